@@ -1,0 +1,26 @@
+"""Names for the array types."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+
+
+def floats(values: object) -> Floats:
+    """`values` as a float64 array, without a copy where it is one already."""
+    return np.asarray(values, dtype=np.float64)
+
+
+def dense(values: object) -> Floats:
+    """`values` in the one layout that kernels are compiled for: float64, C order, writable."""
+    return np.require(floats(values), requirements="CW")
+
+
+def weighted(weight: Floats, value: Floats) -> Floats:
+    """weight · value, where a zero weight cancels an infinite value."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        return np.where(weight == 0, 0.0, weight * value)

@@ -1,0 +1,19 @@
+"""Compilation of numerical kernels.
+
+numba's cache does not see an edit to a callee in another file, so a kernel and its callees share a file.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call, and keep the machine code on disk where a folder is writable."""
+    try:
+        return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+    except RuntimeError:  # neither the install nor the home folder can hold a cache
+        return cast(Function, numba.njit(error_model="numpy")(function))

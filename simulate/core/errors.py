@@ -1,0 +1,26 @@
+"""The error that bad input raises."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The request cannot be carried out; the message names the cause and the fix."""
+
+
+class BadValueError(InputError):
+    """A parameter is out of range. The message starts with its name, so a caller can add the group."""
+
+
+def require(holds: object, name: str, expected: str, value: object) -> None:
+    """Refuse `value` for the parameter `name` unless the condition holds."""
+    if not holds:
+        raise BadValueError(f"{name} must be {expected}, not {value!r}")
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that points from an unknown word to the known ones."""
+    known = sorted(choices)
+    close = get_close_matches(word, known, n=1)
+    guess = f"Did you mean {close[0]}? " if close else ""
+    return f"{guess}Choose from: {', '.join(known)}." if known else "There is nothing to choose from."

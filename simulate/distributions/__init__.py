@@ -1,0 +1,33 @@
+"""Distributions of (X, Y) whose η(x) = P(Y=1 | X=x) and Bayes risk are known."""
+
+from simulate.distributions.base import Distribution
+from simulate.distributions.cube import Checkerboard, Disc, MeaseWyner, PureNoise, Stripes
+from simulate.distributions.finite import FiniteSupport, LongServedio, Table
+from simulate.distributions.gaussian import Gaussian, GaussianMixture
+from simulate.distributions.interval import Triangle, Tsybakov
+from simulate.distributions.marginal import MarginalEta
+from simulate.distributions.noise import LabelNoise
+from simulate.distributions.normal import NestedSpheres, Ringnorm, Ripley, Threenorm, Twonorm
+
+__all__ = [
+    "Checkerboard",
+    "Disc",
+    "Distribution",
+    "FiniteSupport",
+    "Gaussian",
+    "GaussianMixture",
+    "LabelNoise",
+    "LongServedio",
+    "MarginalEta",
+    "MeaseWyner",
+    "NestedSpheres",
+    "PureNoise",
+    "Ringnorm",
+    "Ripley",
+    "Stripes",
+    "Table",
+    "Threenorm",
+    "Triangle",
+    "Tsybakov",
+    "Twonorm",
+]

@@ -1,0 +1,123 @@
+"""What every distribution offers. A subclass gives d, η and a way to draw X; the rest is derived or optional."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from simulate.core.arrays import Floats, floats
+from simulate.distributions.eta_law import EtaLaw
+from simulate.distributions.products import Product, box_masses
+from simulate.losses import Exponential, Loss
+
+SETS = 8
+MAX_SOBOL_DIMENSION = 21201
+
+
+def _bayes_error(eta: Floats) -> Floats:
+    return np.minimum(eta, 1 - eta)
+
+
+class Distribution(ABC):
+    """The joint law of X in ℝ^d and Y in {−1, +1}."""
+
+    d: int
+
+    @abstractmethod
+    def eta(self, X: Floats) -> Floats:
+        """η(x) = P(Y=1 | X=x) for each row."""
+
+    def from_uniform(self, U: Floats) -> Floats:
+        """Map uniform points of the open cube to draws of X. Override this or `draw`."""
+        raise NotImplementedError(f"{type(self).__name__} must define from_uniform or draw")
+
+    @property
+    def uniforms(self) -> int | None:
+        """How many columns `from_uniform` takes, or None where there is only `draw`."""
+        return None if type(self).from_uniform is Distribution.from_uniform else self.d
+
+    def draw(self, n: int, rng: np.random.Generator) -> Floats:
+        """n independent draws of X."""
+        return self.from_uniform(np.maximum(rng.random((n, self.uniforms or self.d)), 2.0**-54))
+
+    def sample(self, n: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """n independent draws: X of shape (n, d), and labels ±1."""
+        X = floats(self.draw(n, rng))
+        return X, np.where(rng.random(n) < self.eta(X), 1.0, -1.0)
+
+    def test_points(self, size: int, rng: np.random.Generator) -> Floats:
+        """SETS independent sets of 2^k ≥ size/SETS points, stacked: scrambled Sobol' sets where P allows."""
+        from scipy.stats import qmc  # half a second, which exact evaluation need not pay
+
+        k = max(int(np.ceil(np.log2(size / SETS))), 0)
+        if self.uniforms is None or self.uniforms > MAX_SOBOL_DIMENSION:
+            return self.draw(SETS * 2**k, rng)
+        sets = [qmc.Sobol(self.uniforms, bits=30, rng=rng).random_base2(k) for _ in range(SETS)]
+        return self.from_uniform(np.concatenate(sets) + 2.0**-31)
+
+    @cached_property
+    def eta_law(self) -> EtaLaw:
+        """The law of η(X); unless a subclass knows better, it is sampled."""
+        points = self.test_points(min(2**20, 2**24 // self.d), np.random.default_rng(0))
+        values = self.eta(points).reshape(SETS, -1)
+        return EtaLaw(values, np.full_like(values, 1 / values.shape[1]))
+
+    @property
+    def bayes_risk(self) -> float:
+        """R* = E min(η, 1−η)."""
+        return self.eta_law.expect(_bayes_error)
+
+    @property
+    def bayes_risk_se(self) -> float:
+        """The standard error of R*; 0 unless it is sampled."""
+        return self.eta_law.error(_bayes_error)
+
+    @property
+    def nearest_neighbour_risk(self) -> float:
+        """E 2η(1−η), the limit of the 1-NN rule's risk."""
+        return self.eta_law.expect(lambda eta: 2 * eta * (1 - eta))
+
+    @property
+    def exponential_risk(self) -> float | None:
+        """R_φ* of the exponential loss, where it has a closed form."""
+        return None
+
+    def optimal_phi_risk(self, loss: Loss) -> float:
+        """R_φ* = E H(η)."""
+        if isinstance(loss, Exponential) and self.exponential_risk is not None:
+            return self.exponential_risk
+        return self.eta_law.expect(loss.optimal_risk)
+
+    def optimal_phi_risk_se(self, loss: Loss) -> float:
+        """The standard error of R_φ*; 0 unless it is sampled."""
+        if isinstance(loss, Exponential) and self.exponential_risk is not None:
+            return 0.0
+        return self.eta_law.error(loss.optimal_risk)
+
+    @property
+    def is_additive(self) -> bool | None:
+        """Whether sums of functions of one coordinate can reach the exponential R_φ*; None if unknown."""
+        return True if self.d == 1 else None
+
+    @property
+    def support(self) -> tuple[Floats, Floats] | None:
+        """The points and their masses, if there are finitely many."""
+        return None
+
+    @property
+    def products(self) -> Sequence[Product] | None:
+        """The class laws as a mixture of product laws, if they are one."""
+        return None
+
+    def box_masses(self, edges: list[Floats]) -> tuple[Floats, Floats] | None:
+        """The mass of Y = +1 and of Y = −1 in each cell of a grid, if they are known exactly."""
+        products = self.products
+        return None if products is None else box_masses(products, edges)
+
+
+class UnitCube(Distribution):
+    """X is uniform on [0, 1]^d."""
+
+    def from_uniform(self, U: Floats) -> Floats:
+        return U

@@ -1,0 +1,50 @@
+"""The law of η(X). R*, R_φ* and the nearest-neighbour limit are all expectations under it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from simulate.core.arrays import Floats, floats
+
+
+@dataclass(frozen=True, eq=False)
+class EtaLaw:
+    """Atoms and their masses. Several rows are independent estimates, whose spread gives the error."""
+
+    values: Floats
+    masses: Floats
+
+    def _estimates(self, function: Callable[[Floats], Floats]) -> Floats:
+        return np.atleast_1d((self.masses * function(self.values)).sum(axis=-1))
+
+    def expect(self, function: Callable[[Floats], Floats]) -> float:
+        """E function(η(X))."""
+        return float(self._estimates(function).mean())
+
+    def error(self, function: Callable[[Floats], Floats]) -> float:
+        """The standard error of `expect`; 0 for exact atoms and for quadrature, which is good to 1e-6."""
+        estimates = self._estimates(function)
+        return float(estimates.std(ddof=1) / np.sqrt(len(estimates))) if len(estimates) > 1 else 0.0
+
+
+def two_sided(noise: float) -> EtaLaw:
+    """η is q or 1−q. Every function of η that the risks need is symmetric, so one atom stands for both."""
+    return EtaLaw(floats([noise]), np.ones(1))
+
+
+def quadrature(breaks: Sequence[float]) -> tuple[Floats, Floats]:
+    """Nodes and weights of the tanh-sinh rule on each piece, which allows singularities at the breaks."""
+    u, step = np.linspace(-3.2, 3.2, 8193, retstep=True)
+    position = expit(np.pi * np.sinh(u))
+    weight = step * np.pi * np.cosh(u) * position * position[::-1]
+    low, length = floats(breaks)[:-1, None], np.diff(breaks)[:, None]
+    return (low + length * position).ravel(), (length * weight).ravel()
+
+
+def condensed(eta: Floats, mass: Floats) -> EtaLaw:
+    """Merge atoms whose log-odds round to the same 1/1024 into their mean, never across η = ½."""
+    bins = (np.ceil(np.clip(logit(eta), -32, 32) * 1024) + 32 * 1024).astype(np.int64)
+    total, positive = np.bincount(bins, mass), np.bincount(bins, mass * eta)
+    return EtaLaw(np.minimum(positive[total > 0] / total[total > 0], 1.0), floats(total[total > 0]))

@@ -1,0 +1,151 @@
+"""Classes that are mixtures of Gaussians."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy.special import expit, ndtri
+
+from simulate.core.arrays import Floats, floats
+from simulate.core.errors import require
+from simulate.distributions.base import Distribution
+from simulate.distributions.eta_law import EtaLaw, condensed, quadrature
+from simulate.distributions.products import Normal, Product
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """One component. `covariance` is a variance, one variance per coordinate, or a matrix."""
+
+    label: int
+    mean: tuple[float, ...]
+    covariance: float | tuple[float, ...] | tuple[tuple[float, ...], ...] = 1.0
+    weight: float = 1.0
+
+    def __post_init__(self) -> None:
+        d, shape = len(self.mean), np.shape(np.array(self.covariance, dtype=object))
+        require(self.label in (-1, 1), "label", "1 or -1", self.label)
+        require(d and np.isfinite(self.mean).all(), "mean", "a list of numbers", self.mean)
+        require(0 < self.weight < np.inf, "weight", "a positive number", self.weight)
+        require(shape in ((), (d,), (d, d)), "covariance", f"a number, {d} numbers or {d} rows", self.covariance)
+        root = floats(self.covariance)
+        valid = np.isfinite(root).all() and np.array_equal(root, root.T)
+        least = (np.linalg.eigvalsh(root) if valid and root.ndim == 2 else root).min()
+        require(valid and least > 0, "covariance", "symmetric and positive definite", self.covariance)
+
+    @cached_property
+    def root(self) -> Floats:
+        """The standard deviations if the coordinates are independent, else the Cholesky factor."""
+        covariance = floats(self.covariance)
+        if covariance.ndim == 2 and np.count_nonzero(covariance) > len(covariance):
+            return floats(np.linalg.cholesky(covariance))
+        variances = np.diag(covariance) if covariance.ndim == 2 else covariance
+        return np.sqrt(np.broadcast_to(variances, len(self.mean)))
+
+    def whiten(self, X: Floats) -> Floats:
+        centred = X - floats(self.mean)
+        return centred / self.root if self.root.ndim == 1 else floats(np.linalg.solve(self.root, centred.T).T)
+
+    def colour(self, Z: Floats) -> Floats:
+        return floats(self.mean) + (Z * self.root if self.root.ndim == 1 else Z @ self.root.T)
+
+    def log_density(self, X: Floats) -> Floats:
+        """ln(weight · density), up to a constant that depends on d alone."""
+        Z, scales = self.whiten(X), self.root if self.root.ndim == 1 else np.diag(self.root)
+        return floats(np.log(self.weight) - np.log(scales).sum() - np.einsum("ij,ij->i", Z, Z) / 2)
+
+
+def _eta(components: Sequence[Gaussian], X: Floats) -> Floats:
+    positive, negative = (
+        np.logaddexp.reduce([part.log_density(X) for part in components if part.label == label])
+        for label in (1, -1)
+    )
+    return floats(expit(positive - negative))
+
+
+class Mixture(Distribution):
+    """Everything that follows from a list of Gaussian components."""
+
+    components: tuple[Gaussian, ...]
+
+    @property
+    def _shares(self) -> Floats:
+        weights = floats([part.weight for part in self.components])
+        return floats(weights / weights.sum())
+
+    @property
+    def uniforms(self) -> int:
+        return self.d + 1
+
+    def from_uniform(self, U: Floats) -> Floats:
+        chosen = np.searchsorted(np.cumsum(self._shares)[:-1], U[:, 0])
+        X = floats(ndtri(U[:, 1:]))
+        for k, part in enumerate(self.components):
+            X[chosen == k] = part.colour(X[chosen == k])
+        return X
+
+    def eta(self, X: Floats) -> Floats:
+        return _eta(self.components, floats(X))
+
+    @cached_property
+    def eta_law(self) -> EtaLaw:
+        return _integrated(self.components) or super().eta_law
+
+    @property
+    def products(self) -> list[Product] | None:
+        if any(part.root.ndim == 2 for part in self.components):
+            return None
+        return [
+            Product(list(map(Normal, part.mean, part.root)), share * (part.label > 0), share * (part.label < 0))
+            for part, share in zip(self.components, self._shares, strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class GaussianMixture(Mixture):
+    """Any labelled Gaussian components; their weights are scaled to sum to 1."""
+
+    components: tuple[Gaussian, ...]
+
+    def __post_init__(self) -> None:
+        labels = sorted({part.label for part in self.components})
+        lengths = sorted({len(part.mean) for part in self.components})
+        require(labels == [-1, 1], "components", "of both labels, 1 and -1", labels)
+        require(len(lengths) == 1, "components", "of one dimension", lengths)
+        object.__setattr__(self, "d", lengths[0])
+
+    @property
+    def is_additive(self) -> bool | None:
+        return True if len(self.components) == 2 and self.products else super().is_additive
+
+
+def _reduced(components: tuple[Gaussian, ...]) -> tuple[Gaussian, ...]:
+    """With a common covariance, η depends only on the span of the means: the same problem in that span."""
+    first = components[0]
+    if not all(np.array_equal(part.root, first.root) for part in components):
+        return components
+    left, lengths, _ = np.linalg.svd(first.whiten(floats([p.mean for p in components])), full_matrices=False)
+    means = (left * lengths)[:, : max(int((lengths > 1e-12).sum()), 1)]
+    return tuple(Gaussian(p.label, tuple(m), 1.0, p.weight) for p, m in zip(components, means, strict=True))
+
+
+@lru_cache(maxsize=32)
+def _integrated(components: tuple[Gaussian, ...]) -> EtaLaw | None:
+    """The law of η by quadrature under each component, where it depends on two directions at most."""
+    components = _reduced(components)
+    d, total = len(components[0].mean), sum(part.weight for part in components)
+    if d > 2:
+        return None
+    if d == 1:
+        z, weights = quadrature(np.linspace(-8, 8, 33).tolist())
+        Z = z[:, None]
+    else:
+        # A Fibonacci lattice has no rows along which the errors at the kink η = ½ could add up.
+        k, count = np.arange(832040), 832040
+        Z = 13 * (np.column_stack([k / count, k * 514229 % count / count]) - 0.5)
+        Z = Z[(Z**2).sum(axis=1) < 6.5**2]
+        weights = np.ones(len(Z))
+    weights = weights * np.exp(-(Z**2).sum(axis=1) / 2)
+    eta = np.concatenate([_eta(components, part.colour(Z)) for part in components])
+    return condensed(eta, np.concatenate([weights * (p.weight / total / weights.sum()) for p in components]))

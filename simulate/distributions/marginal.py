@@ -1,0 +1,57 @@
+"""Any marginal law of X with any function η."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from simulate.core.arrays import Floats, floats
+from simulate.core.errors import BadValueError, require
+from simulate.distributions.base import Distribution
+
+
+class MarginalEta(Distribution):
+    """X has the law `marginal`, and P(Y=1 | X) = eta(X) for X of shape (n, d).
+
+    `marginal` is a frozen scipy.stats law: a univariate one for d independent coordinates, a list with one
+    for each coordinate, or a multivariate one. Without it, X is uniform on the unit cube.
+    """
+
+    def __init__(self, eta: Callable[[Floats], Floats], marginal: Any = None, d: int | None = None) -> None:
+        laws = list(marginal) if isinstance(marginal, list | tuple) else [marginal]
+        usable = marginal is None or all(hasattr(law, "rvs") for law in laws)
+        require(laws and usable, "marginal", "a scipy.stats law or a list of them", marginal)
+        require(d is None or d >= 1, "d", "at least 1", d)
+        self._eta = eta
+        self._joint = marginal if hasattr(marginal, "rvs") and not hasattr(marginal, "ppf") else None
+        self._laws = laws if isinstance(marginal, list | tuple) else laws * (d or 1)
+        self.d = len(self._laws) if self._joint is None else np.size(self._joint.rvs(random_state=0))
+        require(d in (None, self.d), "d", f"{self.d}, the dimension of the marginal", d)
+        self._probe = self.draw(257, np.random.default_rng(0))
+        require(np.isfinite(self._probe).all(), "marginal", "a law with valid parameters", "one that gives NaN")
+        self.eta(self._probe)
+
+    def identity(self) -> object:
+        # A multivariate law keeps its parameters in private objects; fixed draws from it stand for them.
+        return [self._eta, self._laws if self._joint is None else self._probe.round(9)]
+
+    def eta(self, X: Floats) -> Floats:
+        values = floats(self._eta(floats(X)))
+        if values.shape not in ((len(X),), (len(X), 1)):
+            raise BadValueError(f"eta must give one value for each of the {len(X)} rows, not shape {values.shape}")
+        outside = values[~((values >= 0) & (values <= 1))]
+        if outside.size:
+            raise BadValueError(f"eta must give probabilities between 0 and 1, not {outside[0]:g}")
+        return values.ravel()
+
+    @property
+    def uniforms(self) -> int | None:
+        return self.d if self._joint is None else None
+
+    def from_uniform(self, U: Floats) -> Floats:
+        return np.column_stack([u if law is None else law.ppf(u) for law, u in zip(self._laws, U.T, strict=True)])
+
+    def draw(self, n: int, rng: np.random.Generator) -> Floats:
+        if self._joint is None:
+            return super().draw(n, rng)
+        return floats(self._joint.rvs(size=n, random_state=rng)).reshape(n, self.d)

@@ -1,0 +1,76 @@
+"""Class laws as finite mixtures of product laws, which give boxes and sums of stumps exact risks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Protocol
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from simulate.core.arrays import Floats, floats
+
+
+class LineMeasure(Protocol):
+    """A finite measure on the real line."""
+
+    def log_masses(self, edges: Floats) -> Floats:
+        """ln of the mass between consecutive edges, accurate relative to the mass however small."""
+
+
+@dataclass(frozen=True)
+class Normal:
+    mean: float
+    deviation: float
+
+    def log_masses(self, edges: Floats) -> Floats:
+        z = (edges - self.mean) / self.deviation
+        upper_tail = z[:-1] > 0  # reflected, so that the difference is taken between small numbers
+        low = log_ndtr(np.where(upper_tail, -z[1:], z[:-1]))
+        high = log_ndtr(np.where(upper_tail, -z[:-1], z[1:]))
+        with np.errstate(divide="ignore"):
+            return floats(high + np.log(-np.expm1(np.minimum(low - high, 0.0))))
+
+
+@dataclass(frozen=True, eq=False)
+class Piecewise:
+    """A density on [0, 1] given by its integral over any interval that holds no break inside it."""
+
+    integral: Callable[[Floats, Floats], Floats]
+    breaks: Floats
+
+    @classmethod
+    def linear(cls, density: Callable[[Floats], Floats], pieces: int) -> "Piecewise":
+        """A density that is linear on each of some equal pieces, where the midpoint rule is exact."""
+        return cls(lambda low, high: (high - low) * density((low + high) / 2), np.arange(pieces + 1) / pieces)
+
+    def log_masses(self, edges: Floats) -> Floats:
+        inside = np.clip(edges, 0, 1)
+        points = np.union1d(inside, self.breaks[(self.breaks > inside[0]) & (self.breaks < inside[-1])])
+        cell = np.searchsorted(inside, points[1:]) - 1
+        masses = np.bincount(cell, self.integral(points[:-1], points[1:]), len(edges) - 1)
+        with np.errstate(divide="ignore"):
+            return floats(np.log(np.maximum(masses, 0.0)))
+
+
+UNIFORM = Piecewise.linear(np.ones_like, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Product:
+    """A product measure on X that enters the two classes' laws with the given weights."""
+
+    factors: Sequence[LineMeasure]
+    positive: float
+    negative: float
+
+
+def box_masses(products: Sequence[Product], edges: list[Floats]) -> tuple[Floats, Floats]:
+    """P(X ∈ cell, Y = +1) and P(X ∈ cell, Y = −1) for each cell of a grid."""
+    positive, negative = np.zeros((2, *(len(side) - 1 for side in edges)))
+    for product in products:
+        sides = [np.exp(factor.log_masses(side)) for factor, side in zip(product.factors, edges, strict=True)]
+        masses = reduce(np.multiply.outer, sides)
+        positive += product.positive * masses
+        negative += product.negative * masses
+    return positive, negative

@@ -1,0 +1,88 @@
+"""What every learner offers.
+
+A learner is given signed weights s_i = y_i·D(i) with Σ|s_i| = 1, and returns an h in F with a large edge
+Σ s_i h(x_i). For a ±1-valued h the edge is 1 − 2ε, so the largest edge is the least weighted error.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+import numpy as np
+
+from simulate.core.arrays import Floats
+from simulate.core.score import Score
+
+TIE = 1e-12
+"""Edges this close are equal, and the first candidate wins; an edge this small is zero."""
+
+Search: TypeAlias = Callable[[Floats], Score]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What theory needs to know of a base class in a given dimension. None means unknown."""
+
+    exact: bool = False
+    """The search finds a true maximiser of the edge."""
+    binary: bool | None = None
+    """Every h is ±1-valued."""
+    finite_vc: bool | None = None
+    universal: bool | None = None
+    """The span of F is dense for every distribution."""
+    additive: bool = False
+    """The span of F is the sums of functions of one coordinate."""
+
+
+class Hypotheses(Protocol):
+    """The functions h_1, h_2, … that a fit chose."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int, /) -> Score: ...
+
+    def combine(self, steps: Floats) -> Score:
+        """Σ steps[k]·h_k over the first len(steps) of them."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Sum:
+    terms: Sequence[Score]
+    steps: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        return sum((step * h(X) for step, h in zip(self.steps, self.terms, strict=True)), np.zeros(len(X)))
+
+
+class Listed(list[Score]):
+    """Any functions, summed one at a time."""
+
+    def combine(self, steps: Floats) -> Score:
+        return _Sum(self[: len(steps)], steps)
+
+
+class Learner(ABC):
+    """A base class F, closed under negation, with a way to search it."""
+
+    @abstractmethod
+    def prepare(self, X: Floats, rng: np.random.Generator) -> Search:
+        """Do once per fit whatever does not depend on the weights, and return the search."""
+
+    def collect(self, hypotheses: Sequence[Score]) -> Hypotheses:
+        """Hold what the search returned, in a form that sums quickly."""
+        return Listed(hypotheses)
+
+    def facts(self, d: int) -> Facts:
+        return Facts()
+
+    def check(self, n: int, d: int) -> None:  # noqa: B027
+        """Raise InputError if a sample of this shape is beyond the learner."""
+
+    def seconds(self, n: int, d: int) -> float:
+        """A rough time for one search, which only orders and batches the work."""
+        return 1e-3 + 1e-7 * n * d
+
+    def memory(self, n: int, d: int) -> float:
+        """Bytes that a prepared search holds."""
+        return 32.0 * n * d

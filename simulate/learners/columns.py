@@ -1,0 +1,56 @@
+"""The coordinates of X as a fixed dictionary."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from simulate.core.arrays import Floats, dense
+from simulate.core.compiled import kernel
+from simulate.core.score import Score
+from simulate.learners.base import TIE, Facts, Hypotheses, Learner, Listed, Search
+
+
+@dataclass(frozen=True)
+class Coordinate:
+    """h(x) = factor · x[feature]."""
+
+    feature: int
+    factor: float
+
+    def __call__(self, X: Floats) -> Floats:
+        return self.factor * X[:, self.feature]
+
+
+class _Coordinates(Listed):
+    def combine(self, steps: Floats) -> Score:
+        used = cast(list[Coordinate], self[: len(steps)])
+        features = np.array([h.feature for h in used], dtype=np.int64)
+        totals = np.bincount(features, steps * [h.factor for h in used])
+        return Listed(Coordinate(j, 1.0) for j in range(len(totals))).combine(dense(totals))
+
+
+@dataclass(frozen=True)
+class Columns(Learner):
+    """h(x) = ±x_j. The first column wins a tie."""
+
+    def facts(self, d: int) -> Facts:
+        return Facts(exact=True, finite_vc=True, universal=False)
+
+    def prepare(self, X: Floats, rng: np.random.Generator) -> Search:
+        columns = dense(X.T)
+        return lambda signed: Coordinate(*_best_column(columns, signed))
+
+    def collect(self, hypotheses: Sequence[Score]) -> Hypotheses:
+        return _Coordinates(hypotheses)
+
+    def seconds(self, n: int, d: int) -> float:
+        return 1e-5 + 5e-10 * n * d
+
+
+@kernel
+def _best_column(columns: Floats, signed: Floats) -> tuple[int, float]:
+    edges = columns @ signed
+    best = int(np.argmax(np.abs(edges) >= np.abs(edges).max() * (1 - TIE)))
+    return best, 1.0 if edges[best] >= 0 else -1.0

@@ -1,0 +1,144 @@
+"""The tree of least weighted error among those with 3 leaves, or of depth 2."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from simulate.core.arrays import Bools, Floats, Ints, floats
+from simulate.core.compiled import kernel
+from simulate.core.errors import InputError, require
+from simulate.learners.base import TIE, Facts, Search
+from simulate.learners.forest import Forest, TreeLearner
+from simulate.learners.presort import Presorted
+from simulate.learners.stump import Split, best_split
+
+
+@dataclass(frozen=True)
+class ExactTree(TreeLearner):
+    """The true minimiser over trees with `max_leaves=3` (the default) or `max_depth=2`, in O(d² n log n).
+
+    Greedy trees stall at chance on XOR-like problems, where no first split helps by itself. Ties go to
+    the lowest root feature, then to the lowest root threshold.
+    """
+
+    max_leaves: int | None = None
+    max_depth: int | None = None
+
+    def __post_init__(self) -> None:
+        require(self.max_leaves in (None, 3), "max_leaves", "3 (larger trees are learner=tree)", self.max_leaves)
+        require(self.max_depth in (None, 2), "max_depth", "2 (deeper trees are learner=tree)", self.max_depth)
+
+    def facts(self, d: int) -> Facts:
+        return Facts(exact=True, binary=True, finite_vc=True, universal=d <= 2)
+
+    def check(self, n: int, d: int) -> None:
+        if n * d * d > 1e10:
+            raise InputError(f"learner=exact_tree is limited to n·d² ≤ 1e10, not {n * d * d:.3g}: use learner=tree")
+
+    def prepare(self, X: Floats, rng: np.random.Generator) -> Search:
+        sample = Presorted.of(X)
+        rank = np.empty_like(sample.order)
+        np.put_along_axis(rank, sample.order, np.cumsum(sample.can_cut, axis=1) - sample.can_cut, axis=1)
+        both = self.max_depth == 2 and self.max_leaves is None
+
+        def search(signed: Floats) -> Forest:
+            feature, position, splits = _best_root(sample.order, sample.can_cut, rank, signed, both)
+            if position < 0:
+                return _tree(0, np.inf, [_constant(signed)])
+            threshold = sample.threshold(feature, position)
+            left = sample.columns[feature] <= threshold
+            children = [
+                best_split(sample.restricted(side), signed * side)[0] if split else _constant(signed[side])
+                for side, split in zip((left, ~left), splits, strict=True)
+            ]
+            return _tree(feature, threshold, children)
+
+        return search
+
+    def seconds(self, n: int, d: int) -> float:
+        return 1e-4 + 2e-9 * n * d * d * math.log2(n + 1)
+
+
+def _constant(signed: Floats) -> Split:
+    return Split(0, -np.inf, 0.0, 1.0 if signed.sum() > 0 else -1.0)
+
+
+def _tree(feature: int, threshold: float, children: list[Split]) -> Forest:
+    """A root over two stumps, or a lone stump. Rows are (feature, threshold, left child, value)."""
+    rows = [(feature, threshold, 1, 0.0)] if len(children) == 2 else []
+    leaves: list[tuple[int, float, int, float]] = []
+    for h in children:
+        if h.threshold == -np.inf:
+            rows.append((-1, 0.0, 0, h.right))
+        else:
+            rows.append((h.feature, h.threshold, 3 + len(leaves), 0.0))
+            leaves += [(-1, 0.0, 0, h.left), (-1, 0.0, 0, h.right)]
+    features, thresholds, child, values = floats(rows + leaves).T.copy()
+    return Forest.tree(features.astype(np.int64), thresholds, child.astype(np.int64), values)
+
+
+@kernel
+def _sweep_across(ranks: Ints, values: Floats, tree: Floats, best: Floats) -> None:
+    """Raise best[k] to the edge of the best stump along another feature on the first k+1 points.
+
+    `tree` is a segment tree over that feature's ranks. A node holds the sum, the greatest prefix sum and
+    the least prefix sum of its leaves, and a stump's edge is |total − 2·prefix|.
+    """
+    tree[:] = 0.0
+    one = np.uint64(1)
+    for k in range(len(ranks)):
+        node = np.uint64(len(tree) // 2) + ranks[k]
+        total = tree[node, 0] + values[k]
+        high, low = max(total, 0.0), min(total, 0.0)
+        while node > one:
+            tree[node, 0], tree[node, 1], tree[node, 2] = total, high, low
+            other = node ^ one
+            is_right = np.float64(node & one)  # a factor, since a branch on it cannot be predicted
+            mine, theirs = tree[other, 0] * is_right, total - total * is_right
+            high = max(high + mine, tree[other, 1] + theirs)
+            low = min(low + mine, tree[other, 2] + theirs)
+            total += tree[other, 0]
+            node >>= one
+        best[k] = max(best[k], 2 * high - total, total - 2 * low)
+
+
+@kernel
+def _sweep_along(ranks: Ints, values: Floats, best: Floats) -> None:
+    """The same along the sweep's own feature, where the prefix sums arrive in order."""
+    total = high = low = 0.0
+    for k in range(len(ranks)):
+        if k and ranks[k] != ranks[k - 1]:
+            high, low = max(high, total), min(low, total)
+        total += values[k]
+        best[k] = max(best[k], 2 * high - total, total - 2 * low)
+
+
+@kernel
+def _best_root(
+    order: Ints, can_cut: Bools, rank: Ints, signed: Floats, both: bool
+) -> tuple[int, int, tuple[bool, bool]]:
+    """The best root cut, and which of its sides to split again: one of them, or `both`."""
+    d, n = order.shape
+    tree = np.empty((2 << math.ceil(math.log2(max(n, 2))), 3))
+    total = signed.sum()
+    feature, position, splits, bar = 0, -1, (False, False), abs(total) + TIE
+    for j in range(d):
+        left, right = np.zeros(n), np.zeros(n)
+        for points, best in ((order[j], left), (order[j, ::-1].copy(), right)):
+            values = signed[points]
+            _sweep_along(rank[j][points], values, best)
+            # A quadrant has either of its features at the root, so 3 leaves need each pair only once.
+            for other in range(0 if both else j + 1, d):
+                if other != j:
+                    _sweep_across(rank[other][points], values, tree, best)
+        prefix = 0.0
+        for k in range(n - 1):
+            prefix += signed[order[j, k]]
+            split_left = left[k] + (right[n - 2 - k] if both else abs(total - prefix))
+            split_right = abs(prefix) + right[n - 2 - k]
+            if max(split_left, split_right) > bar and can_cut[j, k]:
+                on_left = both or split_left > split_right - TIE
+                feature, position, splits = j, k, (on_left, both or not on_left)
+                bar = max(split_left, split_right) + TIE
+    return feature, position, splits

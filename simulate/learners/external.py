@@ -1,0 +1,77 @@
+"""A scikit-learn classifier as the base learner."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from simulate.core.arrays import Floats
+from simulate.core.errors import InputError
+from simulate.core.recipe import Recipe
+from simulate.core.score import Score, predict
+from simulate.learners.base import Facts, Learner, Search
+from simulate.learners.stump import Split
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """The ±1 predictions of a classifier that was fitted to the labels 0 and 1."""
+
+    classifier: Any
+
+    def __call__(self, X: Floats) -> Floats:
+        return predict(np.ravel(self.classifier.predict(X)))
+
+
+def fitted(classifier: Any, X: Floats, y: Floats, **options: Floats) -> Score:
+    """Fit a classifier to labels ±1. Many refuse a single class, which is normal in a small sample."""
+    if (y == y[0]).all():
+        return Split(0, -np.inf, 0.0, float(y[0]))
+    classifier.fit(X, (y > 0).astype(np.int64), **options)
+    return Predictions(classifier)
+
+
+def checked(recipe: Recipe, n: int, key: str) -> Any:
+    """Build a recipe before any work starts, so that a bad parameter is refused at once."""
+    from sklearn.base import is_classifier
+
+    try:
+        estimator = recipe.build(n, 0)
+        if not hasattr(estimator, "fit") or not hasattr(estimator, "predict"):
+            raise TypeError("it needs fit and predict")
+        if hasattr(estimator, "__sklearn_tags__") and not is_classifier(estimator):
+            raise TypeError("it is not a classifier")
+        if hasattr(estimator, "_parameter_constraints"):
+            estimator._validate_params()  # what fit would say; scikit-learn has no public form of it
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{key}: {recipe} cannot be used at n = {n}: {error}") from error
+    return estimator
+
+
+@dataclass(frozen=True)
+class SklearnLearner(Learner):
+    """Any classifier whose `fit` takes `sample_weight`. The weights that it gets have mean 1."""
+
+    estimator: Recipe
+
+    @classmethod
+    def like(cls, classifier: Any) -> "SklearnLearner":
+        from sklearn.base import clone
+
+        return cls(Recipe(type(classifier), clone(classifier).get_params(deep=False)))
+
+    def facts(self, d: int) -> Facts:
+        return Facts(binary=True)
+
+    def check(self, n: int, d: int) -> None:
+        from sklearn.utils.validation import has_fit_parameter
+
+        if not has_fit_parameter(checked(self.estimator, n, "learner.estimator"), "sample_weight"):
+            raise InputError(f"learner.estimator: {self.estimator} takes no sample_weight, which boosting needs")
+
+    def prepare(self, X: Floats, rng: np.random.Generator) -> Search:
+        def search(signed: Floats) -> Score:
+            classifier = self.estimator.build(len(X), int(rng.integers(2**31)))
+            return fitted(classifier, X, predict(signed), sample_weight=len(X) * np.abs(signed))
+
+        return search

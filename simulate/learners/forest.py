@@ -1,0 +1,134 @@
+"""Weighted sums of axis-aligned trees; a single tree is a forest of one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+
+from simulate.core.arrays import Floats, Ints, dense
+from simulate.core.compiled import kernel
+from simulate.core.score import Score
+from simulate.learners.base import Learner
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """The nodes of each tree in turn, parents before children. The score is the sum over the trees."""
+
+    starts: Ints  # tree k has the nodes starts[k]:starts[k+1]
+    feature: Ints  # −1 at a leaf
+    threshold: Floats
+    child: Ints  # the left child, counted from the tree's root; the right child follows it
+    value: Floats
+
+    @classmethod
+    def tree(cls, feature: Ints, threshold: Floats, child: Ints, value: Floats) -> "Forest":
+        return cls(np.array([0, len(feature)]), feature, threshold, child, value)
+
+    def __call__(self, X: Floats) -> Floats:
+        return _descend(dense(X), self.starts, self.feature, self.threshold, self.child, self.value)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, k: int) -> "Forest":
+        return self._trees(range(len(self))[k], range(len(self))[k] + 1)
+
+    def _trees(self, first: int, last: int) -> "Forest":
+        nodes = slice(self.starts[first], self.starts[last])
+        starts = self.starts[first : last + 1] - self.starts[first]
+        return Forest(starts, self.feature[nodes], self.threshold[nodes], self.child[nodes], self.value[nodes])
+
+    def combine(self, steps: Floats) -> "Forest":
+        used = self._trees(0, len(steps))
+        return replace(used, value=used.value * np.repeat(steps, np.diff(used.starts)))
+
+    def cuts(self, axis: int) -> Floats:
+        return np.unique(self.threshold[self.feature == axis])
+
+    @cached_property
+    def _leaves(self) -> tuple[Floats, Floats]:
+        """Each leaf's bounds in the plane, of shape (leaves, axis, low or high), and its value."""
+        bounds = _bounds(self.starts, self.feature, self.threshold, self.child)
+        return bounds[self.feature < 0], self.value[self.feature < 0]
+
+    def on_grid(self, edges: list[Floats]) -> Floats:
+        """Each leaf adds its value to a block of cells: four entries of a table of differences."""
+        bounds, value = self._leaves
+        sides = [*edges, np.array([-np.inf, np.inf])][:2]
+        rows, columns = (np.searchsorted(side[:-1], bounds[:, axis]) for axis, side in enumerate(sides))
+        table = np.zeros((len(sides[0]), len(sides[1])))
+        for i, j in np.ndindex(2, 2):
+            np.add.at(table, (rows[:, i], columns[:, j]), value if i == j else -value)
+        scores = table.cumsum(axis=0).cumsum(axis=1)[:-1, :-1]
+        # Where the trees cancel, rounding decides the sign: those cells get the score's own arithmetic.
+        i, j = np.nonzero(np.abs(scores) < 1e-12 * np.abs(value).sum())
+        scores[i, j] = self(np.column_stack([sides[0][i + 1], sides[1][j + 1]]))
+        return scores.reshape([len(side) - 1 for side in edges])
+
+
+class TreeLearner(Learner):
+    def collect(self, hypotheses: Sequence[Score]) -> Forest:
+        trees = cast(Sequence[Forest], hypotheses)
+        return Forest(
+            np.cumsum([0, *(len(tree.feature) for tree in trees)]),
+            np.concatenate([np.empty(0, np.int64), *(tree.feature for tree in trees)]),
+            np.concatenate([np.empty(0), *(tree.threshold for tree in trees)]),
+            np.concatenate([np.empty(0, np.int64), *(tree.child for tree in trees)]),
+            np.concatenate([np.empty(0), *(tree.value for tree in trees)]),
+        )
+
+
+@kernel
+def _descend(X: Floats, starts: Ints, feature: Ints, threshold: Floats, child: Ints, value: Floats) -> Floats:
+    """The sum of the trees at each row of X (n, d).
+
+    A block of rows goes down a tree together, split at each node without a branch to mispredict.
+    """
+    scores = np.zeros(len(X))
+    block = 256
+    rows, spare = np.empty(block, np.uint32), np.empty(block, np.uint32)
+    spans = np.empty((len(feature), 2), np.uint32)
+    for first in range(0, len(X), block):
+        size = min(block, len(X) - first)
+        for k in range(size):
+            rows[k] = first + k
+        for tree in range(len(starts) - 1):
+            root = starts[tree]
+            spans[root, 0], spans[root, 1] = 0, size
+            for node in range(root, starts[tree + 1]):
+                mine = rows[spans[node, 0] : spans[node, 1]]
+                if feature[node] < 0:
+                    for k in range(len(mine)):
+                        scores[mine[k]] += value[node]
+                    continue
+                column, cut, left, right = X[:, feature[node]], threshold[node], np.uint64(0), np.uint64(0)
+                for k in range(len(mine)):
+                    row = mine[k]
+                    above = column[row] > cut
+                    mine[left], spare[right] = row, row
+                    left, right = left + np.uint64(not above), right + np.uint64(above)
+                for k in range(right):
+                    mine[left + np.uint64(k)] = spare[k]
+                low = root + child[node]
+                spans[low, 0], spans[low, 1] = spans[node, 0], spans[node, 0] + left
+                spans[low + 1, 0], spans[low + 1, 1] = spans[low, 1], spans[node, 1]
+    return scores
+
+
+@kernel
+def _bounds(starts: Ints, feature: Ints, threshold: Floats, child: Ints) -> Floats:
+    bounds = np.empty((len(feature), 2, 2))
+    for tree in range(len(starts) - 1):
+        root = starts[tree]
+        bounds[root, :, 0], bounds[root, :, 1] = -np.inf, np.inf
+        for node in range(root, starts[tree + 1]):
+            if feature[node] >= 0:
+                left, axis = root + child[node], feature[node]
+                for side in range(2):
+                    for end in range(2):
+                        bounds[left, side, end] = bounds[left + 1, side, end] = bounds[node, side, end]
+                bounds[left, axis, 1] = bounds[left + 1, axis, 0] = threshold[node]
+    return bounds

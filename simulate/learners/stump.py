@@ -1,0 +1,143 @@
+"""Decision stumps, ±1-valued and real-valued."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from simulate.core.arrays import Bools, Floats, Ints, floats
+from simulate.core.compiled import kernel
+from simulate.core.score import Additive, Score, StepFunction
+from simulate.learners.base import TIE, Facts, Learner, Search
+from simulate.learners.presort import Presorted
+
+
+@dataclass(frozen=True)
+class Split:
+    """`left` where x[feature] ≤ threshold, and `right` elsewhere. A constant has threshold −∞."""
+
+    feature: int
+    threshold: float
+    left: float
+    right: float
+
+    def __call__(self, X: Floats) -> Floats:
+        return np.array([self.left, self.right]).take(X[:, self.feature] > self.threshold)
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    """Many stumps as four arrays."""
+
+    feature: Ints
+    threshold: Floats
+    left: Floats
+    right: Floats
+
+    def __len__(self) -> int:
+        return len(self.feature)
+
+    def __getitem__(self, k: int) -> Split:
+        return Split(int(self.feature[k]), float(self.threshold[k]), float(self.left[k]), float(self.right[k]))
+
+    def combine(self, steps: Floats) -> Additive:
+        terms = {}
+        for axis in np.unique(self.feature[: len(steps)]):
+            mine = np.flatnonzero(self.feature[: len(steps)] == axis)
+            cuts, cut = np.unique(self.threshold[mine], return_inverse=True)
+            passed = np.cumsum(np.bincount(cut, steps[mine] * self.right[mine]))
+            ahead = np.cumsum(np.bincount(cut, steps[mine] * self.left[mine])[::-1])[::-1]
+            values, skip = np.r_[0.0, passed] + np.r_[ahead, 0.0], int(cuts[0] == -np.inf)
+            terms[int(axis)] = StepFunction(cuts[skip:], values[skip:])
+        return Additive(terms)
+
+
+class _StumpLearner(Learner):
+    def collect(self, hypotheses: Sequence[Score]) -> Splits:
+        rows = [(h.feature, h.threshold, h.left, h.right) for h in cast(Sequence[Split], hypotheses)]
+        feature, threshold, left, right = floats(rows).reshape(-1, 4).T
+        return Splits(feature.astype(np.int64), threshold, left, right)
+
+    def seconds(self, n: int, d: int) -> float:
+        return 1e-5 + 2e-9 * n * d
+
+
+@dataclass(frozen=True)
+class Stump(_StumpLearner):
+    """The stump of least weighted error, the two constants included.
+
+    Ties go to a constant, then to the lowest feature, then to the lowest threshold.
+    """
+
+    def facts(self, d: int) -> Facts:
+        return Facts(exact=True, binary=True, finite_vc=True, universal=d == 1, additive=True)
+
+    def prepare(self, X: Floats, rng: np.random.Generator) -> Search:
+        sample = Presorted.of(X)
+        return lambda signed: best_split(sample, signed)[0]
+
+
+def best_split(sample: Presorted, signed: Floats) -> tuple[Split, float]:
+    """The best ±1 stump and its edge."""
+    feature, position, edge = _best_stump(sample.order, sample.can_cut, signed)
+    sign = 1.0 if edge > 0 else -1.0
+    return Split(feature, sample.threshold(feature, position), -sign, sign), abs(edge)
+
+
+@kernel
+def _best_stump(order: Ints, can_cut: Bools, signed: Floats) -> tuple[int, int, float]:
+    """The feature and position of the best cut, and the edge of predicting +1 on its right."""
+    half = signed.sum() / 2
+    feature, position, best = 0, -1, half
+    bar = abs(half) + TIE / 2
+    for j in range(len(order)):
+        points, edge = order[j], half  # half the edge, which saves a multiplication
+        for k in range(len(points)):
+            edge -= signed[points[k]]
+            if abs(edge) > bar and can_cut[j, k]:
+                feature, position, best, bar = j, k, edge, abs(edge) + TIE / 2
+    return feature, position, 2 * best
+
+
+@dataclass(frozen=True)
+class RealStump(_StumpLearner):
+    """Real AdaBoost's stump: the cut minimises Σ√(W₊W₋), and a leaf gives ½ ln((W₊+1/n)/(W₋+1/n))."""
+
+    def facts(self, d: int) -> Facts:
+        return Facts(exact=True, binary=False, finite_vc=True, universal=d == 1, additive=True)
+
+    def prepare(self, X: Floats, rng: np.random.Generator) -> Search:
+        sample = Presorted.of(X)
+
+        def leaf(signed: Floats) -> float:
+            positive, negative = np.maximum(signed, 0).sum(), np.maximum(-signed, 0).sum()
+            return math.log((positive + 1 / len(X)) / (negative + 1 / len(X))) / 2
+
+        def search(signed: Floats) -> Split:
+            feature, position = _purest_cut(sample.order, sample.can_cut, signed)
+            left, right = np.split(signed[sample.order[feature]], [position + 1])
+            return Split(feature, sample.threshold(feature, position), leaf(left), leaf(right))
+
+        return search
+
+
+@kernel
+def _purest_cut(order: Ints, can_cut: Bools, signed: Floats) -> tuple[int, int]:
+    positive, negative = np.maximum(signed, 0.0), np.maximum(-signed, 0.0)
+    feature, position, bar = 0, -1, math.sqrt(positive.sum() * negative.sum()) - TIE
+    # Each side is summed from its own end: the root would magnify the rounding error of a difference.
+    right = np.empty(len(signed))
+    for j in range(len(order)):
+        points, plus, minus = order[j], 0.0, 0.0
+        for k in range(len(points) - 1, -1, -1):
+            right[k] = plus * minus
+            plus, minus = plus + positive[points[k]], minus + negative[points[k]]
+        plus, minus = 0.0, 0.0
+        for k in range(len(points)):
+            plus, minus = plus + positive[points[k]], minus + negative[points[k]]
+            impurity = math.sqrt(plus * minus) + math.sqrt(right[k])
+            if impurity < bar and can_cut[j, k]:
+                feature, position, bar = j, k, impurity - TIE
+    return feature, position

@@ -1,0 +1,81 @@
+"""Any scikit-learn-compatible classifier as a method. Its predictions have no φ scale, so it has no loss."""
+
+from dataclasses import dataclass
+
+from simulate.core.power_law import Capacity, PowerLaw, as_law
+from simulate.core.recipe import Recipe
+from simulate.learners import Learner
+from simulate.learners.external import checked, fitted
+from simulate.losses import Loss
+from simulate.methods.base import Fitted, Method, Problem
+
+
+class _Adapter(Method):
+    def recipe(self, n: int) -> Recipe:
+        raise NotImplementedError
+
+    def fit(self, problem: Problem) -> Fitted:
+        classifier = self.recipe(problem.n).build(problem.n, int(problem.rng.integers(2**31)))
+        return Fitted(fitted(classifier, problem.X, problem.y))
+
+    def seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
+        return 0.05 + 2e-5 * n * d
+
+
+@dataclass(frozen=True)
+class Sklearn(_Adapter):
+    """`estimator`, any of whose parameters may be a power law of n."""
+
+    estimator: Recipe
+
+    def recipe(self, n: int) -> Recipe:
+        return self.estimator
+
+    @property
+    def schedule(self) -> str:
+        laws = [f"{k} = {v}" for k, v in self.estimator.parameters.items() if isinstance(v, PowerLaw)]
+        return ", ".join(laws) or super().schedule
+
+    def check_size(self, n: int, d: int) -> None:
+        checked(self.estimator, n, "method.estimator")
+
+
+@dataclass(frozen=True)
+class Knn(_Adapter):
+    """The vote of the ⌈`k`⌉ nearest neighbours, or of all n; a tie gives −1. Stone needs k → ∞ and k/n → 0."""
+
+    k: Capacity = PowerLaw(exponent=0.5)
+
+    def __post_init__(self) -> None:
+        as_law(self.k, "k")
+
+    def recipe(self, n: int) -> Recipe:
+        from sklearn.neighbors import KNeighborsClassifier
+
+        return Recipe(KNeighborsClassifier, {"n_neighbors": min(as_law(self.k).ceil(n), n)})
+
+    @property
+    def schedule(self) -> str:
+        return f"k = {as_law(self.k)}"
+
+
+@dataclass(frozen=True)
+class RandomForest(_Adapter):
+    """A forest whose leaves hold ⌈`min_leaf`⌉ points or more: like k for neighbours, it should grow, but slowly."""
+
+    min_leaf: Capacity = PowerLaw(exponent=0.5)
+    trees: Capacity = 100.0
+
+    def __post_init__(self) -> None:
+        as_law(self.min_leaf, "min_leaf")
+        as_law(self.trees, "trees")
+
+    def recipe(self, n: int) -> Recipe:
+        from sklearn.ensemble import RandomForestClassifier
+
+        sizes = {"min_samples_leaf": as_law(self.min_leaf).ceil(n), "n_estimators": as_law(self.trees).ceil(n)}
+        return Recipe(RandomForestClassifier, sizes)
+
+    @property
+    def schedule(self) -> str:
+        return f"leaf = {as_law(self.min_leaf)}"

@@ -1,0 +1,113 @@
+"""What every method offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar, Protocol, TypeAlias
+
+import numpy as np
+
+from simulate.core.arrays import Floats
+from simulate.core.errors import InputError
+from simulate.core.score import Score
+from simulate.learners import Learner, Stump
+from simulate.losses import Exponential, Loss
+
+Notes: TypeAlias = Mapping[str, float | bool | str]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A weighted sample and the parts to fit it with. A method ignores the parts that it does not use."""
+
+    X: Floats
+    y: Floats
+    mass: Floats  # positive, and summing to 1
+    learner: Learner = field(default_factory=Stump)
+    loss: Loss = field(default_factory=Exponential)
+    rounds: int = 0
+    rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
+
+    @property
+    def n(self) -> int:
+        return len(self.y)
+
+
+def uniform(n: int) -> Floats:
+    """The masses of an ordinary sample."""
+    return np.full(n, 1 / n)
+
+
+class Model(Protocol):
+    """The outcome of a fit. `t` is a stopping time, or None for all of the fit."""
+
+    def score(self, t: int | None = None) -> Score: ...
+
+    def notes(self, t: int | None = None) -> Notes:
+        """Columns for the results table, such as a certificate or the reason for an early stop."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """The model of a method without rounds."""
+
+    function: Score
+    remarks: Notes = field(default_factory=dict)
+
+    def score(self, t: int | None = None) -> Score:
+        return self.function
+
+    def notes(self, t: int | None = None) -> Notes:
+        return self.remarks
+
+
+class Method(ABC):
+    """A learning rule. Its default learner and loss are None where it uses no such part."""
+
+    default_learner: ClassVar[Learner | None] = None
+    default_loss: ClassVar[Loss | None] = None
+    has_rounds: ClassVar[bool] = False
+
+    @abstractmethod
+    def fit(self, problem: Problem) -> Model: ...
+
+    @property
+    def schedule(self) -> str:
+        """How the capacity of a method without rounds depends on n."""
+        return "fixed"
+
+    def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:  # noqa: B027
+        """Raise InputError if the method cannot work with these parts."""
+
+    def check_size(self, n: int, d: int) -> None:  # noqa: B027
+        """Raise InputError if a sample of this shape is beyond the method."""
+
+    def seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
+        """A rough time for one fit, which only orders and batches the work."""
+        return 0.01 + 1e-5 * n * d
+
+    def memory(self, n: int, d: int, rounds: int) -> float:
+        """Bytes that a fit holds, beyond the sample and the learner."""
+        return 100.0 * n + 500.0 * rounds
+
+    def _require_own_loss(self, loss: Loss, instead: str) -> None:
+        if type(loss) is not type(self.default_loss):
+            raise InputError(
+                f"loss: {type(self).__name__} minimises the {type(self.default_loss).__name__} loss, not "
+                f"{type(loss).__name__}. Leave loss out, or use {instead}"
+            )
+
+
+def require_smooth(loss: Loss, purpose: str, *, convex: bool = True) -> None:
+    """Refuse a loss that descent along its gradient cannot minimise, or whose minimiser is of no use."""
+    problems = [
+        (loss.is_calibrated is False, "is not calibrated, so minimising it need not classify well"),
+        (not loss.is_differentiable, "is not differentiable, and descent can stall at its kink"),
+        (convex and not loss.is_convex, "is not convex, so a stationary point need not be a minimum"),
+    ]
+    for found, problem in problems:
+        if found:
+            raise InputError(
+                f"loss: {type(loss).__name__} cannot be used for {purpose}: it {problem}. Choose exponential, "
+                "logistic, quadratic or truncated_quadratic; the hinge is method=svm"
+            )

@@ -1,0 +1,174 @@
+"""AdaBoost on stumps with every round in compiled code. It makes the same choices as the general loop.
+
+Three facts make a round cheaper than one pass over the data:
+
+- Up to a factor for each class, a step changes only the weights on one side of its cut. So only the smaller
+  side is touched, and the true weight of point i is scale[label[i]] · weight[i].
+- Each feature's order is cut into blocks whose class totals are kept up to date. The totals bound every edge
+  inside a block, and only blocks whose bound can beat the best edge are scanned.
+- In one dimension, neighbours of one label are never worth separating, so they merge before the first round.
+"""
+
+import math
+
+import numpy as np
+
+from simulate.core.arrays import Bools, Floats, Ints, dense
+from simulate.core.compiled import kernel
+from simulate.learners.base import TIE
+from simulate.learners.presort import Presorted, midpoint
+from simulate.learners.stump import Splits
+from simulate.methods.base import Problem
+from simulate.methods.loop import LineSearch
+from simulate.methods.path import NO_EDGE, SEPARATED, Path
+
+# Weights are rebuilt from the margins once the steps since the last rebuild sum to DRIFT, or after PERIOD
+# rounds. That keeps rounding in the totals below TIE, and brings back any weight that underflowed.
+DRIFT = 3.0
+PERIOD = 256
+
+
+def boost_stumps(problem: Problem, rule: LineSearch) -> Path:
+    X, y, mass = problem.X, problem.y, problem.mass
+    highest = X
+    if X.shape[1] == 1:
+        X, highest, y, mass = _merge_runs(X[:, 0], y, mass)
+    sample = Presorted.of(X)
+    # A prefix sum wanders about √n weights from zero, so a block's bound bites while it is well below that.
+    block = max(8, round(math.sqrt(len(y)) / 5))
+    label = (y > 0).astype(np.uint8)
+    feature, position, sign, steps, errors, stop = _rounds(
+        sample.order, sample.can_cut, label, dense(np.log(mass)), block, problem.rounds, rule.shrinkage, rule.cap
+    )
+    below, above = (sample.order[feature, position + shift] for shift in (0, 1))
+    threshold = np.where(position < 0, -np.inf, midpoint(highest[below, feature], X[above, feature]))
+    return Path(Splits(feature, threshold, -sign, sign), steps, errors, ("", SEPARATED, NO_EDGE)[stop])
+
+
+def _merge_runs(x: Floats, y: Floats, mass: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Each run's lowest x, highest x, label and mass. An x that has both labels gives two runs of its own."""
+    order = np.argsort(x)
+    x, y, mass = x[order], y[order], mass[order]
+    firsts = np.flatnonzero(np.r_[True, x[1:] > x[:-1]])
+    positive, negative = np.add.reduceat(mass * (y > 0), firsts), np.add.reduceat(mass * (y < 0), firsts)
+    kind = np.sign(positive) - np.sign(negative)
+    runs = np.flatnonzero(np.r_[True, (kind[1:] != kind[:-1]) | (kind[1:] == 0)])
+    lowest, highest = x[firsts[runs]], x[np.r_[firsts[runs[1:]], len(x)] - 1]
+    masses = np.column_stack([np.add.reduceat(negative, runs), np.add.reduceat(positive, runs)])
+    run, label = np.nonzero(masses)
+    return lowest[run, None], highest[run, None], 2.0 * label - 1, masses[run, label]
+
+
+@kernel
+def _rebuild(score: Floats, label: Ints, log_mass: Floats, slot: Ints, weight: Floats, totals: Floats) -> None:
+    """Set weight (n) from the scores, and the block totals from the weights. slot (n, d) indexes totals."""
+    top = -np.inf
+    for i in range(len(weight)):
+        weight[i] = log_mass[i] - (2.0 * label[i] - 1.0) * score[i]
+        top = max(top, weight[i])
+    totals[:] = 0.0
+    for i in range(len(weight)):
+        # Below e^−60 of the largest, a weight cannot reach the last bit of a sum before the next rebuild.
+        weight[i] = math.exp(weight[i] - top) if weight[i] > top - 60 else 0.0
+        if weight[i] > 0:
+            for j in range(slot.shape[1]):
+                totals[slot[i, j]] += weight[i]
+
+
+@kernel
+def _best_cut(
+    order: Ints, can_cut: Bools, labels: Ints, weight: Floats, scale: Floats, totals: Floats, block: int, entry: Floats
+) -> tuple[int, int, float, float]:
+    """The best feature and position, the signed weight right of that cut less the left, and the whole weight.
+
+    totals is (d, blocks, 2), labels (d, n) is in each feature's order, and entry (d, blocks) is scratch.
+    """
+    d, n = order.shape
+    minus, plus = scale[0] * totals[0, :, 0].sum(), scale[1] * totals[0, :, 1].sum()
+    tie, change = TIE * (plus + minus), np.array([2 * scale[0], -2 * scale[1]])
+    rise, fall = change[0], change[1]
+    reached = 0.0  # the best edge at the end of a block: the winner has at least this
+    for j in range(d):
+        edge = plus - minus
+        for b in range(entry.shape[1]):
+            entry[j, b] = edge
+            edge += rise * totals[j, b, 0] + fall * totals[j, b, 1]
+            if abs(edge) > reached and can_cut[j, min((b + 1) * block, n) - 1]:
+                reached = abs(edge)
+    feature, position, best = 0, -1, plus - minus
+    bar = max(abs(best) + tie, reached - 2 * tie)
+    for j in range(d):
+        for b in range(entry.shape[1]):
+            edge = entry[j, b]
+            if max(edge + rise * totals[j, b, 0], -edge - fall * totals[j, b, 1]) <= bar:
+                continue
+            for k in range(np.uint64(b * block), np.uint64(min((b + 1) * block, n))):
+                edge += change[labels[j, k]] * weight[order[j, k]]
+                if abs(edge) > bar and can_cut[j, k]:
+                    feature, position, best, bar = j, np.int64(k), edge, abs(edge) + tie
+    return feature, position, best, plus + minus
+
+
+@kernel
+def _log_odds(order: Ints, position: int, sign: float, label: Ints, log_mass: Floats, score: Floats) -> float:
+    """ln((1−ε)/ε) of a stump, from the scores: exact however small ε is, and infinite if it makes no error."""
+    sums = np.full(2, -np.inf)
+    for k in range(len(order)):
+        i = order[k]
+        y = 2.0 * label[i] - 1.0
+        right = int(y == (sign if k > position else -sign))
+        sums[right] = np.logaddexp(sums[right], log_mass[i] - y * score[i])
+    return float(sums[1] - sums[0])
+
+
+@kernel
+def _rounds(
+    order: Ints, can_cut: Bools, label: Ints, log_mass: Floats, block: int, rounds: int, shrinkage: float, cap: float
+) -> tuple[Ints, Ints, Floats, Floats, Floats, int]:
+    """Each round's feature, position, sign, step and error; then 1 if ε reached 0, or 2 if the edge did."""
+    d, n = order.shape
+    blocks = (n + block - 1) // block
+    slot, labels = np.empty((n, d), np.uint32), np.empty((d, n), np.uint8)
+    for j in range(d):
+        for k in range(n):
+            labels[j, k] = label[order[j, k]]
+            slot[order[j, k], j] = 2 * (j * blocks + k // block) + labels[j, k]
+    totals, entry = np.empty((d, blocks, 2)), np.empty((d, blocks))
+    flat, weight, scale, factor = totals.reshape(-1), np.empty(n), np.ones(2), np.empty(2)
+    score, offset = np.zeros(n), 0.0  # f(x_i) = score[i] + offset
+    features, positions = np.empty(rounds, np.int64), np.empty(rounds, np.int64)
+    signs, steps, errors = np.empty(rounds), np.empty(rounds), np.empty(rounds)
+    t, stop, drift = 0, 0, np.inf
+    while t < rounds and not stop:
+        if drift > DRIFT or t % PERIOD == 0:
+            score += offset
+            _rebuild(score, label, log_mass, slot, weight, flat)
+            offset, drift, scale[:] = 0.0, 0.0, 1.0
+        j, position, edge, whole = _best_cut(order, can_cut, labels, weight, scale, totals, block, entry)
+        sign, edge = math.copysign(1.0, edge), abs(edge) / whole
+        if edge <= TIE:
+            stop = 2
+            break
+        if edge < 0.999:
+            best, error = math.atanh(edge), (1 - edge) / 2
+        else:
+            best = _log_odds(order[j], position, sign, label, log_mass, score + offset) / 2
+            error = 1 / (1 + math.exp(2 * best))
+        step = shrinkage * min(best, cap)
+        if step == np.inf:
+            step, stop = 1 + np.abs(score + offset).max(), 1
+        features[t], positions[t], signs[t], steps[t], errors[t] = j, position, sign, step, error
+        t, drift = t + 1, drift + step
+        on_left = 2 * position < n
+        side, value = (order[j, : position + 1], -sign * step) if on_left else (order[j, position + 1 :], sign * step)
+        offset -= value
+        scale[0], scale[1] = scale[0] * math.exp(-value), scale[1] * math.exp(value)
+        factor[0], factor[1] = math.expm1(2 * value), math.expm1(-2 * value)
+        for i in side:
+            score[i] += 2 * value
+            if weight[i] > 0:
+                change = weight[i] * factor[label[i]]
+                weight[i] += change
+                for other in range(d):
+                    flat[slot[i, other]] += change
+    return features[:t], positions[:t], signs[:t], steps[:t], errors[:t], stop

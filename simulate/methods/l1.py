@@ -1,0 +1,84 @@
+"""Boosting regularised by the ℓ1 norm of the coefficients, solved to a certificate."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+from simulate.core.errors import InputError, require
+from simulate.core.power_law import Capacity, PowerLaw, as_law
+from simulate.learners import Learner, Stump
+from simulate.losses import Exponential, Loss
+from simulate.methods.base import Fitted, Method, Problem, require_smooth
+from simulate.methods.corrective import solve
+
+
+@dataclass(frozen=True, kw_only=True)
+class L1Method(Method):
+    """The certificate is a proof with an exact learner, and a heuristic with a greedy one."""
+
+    tolerance: float = 1e-6
+    max_iterations: int = 5000
+    default_learner: ClassVar[Learner] = Stump()
+    default_loss: ClassVar[Loss] = Exponential()
+
+    def __post_init__(self) -> None:
+        require(0 < self.tolerance < math.inf, "tolerance", "a positive number", self.tolerance)
+        require(self.max_iterations >= 1, "max_iterations", "at least 1", self.max_iterations)
+        _ = self.schedule  # refuses a bad capacity
+
+    def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
+        require_smooth(loss, "ℓ1-regularised boosting")
+        if learner.facts(d).binary is False:
+            raise InputError(
+                f"learner: {type(learner).__name__} scales its own values, so an ℓ1 norm of coefficients "
+                "would not bound the score. Use learner=stump"
+            )
+
+    def seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
+        return 3 * math.sqrt(n) * (5e-4 + 3e-8 * n + learner.seconds(n, d))
+
+    def memory(self, n: int, d: int, rounds: int) -> float:
+        return 200.0 * n if d == 1 else 32.0 * n * min(4 * math.sqrt(n), self.max_iterations)
+
+    def _solve(self, problem: Problem, radius: float, penalty: float, certificate: str) -> Fitted:
+        solution = solve(problem, radius, penalty, self.tolerance, self.max_iterations)
+        notes = {
+            certificate: solution.certificate,
+            "converged": solution.certificate <= self.tolerance,
+            "l1_norm": solution.l1_norm,
+        }
+        return Fitted(solution.score, notes)
+
+
+@dataclass(frozen=True)
+class L1Constrained(L1Method):
+    """Minimise R̂_φ over γ_n·co(F), with γ_n = `gamma`.
+
+    The clipped score's estimation error is of order γ_n/√n, so γ_n = n^p needs 0 < p < ½.
+    """
+
+    gamma: Capacity = PowerLaw(exponent=0.25)
+
+    @property
+    def schedule(self) -> str:
+        return f"γ = {as_law(self.gamma, 'gamma')}"
+
+    def fit(self, problem: Problem) -> Fitted:
+        return self._solve(problem, as_law(self.gamma)(problem.n), 0.0, "duality_gap")
+
+
+@dataclass(frozen=True)
+class L1Penalized(L1Method):
+    """Minimise R̂_φ(f) + λ_n‖f‖₁ over the span of F, with λ_n = `penalty`.
+
+    λ_n must vanish, yet outgrow the edges of order 1/√n that noise alone gives: √(ln n / n) just does.
+    """
+
+    penalty: Capacity = PowerLaw(exponent=-0.5, log_exponent=0.5)
+
+    @property
+    def schedule(self) -> str:
+        return f"λ = {as_law(self.penalty, 'penalty')}"
+
+    def fit(self, problem: Problem) -> Fitted:
+        return self._solve(problem, math.inf, as_law(self.penalty)(problem.n), "kkt_residual")

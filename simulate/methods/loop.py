@@ -1,0 +1,100 @@
+"""The boosting loop, and the rules that choose its steps."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from simulate.core.arrays import Floats, floats
+from simulate.learners.base import TIE
+from simulate.losses import Loss
+from simulate.methods.base import Problem
+from simulate.methods.path import NO_EDGE, SEPARATED, Path
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """What a step rule sees. `direction` is y·h(x), and `least_edge` the least edge so far, this one included."""
+
+    loss: Loss
+    margin: Floats
+    direction: Floats
+    mass: Floats
+    weights: Floats
+    edge: float
+    least_edge: float
+
+
+class StepRule(Protocol):
+    def __call__(self, state: Round, /) -> float:
+        """The coefficient of this round's h; infinite if more of it is always better."""
+
+
+@dataclass(frozen=True)
+class LineSearch:
+    """`shrinkage` times the best step of at most `cap`."""
+
+    shrinkage: float = 1.0
+    cap: float = math.inf
+
+    def __call__(self, state: Round) -> float:
+        best = state.loss.line_search(state.margin, state.direction, state.mass, state.weights)
+        return self.shrinkage * min(best, self.cap)
+
+
+@dataclass(frozen=True)
+class ConstantStep:
+    """For a learner whose values already carry their own confidence."""
+
+    size: float
+
+    def __call__(self, state: Round) -> float:
+        return self.size
+
+
+@dataclass(frozen=True)
+class MarginTarget:
+    """AdaBoost*: a_t = atanh r_t − atanh(min_{s≤t} r_s − ν)."""
+
+    nu: float
+    shrinkage: float = 1.0
+
+    def __call__(self, state: Round) -> float:
+        return self.shrinkage * (LineSearch()(state) - math.atanh(state.least_edge - self.nu))
+
+
+def boost(problem: Problem, rule: StepRule) -> Path:
+    """Greedy descent on the empirical φ-risk: the h best aligned with the negative gradient, then a step."""
+    X, y, mass, loss = problem.X, problem.y, problem.mass, problem.loss
+    search = problem.learner.prepare(X, problem.rng)
+    margin, least_edge, stopped = np.zeros(len(y)), 1.0, ""
+    hypotheses, steps, errors = [], [], []
+    while len(steps) < problem.rounds and not stopped:
+        # Built from the margins each round, the weights neither drift nor stay at zero after an underflow.
+        weights = mass * loss.weights(margin)
+        total = np.abs(weights).sum()
+        if not np.isfinite(total):
+            raise FloatingPointError(f"the loss's derivative is not finite after {len(steps)} rounds")
+        if total == 0:
+            stopped = NO_EDGE
+            break
+        weights /= total
+        h = search(y * weights)
+        direction = y * h(X)
+        aligned = weights * direction
+        edge = float(aligned.sum())
+        if not np.isfinite(edge):
+            raise FloatingPointError("the learner returned a function with values that are not finite")
+        if edge <= TIE * np.abs(aligned).sum():
+            stopped = NO_EDGE
+            break
+        least_edge = min(least_edge, edge)
+        step = rule(Round(loss, margin, direction, mass, weights, edge, least_edge))
+        if step == math.inf:  # the finite step that lets h outvote all before it
+            step, stopped = (1 + np.abs(margin).max()) / np.abs(direction[direction != 0]).min(), SEPARATED
+        margin += step * direction
+        hypotheses.append(h)
+        steps.append(step)
+        errors.append(np.abs(weights) @ (aligned <= 0))
+    return Path(problem.learner.collect(hypotheses), floats(steps), floats(errors), stopped)

@@ -1,0 +1,96 @@
+"""Fits at n = ∞: the ordinary fitting code, run on a fine weighted grid of P in place of a sample."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from simulate.core.arrays import Floats
+from simulate.core.errors import InputError
+from simulate.distributions import Distribution
+from simulate.learners import Learner
+from simulate.losses import Loss
+from simulate.methods import Method, Problem
+from simulate.methods.base import Model
+from simulate.risk.evaluator import Evaluator, Risks
+
+MAX_SUPPORT = 2**18
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Excess risks at n = ∞. Each `_error` is the change on halving the grid, plus any sampling error."""
+
+    excess_risk: float
+    excess_risk_error: float
+    excess_phi_risk: float
+    excess_phi_risk_error: float
+    grid_points: int
+    converged: bool
+
+
+def default_cells(P: Distribution) -> int:
+    """Cells a side: multiples of 60, halved or not, meet the breaks of 2 to 6 equal pieces exactly."""
+    return 3840 if P.d == 1 else 120
+
+
+def grid_size(P: Distribution, cells: int | None = None) -> int | None:
+    """How many weighted points stand for P, or None if it has no population reference."""
+    if P.support is not None:
+        return 2 * len(P.support[1]) if len(P.support[1]) <= MAX_SUPPORT else None
+    return 2 * (cells or default_cells(P)) ** P.d if P.d <= 2 else None
+
+
+def discretise(P: Distribution, cells: int) -> tuple[Floats, Floats, Floats]:
+    """X, y and mass, with each point of the support or centre of a cell once for each label."""
+    if grid_size(P) is None:
+        raise InputError(f"distribution: a population reference needs d ≤ 2 or at most {MAX_SUPPORT} points")
+    if P.support is not None:
+        X, mass = P.support
+        positive, negative = mass * P.eta(X), mass * (1 - P.eta(X))
+    else:
+        cloud = P.test_points(2**20, np.random.default_rng(0))
+        # Equal cells over the bulk of P; the outer ones take in the tails.
+        low, high = np.quantile(cloud, [1e-5, 1 - 1e-5], axis=0).round(3)
+        sides = [np.linspace(a, b, cells + 1) for a, b in zip(low, high, strict=True)]
+        if not (high - low > 0.1).all():
+            sides = [np.linspace(column.min(), column.max(), cells + 1) for column in cloud.T]
+        centres = np.meshgrid(*((side[1:] + side[:-1]) / 2 for side in sides), indexing="ij")
+        X = np.column_stack([centre.ravel() for centre in centres])
+        edges = [np.r_[-np.inf, side[1:-1], np.inf] for side in sides]
+        masses = P.box_masses(edges) or tuple(
+            np.histogramdd(cloud, edges, weights=w / len(cloud))[0] for w in (P.eta(cloud), 1 - P.eta(cloud))
+        )
+        positive, negative = masses[0].ravel(), masses[1].ravel()
+    mass = np.r_[positive, negative]
+    return np.vstack([X, X])[mass > 0], np.repeat([1.0, -1.0], len(X))[mass > 0], mass[mass > 0] / mass.sum()
+
+
+def population_fit(P: Distribution, method: Method, learner: Learner, loss: Loss, rounds: int, cells: int) -> Model:
+    return method.fit(Problem(*discretise(P, cells), learner, loss, rounds))
+
+
+def reference(
+    P: Distribution, method: Method, learner: Learner, loss: Loss, rounds: int = 0, cells: int | None = None
+) -> Reference:
+    """What `method` reaches with unlimited data. Its parameters must not depend on n.
+
+    Over an ℓ1 ball, with an exact learner, the φ value is the approximation error. For a fixed number of
+    rounds it is a reference and not a floor, since the greedy path depends on ties.
+    """
+    cells = cells or default_cells(P)
+    evaluator = Evaluator(P, loss, np.random.default_rng(0), 2**18)
+
+    def fitted(side: int) -> tuple[Risks, bool]:
+        model = population_fit(P, method, learner, loss, rounds, side)
+        return evaluator(model.score()), bool(model.notes().get("converged", True))
+
+    fine, converged = fitted(cells)
+    coarse = fine if P.support is not None else fitted(cells // 2)[0]
+    return Reference(
+        fine.excess_risk,
+        abs(fine.excess_risk - coarse.excess_risk) + fine.excess_risk_se,
+        fine.excess_phi_risk,
+        abs(fine.excess_phi_risk - coarse.excess_phi_risk) + fine.excess_phi_risk_se,
+        grid_size(P, cells) or 0,
+        converged,
+    )
