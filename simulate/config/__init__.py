@@ -1,0 +1,1 @@
+"""From YAML and overrides to typed, validated objects. Only this package imports Hydra."""

@@ -1,6 +1,7 @@
 """Compilation of numerical kernels.
 
 numba's cache does not see an edit to a callee in another file, so a kernel and its callees share a file.
+Kernels release the GIL, so that a worker in the middle of a long fit still notices that its parent is gone.
 """
 
 from collections.abc import Callable
@@ -14,6 +15,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call, and keep the machine code on disk where a folder is writable."""
     try:
-        return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+        return cast(Function, numba.njit(cache=True, error_model="numpy", nogil=True)(function))
     except RuntimeError:  # neither the install nor the home folder can hold a cache
-        return cast(Function, numba.njit(error_model="numpy")(function))
+        return cast(Function, numba.njit(error_model="numpy", nogil=True)(function))

@@ -1,0 +1,23 @@
+"""What is proved: which theorem covers a case, and the bounds on training and generalisation error."""
+
+from simulate.methods.max_margin import MaxMargin, max_l1_margin, max_l2_margin
+from simulate.theory.bounds import (
+    TrainingBounds,
+    margin_bound,
+    margin_distribution,
+    stump_vc_dimension,
+    training_bounds,
+    vc_bound,
+)
+
+__all__ = [
+    "MaxMargin",
+    "TrainingBounds",
+    "margin_bound",
+    "margin_distribution",
+    "max_l1_margin",
+    "max_l2_margin",
+    "stump_vc_dimension",
+    "training_bounds",
+    "vc_bound",
+]

@@ -1,0 +1,40 @@
+# What an experiment gets unless it says otherwise. docs/configuration.md explains each key.
+defaults:
+  - _self_
+  - distribution: null
+  - method: null
+  - learner: null
+  - loss: null
+  - executor: null
+  - experiment: null
+
+title: null
+distribution: null # triangle
+method: null # adaboost
+learner: null # the method's own
+loss: null # the method's own
+seed: 0
+sweep:
+  n: [64, 128, 256, 512, 1024, 2048, 4096]
+  alpha: [0.5]
+  rounds: []
+  max_work: null
+  replicates: 32
+cases: null
+grid: null
+
+measurements:
+  risk: {_target_: simulate.sweep.standard.TrueRisk}
+  curve: {_target_: simulate.sweep.standard.FittedCurve}
+jobs: {}
+references: true
+findings: null
+standard_figures: true
+
+output_dir: null # results/<experiment>
+executor: null # local
+shard: null
+limits:
+  max_cells: 1.0e+9
+  max_rounds: 1.0e+8
+  max_tasks: 1.0e+7

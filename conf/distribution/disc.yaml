@@ -1,0 +1,2 @@
+# A noisy disc in the unit square.
+_target_: simulate.distributions.Disc

@@ -1,0 +1,2 @@
+# Labels that do not depend on X.
+_target_: simulate.distributions.PureNoise

@@ -1,0 +1,2 @@
+# Noisy bands across the unit square.
+_target_: simulate.distributions.Stripes

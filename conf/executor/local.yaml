@@ -1,0 +1,2 @@
+# Worker processes on this machine.
+_target_: simulate.sweep.executors.Local

@@ -1,0 +1,2 @@
+# Everything in one process, for a debugger.
+_target_: simulate.sweep.executors.Serial

@@ -1,0 +1,2 @@
+# The coordinates of X themselves (exact).
+_target_: simulate.learners.Columns

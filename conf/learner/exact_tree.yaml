@@ -1,0 +1,2 @@
+# The best tree with 3 leaves, or of depth 2 (exact).
+_target_: simulate.learners.ExactTree

@@ -1,0 +1,2 @@
+# exp(−a).
+_target_: simulate.losses.Exponential

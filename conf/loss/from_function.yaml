@@ -1,0 +1,2 @@
+# Your own vectorised function loss.phi.
+_target_: simulate.losses.FunctionLoss

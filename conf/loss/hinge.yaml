@@ -1,0 +1,2 @@
+# max(0, 1−a).
+_target_: simulate.losses.Hinge

@@ -1,0 +1,2 @@
+# (m−a)², with m = loss.target.
+_target_: simulate.losses.Quadratic

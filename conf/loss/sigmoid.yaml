@@ -1,0 +1,2 @@
+# 1 − tanh a, which is not convex.
+_target_: simulate.losses.Sigmoid

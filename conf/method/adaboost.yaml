@@ -1,0 +1,2 @@
+# Greedy descent on the exponential loss.
+_target_: simulate.methods.AdaBoost

@@ -1,0 +1,2 @@
+# Greedy descent on any differentiable, convex, calibrated loss.
+_target_: simulate.methods.Boost

@@ -1,0 +1,2 @@
+# The vote of the method.k nearest neighbours.
+_target_: simulate.methods.Knn

@@ -1,0 +1,2 @@
+# Greedy descent on the logistic loss.
+_target_: simulate.methods.LogitBoost

@@ -1,0 +1,2 @@
+# The quadratic loss with a Gaussian kernel.
+_target_: simulate.methods.LsSvm

@@ -1,0 +1,2 @@
+# One hidden layer on any smooth loss.
+_target_: simulate.methods.NeuralNet

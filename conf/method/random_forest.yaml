@@ -1,0 +1,2 @@
+# A random forest whose leaves grow with n.
+_target_: simulate.methods.RandomForest

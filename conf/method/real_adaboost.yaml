@@ -1,0 +1,2 @@
+# AdaBoost with real-valued stumps.
+_target_: simulate.methods.RealAdaBoost

@@ -1,0 +1,85 @@
+"""Summaries and verdicts for a table of results."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from simulate.analysis.rule import Judgement, judge
+from simulate.losses import Loss
+
+METRICS = ["excess_risk", "excess_phi_risk", "excess_clipped_phi_risk"]
+TRAINING = ["train_error", "train_phi_risk"]
+CURVE = ["case", "schedule"]
+LABELS = ["case", "distribution", "method", "learner", "loss", "schedule", "alpha"]
+JUDGED = ["metric", "verdict", "rate", "rate_low", "rate_high", "floor_high", "n_min", "n_max", "reason"]
+_NAMES = {"excess_phi_risk": "φ-risk", "excess_clipped_phi_risk": "clipped φ-risk"}
+
+
+def summarise(results: pd.DataFrame, failed: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
+    """A row per case, schedule, n and metric. Means are never trimmed, since that would hide stuck replicates."""
+    place = [*CURVE, "n"]
+    both = pd.concat([results.assign(failed=False), failed.assign(failed=True)] if len(failed) else [results.assign(failed=False)])
+    heads = both.drop_duplicates(place).reindex(columns=[*labels, "n", "t"])
+    cell = both.groupby(place, sort=False).ngroup().to_numpy()
+    lost = both["failed"].groupby(cell).sum().to_numpy()
+    pieces = []
+    for metric in METRICS + TRAINING:
+        values = both[metric].astype(float).reset_index(drop=True) if metric in both else pd.Series(np.nan, range(len(both)))
+        grouped = values.groupby(cell)
+        # Scaled by the largest value, so that the squares of a φ-risk near overflow stay finite.
+        scale = values.abs().groupby(cell).max().replace(0, 1).to_numpy()
+        spread = (values / scale[cell]).groupby(cell).sem().to_numpy() * scale
+        columns = {"mean": grouped.mean(), "se": spread, "median": grouped.median(), "worst": grouped.max()}
+        piece = heads.reset_index(drop=True).assign(metric=metric, **columns, replicates=grouped.count(), failed=lost)
+        pieces.append(piece[(piece["replicates"] > 0) | ((piece["failed"] > 0) & (metric == METRICS[0]))])
+    return pd.concat(pieces).sort_index(kind="stable").reset_index(drop=True)
+
+
+def verdicts(
+    results: pd.DataFrame, failed: pd.DataFrame, labels: Sequence[str], losses: Mapping[str, Loss | None]
+) -> pd.DataFrame:
+    """A row per case, schedule and metric, with `overall` first. `losses` gives each case's loss, if any."""
+    rows = []
+    lost = failed.groupby(CURVE).size() if len(failed) else {}
+    for (case, schedule), curve in results.groupby(CURVE, sort=False):
+        judged = {m: _judge(curve, m, lost.get((case, schedule), 0)) for m in METRICS if m in curve and curve[m].notna().any()}
+        last = curve.loc[curve["n"] == curve["n"].max(), list(judged)].mean()
+        overall = _overall(judged, last, losses.get(str(case)))
+        head = curve.iloc[0].reindex(labels).to_dict()
+        rows += [head | {"metric": metric} | vars(found) for metric, found in {"overall": overall, **judged}.items()]
+    return pd.DataFrame(rows, columns=[*labels, *JUDGED]).astype({"alpha": float})
+
+
+def _judge(curve: pd.DataFrame, metric: str, failures: int) -> Judgement:
+    sizes, column = np.unique(curve["n"], return_inverse=True)
+    replicates, row = np.unique(curve["replicate"], return_inverse=True)
+    if len(replicates) * len(sizes) > 4 * len(curve):  # numbered throughout, so they pair nothing across sizes
+        row = curve.groupby("n").cumcount().to_numpy()
+    values, present = np.zeros((row.max() + 1, len(sizes))), np.zeros((row.max() + 1, len(sizes)), bool)
+    values[row, column], present[row, column] = curve[metric], True
+    found = judge(sizes, values, present)
+    upper = curve[curve["n"] >= sizes[-(len(sizes) // 2 + 1)]]
+    if failures:
+        reason = f"{failures} replicates failed, and the rest may be a biased sample"
+    elif metric == "excess_phi_risk" and "phi_reliable" in curve and upper["phi_reliable"].isin([False]).any():
+        reason = "unreliable: a few test points carry most of the sampled φ-risk"
+    else:
+        return found
+    return Judgement("inconclusive", reason, found.n_min, found.n_max)
+
+
+def _overall(judged: Mapping[str, Judgement], last: "pd.Series[float]", loss: Loss | None) -> Judgement:
+    """The 0-1 curve's verdict, unless a converging φ-risk decides it through the ψ bound."""
+    plain = judged["excess_risk"]
+    if loss is None or not loss.is_calibrated or plain.verdict == "converging":
+        return plain
+    for metric, name in _NAMES.items():
+        if metric in judged and judged[metric].verdict == "converging" and last[metric] < loss.psi(1.0):
+            if plain.verdict != "inconclusive":
+                return replace(plain, verdict="inconclusive", reason=f"the {name} converges, but the 0-1 risk says {plain.verdict}: add larger n")
+            bound = float(np.fmin(loss.psi_inverse(judged[metric].floor_high), plain.floor_high))
+            reason = f"the {name} converges, so by the ψ bound the risk does, to a limit of at most {bound:.2g}"
+            return replace(plain, verdict="converging", reason=reason, floor_high=bound)
+    return plain

@@ -1,0 +1,117 @@
+"""What each command does, and what it prints."""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+from threadpoolctl import threadpool_limits
+
+from simulate import study as flow
+from simulate.config.load import Study, load
+from simulate.core.errors import InputError
+from simulate.report.evidence import left_out
+from simulate.report.wording import verdict_table
+from simulate.sweep.executors import peak_memory
+from simulate.sweep.probe import cpu_seconds
+
+_COLOURS = {"converging": "green", "plateau": "yellow", "diverging": "red"}
+
+
+def perform(verb: str, words: list[str], multirun: bool, config_dir: Path | None, show_config: bool) -> int:
+    if verb == "analyze":
+        folder = _take(words, "output_dir")
+        if len(words) != 1:
+            raise InputError("analyze takes one file, and optionally output_dir=DIR")
+        return _show(flow.analyze(words[0], folder))
+    task = _take(words, "task") if verb == "replay" else None
+    study = load(words, multirun=multirun, config_dir=config_dir)
+    if show_config:
+        print(study.yaml, end="")
+        return 0
+    if verb == "replay":
+        return _replay(study, task)
+    if verb in ("plan", "status"):
+        return _plan(study) if verb == "plan" else _status(study)
+    return _show(flow.report(study) if verb == "report" else flow.execute(study))
+
+
+def _take(words: list[str], key: str) -> str | None:
+    """Remove key=value from the words, and return the value."""
+    found = [word for word in words if word.startswith(f"{key}=")]
+    words[:] = [word for word in words if word not in found]
+    return found[-1].partition("=")[2] if found else None
+
+
+def _show(outcome: flow.Outcome) -> int:
+    rows = verdict_table(outcome) if outcome.report else pd.DataFrame()
+    if len(rows):
+        console = Console(width=None if sys.stdout.isatty() else 200)
+        shown = rows.filter(["case", "schedule", "n", "last excess risk", "rate [95%]", "verdict", "theory"])
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=console.width < 110)
+        for name in shown:
+            table.add_column(Text(str(name)), overflow="fold", no_wrap=name in ("schedule", "verdict") and console.width >= 80)
+        for row in shown.to_dict("records"):
+            table.add_row(*(Text(cell, _COLOURS.get(cell, "") if name == "verdict" else "") for name, cell in row.items()))
+        console.print(table)
+        for reason in rows.loc[rows["verdict"] == "inconclusive", "why"].unique()[:5]:
+            print(f"Inconclusive: {reason}.")
+    for line in [*outcome.findings, *outcome.notices]:
+        print(line)
+    _show_failures(outcome.failures)
+    if outcome.report:
+        print(f"Report: {outcome.report}")
+    return 0 if outcome.ok else 1
+
+
+def _show_failures(failures: pd.DataFrame) -> None:
+    for failure in failures.head(5).to_dict("records"):
+        cause, replay = failure["error"].rsplit("\nReplay: ", 1)
+        print(f"Failed: {failure['label']}, replicate {failure['replicate']}: {cause.splitlines()[-1]}\n  {replay}")
+    if len(failures) > 5:
+        print(f"… and {len(failures) - 5} more failures.")
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 600 else f"{seconds / 60:.0f} min" if seconds < 36000 else f"{seconds / 3600:.0f} h"
+
+
+def _plan(study: Study) -> int:
+    tasks, total = flow.missing_tasks(study), sum(1 for _ in study.plan.tasks({}, study.shard))
+    workers, seconds = study.executor.workers(tasks), cpu_seconds(tasks)
+    print(f"{study.name}: {len(study.cases)} case{'s' * (len(study.cases) > 1)}, in {study.output_dir}")
+    print(f"Tasks: {total} in all, {total - len(tasks)} done or queued, {len(tasks)} missing")
+    if tasks:
+        print(f"Peak memory: about {peak_memory(tasks) / 2**30:.2f} GB for each of {workers} workers")
+        print(f"CPU time: about {_duration(seconds)}, or {_duration(seconds / min(workers, len(tasks)))} on those workers")
+    for line in left_out(study.cases):
+        print(line)
+    return 0
+
+
+def _status(study: Study) -> int:
+    queued = bool(study.executor.queued(study.output_dir))
+    collected = flow.stored(study, rows=False)
+    print(f"Tasks: {collected.total} in all, {collected.done} done, {len(collected.failures)} failed, {collected.missing} missing")
+    if queued:
+        print(f"Jobs are queued or running; {len(flow.missing_tasks(study))} of the unfinished tasks are not among them.")
+    for line in collected.notices:
+        print(line)
+    _show_failures(collected.failures)
+    return 0 if collected.complete else 1
+
+
+def _replay(study: Study, name: str | None) -> int:
+    """Run one task in this process, and store nothing."""
+    task = next((task for task in study.plan.tasks({}) if task.name == name), None)
+    if task is None:
+        raise InputError(f"task: this config has no task {name}. Copy the command that `status` prints; editing your code renames its tasks")
+    print(f"Replaying {task.work.label}, replicate {task.replicate}")
+    with threadpool_limits(1):
+        started = task.work.start(task.replicate, task.units)
+        for unit in task.units:
+            print(f"{unit.source.table}:", pd.DataFrame(task.compute(unit, started)).to_string(max_rows=6), sep="\n")
+    return 0

@@ -1,0 +1,41 @@
+"""The YAML files that can be chosen. Listing them needs neither Hydra nor numpy, so it is instant."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import simulate.conf
+from simulate.core.errors import InputError, suggest
+
+BUILT_IN = Path(simulate.conf.__file__).resolve().parent
+PARTS = ("distribution", "method", "learner", "loss")
+GROUPS = ("experiment", *PARTS, "executor")
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """The built-in options, and those under a user's `--config-dir`."""
+
+    user_dir: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.user_dir is not None and not self.user_dir.is_dir():
+            raise InputError(f"--config-dir: {self.user_dir} is not a folder")
+
+    def options(self, group: str) -> dict[str, Path]:
+        found = {path.stem: path for path in (BUILT_IN / group).glob("*.yaml")}
+        for path in (self.user_dir / group).resolve().glob("*.yaml") if self.user_dir else ():
+            if found.setdefault(path.stem, path) != path:  # Hydra would silently take the built-in one
+                raise InputError(f"--config-dir: {path} has the name of a built-in {group}. Rename the file")
+        return dict(sorted(found.items()))
+
+    def require(self, group: str, name: object) -> str:
+        options = self.options(group)
+        if not isinstance(name, str) or name not in options:
+            raise InputError(f"{group}: there is no {group} named {name}. {suggest(str(name), options)}")
+        return name
+
+
+def description(path: Path) -> str:
+    """An option's first comment line."""
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    return next((line[1:].strip() for line in lines[:3] if line.startswith("#") and "@package" not in line), "")

@@ -1,0 +1,166 @@
+"""One resolved tree for each case: the experiment's settings, the case's own, then the grid and the overrides."""
+
+import dataclasses
+import inspect
+import itertools
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from simulate.config.catalogue import PARTS
+from simulate.config.objects import as_node, defaults, is_estimator, locate, parameters
+from simulate.config.sources import MAX_CASES, Library, Tree, merged
+from simulate.core.errors import InputError, suggest
+from simulate.distributions import Distribution
+
+CASE_KEYS = (*PARTS, "seed", "sweep", "measurements", "jobs")
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().replace("ada_boost", "adaboost").replace("_boost", "boost")
+
+
+@dataclass(frozen=True)
+class CaseTree:
+    label: str
+    tree: Tree
+    varied: Mapping[str, Any]
+
+
+def assign(node: Any, key: str, value: Any, is_open: bool = False) -> bool:
+    """Set a dotted key if the tree has it, and say whether it had."""
+    head, _, rest = key.partition(".")
+    if not isinstance(node, dict):
+        return False
+    target = node.get("_target_")
+    is_open = is_open or (target not in (None, "???") and is_estimator(locate(target, "_target_")))
+    if head == "_target_" and not rest:
+        node.clear()
+    elif head not in node and not is_open:
+        return False
+    if not rest:
+        node[head] = merged(node.get(head), value)
+        return True
+    if node.get(head) is None and (is_open or rest == "_target_"):
+        node[head] = {}
+    return assign(node[head], rest, value, is_open or head in ("options", "estimator", "marginal"))
+
+
+def keys_of(node: Any, prefix: str = "") -> Iterator[str]:
+    for key, value in node.items() if isinstance(node, dict) else ():
+        if key not in ("name", "_target_") and not (value is None and key in PARTS):
+            yield f"{prefix}{key}"
+            yield from keys_of(value, f"{prefix}{key}.")
+
+
+def complete(library: Library, group: str, spec: Any, fallback: Any = None) -> Tree:
+    """A part's node, with its name, its `_target_` and every parameter. `spec` is a name, a node or parameters."""
+    spec = {"name": spec} if isinstance(spec, str) else spec
+    if not isinstance(spec, dict | None):
+        raise InputError(f"{group} must be a name, not {spec!r}. {suggest('', library.catalogue.options(group))}")
+    if not {"name", "_target_"} & set(spec or {}):
+        if fallback is None:
+            raise InputError(f"{group} has no value. {suggest('', library.catalogue.options(group))}")
+        spec = merged(complete(library, group, fallback), spec or {})
+    assert spec is not None
+    if "_target_" not in spec:
+        option, name = library.option(group, spec["name"]), spec["name"]
+        if not {"name", "_target_"} & set(option) or option.get("name") == name and "_target_" not in option:
+            raise InputError(f"{group}/{name}.yaml needs a _target_, the class to build")
+        spec = merged(complete(library, group, option), {k: v for k, v in spec.items() if k != "name"}) | {"name": name}
+    target = locate(spec["_target_"], f"{group}._target_")
+    node = {"name": snake_case(spec["_target_"].rpartition(".")[2]), "_target_": spec["_target_"]}
+    node |= ({} if is_estimator(target) else defaults(target)) | spec
+    for name, parameter in parameters(target).items():
+        if parameter.annotation is Distribution and node[name] != "???":
+            node[name] = complete(library, "distribution", node[name])
+    return node
+
+
+def _own_part(method: Tree, group: str) -> Tree | None:
+    """The node of a method's default learner or loss; None if it uses no such part."""
+    part = getattr(locate(method["_target_"], "method._target_"), f"default_{group}", None)
+    if part is None:
+        return None
+    values = {f.name: as_node(getattr(part, f.name)) for f in dataclasses.fields(part)} if dataclasses.is_dataclass(part) else {}
+    module = type(part).__module__
+    return {"_target_": f"{module.rpartition('.')[0] if module.startswith('simulate.') else module}.{type(part).__name__}", **values}
+
+
+@dataclass
+class Expansion:
+    """Expands an experiment into cases, and keeps track of which overrides found a key to set."""
+
+    library: Library
+    used: set[str] = field(default_factory=set)
+    known: set[str] = field(default_factory=set)
+
+    def cases(self, root: Tree, entries: Mapping[str, Tree], grid: Mapping[str, list[Any]], fixed: Tree, optional: set[str]) -> list[CaseTree]:
+        """Every key must apply to some case, but for the `optional` ones of the experiment's own grid."""
+        if (size := len(entries) * math.prod(map(len, grid.values()))) > MAX_CASES:
+            raise InputError(f"{', '.join(grid)}: the grid has {size} cases or more, above the limit of {MAX_CASES}")
+        cases: dict[str, CaseTree] = {}
+        for (label, entry), values in itertools.product(entries.items(), itertools.product(*grid.values())):
+            point = dict(zip(grid, values, strict=True))
+            tree, applied = self._tree(root, entry, fixed | point)
+            varied = {key: _cell(value) for key, value in point.items() if key in applied}
+            # A label must not go on naming what an override has replaced.
+            changed = {k: _cell(v) for k, v in fixed.items() if k in applied and k.partition(".")[0] in set(entry) & set(PARTS)}
+            words = [str(v) if k in PARTS else f"{k}={v}" for k, v in (changed | varied).items()]
+            plain = [] if set(PARTS) & set(varied) else [tree["method"]["name"], "on", tree["distribution"]["name"]]
+            name = ", ".join(filter(None, [label or ("" if words else " ".join(plain)), *words]))
+            cases.setdefault(name, CaseTree(name, tree, varied))
+        for key in sorted({*fixed, *grid} - self.used - {key for key in optional if fixed.keys() & set(PARTS)}):
+            if key in PARTS:
+                raise InputError(f"{key}: the method uses no {key}. Leave {key} out")
+            near = {k for k in self.known if k.rpartition(".")[0] == key.rpartition(".")[0]}
+            raise InputError(f"{key} is not a key of any case here. {suggest(key, near or (k for k in self.known if k.count('.') < 2))}")
+        return list(cases.values())
+
+    def _tree(self, root: Tree, entry: Tree, overrides: Tree) -> tuple[Tree, set[str]]:
+        tree = {key: merged(root[key], entry[key]) if key in entry else merged({}, root[key]) for key in CASE_KEYS}
+        applied = set()
+        for group in PARTS:
+            fallback = _own_part(tree["method"], group) if group in ("learner", "loss") else root[group]
+            if fallback is None and group in ("learner", "loss"):
+                tree[group] = None
+                continue
+            if isinstance(root[group], str) and isinstance(entry.get(group), dict):
+                tree[group] = merged({"name": root[group]}, entry[group])
+            for key, spec in ((group, overrides.get(group)), (f"{group}._target_", {"_target_": overrides.get(f"{group}._target_")})):
+                if key in overrides:  # choosing a part drops the experiment's parameters for it
+                    tree[group] = spec
+                    applied.add(key)
+            tree[group] = complete(self.library, group, tree[group], {"distribution": "triangle", "method": "adaboost"}.get(group, fallback))
+        for section in ("measurements", "jobs"):
+            for name, node in tree[section].items():
+                tree[section][name] = _with_defaults(node, f"{section}.{name}")
+        # Shallow keys first, and a class before its parameters.
+        for key in sorted(set(overrides) - applied, key=lambda key: key.removesuffix("._target_").count(".")):
+            group = key.partition(".")[0]
+            if key not in PARTS and assign(tree, key, overrides[key]):
+                applied.add(key)
+                tree[group] = complete(self.library, group, tree[group]) if group in PARTS else tree[group]
+        self.used |= applied
+        self.known |= set(keys_of(tree))
+        return tree, applied
+
+
+def _with_defaults(node: Any, key: str) -> Tree | None:
+    if node is None:
+        return None
+    node = {"_target_": node} if isinstance(node, str) else node
+    if not isinstance(node, dict) or "_target_" not in node:
+        raise InputError(f"{key} needs a _target_, the class to build")
+    target = locate(node["_target_"], f"{key}._target_")
+    own = {name: value for name, value in defaults(target).items() if name not in PARTS} if inspect.isclass(target) else {}
+    return {"_target_": node["_target_"]} | own | node
+
+
+def _cell(value: Any) -> Any:
+    """A grid's value as it appears in a table."""
+    if isinstance(value, dict) and "name" in value:
+        return " ".join([str(value["name"]), *(f"{k}={v}" for k, v in value.items() if k != "name")])
+    return str(value) if isinstance(value, dict | list) else value

@@ -1,0 +1,74 @@
+"""What a report is made from, and what it is made of."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeAlias
+
+import pandas as pd
+
+from simulate.losses import Loss
+from simulate.sweep.case import Case
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The tables of a study. `tables` has one for each measurement and job; someone's own table has no `cases`."""
+
+    results: pd.DataFrame
+    summary: pd.DataFrame
+    verdicts: pd.DataFrame
+    losses: Mapping[str, Loss | None]
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    cases: Sequence[Case] = ()
+
+    def case(self, label: object) -> Case:
+        return next(case for case in self.cases if case.label == label)
+
+    def means(self, metric: str) -> pd.DataFrame:
+        """The summary's rows for one metric."""
+        return self.summary[self.summary["metric"] == metric]
+
+    def last(self, metric: str) -> pd.DataFrame:
+        """Those rows at the largest n of each curve."""
+        rows = self.means(metric)
+        return rows[rows["n"] == rows.groupby(["case", "schedule"])["n"].transform("max")]
+
+    @property
+    def overall(self) -> pd.DataFrame:
+        """The overall verdicts, if n varies at all, each with the last mean, standard error and worst replicate."""
+        rows = self.verdicts[self.verdicts["metric"] == "overall"]
+        last = self.last("excess_risk")[["case", "schedule", "mean", "se", "worst"]]
+        return (rows if (rows["n_min"] < rows["n_max"]).any() else rows.iloc[:0]).merge(last, on=["case", "schedule"])
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A sentence, generated from the numbers, for the top of the report."""
+
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    """A figure, saved as figures/<name>.pdf and .png."""
+
+    name: str
+    title: str
+    figure: "Figure"
+    caption: str
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A table for the page, saved as tables/<name>.csv."""
+
+    name: str
+    title: str
+    rows: pd.DataFrame
+    caption: str = ""
+
+
+Item: TypeAlias = Finding | Plot | Table

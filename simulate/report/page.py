@@ -1,0 +1,132 @@
+"""Writing a study's output folder: its tables, its figures and one self-contained HTML page."""
+
+import base64
+import io
+import json
+import platform
+import time
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from importlib import metadata, resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from simulate.core.files import write
+from simulate.report import style, wording
+from simulate.report.content import Evidence, Finding, Item, Plot, Table
+from simulate.report.exports import write_csv, write_latex, write_parquet
+from simulate.report.figures import standard_plots
+from simulate.sweep import store
+
+_PACKAGES = "boosting-consistency numpy scipy numba pandas pyarrow joblib hydra-core scikit-learn matplotlib seaborn"
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What the page says about the run, beside the results."""
+
+    title: str
+    command: str
+    notices: Sequence[str] = ()
+    config: str = ""
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    failures: pd.DataFrame = field(default_factory=pd.DataFrame)
+    sources: Mapping[str, str] = field(default_factory=dict)
+
+
+def write_tables(folder: Path, evidence: Evidence) -> None:
+    for name, table in (("summary", evidence.summary), ("verdicts", evidence.verdicts)):
+        write_csv(folder / f"{name}.csv", table)
+        shown = table.filter(["case", "schedule", "n", "t", "metric", "mean", "se", "median", "replicates", "failed"])
+        write_latex(folder / f"{name}.tex", shown if name == "summary" else table.filter(regex="^(case|schedule|metric|verdict|rate.*|floor_high|n_m..)$"))
+    if evidence.cases:  # someone's own table may be the very file that this would overwrite
+        write_csv(folder / "results.csv", evidence.results)
+        for name, table in {**evidence.tables, "results": evidence.results}.items():
+            write_parquet(folder / f"{name}.parquet", table)
+
+
+def write_report(
+    folder: Path,
+    evidence: Evidence,
+    context: Context,
+    findings: Callable[[Evidence], Iterable[Item]] | None = None,
+    standard_figures: bool = True,
+) -> list[str]:
+    """Write everything, and return the sentences that open the page."""
+    start = time.process_time()
+    write_tables(folder, evidence)
+    with style.theme(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")  # a label in a script that DejaVu lacks
+        items = list(findings(evidence)) if findings else []
+        if not any(isinstance(item, Finding) for item in items):
+            items += wording.answer(evidence)
+        items += standard_plots(evidence) if standard_figures else []
+        sections = [_section(folder, item) for item in items if not isinstance(item, Finding)]
+    _remove_stale(folder, [item for item in items if not isinstance(item, Finding)])
+    sentences = [item.text for item in items if isinstance(item, Finding)]
+    provenance = _provenance(context, {**context.seconds, "report": time.process_time() - start})
+    write(folder / "provenance.json", json.dumps(provenance, indent=2, ensure_ascii=False) + "\n")
+    if context.config:
+        write(folder / "config.yaml", context.config)
+    source = resources.files("simulate.report").joinpath("page.html").read_text(encoding="utf-8")
+    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True).from_string(source)
+    judged = evidence.verdicts[evidence.verdicts["metric"] != "overall"] if len(evidence.overall) else evidence.verdicts[:0]
+    details = judged.assign(rate=[wording.rate(row) for row in judged.itertuples()])
+    page = template.render(
+        context=context,
+        sentences=sentences,
+        verdicts=wording.verdict_table(evidence),
+        details=details[["case", "schedule", "metric", "verdict", "rate", "reason"]],
+        sections=sections,
+        provenance=provenance,
+        number=wording.number,
+    )
+    write(folder / "report.html", page)
+    return sentences
+
+
+def _section(folder: Path, item: Plot | Table) -> dict[str, Any]:
+    section: dict[str, Any] = {"title": item.title, "caption": item.caption, "name": item.name}
+    home = folder / ("tables" if isinstance(item, Table) else "figures")
+    home.mkdir(exist_ok=True)
+    if isinstance(item, Table):
+        write_csv(home / f"{item.name}.csv", item.rows)
+        return section | {"rows": item.rows}
+    png, pdf = io.BytesIO(), io.BytesIO()
+    item.figure.savefig(png, format="png", dpi=160)
+    item.figure.set_layout_engine("none")  # the layout is done, and doing it again is half the cost
+    item.figure.savefig(pdf, format="pdf", dpi=300, metadata={"CreationDate": None})
+    write(home / f"{item.name}.png", png.getvalue())
+    write(home / f"{item.name}.pdf", pdf.getvalue())
+    return section | {"png": base64.b64encode(png.getvalue()).decode(), "width": round(110 * item.figure.get_figwidth())}
+
+
+def _remove_stale(folder: Path, items: Sequence[Plot | Table]) -> None:
+    """Remove what the last report drew and this one does not, so that no figure outlives its config."""
+    listing = folder / ".drawn"
+    now = {f"figures/{item.name}.{kind}" for item in items if isinstance(item, Plot) for kind in ("png", "pdf")}
+    now |= {f"tables/{item.name}.csv" for item in items if isinstance(item, Table)}
+    before = set(listing.read_text(encoding="utf-8").splitlines()) if listing.exists() else set()
+    for path in (*folder.glob("figures/*"), *folder.glob("tables/*")):
+        if path.relative_to(folder).as_posix() in before - now:
+            path.unlink(missing_ok=True)
+    write(listing, "\n".join(sorted(now)))
+
+
+def _provenance(context: Context, seconds: Mapping[str, float]) -> dict[str, Any]:
+    versions = {name: found.version for name in _PACKAGES.split() for found in metadata.distributions(name=name)}
+    return {
+        "command": context.command,
+        "written": datetime.now(UTC).isoformat(timespec="seconds"),
+        "platform": platform.platform(),
+        "versions": {"python": platform.python_version(), **versions},
+        "store_format": store.FORMAT,
+        "numerics_revision": store.REVISION,
+        "user_code": dict(context.sources),
+        "cpu_seconds": {stage: round(value, 2) for stage, value in seconds.items()},
+    }

@@ -1,0 +1,91 @@
+"""Numbers and verdicts in words, for the terminal and the page alike."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from simulate.report.content import Evidence, Finding
+
+
+def number(value: Any) -> str:
+    """A cell of a table for reading."""
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1000 <= abs(value) < 1e7 else f"{value + 0.0:.4g}"
+    return str(value)
+
+
+def with_error(mean: float, error: float) -> str:
+    """A mean to the second significant digit of its standard error."""
+    if not (0 < error < math.inf and 1e-6 < abs(mean) < 1e6):
+        return number(float(mean))
+    digits = min(max(1 - math.floor(math.log10(error)), 0), 8)
+    return f"{mean:.{digits}f} ± {error:.{digits}f}"
+
+
+def rate(row: Any) -> str:
+    return "" if math.isnan(row.rate) else f"{row.rate:.2f} [{row.rate_low:.2f}, {row.rate_high:.2f}]".replace("-0.00", "0.00")
+
+
+def listed(words: list[str]) -> str:
+    return " and ".join(filter(None, ["; ".join(words[:-1]) if any("," in w for w in words) else ", ".join(words[:-1]), *words[-1:]]))
+
+
+def curve_names(rows: pd.DataFrame) -> list[str]:
+    """The shortest names that tell the rows' curves apart."""
+    if rows["case"].nunique() == 1 and rows["schedule"].ne("").all():
+        return rows["schedule"].tolist()
+    if not rows.drop_duplicates(["case", "schedule"])["case"].duplicated().any():
+        return rows["case"].tolist()
+    return (rows["case"] + ", " + rows["schedule"]).tolist()
+
+
+def _reference(row: Any) -> str:
+    words = []
+    if not math.isnan(getattr(row, "approximation_error", math.nan)):
+        words.append(f"approximation error {row.approximation_error:.3g}")
+    if not math.isnan(getattr(row, "reference_excess_risk", math.nan)):
+        words.append(f"excess risk {row.reference_excess_risk:.3g} at n = ∞")
+    return "; ".join(words)
+
+
+def verdict_table(evidence: Evidence) -> pd.DataFrame:
+    """The overall verdicts as text. Columns with nothing to say are left out."""
+    overall = evidence.overall
+    rows: list[Any] = list(overall.itertuples())
+    table = pd.DataFrame(
+        {
+            "case": overall["case"] if overall["case"].nunique() > 1 else "",
+            "schedule": overall["schedule"],
+            "learner": overall["search"].fillna("") if "search" in overall else "",
+            "n": [f"{row.n_min}–{row.n_max}" for row in rows],
+            "last excess risk": [with_error(row.mean, row.se) for row in rows],
+            "worst replicate": [f"{row.worst:.3g}" for row in rows],
+            "rate [95%]": [rate(row) for row in rows],
+            "verdict": overall["verdict"],
+            "why": overall["reason"],
+            "theory": overall["theory"].fillna(""),
+            "population reference": [_reference(row) for row in rows],
+        }
+    )
+    return table.loc[:, table.ne("").any()]
+
+
+def answer(evidence: Evidence) -> Iterator[Finding]:
+    """One sentence for each kind of verdict."""
+    overall = evidence.overall
+    overall = overall.assign(curve=curve_names(overall)) if len(overall) else overall
+    openings = {
+        "converging": "The risk is converging to the Bayes risk for",
+        "plateau": "The risk levels off above the Bayes risk for",
+        "diverging": "The risk moves away from the Bayes risk for",
+        "inconclusive": "The data do not decide for",
+    }
+    for verdict, opening in openings.items():
+        rows: list[Any] = list(overall[overall["verdict"] == verdict].itertuples())
+        names = [f"{r.curve} (last excess {r.mean:.3g})" if verdict == "plateau" else r.curve for r in rows]
+        if names:
+            yield Finding(f"{opening} {listed(names) if len(names) <= 8 else f'{len(names)} of the {len(overall)} curves'}.")

@@ -1,0 +1,27 @@
+"""Progress of a sweep: a bar on a terminal, and next to nothing in a log file."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+
+from simulate.sweep.pool import Advance, Batch
+from simulate.sweep.work import Task
+
+
+@contextmanager
+def progress(tasks: Sequence[Task]) -> Iterator[Advance]:
+    """The bar counts estimated cost and not tasks, since the long ones come first."""
+    columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn(), TimeRemainingColumn(), "left"
+    console, done = Console(stderr=True), 0
+    with Progress(*columns, console=console, transient=True, disable=not sys.stderr.isatty()) as bar:
+        line = bar.add_task(f"0/{len(tasks)} tasks", total=sum(task.seconds for task in tasks))
+
+        def advance(batch: Batch) -> None:
+            nonlocal done
+            done += len(batch)
+            bar.update(line, advance=sum(task.seconds for task in batch), description=f"{done}/{len(tasks)} tasks")
+
+        yield advance

@@ -1,0 +1,1 @@
+TrainingBounds=margin_bound=margin_distribution=stump_vc_dimension=training_bounds=vc_bound=None
