@@ -25,16 +25,17 @@ class FloorProfile:
     evidence: Floats
     misfit: float
 
-    def _lowest_rejected(self, level: float) -> int:
+    def _lowest_rejected(self, level: float, handicap: float = 0.0) -> int:
         """The first share from which all are rejected at a one-sided level; len(SHARES) if the last is not."""
-        allowed = np.flatnonzero(~(self.evidence > self.curve.quantile(level)))
+        allowed = np.flatnonzero(~(self.evidence - handicap > self.curve.quantile(level)))
         return int(allowed[-1]) + 1 if len(allowed) else 0
 
     def rules_out(self, share: float, level: float) -> bool:
         return self._lowest_rejected(level) <= int(np.searchsorted(SHARES, share - 1e-9))
 
     def upper_bound(self, level: float) -> float:
-        first = self._lowest_rejected(level)
+        # A fall that speeds up is evidence even against a floor of 0, which says only that the model is wrong.
+        first = self._lowest_rejected(level, handicap=max(float(self.evidence[0]), 0.0))
         if first == len(SHARES):
             last = np.eye(len(self.curve.n))[-1]
             return float(self.curve.means[-1] * (1 + self.curve.quantile(level) * self.curve.error(last)))
@@ -50,37 +51,47 @@ def floor_profile(curve: Curve, fewest: int) -> FloorProfile:
     return profile
 
 
-def _weights(curve: Curve) -> Floats:
-    """Inverse variances of the log means, smoothed over neighbouring sizes so that their noise costs no power."""
-    position = np.arange(len(curve.n))
-    near = np.abs(position[:, None] - position) <= 2
-    spread = near @ ((curve.contributions**2).sum(axis=0) * curve.counts) / near.sum(axis=1)
-    return floats(curve.counts / np.maximum(spread, 1e-12))
+def _covariance(curve: Curve) -> Floats:
+    """A smooth estimate of the covariance of the log means, whose own noise costs little power.
+
+    Variances are pooled over neighbouring sizes. The correlation is a part common to all sizes plus one
+    that decays from each size to the next, whichever such mix is nearest to the sample's.
+    """
+    lag = np.abs(np.subtract.outer(np.arange(len(curve.n)), np.arange(len(curve.n))))
+    sample = curve.contributions.T @ curve.contributions
+    variance = np.maximum(sample.diagonal(), 1e-14)
+    pooled = (lag <= 2) @ (variance * curve.counts) / (lag <= 2).sum(axis=1) / curve.counts
+    common, decay = (grid.reshape(-1, 1, 1) for grid in np.meshgrid(*[np.arange(0, 0.96, 0.05)] * 2))
+    mixes = common + (1 - common) * decay**lag
+    distance = ((mixes - sample / np.sqrt(np.outer(variance, variance))) ** 2).sum(axis=(1, 2))
+    return floats(mixes[distance.argmin()] * np.sqrt(np.outer(pooled, pooled)))
 
 
 def _profile(curve: Curve) -> FloorProfile:
-    x, y, weights = np.log(curve.n[-1] / curve.n), np.log(curve.means), _weights(curve)
-    share = SHARES[:, None]
-
-    def centred(values: Floats) -> Floats:
-        return floats(values - (values @ weights / weights.sum())[..., None])
+    x, y, share = np.log(curve.n[-1] / curve.n), np.log(curve.means), SHARES[:, None]
+    # Generalised least squares: `whiten` takes out the level and leaves errors that are independent.
+    root = np.linalg.inv(np.linalg.cholesky(_covariance(curve)))
+    level = root.sum(axis=1) @ root / (root.sum(axis=1) ** 2).sum()
+    whiten = (root - np.outer(root.sum(axis=1), level)).T
 
     def shape(rate: Floats) -> Floats:
         return floats(share + (1 - share) * np.exp(np.minimum(rate * x, 300)))
 
+    def dot(left: Floats, right: Floats) -> Floats:
+        return floats((left * right).sum(axis=-1, keepdims=True))
+
     starts = np.geomspace(0.01, 8, 24)
-    rate = starts[(centred(y - np.log(shape(starts[:, None, None]))) ** 2 @ weights).argmin(axis=0), None]
-    for _ in range(8):  # Gauss–Newton
+    rate = starts[(((y - np.log(shape(starts[:, None, None]))) @ whiten) ** 2).sum(axis=2).argmin(axis=0), None]
+    for _ in range(6):  # Gauss–Newton
         fitted = shape(rate)
-        by_rate, residual = centred(x * (1 - share / fitted)), centred(y - np.log(fitted))
-        step = (by_rate * residual) @ weights / (by_rate**2 @ weights)
-        rate = np.clip(rate + step[:, None], rate / 1.5, rate * 1.5)
-    by_share = centred((1 / fitted - 1) / (1 - share))
-    by_share -= by_rate * ((by_share * by_rate) @ weights / (by_rate**2 @ weights))[:, None]
-    contrasts = -by_share * weights
-    misfit = float((residual**2 @ weights).min())
-    # Where the model does not fit, as on a staircase, its residuals are a truer measure of doubt than the noise.
-    excess = misfit / max(len(x) - 3, 1) if misfit > chdtri(max(len(x) - 3, 1), LACK_OF_FIT) else 0.0
-    error = np.maximum(curve.error(contrasts.T), np.sqrt(max(excess, 1e-6) * (by_share**2 @ weights)))
-    levels = (y - np.log(fitted)) @ weights / weights.sum()
-    return FloorProfile(curve, SHARES * np.exp(levels), (contrasts * residual).sum(axis=1) / error, misfit)
+        by_rate, residual = (x * (1 - share / fitted)) @ whiten, (y - np.log(fitted)) @ whiten
+        rate = np.clip(rate + dot(by_rate, residual) / dot(by_rate, by_rate), rate / 1.5, rate * 1.5)
+    lower = (1 - 1 / fitted) @ whiten  # the way that the curve moves as its floor falls
+    lower -= by_rate * dot(lower, by_rate) / dot(by_rate, by_rate)
+    lower /= np.sqrt(dot(lower, lower))
+    misfit, freedom = float(dot(residual, residual).min()), max(len(x) - 3, 1)
+    variance = (1 + curve.error(whiten @ lower.T) ** 2) / 2  # the smooth estimate is steadier, the sample's safer
+    if misfit > chdtri(freedom, LACK_OF_FIT):  # as on a staircase: the residuals then say more than the noise
+        variance = variance * misfit / freedom
+    floors = SHARES * np.exp((y - np.log(fitted)) @ level)
+    return FloorProfile(curve, floors, dot(lower, residual)[:, 0] / np.sqrt(variance), misfit)

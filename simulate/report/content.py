@@ -1,11 +1,13 @@
 """What a report is made from, and what it is made of."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 
+from simulate.core.errors import InputError
 from simulate.losses import Loss
 from simulate.sweep.case import Case
 
@@ -26,6 +28,15 @@ class Evidence:
 
     def case(self, label: object) -> Case:
         return next(case for case in self.cases if case.label == label)
+
+    def table(self, name: str) -> pd.DataFrame:
+        """The rows of a measurement or job that an experiment's findings cannot do without."""
+        if not len(self.tables.get(name, ())):
+            raise InputError(
+                f"findings: this experiment draws the table {name}, which these settings leave empty. "
+                "The results are stored; add findings=null for the standard report"
+            )
+        return self.tables[name]
 
     def means(self, metric: str) -> pd.DataFrame:
         """The summary's rows for one metric."""
@@ -71,4 +82,14 @@ class Table:
     caption: str = ""
 
 
+def file_name(item: Plot | Table) -> str:
+    """A name can hold a case's label, which must not reach outside its folder."""
+    return re.sub(r"[^\w.-]+", "_", item.name)
+
+
 Item: TypeAlias = Finding | Plot | Table
+
+
+def largest_n(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each case's rows at its largest n."""
+    return rows[rows["n"] == rows.groupby("case")["n"].transform("max")]

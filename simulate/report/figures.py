@@ -56,7 +56,7 @@ def against_n(evidence: Evidence, metric: str) -> Iterator[Plot]:
     rows, looks = _arranged(evidence, means[means["replicates"] > 0])
     for name, page in _pages(metric, list(rows.groupby("panel", sort=False))):
         figure, axes = style.panels(len(page))
-        notes = [note for ax, (panel, mine) in zip(axes, page, strict=True) for note in _panel(ax, evidence, mine, metric, looks)]
+        notes = [note for ax, (_, mine) in zip(axes, page, strict=True) for note in _panel(ax, evidence, mine, metric, looks)]
         for ax, (panel, _) in zip(axes, page, strict=True):
             style.log_axes(ax, "$n$", label, panel)
         style.legend(figure)
@@ -108,7 +108,8 @@ def _levels(evidence: Evidence, rows: pd.DataFrame, metric: str) -> Iterator[tup
                 yield found[metric], f"{row.curve} at n = ∞", row.curve
 
 
-def psi_bound(evidence: Evidence) -> Iterator[Plot]:
+def psi_bound(evidence: Evidence, tight: pd.DataFrame | None = None) -> Iterator[Plot]:
+    """Fitted models against ψ, with any `tight` examples of their cases."""
     results = evidence.results
     if "excess_phi_risk" not in results or not len(results):
         return
@@ -121,10 +122,13 @@ def psi_bound(evidence: Evidence) -> Iterator[Plot]:
             loss = evidence.losses[mine["case"].iloc[0]]
             assert loss is not None
             risks = mine["excess_risk"].where(mine["excess_risk"] > 0)
-            theta = np.geomspace(np.fmin(risks.min(), 0.01) / 2, 1, 200)
+            theta = np.geomspace(np.fmin(risks.min(), 0.002) / 2, 1, 200)
             least = np.fmin(mine["excess_phi_risk"].where(mine["excess_phi_risk"] > 0).min(), loss.psi(theta[0]) or 1e-3)
             ax.set(xscale="log", yscale="log", xlim=(theta[0], 1), ylim=(max(least, 1e-9), CEILING))
             ax.plot(theta, loss.psi(theta), color=style.INK, label=r"$\psi(\theta)$")
+            if tight is not None:
+                examples = tight[tight["case"].isin(mine["case"])]
+                ax.plot(examples["excess_risk"], examples["excess_phi_risk"], "k*", markersize=7, label="tight examples")
             for curve, points in mine.groupby("curve", sort=False):
                 x, y, color = points["excess_risk"].clip(lower=theta[0]), points["excess_phi_risk"], looks[curve]["color"]
                 ax.plot(x, y.where(y > 0).clip(upper=1e9), ".", color=color, alpha=0.5, markersize=3, markeredgewidth=0, rasterized=len(mine) > 5000)

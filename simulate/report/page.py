@@ -18,7 +18,7 @@ import pandas as pd
 
 from simulate.core.files import write
 from simulate.report import style, wording
-from simulate.report.content import Evidence, Finding, Item, Plot, Table
+from simulate.report.content import Evidence, Finding, Item, Plot, Table, file_name
 from simulate.report.exports import write_csv, write_latex, write_parquet
 from simulate.report.figures import standard_plots
 from simulate.sweep import store
@@ -91,26 +91,26 @@ def write_report(
 
 
 def _section(folder: Path, item: Plot | Table) -> dict[str, Any]:
-    section: dict[str, Any] = {"title": item.title, "caption": item.caption, "name": item.name}
+    section: dict[str, Any] = {"title": item.title, "caption": item.caption, "name": file_name(item)}
     home = folder / ("tables" if isinstance(item, Table) else "figures")
     home.mkdir(exist_ok=True)
     if isinstance(item, Table):
-        write_csv(home / f"{item.name}.csv", item.rows)
+        write_csv(home / f"{file_name(item)}.csv", item.rows)
         return section | {"rows": item.rows}
     png, pdf = io.BytesIO(), io.BytesIO()
     item.figure.savefig(png, format="png", dpi=160)
     item.figure.set_layout_engine("none")  # the layout is done, and doing it again is half the cost
     item.figure.savefig(pdf, format="pdf", dpi=300, metadata={"CreationDate": None})
-    write(home / f"{item.name}.png", png.getvalue())
-    write(home / f"{item.name}.pdf", pdf.getvalue())
+    write(home / f"{file_name(item)}.png", png.getvalue())
+    write(home / f"{file_name(item)}.pdf", pdf.getvalue())
     return section | {"png": base64.b64encode(png.getvalue()).decode(), "width": round(110 * item.figure.get_figwidth())}
 
 
 def _remove_stale(folder: Path, items: Sequence[Plot | Table]) -> None:
     """Remove what the last report drew and this one does not, so that no figure outlives its config."""
     listing = folder / ".drawn"
-    now = {f"figures/{item.name}.{kind}" for item in items if isinstance(item, Plot) for kind in ("png", "pdf")}
-    now |= {f"tables/{item.name}.csv" for item in items if isinstance(item, Table)}
+    now = {f"figures/{file_name(item)}.{kind}" for item in items if isinstance(item, Plot) for kind in ("png", "pdf")}
+    now |= {f"tables/{file_name(item)}.csv" for item in items if isinstance(item, Table)}
     before = set(listing.read_text(encoding="utf-8").splitlines()) if listing.exists() else set()
     for path in (*folder.glob("figures/*"), *folder.glob("tables/*")):
         if path.relative_to(folder).as_posix() in before - now:

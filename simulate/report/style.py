@@ -37,6 +37,7 @@ def theme() -> AbstractContextManager[None]:
         "font.family": "DejaVu Sans",
         "legend.frameon": False,
         "lines.markersize": 3.5,
+        "axes.titlepad": 8,
         "pdf.fonttype": 42,
         "text.usetex": False,
     }
@@ -82,7 +83,7 @@ def legend(figure: Figure) -> None:
                 found.setdefault(label, artist)
     longest = max((len(line) for label in found for line in re.sub(r"\\[a-z]+|[${}^_]", "", label).split("\n")), default=0)
     if found:
-        columns = max(min(int(figure.get_figwidth() * 14 / (longest + 8)), len(found)), 1)
+        columns = max(min(int(figure.get_figwidth() * 17 / (longest + 7)), len(found)), 1)
         rows = math.ceil(len(found) / columns)
         figure.set_figheight(figure.get_figheight() + 0.17 * (rows - 1))
         figure.legend(list(found.values()), list(found), loc="outside lower center", ncols=math.ceil(len(found) / rows))
@@ -128,3 +129,15 @@ def mark_off_scale(ax: Axes, x: ArrayLike, y: ArrayLike, color: Any) -> None:
         if outside.any():
             place = {"transform": ax.get_xaxis_transform(), "clip_on": False, "scaley": False}
             ax.plot(floats(x)[outside], np.full(outside.sum(), edge), marker, color=color, markersize=5, **place)
+
+
+def bands(ax: Axes, rows: pd.DataFrame, x: str, y: str, by: str = "case", **style: Any) -> None:
+    """For each group of raw rows, the mean of the column y against the column x, with its band."""
+    for k, (name, mine) in enumerate(rows.groupby(by, sort=False)):
+        means = averaged(mine, x, y)
+        band(ax, means[x], means, text(name), **look(k) | style)
+
+
+def shades(count: int) -> list[Any]:
+    """Colours for curves that have an order, such as one for each n."""
+    return list(sns.color_palette("viridis", count + 1))[:count]

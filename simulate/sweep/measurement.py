@@ -1,7 +1,7 @@
 """The two kinds of stored work: measurements of a fitted model, and jobs that need no sample."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, TypeAlias
@@ -112,6 +112,8 @@ class Measurement(ABC):
     """Measure only this many of the first replicates."""
     last_only: bool = False
     """Measure only at the largest n of each schedule."""
+    longest_only: bool = False
+    """Measure only at the largest t of each n."""
 
     @abstractmethod
     def measure(self, trial: Trial, t: int | None) -> Rows:
@@ -140,3 +142,8 @@ class Job(ABC):
     def seconds(self) -> float:
         """A rough time, which only orders and batches the work."""
         return 1.0
+
+
+def as_columns(rows: Sequence[Rows]) -> Rows:
+    """Rows given one mapping at a time."""
+    return {name: np.array([row[name] for row in rows]) for name in (rows[0] if rows else ())}

@@ -76,10 +76,11 @@ class Plan:
     def _add_case(self, case: Case) -> None:
         parts = digest(describe(case.parts, self.sources))
         last = {point.schedule: point.n for point in case.points}
+        longest = {point.n: point for point in sorted(case.points, key=lambda point: point.t or 0)}
         for measurement in case.measurements:
             described = describe(measurement, self.sources)
             replicates = min(case.sweep.replicates, measurement.replicates or case.sweep.replicates)
-            for point in case.points:
+            for point in longest.values() if measurement.longest_only else case.points:
                 if measurement.last_only and point.n != last[point.schedule]:
                     continue
                 fit = digest([parts, case.seed, point.n])
@@ -132,6 +133,8 @@ def _check(case: Case, limits: Limits) -> None:
     """Refuse, before any work, what cannot run."""
     parts, d = case.parts, case.parts.distribution.d
     limits.enforce("max_cells", float(min(max(case.sweep.sizes, default=0) * d, 10**300)), "n·d", "sweep.n")
+    if not case.points:  # it only lends its parts to jobs
+        return
     parts.method.check_parts(*parts.fitting, d)
     for point in case.points:
         key = "sweep.rounds" if point.schedule.alpha is None else "sweep.alpha"
@@ -139,7 +142,7 @@ def _check(case: Case, limits: Limits) -> None:
     for n in sorted({point.n for point in case.points}):
         parts.method.check_size(n, d)
         parts.fitting[0].check(n, d)
-    for measurement in case.measurements if case.points else ():
+    for measurement in case.measurements:
         measurement.check(parts)
 
 

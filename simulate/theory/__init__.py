@@ -5,9 +5,9 @@ from simulate.theory.bounds import (
     TrainingBounds,
     margin_bound,
     margin_distribution,
-    stump_vc_dimension,
     training_bounds,
     vc_bound,
+    vc_dimension,
 )
 
 __all__ = [
@@ -17,7 +17,7 @@ __all__ = [
     "margin_distribution",
     "max_l1_margin",
     "max_l2_margin",
-    "stump_vc_dimension",
     "training_bounds",
     "vc_bound",
+    "vc_dimension",
 ]

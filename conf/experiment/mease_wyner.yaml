@@ -1,0 +1,15 @@
+# Mease and Wyner (2008): larger trees overfit less than stumps, and both beat 1-NN.
+title: Mease and Wyner's experiment, reproduced
+findings: simulate.experiments.published.mease_wyner
+standard_figures: false
+distribution: mease_wyner
+sweep: {n: [200], alpha: [], rounds: [1000], replicates: 400}
+measurements:
+  risk: {points: 2048}
+  path: {_target_: simulate.experiments.measures.path.AlongPath, per_doubling: 1, points: 1024}
+  curve: null
+cases:
+  trees: {learner: {name: tree, max_depth: 3}}
+  stumps: {learner: {name: tree, max_depth: 1}} # split on Gini, as the paper's are
+  exact_stumps: {learner: stump}
+  1-NN: {method: {name: knn, k: 1}, measurements: {path: null}}

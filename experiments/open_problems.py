@@ -1,0 +1,80 @@
+"""What the proof leaves open: other losses, real-valued base functions, and true rates."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simulate.distributions import Tsybakov
+from simulate.report import style
+from simulate.report.content import Evidence, Finding, Item, Plot, Table
+from simulate.report.wording import listed, rate
+
+
+def findings(evidence: Evidence) -> Iterator[Item]:
+    overall = evidence.overall
+    rows: list[Any] = list(overall[overall["theory"].str.contains("open problem")].itertuples())
+    if rows:
+        verdicts = [f"{row.case} with {row.schedule} is {row.verdict} (rate {rate(row) or 'unknown'})" for row in rows]
+        yield Finding(f"Where no theorem applies, {listed(verdicts)}.")
+    descent = evidence.tables.get("descent", pd.DataFrame())
+    if len(descent):
+        least = descent.groupby("case", sort=False)["curvature_ratio"].min()
+        yield Finding(
+            "Step 4 needs the second derivative along a step to stay a fixed share of the risk. The least share "
+            f"measured is {listed([f'{value:.3g} for {case}' for case, value in least.items()])}."
+        )
+        first = descent[(descent["case"] == descent["case"].iloc[0]) & (descent["round"] > 1)].groupby("round")["train_phi_risk"].mean()
+        if len(first) > 1:
+            start, end = first.index[0], first.index[-1]
+            yield Finding(
+                f"From round {start} to {end}, R̂_φ of {descent['case'].iloc[0]} falls to {first[end] / first[start]:.2f} of its value, and "
+                f"(ln t)^(−½) to {np.sqrt(np.log(start) / np.log(end)):.2f}."
+            )
+        yield _descent(descent)
+    rates = _rates(evidence)
+    if len(rates):
+        risk = rates[rates["metric"] == "excess_risk"]
+        pairs = [f"{row['rate']:.2f} at {row['noise_exponent']:g}" for row in risk.to_dict("records")]
+        yield Finding(f"By Tsybakov noise exponent, the excess risk falls at the rates {listed(pairs)}.")
+        yield _rate_plot(rates)
+        yield Table("rates", "Rates by noise exponent", rates, "The mean excess falls like n^−rate over the upper half of the sizes.")
+
+
+def _rates(evidence: Evidence) -> pd.DataFrame:
+    exponents = {c.label: 1 / c.parts.distribution.p for c in evidence.cases if isinstance(c.parts.distribution, Tsybakov)}
+    rows = evidence.verdicts.assign(noise_exponent=evidence.verdicts["case"].map(exponents)).dropna(subset=["noise_exponent", "rate"])
+    rows = rows[rows["metric"].isin(["excess_risk", "excess_phi_risk"])].sort_values(["metric", "noise_exponent"])
+    return rows[["noise_exponent", "schedule", "metric", "rate", "rate_low", "rate_high"]]
+
+
+def _descent(descent: pd.DataFrame) -> Plot:
+    figure, (curvature, fall) = style.panels(2, size=(3.9, 3.0))
+    for k, (case, mine) in enumerate(descent.groupby("case", sort=False)):
+        color, by_round = style.look(k)["color"], mine.groupby("round")
+        curvature.plot(by_round["curvature_ratio"].min(), color=color, linewidth=0.8, label=style.text(case))
+        risk = by_round["train_phi_risk"].mean()
+        fall.plot(risk / risk.get(2, risk.iloc[0]), color=color)
+    rounds = np.geomspace(2, max(descent["round"].max(), 3))
+    fall.plot(rounds, np.sqrt(np.log(2) / np.log(rounds)), "--", color=style.INK, label=r"shape $(\ln t)^{-1/2}$")
+    style.log_axes(curvature, "$t$", r"$\hat R_\varphi''(f; h_t)\,/\,\hat R_\varphi(f)$")
+    style.log_axes(fall, "$t$", r"$\hat R_\varphi(f_t)\,/\,\hat R_\varphi(f_2)$", scales="x")
+    style.legend(figure)
+    caption = (
+        f"The first {descent['replicate'].nunique()} replicates at n = {descent['n'].max()}. Left: the least ratio along each step, with h_t "
+        "scaled to a largest value of 1. Right: the mean empirical φ-risk, and the shape of the known bound on its excess over a "
+        "comparison function, each relative to round 2. The shape has no constant, so it is not itself a bound."
+    )
+    return Plot("descent", "Curvature and descent", figure, caption)
+
+
+def _rate_plot(rates: pd.DataFrame) -> Plot:
+    figure, (ax,) = style.panels(1)
+    for k, ((schedule, metric), mine) in enumerate(rates.groupby(["schedule", "metric"])):
+        label = f"{style.EXCESS if metric == 'excess_risk' else style.EXCESS_PHI}, {style.text(schedule)}"
+        ax.plot(mine["noise_exponent"], mine["rate"], label=label, **style.look(k))
+        ax.vlines(mine["noise_exponent"], mine["rate_low"], mine["rate_high"], color=style.look(k)["color"])
+    style.log_axes(ax, "Tsybakov noise exponent $1/p$", "rate $b$ in $n^{-b}$", scales="x")
+    style.legend(figure)
+    return Plot("rates", "Measured rates in n", figure, "Bars are 95% intervals. The larger the exponent, the faster η leaves ½.")

@@ -1,0 +1,114 @@
+"""Three published experiments, with each published number beside ours."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from simulate.distributions import Distribution, LongServedio, MeaseWyner, NestedSpheres
+from simulate.report import style
+from simulate.report.content import Evidence, Finding, Item, Plot, Table, largest_n
+from simulate.report.wording import with_error
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A reported mean over `runs` runs, each tested on `tested` points, of a case's error or of a paired difference."""
+
+    quantity: str
+    value: float
+    source: str
+    case: str
+    t: int | None
+    runs: int
+    tested: float = math.inf
+    minus: str | None = None
+    column: str = "risk"
+    rounding: float = 0.0005
+    remark: str = ""
+    """What a disagreement is known to come from."""
+
+
+def compared(evidence: Evidence, P: Distribution, n: int, claims: Sequence[Claim]) -> pd.DataFrame:
+    """A row for each claim whose setting was run. The gap is in standard errors, ours and theirs together."""
+    same = [case.label for case in evidence.cases if case.parts.distribution == P]
+    results = evidence.results[evidence.results["case"].isin(same) & (evidence.results["n"] == n)]
+    results = results.assign(risk=results["excess_risk"] + P.bayes_risk).set_index("replicate")
+    rows = []
+    for claim in claims:
+        at = results[results["t"].isna() if claim.t is None else results["t"] == claim.t]
+        values = at.loc[at["case"] == claim.case, claim.column]
+        noise = (values * (1 - values)).mean() / claim.tested
+        if claim.minus:
+            values, noise = (values - at.loc[at["case"] == claim.minus, claim.column]).dropna(), 2 * noise
+        if len(values) < 2:
+            continue
+        error = math.sqrt(values.sem() ** 2 + (values.std() ** 2 + noise) / claim.runs + claim.rounding**2 / 3)
+        gap = (values.mean() - claim.value) / error
+        rows.append(
+            {
+                "quantity": claim.quantity,
+                "reported": claim.value,
+                "ours": round(values.mean(), 4),
+                "our s.e.": float(f"{values.sem():.2g}"),
+                "gap in s.e.": round(gap, 1),
+                "agrees": "yes" if abs(gap) <= 3 else "no",
+                "source": claim.source,
+                "remark": claim.remark if abs(gap) > 3 else "",
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _reproduced(evidence: Evidence, P: Distribution, n: int, claims: Sequence[Claim]) -> Iterator[Item]:
+    table = compared(evidence, P, n, claims)
+    for row in table.to_dict("records"):
+        verdict = "which agrees" if row["agrees"] == "yes" else f"which differs by {abs(row['gap in s.e.']):g} standard errors"
+        yield Finding(f"{row['quantity']}: reported {row['reported']:g}, ours {with_error(row['ours'], row['our s.e.'])}, {verdict}. {row['remark']}".strip())
+    if len(table):
+        caption = "The gap counts our standard error and the one that the reported number would have, given its runs, test set and rounding. Within 3 agrees."
+        yield Table("reproduced", "Reported and reproduced", table.drop(columns="remark"), caption)
+    else:
+        yield Finding("These settings differ from the published ones, so there is no number to compare with.")
+    path = largest_n(evidence.table("path"))
+    path = path.assign(risk=path["excess_risk"] + path["case"].map(lambda case: evidence.case(case).parts.distribution.bayes_risk))
+    figure, axes = style.panels(2, size=(3.9, 3.0), sharey=True)
+    for ax, column, label in zip(axes, ("risk", "train_error"), ("true risk", "training error"), strict=True):
+        style.bands(ax, path, "round", column, marker="")
+        style.log_axes(ax, "$t$", label, f"n = {path['n'].max()}", scales="x")
+    if evidence.cases[0].parts.distribution == P:
+        style.reference_line(axes[0], P.bayes_risk, f"$R^* = {P.bayes_risk:g}$")
+    style.legend(figure)
+    yield Plot("errors", "Errors by round", figure, f"Means over {path['replicate'].nunique()} replicates. {style.BANDS}")
+
+
+def mease_wyner(evidence: Evidence) -> Iterator[Item]:
+    source = "Mease & Wyner, JMLR 9, 2008"
+    claims = [
+        Claim("Error of 1,000 depth-3 trees", 0.246, source, "trees", 1000, runs=100, tested=1000),
+        Claim("Stumps' error less the trees'", 0.031, source, "stumps", 1000, runs=100, tested=1000, minus="trees"),
+        Claim("Error of 1-NN", 0.376, source, "1-NN", None, runs=100, tested=1000),
+    ]
+    return _reproduced(evidence, MeaseWyner(), 200, claims)
+
+
+def nested_spheres(evidence: Evidence) -> Iterator[Item]:
+    source = "Hastie, Tibshirani & Friedman, figure 10.2"
+    remark = "The book names discrete AdaBoost, but only real-valued stumps come near its figure."
+    claims = [
+        Claim("Error of one stump", 0.458, source, "discrete_gini", 1, runs=1, tested=10_000),
+        Claim("Error of 400 least-error stumps", 0.058, source, "discrete", 400, runs=1, tested=10_000, remark=remark),
+        Claim("Error of 400 Gini stumps", 0.058, source, "discrete_gini", 400, runs=1, tested=10_000, remark="Splitting on Gini does not close the gap."),
+        Claim("Error of 400 real-valued stumps", 0.058, source, "real", 400, runs=1, tested=10_000),
+    ]
+    return _reproduced(evidence, NestedSpheres(), 2000, claims)
+
+
+def long_servedio(evidence: Evidence) -> Iterator[Item]:
+    source = "an independent run of Long & Servedio's 2010 experiment"
+    claim = Claim("AdaBoost's training error after 100 rounds", 0.33, source, "adaboost", 100, runs=100, column="train_error", rounding=0.005)
+    yield from _reproduced(evidence, LongServedio(), 4000, [claim])
+    for row in evidence.last("excess_risk").to_dict("records"):
+        bayes = evidence.case(row["case"]).parts.distribution.bayes_risk
+        yield Finding(f"The true risk of {row['case']} is {with_error(row['mean'] + bayes, row['se'])}, where R* = {bayes:g}.")

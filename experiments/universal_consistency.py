@@ -1,0 +1,33 @@
+"""The theorem on many distributions, and what happens when one of its hypotheses fails."""
+
+from collections.abc import Iterator
+
+from simulate.report.content import Evidence, Finding, Item
+from simulate.report.wording import curve_names, listed
+from simulate.theory.coverage import is_dense
+
+
+def findings(evidence: Evidence) -> Iterator[Item]:
+    overall, results = evidence.overall, evidence.results
+    covered = overall[overall["theory"].str.startswith("consistent")]
+    if len(covered):
+        others = covered[covered["verdict"] != "converging"]
+        rest = [f"{name} is {verdict}" for name, verdict in zip(curve_names(covered), covered["verdict"], strict=True) if verdict != "converging"]
+        yield Finding(
+            f"Of the {len(covered)} curves that the theorem covers, on {covered['distribution'].nunique()} distributions, "
+            f"{len(covered) - len(others)} are converging. {listed(rest)}{'.' if rest else ''}".strip()
+        )
+    for case in evidence.cases:
+        mine, learner = results[results["case"] == case.label], case.parts.learner
+        verdicts = listed(overall.loc[overall["case"] == case.label, "verdict"].unique().tolist()) or "not judged"
+        if learner and is_dense(case.parts) is False:
+            yield Finding(
+                f"In {case.label} the base class is not dense: no fit has an excess φ-risk below "
+                f"{mine['excess_phi_risk'].min():.4f}, and the verdict is {verdicts}."
+            )
+        elif learner and learner.facts(case.parts.distribution.d).finite_vc is False and "rounds_done" in mine:
+            last = mine.loc[mine["n"] == mine["n"].max(), "excess_risk"].mean()
+            yield Finding(
+                f"In {case.label} the VC dimension is infinite: no fit goes beyond round {mine['rounds_done'].max():.0f}, "
+                f"the excess risk ends at {last:.3g}, and the verdict is {verdicts}."
+            )

@@ -1,0 +1,108 @@
+"""The verdict rule's confusion tables."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from simulate.analysis.tables import LABELS, verdicts
+from simulate.experiments.measures.calibration import REPLICATES, VERDICTS
+from simulate.report import style
+from simulate.report.content import Evidence, Finding, Item, Plot, Table
+
+COUNTS = ["trials", *VERDICTS, "rate_covered", "floor_missed"]
+
+
+def synthetic(evidence: Evidence) -> pd.DataFrame:
+    """The counts for each truth and kind of noise, over all the job's replicates."""
+    keys = ["kind", "shape", "tuning", "floor", "rate", "log_sd", "correlation"]
+    return evidence.table("synthetic").groupby(keys, sort=False, dropna=False)[COUNTS].sum().reset_index()
+
+
+def targets(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each requirement on the rule, measured on all curves, on the held-out ones, and in its worst single setting."""
+    law, quiet = rows["kind"] == "power law", rows["log_sd"] == 0.15
+    right = np.select([law, rows["kind"] == "constant"], [rows["converging"], rows["plateau"]], rows["diverging"])
+    requirements = [
+        ("converging, though constant, rising or with a floor of 75% or more", "at most 2%", rows["floor"] >= 0.75, rows["converging"]),
+        ("plateau or diverging, though a power law", "at most 2%", law, rows["plateau"] + rows["diverging"]),
+        ("converging, with a floor of half the last value", "at most 10%", rows["floor"] == 0.5, rows["converging"]),
+        ("decisive and right at log-s.d. 0.15", "at least 95%", rows["kind"].isin(["constant", "rising", "power law"]) & quiet, right),
+        ("converging at log-s.d. 0.5, for rates of 0.3 and more", "at least 65%", law & ~quiet & (rows["rate"] >= 0.3), rows["converging"]),
+        ("the rate's interval covers the truth", "92% to 98%", rows["rate"].notna(), rows["rate_covered"]),
+        ("floor_high is below the true floor", "at most 5%", rows["kind"].str.startswith("floor"), rows["floor_missed"]),
+    ]
+    table = []
+    for event, target, among, counts in requirements:
+        mine = rows.assign(share=100 * counts / rows["trials"])[among]
+        badness = {"at m": mine["share"], "at l": -mine["share"]}.get(target[:4], (mine["share"] - 95).abs())
+        worst = mine.iloc[badness.argmax()]
+        table.append(
+            {
+                "event": event,
+                "target": target,
+                "all %": round(mine["share"].mean(), 1),
+                "held out %": round(mine.loc[~mine["tuning"], "share"].mean(), 1),
+                "worst %": round(worst["share"], 1),
+                "worst setting": f"{worst['shape']}, log-s.d. {worst['log_sd']:g}, {worst['correlation']}",
+            }
+        )
+    return pd.DataFrame(table)
+
+
+def confusion(rows: pd.DataFrame) -> pd.DataFrame:
+    totals = rows[~rows["tuning"] | (rows["kind"] == "constant")].groupby(["kind", "log_sd"], sort=False)[COUNTS].sum()
+    shares = (100 * totals[list(VERDICTS)].div(totals["trials"], axis=0)).round(1).add_suffix(" %")
+    return shares.assign(trials=totals["trials"]).reset_index().rename(columns={"kind": "truth", "log_sd": "log-s.d."})
+
+
+def controls(evidence: Evidence) -> pd.DataFrame:
+    """The overall verdicts of real runs, in separate blocks of replicates, beside what is known of each."""
+    results = evidence.results
+    blocks = [block for _, block in results.groupby(results["replicate"] // REPLICATES)]
+    judged = pd.concat([verdicts(block, block.iloc[:0], LABELS, evidence.losses) for block in blocks]).query("metric == 'overall'")
+    counts = pd.get_dummies(judged["verdict"]).reindex(columns=list(VERDICTS), fill_value=0)
+    table = counts.groupby([judged["case"], judged["schedule"]], sort=False).sum().reset_index()
+    theory = table.merge(evidence.verdicts.query("metric == 'overall'"), on=["case", "schedule"])["theory"]
+    fails = theory.str.contains("not consistent|t does not grow|F is not dense")
+    truth = np.select([theory.str.startswith("consistent"), fails], ["reaches R*", "stays above R*"], "unknown")
+    wrong = np.select([truth == "reaches R*", fails], [table["plateau"] + table["diverging"], table["converging"]], 0)
+    return table.assign(truth=truth, wrong=wrong)[["case", "schedule", "truth", *VERDICTS, "wrong"]]
+
+
+def findings(evidence: Evidence) -> Iterator[Item]:
+    rows = synthetic(evidence)
+    measured = targets(rows)
+    shares = measured["all %"]
+    yield Finding(
+        f"On {rows['trials'].sum():,} synthetic data sets, {shares[0]:g}% of the curves that stay high are called converging, and "
+        f"{shares[1]:g}% of the power laws a plateau or diverging. A floor of half the last value passes as converging {shares[2]:g}% of the time."
+    )
+    yield Finding(
+        f"The rule is decisive and right {shares[3]:g}% of the time with little noise, and finds {shares[4]:g}% of the noisy power laws. "
+        f"The rate's interval covers the truth {shares[5]:g}% of the time."
+    )
+    caption = f"Each setting (a curve, a noise level and a correlation across n) has {rows['trials'].iloc[0]} trials, so the worst of many is partly luck."
+    yield Table("targets", "What the rule must reach", measured, caption)
+    yield Table("confusion", "Synthetic curves", confusion(rows), "The constant, and the curves that the rule was not tuned on. A floor is the limit as a share of the last mean.")
+    yield _operating_curve(rows)
+    if len(evidence.results):
+        real = controls(evidence)
+        worst = real.iloc[real["wrong"].argmax()]
+        blame = f", {worst['wrong']} of them for {worst['case']} with {worst['schedule']}" if worst["wrong"] else ""
+        yield Finding(f"On real controls, {real['wrong'].sum()} of {real[list(VERDICTS)].sum().sum()} verdicts differ from the limit as n → ∞{blame}.")
+        yield Table("controls", "Real controls", real, f"Each count is a separate block of {REPLICATES} replicates. The truth is about the limit, which no finite range of n can show.")
+
+
+def _operating_curve(rows: pd.DataFrame) -> Plot:
+    falling = rows[(rows["floor"] <= 1) & ~(rows["rate"].between(0.01, 0.29))]
+    figure, axes = style.panels(2, size=(3.7, 2.9), sharey=True)
+    for ax, (deviation, mine) in zip(axes, falling.groupby("log_sd"), strict=True):
+        for k, (correlation, noise) in enumerate(mine.groupby("correlation", sort=False)):
+            totals = noise.groupby("floor")[COUNTS].sum()
+            ax.plot(totals["converging"] / totals["trials"], label=f"noise across n: {correlation}", **style.look(k))
+        style.reference_line(ax, 0.1, "10%")
+        ax.set(xlabel="true limit / last mean", ylabel="share called converging", title=f"log-s.d. {deviation:g}")
+    style.legend(figure)
+    caption = "A limit of a quarter of the last mean often passes as converging, which is why every such verdict states floor_high."
+    return Plot("operating_curve", "How high a floor can hide", figure, caption)
