@@ -105,7 +105,8 @@ def _published(study: Study, collected: Collected, computed: int) -> Outcome:
     context = Context(study.title, study.command(), notes, study.yaml, collected.seconds, collected.failures, study.plan.sources)
     # An experiment's own findings speak of all its cases, so they wait until all are in.
     findings = findings_of(study) if collected.complete else None
-    sentences = write_report(study.output_dir, evidence, context, findings, study.standard_figures or not findings)
+    standard = study.standard_figures or bool(study.findings and not collected.complete)
+    sentences = write_report(study.output_dir, evidence, context, findings, standard)
     page = study.output_dir / "report.html"
     return Outcome(**vars(evidence), report=page, findings=sentences, notices=notes, failures=collected.failures, computed=computed, ok=collected.complete)
 

@@ -23,7 +23,7 @@ from simulate.theory import proof, vc_dimension
 def _comparison(P: Distribution, learner: Learner, radius: float) -> Score:
     """f̄: the best score of ℓ1 norm `radius` for P itself, so that it does not depend on the sample."""
     method = L1Constrained(radius, tolerance=1e-4)
-    return population_fit(P, method, learner, Exponential(), 0, default_cells(P) // 2).score()
+    return population_fit(P, method, learner, Exponential(), 0, default_cells(P, method)).score()
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class ProofSteps(Measurement):
         vc_dimension(learner, P.d)
         if not learner.facts(P.d).exact:
             raise InputError("learner: step 4 of the proof needs an exact learner, such as stump or exact_tree")
-        if (size := grid_size(P, default_cells(P) // 2)) is None:
+        if (size := grid_size(P, default_cells(P, L1Constrained()))) is None:
             raise InputError("distribution: the proof's comparison function needs d ≤ 2 or a small finite support")
         learner.check(size, P.d)
 

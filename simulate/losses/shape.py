@@ -21,19 +21,19 @@ def is_convex(phi: Phi, margins: Floats) -> bool:
 
 
 def has_kink(phi: Phi, limit: float) -> bool:
-    """Whether φ′ jumps in [−limit, limit]: second differences then shrink like h, not faster."""
-    centre = np.linspace(-limit, limit, 4097)
-    width = centre[1] - centre[0]
-    bends = []
+    """Whether φ′ jumps in [−limit, limit]: the change of slope across a point then stays as the step shrinks."""
+
+    def bend(at: Floats, step: float) -> Floats:
+        return np.nan_to_num(np.abs(phi(at - step) - 2 * phi(at) + phi(at + step)) / step)
+
+    centre, step = np.linspace(-limit, limit, 4097), limit / 2048
     with np.errstate(over="ignore", invalid="ignore"):
-        for _ in range(12):
-            width /= 2
-            tried = centre + width * np.arange(-2, 3)[:, None]
-            bend = np.nan_to_num(np.abs(phi(tried - width) - 2 * phi(tried) + phi(tried + width)) / width)
-            centre = np.take_along_axis(tried, bend.argmax(axis=0)[None], axis=0)[0]
-            bends.append(bend.max(axis=0))
-        rounding = 1e-13 * (1 + np.abs(phi(centre))) / width
-    return bool(((bends[-1] > rounding) & (bends[-1] > bends[0] / 4)).any())
+        for _ in range(12):  # each point closes in on the sharpest bend near it
+            step /= 2
+            tried = centre + step * np.arange(-2, 3)[:, None]
+            centre = np.take_along_axis(tried, bend(tried, step).argmax(axis=0)[None], axis=0)[0]
+        rounding = 1e-13 * (1 + np.abs(phi(centre))) / step
+        return bool((bend(centre, step) > np.maximum(rounding, bend(centre, 1024 * step) / 4)).any())
 
 
 def convex_is_calibrated(phi: Phi) -> bool | None:

@@ -98,9 +98,10 @@ def _newton(loss: Loss, margins: Floats, mass: Floats, a: Floats, radius: float,
     ridge = 1e-8 * np.trace(hessian) / len(a) + 1e-6 * np.abs(gradient).max() + 1e-300
     root = cholesky(hessian + ridge * np.eye(len(a)), check_finite=False)
     target = root @ a - solve_triangular(root, gradient, trans="T", check_finite=False)
-    proposal = floats(nnls(root, target, maxiter=50 * len(a))[0])
-    if proposal.sum() > radius:
-        proposal = radius * nearest_in_hull(radius * root - target[:, None])
+    if radius < math.inf:  # the feasible set is the hull of the origin and of `radius` times each unit vector
+        proposal = radius * nearest_in_hull(np.column_stack([radius * root - target[:, None], -target]))[:-1]
+    else:
+        proposal = floats(nnls(root, target, maxiter=50 * len(a))[0])
     move, start = proposal - a, objective(a)
     for share in 0.5 ** np.arange(40):
         if objective(a + share * move) <= start + 1e-4 * share * (gradient @ move) + 4e-16 * start:

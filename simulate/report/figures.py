@@ -37,7 +37,7 @@ def _arranged(evidence: Evidence, rows: pd.DataFrame) -> tuple[pd.DataFrame, dic
     Cases of one schedule each share their distribution's panel; otherwise a case has a panel of its schedules.
     """
     curves = evidence.summary.drop_duplicates(["case", "schedule"])
-    distribution = curves["distribution"].fillna("")
+    distribution = curves["distribution"].astype("string").fillna("")
     if curves["case"].is_unique and 1 < distribution.value_counts().max() <= len(style.PALETTE):
         curves = curves.assign(panel=distribution, curve=curves["case"])
     else:

@@ -10,7 +10,8 @@ from simulate.distributions import Distribution
 from simulate.learners import Learner
 from simulate.losses import Loss
 from simulate.methods import Method, Problem
-from simulate.methods.base import Model
+from simulate.methods.base import Model, Notes
+from simulate.methods.l1 import L1Method
 from simulate.risk.evaluator import Evaluator, Risks
 
 MAX_SUPPORT = 2**18
@@ -18,7 +19,7 @@ MAX_SUPPORT = 2**18
 
 @dataclass(frozen=True)
 class Reference:
-    """Excess risks at n = ∞. Each `_error` is the change on halving the grid, plus any sampling error."""
+    """Excess risks at n = ∞. Each `_error` is the change on halving the grid, plus any sampling error and duality gap."""
 
     excess_risk: float
     excess_risk_error: float
@@ -28,9 +29,13 @@ class Reference:
     converged: bool
 
 
-def default_cells(P: Distribution) -> int:
-    """Cells a side: multiples of 60, halved or not, meet the breaks of 2 to 6 equal pieces exactly."""
-    return 3840 if P.d == 1 else 120
+def default_cells(P: Distribution, method: Method | None = None) -> int:
+    """Cells a side. Multiples of 60 meet the breaks of 2 to 6 equal pieces exactly.
+
+    An ℓ1 solver can take a column for every cut, at a cost that grows like their fourth power, so it gets fewer.
+    """
+    fine, coarse = (3840, 480) if P.d == 1 else (120, 60)
+    return coarse if isinstance(method, L1Method) else fine
 
 
 def grid_size(P: Distribution, cells: int | None = None) -> int | None:
@@ -77,20 +82,20 @@ def reference(
     Over an ℓ1 ball, with an exact learner, the φ value is the approximation error. For a fixed number of
     rounds it is a reference and not a floor, since the greedy path depends on ties.
     """
-    cells = cells or default_cells(P)
+    cells = cells or default_cells(P, method)
     evaluator = Evaluator(P, loss, np.random.default_rng(0), 2**18)
 
-    def fitted(side: int) -> tuple[Risks, bool]:
+    def fitted(side: int) -> tuple[Risks, Notes]:
         model = population_fit(P, method, learner, loss, rounds, side)
-        return evaluator(model.score()), bool(model.notes().get("converged", True))
+        return evaluator(model.score()), model.notes()
 
-    fine, converged = fitted(cells)
+    fine, notes = fitted(cells)
     coarse = fine if P.support is not None else fitted(cells // 2)[0]
     return Reference(
         fine.excess_risk,
         abs(fine.excess_risk - coarse.excess_risk) + fine.excess_risk_se,
         fine.excess_phi_risk,
-        abs(fine.excess_phi_risk - coarse.excess_phi_risk) + fine.excess_phi_risk_se,
+        abs(fine.excess_phi_risk - coarse.excess_phi_risk) + fine.excess_phi_risk_se + float(notes.get("duality_gap", 0)),
         grid_size(P, cells) or 0,
-        converged,
+        bool(notes.get("converged", True)),
     )

@@ -83,8 +83,6 @@ class Case:
         require(self.seed >= 0, "seed", "a whole number from 0", self.seed)
         if self.sweep.sizes and not self.schedules:
             raise InputError("sweep.alpha and sweep.rounds are both empty: give one, such as sweep.alpha=[0.5]")
-        if self.sweep.sizes and not self.points:
-            raise InputError(f"sweep.max_work={self.sweep.max_work:g} leaves out every point: raise it, or set it to null")
 
     @property
     def schedules(self) -> list[Schedule]:

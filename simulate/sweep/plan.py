@@ -133,8 +133,10 @@ def _check(case: Case, limits: Limits) -> None:
     """Refuse, before any work, what cannot run."""
     parts, d = case.parts, case.parts.distribution.d
     limits.enforce("max_cells", float(min(max(case.sweep.sizes, default=0) * d, 10**300)), "n·d", "sweep.n")
-    if not case.points:  # it only lends its parts to jobs
+    if not case.sweep.sizes:  # it only lends its parts to jobs
         return
+    if not case.points:
+        raise InputError(f"sweep.max_work={case.sweep.max_work:g} leaves out every point: raise it, or set it to null")
     parts.method.check_parts(*parts.fitting, d)
     for point in case.points:
         key = "sweep.rounds" if point.schedule.alpha is None else "sweep.alpha"

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+ARGS ?= experiment=adaboost_consistency
+
+.PHONY: run test lint bench gallery
+
+run: $(VENV)/.run
+	$(BIN)/python -m simulate $(ARGS)
+
+test: $(VENV)/.test
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
+
+lint: $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	PYTHON=$(abspath $(BIN))/python .ci/check-source
+
+bench: $(VENV)/.peers
+	$(BIN)/python benchmarks/rounds.py
+	$(BIN)/python benchmarks/scale.py
+
+gallery: $(VENV)/.run
+	$(BIN)/python docs/refresh.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+# A stamp for each extra, so that a target installs what it needs and no more.
+$(VENV)/.run: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@

@@ -1,0 +1,2 @@
+# Balls around sample points.
+_target_: my.Balls

@@ -1,0 +1,104 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from simulate.analysis import judge
+from simulate.analysis.tables import LABELS, summarise, verdicts
+from simulate.core import InputError
+from simulate.losses import Exponential, Perceptron
+
+N = 16 * 2 ** np.arange(11)
+X = N / N[-1]
+
+
+def noisy(mean, rng, deviation=0.15, replicates=32, shared=0.0):
+    normal = np.sqrt(shared) * rng.normal(size=(replicates, 1)) + np.sqrt(1 - shared) * rng.normal(size=(replicates, len(N)))
+    return mean * np.exp(deviation * normal - deviation**2 / 2)
+
+
+@pytest.mark.parametrize(
+    ("mean", "verdict", "rate"),
+    [(X**-0.5, "converging", 0.5), (X**0, "plateau", 0), (X**0.3, "diverging", -0.3), (0.8 + 0.2 * X**-0.5, "inconclusive", None)],
+)
+@pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
+def test_curves_without_noise(mean, verdict, rate, scale):
+    found = judge(N[::-1], np.tile(scale * mean[::-1], (12, 1)))
+    assert (found.verdict, found.n_min, found.n_max) == (verdict, 16, 16384)
+    assert found.floor_high == pytest.approx(0.8 * scale, rel=0.03) if rate is None else found.rate == pytest.approx(rate, abs=1e-9)
+
+
+@pytest.mark.parametrize("shared", [0.0, 0.6])
+def test_error_rates(shared, rng):
+    def many(mean, deviation):
+        return pd.DataFrame([vars(judge(N, noisy(mean, rng, deviation, shared=shared))) for _ in range(200)])
+
+    law, quiet = many(X**-0.45, 0.5), many(X**-0.27, 0.15)
+    assert set(law["verdict"]) <= {"converging", "inconclusive"} and (law["verdict"] == "converging").mean() >= 0.65
+    assert (quiet["verdict"] == "converging").mean() >= 0.95
+    covered = pd.concat([(found["rate_low"] <= b) & (b <= found["rate_high"]) for found, b in ((law, 0.45), (quiet, 0.27))])
+    assert 0.92 <= covered.mean() <= 0.98
+    assert (many(0.75 + 0.25 * X**-0.6, 0.5)["verdict"] == "converging").mean() <= 0.02
+    assert (many(0.25 + 0.75 * X**-0.6, 0.15)["floor_high"] >= 0.25).mean() >= 0.9
+
+
+def test_what_cannot_be_judged(rng):
+    excess = noisy(X**-0.5, rng)
+
+    def changed(where, value):
+        copy = excess.copy()
+        copy[where] = value
+        return judge(N, copy)
+
+    problems = {
+        "10 replicates": judge(N, excess[:9]),
+        "6 sizes": judge(N[::3], excess[:, ::3]),
+        "span": judge(np.arange(10, 21), excess),
+        "not finite": changed((0, 0), np.nan),
+        "most replicates are zero": changed((slice(20), -1), 0),
+        "one replicate": changed((3, -2), 1e3),
+        "test-set noise": changed((slice(None), -1), -0.1),
+    }
+    for reason, found in problems.items():
+        assert found.verdict == "inconclusive" and reason in found.reason
+    zeros = changed((slice(None), slice(-2, None)), 0)
+    assert zeros.verdict == "converging" and np.isnan(zeros.rate)
+    with pytest.raises(InputError, match="excess"):
+        judge(N, excess.T)
+
+
+def table(rng, **means):
+    columns = {name: noisy(mean, rng, 0.05).ravel() for name, mean in means.items()}
+    return pd.DataFrame({"case": "c", "schedule": "s", "n": np.tile(N, 32), "replicate": np.repeat(range(32), len(N)), **columns})
+
+
+@pytest.mark.parametrize(
+    ("risk", "phi", "loss", "overall"),
+    [
+        (0.8 + 0.2 * X**-0.5, 0.01 * X**-0.5, Exponential(), "converging"),
+        (0.8 + 0.2 * X**-0.5, 2 * X**-0.5, Exponential(), "inconclusive"),  # still above ψ(1)
+        (0.8 + 0.2 * X**-0.5, 0.01 * X**-0.5, Perceptron(), "inconclusive"),
+        (0.8 + 0.2 * X**-0.5, 0.01 * X**-0.5, None, "inconclusive"),
+        (X**0, 0.01 * X**-0.5, Exponential(), "inconclusive"),
+        (X**0, X**0, Exponential(), "plateau"),
+        (X**-0.5, X**2, Exponential(), "converging"),
+    ],
+)
+def test_the_overall_verdict(risk, phi, loss, overall, rng):
+    results = table(rng, excess_risk=0.01 * risk, excess_phi_risk=phi)
+    found = verdicts(results, results[:0], LABELS, {"c": loss}).set_index("metric")
+    assert found.loc["overall", "verdict"] == overall
+    assert overall != "converging" or found.loc["overall", "floor_high"] >= 0
+
+
+def test_an_unreliable_phi_risk_decides_nothing(rng):
+    results = table(rng, excess_risk=0.008 + 0.002 * X**-0.5, excess_phi_risk=0.01 * X**-0.5)
+    results["phi_reliable"] = results.index != len(results) - 1
+    assert set(verdicts(results, results[:0], LABELS, {"c": Exponential()})["verdict"]) == {"inconclusive"}
+
+
+def test_summaries():
+    results = pd.DataFrame({"case": "c", "schedule": "s", "n": 5, "excess_risk": [0.1, 0.2, 0.6], "excess_phi_risk": [1e200, 2e200, 6e200]})
+    summary = summarise(results, results[:1][["case", "schedule", "n"]], LABELS)
+    expected = np.outer([0.1, 1e200], [3, np.sqrt(7 / 3), 2, 6])
+    np.testing.assert_allclose(summary[["mean", "se", "median", "worst"]], expected)
+    assert summary[["replicates", "failed"]].to_numpy().tolist() == [[3, 1], [3, 1]]

@@ -1,0 +1,117 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from sklearn.tree import DecisionTreeClassifier
+
+from simulate.core import InputError
+from simulate.distributions import Checkerboard, MeaseWyner, Twonorm
+from simulate.learners import Columns, ExactTree, HalfSpace, RealStump, Stump, Tree
+from tests import brute
+
+
+def best(learner, X, signed):
+    return learner.prepare(X, np.random.default_rng(0))(signed)
+
+
+def edge(learner, X, signed):
+    return signed @ best(learner, X, signed)(X)
+
+
+@given(brute.samples())
+def test_stumps_equal_brute_force(sample):
+    X, y, weights = sample
+    for learner in (Stump(), Tree(max_leaves=2, criterion="error")):
+        assert edge(learner, X, y * weights) == pytest.approx(brute.stump_edge(X, y * weights), abs=1e-11)
+
+
+@given(brute.samples())
+def test_exact_trees_equal_brute_force(sample):
+    X, y, weights = sample
+    for leaves, learner in ((3, ExactTree(max_leaves=3)), (4, ExactTree(max_depth=2))):
+        tree = best(learner, X, y * weights)
+        assert (tree.feature < 0).sum() <= leaves
+        assert y * weights @ tree(X) == pytest.approx(brute.tree_edge(X, y * weights, leaves), abs=1e-11)
+
+
+@pytest.mark.parametrize("d", [2, 3])
+def test_exact_trees_equal_brute_force_on_larger_samples(d, rng):
+    for n in (40, 70, 100):
+        X, signed = rng.integers(0, n // 3, (n, d)).astype(float), rng.normal(size=n)
+        signed /= np.abs(signed).sum()
+        assert edge(ExactTree(), X, signed) == pytest.approx(brute.tree_edge(X, signed, 3), abs=1e-11)
+        assert edge(ExactTree(max_depth=2), X, signed) == pytest.approx(brute.tree_edge(X, signed, 4), abs=1e-11)
+
+
+@given(brute.samples(max_n=9, dimensions=[2], values=[0, 1, 2, 3, 5, -7]))
+def test_half_planes_equal_brute_force(sample):
+    X, y, weights = sample
+    assert edge(HalfSpace(), X, y * weights) == pytest.approx(brute.half_plane_edge(X, y * weights), abs=1e-11)
+
+
+def test_half_planes_separate_two_thousand_points_whatever_their_units(rng):
+    X = rng.normal(size=(2000, 2))
+    assert edge(HalfSpace(), X * [1e-6, 1e6], np.sign(X @ [1, -2] - 0.3) / 2000) == pytest.approx(1)
+    with pytest.raises(InputError, match="8192"):
+        HalfSpace().check(10_000, 2)
+
+
+@given(brute.samples(dimensions=[3, 4], values=[0, 1, 2, -1.5]))
+def test_half_spaces_are_never_worse_than_stumps(sample):
+    X, y, weights = sample
+    assert edge(HalfSpace(), X, y * weights) >= brute.stump_edge(X, y * weights) - 1e-11
+
+
+def test_half_spaces_find_an_oblique_boundary(rng):
+    X, y = MeaseWyner(d=8).sample(2000, rng)
+    bayes = np.mean(np.sign(X[:, :5].sum(axis=1) - 2.5) * y)
+    assert edge(HalfSpace(), X, y / 2000) > bayes - 0.02 > edge(Stump(), X, y / 2000) + 0.3
+
+
+@given(brute.samples())
+def test_real_stumps_equal_brute_force(sample):
+    X, y, weights = sample
+
+    def masses(side):
+        return weights[side & (y > 0)].sum(), weights[side & (y < 0)].sum()
+
+    def impurity(left):
+        return np.sqrt(np.prod(masses(left))) + np.sqrt(np.prod(masses(~left)))
+
+    h = best(RealStump(), X, y * weights)
+    left = X[:, h.feature] <= h.threshold
+    assert impurity(left) == pytest.approx(min(map(impurity, brute.sides(X))), abs=1e-11)
+    plus, minus = masses(~left)
+    assert h.right == pytest.approx(np.log((plus + 1 / len(y)) / (minus + 1 / len(y))) / 2)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [({"max_leaves": 8}, {"max_leaf_nodes": 8}), ({"max_depth": 3},) * 2, ({}, {"max_leaf_nodes": 5})])
+def test_gini_trees_equal_scikit_learns(ours, theirs, rng):
+    for _ in range(5):
+        X, y = Twonorm(4).sample(500, rng)
+        X, weights = X.astype(np.float32).astype(float), rng.dirichlet(np.ones(500))
+        expected = DecisionTreeClassifier(**theirs).fit(X, y, weights).predict(X)
+        np.testing.assert_array_equal(best(Tree(**ours), X, y * weights)(X), expected)
+
+
+def test_a_fully_grown_tree_fits_the_sample(rng):
+    X, y = Checkerboard(noise=0.3).sample(700, rng)
+    assert edge(Tree(max_leaves="all"), X, y / 700) == pytest.approx(1)
+
+
+def test_least_error_is_not_gini():
+    X, y = np.arange(10.0)[:, None], np.array([-1, -1, -1, -1, 1, -1, -1, 1, -1, 1.0])
+    assert (best(Stump(), X, y / 10)(X) != y).sum() == 2
+    assert (best(Tree(max_depth=1), X, y / 10)(X) != y).sum() == 3
+
+
+def test_ties_go_to_a_constant_then_the_lowest_feature_and_threshold():
+    X = np.repeat(np.arange(4.0)[:, None], 2, axis=1)
+    h = best(Stump(), X, np.array([-1, 1, -1, 1]) / 4)
+    assert (h.feature, h.threshold) == (0, 0.5)
+    assert best(Stump(), X[:3], np.array([1, -1, 1]) / 3).threshold == -np.inf
+
+
+def test_columns_take_the_first_best_with_its_sign():
+    X = np.array([[1.0, -1, -1], [1, 1, 1]])
+    h = best(Columns(), X, np.array([0.5, -0.5]))
+    assert (h.feature, h.factor) == (1, -1)
