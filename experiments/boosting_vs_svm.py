@@ -17,7 +17,8 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     path = path.assign(shortfall=path["optimum"] - path["least_margin"])
     ends = cycling.groupby("algorithm", sort=False)["least_margin"].last()
     yield Finding(
-        f"On the 8×8 example the maximum margin is {cycling['optimum'].iloc[0]:.4f}. After {cycling['round'].max():,} rounds "
+        f"On the 8×8 example the maximum margin is {cycling['optimum'].iloc[0]:.4f}. After {cycling['round'].max():,} "
+        "rounds "
         f"{listed([f'{name} has {value:.4f}' for name, value in ends.items()])}."
     )
     last = path[path["round"] == path["t"]].groupby("case", sort=False)["shortfall"].agg(["mean", "max"])
@@ -28,8 +29,13 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     widest = dimension[dimension["d"] == dimension["d"].max()]
     for target, mine in widest.groupby("target", sort=False):
         means = mine.groupby("norm")[["margin", "risk"]].mean()
-        pairs = [f"the ℓ{str(norm)[1]} margin is {row['margin']:.3f} with risk {row['risk']:.3f}" for norm, row in means.iterrows()]
-        yield Finding(f"For a {target} target with d = {mine['d'].iloc[0]} and n = {mine['n'].iloc[0]}, {listed(pairs)}.")
+        pairs = [
+            f"the ℓ{str(norm)[1]} margin is {row['margin']:.3f} with risk {row['risk']:.3f}"
+            for norm, row in means.iterrows()
+        ]
+        yield Finding(
+            f"For a {target} target with d = {mine['d'].iloc[0]} and n = {mine['n'].iloc[0]}, {listed(pairs)}."
+        )
     yield _dimensions(dimension)
     yield _cost(evidence.table("cost"))
 
@@ -46,7 +52,10 @@ def _least_margins(cycling: pd.DataFrame, path: pd.DataFrame) -> Plot:
     style.bands(sample, path, "round", "shortfall", marker="")
     style.log_axes(sample, "$t$", "maximum − least margin", f"{path['distribution'].iloc[0]}, n = {path['n'].iloc[0]}")
     style.legend(figure)
-    caption = f"marginal_boost is AdaBoost*. Left: margins below 0.2, in the first rounds, are off the scale. Right: {style.BANDS}"
+    caption = (
+        "marginal_boost is AdaBoost*. Left: margins below 0.2, in the first rounds, are off the scale. Right: "
+        f"{style.BANDS}"
+    )
     return Plot("least_margin", "The least margin against the optimum", figure, caption)
 
 
@@ -56,9 +65,14 @@ def _dimensions(rows: pd.DataFrame) -> Plot:
     for k, (target, mine) in enumerate(rows.groupby("target", sort=False)):
         for ax, column, scales in ((axes[k], "margin", "xy"), (axes[2 + k], "risk", "x")):
             style.bands(ax, mine, "d", column, by="norm")
-            style.log_axes(ax, "$d$", f"maximum {column}" if column == "margin" else "its true risk", f"{target} target", scales)
+            style.log_axes(
+                ax, "$d$", f"maximum {column}" if column == "margin" else "its true risk", f"{target} target", scales
+            )
     style.legend(figure)
-    caption = f"X is uniform on {{±1}}^d, and Y is the majority of 3 coordinates (sparse) or of all (dense); n = {rows['n'].iloc[0]}. {style.BANDS}"
+    caption = (
+        f"X is uniform on {{±1}}^d, and Y is the majority of 3 coordinates (sparse) or of all (dense); n = "
+        f"{rows['n'].iloc[0]}. {style.BANDS}"
+    )
     return Plot("dimension", "ℓ1 against ℓ2 as the dimension grows", figure, caption)
 
 
@@ -69,5 +83,8 @@ def _cost(rows: pd.DataFrame) -> Plot:
         ax.plot(mine.groupby("n")["seconds"].median(), label=names[str(solver)], **style.look(k))
     style.log_axes(ax, "$n$", "CPU seconds")
     style.legend(figure)
-    caption = "Median times with d = 65, on the machine that ran the job. They compare these solvers, and not the best possible ones."
+    caption = (
+        "Median times with d = 65, on the machine that ran the job. They compare these solvers, and not the best "
+        "possible ones."
+    )
     return Plot("cost", "The cost of each against n", figure, caption)

@@ -18,7 +18,13 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         parts = evidence.case(row.case).parts
         if parts.method == Knn(1) and parts.distribution.support is None:
             limit = parts.distribution.nearest_neighbour_risk - parts.distribution.bayes_risk
-            yield Finding(f"The control {row.curve} ends at {with_error(row.mean, row.se)}; its limit E[2η(1−η)] − R* is {limit:.4f}.")
+            yield Finding(
+                f"The control {row.curve} ends at {with_error(row.mean, row.se)}; its limit E[2η(1−η)] − R* is "
+                f"{limit:.4f}."
+            )
     for column, name in (("duality_gap", "duality gap"), ("kkt_residual", "KKT residual")):
         if column in evidence.results:
-            yield Finding(f"The largest {name} in {evidence.results[column].count()} fits is {evidence.results[column].max():.3g}.")
+            yield Finding(
+                f"The largest {name} in {evidence.results[column].count()} fits is "
+                f"{evidence.results[column].max():.3g}."
+            )

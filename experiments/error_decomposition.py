@@ -21,7 +21,9 @@ def decomposed(evidence: Evidence) -> pd.DataFrame:
     balls = evidence.table("references").query("kind == 'ball'")
     balls = balls.rename(columns={"excess_phi_risk": "approximation", "excess_phi_risk_error": "discretisation"})
     rows = evidence.means("excess_phi_risk").merge(balls[["case", "approximation", "discretisation"]], on="case")
-    return rows.assign(gamma=rows["case"].map(radii), estimation=rows["mean"] - rows["approximation"]).sort_values(["n", "gamma"])
+    return rows.assign(gamma=rows["case"].map(radii), estimation=rows["mean"] - rows["approximation"]).sort_values(
+        ["n", "gamma"]
+    )
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:
@@ -29,20 +31,31 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     first, last = rows.iloc[0], rows.iloc[-1]
     best = rows.loc[rows.groupby("n")["mean"].idxmin()]
     yield Finding(
-        f"As γ goes from {first['gamma']:g} to {last['gamma']:g}, the approximation error goes from {first['approximation']:.3g} "
-        f"to {last['approximation']:.3g}. Halving the population's grid changes it by at most {rows['discretisation'].max():.1e}."
+        f"As γ goes from {first['gamma']:g} to {last['gamma']:g}, the approximation error goes from "
+        f"{first['approximation']:.3g} "
+        f"to {last['approximation']:.3g}. Halving the population's grid changes it by at most "
+        f"{rows['discretisation'].max():.1e}."
     )
     widest = rows[rows["gamma"] == last["gamma"]]
     yield Finding(
-        f"At γ = {last['gamma']:g} the estimation error goes from {widest['estimation'].iloc[0]:.3g} at n = {first['n']} "
+        f"At γ = {last['gamma']:g} the estimation error goes from {widest['estimation'].iloc[0]:.3g} at n = "
+        f"{first['n']} "
         f"to {last['estimation']:.3g} at n = {last['n']}."
     )
-    yield Finding(f"Their sum is least at {listed([f'γ = {g:g} for n = {n}' for g, n in zip(best['gamma'], best['n'], strict=True)])}.")
+    yield Finding(
+        "Their sum is least at "
+        f"{listed([f'γ = {g:g} for n = {n}' for g, n in zip(best['gamma'], best['n'], strict=True)])}."
+    )
     yield _against_gamma(rows)
     yield _against_n(rows)
     columns = ["gamma", "n", "estimation", "se", "approximation", "discretisation", "mean"]
     caption = "The standard error is that of the estimation error and of the sum alike."
-    yield Table("decomposition", "The errors at the largest n", rows.loc[rows["n"] == last["n"], columns].rename(columns={"mean": "sum"}), caption)
+    yield Table(
+        "decomposition",
+        "The errors at the largest n",
+        rows.loc[rows["n"] == last["n"], columns].rename(columns={"mean": "sum"}),
+        caption,
+    )
 
 
 def _against_gamma(rows: pd.DataFrame) -> Plot:
@@ -56,18 +69,32 @@ def _against_gamma(rows: pd.DataFrame) -> Plot:
         style.band(ax, mine["gamma"], mine, "their sum", color=style.INK, marker="D")
         style.log_axes(ax, r"$\gamma$", r"excess $\varphi$-risk", f"n = {n}")
     style.legend(figure)
-    caption = f"The approximation error is the least excess φ-risk over γ·co(F), found on a fine grid of P. {style.BANDS}"
+    caption = (
+        f"The approximation error is the least excess φ-risk over γ·co(F), found on a fine grid of P. {style.BANDS}"
+    )
     return Plot("decomposition", "Against the radius γ", figure, caption)
 
 
 def _against_n(rows: pd.DataFrame) -> Plot:
     figure, (estimation, total) = style.panels(2, size=(3.7, 3.0))
     for color, (gamma, mine) in zip(style.shades(rows["gamma"].nunique()), rows.groupby("gamma"), strict=True):
-        style.band(estimation, mine["n"], mine.assign(mean=mine["estimation"]), rf"$\gamma = {gamma:g}$", color=color, marker="o")
+        style.band(
+            estimation,
+            mine["n"],
+            mine.assign(mean=mine["estimation"]),
+            rf"$\gamma = {gamma:g}$",
+            color=color,
+            marker="o",
+        )
         style.band(total, mine["n"], mine, color=color, marker="o")
         total.axhline(mine["approximation"].iloc[0], color=color, linestyle="--", linewidth=0.7)
     total.plot([], [], "--", color=style.INK, label="approximation error")
     style.log_axes(estimation, "$n$", "estimation error")
     style.log_axes(total, "$n$", style.EXCESS_PHI)
     style.legend(figure)
-    return Plot("decomposition_by_n", "Against n", figure, f"For a fixed γ the sum falls only to its approximation error. {style.BANDS}")
+    return Plot(
+        "decomposition_by_n",
+        "Against n",
+        figure,
+        f"For a fixed γ the sum falls only to its approximation error. {style.BANDS}",
+    )

@@ -23,8 +23,10 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         axes[3 * k].set_title(style.text(case, 30))
     style.legend(figure)
     caption = (
-        f"Means over replicates. {style.BANDS} A margin is y·f(x)/Σ|a|. The bounds have the constants of Mohri, Rostamizadeh and "
-        f"Talwalkar (corollaries 3.19 and 7.6) and a VC dimension of at most {bounds['vc_dimension'].max()}; one of 1 or more says nothing."
+        f"Means over replicates. {style.BANDS} A margin is y·f(x)/Σ|a|. The bounds have the constants of Mohri, "
+        "Rostamizadeh and "
+        f"Talwalkar (corollaries 3.19 and 7.6) and a VC dimension of at most {bounds['vc_dimension'].max()}; one of 1 "
+        "or more says nothing."
     )
     yield Plot("margins", "Errors, margins and bounds", figure, caption)
 
@@ -36,15 +38,24 @@ def _sentences(case: str, path: pd.DataFrame, bounds: pd.DataFrame) -> Iterator[
     if len(clean):
         change = risk[end] - risk[clean[0]]
         yield Finding(
-            f"For {case}, every replicate's training error is zero from round {clean[0]}. From there to round {end} the true risk goes from "
-            f"{risk[clean[0]].mean():.4f} to {risk[end].mean():.4f} (a paired change of {with_error(change.mean(), change.sem())}), "
+            f"For {case}, every replicate's training error is zero from round {clean[0]}. From there to round {end} "
+            "the true risk goes from "
+            f"{risk[clean[0]].mean():.4f} to {risk[end].mean():.4f} (a paired change of "
+            f"{with_error(change.mean(), change.sem())}), "
             f"and the least margin from {least[clean[0]].mean():.3f} to {least[end].mean():.3f}."
         )
     else:
-        yield Finding(f"For {case}, the training error is not yet zero in every replicate at round {end}, where the true risk is {risk[end].mean():.4f}.")
+        yield Finding(
+            f"For {case}, the training error is not yet zero in every replicate at round {end}, where the true risk is "
+            f"{risk[end].mean():.4f}."
+        )
     last = bounds[bounds["round"] == end]
     values = {"VC": last["vc_bound"].mean(), "margin": last["margin_bound"].mean()}
-    yield Finding(f"At round {end}, " + " and ".join(f"the {k} bound is {v:.2f}{' (vacuous)' * bool(v >= 1)}" for k, v in values.items()) + ".")
+    yield Finding(
+        f"At round {end}, "
+        + " and ".join(f"the {k} bound is {v:.2f}{' (vacuous)' * bool(v >= 1)}" for k, v in values.items())
+        + "."
+    )
 
 
 def _errors(ax: Axes, path: pd.DataFrame) -> None:

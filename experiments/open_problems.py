@@ -25,11 +25,16 @@ def findings(evidence: Evidence) -> Iterator[Item]:
             "Step 4 needs the second derivative along a step to stay a fixed share of the risk. The least share "
             f"measured is {listed([f'{value:.3g} for {case}' for case, value in least.items()])}."
         )
-        first = descent[(descent["case"] == descent["case"].iloc[0]) & (descent["round"] > 1)].groupby("round")["train_phi_risk"].mean()
+        first = (
+            descent[(descent["case"] == descent["case"].iloc[0]) & (descent["round"] > 1)]
+            .groupby("round")["train_phi_risk"]
+            .mean()
+        )
         if len(first) > 1:
             start, end = first.index[0], first.index[-1]
             yield Finding(
-                f"From round {start} to {end}, R̂_φ of {descent['case'].iloc[0]} falls to {first[end] / first[start]:.2f} of its value, and "
+                f"From round {start} to {end}, R̂_φ of {descent['case'].iloc[0]} falls to "
+                f"{first[end] / first[start]:.2f} of its value, and "
                 f"(ln t)^(−½) to {np.sqrt(np.log(start) / np.log(end)):.2f}."
             )
         yield _descent(descent)
@@ -39,12 +44,21 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         pairs = [f"{row['rate']:.2f} at {row['noise_exponent']:g}" for row in risk.to_dict("records")]
         yield Finding(f"By Tsybakov noise exponent, the excess risk falls at the rates {listed(pairs)}.")
         yield _rate_plot(rates)
-        yield Table("rates", "Rates by noise exponent", rates, "The mean excess falls like n^−rate over the upper half of the sizes.")
+        yield Table(
+            "rates",
+            "Rates by noise exponent",
+            rates,
+            "The mean excess falls like n^−rate over the upper half of the sizes.",
+        )
 
 
 def _rates(evidence: Evidence) -> pd.DataFrame:
-    exponents = {c.label: 1 / c.parts.distribution.p for c in evidence.cases if isinstance(c.parts.distribution, Tsybakov)}
-    rows = evidence.verdicts.assign(noise_exponent=evidence.verdicts["case"].map(exponents)).dropna(subset=["noise_exponent", "rate"])
+    exponents = {
+        c.label: 1 / c.parts.distribution.p for c in evidence.cases if isinstance(c.parts.distribution, Tsybakov)
+    }
+    rows = evidence.verdicts.assign(noise_exponent=evidence.verdicts["case"].map(exponents)).dropna(
+        subset=["noise_exponent", "rate"]
+    )
     rows = rows[rows["metric"].isin(["excess_risk", "excess_phi_risk"])].sort_values(["metric", "noise_exponent"])
     return rows[["noise_exponent", "schedule", "metric", "rate", "rate_low", "rate_high"]]
 
@@ -62,8 +76,10 @@ def _descent(descent: pd.DataFrame) -> Plot:
     style.log_axes(fall, "$t$", r"$\hat R_\varphi(f_t)\,/\,\hat R_\varphi(f_2)$", scales="x")
     style.legend(figure)
     caption = (
-        f"The first {descent['replicate'].nunique()} replicates at n = {descent['n'].max()}. Left: the least ratio along each step, with h_t "
-        "scaled to a largest value of 1. Right: the mean empirical φ-risk, and the shape of the known bound on its excess over a "
+        f"The first {descent['replicate'].nunique()} replicates at n = {descent['n'].max()}. Left: the least ratio "
+        "along each step, with h_t "
+        "scaled to a largest value of 1. Right: the mean empirical φ-risk, and the shape of the known bound on its "
+        "excess over a "
         "comparison function, each relative to round 2. The shape has no constant, so it is not itself a bound."
     )
     return Plot("descent", "Curvature and descent", figure, caption)
@@ -77,4 +93,9 @@ def _rate_plot(rates: pd.DataFrame) -> Plot:
         ax.vlines(mine["noise_exponent"], mine["rate_low"], mine["rate_high"], color=style.look(k)["color"])
     style.log_axes(ax, "Tsybakov noise exponent $1/p$", "rate $b$ in $n^{-b}$", scales="x")
     style.legend(figure)
-    return Plot("rates", "Measured rates in n", figure, "Bars are 95% intervals. The larger the exponent, the faster η leaves ½.")
+    return Plot(
+        "rates",
+        "Measured rates in n",
+        figure,
+        "Bars are 95% intervals. The larger the exponent, the faster η leaves ½.",
+    )

@@ -28,12 +28,17 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     for row in table.drop_duplicates("step").to_dict("records"):
         name, _, source = STEPS[row["step"]]
         vacuous = " That bound is vacuous." if row["bound"] >= 1 else ""
-        yield Finding(f"Step {row['step']}, {name}: at n = {row['n']} it is {row['measured']:.2g}, against {row['bound']:.3g} from {source}.{vacuous}")
+        yield Finding(
+            f"Step {row['step']}, {name}: at n = {row['n']} it is {row['measured']:.2g}, against {row['bound']:.3g} "
+            f"from {source}.{vacuous}"
+        )
     if not (kappa < rows["alpha"].dropna() / 2).all():
         yield Finding(f"κ = {kappa:g} is not below α/2 for every schedule, so the bound of step 2 need not vanish.")
     caption = (
-        f"λ = {kappa:g} ln n. f̄ is the population's best score of ℓ1 norm λ. The bounds of steps 2 and 5 hold with probability "
-        f"{1 - rows['delta'].max():g}, and every constant is the paper's. The axes are linear within ±0.001. {style.BANDS}"
+        f"λ = {kappa:g} ln n. f̄ is the population's best score of ℓ1 norm λ. The bounds of steps 2 and 5 hold with "
+        "probability "
+        f"{1 - rows['delta'].max():g}, and every constant is the paper's. The axes are linear within ±0.001. "
+        f"{style.BANDS}"
     )
     yield _plot(stopped, "n", "$n$", "proof_by_n", "Against n, at the stopping time", caption)
     longest = largest_n(rows)
@@ -45,9 +50,14 @@ def _plot(rows: pd.DataFrame, x: str, xlabel: str, name: str, title: str, captio
     figure, axes = style.panels(len(STEPS), size=(3.1, 2.6))
     curves = rows.groupby(["case", "schedule"], sort=False)
     for k, (curve, mine) in enumerate(curves):
-        prefix, color = "" if len(curves) == 1 else style.text(", ".join(map(str, curve))) + ": ", style.look(k)["color"]
+        prefix, color = (
+            "" if len(curves) == 1 else style.text(", ".join(map(str, curve))) + ": ",
+            style.look(k)["color"],
+        )
         for ax, step in zip(axes, STEPS, strict=True):
-            measured, bound = (style.averaged(mine[mine["step"] == step], x, column) for column in ("measured", "bound"))
+            measured, bound = (
+                style.averaged(mine[mine["step"] == step], x, column) for column in ("measured", "bound")
+            )
             ax.set_yscale("symlog", linthresh=1e-3)
             style.band(ax, measured[x], measured, prefix + "measured", color=color, marker="o")
             ax.plot(bound[x], bound["mean"], "--", color=color, label=prefix + "bound")

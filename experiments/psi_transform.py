@@ -14,10 +14,18 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     curves, calibration, tight = (evidence.table(name) for name in ("loss_curves", "calibration", "tight"))
     results = evidence.results
     if len(results):
-        psi = results.groupby("case")["excess_risk"].transform(lambda risks: evidence.case(risks.name).parts.fitting[1].psi(risks))
+        psi = results.groupby("case")["excess_risk"].transform(
+            lambda risks: evidence.case(risks.name).parts.fitting[1].psi(risks)
+        )
         slack = results["excess_phi_risk"] - psi
-        yield Finding(f"The bound ψ(R − R*) ≤ R_φ − R_φ* holds for {(slack >= 0).sum()} of {len(results)} fitted models; the least slack is {slack.min():.2g}.")
-    yield Finding(f"It is tight: the {len(tight)} two-point examples lie within {(tight['excess_phi_risk'] - tight['psi']).abs().max():.1e} of ψ.")
+        yield Finding(
+            f"The bound ψ(R − R*) ≤ R_φ − R_φ* holds for {(slack >= 0).sum()} of {len(results)} fitted models; the "
+            f"least slack is {slack.min():.2g}."
+        )
+    yield Finding(
+        f"It is tight: the {len(tight)} two-point examples lie within "
+        f"{(tight['excess_phi_risk'] - tight['psi']).abs().max():.1e} of ψ."
+    )
     for row in calibration[calibration["calibrated"] == "no"].to_dict("records"):
         yield Finding(
             f"The {row['loss']} loss is not calibrated: on {row['distribution']} its minimiser has an excess φ-risk of "
@@ -32,7 +40,12 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         "excess_risk": "minimiser's excess risk",
     }
     caption = "γ·φ(a) ≥ 1 for every a ≤ 0. The minimiser is the score that attains H(η(x)) at every x."
-    yield Table("calibration", "Which losses are calibrated", calibration[list(columns)].rename(columns=columns).round(12), caption)
+    yield Table(
+        "calibration",
+        "Which losses are calibrated",
+        calibration[list(columns)].rename(columns=columns).round(12),
+        caption,
+    )
     yield _losses(curves)
     yield from psi_bound(evidence, tight)
     for case, rows in curves.groupby("case", sort=False):
@@ -49,7 +62,12 @@ def _losses(curves: pd.DataFrame) -> Plot:
     phi.set(xlabel="margin $a$", ylabel=r"$\varphi(a)$", ylim=(-0.1, 4))
     psi.set(xlabel=r"$\theta$", ylabel=r"$\psi(\theta)$")
     style.legend(figure)
-    return Plot("losses", "The losses and their ψ-transforms", figure, "Losses that differ can share a ψ, so some curves on the right coincide.")
+    return Plot(
+        "losses",
+        "The losses and their ψ-transforms",
+        figure,
+        "Losses that differ can share a ψ, so some curves on the right coincide.",
+    )
 
 
 def _anatomy(case: str, rows: pd.DataFrame) -> Plot:
@@ -59,7 +77,9 @@ def _anatomy(case: str, rows: pd.DataFrame) -> Plot:
     conditional.plot(rows["margin"], rows["conditional_07"], color=style.PALETTE[1], label="$C_{0.7}(a)$")
     conditional.set(xlabel="$a$", ylim=(-0.1, 4), title=f"{style.text(case)} loss")
     best = rows["minimiser"]
-    minimiser.plot(rows["eta"], best.where(np.isfinite(best)), color=style.INK, marker="o" if np.isfinite(best).sum() < 3 else "")
+    minimiser.plot(
+        rows["eta"], best.where(np.isfinite(best)), color=style.INK, marker="o" if np.isfinite(best).sum() < 3 else ""
+    )
     minimiser.set(xlabel=r"$\eta$", ylabel=r"$a^*(\eta)$", xlim=(-0.05, 1.05), ylim=(-3.2, 3.2), title="minimiser")
     style.mark_off_scale(minimiser, rows["eta"][::20], best[::20], style.INK)
     optimal.plot(rows["eta"], rows["optimal_risk"], color=style.PALETTE[2], label=r"$H(\eta)$")

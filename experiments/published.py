@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -38,7 +39,7 @@ def compared(evidence: Evidence, P: Distribution, n: int, claims: Sequence[Claim
     rows = []
     for claim in claims:
         at = results[results["t"].isna() if claim.t is None else results["t"] == claim.t]
-        values = at.loc[at["case"] == claim.case, claim.column]
+        values: Any = at.loc[at["case"] == claim.case, claim.column]
         noise = (values * (1 - values)).mean() / claim.tested
         if claim.minus:
             values, noise = (values - at.loc[at["case"] == claim.minus, claim.column]).dropna(), 2 * noise
@@ -64,15 +65,29 @@ def compared(evidence: Evidence, P: Distribution, n: int, claims: Sequence[Claim
 def _reproduced(evidence: Evidence, P: Distribution, n: int, claims: Sequence[Claim]) -> Iterator[Item]:
     table = compared(evidence, P, n, claims)
     for row in table.to_dict("records"):
-        verdict = "which agrees" if row["agrees"] == "yes" else f"which differs by {abs(row['gap in s.e.']):g} standard errors"
-        yield Finding(f"{row['quantity']}: reported {row['reported']:g}, ours {with_error(row['ours'], row['our s.e.'])}, {verdict}. {row['remark']}".strip())
+        verdict = (
+            "which agrees"
+            if row["agrees"] == "yes"
+            else f"which differs by {abs(row['gap in s.e.']):g} standard errors"
+        )
+        yield Finding(
+            (
+                f"{row['quantity']}: reported {row['reported']:g}, ours {with_error(row['ours'], row['our s.e.'])}, "
+                f"{verdict}. {row['remark']}"
+            ).strip()
+        )
     if len(table):
-        caption = "The gap counts our standard error and the one that the reported number would have, given its runs, test set and rounding. Within 3 agrees."
+        caption = (
+            "The gap counts our standard error and the one that the reported number would have, given its runs, test "
+            "set and rounding. Within 3 agrees."
+        )
         yield Table("reproduced", "Reported and reproduced", table.drop(columns="remark"), caption)
     else:
         yield Finding("These settings differ from the published ones, so there is no number to compare with.")
     path = largest_n(evidence.table("path"))
-    path = path.assign(risk=path["excess_risk"] + path["case"].map(lambda case: evidence.case(case).parts.distribution.bayes_risk))
+    path = path.assign(
+        risk=path["excess_risk"] + path["case"].map(lambda case: evidence.case(case).parts.distribution.bayes_risk)
+    )
     figure, axes = style.panels(2, size=(3.9, 3.0), sharey=True)
     for ax, column, label in zip(axes, ("risk", "train_error"), ("true risk", "training error"), strict=True):
         style.bands(ax, path, "round", column, marker="")
@@ -80,7 +95,9 @@ def _reproduced(evidence: Evidence, P: Distribution, n: int, claims: Sequence[Cl
     if evidence.cases[0].parts.distribution == P:
         style.reference_line(axes[0], P.bayes_risk, f"$R^* = {P.bayes_risk:g}$")
     style.legend(figure)
-    yield Plot("errors", "Errors by round", figure, f"Means over {path['replicate'].nunique()} replicates. {style.BANDS}")
+    yield Plot(
+        "errors", "Errors by round", figure, f"Means over {path['replicate'].nunique()} replicates. {style.BANDS}"
+    )
 
 
 def mease_wyner(evidence: Evidence) -> Iterator[Item]:
@@ -99,7 +116,16 @@ def nested_spheres(evidence: Evidence) -> Iterator[Item]:
     claims = [
         Claim("Error of one stump", 0.458, source, "discrete_gini", 1, runs=1, tested=10_000),
         Claim("Error of 400 least-error stumps", 0.058, source, "discrete", 400, runs=1, tested=10_000, remark=remark),
-        Claim("Error of 400 Gini stumps", 0.058, source, "discrete_gini", 400, runs=1, tested=10_000, remark="Splitting on Gini does not close the gap."),
+        Claim(
+            "Error of 400 Gini stumps",
+            0.058,
+            source,
+            "discrete_gini",
+            400,
+            runs=1,
+            tested=10_000,
+            remark="Splitting on Gini does not close the gap.",
+        ),
         Claim("Error of 400 real-valued stumps", 0.058, source, "real", 400, runs=1, tested=10_000),
     ]
     return _reproduced(evidence, NestedSpheres(), 2000, claims)
@@ -107,8 +133,19 @@ def nested_spheres(evidence: Evidence) -> Iterator[Item]:
 
 def long_servedio(evidence: Evidence) -> Iterator[Item]:
     source = "an independent run of Long & Servedio's 2010 experiment"
-    claim = Claim("AdaBoost's training error after 100 rounds", 0.33, source, "adaboost", 100, runs=100, column="train_error", rounding=0.005)
+    claim = Claim(
+        "AdaBoost's training error after 100 rounds",
+        0.33,
+        source,
+        "adaboost",
+        100,
+        runs=100,
+        column="train_error",
+        rounding=0.005,
+    )
     yield from _reproduced(evidence, LongServedio(), 4000, [claim])
     for row in evidence.last("excess_risk").to_dict("records"):
         bayes = evidence.case(row["case"]).parts.distribution.bayes_risk
-        yield Finding(f"The true risk of {row['case']} is {with_error(row['mean'] + bayes, row['se'])}, where R* = {bayes:g}.")
+        yield Finding(
+            f"The true risk of {row['case']} is {with_error(row['mean'] + bayes, row['se'])}, where R* = {bayes:g}."
+        )

@@ -15,7 +15,9 @@ from simulate.report.wording import listed, with_error
 def best_rounds(path: pd.DataFrame) -> pd.DataFrame:
     """For each n, the best measured round of each replicate's path, chosen with the true risk."""
     best = path.loc[path.groupby(["n", "replicate"])["excess_risk"].idxmin()].groupby("n")
-    return best.agg(median_best_t=("round", "median"), excess_risk=("excess_risk", "mean"), se=("excess_risk", "sem")).reset_index()
+    return best.agg(
+        median_best_t=("round", "median"), excess_risk=("excess_risk", "mean"), se=("excess_risk", "sem")
+    ).reset_index()
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:
@@ -25,19 +27,26 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         prefix, suffix = ("", "") if len(evidence.cases) == 1 else (f"{case}: ", f"_{k + 1}")
         first, last = best.iloc[0], best.iloc[-1]
         yield Finding(
-            f"{prefix}The best t of a path has median {first['median_best_t']:g} at n = {first['n']:.0f} and {last['median_best_t']:g} "
-            f"at n = {last['n']:.0f}, where stopping at it leaves an excess risk of {with_error(last['excess_risk'], last['se'])}."
+            f"{prefix}The best t of a path has median {first['median_best_t']:g} at n = {first['n']:.0f} and "
+            f"{last['median_best_t']:g} "
+            f"at n = {last['n']:.0f}, where stopping at it leaves an excess risk of "
+            f"{with_error(last['excess_risk'], last['se'])}."
         )
         for schedule, curve in mine[mine["alpha"].between(-1, 0)].groupby("schedule", sort=False):
             tail = curve.tail(3)
             risks = phi[(phi["case"] == case) & (phi["schedule"] == schedule)].tail(3)["median"]
             yield Finding(
-                f"{prefix}With {schedule}, where nothing is proved, the excess risk is {listed([f'{v:.3f}' for v in tail['mean']])} at "
-                f"n = {listed([str(n) for n in tail['n']])}; the median excess φ-risk goes from {risks.iloc[0]:.3g} to {risks.iloc[-1]:.3g}."
+                f"{prefix}With {schedule}, where nothing is proved, the excess risk is "
+                f"{listed([f'{v:.3f}' for v in tail['mean']])} at "
+                f"n = {listed([str(n) for n in tail['n']])}; the median excess φ-risk goes from {risks.iloc[0]:.3g} to "
+                f"{risks.iloc[-1]:.3g}."
             )
         yield _paths(path, mine, f"paths{suffix}", prefix)
         yield _heat_map(mine, f"heat_map{suffix}", prefix)
-        caption = "Choosing t with the true risk stands in for the sequence whose existence Jiang (2004) proved. It is no rule for real data."
+        caption = (
+            "Choosing t with the true risk stands in for the sequence whose existence Jiang (2004) proved. It is no "
+            "rule for real data."
+        )
         yield Table(f"best_t{suffix}", f"{prefix}The best stopping time", best, caption)
 
 
@@ -48,12 +57,35 @@ def _paths(path: pd.DataFrame, means: pd.DataFrame, name: str, prefix: str) -> P
         curve = style.averaged(mine, "round", "excess_risk")
         style.band(ax, curve["round"], curve, f"$n = {n}$", color=color, linewidth=1)
         lowest = curve.iloc[curve["mean"].argmin()]
-        ax.plot(lowest["round"], lowest["mean"], "o", color="crimson", markerfacecolor="none", markersize=8, label="lowest mean", zorder=4)
+        ax.plot(
+            lowest["round"],
+            lowest["mean"],
+            "o",
+            color="crimson",
+            markerfacecolor="none",
+            markersize=8,
+            label="lowest mean",
+            zorder=4,
+        )
     for k, (schedule, marks) in enumerate(means[means["alpha"].notna()].groupby("schedule", sort=False)):
-        ax.plot(marks["t"], marks["mean"], linestyle="", label=style.text(schedule), markeredgecolor="white", markeredgewidth=0.4, markersize=5, **style.look(k))
+        ax.plot(
+            marks["t"],
+            marks["mean"],
+            linestyle="",
+            label=style.text(schedule),
+            markeredgecolor="white",
+            markeredgewidth=0.4,
+            markersize=5,
+            **style.look(k),
+        )
     style.log_axes(ax, "$t$", style.EXCESS)
     style.legend(figure)
-    return Plot(name, f"{prefix}Risk along the path", figure, f"One line for each n, with a marker where each schedule stops. {style.BANDS}")
+    return Plot(
+        name,
+        f"{prefix}Risk along the path",
+        figure,
+        f"One line for each n, with a marker where each schedule stops. {style.BANDS}",
+    )
 
 
 def _heat_map(means: pd.DataFrame, name: str, prefix: str) -> Plot:
@@ -65,8 +97,20 @@ def _heat_map(means: pd.DataFrame, name: str, prefix: str) -> Plot:
         positive = grid.where(grid > 0)
         norm = LogNorm(np.nanmin(positive), 1.001 * np.nanmax(positive))
         bar = {"label": style.EXCESS}
-        sns.heatmap(grid.clip(lower=norm.vmin), ax=ax, norm=norm, cmap="viridis", annot=grid, fmt=".3f", annot_kws={"size": 7}, cbar_kws=bar)
+        sns.heatmap(
+            grid.clip(lower=norm.vmin),
+            ax=ax,
+            norm=norm,
+            cmap="viridis",
+            annot=grid,
+            fmt=".3f",
+            annot_kws={"size": 7},
+            cbar_kws=bar,
+        )
     ax.set(xlabel="$n$", ylabel="exponent $p$ in $t = n^p$")
     ax.tick_params(axis="y", labelrotation=0)
-    caption = "Mean excess risk. The theorem covers exponents strictly between 0 and 1; from 1 to 2 is open. Blank cells exceed sweep.max_work."
+    caption = (
+        "Mean excess risk. The theorem covers exponents strictly between 0 and 1; from 1 to 2 is open. Blank cells "
+        "exceed sweep.max_work."
+    )
     return Plot(name, f"{prefix}Every exponent of t", figure, caption)

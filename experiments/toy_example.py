@@ -29,14 +29,29 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     figure, axes = style.panels(len(stumps) + 1, columns=4, size=(3.0, 3.3))
     for ax, h, (t, mine) in zip(axes, stumps, points.groupby("round"), strict=False):
         _draw(ax, h, mine)
-        ax.scatter(*mine.loc[mine["wrong"], ["x1", "x2"]].to_numpy().T, s=330 + 2400 * mine.loc[mine["wrong"], "weight"], facecolors="none", edgecolors="black", label="misclassified by this stump")
-        ax.set_title(f"Round {t}\n" + rf"$\varepsilon_{{{t}}} = {mine['error'].iloc[0]:.3f},\ a_{{{t}}} = {mine['step'].iloc[0]:.3f}$", fontsize=13)
+        missed = mine[mine["wrong"]]
+        ax.scatter(
+            missed["x1"],
+            missed["x2"],
+            s=330 + 2400 * missed["weight"],
+            facecolors="none",
+            edgecolors="black",
+            label="misclassified by this stump",
+        )
+        ax.set_title(
+            f"Round {t}\n"
+            + rf"$\varepsilon_{{{t}}} = {mine['error'].iloc[0]:.3f},\ a_{{{t}}} = {mine['step'].iloc[0]:.3f}$",
+            fontsize=13,
+        )
     _draw(axes[-1], Listed(stumps).combine(rounds["step"].to_numpy()), points[points["round"] == 1])
     axes[-1].set_title("Combined\n" + r"$\mathrm{sign}\ \Sigma_t\, a_t h_t(x)$", fontsize=13)
     style.legend(figure)
     caption = "A point's area is its weight going into the round, and the shading is the prediction."
     yield Plot("toy_example", "The rounds and their vote", figure, caption)
-    names = [f"{h.left:+.0f} if x{h.feature + 1} ≤ {h.threshold:g}, else {h.right:+.0f}".replace("+", "").replace("-", "−") for h in stumps]
+    names = [
+        f"{h.left:+.0f} if x{h.feature + 1} ≤ {h.threshold:g}, else {h.right:+.0f}".replace("+", "").replace("-", "−")
+        for h in stumps
+    ]
     table = rounds.assign(stump=names)[["round", "stump", "error", "step", "mistakes"]]
     yield Table("rounds", "The rounds", table, "The last column counts the mistakes of the vote so far.")
 
@@ -45,8 +60,20 @@ def _draw(ax: Axes, score: Score, points: pd.DataFrame) -> None:
     edges = np.arange(0, 11.5, 0.5)
     x1, x2 = np.meshgrid(edges[1:], edges[1:])
     predictions = predict(score(np.column_stack([x1.ravel(), x2.ravel()]))).reshape(x1.shape)
-    ax.pcolormesh(edges, edges, predictions, cmap=ListedColormap(["#f9e3d2", "#d5e7f2"]), vmin=-1, vmax=1, edgecolors="face")
+    ax.pcolormesh(
+        edges, edges, predictions, cmap=ListedColormap(["#f9e3d2", "#d5e7f2"]), vmin=-1, vmax=1, edgecolors="face"
+    )
     for y, (color, marker) in _CLASSES.items():
         mine = points[points["y"] == y]
-        ax.scatter(mine["x1"], mine["x2"], s=1300 * mine["weight"], color=color, marker=marker, linewidths=0, label=f"$y = {y:+d}$")
-    ax.set(xlim=(0, 11), ylim=(0, 11), aspect="equal", xlabel="$x_1$", ylabel="$x_2$", xticks=[0, 5, 10], yticks=[0, 5, 10])
+        ax.scatter(
+            mine["x1"],
+            mine["x2"],
+            s=1300 * mine["weight"],
+            color=color,
+            marker=marker,
+            linewidths=0,
+            label=f"$y = {y:+d}$",
+        )
+    ax.set(
+        xlim=(0, 11), ylim=(0, 11), aspect="equal", xlabel="$x_1$", ylabel="$x_2$", xticks=[0, 5, 10], yticks=[0, 5, 10]
+    )

@@ -20,13 +20,23 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     for bounds, errors, (case, mine) in zip(axes[::2], axes[1::2], first.groupby("case", sort=False), strict=True):
         n, t = mine["n"].iloc[0], mine["round"]
         zero, forced = t[mine["train_error"] == 0], t[mine["product"] < 1 / n]
-        reached = f"first reaches zero at round {zero.iloc[0]}" if len(zero) else f"ends at {mine['train_error'].iloc[-1]:.3g}"
+        reached = (
+            f"first reaches zero at round {zero.iloc[0]}"
+            if len(zero)
+            else f"ends at {mine['train_error'].iloc[-1]:.3g}"
+        )
         yield Finding(
             f"In the first replicate of {case} the training error {reached}; "
-            + (f"∏Z falls below 1/n, which forces zero, at round {forced.iloc[0]}." if len(forced) else f"∏Z ends at {mine['product'].iloc[-1]:.3g}.")
+            + (
+                f"∏Z falls below 1/n, which forces zero, at round {forced.iloc[0]}."
+                if len(forced)
+                else f"∏Z ends at {mine['product'].iloc[-1]:.3g}."
+            )
         )
         bounds.set(yscale="log", ylim=(0.2 / n, 1.3))
-        bounds.plot(t, mine["train_error"].where(mine["train_error"] > 0), color=style.PALETTE[0], label="training error")
+        bounds.plot(
+            t, mine["train_error"].where(mine["train_error"] > 0), color=style.PALETTE[0], label="training error"
+        )
         bounds.plot(t, mine["product"], color=style.PALETTE[1], label=r"$\Pi_s\, Z_s$")
         bounds.plot(t, mine["exponential"], "--", color=style.PALETTE[2], label=r"$\exp(-2\,\Sigma_s\, \gamma_s^2)$")
         style.mark_off_scale(bounds, t[:: 1 + len(t) // 40], mine["train_error"][:: 1 + len(t) // 40], style.PALETTE[0])
@@ -35,4 +45,9 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         errors.plot(t, mine["edges"] / 2, ".", color=style.INK, markersize=2)
         errors.set(xlabel="$t$", ylabel=r"$\gamma_t = 1/2 - \varepsilon_t$", ylim=(0, None))
     style.legend(figure)
-    yield Plot("training_error_bound", "The bound by round", figure, "The first replicate. Triangles on the frame mark a training error of zero.")
+    yield Plot(
+        "training_error_bound",
+        "The bound by round",
+        figure,
+        "The first replicate. Triangles on the frame mark a training error of zero.",
+    )

@@ -12,9 +12,14 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     covered = overall[overall["theory"].str.startswith("consistent")]
     if len(covered):
         others = covered[covered["verdict"] != "converging"]
-        rest = [f"{name} is {verdict}" for name, verdict in zip(curve_names(covered), covered["verdict"], strict=True) if verdict != "converging"]
+        rest = [
+            f"{name} is {verdict}"
+            for name, verdict in zip(curve_names(covered), covered["verdict"], strict=True)
+            if verdict != "converging"
+        ]
         yield Finding(
-            f"Of the {len(covered)} curves that the theorem covers, on {covered['distribution'].nunique()} distributions, "
+            f"Of the {len(covered)} curves that the theorem covers, on {covered['distribution'].nunique()} "
+            "distributions, "
             f"{len(covered) - len(others)} are converging. {listed(rest)}{'.' if rest else ''}".strip()
         )
     for case in evidence.cases:
@@ -28,6 +33,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         elif learner and learner.facts(case.parts.distribution.d).finite_vc is False and "rounds_done" in mine:
             last = mine.loc[mine["n"] == mine["n"].max(), "excess_risk"].mean()
             yield Finding(
-                f"In {case.label} the VC dimension is infinite: no fit goes beyond round {mine['rounds_done'].max():.0f}, "
+                f"In {case.label} the VC dimension is infinite: no fit goes beyond round "
+                f"{mine['rounds_done'].max():.0f}, "
                 f"the excess risk ends at {last:.3g}, and the verdict is {verdicts}."
             )

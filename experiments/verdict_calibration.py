@@ -1,12 +1,13 @@
 """The verdict rule's confusion tables."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from simulate.experiments.measures.calibration import REPLICATES, VERDICTS
 
 from simulate.analysis.tables import LABELS, verdicts
-from simulate.experiments.measures.calibration import REPLICATES, VERDICTS
 from simulate.report import style
 from simulate.report.content import Evidence, Finding, Item, Plot, Table
 
@@ -23,14 +24,34 @@ def targets(rows: pd.DataFrame) -> pd.DataFrame:
     """Each requirement on the rule, measured on all curves, on the held-out ones, and in its worst single setting."""
     law, quiet = rows["kind"] == "power law", rows["log_sd"] == 0.15
     right = np.select([law, rows["kind"] == "constant"], [rows["converging"], rows["plateau"]], rows["diverging"])
-    requirements = [
-        ("converging, though constant, rising or with a floor of 75% or more", "at most 2%", rows["floor"] >= 0.75, rows["converging"]),
+    requirements: list[tuple[str, str, Any, Any]] = [
+        (
+            "converging, though constant, rising or with a floor of 75% or more",
+            "at most 2%",
+            rows["floor"] >= 0.75,
+            rows["converging"],
+        ),
         ("plateau or diverging, though a power law", "at most 2%", law, rows["plateau"] + rows["diverging"]),
         ("converging, with a floor of half the last value", "at most 10%", rows["floor"] == 0.5, rows["converging"]),
-        ("decisive and right at log-s.d. 0.15", "at least 95%", rows["kind"].isin(["constant", "rising", "power law"]) & quiet, right),
-        ("converging at log-s.d. 0.5, for rates of 0.3 and more", "at least 65%", law & ~quiet & (rows["rate"] >= 0.3), rows["converging"]),
+        (
+            "decisive and right at log-s.d. 0.15",
+            "at least 95%",
+            rows["kind"].isin(["constant", "rising", "power law"]) & quiet,
+            right,
+        ),
+        (
+            "converging at log-s.d. 0.5, for rates of 0.3 and more",
+            "at least 65%",
+            law & ~quiet & (rows["rate"] >= 0.3),
+            rows["converging"],
+        ),
         ("the rate's interval covers the truth", "92% to 98%", rows["rate"].notna(), rows["rate_covered"]),
-        ("floor_high is below the true floor", "at most 5%", rows["kind"].str.startswith("floor"), rows["floor_missed"]),
+        (
+            "floor_high is below the true floor",
+            "at most 5%",
+            rows["kind"].str.startswith("floor"),
+            rows["floor_missed"],
+        ),
     ]
     table = []
     for event, target, among, counts in requirements:
@@ -60,7 +81,9 @@ def controls(evidence: Evidence) -> pd.DataFrame:
     """The overall verdicts of real runs, in separate blocks of replicates, beside what is known of each."""
     results = evidence.results
     blocks = [block for _, block in results.groupby(results["replicate"] // REPLICATES)]
-    judged = pd.concat([verdicts(block, block.iloc[:0], LABELS, evidence.losses) for block in blocks]).query("metric == 'overall'")
+    judged = pd.concat([verdicts(block, block.iloc[:0], LABELS, evidence.losses) for block in blocks]).query(
+        "metric == 'overall'"
+    )
     counts = pd.get_dummies(judged["verdict"]).reindex(columns=list(VERDICTS), fill_value=0)
     table = counts.groupby([judged["case"], judged["schedule"]], sort=False).sum().reset_index()
     theory = table.merge(evidence.verdicts.query("metric == 'overall'"), on=["case", "schedule"])["theory"]
@@ -75,23 +98,44 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     measured = targets(rows)
     shares = measured["all %"]
     yield Finding(
-        f"On {rows['trials'].sum():,} synthetic data sets, {shares[0]:g}% of the curves that stay high are called converging, and "
-        f"{shares[1]:g}% of the power laws a plateau or diverging. A floor of half the last value passes as converging {shares[2]:g}% of the time."
+        f"On {rows['trials'].sum():,} synthetic data sets, {shares[0]:g}% of the curves that stay high are called "
+        "converging, and "
+        f"{shares[1]:g}% of the power laws a plateau or diverging. A floor of half the last value passes as converging "
+        f"{shares[2]:g}% of the time."
     )
     yield Finding(
-        f"The rule is decisive and right {shares[3]:g}% of the time with little noise, and finds {shares[4]:g}% of the noisy power laws. "
+        f"The rule is decisive and right {shares[3]:g}% of the time with little noise, and finds {shares[4]:g}% of the "
+        "noisy power laws. "
         f"The rate's interval covers the truth {shares[5]:g}% of the time."
     )
-    caption = f"Each setting (a curve, a noise level and a correlation across n) has {rows['trials'].iloc[0]} trials, so the worst of many is partly luck."
+    caption = (
+        f"Each setting (a curve, a noise level and a correlation across n) has {rows['trials'].iloc[0]} trials, so the "
+        "worst of many is partly luck."
+    )
     yield Table("targets", "What the rule must reach", measured, caption)
-    yield Table("confusion", "Synthetic curves", confusion(rows), "The constant, and the curves that the rule was not tuned on. A floor is the limit as a share of the last mean.")
+    yield Table(
+        "confusion",
+        "Synthetic curves",
+        confusion(rows),
+        "The constant, and the curves that the rule was not tuned on. A floor is the limit as a share of the last "
+        "mean.",
+    )
     yield _operating_curve(rows)
     if len(evidence.results):
         real = controls(evidence)
         worst = real.iloc[real["wrong"].argmax()]
         blame = f", {worst['wrong']} of them for {worst['case']} with {worst['schedule']}" if worst["wrong"] else ""
-        yield Finding(f"On real controls, {real['wrong'].sum()} of {real[list(VERDICTS)].sum().sum()} verdicts differ from the limit as n → ∞{blame}.")
-        yield Table("controls", "Real controls", real, f"Each count is a separate block of {REPLICATES} replicates. The truth is about the limit, which no finite range of n can show.")
+        yield Finding(
+            f"On real controls, {real['wrong'].sum()} of {real[list(VERDICTS)].sum().sum()} verdicts differ from the "
+            f"limit as n → ∞{blame}."
+        )
+        yield Table(
+            "controls",
+            "Real controls",
+            real,
+            f"Each count is a separate block of {REPLICATES} replicates. The truth is about the limit, which no finite "
+            "range of n can show.",
+        )
 
 
 def _operating_curve(rows: pd.DataFrame) -> Plot:
@@ -104,5 +148,8 @@ def _operating_curve(rows: pd.DataFrame) -> Plot:
         style.reference_line(ax, 0.1, "10%")
         ax.set(xlabel="true limit / last mean", ylabel="share called converging", title=f"log-s.d. {deviation:g}")
     style.legend(figure)
-    caption = "A limit of a quarter of the last mean often passes as converging, which is why every such verdict states floor_high."
+    caption = (
+        "A limit of a quarter of the last mean often passes as converging, which is why every such verdict states "
+        "floor_high."
+    )
     return Plot("operating_curve", "How high a floor can hide", figure, caption)

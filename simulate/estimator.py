@@ -71,7 +71,7 @@ class BoostingClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         signs = np.where(labels == classes[1], 1.0, -1.0)
         self.path_ = method.fit(Problem(data, signs, mass, learner, loss, int(self.n_rounds), rng))
         self.classes_, self.stop_reason_ = classes, self.path_.stopped
-        self.steps_, self.errors_, self.edges_ = self.path_.steps, self.path_.errors, 1 - 2 * self.path_.errors
+        self.steps_, self.errors_, self.edges_ = (self.path_.steps, self.path_.errors, 1 - 2 * self.path_.errors)
         return self
 
     def _parts(self) -> tuple[Boost, Learner, Loss]:

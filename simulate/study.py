@@ -6,6 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -102,13 +103,23 @@ def _published(study: Study, collected: Collected, computed: int) -> Outcome:
 
     evidence = assemble(study.cases, collected)
     notes = list(notices(evidence, collected))
-    context = Context(study.title, study.command(), notes, study.yaml, collected.seconds, collected.failures, study.plan.sources)
+    context = Context(
+        study.title, study.command(), notes, study.yaml, collected.seconds, collected.failures, study.plan.sources
+    )
     # An experiment's own findings speak of all its cases, so they wait until all are in.
     findings = findings_of(study) if collected.complete else None
     standard = study.standard_figures or bool(study.findings and not collected.complete)
     sentences = write_report(study.output_dir, evidence, context, findings, standard)
     page = study.output_dir / "report.html"
-    return Outcome(**vars(evidence), report=page, findings=sentences, notices=notes, failures=collected.failures, computed=computed, ok=collected.complete)
+    return Outcome(
+        **vars(evidence),
+        report=page,
+        findings=sentences,
+        notices=notes,
+        failures=collected.failures,
+        computed=computed,
+        ok=collected.complete,
+    )
 
 
 def analyze(path: str | Path, output_dir: str | Path | None = None) -> Outcome:
@@ -118,15 +129,24 @@ def analyze(path: str | Path, output_dir: str | Path | None = None) -> Outcome:
     path = Path(path)
     results, notes = read_results(path)
     folder = Path("results", path.stem) if output_dir is None else Path(output_dir).expanduser()
-    if (folder / "store").exists() or path.resolve() in {(folder / f"{name}.csv").resolve() for name in ("summary", "verdicts")}:
+    if (folder / "store").exists() or path.resolve() in {
+        (folder / f"{name}.csv").resolve() for name in ("summary", "verdicts")
+    }:
         raise InputError(f"output_dir: the analysis would overwrite results in {folder}. Choose another output_dir")
-    names: Mapping[str, str] = results.groupby("case")["loss"].first().to_dict() if "loss" in results else {}
+    names: Mapping[Any, str] = results.groupby("case")["loss"].first().to_dict() if "loss" in results else {}
     losses = {case: named_loss(name) for case, name in names.items()}
     for name in sorted({name for case, name in names.items() if name and losses[case] is None}):
         notes.append(f"The loss {name} is not a built-in one, so its φ-risk does not feed the overall verdict.")
     require_writable(folder)
     failed = results.iloc[:0]
-    evidence = Evidence(results, summarise(results, failed, LABELS), verdicts(results, failed, LABELS, losses).assign(theory=None), losses)
-    context = Context(f"Verdicts for {path.name}", shlex.join(["python", "-m", "simulate", "analyze", str(path)]), notes)
+    evidence = Evidence(
+        results,
+        summarise(results, failed, LABELS),
+        verdicts(results, failed, LABELS, losses).assign(theory=None),
+        losses,
+    )
+    context = Context(
+        f"Verdicts for {path.name}", shlex.join(["python", "-m", "simulate", "analyze", str(path)]), notes
+    )
     sentences = write_report(folder, evidence, context)
     return Outcome(**vars(evidence), report=folder / "report.html", findings=sentences, notices=notes)

@@ -6,7 +6,20 @@ from fractions import Fraction
 import numpy as np
 from hypothesis import strategies as st
 
-AWKWARD = [0.0, -0.0, 5e-324, 1.0, np.nextafter(1.0, 2), np.nextafter(1.0, 0), 2.0, -3.0, 0.1, 1.7e308, -1.7e308, 1.6e308]
+AWKWARD = [
+    0.0,
+    -0.0,
+    5e-324,
+    1.0,
+    np.nextafter(1.0, 2),
+    np.nextafter(1.0, 0),
+    2.0,
+    -3.0,
+    0.1,
+    1.7e308,
+    -1.7e308,
+    1.6e308,
+]
 
 
 @st.composite

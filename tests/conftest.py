@@ -67,7 +67,9 @@ def launch(home):
 
     def launch(*words, before=(), **options):
         command = [*before, sys.executable, "-m", "simulate", *words]
-        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options))
+        started.append(
+            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
+        )
         return started[-1]
 
     yield launch

@@ -47,7 +47,10 @@ def samples():
 def stored_tasks(folder="out"):
     parts = [pq.read_table(part) for part in Path(folder, "store").glob("part-*")]
     # Each task stores its risks at two stopping times.
-    return sum(sum(map(bool, part["rows.results"].to_pylist())) for part in parts if "rows.results" in part.column_names) // 2
+    return (
+        sum(sum(map(bool, part["rows.results"].to_pylist())) for part in parts if "rows.results" in part.column_names)
+        // 2
+    )
 
 
 def assert_undisturbed(cli, folder="out"):

@@ -14,7 +14,9 @@ from simulate.methods import LogitBoost
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("model", [BoostingClassifier(), BoostingClassifier(20, Tree(max_leaves=3), Logistic())], ids=["default", "trees"])
+@pytest.mark.parametrize(
+    "model", [BoostingClassifier(), BoostingClassifier(20, Tree(max_leaves=3), Logistic())], ids=["default", "trees"]
+)
 def test_scikit_learns_checks(model):
     assert {check["status"] for check in check_estimator(model)} <= {"passed", "skipped"}
 

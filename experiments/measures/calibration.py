@@ -15,7 +15,11 @@ SIZES = floats(16 * 2 ** np.arange(11))
 REPLICATES = 32
 VERDICTS = ("converging", "plateau", "diverging", "inconclusive")
 _LAGS = np.abs(np.subtract.outer(np.arange(len(SIZES)), np.arange(len(SIZES))))
-CORRELATIONS = {"independent": floats(_LAGS == 0), "shared": np.where(_LAGS, 0.5, 1.0), "neighbours": floats(0.7**_LAGS)}
+CORRELATIONS = {
+    "independent": floats(_LAGS == 0),
+    "shared": np.where(_LAGS, 0.5, 1.0),
+    "neighbours": floats(0.7**_LAGS),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +74,9 @@ class SyntheticVerdicts(Job):
         return as_columns([self._row(truth, deviation, correlation, rng) for truth, deviation, correlation in settings])
 
     def _row(self, truth: Truth, deviation: float, correlation: str, rng: np.random.Generator) -> Rows:
-        normal = rng.normal(size=(self.trials, REPLICATES, len(SIZES))) @ np.linalg.cholesky(CORRELATIONS[correlation]).T
+        normal = (
+            rng.normal(size=(self.trials, REPLICATES, len(SIZES))) @ np.linalg.cholesky(CORRELATIONS[correlation]).T
+        )
         judged = [judge(SIZES, excess) for excess in truth.mean * np.exp(deviation * normal - deviation**2 / 2)]
         return {
             **{name: value for name, value in vars(truth).items() if name != "mean"},

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from simulate.experiments.measures.path import spaced_rounds
 
 from simulate.core.arrays import Floats, dense
 from simulate.core.errors import require
-from simulate.experiments.measures.path import spaced_rounds
 from simulate.learners import Columns
 from simulate.methods import AdaBoost, MarginalBoost, Problem
 from simulate.methods.base import uniform
@@ -41,12 +41,13 @@ class ToyRounds(Job):
 
     def run(self, rng: np.random.Generator) -> Rows:
         X, y = toy_points()
-        path, weights, rows = AdaBoost().fit(Problem(X, y, uniform(len(y)), rounds=self.rounds)), uniform(len(y)), []
+        path, weights, rows = (AdaBoost().fit(Problem(X, y, uniform(len(y)), rounds=self.rounds)), uniform(len(y)), [])
         for k, scores in enumerate(path.staged(X)):
             stump = {"round": k + 1, "error": path.errors[k], "step": path.steps[k], **vars(path.hypotheses[k])}
             wrong = path.hypotheses[k](X) != y
             rows += [
-                stump | {"x1": X[i, 0], "x2": X[i, 1], "y": y[i], "weight": weights[i], "wrong": wrong[i], "score": scores[i]}
+                stump
+                | {"x1": X[i, 0], "x2": X[i, 1], "y": y[i], "weight": weights[i], "wrong": wrong[i], "score": scores[i]}
                 for i in range(len(y))
             ]
             weights = np.exp(-y * scores) / np.exp(-y * scores).sum()
@@ -67,7 +68,10 @@ class Cycling(Job):
 
     def run(self, rng: np.random.Generator) -> Rows:
         X, y = cycling_points()
-        problem, optimum = Problem(X, y, uniform(8), Columns(), rounds=self.rounds), max_l1_margin(X, y, Columns()).margin
+        problem, optimum = (
+            Problem(X, y, uniform(8), Columns(), rounds=self.rounds),
+            max_l1_margin(X, y, Columns()).margin,
+        )
         paths = {"AdaBoost": AdaBoost().fit(problem), "AdaBoost*": MarginalBoost(nu=self.nu).fit(problem)}
         return as_columns(
             [

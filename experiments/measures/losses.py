@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simulate.core.arrays import Floats
+from simulate.core.arrays import Floats, floats
 from simulate.distributions import Distribution, FiniteSupport
 from simulate.losses import Loss
 from simulate.risk import evaluate
@@ -69,7 +69,7 @@ class TightExamples(Job):
         example = self.loss.tight_example(theta)
 
         def score(X: Floats) -> Floats:
-            return example.score[X[:, 0].astype(int)]
+            return floats(example.score[X[:, 0].astype(int)])
 
         risks = evaluate(FiniteSupport([0, 1], example.eta, example.mass), score, self.loss)
         return {"excess_risk": risks.excess_risk, "excess_phi_risk": risks.excess_phi_risk, "psi": self.loss.psi(theta)}

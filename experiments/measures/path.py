@@ -139,5 +139,7 @@ class Descent(PathMeasurement):
             with np.errstate(invalid="ignore", divide="ignore"):  # a loss that reaches 0 has no ratio
                 ratios = [squares @ loss.second_derivative(m) / loss(m).sum() for m in along]
             margin = along[-1]
-            rows.append({"round": k + 1, "curvature_ratio": np.fmin.reduce(ratios), "train_phi_risk": loss(margin).mean()})
+            rows.append(
+                {"round": k + 1, "curvature_ratio": np.fmin.reduce(ratios), "train_phi_risk": loss(margin).mean()}
+            )
         return as_columns(rows)

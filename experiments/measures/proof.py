@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from simulate.experiments.measures.path import require_adaboost, spaced_rounds
 
 from simulate.core.errors import InputError, require
 from simulate.core.score import Score
 from simulate.distributions import Distribution
-from simulate.experiments.measures.path import require_adaboost, spaced_rounds
 from simulate.learners import Learner
 from simulate.losses import Exponential
 from simulate.methods import L1Constrained
@@ -63,12 +63,17 @@ class ProofSteps(Measurement):
                 raise AssertionError(f"step 3 fails after {s} rounds: {clipped} > {train} + {math.exp(-clip)}")
             steps = [
                 (risks.excess_risk, float(loss.psi_inverse(risks.excess_clipped_phi_risk))),
-                (optimum + risks.excess_clipped_phi_risk - clipped, proof.uniform_deviation(n, s, clip, dimension, self.delta)),
+                (
+                    optimum + risks.excess_clipped_phi_risk - clipped,
+                    proof.uniform_deviation(n, s, clip, dimension, self.delta),
+                ),
                 (clipped - train, math.exp(-clip)),
                 (train - compared, proof.optimisation_error(s, compared, clip)),
                 (luck, proof.single_deviation(n, clip, self.delta)),
             ]
-            rows += [{"round": s, "step": k, "measured": value, "bound": bound} for k, (value, bound) in enumerate(steps, 1)]
+            rows += [
+                {"round": s, "step": k, "measured": value, "bound": bound} for k, (value, bound) in enumerate(steps, 1)
+            ]
         return {**as_columns(rows), "kappa": self.kappa, "delta": self.delta}
 
     def seconds(self, parts: Parts, n: int, t: int | None) -> float:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from simulate.experiments.measures.path import PathMeasurement
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import require
 from simulate.distributions import Distribution
-from simulate.experiments.measures.path import PathMeasurement
 from simulate.learners import Columns
 from simulate.methods import AdaBoost, Problem
 from simulate.methods.base import uniform
@@ -76,7 +76,9 @@ class MarginsByDimension(Job):
                 for norm, solver in _SOLVERS.items():
                     found = solver(X, y, Columns())
                     risk = evaluate(P, found.score, points=4096, rng=rng).excess_risk
-                    rows.append({"d": d, "n": self.n, "target": target, "norm": norm, "margin": found.margin, "risk": risk})
+                    rows.append(
+                        {"d": d, "n": self.n, "target": target, "norm": norm, "margin": found.margin, "risk": risk}
+                    )
         return as_columns(rows)
 
 
@@ -100,7 +102,9 @@ class Cost(Job):
         rows = []
         for n in (self.sizes[0], *self.sizes):  # the first pass only compiles and imports
             X, y = Majority(65, 9).sample(n, rng)
-            fits: dict[str, Callable[[], object]] = {name: partial(solver, X, y, Columns()) for name, solver in _SOLVERS.items()}
+            fits: dict[str, Callable[[], object]] = {
+                name: partial(solver, X, y, Columns()) for name, solver in _SOLVERS.items()
+            }
             fits["adaboost"] = partial(AdaBoost().fit, Problem(X, y, uniform(n), Columns(), rounds=self.rounds))
             for name, fit in fits.items():
                 start = time.process_time()

@@ -49,5 +49,5 @@ class Curve:
         """Minus the slope of log(mean) on log n, and its 95% interval."""
         x = np.log(self.n) - np.log(self.n).mean()
         contrast = -x / (x @ x)
-        rate, margin = float(contrast @ np.log(self.means)), self.quantile(0.975) * float(self.error(contrast))
+        rate, margin = (float(contrast @ np.log(self.means)), self.quantile(0.975) * float(self.error(contrast)))
         return rate, rate - margin, rate + margin

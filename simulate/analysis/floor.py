@@ -25,21 +25,20 @@ class FloorProfile:
     evidence: Floats
     misfit: float
 
-    def _lowest_rejected(self, level: float, handicap: float = 0.0) -> int:
-        """The first share from which all are rejected at a one-sided level; len(SHARES) if the last is not."""
-        allowed = np.flatnonzero(~(self.evidence - handicap > self.curve.quantile(level)))
-        return int(allowed[-1]) + 1 if len(allowed) else 0
-
     def rules_out(self, share: float, level: float) -> bool:
-        return self._lowest_rejected(level) <= int(np.searchsorted(SHARES, share - 1e-9))
+        """Whether this share and all above it are rejected, at a one-sided confidence level."""
+        return bool((self.evidence[share - 1e-9 <= SHARES] > self.curve.quantile(level)).all())
 
     def upper_bound(self, level: float) -> float:
+        """The highest floor that is not rejected. A falling curve's limit is also below its last mean."""
+        quantile, last = self.curve.quantile(level), np.eye(len(self.curve.n))[-1]
+        ceiling = float(self.curve.means[-1] * (1 + quantile * self.curve.error(last)))
         # A fall that speeds up is evidence even against a floor of 0, which says only that the model is wrong.
-        first = self._lowest_rejected(level, handicap=max(float(self.evidence[0]), 0.0))
-        if first == len(SHARES):
-            last = np.eye(len(self.curve.n))[-1]
-            return float(self.curve.means[-1] * (1 + self.curve.quantile(level) * self.curve.error(last)))
-        return float(self.floors[first])
+        evidence = self.evidence - max(self.evidence[0], 0.0)
+        edge = int(np.flatnonzero(~(evidence > quantile))[-1])
+        if edge == len(SHARES) - 1:
+            return ceiling
+        return min(float(np.interp(quantile, evidence[edge : edge + 2], self.floors[edge : edge + 2])), ceiling)
 
 
 def floor_profile(curve: Curve, fewest: int) -> FloorProfile:

@@ -41,7 +41,12 @@ def judge(n: ArrayLike, excess: ArrayLike, present: ArrayLike | None = None) -> 
     sizes, values = floats(n), floats(excess)
     valid = sizes.ndim == 1 and sizes.size and (sizes > 0).all() and np.isfinite(sizes).all()
     require(valid and len(set(sizes)) == len(sizes), "n", "a list of distinct positive sizes", n)
-    require(values.ndim == 2 and values.shape[1] == len(sizes), "excess", f"of shape (replicates, {len(sizes)})", values.shape)
+    require(
+        values.ndim == 2 and values.shape[1] == len(sizes),
+        "excess",
+        f"of shape (replicates, {len(sizes)})",
+        values.shape,
+    )
     mask = np.ones(values.shape, bool) if present is None else np.asarray(present, bool)
     require(mask.shape == values.shape, "present", f"of shape {values.shape}", mask.shape)
     order = np.argsort(sizes)
@@ -51,7 +56,9 @@ def judge(n: ArrayLike, excess: ArrayLike, present: ArrayLike | None = None) -> 
     if problem := _too_little(sizes, values, mask):
         return undecided(problem)
     if not values[:, -2:].any():
-        return replace(undecided("every replicate is exactly zero at the last two sizes"), verdict="converging", floor_high=0.0)
+        return replace(
+            undecided("every replicate is exactly zero at the last two sizes"), verdict="converging", floor_high=0.0
+        )
     curve, upper = Curve(sizes, values, mask), len(sizes) // 2 + 1
     if problem := _too_irregular(curve.last(upper)):
         return undecided(problem)
@@ -94,12 +101,16 @@ def _decide(curve: Curve, upper: int, rate: float, low: float, high: float) -> t
         _, recent_low, recent_high = curve.last(3).rate()
         if recent_low <= FLAT and recent_high >= -FLAT:
             return "plateau", f"the mean stays near {curve.last(3).means.mean():.3g}", math.nan
-        return "inconclusive", "flat on the whole, but moving over the last three sizes: add larger n", math.nan
+        return ("inconclusive", "flat on the whole, but moving over the last three sizes: add larger n", math.nan)
     if low <= FLAT:
-        return "inconclusive", "neither clearly flat nor clearly falling: add replicates or larger n", math.nan
+        return ("inconclusive", "neither clearly flat nor clearly falling: add replicates or larger n", math.nan)
     positive = len(curve.n) - int(np.flatnonzero(np.r_[True, curve.means <= 0])[-1])
     profile = floor_profile(curve.last(positive), upper)
     floor_high = profile.upper_bound(0.95)
     if profile.rules_out(0.5, FLOOR_LEVEL):
         return "converging", f"the mean falls, to a limit of at most {floor_high:.2g}", floor_high
-    return "inconclusive", f"falling, but its limit could be as high as {floor_high:.2g}: add replicates or larger n", floor_high
+    return (
+        "inconclusive",
+        f"falling, but its limit could be as high as {floor_high:.2g}: add replicates or larger n",
+        floor_high,
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,18 +21,27 @@ _NAMES = {"excess_phi_risk": "φ-risk", "excess_clipped_phi_risk": "clipped φ-r
 def summarise(results: pd.DataFrame, failed: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     """A row per case, schedule, n and metric. Means are never trimmed, since that would hide stuck replicates."""
     place = [*CURVE, "n"]
-    both = pd.concat([results.assign(failed=False), failed.assign(failed=True)] if len(failed) else [results.assign(failed=False)])
+    both = pd.concat(
+        [results.assign(failed=False), failed.assign(failed=True)] if len(failed) else [results.assign(failed=False)]
+    )
     heads = both.drop_duplicates(place).reindex(columns=[*labels, "n", "t"])
     cell = both.groupby(place, sort=False).ngroup().to_numpy()
     lost = both["failed"].groupby(cell).sum().to_numpy()
     pieces = []
     for metric in METRICS + TRAINING:
-        values = both[metric].astype(float).reset_index(drop=True) if metric in both else pd.Series(np.nan, range(len(both)))
+        values = (
+            both[metric].astype(float).reset_index(drop=True) if metric in both else pd.Series(np.nan, range(len(both)))
+        )
         grouped = values.groupby(cell)
         # Scaled by the largest value, so that the squares of a φ-risk near overflow stay finite.
         scale = values.abs().groupby(cell).max().replace(0, 1).to_numpy()
         spread = (values / scale[cell]).groupby(cell).sem().to_numpy() * scale
-        columns = {"mean": grouped.mean(), "se": spread, "median": grouped.median(), "worst": grouped.max()}
+        columns: dict[str, Any] = {
+            "mean": grouped.mean(),
+            "se": spread,
+            "median": grouped.median(),
+            "worst": grouped.max(),
+        }
         piece = heads.reset_index(drop=True).assign(metric=metric, **columns, replicates=grouped.count(), failed=lost)
         pieces.append(piece[(piece["replicates"] > 0) | ((piece["failed"] > 0) & (metric == METRICS[0]))])
     return pd.concat(pieces).sort_index(kind="stable").reset_index(drop=True)
@@ -42,12 +52,14 @@ def verdicts(
 ) -> pd.DataFrame:
     """A row per case, schedule and metric, with `overall` first. `losses` gives each case's loss, if any."""
     rows = []
-    lost = failed.groupby(CURVE).size() if len(failed) else {}
+    lost = failed.groupby(CURVE).size().to_dict() if len(failed) else {}
     for (case, schedule), curve in results.groupby(CURVE, sort=False):
-        judged = {m: _judge(curve, m, lost.get((case, schedule), 0)) for m in METRICS if m in curve and curve[m].notna().any()}
+        judged = {
+            m: _judge(curve, m, lost.get((case, schedule), 0)) for m in METRICS if m in curve and curve[m].notna().any()
+        }
         last = curve.loc[curve["n"] == curve["n"].max(), list(judged)].mean()
         overall = _overall(judged, last, losses.get(str(case)))
-        head = curve.iloc[0].reindex(labels).to_dict()
+        head = curve.iloc[0].reindex(list(labels)).to_dict()
         rows += [head | {"metric": metric} | vars(found) for metric, found in {"overall": overall, **judged}.items()]
     return pd.DataFrame(rows, columns=[*labels, *JUDGED]).astype({"alpha": float})
 
@@ -56,7 +68,7 @@ def _judge(curve: pd.DataFrame, metric: str, failures: int) -> Judgement:
     sizes, column = np.unique(curve["n"], return_inverse=True)
     replicates, row = np.unique(curve["replicate"], return_inverse=True)
     if len(replicates) * len(sizes) > 4 * len(curve):  # numbered throughout, so they pair nothing across sizes
-        row = curve.groupby("n").cumcount().to_numpy()
+        row = np.asarray(curve.groupby("n").cumcount(), np.intp)
     values, present = np.zeros((row.max() + 1, len(sizes))), np.zeros((row.max() + 1, len(sizes)), bool)
     values[row, column], present[row, column] = curve[metric], True
     found = judge(sizes, values, present)
@@ -78,7 +90,11 @@ def _overall(judged: Mapping[str, Judgement], last: "pd.Series[float]", loss: Lo
     for metric, name in _NAMES.items():
         if metric in judged and judged[metric].verdict == "converging" and last[metric] < loss.psi(1.0):
             if plain.verdict != "inconclusive":
-                return replace(plain, verdict="inconclusive", reason=f"the {name} converges, but the 0-1 risk says {plain.verdict}: add larger n")
+                return replace(
+                    plain,
+                    verdict="inconclusive",
+                    reason=f"the {name} converges, but the 0-1 risk says {plain.verdict}: add larger n",
+                )
             bound = float(np.fmin(loss.psi_inverse(judged[metric].floor_high), plain.floor_high))
             reason = f"the {name} converges, so by the ψ bound the risk does, to a limit of at most {bound:.2g}"
             return replace(plain, verdict="converging", reason=reason, floor_high=bound)

@@ -39,7 +39,9 @@ def read_results(path: Path) -> tuple[pd.DataFrame, list[str]]:
         results["replicate"] = results.groupby([*CURVE, "n"]).cumcount()
     known = {*results.columns, "evaluator", *(f"{metric}_se" for metric in METRICS)}
     if unused := [name for name in cells if name not in known]:
-        notices.append(f"These columns were not used: {', '.join(map(str, unused))}. A column named case separates curves.")
+        notices.append(
+            f"These columns were not used: {', '.join(map(str, unused))}. A column named case separates curves."
+        )
     if negative := int((results.filter(METRICS) < 0).any(axis=1).sum()):
         notices.append(
             f"{negative} rows have a negative excess. A true excess is never negative: this is the noise of a test "

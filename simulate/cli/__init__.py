@@ -65,7 +65,9 @@ def _dispatch(options: argparse.Namespace) -> int:
     words = list(options.words)
     verb = words.pop(0) if words and "=" not in words[0] and not words[0].startswith("~") else "run"
     if verb not in ("run", *VERBS):
-        raise InputError(f"{verb} is not a command; an experiment is chosen as experiment={verb}. {suggest(verb, VERBS)}")
+        raise InputError(
+            f"{verb} is not a command; an experiment is chosen as experiment={verb}. {suggest(verb, VERBS)}"
+        )
     if verb == "list":
         return _list(Catalogue(options.config_dir), words)
     from simulate.cli import commands  # numpy and the rest, which --help and list do without

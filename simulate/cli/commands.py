@@ -53,9 +53,13 @@ def _show(outcome: flow.Outcome) -> int:
         shown = rows.filter(["case", "schedule", "n", "last excess risk", "rate [95%]", "verdict", "theory"])
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=console.width < 110)
         for name in shown:
-            table.add_column(Text(str(name)), overflow="fold", no_wrap=name in ("schedule", "verdict") and console.width >= 80)
+            table.add_column(
+                Text(str(name)), overflow="fold", no_wrap=name in ("schedule", "verdict") and console.width >= 80
+            )
         for row in shown.to_dict("records"):
-            table.add_row(*(Text(cell, _COLOURS.get(cell, "") if name == "verdict" else "") for name, cell in row.items()))
+            table.add_row(
+                *(Text(cell, _COLOURS.get(cell, "") if name == "verdict" else "") for name, cell in row.items())
+            )
         console.print(table)
         for reason in rows.loc[rows["verdict"] == "inconclusive", "why"].unique()[:5]:
             print(f"Inconclusive: {reason}.")
@@ -76,7 +80,13 @@ def _show_failures(failures: pd.DataFrame) -> None:
 
 
 def _duration(seconds: float) -> str:
-    return f"{seconds:.0f} s" if seconds < 600 else f"{seconds / 60:.0f} min" if seconds < 36000 else f"{seconds / 3600:.0f} h"
+    return (
+        f"{seconds:.0f} s"
+        if seconds < 600
+        else f"{seconds / 60:.0f} min"
+        if seconds < 36000
+        else f"{seconds / 3600:.0f} h"
+    )
 
 
 def _plan(study: Study) -> int:
@@ -86,7 +96,9 @@ def _plan(study: Study) -> int:
     print(f"Tasks: {total} in all, {total - len(tasks)} done or queued, {len(tasks)} missing")
     if tasks:
         print(f"Peak memory: about {peak_memory(tasks) / 2**30:.2f} GB for each of {workers} workers")
-        print(f"CPU time: about {_duration(seconds)}, or {_duration(seconds / min(workers, len(tasks)))} on those workers")
+        print(
+            f"CPU time: about {_duration(seconds)}, or {_duration(seconds / min(workers, len(tasks)))} on those workers"
+        )
     for line in left_out(study.cases):
         print(line)
     return 0
@@ -95,9 +107,14 @@ def _plan(study: Study) -> int:
 def _status(study: Study) -> int:
     queued = bool(study.executor.queued(study.output_dir))
     collected = flow.stored(study, rows=False)
-    print(f"Tasks: {collected.total} in all, {collected.done} done, {len(collected.failures)} failed, {collected.missing} missing")
+    print(
+        f"Tasks: {collected.total} in all, {collected.done} done, {len(collected.failures)} failed, "
+        f"{collected.missing} missing"
+    )
     if queued:
-        print(f"Jobs are queued or running; {len(flow.missing_tasks(study))} of the unfinished tasks are not among them.")
+        print(
+            f"Jobs are queued or running; {len(flow.missing_tasks(study))} of the unfinished tasks are not among them."
+        )
     for line in collected.notices:
         print(line)
     _show_failures(collected.failures)
@@ -108,7 +125,10 @@ def _replay(study: Study, name: str | None) -> int:
     """Run one task in this process, and store nothing."""
     task = next((task for task in study.plan.tasks({}) if task.name == name), None)
     if task is None:
-        raise InputError(f"task: this config has no task {name}. Copy the command that `status` prints; editing your code renames its tasks")
+        raise InputError(
+            f"task: this config has no task {name}. Copy the command that `status` prints; editing your code renames "
+            "its tasks"
+        )
     print(f"Replaying {task.work.label}, replicate {task.replicate}")
     with threadpool_limits(1):
         started = task.work.start(task.replicate, task.units)

@@ -10,7 +10,7 @@ from typing import Any
 
 from simulate.config.catalogue import PARTS, Catalogue
 from simulate.config.objects import build, call, coerce, is_estimator, locate, parameters, recipe
-from simulate.config.sources import Library, Tree, as_yaml, merged, parse_override, resolved
+from simulate.config.sources import Library, Tree, as_yaml, parse_override, resolved
 from simulate.config.trees import CASE_KEYS, CaseTree, Expansion, assign, complete, keys_of
 from simulate.core.errors import InputError, require, suggest
 from simulate.distributions import Distribution
@@ -54,12 +54,16 @@ def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | 
             sys.path.append(str(Path(folder).resolve()))
     fixed, swept = _split(overrides, library.catalogue, multirun)
     if "experiment" not in fixed:
-        raise InputError(f"experiment has no value: add experiment=NAME. {suggest('', library.catalogue.options('experiment'))}")
+        raise InputError(
+            f"experiment has no value: add experiment=NAME. {suggest('', library.catalogue.options('experiment'))}"
+        )
     name = fixed.pop("experiment")
     root = library.option("experiment", name)
     _require_keys(root, (*CASE_KEYS, *STUDY_KEYS, "cases", "grid"), f"experiment={name}: ")
     entries = _entries(root["cases"], fixed.pop("cases", None))
-    settings = _settings(library, root, {key: fixed.pop(key) for key in list(fixed) if key.partition(".")[0] in STUDY_KEYS})
+    settings = _settings(
+        library, root, {key: fixed.pop(key) for key in list(fixed) if key.partition(".")[0] in STUDY_KEYS}
+    )
 
     # An override of a key replaces the grid on it, and choosing a part drops the grid on its parameters.
     chosen = {key.removesuffix("._target_") for key in (*fixed, *swept)}
@@ -70,7 +74,11 @@ def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | 
     expansion = Expansion(library, known=set(STUDY_KEYS[1:5]) | {"cases"})
     trees = expansion.cases(root, entries, grid, fixed, optional=set(grid) - set(swept))
     trees = [CaseTree(case.label, resolved(case.tree), case.varied) for case in trees]
-    settings = {key: value for key, value in resolved(trees[0].tree | settings | {"experiment": name}).items() if key in settings}
+    settings = {
+        key: value
+        for key, value in resolved(trees[0].tree | settings | {"experiment": name}).items()
+        if key in settings
+    }
 
     cases = [_case(case) for case in trees]
     jobs = _jobs(trees, cases)
@@ -79,7 +87,9 @@ def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | 
     plan = Plan.of(cases, jobs, call(Limits, settings["limits"], "limits"))
     if not plan.works:
         raise InputError("sweep.n has no value, so there is nothing to run: add sweep.n=[100,1000]")
-    settings["output_dir"] = str(settings["output_dir"] if settings["output_dir"] is not None else Path("results", name))
+    settings["output_dir"] = str(
+        settings["output_dir"] if settings["output_dir"] is not None else Path("results", name)
+    )
     require(settings["output_dir"], "output_dir", "a folder", "")
     flags = ["-m"] * bool(swept) + ([] if config_dir is None else ["--config-dir", str(config_dir)])
     shown = trees[0].tree if len(trees) == 1 and not root["cases"] else {"cases": {c.label: c.tree for c in trees}}
@@ -155,7 +165,10 @@ def _settings(library: Library, root: Tree, overrides: Tree) -> Tree:
     settings["executor"] = complete(library, "executor", overrides.pop("executor", root["executor"]), "local")
     for key, value in overrides.items():
         if not assign(settings, key, value):
-            raise InputError(f"{key} is not a key. {suggest(key, (k for k in keys_of(settings) if k.partition('.')[0] == key.partition('.')[0]))}")
+            raise InputError(
+                f"{key} is not a key. "
+                f"{suggest(key, (k for k in keys_of(settings) if k.partition('.')[0] == key.partition('.')[0]))}"
+            )
     _require_keys(settings, STUDY_KEYS, "")
     return settings
 

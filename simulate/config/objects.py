@@ -37,7 +37,6 @@ def is_estimator(target: object) -> bool:
     return inspect.isclass(target) and hasattr(target, "fit") and hasattr(target, "predict")
 
 
-@cache
 def _signature(target: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     try:
         return dict(inspect.signature(target, eval_str=True).parameters)
@@ -73,7 +72,10 @@ def build(node: Mapping[str, Any], key: str, kind: type[Kind], supplied: Mapping
     """The object that a node describes. `supplied` holds ready values for those parameters that it has."""
     built = _construct(node, key, supplied or {})
     if not isinstance(built, kind):
-        raise InputError(f"{key}._target_: {node['_target_']} does not give a {kind.__name__}. Subclass {kind.__module__}.{kind.__name__}")
+        raise InputError(
+            f"{key}._target_: {node['_target_']} does not give a {kind.__name__}. Subclass "
+            f"{kind.__module__}.{kind.__name__}"
+        )
     return built
 
 
@@ -85,7 +87,9 @@ def _construct(node: Mapping[str, Any], key: str, supplied: Mapping[str, Any]) -
     return call(target, given, key, supplied)
 
 
-def call(target: Callable[..., Kind], given: Mapping[str, Any], key: str, supplied: Mapping[str, Any] | None = None) -> Kind:
+def call(
+    target: Callable[..., Kind], given: Mapping[str, Any], key: str, supplied: Mapping[str, Any] | None = None
+) -> Kind:
     """Call `target` with config values, turning every complaint into a message that names the key."""
     known = parameters(target)
     is_open = not known or any(p.kind is p.VAR_KEYWORD for p in _signature(target).values())
@@ -105,7 +109,9 @@ def call(target: Callable[..., Kind], given: Mapping[str, Any], key: str, suppli
     except InputError as error:
         raise InputError(f"{key}: {error}") from None
     except Exception as error:  # a user's own constructor
-        raise InputError(f"{key}: {getattr(target, '__name__', target)} raised {type(error).__name__}: {error}") from error
+        raise InputError(
+            f"{key}: {getattr(target, '__name__', target)} raised {type(error).__name__}: {error}"
+        ) from error
 
 
 def recipe(node: Any, key: str) -> Recipe:
@@ -127,19 +133,22 @@ def recipe(node: Any, key: str) -> Recipe:
 def coerce(value: Any, hint: Any, key: str) -> Any:
     """A config value as the annotated type: 1e5 as an int, a list as a tuple, a dotted name as a function."""
     options = [hint, *typing.get_args(hint)]
+    origins: list[Any] = [typing.get_origin(option) for option in options]
     if hint is Recipe:
         return recipe(value, key)
     if isinstance(value, dict) and "_target_" in value:
-        return build(value, key, hint if inspect.isclass(hint) and hint not in (Any, inspect.Parameter.empty) else object)
+        return build(
+            value, key, hint if inspect.isclass(hint) and hint not in (Any, inspect.Parameter.empty) else object
+        )
     if isinstance(value, list):
         value = [coerce(item, Any, f"{key}[{k}]") if isinstance(item, dict) else item for k, item in enumerate(value)]
-    if isinstance(value, str) and abc.Callable in map(typing.get_origin, options):
+    if isinstance(value, str) and abc.Callable in origins:
         value = locate(value, key)
     if isinstance(value, dict) and PowerLaw in options:
         return call(PowerLaw, value, key)
     if hint is Any or hint is inspect.Parameter.empty or isinstance(hint, str):
         return value
-    if tuple in map(typing.get_origin, options):
+    if tuple in origins:
         item = next(typing.get_args(option)[0] for option in options if typing.get_origin(option) is tuple)
         if isinstance(value, list) and dataclasses.is_dataclass(item):
             return tuple(call(typing.cast(Any, item), coerce(v, dict, key), f"{key}[{k}]") for k, v in enumerate(value))
@@ -150,7 +159,9 @@ def coerce(value: Any, hint: Any, key: str) -> Any:
     try:
         return _adapter(hint).validate_python(value)
     except ValidationError as error:
-        raise InputError(f"{key}: {error.errors()[0]['msg'].replace('Input', 'it')}, not {error.errors()[0]['input']!r}") from None
+        raise InputError(
+            f"{key}: {error.errors()[0]['msg'].replace('Input', 'it')}, not {error.errors()[0]['input']!r}"
+        ) from None
 
 
 @cache

@@ -111,7 +111,7 @@ def _compose(group: str, name: str, user_dir: str | None = None) -> Tree:
         GlobalHydra.instance().hydra = outer
     if group != "experiment":
         return tree.get(group) or {}
-    return merged(tree, tree.pop("experiment", {}))
+    return cast(Tree, merged(tree, tree.pop("experiment", {})))
 
 
 _built_in = functools.cache(_compose)

@@ -67,7 +67,7 @@ def complete(library: Library, group: str, spec: Any, fallback: Any = None) -> T
     assert spec is not None
     if "_target_" not in spec:
         option, name = library.option(group, spec["name"]), spec["name"]
-        if not {"name", "_target_"} & set(option) or option.get("name") == name and "_target_" not in option:
+        if not {"name", "_target_"} & set(option) or (option.get("name") == name and "_target_" not in option):
             raise InputError(f"{group}/{name}.yaml needs a _target_, the class to build")
         spec = merged(complete(library, group, option), {k: v for k, v in spec.items() if k != "name"}) | {"name": name}
     target = locate(spec["_target_"], f"{group}._target_")
@@ -84,9 +84,16 @@ def _own_part(method: Tree, group: str) -> Tree | None:
     part = getattr(locate(method["_target_"], "method._target_"), f"default_{group}", None)
     if part is None:
         return None
-    values = {f.name: as_node(getattr(part, f.name)) for f in dataclasses.fields(part)} if dataclasses.is_dataclass(part) else {}
+    values = (
+        {f.name: as_node(getattr(part, f.name)) for f in dataclasses.fields(part)}
+        if dataclasses.is_dataclass(part)
+        else {}
+    )
     module = type(part).__module__
-    return {"_target_": f"{module.rpartition('.')[0] if module.startswith('simulate.') else module}.{type(part).__name__}", **values}
+    return {
+        "_target_": f"{module.rpartition('.')[0] if module.startswith('simulate.') else module}.{type(part).__name__}",
+        **values,
+    }
 
 
 @dataclass
@@ -97,7 +104,9 @@ class Expansion:
     used: set[str] = field(default_factory=set)
     known: set[str] = field(default_factory=set)
 
-    def cases(self, root: Tree, entries: Mapping[str, Tree], grid: Mapping[str, list[Any]], fixed: Tree, optional: set[str]) -> list[CaseTree]:
+    def cases(
+        self, root: Tree, entries: Mapping[str, Tree], grid: Mapping[str, list[Any]], fixed: Tree, optional: set[str]
+    ) -> list[CaseTree]:
         """Every key must apply to some case, but for the `optional` ones of the experiment's own grid."""
         if (size := len(entries) * math.prod(map(len, grid.values()))) > MAX_CASES:
             raise InputError(f"{', '.join(grid)}: the grid has {size} cases or more, above the limit of {MAX_CASES}")
@@ -107,7 +116,9 @@ class Expansion:
             tree, applied = self._tree(root, entry, fixed | point)
             varied = {key: _cell(value) for key, value in point.items() if key in applied}
             # A label must not go on naming what an override has replaced.
-            changed = {k: _cell(v) for k, v in fixed.items() if k in applied and k.partition(".")[0] in set(entry) & set(PARTS)}
+            changed = {
+                k: _cell(v) for k, v in fixed.items() if k in applied and k.partition(".")[0] in set(entry) & set(PARTS)
+            }
             words = [str(v) if k in PARTS else f"{k}={v}" for k, v in (changed | varied).items()]
             plain = [] if set(PARTS) & set(varied) else [tree["method"]["name"], "on", tree["distribution"]["name"]]
             name = ", ".join(filter(None, [label or ("" if words else " ".join(plain)), *words]))
@@ -116,7 +127,10 @@ class Expansion:
             if key in PARTS:
                 raise InputError(f"{key}: the method uses no {key}. Leave {key} out")
             near = {k for k in self.known if k.rpartition(".")[0] == key.rpartition(".")[0]}
-            raise InputError(f"{key} is not a key of any case here. {suggest(key, near or (k for k in self.known if k.count('.') < 2))}")
+            raise InputError(
+                f"{key} is not a key of any case here. "
+                f"{suggest(key, near or (k for k in self.known if k.count('.') < 2))}"
+            )
         return list(cases.values())
 
     def _tree(self, root: Tree, entry: Tree, overrides: Tree) -> tuple[Tree, set[str]]:
@@ -129,11 +143,19 @@ class Expansion:
                 continue
             if isinstance(root[group], str) and isinstance(entry.get(group), dict):
                 tree[group] = merged({"name": root[group]}, entry[group])
-            for key, spec in ((group, overrides.get(group)), (f"{group}._target_", {"_target_": overrides.get(f"{group}._target_")})):
+            for key, spec in (
+                (group, overrides.get(group)),
+                (f"{group}._target_", {"_target_": overrides.get(f"{group}._target_")}),
+            ):
                 if key in overrides:  # choosing a part drops the experiment's parameters for it
                     tree[group] = spec
                     applied.add(key)
-            tree[group] = complete(self.library, group, tree[group], {"distribution": "triangle", "method": "adaboost"}.get(group, fallback))
+            tree[group] = complete(
+                self.library,
+                group,
+                tree[group],
+                {"distribution": "triangle", "method": "adaboost"}.get(group, fallback),
+            )
         for section in ("measurements", "jobs"):
             for name, node in tree[section].items():
                 tree[section][name] = _with_defaults(node, f"{section}.{name}")
@@ -155,7 +177,11 @@ def _with_defaults(node: Any, key: str) -> Tree | None:
     if not isinstance(node, dict) or "_target_" not in node:
         raise InputError(f"{key} needs a _target_, the class to build")
     target = locate(node["_target_"], f"{key}._target_")
-    own = {name: value for name, value in defaults(target).items() if name not in PARTS} if inspect.isclass(target) else {}
+    own = (
+        {name: value for name, value in defaults(target).items() if name not in PARTS}
+        if inspect.isclass(target)
+        else {}
+    )
     return {"_target_": node["_target_"]} | own | node
 
 

@@ -17,7 +17,7 @@ def floats(values: object) -> Floats:
 
 def dense(values: object) -> Floats:
     """`values` in the one layout that kernels are compiled for: float64, C order, writable."""
-    return np.require(floats(values), requirements="CW")
+    return np.require(floats(values), requirements=["C", "W"])
 
 
 def weighted(weight: Floats, value: Floats) -> Floats:

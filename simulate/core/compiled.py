@@ -12,9 +12,20 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile `function` on its first call, and keep the machine code on disk where a folder is writable."""
+    options |= {"error_model": "numpy", "nogil": True}
     try:
-        return cast(Function, numba.njit(cache=True, error_model="numpy", nogil=True)(function))
+        return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # neither the install nor the home folder can hold a cache
-        return cast(Function, numba.njit(error_model="numpy", nogil=True)(function))
+        return cast(Function, numba.njit(**options)(function))
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be taken in any fixed order, so that they vectorise."""
+    return kernel(function, fastmath={"reassoc", "nsz"})
+
+
+def finite_kernel(function: Function) -> Function:
+    """A kernel that never meets a NaN, so that each of its maxima is one instruction."""
+    return kernel(function, fastmath={"nnan", "nsz"})

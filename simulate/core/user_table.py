@@ -30,7 +30,7 @@ class UserTable:
     def refuse(self, bad: Bools, column: str, problem: str) -> None:
         """Stop at the first row that `bad` marks, naming its place and its value."""
         if bad.any():
-            row = self.cells.index[bad.argmax()]
+            row = self.cells.index[int(bad.argmax())]
             value = self.cells[column].loc[row]
             shown = repr(value) if value else "the cell"
             raise InputError(f"{self.path}, row {row}, column {column}: {shown} {problem}")
@@ -73,8 +73,7 @@ def read_table(path: str | Path, required: Sequence[str]) -> UserTable:
         raise InputError(f"{path} has a header but no rows")
     # 0,25 can only be a decimal; 1,024 alone could be a thousand, and is refused as text.
     decimal_comma = separator != "," and any(
-        (column.str.fullmatch(_DECIMAL_COMMA) & ~column.str.fullmatch(_GROUPED)).any()
-        for _, column in cells.items()
+        (column.str.fullmatch(_DECIMAL_COMMA) & ~column.str.fullmatch(_GROUPED)).any() for _, column in cells.items()
     )
     return UserTable(path, cells, decimal_comma)
 

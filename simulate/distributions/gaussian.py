@@ -58,8 +58,7 @@ class Gaussian:
 
 def _eta(components: Sequence[Gaussian], X: Floats) -> Floats:
     positive, negative = (
-        np.logaddexp.reduce([part.log_density(X) for part in components if part.label == label])
-        for label in (1, -1)
+        np.logaddexp.reduce([part.log_density(X) for part in components if part.label == label]) for label in (1, -1)
     )
     return floats(expit(positive - negative))
 

@@ -8,14 +8,4 @@ from simulate.learners.half_space import HalfSpace
 from simulate.learners.stump import RealStump, Stump
 from simulate.learners.tree import Tree
 
-__all__ = [
-    "Columns",
-    "ExactTree",
-    "Facts",
-    "HalfSpace",
-    "Learner",
-    "RealStump",
-    "SklearnLearner",
-    "Stump",
-    "Tree",
-]
+__all__ = ["Columns", "ExactTree", "Facts", "HalfSpace", "Learner", "RealStump", "SklearnLearner", "Stump", "Tree"]

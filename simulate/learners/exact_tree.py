@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulate.core.arrays import Bools, Floats, Ints, floats
-from simulate.core.compiled import kernel
+from simulate.core.compiled import finite_kernel, kernel
 from simulate.core.errors import InputError, require
 from simulate.learners.base import TIE, Facts, Search
 from simulate.learners.forest import Forest, TreeLearner
@@ -78,7 +78,7 @@ def _tree(feature: int, threshold: float, children: list[Split]) -> Forest:
     return Forest.tree(features.astype(np.int64), thresholds, child.astype(np.int64), values)
 
 
-@kernel
+@finite_kernel
 def _sweep_across(ranks: Ints, values: Floats, tree: Floats, best: Floats) -> None:
     """Raise best[k] to the edge of the best stump along another feature on the first k+1 points.
 
@@ -103,7 +103,7 @@ def _sweep_across(ranks: Ints, values: Floats, tree: Floats, best: Floats) -> No
         best[k] = max(best[k], 2 * high - total, total - 2 * low)
 
 
-@kernel
+@finite_kernel
 def _sweep_along(ranks: Ints, values: Floats, best: Floats) -> None:
     """The same along the sweep's own feature, where the prefix sums arrive in order."""
     total = high = low = 0.0

@@ -34,7 +34,7 @@ class Presorted:
         """The threshold of a cut; position −1, which leaves the left empty, has threshold −∞."""
         if position < 0:
             return -np.inf
-        below, above = self.columns[feature, self.order[feature, position : position + 2]]
+        below, above = (self.columns[feature, self.order[feature, k]] for k in (position, position + 1))
         return float(midpoint(below, above))
 
 

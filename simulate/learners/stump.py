@@ -7,7 +7,7 @@ from typing import cast
 
 import numpy as np
 
-from simulate.core.arrays import Bools, Floats, Ints, floats
+from simulate.core.arrays import Bools, Floats, Ints, dense, floats
 from simulate.core.compiled import kernel
 from simulate.core.score import Additive, Score, StepFunction
 from simulate.learners.base import TIE, Facts, Learner, Search
@@ -24,7 +24,15 @@ class Split:
     right: float
 
     def __call__(self, X: Floats) -> Floats:
-        return np.array([self.left, self.right]).take(X[:, self.feature] > self.threshold)
+        return _sides(dense(X), self.feature, self.threshold, self.left, self.right)
+
+
+@kernel
+def _sides(X: Floats, feature: int, threshold: float, left: float, right: float) -> Floats:
+    values, choices = np.empty(len(X)), np.array([left, right])
+    for i in range(len(X)):
+        values[i] = choices[np.uint8(X[i, feature] > threshold)]  # a branch here would be mispredicted
+    return values
 
 
 @dataclass(frozen=True, eq=False)

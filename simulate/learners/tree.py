@@ -68,9 +68,7 @@ class Tree(TreeLearner):
 
 
 @kernel
-def _best_cut(
-    columns: Floats, order: Ints, signed: Floats, low: int, high: int, gini: bool
-) -> tuple[float, int, int]:
+def _best_cut(columns: Floats, order: Ints, signed: Floats, low: int, high: int, gini: bool) -> tuple[float, int, int]:
     """The gain, feature and position of the best cut of the points order[:, low:high]; feature −1 if none.
 
     With signed sum S and weight W on a side, Gini maximises Σ S²/W and error maximises Σ|S|.

@@ -1,15 +1,7 @@
 """Losses φ of the margin, with H, H⁻ and the ψ-transform."""
 
 from simulate.losses.base import Loss, TightExample
-from simulate.losses.catalogue import (
-    Exponential,
-    Hinge,
-    Logistic,
-    Perceptron,
-    Quadratic,
-    Sigmoid,
-    TruncatedQuadratic,
-)
+from simulate.losses.catalogue import Exponential, Hinge, Logistic, Perceptron, Quadratic, Sigmoid, TruncatedQuadratic
 from simulate.losses.function import FunctionLoss, from_function
 
 __all__ = [

@@ -38,12 +38,12 @@ class Loss(ABC):
     def derivative(self, margin: Floats) -> Floats:
         """φ′(a)."""
         h = 1e-6 * (1 + np.abs(margin))
-        return (self(margin + h) - self(margin - h)) / (2 * h)
+        return floats((self(margin + h) - self(margin - h)) / (2 * h))
 
     def second_derivative(self, margin: Floats) -> Floats:
         """φ″(a)."""
         h = 1e-4 * (1 + np.abs(margin))
-        return (self(margin + h) - 2 * self(margin) + self(margin - h)) / h**2
+        return floats((self(margin + h) - 2 * self(margin) + self(margin - h)) / h**2)
 
     def weights(self, margin: Floats) -> Floats:
         """−φ′ up to a common positive factor, which a loss may choose so that they cannot all underflow."""

@@ -10,7 +10,7 @@ from scipy.special import entr, expit, logit, xlog1py
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import require
 from simulate.losses.base import Loss
-from simulate.losses.line import logistic_step
+from simulate.losses.line import logistic_step, logistic_weights
 
 
 class _Convex(Loss):
@@ -22,10 +22,6 @@ class _Convex(Loss):
 
     def _wrong_sign_minimiser(self, eta: Floats) -> Floats:
         return np.zeros_like(eta)
-
-
-def _is_binary(direction: Floats) -> bool:
-    return bool((np.abs(direction) == 1).all())
 
 
 @dataclass(frozen=True)
@@ -51,7 +47,7 @@ class Exponential(_Convex):
         if (direction >= 0).all():
             return math.inf
         right, wrong = weights @ (direction > 0), weights @ (direction < 0)
-        if wrong > 1e-200 * right and _is_binary(direction):
+        if wrong > 1e-200 * right and (np.abs(direction) == 1).all():
             return math.log(right / wrong) / 2
         return super().line_search(margin, direction, mass, weights)
 
@@ -65,7 +61,8 @@ class Exponential(_Convex):
 
     def gap(self, theta: ArrayLike) -> Floats:
         """1 − √(1−θ²)."""
-        return floats(theta) ** 2 / (1 + np.sqrt(1 - floats(theta) ** 2))
+        squared = floats(theta) ** 2
+        return floats(squared / (1 + np.sqrt(1 - squared)))
 
 
 @dataclass(frozen=True)
@@ -82,17 +79,13 @@ class Logistic(_Convex):
         return floats(4 * expit(2 * margin) * expit(-2 * margin))
 
     def weights(self, margin: Floats) -> Floats:
-        shift = max(float(margin.min()), 0.0)
-        return 1 / (math.exp(-2 * shift) + np.exp(np.minimum(2 * (margin - shift), 600.0)))
+        return logistic_weights(margin)
 
     def line_search(self, margin: Floats, direction: Floats, mass: Floats, weights: Floats) -> float:
         if (direction >= 0).all():
             return math.inf
-        if margin.min() < 100 and _is_binary(direction):
-            step = logistic_step(np.exp(np.minimum(2 * margin, 600.0)), direction, mass)
-            if step >= 0:
-                return step
-        return super().line_search(margin, direction, mass, weights)
+        step = logistic_step(margin, direction, mass, weights)
+        return step if step >= 0 else super().line_search(margin, direction, mass, weights)
 
     def minimiser(self, eta: ArrayLike) -> Floats:
         """½ ln(η/(1−η))."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from simulate.core.arrays import Floats
-from simulate.core.compiled import kernel
+from simulate.core.compiled import kernel, summing_kernel
 
 
 def line_minimum(descent: Callable[[float], float]) -> float:
@@ -30,24 +30,37 @@ def line_minimum(descent: Callable[[float], float]) -> float:
         return float(brentq(descent, low, high, xtol=1e-14 * high, rtol=1e-13))
 
 
-@kernel
-def logistic_step(odds: Floats, direction: Floats, mass: Floats) -> float:
-    """The logistic line search along a ±1 direction by Newton's method, or NaN if that does not settle.
+@summing_kernel
+def logistic_step(margin: Floats, direction: Floats, mass: Floats, weights: Floats) -> float:
+    """The logistic line search by Newton's method; NaN unless the direction is ±1 and a short step settles it.
 
-    `odds` holds exp(2·margin), so a step multiplies it and no point needs another exponential.
+    The weights already hold each point's p = 1/(1 + exp(2·margin)), and a step multiplies its odds, so no
+    point needs another exponential.
     """
-    step = 0.0
-    for _ in range(12):
-        up, down = math.exp(2 * step), math.exp(-2 * step)
-        slope = curvature = 0.0
-        for i in range(len(odds)):
-            p = 1 / (1 + odds[i] * (up if direction[i] > 0 else down))
-            slope += mass[i] * p * direction[i]
-            curvature += mass[i] * p * (1 - p)
+    heaviest = np.argmax(weights)
+    if not margin[heaviest] < 100:
+        return math.nan
+    scale, step = mass[heaviest] / weights[heaviest] / (1 + math.exp(2 * margin[heaviest])), 0.0
+    for _ in range(8):
+        even, odd = math.cosh(2 * step), math.sinh(2 * step)
+        slope = curvature = stray = 0.0
+        for i in range(len(mass)):
+            share = scale * weights[i]  # mass·p
+            p = share / (share + (mass[i] - share) * (even + odd * direction[i]))
+            slope, curvature = slope + mass[i] * p * direction[i], curvature + mass[i] * p * (1 - p)
+            stray += abs(abs(direction[i]) - 1)
         change = slope / (2 * curvature)
-        if not abs(change) < 1:
-            break
         step += change
-        if abs(change) < 1e-7:  # the next change is under its square
+        if stray or not 0 <= step < 2:
+            break
+        if abs(change) < 1e-6:  # the next change is about its square
             return step
     return math.nan
+
+
+@kernel
+def logistic_weights(margin: Floats) -> Floats:
+    """1/(1 + exp(2·margin)), scaled up where every margin is positive."""
+    shift = max(margin.min(), 0.0)
+    weights: Floats = 1 / (math.exp(-2 * shift) + np.exp(np.minimum(2 * (margin - shift), 600.0)))
+    return weights

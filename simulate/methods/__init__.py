@@ -2,15 +2,7 @@
 
 from simulate.methods.adapter import Knn, RandomForest, Sklearn
 from simulate.methods.base import Fitted, Method, Problem
-from simulate.methods.boosting import (
-    AdaBoost,
-    Boost,
-    BoundedStep,
-    L2Boost,
-    LogitBoost,
-    MarginalBoost,
-    RealAdaBoost,
-)
+from simulate.methods.boosting import AdaBoost, Boost, BoundedStep, L2Boost, LogitBoost, MarginalBoost, RealAdaBoost
 from simulate.methods.kernel import LsSvm, Svm
 from simulate.methods.l1 import L1Constrained, L1Penalized
 from simulate.methods.network import NeuralNet

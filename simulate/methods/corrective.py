@@ -41,7 +41,8 @@ def solve(problem: Problem, radius: float, penalty: float, tolerance: float, ite
     X, y, loss = problem.X, problem.y, problem.loss
     search = problem.learner.prepare(X, problem.rng)
     # Points that no chosen h tells apart share a row of `margins`, which holds y·h for each h.
-    group, margins, a = np.zeros(len(y), np.int64), np.zeros((1, 0)), np.zeros(0)
+    group: Ints = np.zeros(len(y), np.int64)
+    margins, a = np.zeros((1, 0)), np.zeros(0)
     chosen: list[Score] = []
     for iteration in range(iterations + 1):
         weights = -problem.mass * loss.derivative(margins @ a)[group]
@@ -61,7 +62,11 @@ def solve(problem: Problem, radius: float, penalty: float, tolerance: float, ite
             chosen, a = [*chosen, h], np.r_[a, 0.0]
         improved = _newton(loss, margins, floats(np.bincount(group, problem.mass)), a, radius, penalty)
         stalled, used = np.array_equal(improved, a), improved > 0
-        chosen, margins, a = [h for h, keep in zip(chosen, used, strict=True) if keep], margins[:, used], improved[used]
+        chosen, margins, a = (
+            [h for h, keep in zip(chosen, used, strict=True) if keep],
+            margins[:, used],
+            improved[used],
+        )
         if stalled:
             break
     objective = float(problem.mass @ loss(margins @ a)[group] + penalty * a.sum())

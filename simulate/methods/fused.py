@@ -14,7 +14,7 @@ import math
 import numpy as np
 
 from simulate.core.arrays import Bools, Floats, Ints, dense
-from simulate.core.compiled import kernel
+from simulate.core.compiled import finite_kernel, kernel
 from simulate.learners.base import TIE
 from simulate.learners.presort import Presorted, midpoint
 from simulate.learners.stump import Splits
@@ -26,6 +26,7 @@ from simulate.methods.path import NO_EDGE, SEPARATED, Path
 # rounds. That keeps rounding in the totals below TIE, and brings back any weight that underflowed.
 DRIFT = 3.0
 PERIOD = 256
+CHUNK = 128
 
 
 def boost_stumps(problem: Problem, rule: LineSearch) -> Path:
@@ -35,7 +36,7 @@ def boost_stumps(problem: Problem, rule: LineSearch) -> Path:
         X, highest, y, mass = _merge_runs(X[:, 0], y, mass)
     sample = Presorted.of(X)
     # A prefix sum wanders about √n weights from zero, so a block's bound bites while it is well below that.
-    block = max(8, round(math.sqrt(len(y)) / 5))
+    block = max(8, round(math.sqrt(len(y)) / 3))
     label = (y > 0).astype(np.uint8)
     feature, position, sign, steps, errors, stop = _rounds(
         sample.order, sample.can_cut, label, dense(np.log(mass)), block, problem.rounds, rule.shrinkage, rule.cap
@@ -61,7 +62,10 @@ def _merge_runs(x: Floats, y: Floats, mass: Floats) -> tuple[Floats, Floats, Flo
 
 @kernel
 def _rebuild(score: Floats, label: Ints, log_mass: Floats, slot: Ints, weight: Floats, totals: Floats) -> None:
-    """Set weight (n) from the scores, and the block totals from the weights. slot (n, d) indexes totals."""
+    """Set weight (n) from the scores, and the block totals from the weights.
+
+    slot (n, d) indexes the flattened totals, so its last bit is the label.
+    """
     top = -np.inf
     for i in range(len(weight)):
         weight[i] = log_mass[i] - (2.0 * label[i] - 1.0) * score[i]
@@ -75,38 +79,61 @@ def _rebuild(score: Floats, label: Ints, log_mass: Floats, slot: Ints, weight: F
                 totals[slot[i, j]] += weight[i]
 
 
-@kernel
+@finite_kernel
 def _best_cut(
-    order: Ints, can_cut: Bools, labels: Ints, weight: Floats, scale: Floats, totals: Floats, block: int, entry: Floats
+    order: Ints, can_cut: Bools, labels: Ints, weight: Floats, scale: Floats, totals: Floats, block: int, hopes: Floats
 ) -> tuple[int, int, float, float]:
     """The best feature and position, the signed weight right of that cut less the left, and the whole weight.
 
-    totals is (d, blocks, 2), labels (d, n) is in each feature's order, and entry (d, blocks) is scratch.
+    totals is (d, blocks, 2), labels (d, n) is in each feature's order, and hopes (d·blocks, 4) is scratch.
     """
-    d, n = order.shape
-    minus, plus = scale[0] * totals[0, :, 0].sum(), scale[1] * totals[0, :, 1].sum()
-    tie, change = TIE * (plus + minus), np.array([2 * scale[0], -2 * scale[1]])
-    rise, fall = change[0], change[1]
+    (d, n), blocks = order.shape, totals.shape[1]
+    minus = plus = 0.0
+    for b in range(blocks):
+        minus, plus = minus + scale[0] * totals[0, b, 0], plus + scale[1] * totals[0, b, 1]
+    rise, fall, tie = 2 * scale[0], -2 * scale[1], TIE * (plus + minus)
     reached = 0.0  # the best edge at the end of a block: the winner has at least this
+    count = np.uint64(0)
     for j in range(d):
-        edge = plus - minus
-        for b in range(entry.shape[1]):
-            entry[j, b] = edge
-            edge += rise * totals[j, b, 0] + fall * totals[j, b, 1]
-            if abs(edge) > reached and can_cut[j, min((b + 1) * block, n) - 1]:
-                reached = abs(edge)
+        edge, mine = plus - minus, totals[j]
+        for b in range(blocks):
+            up, down = rise * mine[b, 0], fall * mine[b, 1]
+            bound = max(edge + up, -edge - down)
+            if bound > reached - 2 * tie:
+                hopes[count, 0], hopes[count, 1], hopes[count, 2], hopes[count, 3] = bound, edge, j, b * block
+                count += np.uint64(1)
+                if abs(edge + (up + down)) > reached and can_cut[j, min((b + 1) * block, n) - 1]:
+                    reached = abs(edge + (up + down))
+            edge += up + down
     feature, position, best = 0, -1, plus - minus
-    bar = max(abs(best) + tie, reached - 2 * tie)
-    for j in range(d):
-        for b in range(entry.shape[1]):
-            edge = entry[j, b]
-            if max(edge + rise * totals[j, b, 0], -edge - fall * totals[j, b, 1]) <= bar:
-                continue
-            for k in range(np.uint64(b * block), np.uint64(min((b + 1) * block, n))):
-                edge += change[labels[j, k]] * weight[order[j, k]]
-                if abs(edge) > bar and can_cut[j, k]:
-                    feature, position, best, bar = j, np.int64(k), edge, abs(edge) + tie
+    bar, change = max(abs(best) + tie, reached - 2 * tie), np.array([rise, fall])
+    for hope in range(count):
+        if hopes[hope, 0] > bar:
+            edge, axis, first = hopes[hope, 1], np.uint32(hopes[hope, 2]), np.uint32(hopes[hope, 3])
+            for k in range(first, np.uint32(min(first + block, n))):
+                edge += change[labels[axis, k]] * weight[order[axis, k]]
+                if abs(edge) > bar and can_cut[axis, k]:
+                    feature, position, best, bar = int(hopes[hope, 2]), int(np.int64(k)), edge, abs(edge) + tie
     return feature, position, best, plus + minus
+
+
+@kernel
+def _reweigh(points: Ints, shift: float, score: Floats, weight: Floats, slot: Ints, totals: Floats) -> None:
+    """Add `shift` to the scores of some points, and bring their weights and the block totals into line."""
+    factor, changes = np.array([math.expm1(shift), math.expm1(-shift)]), np.empty(CHUNK)
+    for first in range(0, len(points), CHUNK):
+        chunk = points[first : first + CHUNK]
+        # This loop is short, so its cache misses overlap, and it leaves the slots in the cache for the next.
+        for k in range(len(chunk)):
+            i = chunk[k]
+            changes[k] = change = weight[i] * factor[slot[i, 0] & 1]
+            totals[slot[i, 0]] += change
+            weight[i] += change
+            score[i] += shift
+        for k in range(len(chunk) if slot.shape[1] > 1 else 0):
+            i, change = chunk[k], changes[k]
+            for j in range(1, slot.shape[1]):
+                totals[slot[i, j]] += change
 
 
 @kernel
@@ -133,8 +160,8 @@ def _rounds(
         for k in range(n):
             labels[j, k] = label[order[j, k]]
             slot[order[j, k], j] = 2 * (j * blocks + k // block) + labels[j, k]
-    totals, entry = np.empty((d, blocks, 2)), np.empty((d, blocks))
-    flat, weight, scale, factor = totals.reshape(-1), np.empty(n), np.ones(2), np.empty(2)
+    totals, hopes = np.empty((d, blocks, 2)), np.empty((d * blocks, 4))
+    flat, weight, scale = totals.reshape(-1), np.empty(n), np.ones(2)
     score, offset = np.zeros(n), 0.0  # f(x_i) = score[i] + offset
     features, positions = np.empty(rounds, np.int64), np.empty(rounds, np.int64)
     signs, steps, errors = np.empty(rounds), np.empty(rounds), np.empty(rounds)
@@ -144,7 +171,7 @@ def _rounds(
             score += offset
             _rebuild(score, label, log_mass, slot, weight, flat)
             offset, drift, scale[:] = 0.0, 0.0, 1.0
-        j, position, edge, whole = _best_cut(order, can_cut, labels, weight, scale, totals, block, entry)
+        j, position, edge, whole = _best_cut(order, can_cut, labels, weight, scale, totals, block, hopes)
         sign, edge = math.copysign(1.0, edge), abs(edge) / whole
         if edge <= TIE:
             stop = 2
@@ -163,12 +190,5 @@ def _rounds(
         side, value = (order[j, : position + 1], -sign * step) if on_left else (order[j, position + 1 :], sign * step)
         offset -= value
         scale[0], scale[1] = scale[0] * math.exp(-value), scale[1] * math.exp(value)
-        factor[0], factor[1] = math.expm1(2 * value), math.expm1(-2 * value)
-        for i in side:
-            score[i] += 2 * value
-            if weight[i] > 0:
-                change = weight[i] * factor[label[i]]
-                weight[i] += change
-                for other in range(d):
-                    flat[slot[i, other]] += change
+        _reweigh(side, 2 * value, score, weight, slot, flat)
     return features[:t], positions[:t], signs[:t], steps[:t], errors[:t], stop

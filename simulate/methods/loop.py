@@ -6,7 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from simulate.core.arrays import Floats, floats
+from simulate.core.arrays import Floats, dense, floats
+from simulate.core.compiled import summing_kernel
 from simulate.learners.base import TIE
 from simulate.losses import Loss
 from simulate.methods.base import Problem
@@ -70,23 +71,20 @@ def boost(problem: Problem, rule: StepRule) -> Path:
     search = problem.learner.prepare(X, problem.rng)
     margin, least_edge, stopped = np.zeros(len(y)), 1.0, ""
     hypotheses, steps, errors = [], [], []
-    while len(steps) < problem.rounds and not stopped:
+    for done in range(problem.rounds):
         # Built from the margins each round, the weights neither drift nor stay at zero after an underflow.
-        weights = mass * loss.weights(margin)
-        total = np.abs(weights).sum()
+        weights, total = _normalised(mass, dense(loss.weights(margin)))
         if not np.isfinite(total):
-            raise FloatingPointError(f"the loss's derivative is not finite after {len(steps)} rounds")
+            raise FloatingPointError(f"the loss's derivative is not finite after {done} rounds")
         if total == 0:
             stopped = NO_EDGE
             break
-        weights /= total
         h = search(y * weights)
         direction = y * h(X)
-        aligned = weights * direction
-        edge = float(aligned.sum())
+        edge, reach, error = _alignment(weights, direction)
         if not np.isfinite(edge):
             raise FloatingPointError("the learner returned a function with values that are not finite")
-        if edge <= TIE * np.abs(aligned).sum():
+        if edge <= TIE * reach:
             stopped = NO_EDGE
             break
         least_edge = min(least_edge, edge)
@@ -96,5 +94,26 @@ def boost(problem: Problem, rule: StepRule) -> Path:
         margin += step * direction
         hypotheses.append(h)
         steps.append(step)
-        errors.append(np.abs(weights) @ (aligned <= 0))
+        errors.append(error)
+        if stopped:
+            break
     return Path(problem.learner.collect(hypotheses), floats(steps), floats(errors), stopped)
+
+
+@summing_kernel
+def _normalised(mass: Floats, slopes: Floats) -> tuple[Floats, float]:
+    """mass·slopes scaled so that their absolute values sum to 1, and that sum before scaling."""
+    total = 0.0
+    for i in range(len(mass)):
+        total += mass[i] * abs(slopes[i])
+    return mass * slopes / total, total
+
+
+@summing_kernel
+def _alignment(weights: Floats, direction: Floats) -> tuple[float, float, float]:
+    """The edge, the most that it could be for values of this size, and the weight on the wrong side."""
+    edge = reach = error = 0.0
+    for i in range(len(weights)):
+        aligned = weights[i] * direction[i]
+        edge, reach, error = edge + aligned, reach + abs(aligned), error + abs(weights[i]) * (aligned <= 0)
+    return edge, reach, error

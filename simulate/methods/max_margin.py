@@ -104,7 +104,7 @@ def max_l2_margin(X: ArrayLike, y: ArrayLike, learner: Learner | None = None) ->
     values, vectors = np.linalg.eigh(signed_gram)
     kept = values >= 1e-13 * values[-1]
     weights = nearest_in_hull((vectors[:, kept] * np.sqrt(values[kept])).T)
-    length = float(np.sqrt(max(weights @ signed_gram @ weights, 0.0)))
+    length = float(np.sqrt(max(float(weights @ signed_gram @ weights), 0.0)))
     reached = max(float((signed_gram @ weights).min()) / length, 0.0) if length > 1e-7 * radius else 0.0
     signed = weights * y / (length or 1.0)
     if isinstance(learner, Columns):

@@ -53,9 +53,9 @@ def left_out(cases: Sequence[Case]) -> Iterator[str]:
         for schedule in dict.fromkeys(point.schedule for point in case.left_out):
             least = min(point.n for point in case.left_out if point.schedule == schedule)
             owners[schedule.label, least].append(case.label)
-    for (schedule, n), labels in owners.items():
+    for (name, n), labels in owners.items():
         where = "" if len(labels) == len(cases) else f" in {listed(labels)}"
-        yield f"{schedule} is left out for n ≥ {n}{where}, where n·t exceeds sweep.max_work."
+        yield f"{name} is left out for n ≥ {n}{where}, where n·t exceeds sweep.max_work."
 
 
 def notices(evidence: Evidence, collected: Collected) -> Iterator[str]:

@@ -30,14 +30,16 @@ def _inert(cell: Any) -> Any:
 def write_csv(path: Path, table: pd.DataFrame) -> None:
     safe = table.rename(columns=_inert)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = safe[name].replace({cell: _inert(cell) for cell in safe[name].unique() if _inert(cell) is not cell})
+        safe[name] = safe[name].replace(
+            {cell: _inert(cell) for cell in safe[name].unique() if _inert(cell) is not cell}
+        )
     with replacing(path) as file:
         safe.to_csv(file, index=False, lineterminator="\n")
 
 
 def write_parquet(path: Path, table: pd.DataFrame) -> None:
     # A grid can put numbers and words in one column, which Parquet cannot hold.
-    mixed = [name for name in table.select_dtypes("object", exclude="str") if table[name].dropna().map(type).nunique() > 1]
+    mixed = [name for name, cells in table.items() if cells.dtype == object and cells.dropna().map(type).nunique() > 1]
     buffer = io.BytesIO()
     table.astype(dict.fromkeys(mixed, "string")).to_parquet(buffer, index=False)
     write(path, buffer.getvalue())
@@ -56,4 +58,9 @@ def write_latex(path: Path, table: pd.DataFrame) -> None:
     table = table.loc[:, table.notna().any()] if len(table) else table
     aligned = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in table.dtypes)
     head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in [table.columns, *table.to_numpy(object)])
-    write(path, "\n".join([rf"\begin{{tabular}}{{{aligned}}}", r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}", ""]))
+    write(
+        path,
+        "\n".join(
+            [rf"\begin{{tabular}}{{{aligned}}}", r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}", ""]
+        ),
+    )

@@ -42,7 +42,9 @@ def _arranged(evidence: Evidence, rows: pd.DataFrame) -> tuple[pd.DataFrame, dic
         curves = curves.assign(panel=distribution, curve=curves["case"])
     else:
         curves = curves.assign(panel=curves["case"], curve=curves["schedule"].replace("", "mean"))
-    return rows.merge(curves[["case", "schedule", "panel", "curve"]], on=["case", "schedule"]), style.looks(curves["curve"])
+    return rows.merge(curves[["case", "schedule", "panel", "curve"]], on=["case", "schedule"]), style.looks(
+        curves["curve"]
+    )
 
 
 def _pages(name: str, groups: list[Any]) -> Iterator[tuple[str, list[Any]]]:
@@ -56,11 +58,16 @@ def against_n(evidence: Evidence, metric: str) -> Iterator[Plot]:
     rows, looks = _arranged(evidence, means[means["replicates"] > 0])
     for name, page in _pages(metric, list(rows.groupby("panel", sort=False))):
         figure, axes = style.panels(len(page))
-        notes = [note for ax, (_, mine) in zip(axes, page, strict=True) for note in _panel(ax, evidence, mine, metric, looks)]
+        notes = [
+            note for ax, (_, mine) in zip(axes, page, strict=True) for note in _panel(ax, evidence, mine, metric, looks)
+        ]
         for ax, (panel, _) in zip(axes, page, strict=True):
             style.log_axes(ax, "$n$", label, panel)
         style.legend(figure)
-        caption = f"The mean over replicates. {style.BANDS} Triangles on the frame mark values off the scale, zeros among them."
+        caption = (
+            f"The mean over replicates. {style.BANDS} Triangles on the frame mark values off the scale, zeros among "
+            "them."
+        )
         if metric == "excess_risk":
             caption += " Dotted lines follow the worst replicate."
         if metric == "excess_clipped_phi_risk":
@@ -68,7 +75,9 @@ def against_n(evidence: Evidence, metric: str) -> Iterator[Plot]:
         yield Plot(name, title, figure, " ".join([caption, *notes]))
 
 
-def _panel(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, looks: dict[Any, dict[str, Any]]) -> Iterator[str]:
+def _panel(
+    ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, looks: dict[Any, dict[str, Any]]
+) -> Iterator[str]:
     """Draw one panel, and say what did not fit on it."""
     ceiling = CEILING if (rows["mean"] <= CEILING).any() else 1e100
     shown = rows[(rows["mean"] > 0) & (rows["mean"] <= ceiling)]
@@ -97,7 +106,7 @@ def _levels(evidence: Evidence, rows: pd.DataFrame, metric: str) -> Iterator[tup
     curves: list[Any] = list(rows.drop_duplicates("curve").itertuples()) if evidence.cases else []
     for row in curves:
         parts = evidence.case(row.case).parts
-        if metric == "excess_risk" and (row.alpha <= -1 and parts.distribution.d == 1 or parts.method == Knn(1)):
+        if metric == "excess_risk" and ((row.alpha <= -1 and parts.distribution.d == 1) or parts.method == Knn(1)):
             P = parts.distribution
             if P.support is None:
                 yield P.nearest_neighbour_risk - P.bayes_risk, "nearest-neighbour limit", None
@@ -123,22 +132,40 @@ def psi_bound(evidence: Evidence, tight: pd.DataFrame | None = None) -> Iterator
             assert loss is not None
             risks = mine["excess_risk"].where(mine["excess_risk"] > 0)
             theta = np.geomspace(np.fmin(risks.min(), 0.002) / 2, 1, 200)
-            least = np.fmin(mine["excess_phi_risk"].where(mine["excess_phi_risk"] > 0).min(), loss.psi(theta[0]) or 1e-3)
+            least = np.fmin(
+                mine["excess_phi_risk"].where(mine["excess_phi_risk"] > 0).min(), loss.psi(theta[0]) or 1e-3
+            )
             ax.set(xscale="log", yscale="log", xlim=(theta[0], 1), ylim=(max(least, 1e-9), CEILING))
             ax.plot(theta, loss.psi(theta), color=style.INK, label=r"$\psi(\theta)$")
             if tight is not None:
                 examples = tight[tight["case"].isin(mine["case"])]
-                ax.plot(examples["excess_risk"], examples["excess_phi_risk"], "k*", markersize=7, label="tight examples")
+                ax.plot(
+                    examples["excess_risk"], examples["excess_phi_risk"], "k*", markersize=7, label="tight examples"
+                )
             for curve, points in mine.groupby("curve", sort=False):
-                x, y, color = points["excess_risk"].clip(lower=theta[0]), points["excess_phi_risk"], looks[curve]["color"]
-                ax.plot(x, y.where(y > 0).clip(upper=1e9), ".", color=color, alpha=0.5, markersize=3, markeredgewidth=0, rasterized=len(mine) > 5000)
+                x, y, color = (
+                    points["excess_risk"].clip(lower=theta[0]),
+                    points["excess_phi_risk"],
+                    looks[curve]["color"],
+                )
+                ax.plot(
+                    x,
+                    y.where(y > 0).clip(upper=1e9),
+                    ".",
+                    color=color,
+                    alpha=0.5,
+                    markersize=3,
+                    markeredgewidth=0,
+                    rasterized=len(mine) > 5000,
+                )
                 ax.plot([], [], "o", color=color, label=style.text(curve))
                 style.mark_off_scale(ax, x, y, color)
             style.log_axes(ax, rf"$\theta$ = {style.EXCESS}", style.EXCESS_PHI, f"{mine['loss'].iloc[0]} loss")
         style.legend(figure)
         caption = (
             "Each dot is one fitted model. The bound ψ(R − R*) ≤ R_φ − R_φ* keeps every exactly evaluated model on or "
-            "above the curve. Triangles mark values off the scale, and an excess risk of zero is drawn on the left frame."
+            "above the curve. Triangles mark values off the scale, and an excess risk of zero is drawn on the left "
+            "frame."
         )
         yield Plot(name, "The ψ bound", figure, caption)
 

@@ -43,7 +43,12 @@ def write_tables(folder: Path, evidence: Evidence) -> None:
     for name, table in (("summary", evidence.summary), ("verdicts", evidence.verdicts)):
         write_csv(folder / f"{name}.csv", table)
         shown = table.filter(["case", "schedule", "n", "t", "metric", "mean", "se", "median", "replicates", "failed"])
-        write_latex(folder / f"{name}.tex", shown if name == "summary" else table.filter(regex="^(case|schedule|metric|verdict|rate.*|floor_high|n_m..)$"))
+        write_latex(
+            folder / f"{name}.tex",
+            shown
+            if name == "summary"
+            else table.filter(regex="^(case|schedule|metric|verdict|rate.*|floor_high|n_m..)$"),
+        )
     if evidence.cases:  # someone's own table may be the very file that this would overwrite
         write_csv(folder / "results.csv", evidence.results)
         for name, table in {**evidence.tables, "results": evidence.results}.items():
@@ -74,8 +79,12 @@ def write_report(
     if context.config:
         write(folder / "config.yaml", context.config)
     source = resources.files("simulate.report").joinpath("page.html").read_text(encoding="utf-8")
-    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True).from_string(source)
-    judged = evidence.verdicts[evidence.verdicts["metric"] != "overall"] if len(evidence.overall) else evidence.verdicts[:0]
+    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True).from_string(
+        source
+    )
+    judged = (
+        evidence.verdicts[evidence.verdicts["metric"] != "overall"] if len(evidence.overall) else evidence.verdicts[:0]
+    )
     details = judged.assign(rate=[wording.rate(row) for row in judged.itertuples()])
     page = template.render(
         context=context,
@@ -103,7 +112,10 @@ def _section(folder: Path, item: Plot | Table) -> dict[str, Any]:
     item.figure.savefig(pdf, format="pdf", dpi=300, metadata={"CreationDate": None})
     write(home / f"{file_name(item)}.png", png.getvalue())
     write(home / f"{file_name(item)}.pdf", pdf.getvalue())
-    return section | {"png": base64.b64encode(png.getvalue()).decode(), "width": round(110 * item.figure.get_figwidth())}
+    return section | {
+        "png": base64.b64encode(png.getvalue()).decode(),
+        "width": round(110 * item.figure.get_figwidth()),
+    }
 
 
 def _remove_stale(folder: Path, items: Sequence[Plot | Table]) -> None:

@@ -10,38 +10,43 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogFormatterSciNotation, NullLocator
+from matplotlib.ticker import LogLocator, NullLocator
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from simulate.core.arrays import floats
 
-# Seaborn's colour-blind palette, with its yellow and grey last: they are hard to see beside reference lines.
-PALETTE = [sns.color_palette("colorblind")[k] for k in (0, 1, 2, 3, 4, 9, 5, 6, 7, 8)]
+# Okabe and Ito's colour-blind-safe palette without its yellow, then three of Paul Tol's.
+PALETTE = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#332288", "#999933", "#882255", "#777777"]
 MARKERS = "osDP*Xph<>"
 INK = "0.25"
 EXCESS = r"$R(f) - R^*$"
 EXCESS_PHI = r"$R_\varphi(f) - R_\varphi^*$"
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 BANDS = "Bands are 95% intervals for the mean over replicates."
 
 
 def theme() -> AbstractContextManager[None]:
     """Draw and save inside this, which leaves a caller's own matplotlib settings alone."""
-    own = {
-        "axes.prop_cycle": mpl.cycler(color=PALETTE),
+    own: Any = {
+        "axes.prop_cycle": f"cycler(color={PALETTE})",
         "axes.spines.right": False,
         "axes.spines.top": False,
+        "axes.linewidth": 0.9,
+        "axes.titlesize": 10,
         "font.family": "DejaVu Sans",
+        "font.size": 9.5,
+        "legend.fontsize": 9,
+        "lines.linewidth": 1.2,
         "legend.frameon": False,
         "lines.markersize": 3.5,
         "axes.titlepad": 8,
         "pdf.fonttype": 42,
         "text.usetex": False,
     }
-    return mpl.rc_context({**sns.axes_style("ticks"), **sns.plotting_context("paper"), **own})
+    return mpl.rc_context(own)
 
 
 def text(label: object, width: int = 44) -> str:
@@ -62,7 +67,9 @@ def looks(names: Iterable[object]) -> dict[Any, dict[str, Any]]:
     return {name: look(k) for k, name in enumerate(dict.fromkeys(names))}
 
 
-def panels(count: int, columns: int = 3, size: tuple[float, float] = (3.0, 2.5), **share: Any) -> tuple[Figure, list[Axes]]:
+def panels(
+    count: int, columns: int = 3, size: tuple[float, float] = (3.0, 2.5), **share: Any
+) -> tuple[Figure, list[Axes]]:
     """A figure with `count` panels of about the given size each; a lone panel is larger."""
     columns = min(2 if count == 4 and columns == 3 else columns, count)
     rows = math.ceil(count / columns)
@@ -81,7 +88,9 @@ def legend(figure: Figure) -> None:
         for artist in (*ax.lines, *ax.collections, *ax.patches):
             if not re.match(r"_(child\d+|nolegend_)$|$", label := str(artist.get_label())):
                 found.setdefault(label, artist)
-    longest = max((len(line) for label in found for line in re.sub(r"\\[a-z]+|[${}^_]", "", label).split("\n")), default=0)
+    longest = max(
+        (len(line) for label in found for line in re.sub(r"\\[a-z]+|[${}^_]", "", label).split("\n")), default=0
+    )
     if found:
         columns = max(min(int(figure.get_figwidth() * 17 / (longest + 7)), len(found)), 1)
         rows = math.ceil(len(found) / columns)
@@ -90,16 +99,23 @@ def legend(figure: Figure) -> None:
 
 
 def log_axes(ax: Axes, xlabel: str, ylabel: str, title: object = "", scales: str = "xy") -> None:
-    """Label a panel, and make the named axes logarithmic. Minor ticks are slow to draw and add little."""
+    """Label a panel, and make the named axes logarithmic."""
     ax.set(xlabel=xlabel, ylabel=ylabel, title=text(title, 36))
     for name in scales:
         ax.set(**{f"{name}scale": "log"})
         axis = getattr(ax, f"{name}axis")
         low, high = axis.get_view_interval()
-        if high > 30 * low:
-            axis.set_minor_locator(NullLocator())
+        axis.set_minor_locator(NullLocator())
+        if high > 50 * low:
+            axis.set_major_formatter(power_of_ten)
         else:
-            axis.set_minor_formatter(LogFormatterSciNotation(labelOnlyBase=False, minor_thresholds=(1.5, 0.4)))
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axis.set_major_formatter("{x:g}")
+
+
+def power_of_ten(value: float, position: object = None) -> str:
+    """A tick label in plain characters. As mathtext, the ticks would take most of a report's time."""
+    return "10" + str(round(math.log10(value))).translate(_RAISED) if 0 < value < math.inf else ""
 
 
 def reference_line(ax: Axes, level: float, label: str, color: Any = INK) -> None:
@@ -127,7 +143,7 @@ def mark_off_scale(ax: Axes, x: ArrayLike, y: ArrayLike, color: Any) -> None:
     low, high = ax.get_ylim()
     for outside, edge, marker in ((floats(y) > high, 1, "^"), (floats(y) < low, 0, "v")):
         if outside.any():
-            place = {"transform": ax.get_xaxis_transform(), "clip_on": False, "scaley": False}
+            place: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "clip_on": False, "scaley": False}
             ax.plot(floats(x)[outside], np.full(outside.sum(), edge), marker, color=color, markersize=5, **place)
 
 
@@ -140,4 +156,4 @@ def bands(ax: Axes, rows: pd.DataFrame, x: str, y: str, by: str = "case", **styl
 
 def shades(count: int) -> list[Any]:
     """Colours for curves that have an order, such as one for each n."""
-    return list(sns.color_palette("viridis", count + 1))[:count]
+    return list(mpl.colormaps["viridis"](np.linspace(0, 0.88, count)))

@@ -27,11 +27,17 @@ def with_error(mean: float, error: float) -> str:
 
 
 def rate(row: Any) -> str:
-    return "" if math.isnan(row.rate) else f"{row.rate:.2f} [{row.rate_low:.2f}, {row.rate_high:.2f}]".replace("-0.00", "0.00")
+    return (
+        ""
+        if math.isnan(row.rate)
+        else f"{row.rate:.2f} [{row.rate_low:.2f}, {row.rate_high:.2f}]".replace("-0.00", "0.00")
+    )
 
 
 def listed(words: list[str]) -> str:
-    return " and ".join(filter(None, ["; ".join(words[:-1]) if any("," in w for w in words) else ", ".join(words[:-1]), *words[-1:]]))
+    return " and ".join(
+        filter(None, ["; ".join(words[:-1]) if any("," in w for w in words) else ", ".join(words[:-1]), *words[-1:]])
+    )
 
 
 def curve_names(rows: pd.DataFrame) -> list[str]:
@@ -88,4 +94,6 @@ def answer(evidence: Evidence) -> Iterator[Finding]:
         rows: list[Any] = list(overall[overall["verdict"] == verdict].itertuples())
         names = [f"{r.curve} (last excess {r.mean:.3g})" if verdict == "plateau" else r.curve for r in rows]
         if names:
-            yield Finding(f"{opening} {listed(names) if len(names) <= 8 else f'{len(names)} of the {len(overall)} curves'}.")
+            yield Finding(
+                f"{opening} {listed(names) if len(names) <= 8 else f'{len(names)} of the {len(overall)} curves'}."
+            )

@@ -16,7 +16,7 @@ STRIP = 2**16
 
 
 def _edges(cuts: Floats) -> Floats:
-    return np.r_[-np.inf, cuts, np.inf]
+    return np.concatenate([[-np.inf], cuts, [np.inf]])
 
 
 def grid_risks(P: Distribution, score: AxisAligned, loss: Loss | None, clip: float) -> Floats | None:

@@ -19,7 +19,7 @@ MAX_SUPPORT = 2**18
 
 @dataclass(frozen=True)
 class Reference:
-    """Excess risks at n = ∞. Each `_error` is the change on halving the grid, plus any sampling error and duality gap."""
+    """Excess risks at n = ∞. Each `_error` sums the change on halving the grid, sampling error and duality gap."""
 
     excess_risk: float
     excess_risk_error: float
@@ -95,7 +95,9 @@ def reference(
         fine.excess_risk,
         abs(fine.excess_risk - coarse.excess_risk) + fine.excess_risk_se,
         fine.excess_phi_risk,
-        abs(fine.excess_phi_risk - coarse.excess_phi_risk) + fine.excess_phi_risk_se + float(notes.get("duality_gap", 0)),
+        abs(fine.excess_phi_risk - coarse.excess_phi_risk)
+        + fine.excess_phi_risk_se
+        + float(notes.get("duality_gap", 0)),
         grid_size(P, cells) or 0,
         bool(notes.get("converged", True)),
     )

@@ -76,7 +76,9 @@ def collect(plan: Plan, contents: Contents, *, any_revision: bool = False, rows:
     names = wanted["table"].unique() if rows else []
     tables = {name: _table(plan, contents, name, good[good["table"] == name]) for name in names}
     failed_rows = _labelled(plan, "results", bad[bad["table"] == "results"])
-    return Collected(tables, failures, failed_rows, seconds, contents.skipped + notices, plan.size, unfinished - len(failures))
+    return Collected(
+        tables, failures, failed_rows, seconds, contents.skipped + notices, plan.size, unfinished - len(failures)
+    )
 
 
 def _revisions(wanted: pd.DataFrame, found: pd.DataFrame) -> "pd.Series[int]":

@@ -84,7 +84,9 @@ class Plan:
                 if measurement.last_only and point.n != last[point.schedule]:
                     continue
                 fit = digest([parts, case.seed, point.n])
-                work = self.works.setdefault(fit, FitWork(fit, f"{case.label}, n = {point.n}", case.parts, case.seed, point.n))
+                work = self.works.setdefault(
+                    fit, FitWork(fit, f"{case.label}, n = {point.n}", case.parts, case.seed, point.n)
+                )
                 place = {"schedule": point.schedule.label, "alpha": point.schedule.alpha, "n": point.n, "t": point.t}
                 unit = Unit(digest([fit, described, point.t]), measurement, point.t, replicates)
                 self._want(work, unit, case.columns | place)

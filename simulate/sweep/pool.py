@@ -35,7 +35,9 @@ def run_batches(batches: Sequence[Batch], runner: Runner, workers: int, advance:
             advance([task])
 
 
-def _attempt(batches: Sequence[Batch], runner: Runner, workers: int, advance: Advance) -> tuple[list[Batch], list[Task]]:
+def _attempt(
+    batches: Sequence[Batch], runner: Runner, workers: int, advance: Advance
+) -> tuple[list[Batch], list[Task]]:
     """Run until done or until a worker dies; then return what is left, and the tasks that were running."""
     for _ in range(3):
         with tempfile.TemporaryDirectory(prefix="simulate-") as folder:
@@ -57,7 +59,9 @@ def _drain(left: dict[Path, Batch], runner: Runner, workers: int, advance: Advan
     """Remove batches from `left` as they finish, and return what broke the pool, if anything did."""
     # joblib.Parallel would run a lone worker's tasks in this process, where a crash is fatal. So its pool is
     # used directly.
-    pool = ProcessPoolExecutor(min(workers, len(left)), initializer=follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD)
+    pool = ProcessPoolExecutor(
+        min(workers, len(left)), initializer=follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD
+    )
     cause = None
     try:
         futures = {pool.submit(runner, batch, marker): marker for marker, batch in left.items()}

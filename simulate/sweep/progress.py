@@ -14,7 +14,7 @@ from simulate.sweep.work import Task
 @contextmanager
 def progress(tasks: Sequence[Task]) -> Iterator[Advance]:
     """The bar counts estimated cost and not tasks, since the long ones come first."""
-    columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn(), TimeRemainingColumn(), "left"
+    columns = (TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn(), TimeRemainingColumn(), "left")
     console, done = Console(stderr=True), 0
     with Progress(*columns, console=console, transient=True, disable=not sys.stderr.isatty()) as bar:
         line = bar.add_task(f"0/{len(tasks)} tasks", total=sum(task.seconds for task in tasks))

@@ -62,7 +62,7 @@ class Slurm(Executor):
         return self.array_size * Local(self.cpus, self.memory_gb).workers(tasks)
 
     def queued(self, folder: Path) -> dict[str, Ints]:
-        claimed = defaultdict(list)
+        claimed: dict[str, list[int]] = defaultdict(list)
         for claims in _live_claims(folder / "slurm").values():
             for key, replicates in claims.items():
                 claimed[key] += replicates
@@ -160,7 +160,9 @@ def _live_claims(folder: Path) -> dict[str, dict[str, list[int]]]:
     if shutil.which("sbatch") is None:
         raise InputError("executor=slurm found no sbatch: run it on a cluster's login node, or use executor=local")
     command = ["squeue", "--noheader", "--array", "--format=%i", f"--user={getpass.getuser()}"]
-    answer = subprocess.run([*command, "--states=PENDING,RUNNING,SUSPENDED,CONFIGURING"], capture_output=True, text=True)
+    answer = subprocess.run(
+        [*command, "--states=PENDING,RUNNING,SUSPENDED,CONFIGURING"], capture_output=True, text=True
+    )
     if answer.returncode:
         raise ChildProcessError(f"squeue failed, so it is not known what is still queued: {answer.stderr.strip()}")
     live = set(answer.stdout.split())

@@ -85,7 +85,9 @@ class PopulationReference(Job):
         found = reference(*parts, self.rounds)
         row = vars(found) | {"heuristic": not self.learner.facts(self.distribution.d).exact}
         if self.span:  # boosting only approaches the infimum, so its last progress counts as error
-            row["excess_phi_risk_error"] += abs(reference(*parts, self.rounds // 2).excess_phi_risk - found.excess_phi_risk)
+            row["excess_phi_risk_error"] += abs(
+                reference(*parts, self.rounds // 2).excess_phi_risk - found.excess_phi_risk
+            )
         kind = "span" if self.span else "rounds" if self.rounds else "ball"
         return row | {"kind": kind, "rounds": self.rounds}
 
@@ -108,7 +110,9 @@ def references(case: Case) -> list[PopulationReference]:
     laws = [getattr(method, field.name) for field in dataclasses.fields(method)]
     if facts.binary is not False and not any(isinstance(law, PowerLaw) and any(law.order) for law in laws):
         if isinstance(method, L1Constrained):
-            jobs.append(PopulationReference(P, dataclasses.replace(method, gamma=as_law(method.gamma)(1)), learner, loss))
+            jobs.append(
+                PopulationReference(P, dataclasses.replace(method, gamma=as_law(method.gamma)(1)), learner, loss)
+            )
         elif facts.finite_vc:
             jobs += [PopulationReference(P, method, learner, loss, t) for t in sorted(set(case.sweep.rounds or ()))]
     if isinstance(learner, Columns) or (facts.additive and facts.binary and not P.is_additive):

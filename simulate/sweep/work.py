@@ -127,7 +127,9 @@ class Task(NamedTuple):
                 rows = self.compute(unit, started)
             except Exception:
                 error = traceback.format_exc()
-            yield Record(unit.key, self.replicate, unit.source.table, rows, error, fit_seconds, time.process_time() - clock)
+            yield Record(
+                unit.key, self.replicate, unit.source.table, rows, error, fit_seconds, time.process_time() - clock
+            )
 
     def failed(self, error: str) -> list[Record]:
         return [Record(unit.key, self.replicate, unit.source.table, error=error) for unit in self.units]

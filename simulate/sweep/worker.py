@@ -43,9 +43,7 @@ class Runner:
         self.store.append(self._signed(task, task.failed(error)))
 
     def _signed(self, task: Task, records: list[Record]) -> list[Record]:
-        return [
-            replace(r, error=f"{r.error}Replay: {self.replay} task={task.name}") if r.error else r for r in records
-        ]
+        return [replace(r, error=f"{r.error}Replay: {self.replay} task={task.name}") if r.error else r for r in records]
 
 
 def follow_parent(parent: int) -> None:

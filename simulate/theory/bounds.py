@@ -50,7 +50,9 @@ def vc_dimension(learner: Learner, d: int) -> int:
     else:
         leaves = learner.limits(d)[0] if isinstance(learner, Tree) else math.inf
     if leaves > 4096:
-        raise InputError(f"learner: no bound on the VC dimension of {learner} is on record. Use stump, tree or half_space")
+        raise InputError(
+            f"learner: no bound on the VC dimension of {learner} is on record. Use stump, tree or half_space"
+        )
     splits = int(leaves) - 1
     shapes = math.comb(2 * splits, splits) // (splits + 1)
 

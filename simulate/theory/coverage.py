@@ -3,15 +3,7 @@
 from simulate.core.power_law import as_law
 from simulate.distributions import PureNoise, Stripes
 from simulate.losses import Exponential, Logistic, Quadratic
-from simulate.methods import (
-    Boost,
-    BoundedStep,
-    Knn,
-    L1Constrained,
-    L1Penalized,
-    MarginalBoost,
-    NeuralNet,
-)
+from simulate.methods import Boost, BoundedStep, Knn, L1Constrained, L1Penalized, MarginalBoost, NeuralNet
 from simulate.methods.kernel import KernelMethod
 from simulate.sweep.case import Schedule
 from simulate.sweep.measurement import Parts

@@ -12,7 +12,9 @@ ENTROPY_CONSTANT = 24 * math.sqrt(2) * (_ROOT + math.sqrt(math.pi) / 2 * float(e
 def uniform_deviation(n: int, t: int, clip: float, dimension: int, delta: float) -> float:
     """Lemma 4: with probability 1−δ, |R_φ − R̂_φ| is at most this for every clipped sum of t base functions."""
     capacity = (dimension + 1) * (t + 1) * math.log2(2 * (t + 1) / math.log(2))
-    return math.exp(clip) * (ENTROPY_CONSTANT * clip * math.sqrt(capacity / n) + math.sqrt(math.log(1 / delta) / (2 * n)))
+    return math.exp(clip) * (
+        ENTROPY_CONSTANT * clip * math.sqrt(capacity / n) + math.sqrt(math.log(1 / delta) / (2 * n))
+    )
 
 
 def optimisation_error(t: int, comparison_risk: float, comparison_norm: float) -> float:
@@ -23,7 +25,9 @@ def optimisation_error(t: int, comparison_risk: float, comparison_norm: float) -
     drop = 1 - comparison_risk
     if drop <= 0:  # f_0 is already as good as f̄
         return 0.0
-    return math.sqrt(8 * drop**2 / comparison_risk**3 / math.log1p(2 * drop * t / (comparison_risk * comparison_norm**2)))
+    return math.sqrt(
+        8 * drop**2 / comparison_risk**3 / math.log1p(2 * drop * t / (comparison_risk * comparison_norm**2))
+    )
 
 
 def single_deviation(n: int, bound: float, delta: float) -> float:

@@ -19,22 +19,34 @@ def curve(rng, rate=0.5, counts=(30,) * 8, **columns):
 def test_our_own_table_gets_the_same_verdicts(name, sweep):
     ours = sweep("sweep.n=[16,32,64,128,256,512,1024]", "sweep.replicates=12")
     theirs = analyze(Path("out", name), "again")
-    for table, columns in (("verdicts", ["schedule", "metric", "verdict", "rate", "floor_high", "reason"]), ("summary", ["n", "mean", "se"])):
+    for table, columns in (
+        ("verdicts", ["schedule", "metric", "verdict", "rate", "floor_high", "reason"]),
+        ("summary", ["n", "mean", "se"]),
+    ):
         assert_frame_equal(getattr(theirs, table)[columns], getattr(ours, table)[columns])
 
 
 def test_unequal_counts_and_curves_told_apart_by_their_method(home, rng):
     rows = pd.concat([curve(rng, counts=[60, 50, 40, 30, 20, 15, 12, 10], method="a"), curve(rng, 0.0, method="b")])
-    rows.sample(frac=1, random_state=0).rename(columns={"excess_risk": "Excess Risk"}).to_csv("t.csv", sep=";", decimal=",", index=False)
+    rows.sample(frac=1, random_state=0).rename(columns={"excess_risk": "Excess Risk"}).to_csv(
+        "t.csv", sep=";", decimal=",", index=False
+    )
     found = analyze("t.csv").overall.set_index("case")
-    assert found["verdict"].to_dict() == {"a": "converging", "b": "plateau"} and found.loc["a", "rate"] == pytest.approx(0.5, abs=0.05)
+    assert found["verdict"].to_dict() == {"a": "converging", "b": "plateau"} and found.loc[
+        "a", "rate"
+    ] == pytest.approx(0.5, abs=0.05)
 
 
 def test_negative_values_are_explained(cli, rng):
     rows = curve(rng, 2.0)
     rows.assign(excess_risk=rows["excess_risk"] + rng.normal(-0.001, 0.003, len(rows))).to_csv("t.csv", index=False)
     status, output, _ = cli("analyze", "t.csv", "output_dir=there")
-    assert status == 0 and "negative excess" in output and "inconclusive" in output and Path("there/figures/excess_risk.png").exists()
+    assert (
+        status == 0
+        and "negative excess" in output
+        and "inconclusive" in output
+        and Path("there/figures/excess_risk.png").exists()
+    )
 
 
 def test_names_stay_text(cli, rng):

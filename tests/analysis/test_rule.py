@@ -12,19 +12,30 @@ X = N / N[-1]
 
 
 def noisy(mean, rng, deviation=0.15, replicates=32, shared=0.0):
-    normal = np.sqrt(shared) * rng.normal(size=(replicates, 1)) + np.sqrt(1 - shared) * rng.normal(size=(replicates, len(N)))
+    normal = np.sqrt(shared) * rng.normal(size=(replicates, 1)) + np.sqrt(1 - shared) * rng.normal(
+        size=(replicates, len(N))
+    )
     return mean * np.exp(deviation * normal - deviation**2 / 2)
 
 
 @pytest.mark.parametrize(
     ("mean", "verdict", "rate"),
-    [(X**-0.5, "converging", 0.5), (X**0, "plateau", 0), (X**0.3, "diverging", -0.3), (0.8 + 0.2 * X**-0.5, "inconclusive", None)],
+    [
+        (X**-0.5, "converging", 0.5),
+        (X**0, "plateau", 0),
+        (X**0.3, "diverging", -0.3),
+        (0.8 + 0.2 * X**-0.5, "inconclusive", None),
+    ],
 )
 @pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
 def test_curves_without_noise(mean, verdict, rate, scale):
     found = judge(N[::-1], np.tile(scale * mean[::-1], (12, 1)))
     assert (found.verdict, found.n_min, found.n_max) == (verdict, 16, 16384)
-    assert found.floor_high == pytest.approx(0.8 * scale, rel=0.03) if rate is None else found.rate == pytest.approx(rate, abs=1e-9)
+    assert (
+        found.floor_high == pytest.approx(0.8 * scale, rel=0.03)
+        if rate is None
+        else found.rate == pytest.approx(rate, abs=1e-9)
+    )
 
 
 @pytest.mark.parametrize("shared", [0.0, 0.6])
@@ -35,7 +46,9 @@ def test_error_rates(shared, rng):
     law, quiet = many(X**-0.45, 0.5), many(X**-0.27, 0.15)
     assert set(law["verdict"]) <= {"converging", "inconclusive"} and (law["verdict"] == "converging").mean() >= 0.65
     assert (quiet["verdict"] == "converging").mean() >= 0.95
-    covered = pd.concat([(found["rate_low"] <= b) & (b <= found["rate_high"]) for found, b in ((law, 0.45), (quiet, 0.27))])
+    covered = pd.concat(
+        [(found["rate_low"] <= b) & (b <= found["rate_high"]) for found, b in ((law, 0.45), (quiet, 0.27))]
+    )
     assert 0.92 <= covered.mean() <= 0.98
     assert (many(0.75 + 0.25 * X**-0.6, 0.5)["verdict"] == "converging").mean() <= 0.02
     assert (many(0.25 + 0.75 * X**-0.6, 0.15)["floor_high"] >= 0.25).mean() >= 0.9
@@ -68,7 +81,9 @@ def test_what_cannot_be_judged(rng):
 
 def table(rng, **means):
     columns = {name: noisy(mean, rng, 0.05).ravel() for name, mean in means.items()}
-    return pd.DataFrame({"case": "c", "schedule": "s", "n": np.tile(N, 32), "replicate": np.repeat(range(32), len(N)), **columns})
+    return pd.DataFrame(
+        {"case": "c", "schedule": "s", "n": np.tile(N, 32), "replicate": np.repeat(range(32), len(N)), **columns}
+    )
 
 
 @pytest.mark.parametrize(
@@ -97,7 +112,9 @@ def test_an_unreliable_phi_risk_decides_nothing(rng):
 
 
 def test_summaries():
-    results = pd.DataFrame({"case": "c", "schedule": "s", "n": 5, "excess_risk": [0.1, 0.2, 0.6], "excess_phi_risk": [1e200, 2e200, 6e200]})
+    results = pd.DataFrame(
+        {"case": "c", "schedule": "s", "n": 5, "excess_risk": [0.1, 0.2, 0.6], "excess_phi_risk": [1e200, 2e200, 6e200]}
+    )
     summary = summarise(results, results[:1][["case", "schedule", "n"]], LABELS)
     expected = np.outer([0.1, 1e200], [3, np.sqrt(7 / 3), 2, 6])
     np.testing.assert_allclose(summary[["mean", "se", "median", "worst"]], expected)

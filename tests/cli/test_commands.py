@@ -19,7 +19,9 @@ EXAMPLE = Path(__file__).parents[2] / "docs" / "example"
 
 def test_plan_run_status_and_report(cli):
     status, output, _ = cli("plan", *MAIN, "sweep.max_work=200")
-    assert status == 0 and "12 missing" in output and "CPU time" in output and "t = n^0.5 is left out for n ≥ 64" in output
+    assert (
+        status == 0 and "12 missing" in output and "CPU time" in output and "t = n^0.5 is left out for n ≥ 64" in output
+    )
     assert cli("report", *MAIN)[0] == cli("status", *MAIN)[0] == 1 and not Path("results").exists()
     status, output, error = cli(*MAIN, "executor=serial")
     assert (status, error) == (0, "") and "\x1b" not in output and "consistent (Bartlett" in output
@@ -37,33 +39,60 @@ def test_plan_run_status_and_report(cli):
 
 def test_every_method_keeps_the_psi_bound(sweep):
     Path("p.csv").write_text("x1,x2,eta\n" + "".join(f"{k % 5},{k // 5},{(k * 7 % 20) / 19}\n" for k in range(20)))
-    outcome = sweep("method=glob(*)", "distribution=table", "distribution.path=p.csv", "sweep.n=[2,40]", "sweep.replicates=2", "method.trees=5")
+    outcome = sweep(
+        "method=glob(*)",
+        "distribution=table",
+        "distribution.path=p.csv",
+        "sweep.n=[2,40]",
+        "sweep.replicates=2",
+        "method.trees=5",
+    )
     assert outcome.ok and set(outcome.results["method"]) == set(Catalogue().options("method"))
     for case, rows in outcome.results.groupby("case"):
         loss = outcome.losses[case]
         assert (rows["excess_risk_se"] == 0).all() and np.isfinite(rows["excess_risk"]).all()
         for name in ("excess_phi_risk", "excess_clipped_phi_risk"):
-            assert rows[name].isna().all() if loss is None else (loss.psi(rows["excess_risk"]) <= rows[name] + 1e-12).all()
+            assert (
+                rows[name].isna().all() if loss is None else (loss.psi(rows["excess_risk"]) <= rows[name] + 1e-12).all()
+            )
 
 
-@pytest.mark.parametrize("grid", ["distribution=glob(*,exclude=[table,marginal_eta])", "learner=glob(*) distribution=disc,threenorm"])
+@pytest.mark.parametrize(
+    "grid", ["distribution=glob(*,exclude=[table,marginal_eta])", "learner=glob(*) distribution=disc,threenorm"]
+)
 def test_every_distribution_and_learner_gives_finite_rows_from_one_point_up(grid, sweep):
-    outcome = sweep(*grid.split(), "sweep.n=[1,2,30]", "sweep.replicates=2", "sweep.rounds=[]", "measurements.risk.points=256")
-    assert outcome.ok and np.isfinite(outcome.results[["excess_risk", "excess_phi_risk", "train_phi_risk"]]).all(axis=None)
+    outcome = sweep(
+        *grid.split(), "sweep.n=[1,2,30]", "sweep.replicates=2", "sweep.rounds=[]", "measurements.risk.points=256"
+    )
+    assert outcome.ok and np.isfinite(outcome.results[["excess_risk", "excess_phi_risk", "train_phi_risk"]]).all(
+        axis=None
+    )
     assert outcome.results["excess_risk"].between(0, 1).all() and set(outcome.results["search"]) <= {"exact", "greedy"}
 
 
 def test_a_users_loss_by_target(sweep):
-    Path("mine.py").write_text("import numpy as np\nfrom simulate.losses import from_function\nsoft = from_function(lambda a: np.logaddexp(0, -2 * a))\n")
+    Path("mine.py").write_text(
+        "import numpy as np\nfrom simulate.losses import from_function\nsoft = from_function(lambda a: np.logaddexp(0, "
+        "-2 * a))\n"
+    )
     mine, named = sweep("method=boost", "loss._target_=mine.soft").results, sweep("method=logitboost").results
     assert set(mine["loss"]) == {"soft"}
     np.testing.assert_allclose(mine["train_phi_risk"], named["train_phi_risk"], rtol=1e-6)
-    np.testing.assert_allclose(mine.groupby("n")["excess_phi_risk"].median(), named.groupby("n")["excess_phi_risk"].median(), rtol=1e-5)
+    np.testing.assert_allclose(
+        mine.groupby("n")["excess_phi_risk"].median(), named.groupby("n")["excess_phi_risk"].median(), rtol=1e-5
+    )
 
 
 def test_the_documented_example_runs_in_workers_and_an_edit_recomputes(launch, home):
     shutil.copytree(EXAMPLE, home, dirs_exist_ok=True)
-    words = ["--config-dir", "conf", "experiment=my_study", "sweep.n=[64,1024]", "sweep.replicates=3", "standard_figures=false"]
+    words = [
+        "--config-dir",
+        "conf",
+        "experiment=my_study",
+        "sweep.n=[64,1024]",
+        "sweep.replicates=3",
+        "standard_figures=false",
+    ]
     status, output = finish(launch(*words))
     assert status == 0 and "Computing 12 tasks" in output
     means = pd.read_csv("results/my_study/results.csv").groupby(["learner", "n"])["excess_risk"].mean()
@@ -84,5 +113,7 @@ def test_the_documented_example_runs_in_workers_and_an_edit_recomputes(launch, h
     ],
 )
 def test_heavy_libraries_are_imported_only_when_needed(code, absent):
-    loaded = subprocess.run([sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], capture_output=True, text=True, check=True)
+    loaded = subprocess.run(
+        [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], capture_output=True, text=True, check=True
+    )
     assert not set(absent.split()) & set(loaded.stdout.splitlines()[-1].split())

@@ -33,12 +33,19 @@ def test_a_method_brings_its_own_parts():
     (case,) = cases("method=knn", "method.k={scale:2,exponent:0.3}")
     assert (case.parts.method, case.parts.loss) == (Knn(PowerLaw(2, 0.3)), None)
     assert [schedule.label for schedule in case.schedules] == ["k = 2·n^0.3"]
-    assert cases("method=l1_penalized", "method.penalty={scale:1,exponent:-0.3}")[0].parts.method.penalty == PowerLaw(1, -0.3)
+    assert cases("method=l1_penalized", "method.penalty={scale:1,exponent:-0.3}")[0].parts.method.penalty == PowerLaw(
+        1, -0.3
+    )
 
 
 def test_a_part_that_is_not_used_does_not_multiply_a_grid():
     found = cases("method=adaboost,knn", "learner=stump,tree", "learner.max_leaves=3,4")
-    assert [case.label for case in found] == ["adaboost, stump", "adaboost, tree, learner.max_leaves=3", "adaboost, tree, learner.max_leaves=4", "knn"]
+    assert [case.label for case in found] == [
+        "adaboost, stump",
+        "adaboost, tree, learner.max_leaves=3",
+        "adaboost, tree, learner.max_leaves=4",
+        "knn",
+    ]
     assert found[2].parts.learner == Tree(4)
 
 
@@ -52,9 +59,14 @@ def test_numbers_and_sweeps_as_hydra_writes_them():
 def test_nested_parts():
     (case,) = cases("distribution.base.d=3", "distribution.base=twonorm", "distribution=label_noise")
     assert case.parts.distribution == D.LabelNoise(D.Twonorm(3))
-    (case,) = cases("distribution=gaussian_mixture", "distribution.components=[{label:1,mean:[0],covariance:[4]},{label:-1,mean:[1]}]")
+    (case,) = cases(
+        "distribution=gaussian_mixture",
+        "distribution.components=[{label:1,mean:[0],covariance:[4]},{label:-1,mean:[1]}]",
+    )
     assert case.parts.distribution.components[0].root == [2]
-    nested = cases("method=sklearn", "method.estimator._target_=sklearn.svm.SVC", "+method.estimator.C={scale:1,exponent:1}")
+    nested = cases(
+        "method=sklearn", "method.estimator._target_=sklearn.svm.SVC", "+method.estimator.C={scale:1,exponent:1}"
+    )
     direct = cases("method._target_=sklearn.svm.SVC", "method.C={scale:1,exponent:1}")
     assert nested[0].parts.method == direct[0].parts.method and direct[0].parts.method.estimator.build(20, 0).C == 20
 
@@ -80,7 +92,8 @@ def test_cases_grids_and_overrides_in_a_users_experiment(home):
 def test_an_experiment_in_hydras_own_style(home):
     user_file(
         "experiment/mine.yaml",
-        "# @package _global_\ndefaults:\n  - override /distribution: twonorm\n  - override /method: logitboost\n  - _self_\ndistribution: {d: 4}\n",
+        "# @package _global_\ndefaults:\n  - override /distribution: twonorm\n  - override /method: logitboost\n  - "
+        "_self_\ndistribution: {d: 4}\n",
     )
     (case,) = load(["experiment=mine"], config_dir="my conf").cases
     assert (case.parts.distribution, case.names["method"]) == (D.Twonorm(4), "logitboost")
@@ -95,7 +108,10 @@ def test_a_users_file_with_a_built_in_name_is_not_ignored(cli):
 def test_list_and_cfg_run_nothing(cli):
     lines = cli("list")[1].splitlines()
     for group in GROUPS:
-        assert all(any(line.startswith(f"  {name} ") and len(line.split()) > 1 for line in lines) for name in Catalogue().options(group))
+        assert all(
+            any(line.startswith(f"  {name} ") and len(line.split()) > 1 for line in lines)
+            for name in Catalogue().options(group)
+        )
     status, output, _ = cli(MAIN, "method=l2boost", "--cfg", "job")
     assert status == 0 and yaml.safe_load(output)["loss"]["name"] == "quadratic" and not list(Path().iterdir())
 

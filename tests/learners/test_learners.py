@@ -84,7 +84,10 @@ def test_real_stumps_equal_brute_force(sample):
     assert h.right == pytest.approx(np.log((plus + 1 / len(y)) / (minus + 1 / len(y))) / 2)
 
 
-@pytest.mark.parametrize(("ours", "theirs"), [({"max_leaves": 8}, {"max_leaf_nodes": 8}), ({"max_depth": 3},) * 2, ({}, {"max_leaf_nodes": 5})])
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [({"max_leaves": 8}, {"max_leaf_nodes": 8}), ({"max_depth": 3},) * 2, ({}, {"max_leaf_nodes": 5})],
+)
 def test_gini_trees_equal_scikit_learns(ours, theirs, rng):
     for _ in range(5):
         X, y = Twonorm(4).sample(500, rng)

@@ -126,7 +126,9 @@ def test_the_bound_is_tight(loss):
         assert example.excess_phi_risk == pytest.approx(loss.psi(theta), abs=1e-9)
 
 
-@pytest.mark.parametrize(("phi", "message"), [(lambda a: -a, "non-negative"), (lambda a: max(0, a), "array"), (lambda a: 1, "vectorised")])
+@pytest.mark.parametrize(
+    ("phi", "message"), [(lambda a: -a, "non-negative"), (lambda a: max(0, a), "array"), (lambda a: 1, "vectorised")]
+)
 def test_a_function_that_is_no_loss_is_refused(phi, message):
     with pytest.raises(InputError, match=message):
         from_function(phi)

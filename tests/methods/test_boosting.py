@@ -4,10 +4,10 @@ from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
+from simulate.experiments.measures.examples import cycling_points, toy_points
 
 from simulate.core import InputError
 from simulate.distributions import Checkerboard, MeaseWyner, Triangle, Twonorm
-from simulate.experiments.measures.examples import cycling_points, toy_points
 from simulate.learners import Columns, RealStump, Stump, Tree
 from simulate.losses import (
     Exponential,
@@ -27,7 +27,13 @@ from simulate.methods.path import NO_EDGE, SEPARATED
 from tests import brute
 
 both_loops = pytest.mark.parametrize("loop", [boost, boost_stumps])
-SMOOTH = [Exponential(), Logistic(), Quadratic(), TruncatedQuadratic(0.8), from_function(lambda a: np.hypot(1, a) - a + 1e-9)]
+SMOOTH = [
+    Exponential(),
+    Logistic(),
+    Quadratic(),
+    TruncatedQuadratic(0.8),
+    from_function(lambda a: np.hypot(1, a) - a + 1e-9),
+]
 
 
 def problem(X, y, rounds, **parts):
@@ -56,7 +62,9 @@ def test_every_round_takes_a_brute_force_minimum(loop, sample):
 def test_screening_loses_no_minimum_late_in_a_long_fit(P, digits, rng):
     X, y = P.sample(700, rng)
     path = AdaBoost().fit(problem(X.round(digits), y, 3000))
-    assert_each_round_is_a_minimum(path, X.round(digits), y, uniform(700), [*range(250, 260), *range(0, len(path.steps), 333)])
+    assert_each_round_is_a_minimum(
+        path, X.round(digits), y, uniform(700), [*range(250, 260), *range(0, len(path.steps), 333)]
+    )
 
 
 @pytest.mark.parametrize("P", [Triangle(), Checkerboard(), Twonorm(5)], ids=str)
@@ -113,7 +121,12 @@ def test_adaboost_cycles_below_the_maximum_margin_and_adaboost_star_does_not():
 @both_loops
 @pytest.mark.parametrize(
     ("x", "y", "rounds", "reason"),
-    [([0, 1, 2], [1, 1, 1], 1, SEPARATED), ([0, 1, 2], [-1, 1, 1], 1, SEPARATED), ([5], [-1], 1, SEPARATED), ([1, 1], [1, -1], 0, NO_EDGE)],
+    [
+        ([0, 1, 2], [1, 1, 1], 1, SEPARATED),
+        ([0, 1, 2], [-1, 1, 1], 1, SEPARATED),
+        ([5], [-1], 1, SEPARATED),
+        ([1, 1], [1, -1], 0, NO_EDGE),
+    ],
 )
 def test_a_fit_that_cannot_go_on_ends_finite_with_its_reason(loop, x, y, rounds, reason):
     X, y = np.array(x, float)[:, None], np.array(y, float)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import linprog, minimize
+from simulate.experiments.measures.examples import cycling_points
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.svm import SVC
@@ -9,7 +10,6 @@ from sklearn.svm import SVC
 from simulate.core import InputError, PowerLaw
 from simulate.core.recipe import Recipe
 from simulate.distributions import NestedSpheres, Triangle, Twonorm
-from simulate.experiments.measures.examples import cycling_points
 from simulate.learners import Columns, Stump
 from simulate.losses import Exponential, Hinge, Logistic, Quadratic, Sigmoid, TruncatedQuadratic
 from simulate.methods import Knn, L1Constrained, L1Penalized, LsSvm, NeuralNet, Problem, Sklearn, Svm
@@ -103,7 +103,10 @@ def test_neighbours_equal_brute_force(rng):
 
 def test_an_estimators_parameters_grow_with_n():
     law = PowerLaw(exponent=0.5)
-    assert Recipe(SVC, {"C": law, "degree": law}).build(10, 7).get_params() == SVC(C=10**0.5, degree=4, random_state=7).get_params()
+    assert (
+        Recipe(SVC, {"C": law, "degree": law}).build(10, 7).get_params()
+        == SVC(C=10**0.5, degree=4, random_state=7).get_params()
+    )
     assert Recipe(HistGradientBoostingClassifier, {"max_depth": law}).build(10, 0).max_depth == 4
     with pytest.raises(InputError, match=r"method\.estimator.*'C'"):
         Sklearn(Recipe(SVC, {"C": -1})).check_size(10, 1)
@@ -112,7 +115,9 @@ def test_an_estimators_parameters_grow_with_n():
 @pytest.mark.parametrize(("package", "name"), [("lightgbm", "LGBMClassifier"), ("xgboost", "XGBClassifier")])
 def test_other_boosting_libraries_work_through_the_adapter(package, name, rng):
     kind = getattr(pytest.importorskip(package), name)
-    method = Sklearn(Recipe(kind, {"n_estimators": PowerLaw(exponent=0.5), "max_depth": 2, "n_jobs": 1, "verbosity": 0}))
+    method = Sklearn(
+        Recipe(kind, {"n_estimators": PowerLaw(exponent=0.5), "max_depth": 2, "n_jobs": 1, "verbosity": 0})
+    )
     method.check_size(2000, 1)
     assert evaluate(Triangle(), fit(method, *Triangle().sample(2000, rng)).score()).excess_risk < 0.02
 
@@ -125,9 +130,15 @@ def test_maximum_margins_match_programmes_over_all_stumps(rng):
     found = max_l1_margin(X, y)
     assert_allclose([found.margin, found.upper_bound, (y * found.score(X)).min()], 1 / listed.fun, atol=2e-7)
     constraint = {"type": "ineq", "fun": lambda a: M @ a - 1, "jac": lambda a: M}
-    shortest = minimize(lambda a: (a @ a, 2 * a), np.zeros(k), jac=True, constraints=constraint, method="SLSQP", tol=1e-12)
+    shortest = minimize(
+        lambda a: (a @ a, 2 * a), np.zeros(k), jac=True, constraints=constraint, method="SLSQP", tol=1e-12
+    )
     found = max_l2_margin(X, y)
-    assert_allclose([found.margin, found.upper_bound, (y * found.score(X)).min() / np.sqrt(k)], 1 / np.sqrt(shortest.fun * k), atol=1e-7)
+    assert_allclose(
+        [found.margin, found.upper_bound, (y * found.score(X)).min() / np.sqrt(k)],
+        1 / np.sqrt(shortest.fun * k),
+        atol=1e-7,
+    )
 
 
 def test_known_maximum_margins():

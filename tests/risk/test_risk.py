@@ -130,5 +130,7 @@ def test_population_references():
 
 
 def test_the_stated_discretisation_error_covers_the_true_one():
-    coarse, fine = (reference(D.Triangle(), L1Constrained(3.0), Stump(), Exponential(), cells=cells) for cells in (40, 320))
+    coarse, fine = (
+        reference(D.Triangle(), L1Constrained(3.0), Stump(), Exponential(), cells=cells) for cells in (40, 320)
+    )
     assert 0 < coarse.excess_phi_risk - fine.excess_phi_risk <= coarse.excess_phi_risk_error

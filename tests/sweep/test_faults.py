@@ -23,7 +23,12 @@ def faulty(fault):
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT], ids=lambda stop: stop.name)
 def test_a_stopped_run_resumes_and_leaves_no_worker(stop, launch, cli):
-    process = launch(*RUN, env=faulty("hang"), start_new_session=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = launch(
+        *RUN,
+        env=faulty("hang"),
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     wait_for(lambda: Path("hanging").exists() and stored_tasks(), "a stored batch and a running one")
     children = [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
     # Ctrl-C reaches the whole group, and kill only the one process.
@@ -38,7 +43,10 @@ def test_a_stopped_run_resumes_and_leaves_no_worker(stop, launch, cli):
 
 
 def test_a_kill_in_the_middle_of_writing_a_part_loses_only_that_part(launch, cli):
-    script = "import os, sys; from simulate.cli import main; os.fsync = lambda _: os.kill(os.getpid(), 9); main(sys.argv[1:])"
+    script = (
+        "import os, sys; from simulate.cli import main; os.fsync = lambda _: os.kill(os.getpid(), 9); "
+        "main(sys.argv[1:])"
+    )
     Path("out/store").mkdir(parents=True)
     Path("out/store/format.json").write_text('{"format": 1}')
     assert subprocess.run([sys.executable, "-c", script, *STUDY, "output_dir=out", "executor=serial"]).returncode == -9
@@ -53,7 +61,10 @@ def test_a_worker_that_is_killed_once_is_retried(launch, cli):
     assert_undisturbed(cli)
 
 
-@pytest.mark.parametrize(("fault", "workers", "cause"), [("raise", 2, "no sample today"), ("kill", 2, "died twice"), ("kill", 1, "died twice")])
+@pytest.mark.parametrize(
+    ("fault", "workers", "cause"),
+    [("raise", 2, "no sample today"), ("kill", 2, "died twice"), ("kill", 1, "died twice")],
+)
 def test_a_task_that_always_fails_is_recorded_and_the_rest_finish(fault, workers, cause, launch, cli, monkeypatch):
     status, output = finish(launch(*RUN, f"executor.n_jobs={workers}", env=faulty(fault)))
     assert status == 1 and cause in output
@@ -98,7 +109,10 @@ def with_mounts(script):
 
 def test_a_disk_that_fills_up(launch, cli):
     Path("out").mkdir()
-    before = with_mounts('mount -t tmpfs -o size=40k tmpfs out; "$@" || echo "status $?"; mount -o remount,size=9m out; "$@"; cp -r out kept; exit')
+    before = with_mounts(
+        'mount -t tmpfs -o size=40k tmpfs out; "$@" || echo "status $?"; '
+        'mount -o remount,size=9m out; "$@"; cp -r out kept; exit'
+    )
     status, output = finish(launch(*RUN, before=before))
     assert status == 0 and "disk is full" in output and "status 1" in output and "Traceback" not in output
     assert_undisturbed(cli, "kept")
@@ -107,8 +121,12 @@ def test_a_disk_that_fills_up(launch, cli):
 def test_a_read_only_install_with_a_read_only_home(launch, cli, home):
     Path("house").mkdir()
     folders = [shlex.quote(str(folder)) for folder in (*simulate.__path__, home / "house")]
-    before = with_mounts("; ".join(f"mount --bind {folder} {folder}; mount -o remount,ro,bind {folder}" for folder in folders))
-    env = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "NUMBA_", "MPL"))} | {"HOME": str(home / "house")}
+    before = with_mounts(
+        "; ".join(f"mount --bind {folder} {folder}; mount -o remount,ro,bind {folder}" for folder in folders)
+    )
+    env = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "NUMBA_", "MPL"))} | {
+        "HOME": str(home / "house")
+    }
     status, output = finish(launch(*RUN, "executor.n_jobs=1", before=before, env=env))
     assert status == 0, output
     assert_undisturbed(cli)

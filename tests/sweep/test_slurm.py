@@ -20,17 +20,27 @@ RUN = [*STUDY, "output_dir=out", "executor=slurm", "executor.array_size=2", "exe
 
 def jobs():
     """The ids and names of the live jobs that were submitted from this folder."""
-    listing = subprocess.run(["squeue", "-h", "-r", "-o", "%i %j %Z"], capture_output=True, text=True, check=True).stdout
+    listing = subprocess.run(
+        ["squeue", "-h", "-r", "-o", "%i %j %Z"], capture_output=True, text=True, check=True
+    ).stdout
     return {words[0]: words[1] for words in map(str.split, listing.splitlines()) if words[2] == str(Path.cwd())}
 
 
 @needs_slurm
 def test_a_cluster_gives_the_same_numbers(launch, cli):
-    options = ["executor.cpus=2", "executor.partition=debug", "executor.time='00:10:00'", "executor.options.comment=mine"]
+    options = [
+        "executor.cpus=2",
+        "executor.partition=debug",
+        "executor.time='00:10:00'",
+        "executor.options.comment=mine",
+    ]
     status, output = finish(launch(*RUN, *options, "executor.setup=['touch prepared']", "executor.wait=true"))
     assert status == 0 and "Report: out/report.html" in output and Path("prepared").exists()
     script = "".join(path.read_text() for path in Path("out/slurm").glob("*.sh"))
-    assert all(f"#SBATCH --{option}" in script for option in ("partition=debug", "time=00:10:00", "comment=mine", "dependency=afterany:"))
+    assert all(
+        f"#SBATCH --{option}" in script
+        for option in ("partition=debug", "time=00:10:00", "comment=mine", "dependency=afterany:")
+    )
     assert len(samples()) == TASKS
     assert_undisturbed(cli)
 

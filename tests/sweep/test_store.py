@@ -32,7 +32,13 @@ def test_a_second_run_computes_nothing(sweep):
 
 
 def test_one_worker_two_workers_and_none_give_identical_tables(sweep):
-    grid = ["method=adaboost,ls_svm,neural_net,random_forest", "distribution=twonorm", "sweep.n=[150]", "sweep.replicates=2", "method.trees=5"]
+    grid = [
+        "method=adaboost,ls_svm,neural_net,random_forest",
+        "distribution=twonorm",
+        "sweep.n=[150]",
+        "sweep.replicates=2",
+        "method.trees=5",
+    ]
     serial = sweep(*grid)
     for workers in (1, 2):
         assert_same(serial, sweep(*grid, "executor=local", f"executor.n_jobs={workers}", folder=workers))
@@ -41,17 +47,27 @@ def test_one_worker_two_workers_and_none_give_identical_tables(sweep):
 def test_growing_a_study_changes_no_row_and_computes_only_what_is_new(sweep):
     small = sweep("distribution=twonorm")
     assert sweep("distribution=twonorm", "sweep.replicates=5").computed == 3
-    larger = ["distribution=twonorm", "sweep.replicates=5", "sweep.alpha=[0.5,-0.5]", "sweep.n=[8,16,32,64]", "method=logitboost,adaboost"]
+    larger = [
+        "distribution=twonorm",
+        "sweep.replicates=5",
+        "sweep.alpha=[0.5,-0.5]",
+        "sweep.n=[8,16,32,64]",
+        "method=logitboost,adaboost",
+    ]
     grown = sweep(*larger)
     assert_same(grown, sweep(*larger, folder="fresh"))
-    kept = grown.results.query("method == 'adaboost' and replicate < 4 and n > 8 and alpha != -0.5").reset_index(drop=True)
+    kept = grown.results.query("method == 'adaboost' and replicate < 4 and n > 8 and alpha != -0.5").reset_index(
+        drop=True
+    )
     assert_frame_equal(kept.drop(columns="case"), small.results.drop(columns="case"), check_exact=True)
 
 
 def test_methods_see_the_same_samples_and_seeds_do_not(sweep):
     results = sweep("method=adaboost,logitboost", "seed=0,1", "sweep.alpha=[]", "sweep.rounds=[1]").results
     errors = results.pivot(index=["n", "replicate"], columns=["seed", "method"], values="train_error")
-    assert errors[0, "adaboost"].equals(errors[0, "logitboost"]) and not errors[0, "adaboost"].equals(errors[1, "adaboost"])
+    assert errors[0, "adaboost"].equals(errors[0, "logitboost"]) and not errors[0, "adaboost"].equals(
+        errors[1, "adaboost"]
+    )
 
 
 def test_shards_are_fixed_by_the_config_and_merge_by_copying(sweep, cli):
@@ -91,7 +107,9 @@ def test_a_newer_format_is_refused_untouched(marked, verb, cli):
     if marked == "folder":
         Path("out/store/format.json").write_text(json.dumps({"format": store.FORMAT + 1}))
     else:
-        pq.write_table(pa.table({"a": [1]}, metadata={"simulate.store.format": str(store.FORMAT + 1)}), "out/store/part-0.parquet")
+        pq.write_table(
+            pa.table({"a": [1]}, metadata={"simulate.store.format": str(store.FORMAT + 1)}), "out/store/part-0.parquet"
+        )
     before = snapshot("out")
     status, _, error = cli(verb, *MAIN)
     assert status == 2 and "Upgrade" in error and snapshot("out") == before

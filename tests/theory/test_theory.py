@@ -65,7 +65,11 @@ def test_vc_dimensions_are_not_exceeded():
         return all(edge(X, np.array(y, float)) == len(X) for y in itertools.product((-1, 1), repeat=len(X)))
 
     line, triangle = np.arange(4.0)[:, None], np.array([[0.0, 1], [1, 0], [2, 2]])
-    assert vc_dimension(L.Stump(), 1) == 2 and shattered(line[:2], brute.stump_edge) and not shattered(line[:3], brute.stump_edge)
+    assert (
+        vc_dimension(L.Stump(), 1) == 2
+        and shattered(line[:2], brute.stump_edge)
+        and not shattered(line[:3], brute.stump_edge)
+    )
     assert vc_dimension(L.Stump(), 2) == 3 and shattered(triangle, brute.stump_edge)
     assert vc_dimension(L.ExactTree(), 1) >= 3 and shattered(line[:3], lambda X, s: brute.tree_edge(X, s, 3))
 
@@ -77,7 +81,9 @@ def test_generalisation_bounds_hold_and_are_not_cut_at_one(rng):
     margins, risk = model.margins(X, y), evaluate(P, model).excess_risk + 0.1
     assert risk < vc_bound((margins <= 0).mean(), len(y), 3, 2) < 0.3
     assert risk < margin_bound(margins, [0.25, 0.5], 2) < 0.3
-    assert margin_bound(np.ones(100), 0.5, 10) == pytest.approx(4 * np.sqrt(0.2 * np.log(10 * np.e)) + np.sqrt(np.log(20) / 200))
+    assert margin_bound(np.ones(100), 0.5, 10) == pytest.approx(
+        4 * np.sqrt(0.2 * np.log(10 * np.e)) + np.sqrt(np.log(20) / 200)
+    )
     assert vc_bound(0.0, 100, 1000, 10) > 1
     assert margin_distribution([0.1, -0.2, 0.1, 0.5], [-1, 0.1, 1]).tolist() == [0, 0.75, 1]
 
