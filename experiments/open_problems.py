@@ -35,7 +35,8 @@ def findings(evidence: Evidence) -> Iterator[Item]:
             yield Finding(
                 f"From round {start} to {end}, R̂_φ of {descent['case'].iloc[0]} falls to "
                 f"{first[end] / first[start]:.2f} of its value, and "
-                f"(ln t)^(−½) to {np.sqrt(np.log(start) / np.log(end)):.2f}."
+                "the shape (ln t)^(−½), which lacks the bound's constants, to "
+                f"{np.sqrt(np.log(start) / np.log(end)):.2f}."
             )
         yield _descent(descent)
     rates = _rates(evidence)
@@ -66,13 +67,16 @@ def _rates(evidence: Evidence) -> pd.DataFrame:
 def _descent(descent: pd.DataFrame) -> Plot:
     figure, (curvature, fall) = style.panels(2, size=(3.9, 3.0))
     for k, (case, mine) in enumerate(descent.groupby("case", sort=False)):
+        dashes = ("-", "-", "-", "-", ":")[k % 5]  # the two quadratic losses can coincide
         color, by_round = style.look(k)["color"], mine.groupby("round")
-        curvature.plot(by_round["curvature_ratio"].min(), color=color, linewidth=0.8, label=style.text(case))
+        curvature.plot(
+            by_round["curvature_ratio"].min(), color=color, linewidth=0.8, linestyle=dashes, label=style.text(case)
+        )
         risk = by_round["train_phi_risk"].mean()
-        fall.plot(risk / risk.get(2, risk.iloc[0]), color=color)
+        fall.plot(risk / risk.get(2, risk.iloc[0]), color=color, linestyle=dashes)
     rounds = np.geomspace(2, max(descent["round"].max(), 3))
     fall.plot(rounds, np.sqrt(np.log(2) / np.log(rounds)), "--", color=style.INK, label=r"shape $(\ln t)^{-1/2}$")
-    style.log_axes(curvature, "$t$", r"$\hat R_\varphi''(f; h_t)\,/\,\hat R_\varphi(f)$")
+    style.log_axes(curvature, "$t$", r"second derivative / $\hat R_\varphi$")
     style.log_axes(fall, "$t$", r"$\hat R_\varphi(f_t)\,/\,\hat R_\varphi(f_2)$", scales="x")
     style.legend(figure)
     caption = (

@@ -6,7 +6,7 @@ distribution: long_servedio
 learner: columns
 sweep: {n: [4000], alpha: [], rounds: [100], replicates: 100}
 measurements:
-  path: {_target_: simulate.experiments.measures.path.AlongPath, per_doubling: 1}
+  path: {_target_: simulate.experiments.measures.path.AlongPath, per_doubling: 1, replicates: 10}
   curve: null
 cases:
   adaboost: {method: adaboost}

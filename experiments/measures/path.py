@@ -8,8 +8,7 @@ import numpy as np
 from simulate.core.errors import InputError, require
 from simulate.core.score import Score, predict
 from simulate.methods import AdaBoost
-from simulate.risk import Evaluator
-from simulate.risk.evaluator import FEW, POINTS
+from simulate.risk.evaluator import FEW, POINTS, Evaluator
 from simulate.sweep.measurement import Measurement, Parts, Rows, Trial, as_columns
 from simulate.theory import margin_bound, margin_distribution, training_bounds, vc_bound, vc_dimension
 
@@ -40,9 +39,11 @@ class AlongPath(PathMeasurement):
 
     per_doubling: int = 2
     points: int = POINTS
+    replicates: int | None = None
     table = "path"
 
     def __post_init__(self) -> None:
+        require(self.replicates is None or self.replicates >= 1, "replicates", "at least 1", self.replicates)
         require(1 <= self.per_doubling <= 1000, "per_doubling", "between 1 and 1000", self.per_doubling)
         require(16 * FEW <= self.points <= 2**24, "points", f"between {16 * FEW} and 2^24", self.points)
 

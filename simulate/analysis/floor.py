@@ -33,12 +33,10 @@ class FloorProfile:
         """The highest floor that is not rejected. A falling curve's limit is also below its last mean."""
         quantile, last = self.curve.quantile(level), np.eye(len(self.curve.n))[-1]
         ceiling = float(self.curve.means[-1] * (1 + quantile * self.curve.error(last)))
-        # A fall that speeds up is evidence even against a floor of 0, which says only that the model is wrong.
-        evidence = self.evidence - max(self.evidence[0], 0.0)
-        edge = int(np.flatnonzero(~(evidence > quantile))[-1])
+        edge = int(np.flatnonzero(~(self.evidence > quantile))[-1])
         if edge == len(SHARES) - 1:
             return ceiling
-        return min(float(np.interp(quantile, evidence[edge : edge + 2], self.floors[edge : edge + 2])), ceiling)
+        return min(float(np.interp(quantile, self.evidence[edge : edge + 2], self.floors[edge : edge + 2])), ceiling)
 
 
 def floor_profile(curve: Curve, fewest: int) -> FloorProfile:
@@ -93,4 +91,7 @@ def _profile(curve: Curve) -> FloorProfile:
     if misfit > chdtri(freedom, LACK_OF_FIT):  # as on a staircase: the residuals then say more than the noise
         variance = variance * misfit / freedom
     floors = SHARES * np.exp((y - np.log(fitted)) @ level)
-    return FloorProfile(curve, floors, dot(lower, residual)[:, 0] / np.sqrt(variance), misfit)
+    evidence = dot(lower, residual)[:, 0] / np.sqrt(variance)
+    # A fall that speeds up is evidence even against a floor of 0. Beyond one standard error, that says only
+    # that the model is wrong, so it counts against no other floor either.
+    return FloorProfile(curve, floors, evidence - max(evidence[0] - 1, 0.0), misfit)

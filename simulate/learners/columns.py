@@ -23,12 +23,22 @@ class Coordinate:
         return self.factor * X[:, self.feature]
 
 
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """f(x) = Σ_j coefficients[j]·x[j], over as many of the first coordinates as there are coefficients."""
+
+    coefficients: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        return project(dense(X), self.coefficients)[:, 0]
+
+
 class _Coordinates(Listed):
     def combine(self, steps: Floats) -> Score:
         used = cast(list[Coordinate], self[: len(steps)])
         features = np.array([h.feature for h in used], dtype=np.int64)
         totals = np.bincount(features, steps * [h.factor for h in used])
-        return Listed(Coordinate(j, 1.0) for j in range(len(totals))).combine(dense(totals))
+        return Linear(dense(totals))
 
 
 @dataclass(frozen=True)
@@ -49,8 +59,19 @@ class Columns(Learner):
         return 1e-5 + 5e-10 * n * d
 
 
-@kernel
 def _best_column(columns: Floats, signed: Floats) -> tuple[int, float]:
     edges = columns @ signed
     best = int(np.argmax(np.abs(edges) >= np.abs(edges).max() * (1 - TIE)))
     return best, 1.0 if edges[best] >= 0 else -1.0
+
+
+@kernel
+def project(X: Floats, normal: Floats) -> Floats:
+    """X·normal as a column. BLAS could round equal rows differently, and a threshold would split them."""
+    projected = np.zeros((len(X), 1))
+    for i in range(len(X)):
+        total = 0.0
+        for j in range(len(normal)):
+            total += X[i, j] * normal[j]
+        projected[i, 0] = total
+    return projected

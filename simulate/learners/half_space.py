@@ -10,6 +10,7 @@ from simulate.core.compiled import kernel
 from simulate.core.errors import InputError
 from simulate.core.score import Score
 from simulate.learners.base import TIE, Facts, Learner, Search
+from simulate.learners.columns import project
 from simulate.learners.presort import Presorted
 from simulate.learners.stump import Split, Stump, best_split
 
@@ -26,7 +27,7 @@ class Oblique:
     split: Split
 
     def __call__(self, X: Floats) -> Floats:
-        return self.split(_project(dense(X), self.normal))
+        return self.split(project(dense(X), self.normal))
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class HalfSpace(Learner):
             best: Score
             best, bar = best_split(sample, signed)
             for normal in normals(signed):
-                split, edge = best_split(Presorted.of(_project(X, normal / spread)), signed)
+                split, edge = best_split(Presorted.of(project(X, normal / spread)), signed)
                 if edge > bar + TIE:
                     best, bar = Oblique(normal / spread, split), edge
             return best
@@ -148,13 +149,3 @@ def _smoothed_normals(Z: Floats, signed: Floats) -> list[Floats]:
             normals.append(floats(w[:-1]))
             w = 1.5 * w
     return normals
-
-
-@kernel
-def _project(X: Floats, normal: Floats) -> Floats:
-    """X·normal as a column. BLAS could round equal rows differently, and a threshold would split them."""
-    projected = np.zeros((len(X), 1))
-    for i in range(len(X)):
-        for j in range(len(normal)):
-            projected[i, 0] += X[i, j] * normal[j]
-    return projected

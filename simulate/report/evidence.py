@@ -22,6 +22,7 @@ def assemble(cases: Sequence[Case], collected: Collected) -> Evidence:
     results = collected.tables.get("results", pd.DataFrame())
     first = [*labels, "n", "t", "replicate", *_VALUES]
     results = results.reindex(columns=[*first, *(name for name in results if name not in first)])
+    results = results.astype({"case": str, "schedule": str})  # an empty table would hold numbers
     losses = {case.label: case.parts.loss for case in cases}
     judged = verdicts(results, collected.failed_rows, labels, losses)
     theory = {(case.label, s.label): statement(case.parts, s) for case in cases for s in case.schedules}

@@ -154,7 +154,7 @@ def psi_bound(evidence: Evidence, tight: pd.DataFrame | None = None) -> Iterator
                     ".",
                     color=color,
                     alpha=0.5,
-                    markersize=3,
+                    markersize=3 if len(mine) > 1000 else 5,
                     markeredgewidth=0,
                     rasterized=len(mine) > 5000,
                 )

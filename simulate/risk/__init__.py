@@ -1,5 +1,6 @@
 """The true risks of a score."""
 
-from simulate.risk.evaluator import Evaluator, Risks, evaluate
+from simulate.risk.evaluator import Risks, evaluate
+from simulate.risk.population import Reference, reference
 
-__all__ = ["Evaluator", "Risks", "evaluate"]
+__all__ = ["Reference", "Risks", "evaluate", "reference"]

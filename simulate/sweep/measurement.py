@@ -17,7 +17,7 @@ from simulate.losses import Exponential, Loss
 from simulate.methods import Boost, Method, Problem
 from simulate.methods.base import Model, uniform
 from simulate.methods.path import Path
-from simulate.risk import Evaluator
+from simulate.risk.evaluator import Evaluator
 
 Rows: TypeAlias = Mapping[str, Any]
 """Columns by name. Each is a scalar or an array; scalars repeat to the arrays' length."""

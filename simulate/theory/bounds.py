@@ -70,9 +70,9 @@ def _deviation(dimension: float, n: int, delta: float, scale: float = 1.0) -> fl
     require(n >= 1, "n", "at least 1", n)
     require(dimension >= 1, "dimension", "at least 1", dimension)
     require(0 < delta < 1, "delta", "between 0 and 1", delta)
-    # Sauer's lemma needs n ≥ dimension. Below that the formula would fall again, so it is held at its peak.
-    ratio = min(dimension / n, 1.0)
-    return scale * math.sqrt(2 * ratio * (1 - math.log(ratio))) + math.sqrt(math.log(1 / delta) / (2 * n))
+    # Sauer's lemma needs n ≥ dimension. Below that, where the bound is vacuous anyway, the logarithm stays at 1.
+    complexity = math.sqrt(2 * dimension / n * math.log(math.e * max(n / dimension, 1.0)))
+    return scale * complexity + math.sqrt(math.log(1 / delta) / (2 * n))
 
 
 def vc_bound(train_error: float, n: int, rounds: int, dimension: int, delta: float = 0.05) -> float:

@@ -1,0 +1,252 @@
+"""Every experiment, end to end in a small setting, against values known without it."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from simulate.config.catalogue import Catalogue
+from simulate.study import run
+
+DOUBLING = "sweep.n=[32,64,128,256,512,1024]"
+
+
+@pytest.fixture
+def small(home, request):
+    """Runs the experiment that the test is named after."""
+
+    def small(*overrides):
+        outcome = run(request.node.name.removeprefix("test_"), ["executor=serial", "output_dir=out", *overrides])
+        assert outcome.ok and outcome.findings and "nan" not in " ".join(outcome.findings).split()
+        return outcome
+
+    return small
+
+
+def table(name):
+    return pd.read_csv(Path("out/tables", f"{name}.csv"))
+
+
+def assert_near(row, expected, rounding):
+    assert abs(row["mean"] - expected) <= 4 * row["se"] + rounding
+
+
+def test_every_experiment_is_tested_and_in_the_gallery():
+    gallery = (Path(__file__).parents[2] / "docs" / "gallery.md").read_text()
+    for name in Catalogue().options("experiment"):
+        assert f"test_{name}" in globals() and f"experiment={name}" in gallery
+
+
+def test_adaboost_consistency(small):
+    outcome = small("sweep.replicates=16", "sweep.alpha=[0.5,-1]", "sweep.max_work=134217728", "standard_figures=false")
+    risk, phi = (outcome.last(metric).set_index("schedule") for metric in ("excess_risk", "excess_phi_risk"))
+    assert risk.loc["t = n^0.5", ["n", "t"]].tolist() == [65536, 256] and risk.loc["t = n^2", "n"] == 512
+    assert_near(risk.loc["t = n^0.5"], 0.002, 0.0005)
+    assert_near(phi.loc["t = n^0.5"], 0.0075, 0.00005)
+    assert_near(risk.loc["t = n^2"], 1 / 12, 0)
+    verdicts = outcome.overall.set_index("schedule")
+    assert verdicts.loc["t = n^0.5", "verdict"] == "converging"
+    assert set(verdicts.loc[["t = n^2", "t = 3"], "verdict"]) <= {"plateau", "inconclusive"}
+    assert_near(risk.loc["t = 3"], verdicts.loc["t = 3", "reference_excess_risk"], 0.0005)
+
+
+def test_universal_consistency(small):
+    outcome = small(
+        DOUBLING, "sweep.replicates=10", "sweep.alpha=[0.5]", "measurements.risk.points=1024", "standard_figures=false"
+    )
+    overall, results = outcome.overall.set_index("case"), outcome.results
+    covered = overall[overall["theory"].str.startswith("consistent")]
+    assert covered["distribution"].nunique() >= 6 and (covered["rate_low"] > 0).all()
+    assert results.query("case == 'checkerboard_stumps'")["excess_phi_risk"].min() >= 0.4
+    assert overall.loc["checkerboard_stumps", "approximation_error"] == pytest.approx(0.4)
+    assert overall.loc["checkerboard_trees", "mean"] < 0.02
+    assert (results.query("case == 'triangle_full_trees'")["rounds_done"] == 1).all()
+    assert_near(overall.loc["triangle_full_trees"], 1 / 12, 0)
+
+
+def test_psi_transform(small):
+    outcome = small("sweep.replicates=2", "sweep.rounds=[8]", "cases=[exponential,sigmoid,perceptron]")
+    losses, tight = table("calibration").set_index("loss"), outcome.tables["tight"].query("case == 'exponential'")
+    assert losses["calibrated"].tolist() == ["yes", "yes", "no"]
+    np.testing.assert_allclose(losses.filter(like="excess"), [[0, 0], [0, 0], [0, 0.25]], atol=1e-6)
+    np.testing.assert_allclose(tight["excess_phi_risk"], 1 - np.sqrt(1 - tight["excess_risk"] ** 2), atol=1e-12)
+    assert "holds for 4 of 4" in outcome.findings[0]
+
+
+def test_regularized_boosting(small):
+    outcome = small("sweep.n=[64,4096]", "sweep.replicates=3")
+    results = outcome.results.set_index("case")
+    assert (
+        results.loc["l1_constrained", "duality_gap"].max() <= 1e-6 >= results.loc["l1_penalized", "kkt_residual"].max()
+    )
+    assert (results.loc["l1_constrained", "l1_norm"] <= results.loc["l1_constrained", "n"] ** 0.25 + 1e-9).all()
+    assert (outcome.last("excess_risk")["mean"] < 0.02).all()
+    assert (1 - np.sqrt(1 - results["excess_risk"] ** 2) <= results["excess_phi_risk"]).all()
+
+
+def test_large_margin_methods(small):
+    outcome = small("sweep.n=[1024]", "sweep.replicates=6", "method.max_iterations=200", "standard_figures=false")
+    last = outcome.last("excess_risk").set_index("case")
+    assert_near(last.loc["1-NN"], 1 / 12, 0)
+    assert len(last) == 7 and (last.drop("1-NN")["mean"] < 1 / 24).all()
+    assert outcome.results.query("method == 'knn'")["excess_phi_risk"].isna().all()
+
+
+def test_error_decomposition(small):
+    outcome = small(
+        "method.gamma=0.5,2",
+        "distribution=stripes",
+        "distribution.stripes=2",
+        "distribution.d=1",
+        "sweep.n=[50,2000]",
+        "sweep.replicates=8",
+    )
+    rows = table("decomposition")
+    # The best score of norm γ is min(γ, ½ ln 9) times one stump.
+    np.testing.assert_allclose(rows["approximation"], [0.9 * np.exp(-0.5) + 0.1 * np.exp(0.5) - 0.6, 0], atol=1e-4)
+    np.testing.assert_allclose(rows["estimation"] + rows["approximation"], rows["sum"])
+    means = outcome.means("excess_phi_risk").pivot(index="n", columns="method.gamma", values="mean")
+    assert (rows["estimation"] >= -1e-4).all() and (means.loc[2000] < means.loc[50]).all()
+
+
+def test_proof_steps(small):
+    outcome = small("sweep.n=[64,1024]", "sweep.replicates=4")
+    rows = outcome.tables["proof"]
+    certain = rows[rows["step"].isin([1, 3, 4])]
+    assert (certain["measured"] <= certain["bound"]).all() and (rows["kappa"] < rows["alpha"] / 2).all()
+    np.testing.assert_allclose(rows.query("step == 3")["bound"], rows.query("step == 3")["n"] ** -0.2)
+    # Steps 2 to 5 telescope to the clipped score's φ-risk less that of f̄, which is one number for each n.
+    total = rows.query("round == t and step > 1").groupby(["n", "replicate"])["measured"].sum()
+    comparison = outcome.results.set_index(["n", "replicate"])["excess_clipped_phi_risk"] - total
+    assert (
+        comparison.groupby("n").std().max() < 1e-12
+        and 0 < comparison[1024].mean() < comparison[64].mean() < 1 - np.pi / 4
+    )
+
+
+def test_stopping_time(small):
+    outcome = small("sweep.n=[32,128]", "sweep.replicates=12")
+    path, last = outcome.tables["path"], outcome.last("excess_risk").set_index("schedule")
+    ends = path[path["round"] == path["t"]]["excess_risk"]
+    np.testing.assert_allclose(ends, outcome.results.query("alpha == -1")["excess_risk"])
+    assert_near(last.loc["t = n^2"], 1 / 12, 0)
+    assert table("best_t")["excess_risk"].iloc[-1] < last["mean"].min()
+
+
+def test_open_problems(small):
+    outcome = small(
+        DOUBLING,
+        "sweep.replicates=10",
+        "cases=[adaboost,l2boost,real_adaboost,logitboost,tsybakov_1,tsybakov_4]",
+        "standard_figures=false",
+    )
+    descent = outcome.tables["descent"].set_index("case")
+    np.testing.assert_allclose(descent.loc["adaboost", "curvature_ratio"], 1)
+    squares = descent.loc["l2boost"].query("replicate == 0")
+    np.testing.assert_allclose(squares["curvature_ratio"], 2 / np.r_[1, squares["train_phi_risk"][:-1]])
+    assert descent.loc["real_adaboost", "curvature_ratio"].min() < 0.01
+    assert set(table("rates")["noise_exponent"]) == {0.25, 1} and (table("rates")["rate_high"] > 0).all()
+
+
+def test_verdict_calibration(small):
+    small(
+        DOUBLING,
+        "sweep.replicates=32",
+        "cases=[checkerboard]",
+        "jobs.synthetic.trials=4",
+        "jobs.synthetic.replicates=1",
+    )
+    shares = table("targets")["all %"]
+    assert shares[0] <= 2 and shares[1] <= 2 and shares[3] >= 95 and shares[4] >= 65
+    np.testing.assert_allclose(table("confusion").filter(like="%").sum(axis=1), 100, atol=0.2)
+    assert table("controls")[["truth", "plateau", "wrong"]].to_numpy().tolist() == [["stays above R*", 1, 0]]
+
+
+def test_toy_example(small):
+    points = small().tables["toy"]
+    np.testing.assert_allclose(
+        table("rounds")[["error", "step"]].T, [[3 / 10, 3 / 14, 3 / 22], [0.423649, 0.649641, 0.922913]], atol=1e-6
+    )
+    np.testing.assert_allclose(points[points["wrong"]].groupby("round")["weight"].sum(), [3 / 10, 3 / 14, 3 / 22])
+    assert table("rounds")["mistakes"].tolist() == [3, 3, 0]
+
+
+def test_training_error_bound(small):
+    rows = small("sweep.n=[200]", "sweep.rounds=[60]", "sweep.replicates=2").tables["training"]
+    np.testing.assert_allclose(rows["product"], rows["exp_risk"])
+    assert (
+        len(rows) == 120
+        and (rows["train_error"] <= rows["product"]).all()
+        and (rows["product"] <= rows["exponential"]).all()
+    )
+
+
+def test_margins(small):
+    outcome = small("sweep.n=[500]", "sweep.rounds=[256]", "sweep.replicates=6")
+    path = outcome.tables["path"].groupby("round")[["train_error", "excess_risk", "least_margin"]].mean()
+    clean = path[path["train_error"] == 0]
+    assert (
+        clean["excess_risk"].iloc[-1] < clean["excess_risk"].iloc[0]
+        and clean["least_margin"].iloc[-1] > clean["least_margin"].iloc[0]
+    )
+    shares = outcome.tables["margins"].query("round == 256").groupby("theta")["share"].mean()
+    assert shares[:0].max() == 0 and shares[1] == 1
+    assert (outcome.tables["bounds"][["vc_bound", "margin_bound"]] > 1).all(axis=None) and outcome.findings[1].count(
+        "vacuous"
+    ) == 2
+
+
+def test_boosting_vs_svm(small):
+    jobs = [
+        "cycling.rounds=3000",
+        "cycling.nu=0.04",
+        "dimension.dimensions=[9,129]",
+        "dimension.replicates=3",
+        "dimension.n=60",
+        "cost.sizes=[20,40]",
+        "cost.rounds=10",
+    ]
+    tables = small(
+        "sweep.n=[30]", "sweep.replicates=2", "sweep.rounds=[700]", "method.nu=0.1", *(f"jobs.{job}" for job in jobs)
+    ).tables
+    ends = tables["cycling"].groupby("algorithm").last()
+    assert ends["optimum"].tolist() == pytest.approx([3 / 8] * 2) and ends.loc[
+        "AdaBoost", "least_margin"
+    ] == pytest.approx(0.33324, abs=1e-5)
+    assert ends.loc["AdaBoost*", "least_margin"] >= 3 / 8 - 0.04
+    reached = tables["path"].query("round == 700").merge(tables["optimum"], on=["case", "replicate"])
+    assert (reached["optimum"] - reached["least_margin"]).between(0, 0.1).all()  # 700 > 2 ln(30)/0.1²
+    sparse = tables["dimension"].query("d == 129 and target == 'sparse'").groupby("norm")[["margin", "risk"]].mean()
+    assert (
+        sparse.loc["l1", "margin"] >= 1 / 3 - 1e-7 > sparse.loc["l2", "margin"]
+        and sparse.loc["l1", "risk"] < sparse.loc["l2", "risk"]
+    )
+
+
+def test_mease_wyner(small):
+    small("sweep.replicates=8", "measurements.path.points=256")
+    assert table("reproduced")[["reported", "agrees"]].to_numpy().tolist() == [
+        [0.246, "yes"],
+        [0.031, "yes"],
+        [0.376, "yes"],
+    ]
+
+
+def test_nested_spheres(small):
+    last = small("sweep.replicates=6").last("excess_risk").query("t == 400").set_index("case")
+    assert_near(last.loc["discrete"], 0.124, 0.0005)
+    assert_near(last.loc["real"], 0.054, 0.002)
+    assert table("reproduced")["agrees"].tolist() == ["yes", "no", "no", "yes"]
+
+
+def test_long_servedio(small):
+    outcome = small("sweep.replicates=8", "measurements.path.replicates=2", "cases=[adaboost,adaboost_without_noise]")
+    errors = outcome.last("train_error").set_index("case")
+    assert_near(errors.loc["adaboost"], 0.33, 0.005)
+    assert errors.loc["adaboost_without_noise", "mean"] < 0.01
+
+
+def test_published_numbers_are_not_set_beside_other_settings(home):
+    outcome = run("nested_spheres", ["executor=serial", "sweep.n=[100]", "sweep.replicates=2", "cases=[discrete]"])
+    assert "differ from the published" in outcome.findings[0] and not Path("results/nested_spheres/tables").exists()
