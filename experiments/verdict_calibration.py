@@ -23,6 +23,7 @@ def synthetic(evidence: Evidence) -> pd.DataFrame:
 def targets(rows: pd.DataFrame) -> pd.DataFrame:
     """Each requirement on the rule, measured on all curves, on the held-out ones, and in its worst single setting."""
     law, quiet = rows["kind"] == "power law", rows["log_sd"] == 0.15
+    half, modelled = rows["floor"] == 0.5, rows["shape"].str.fullmatch(r"c \+ n\^−[\d.]+")
     right = np.select([law, rows["kind"] == "constant"], [rows["converging"], rows["plateau"]], rows["diverging"])
     requirements: list[tuple[str, str, Any, Any]] = [
         (
@@ -32,7 +33,8 @@ def targets(rows: pd.DataFrame) -> pd.DataFrame:
             rows["converging"],
         ),
         ("plateau or diverging, though a power law", "at most 2%", law, rows["plateau"] + rows["diverging"]),
-        ("converging, with a floor of half the last value", "at most 10%", rows["floor"] == 0.5, rows["converging"]),
+        ("converging, with a floor of half the last value", "at most 10%", half, rows["converging"]),
+        ("the same, for c + A·n^−b alone", "at most 10%", half & modelled, rows["converging"]),
         (
             "decisive and right at log-s.d. 0.15",
             "at least 95%",
@@ -101,12 +103,12 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         f"On {rows['trials'].sum():,} synthetic data sets, {shares[0]:g}% of the curves that stay high are called "
         "converging, and "
         f"{shares[1]:g}% of the power laws a plateau or diverging. A floor of half the last value passes as converging "
-        f"{shares[2]:g}% of the time."
+        f"{shares[2]:g}% of the time, and {shares[3]:g}% where the curve is c + A·n^−b."
     )
     yield Finding(
-        f"The rule is decisive and right {shares[3]:g}% of the time with little noise, and finds {shares[4]:g}% of the "
+        f"The rule is decisive and right {shares[4]:g}% of the time with little noise, and finds {shares[5]:g}% of the "
         "noisy power laws. "
-        f"The rate's interval covers the truth {shares[5]:g}% of the time."
+        f"The rate's interval covers the truth {shares[6]:g}% of the time."
     )
     caption = (
         f"Each setting (a curve, a noise level and a correlation across n) has {rows['trials'].iloc[0]} trials, so the "

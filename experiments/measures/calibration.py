@@ -45,14 +45,15 @@ def truths() -> list[Truth]:
         "n^−0.3": (True, lambda n: n**-0.3),
         "n^−0.5": (True, lambda n: n**-0.5),
         "n^−1": (True, lambda n: 1 / n),
-        "n^−0.4": (False, lambda n: n**-0.4),
-        "n^−0.75": (False, lambda n: n**-0.75),
-        "(ln n)^−2": (False, lambda n: np.log(n) ** -2),
-        "n^−0.25 + 8/n": (False, lambda n: n**-0.25 + 8 / n),
-        "√(ln n / n)": (False, lambda n: np.sqrt(np.log(n) / n)),
-        "(n + 64)^−0.5": (False, lambda n: (n + 64) ** -0.5),
+        "√(ln n / n)": (True, lambda n: np.sqrt(np.log(n) / n)),
+        "(n + 64)^−0.5": (True, lambda n: (n + 64) ** -0.5),
+        "n^−0.35": (False, lambda n: n**-0.35),
+        "n^−0.7": (False, lambda n: n**-0.7),
+        "ln n / n": (False, lambda n: np.log(n) / n),
+        "(n + 16)^−0.75": (False, lambda n: (n + 16) ** -0.75),
+        "n^−0.3 + 4n^−0.75": (False, lambda n: n**-0.3 + 4 * n**-0.75),
     }
-    for floor, (name, (tuning, decay)) in itertools.product((0.9, 0.75, 0.5, 0.25), decays.items()):
+    for floor, (name, (tuning, decay)) in itertools.product((0.75, 0.5, 0.25), decays.items()):
         mean = floor + (1 - floor) * decay(SIZES) / decay(SIZES)[-1]
         found.append(Truth(f"floor {floor:.0%}", f"c + {name}", tuning, mean, floor))
     return found

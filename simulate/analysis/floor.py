@@ -14,6 +14,7 @@ from simulate.core.arrays import Floats, floats
 
 SHARES = np.linspace(0, 0.98, 50)
 LACK_OF_FIT = 0.005
+SLOW = 0.225
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class FloorProfile:
     curve: Curve
     floors: Floats
     evidence: Floats
-    misfit: float
+    fits: bool
 
     def rules_out(self, share: float, level: float) -> bool:
         """Whether this share and all above it are rejected, at a one-sided confidence level."""
@@ -39,13 +40,15 @@ class FloorProfile:
         return min(float(np.interp(quantile, self.evidence[edge : edge + 2], self.floors[edge : edge + 2])), ceiling)
 
 
-def floor_profile(curve: Curve, fewest: int) -> FloorProfile:
-    """The profile on the longest run of last sizes that the model fits, but on `fewest` sizes at least."""
-    for sizes in range(len(curve.n), fewest - 1, -1):
-        profile = _profile(curve.last(sizes))
-        if profile.misfit <= chdtri(max(sizes - 3, 1), LACK_OF_FIT):
-            break
-    return profile
+def floor_profile(curve: Curve, upper: int) -> FloorProfile:
+    """The profile on all the sizes where that is safe, and otherwise on the last `upper` alone.
+
+    A curve that starts slowly and ends on a floor is straighter than either part, so its small n argue against a
+    floor that is there. Dropping only enough of them for the model to fit leaves most of that bias in. So they
+    count only if the model fits them all, and the fall is too fast for such a curve to imitate easily.
+    """
+    whole = _profile(curve)
+    return whole if whole.fits and curve.last(upper).rate()[0] >= SLOW else _profile(curve.last(upper))
 
 
 def _covariance(curve: Curve) -> Floats:
@@ -88,10 +91,11 @@ def _profile(curve: Curve) -> FloorProfile:
     lower /= np.sqrt(dot(lower, lower))
     misfit, freedom = float(dot(residual, residual).min()), max(len(x) - 3, 1)
     variance = (1 + curve.error(whiten @ lower.T) ** 2) / 2  # the smooth estimate is steadier, the sample's safer
-    if misfit > chdtri(freedom, LACK_OF_FIT):  # as on a staircase: the residuals then say more than the noise
+    fits = bool(misfit <= chdtri(freedom, LACK_OF_FIT))
+    if not fits:  # as on a staircase: the residuals then say more than the noise
         variance = variance * misfit / freedom
     floors = SHARES * np.exp((y - np.log(fitted)) @ level)
     evidence = dot(lower, residual)[:, 0] / np.sqrt(variance)
     # A fall that speeds up is evidence even against a floor of 0. Beyond one standard error, that says only
     # that the model is wrong, so it counts against no other floor either.
-    return FloorProfile(curve, floors, evidence - max(evidence[0] - 1, 0.0), misfit)
+    return FloorProfile(curve, floors, evidence - max(evidence[0] - 1, 0.0), fits)

@@ -107,11 +107,7 @@ def max_l2_margin(X: ArrayLike, y: ArrayLike, learner: Learner | None = None) ->
     length = float(np.sqrt(max(float(weights @ signed_gram @ weights), 0.0)))
     reached = max(float((signed_gram @ weights).min()) / length, 0.0) if length > 1e-7 * radius else 0.0
     signed = weights * y / (length or 1.0)
-    score: Score
-    if isinstance(learner, Columns):
-        score = Linear(signed @ X)
-    else:
-        score = _all_stumps(sample, signed)
+    score = Linear(signed @ X) if isinstance(learner, Columns) else _all_stumps(sample, signed)
     return MaxMargin(reached / radius, length / radius, score)
 
 

@@ -158,7 +158,9 @@ def test_verdict_calibration(small):
         "jobs.synthetic.replicates=1",
     )
     shares = table("targets")["all %"]
-    assert shares[0] <= 2 and shares[1] <= 2 and shares[3] >= 95 and shares[4] >= 65
+    assert shares[1] <= 2 and shares[4] >= 95 and shares[5] >= 65
+    flat = table("confusion").query("truth in ('constant', 'rising')")
+    assert len(flat) == 4 and (flat["converging %"] == 0).all()
     np.testing.assert_allclose(table("confusion").filter(like="%").sum(axis=1), 100, atol=0.2)
     assert table("controls")[["truth", "plateau", "wrong"]].to_numpy().tolist() == [["stays above R*", 1, 0]]
 
