@@ -193,7 +193,7 @@ def test_margins(small):
         and clean["least_margin"].iloc[-1] > clean["least_margin"].iloc[0]
     )
     shares = outcome.tables["margins"].query("round == 256").groupby("theta")["share"].mean()
-    assert shares[:0].max() == 0 and shares[1] == 1
+    assert shares.loc[:0].max() == 0 and shares.loc[1] == 1
     assert (outcome.tables["bounds"][["vc_bound", "margin_bound"]] > 1).all(axis=None) and outcome.findings[1].count(
         "vacuous"
     ) == 2
