@@ -17,7 +17,7 @@ def decomposed(evidence: Evidence) -> pd.DataFrame:
     methods = {case.label: case.parts.method for case in evidence.cases}
     radii = {label: as_law(m.gamma)(1) for label, m in methods.items() if isinstance(m, L1Constrained)}
     if len(set(radii.values())) < len(methods):
-        raise InputError("findings: the decomposition needs cases of l1_constrained that differ in method.gamma alone")
+        raise InputError("the decomposition needs cases of l1_constrained that differ in method.gamma alone")
     balls = evidence.table("references").query("kind == 'ball'")
     balls = balls.rename(columns={"excess_phi_risk": "approximation", "excess_phi_risk_error": "discretisation"})
     rows = evidence.means("excess_phi_risk").merge(balls[["case", "approximation", "discretisation"]], on="case")

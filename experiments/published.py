@@ -1,16 +1,19 @@
 """Three published experiments, with each published number beside ours."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from simulate.distributions import Distribution, LongServedio, MeaseWyner, NestedSpheres
+from simulate.learners import Columns, Learner, RealStump, Stump, Tree
+from simulate.methods import AdaBoost, Knn, Method, RealAdaBoost
 from simulate.report import style
 from simulate.report.content import Evidence, Finding, Item, Plot, Table, largest_n
 from simulate.report.wording import with_error
+from simulate.sweep.case import Case
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,24 @@ class Claim:
     """What a disagreement is known to come from."""
 
 
-def compared(evidence: Evidence, P: Distribution, n: int, claims: Sequence[Claim]) -> pd.DataFrame:
+@dataclass(frozen=True)
+class Setting:
+    """What was run for a publication: the distribution, n, and the method and learner of each case."""
+
+    P: Distribution
+    n: int
+    cases: Mapping[str, tuple[Method, Learner | None]]
+
+    def matches(self, case: Case) -> bool:
+        parts = case.parts
+        return parts.distribution == self.P and (parts.method, parts.learner) == self.cases.get(case.label)
+
+
+def compared(evidence: Evidence, setting: Setting, claims: Sequence[Claim]) -> pd.DataFrame:
     """A row for each claim whose setting was run. The gap is in standard errors, ours and theirs together."""
-    same = [case.label for case in evidence.cases if case.parts.distribution == P]
-    results = evidence.results[evidence.results["case"].isin(same) & (evidence.results["n"] == n)]
-    results = results.assign(risk=results["excess_risk"] + P.bayes_risk).set_index("replicate")
+    same = [case.label for case in evidence.cases if setting.matches(case)]
+    results = evidence.results[evidence.results["case"].isin(same) & (evidence.results["n"] == setting.n)]
+    results = results.assign(risk=results["excess_risk"] + setting.P.bayes_risk).set_index("replicate")
     rows = []
     for claim in claims:
         at = results[results["t"].isna() if claim.t is None else results["t"] == claim.t]
@@ -62,8 +78,8 @@ def compared(evidence: Evidence, P: Distribution, n: int, claims: Sequence[Claim
     return pd.DataFrame(rows)
 
 
-def _reproduced(evidence: Evidence, P: Distribution, n: int, claims: Sequence[Claim]) -> Iterator[Item]:
-    table = compared(evidence, P, n, claims)
+def _reproduced(evidence: Evidence, setting: Setting, claims: Sequence[Claim]) -> Iterator[Item]:
+    table, P = compared(evidence, setting, claims), setting.P
     for row in table.to_dict("records"):
         verdict = (
             "which agrees"
@@ -107,7 +123,8 @@ def mease_wyner(evidence: Evidence) -> Iterator[Item]:
         Claim("Stumps' error less the trees'", 0.031, source, "stumps", 1000, runs=100, tested=1000, minus="trees"),
         Claim("Error of 1-NN", 0.376, source, "1-NN", None, runs=100, tested=1000),
     ]
-    return _reproduced(evidence, MeaseWyner(), 200, claims)
+    cases = {"trees": (AdaBoost(), Tree(max_depth=3)), "stumps": (AdaBoost(), Tree(max_depth=1))}
+    return _reproduced(evidence, Setting(MeaseWyner(), 200, {**cases, "1-NN": (Knn(1), None)}), claims)
 
 
 def nested_spheres(evidence: Evidence) -> Iterator[Item]:
@@ -128,7 +145,12 @@ def nested_spheres(evidence: Evidence) -> Iterator[Item]:
         ),
         Claim("Error of 400 real-valued stumps", 0.058, source, "real", 400, runs=1, tested=10_000),
     ]
-    return _reproduced(evidence, NestedSpheres(), 2000, claims)
+    cases = {
+        "discrete": (AdaBoost(), Stump()),
+        "discrete_gini": (AdaBoost(), Tree(max_depth=1)),
+        "real": (RealAdaBoost(), RealStump()),
+    }
+    return _reproduced(evidence, Setting(NestedSpheres(), 2000, cases), claims)
 
 
 def long_servedio(evidence: Evidence) -> Iterator[Item]:
@@ -143,7 +165,7 @@ def long_servedio(evidence: Evidence) -> Iterator[Item]:
         column="train_error",
         rounding=0.005,
     )
-    yield from _reproduced(evidence, LongServedio(), 4000, [claim])
+    yield from _reproduced(evidence, Setting(LongServedio(), 4000, {"adaboost": (AdaBoost(), Columns())}), [claim])
     for row in evidence.last("excess_risk").to_dict("records"):
         bayes = evidence.case(row["case"]).parts.distribution.bayes_risk
         yield Finding(

@@ -1,7 +1,6 @@
 """Boosting as a scikit-learn classifier."""
 
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from simulate.core.arrays import Floats, floats
-from simulate.core.errors import InputError, require
+from simulate.core.errors import InputError, require, require_count
 from simulate.learners import Learner, SklearnLearner
 from simulate.losses import Loss
 from simulate.methods import Boost, Problem
@@ -76,7 +75,7 @@ class BoostingClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _parts(self) -> tuple[Boost, Learner, Loss]:
         rounds, method = self.n_rounds, self.method or Boost()
-        require(isinstance(rounds, Integral) and 1 <= rounds <= 10**9, "n_rounds", "from 1 to 10^9", rounds)
+        require_count("n_rounds", rounds)
         require(isinstance(method, Boost), "method", "a boosting method such as AdaBoost()", method)
         learner = method.default_learner if self.learner is None else self.learner
         learner = SklearnLearner.like(learner) if hasattr(learner, "get_params") else learner

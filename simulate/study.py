@@ -109,7 +109,11 @@ def _published(study: Study, collected: Collected, computed: int) -> Outcome:
     # An experiment's own findings speak of all its cases, so they wait until all are in.
     findings = findings_of(study) if collected.complete else None
     standard = study.standard_figures or bool(study.findings and not collected.complete)
-    sentences = write_report(study.output_dir, evidence, context, findings, standard)
+    try:
+        sentences = write_report(study.output_dir, evidence, context, findings, standard)
+    except InputError as error:  # the overrides took the study outside what its own findings can speak of
+        notes.append(f"This is the standard report, since {error}.")
+        sentences = write_report(study.output_dir, evidence, context)
     page = study.output_dir / "report.html"
     return Outcome(
         **vars(evidence),

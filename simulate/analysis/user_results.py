@@ -19,6 +19,7 @@ def read_results(path: Path) -> tuple[pd.DataFrame, list[str]]:
     table.refuse((n < 1) | (n != n.round()) | (n > 1e18), "n", "is not a sample size: write whole numbers like 1024")
     # A spreadsheet that groups thousands with a point writes 1.000, which would read as 1.
     table.refuse(cells["n"].str.fullmatch(r"\d{1,3}[.,]\d{3}").to_numpy(bool), "n", "is ambiguous: write it like 1000")
+    _refuse_slips(table)
     results = pd.DataFrame({name: cells[name] for name in _PARTS if name in cells}, index=cells.index)
     for name in ("alpha", "t", *METRICS, *TRAINING):
         if name in cells:
@@ -29,6 +30,10 @@ def read_results(path: Path) -> tuple[pd.DataFrame, list[str]]:
         table.refuse(~flags.isin(["", "true", "false", "1", "0"]).to_numpy(), "phi_reliable", "is not true or false")
         results["phi_reliable"] = ~flags.isin(["false", "0"])
     results = results.assign(n=n.astype(np.int64), case=_cases(table), schedule=_schedules(table, results))
+    if "t" in results:
+        first = results.groupby([*CURVE, "n"])["t"].transform("first")
+        problem = "differs from an earlier row's at this n: tell the stopping rules apart with a column named schedule"
+        table.refuse((results["t"].notna() & (results["t"] != first)).to_numpy(), "t", problem)
     notices = []
     if "replicate" in cells:
         table.refuse((cells["replicate"] == "").to_numpy(), "replicate", "is a missing value: fill it in")
@@ -50,6 +55,16 @@ def read_results(path: Path) -> tuple[pd.DataFrame, list[str]]:
         )
     order = results.groupby(CURVE, sort=False).ngroup()
     return results.iloc[np.lexsort((results["n"], order))].reset_index(drop=True), notices
+
+
+def _refuse_slips(table: UserTable) -> None:
+    """A misspelt name would split a curve in two, and a row of totals would pass for a replicate."""
+    for name, cells in table.cells.filter([*CURVE, *_PARTS, "replicate"]).items():
+        plain = cells.str.normalize("NFKC").str.casefold().str.rstrip(". ")
+        totals = plain.str.fullmatch("(grand |sub)?totals?|sum|mean|average") & ~plain.duplicated(keep=False)
+        table.refuse(totals.to_numpy(bool), str(name), "marks a row of totals: remove the row")
+        respelt = cells != cells.groupby(plain).transform("first")
+        table.refuse(respelt.to_numpy(bool), str(name), "is spelt another way above: write it one way, or rename it")
 
 
 def _cases(table: UserTable) -> "pd.Series[str]":

@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import io
 import logging
 import signal
 import sys
@@ -77,6 +78,8 @@ def _dispatch(options: argparse.Namespace) -> int:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_intermixed_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal has a φ
     log, handler = logging.getLogger("simulate"), logging.StreamHandler(sys.stdout)
     log.addHandler(handler)
     log.setLevel(logging.INFO)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from simulate.config.catalogue import PARTS, Catalogue
+from simulate.config.catalogue import GROUPS, PARTS, Catalogue
 from simulate.config.objects import build, call, coerce, is_estimator, locate, parameters, recipe
 from simulate.config.sources import Library, Tree, as_yaml, parse_override, resolved
 from simulate.config.trees import CASE_KEYS, CaseTree, Expansion, assign, complete, keys_of
@@ -101,7 +101,7 @@ def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | 
         executor=build(settings["executor"], "executor", Executor),  # type: ignore[type-abstract]
         shard=_shard(settings["shard"]),
         output_dir=Path(settings["output_dir"]).expanduser(),
-        findings=settings["findings"],
+        findings=coerce(settings["findings"], str | None, "findings"),
         standard_figures=coerce(settings["standard_figures"], bool, "standard_figures"),
         arguments=flags + [text for text in overrides if not re.match(r"\+*shard=", text)],
         yaml=as_yaml(settings | shown),
@@ -127,6 +127,7 @@ def _split(overrides: Sequence[str], catalogue: Catalogue, multirun: bool) -> tu
     swept: dict[str, list[Any]] = {}
     for text in overrides:
         key, values, is_sweep = parse_override(text, catalogue, multirun)
+        key = re.sub(rf"^({'|'.join(GROUPS)})\.name$", r"\1", key)  # as an experiment's YAML spells it
         if is_sweep and key.partition(".")[0] not in CASE_KEYS:
             raise InputError(f"{key} takes one value: -m can vary {', '.join(CASE_KEYS)}")
         (fixed if is_sweep else swept).pop(key, None)

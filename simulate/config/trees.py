@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from simulate.config.catalogue import PARTS
-from simulate.config.objects import as_node, defaults, is_estimator, locate, parameters
+from simulate.config.objects import as_node, coerce, defaults, is_estimator, locate, parameters
 from simulate.config.sources import MAX_CASES, Library, Tree, merged
 from simulate.core.errors import InputError, suggest
 from simulate.distributions import Distribution
@@ -32,7 +32,7 @@ class CaseTree:
 def assign(node: Any, key: str, value: Any, is_open: bool = False) -> bool:
     """Set a dotted key if the tree has it, and say whether it had."""
     head, _, rest = key.partition(".")
-    if not isinstance(node, dict):
+    if not isinstance(node, dict) or key == "name":  # a part's name only labels it
         return False
     target = node.get("_target_")
     is_open = is_open or (target not in (None, "???") and is_estimator(locate(target, "_target_")))
@@ -107,7 +107,7 @@ class Expansion:
     def cases(
         self, root: Tree, entries: Mapping[str, Tree], grid: Mapping[str, list[Any]], fixed: Tree, optional: set[str]
     ) -> list[CaseTree]:
-        """Every key must apply to some case, but for the `optional` ones of the experiment's own grid."""
+        """Every key must apply to some case. `optional` holds the keys of the experiment's own grid."""
         if (size := len(entries) * math.prod(map(len, grid.values()))) > MAX_CASES:
             raise InputError(f"{', '.join(grid)}: the grid has {size} cases or more, above the limit of {MAX_CASES}")
         cases: dict[str, CaseTree] = {}
@@ -123,7 +123,9 @@ class Expansion:
             plain = [] if set(PARTS) & set(varied) else [tree["method"]["name"], "on", tree["distribution"]["name"]]
             name = ", ".join(filter(None, [label or ("" if words else " ".join(plain)), *words]))
             cases.setdefault(name, CaseTree(name, tree, varied))
-        for key in sorted({*fixed, *grid} - self.used - {key for key in optional if fixed.keys() & set(PARTS)}):
+        # Choosing a method can leave the experiment's own grid on a learner or a loss with nothing to vary.
+        excused = {key for key in optional if "method" in fixed and key.partition(".")[0] in ("learner", "loss")}
+        for key in sorted({*fixed, *grid} - self.used - excused):
             if key in PARTS:
                 raise InputError(f"{key}: the method uses no {key}. Leave {key} out")
             near = {k for k in self.known if k.rpartition(".")[0] == key.rpartition(".")[0]}
@@ -156,18 +158,25 @@ class Expansion:
                 tree[group],
                 {"distribution": "triangle", "method": "adaboost"}.get(group, fallback),
             )
-        for section in ("measurements", "jobs"):
-            for name, node in tree[section].items():
-                tree[section][name] = _with_defaults(node, f"{section}.{name}")
+        _fill_sections(tree)
+        if entry.get("sweep", {}).get("n", ()) is None:  # a case that only lends its parts to jobs stays one
+            overrides = {key: value for key, value in overrides.items() if key != "sweep.n"}
         # Shallow keys first, and a class before its parameters.
         for key in sorted(set(overrides) - applied, key=lambda key: key.removesuffix("._target_").count(".")):
             group = key.partition(".")[0]
             if key not in PARTS and assign(tree, key, overrides[key]):
                 applied.add(key)
                 tree[group] = complete(self.library, group, tree[group]) if group in PARTS else tree[group]
+        _fill_sections(tree)
         self.used |= applied
         self.known |= set(keys_of(tree))
         return tree, applied
+
+
+def _fill_sections(tree: Tree) -> None:
+    for section in ("measurements", "jobs"):
+        for name, node in coerce(tree[section], dict, section).items():
+            tree[section][name] = _with_defaults(node, f"{section}.{name}")
 
 
 def _with_defaults(node: Any, key: str) -> Tree | None:

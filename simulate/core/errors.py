@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -16,6 +17,16 @@ def require(holds: object, name: str, expected: str, value: object) -> None:
     """Refuse `value` for the parameter `name` unless the condition holds."""
     if not holds:
         raise BadValueError(f"{name} must be {expected}, not {value!r}")
+
+
+def require_count(name: str, value: object, least: int = 1, most: int = 10**9) -> None:
+    """Refuse `value` unless it is a whole number in the range."""
+    require(
+        isinstance(value, Integral) and least <= int(value) <= most,
+        name,
+        f"a whole number from {least} to {most:,}",
+        value,
+    )
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

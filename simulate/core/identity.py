@@ -5,7 +5,6 @@ import functools
 import hashlib
 import inspect
 import json
-import marshal
 import sys
 from collections.abc import Mapping
 from importlib import metadata
@@ -52,10 +51,16 @@ def describe(value: Any, sources: dict[str, str] | None = None) -> Any:
         return [_code(base, sources) for base in value.__mro__ if base is value or not _is_given(base)]
     if inspect.isfunction(value):
         captured = [cell.cell_contents for cell in value.__closure__ or ()]
-        # Lambdas share a name, so they are told apart by their instructions and constants.
-        body = _body(value) if value.__name__ == "<lambda>" and sources is not None else None
-        return [_code(value, sources), body, describe([value.__defaults__, captured], sources)]
-    return [describe(type(value), sources), describe(_state(value), sources)]
+        # Lambdas and inner functions can share a name, so they are told apart by their place in the file.
+        place = _place(value) if "<" in value.__qualname__ and sources is not None else None
+        return [_code(value, sources), place, describe([value.__defaults__, value.__kwdefaults__, captured], sources)]
+    try:
+        return [describe(type(value), sources), describe(_state(value), sources)]
+    except RecursionError:
+        raise InputError(
+            f"{type(value).__name__} refers to itself, so it cannot be part of a stored result's key: "
+            "give it plain functions, and not its own methods"
+        ) from None
 
 
 def _state(value: Any) -> Any:
@@ -77,9 +82,9 @@ def _is_cached(member: object) -> bool:
     return isinstance(member, functools.cached_property)
 
 
-def _body(function: Any) -> str:
+def _place(function: Any) -> Any:
     code = function.__code__
-    return hashlib.sha256(marshal.dumps((code.co_code, code.co_consts, code.co_names), 2)).hexdigest()
+    return code.co_firstlineno, max((span for span in code.co_positions() if None not in span), default=None)
 
 
 def _is_given(code: Any) -> bool:

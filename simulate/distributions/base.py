@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from simulate.core.arrays import Floats, floats
+from simulate.core.errors import require
 from simulate.distributions.eta_law import EtaLaw
 from simulate.distributions.products import Product, box_masses
 from simulate.losses import Exponential, Loss
@@ -19,6 +20,15 @@ def _bayes_error(eta: Floats) -> Floats:
     return np.minimum(eta, 1 - eta)
 
 
+def probabilities(values: Floats, n: int) -> Floats:
+    """The values of a user's η at n points, if that is what they can be."""
+    values = floats(values)
+    require(values.shape == (n,), "eta", f"of shape ({n},), with a value for each row of X", values.shape)
+    outside = values[~((values >= 0) & (values <= 1))]
+    require(not outside.size, "eta", "between 0 and 1", float(outside[0]) if outside.size else None)
+    return values
+
+
 class Distribution(ABC):
     """The joint law of X in ℝ^d and Y in {−1, +1}."""
 
@@ -27,6 +37,13 @@ class Distribution(ABC):
     @abstractmethod
     def eta(self, X: Floats) -> Floats:
         """η(x) = P(Y=1 | X=x) for each row."""
+
+    def rows(self, X: Floats) -> Floats:
+        """X as an (n, d) array; on the line a flat list will do."""
+        X = floats(X)
+        X = X[:, None] if X.ndim == 1 and self.d == 1 else X
+        require(X.ndim == 2 and X.shape[1] == self.d, "X", f"of shape (n, {self.d})", X.shape)
+        return X
 
     def from_uniform(self, U: Floats) -> Floats:
         """Map uniform points of the open cube to draws of X. Override this or `draw`."""
@@ -43,8 +60,9 @@ class Distribution(ABC):
 
     def sample(self, n: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """n independent draws: X of shape (n, d), and labels ±1."""
-        X = floats(self.draw(n, rng))
-        return X, np.where(rng.random(n) < self.eta(X), 1.0, -1.0)
+        X = self.rows(self.draw(n, rng))
+        require(len(X) == n and np.isfinite(X).all(), "X", f"drawn as {n} rows of finite numbers", X)
+        return X, np.where(rng.random(n) < probabilities(self.eta(X), n), 1.0, -1.0)
 
     def test_points(self, size: int, rng: np.random.Generator) -> Floats:
         """SETS independent sets of 2^k ≥ size/SETS points, stacked: scrambled Sobol' sets where P allows."""

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from simulate.core.arrays import Bools, Floats, floats
-from simulate.core.errors import require
+from simulate.core.errors import require, require_count
 from simulate.distributions.base import UnitCube
 from simulate.distributions.eta_law import EtaLaw, two_sided
 from simulate.distributions.products import UNIFORM, Piecewise, Product
@@ -21,13 +21,13 @@ class _NoisyRegion(UnitCube):
 
     def __post_init__(self) -> None:
         require(0 <= self.noise <= 0.5, "noise", "between 0 and 0.5", self.noise)
-        require(self.d >= 1, "d", "at least 1", self.d)
+        require_count("d", self.d)
 
     @abstractmethod
     def _inside(self, X: Floats) -> Bools: ...
 
     def eta(self, X: Floats) -> Floats:
-        return np.where(self._inside(floats(X)), 1 - self.noise, self.noise)
+        return np.where(self._inside(self.rows(X)), 1 - self.noise, self.noise)
 
     @cached_property
     def eta_law(self) -> EtaLaw:
@@ -59,7 +59,7 @@ class Checkerboard(_NoisyRegion):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(2 <= self.cells <= 10**6, "cells", "between 2 and a million", self.cells)
+        require_count("cells", self.cells, 2, 10**6)
 
     def _inside(self, X: Floats) -> Bools:
         return np.asarray(_cell(X, self.cells).sum(axis=1) % 2 == 0)
@@ -84,7 +84,7 @@ class Stripes(_NoisyRegion):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(2 <= self.stripes <= 10**6, "stripes", "between 2 and a million", self.stripes)
+        require_count("stripes", self.stripes, 2, 10**6)
 
     def _inside(self, X: Floats) -> Bools:
         return np.asarray(_cell(X[:, 0], self.stripes) % 2 == 0)
@@ -144,7 +144,7 @@ class MeaseWyner(_NoisyRegion):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(1 <= self.relevant <= self.d, "relevant", f"between 1 and d = {self.d}", self.relevant)
+        require_count("relevant", self.relevant, 1, self.d)
 
     def _inside(self, X: Floats) -> Bools:
         return np.asarray(X[:, : self.relevant].sum(axis=1) > self.relevant / 2)
@@ -164,10 +164,10 @@ class PureNoise(UnitCube):
 
     def __post_init__(self) -> None:
         require(0 <= self.p <= 1, "p", "between 0 and 1", self.p)
-        require(self.d >= 1, "d", "at least 1", self.d)
+        require_count("d", self.d)
 
     def eta(self, X: Floats) -> Floats:
-        return np.full(len(X), float(self.p))
+        return np.full(len(self.rows(X)), float(self.p))
 
     @cached_property
     def eta_law(self) -> EtaLaw:

@@ -25,8 +25,9 @@ class EtaLaw:
 
     def error(self, function: Callable[[Floats], Floats]) -> float:
         """The standard error of `expect`; 0 for exact atoms and for quadrature, which is good to 1e-6."""
-        estimates = self._estimates(function)
-        return float(estimates.std(ddof=1) / np.sqrt(len(estimates))) if len(estimates) > 1 else 0.0
+        if self.values.ndim == 1:
+            return 0.0
+        return float(self._estimates(function).std(ddof=1) / np.sqrt(len(self.values)))
 
 
 def two_sided(noise: float) -> EtaLaw:

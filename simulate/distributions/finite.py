@@ -56,7 +56,7 @@ class FiniteSupport(Distribution):
     def eta(self, X: Floats) -> Floats:
         if X is self._points:
             return self._eta
-        keys = _as_keys(floats(X))
+        keys = _as_keys(self.rows(X))
         index = np.minimum(np.searchsorted(self._keys, keys), len(self._keys) - 1)
         if (self._keys[index] != keys).any():
             raise InputError("η is known only at the points of the support")
@@ -121,7 +121,7 @@ class LongServedio(Distribution):
         return points[np.searchsorted(np.cumsum(mass)[:-1], U[:, 0])]
 
     def eta(self, X: Floats) -> Floats:
-        return np.where(floats(X).sum(axis=1) > 0, 1 - self.noise, self.noise)
+        return np.where(self.rows(X).sum(axis=1) > 0, 1 - self.noise, self.noise)
 
     @cached_property
     def eta_law(self) -> EtaLaw:

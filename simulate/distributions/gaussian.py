@@ -85,7 +85,7 @@ class Mixture(Distribution):
         return X
 
     def eta(self, X: Floats) -> Floats:
-        return _eta(self.components, floats(X))
+        return _eta(self.components, self.rows(X))
 
     @cached_property
     def eta_law(self) -> EtaLaw:
@@ -131,10 +131,14 @@ def _reduced(components: tuple[Gaussian, ...]) -> tuple[Gaussian, ...]:
 
 @lru_cache(maxsize=32)
 def _integrated(components: tuple[Gaussian, ...]) -> EtaLaw | None:
-    """The law of η by quadrature under each component, where it depends on two directions at most."""
+    """The law of η by quadrature under each component, where that is good to 1e-6; otherwise None."""
     components = _reduced(components)
     d, total = len(components[0].mean), sum(part.weight for part in components)
     if d > 2:
+        return None
+    # A wide component's nodes must also resolve the narrowest one.
+    roots = [np.diag(part.root) if part.root.ndim == 1 else part.root for part in components]
+    if max(np.linalg.norm(np.linalg.solve(a, b), 2) for a in roots for b in roots) > (100 if d == 1 else 3):
         return None
     if d == 1:
         z, weights = quadrature(np.linspace(-8, 8, 33).tolist())

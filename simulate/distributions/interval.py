@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from simulate.core.arrays import Floats, floats
-from simulate.core.errors import require
+from simulate.core.errors import require, require_count
 from simulate.distributions.base import UnitCube
 from simulate.distributions.eta_law import EtaLaw, quadrature
 from simulate.distributions.products import Piecewise, Product
@@ -23,10 +23,10 @@ class Triangle(UnitCube):
     exponential_risk = math.pi / 4
 
     def __post_init__(self) -> None:
-        require(1 <= self.periods <= 10**6, "periods", "between 1 and a million", self.periods)
+        require_count("periods", self.periods, 1, 10**6)
 
     def eta(self, X: Floats) -> Floats:
-        return self._wave(floats(X)[:, 0])
+        return self._wave(self.rows(X)[:, 0])
 
     def _wave(self, x: Floats) -> Floats:
         phase = self.periods * x % 1
@@ -55,7 +55,7 @@ class Tsybakov(UnitCube):
         require(0.001 <= self.p <= 100, "p", "between 0.001 and 100", self.p)
 
     def eta(self, X: Floats) -> Floats:
-        centred = 2 * floats(X)[:, 0] - 1
+        centred = 2 * self.rows(X)[:, 0] - 1
         return floats((1 + np.sign(centred) * np.abs(centred) ** self.p) / 2)
 
     @property

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from simulate.core.arrays import Floats, floats
-from simulate.core.errors import BadValueError, require
-from simulate.distributions.base import Distribution
+from simulate.core.errors import require
+from simulate.distributions.base import Distribution, probabilities
 
 
 class MarginalEta(Distribution):
@@ -36,13 +36,8 @@ class MarginalEta(Distribution):
         return [self._eta, self._laws if self._joint is None else self._probe.round(9)]
 
     def eta(self, X: Floats) -> Floats:
-        values = floats(self._eta(floats(X)))
-        if values.shape not in ((len(X),), (len(X), 1)):
-            raise BadValueError(f"eta must give one value for each of the {len(X)} rows, not shape {values.shape}")
-        outside = values[~((values >= 0) & (values <= 1))]
-        if outside.size:
-            raise BadValueError(f"eta must give probabilities between 0 and 1, not {outside[0]:g}")
-        return values.ravel()
+        values = floats(self._eta(self.rows(X)))
+        return probabilities(values[:, 0] if values.shape == (len(X), 1) else values, len(X))
 
     @property
     def uniforms(self) -> int | None:

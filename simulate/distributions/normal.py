@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import chdtri, expit, ndtr, ndtri
 
 from simulate.core.arrays import Floats, floats
-from simulate.core.errors import require
+from simulate.core.errors import require, require_count
 from simulate.distributions.base import Distribution
 from simulate.distributions.eta_law import EtaLaw, quadrature, two_sided
 from simulate.distributions.gaussian import Gaussian, Mixture
@@ -19,7 +19,7 @@ class _Breiman(Mixture):
     d: int = 20
 
     def __post_init__(self) -> None:
-        require(1 <= self.d <= 10**5, "d", "between 1 and 100,000", self.d)
+        require_count("d", self.d, 1, 10**5)
         object.__setattr__(self, "components", self._components(1 / math.sqrt(self.d)))
 
     def _components(self, unit: float) -> tuple[Gaussian, ...]:
@@ -101,13 +101,13 @@ class NestedSpheres(Distribution):
     is_additive = True
 
     def __post_init__(self) -> None:
-        require(self.d >= 1, "d", "at least 1", self.d)
+        require_count("d", self.d)
 
     def from_uniform(self, U: Floats) -> Floats:
         return floats(ndtri(U))
 
     def eta(self, X: Floats) -> Floats:
-        return floats(np.square(X).sum(axis=1) > chdtri(self.d, 0.5))
+        return floats(np.square(self.rows(X)).sum(axis=1) > chdtri(self.d, 0.5))
 
     @cached_property
     def eta_law(self) -> EtaLaw:

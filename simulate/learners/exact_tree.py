@@ -79,28 +79,45 @@ def _tree(feature: int, threshold: float, children: list[Split]) -> Forest:
 
 
 @finite_kernel
-def _sweep_across(ranks: Ints, values: Floats, tree: Floats, best: Floats) -> None:
-    """Raise best[k] to the edge of the best stump along another feature on the first k+1 points.
+def _join(tree: Floats, node: np.uint64) -> None:
+    """A node of the segment tree holds the sum, the greatest prefix sum and the least of its leaves."""
+    left = node + node
+    right, passed = left + np.uint64(1), tree[left, 0]
+    high, low = max(tree[left, 1], passed + tree[right, 1]), min(tree[left, 2], passed + tree[right, 2])
+    tree[node, 0], tree[node, 1], tree[node, 2] = passed + tree[right, 0], high, low
 
-    `tree` is a segment tree over that feature's ranks. A node holds the sum, the greatest prefix sum and
-    the least prefix sum of its leaves, and a stump's edge is |total − 2·prefix|.
+
+@finite_kernel
+def _sweep_across(ranks: Ints, values: Floats, rest: Floats, reached: float, tree: Floats, best: Floats) -> float:
+    """Raise best[k] to the edge of the best stump along another feature on the first k+1 points, where it matters.
+
+    That edge is the largest |total − 2·prefix| over the feature's ranks. It matters only if, with the edge rest[k]
+    of the root's other side, it can match the edge `reached` so far; this returns the new one. A point adds at most
+    its weight, so points wait until then, and enter the segment tree in batches that share its upper levels.
     """
     tree[:] = 0.0
-    one = np.uint64(1)
-    for k in range(len(ranks)):
-        node = np.uint64(len(tree) // 2) + ranks[k]
-        total = tree[node, 0] + values[k]
-        high, low = max(total, 0.0), min(total, 0.0)
-        while node > one:
-            tree[node, 0], tree[node, 1], tree[node, 2] = total, high, low
-            other = node ^ one
-            is_right = np.float64(node & one)  # a factor, since a branch on it cannot be predicted
-            mine, theirs = tree[other, 0] * is_right, total - total * is_right
-            high = max(high + mine, tree[other, 1] + theirs)
-            low = min(low + mine, tree[other, 2] + theirs)
-            total += tree[other, 0]
-            node >>= one
-        best[k] = max(best[k], 2 * high - total, total - 2 * low)
+    leaves, entered, edge = np.uint64(len(tree) // 2), np.uint64(0), 0.0
+    for k in range(np.uint64(len(ranks))):
+        leaf, end = leaves + ranks[k], k + np.uint64(1)
+        total = tree[leaf, 0] + values[k]
+        tree[leaf, 0], tree[leaf, 1], tree[leaf, 2] = total, max(total, 0.0), min(total, 0.0)
+        edge += abs(values[k])
+        if edge + rest[k] < reached - 2 * TIE:
+            continue
+        level = np.uint64(1)
+        while leaves >> level:
+            if end - entered >= leaves >> level:
+                for node in range(leaves >> level, (leaves + leaves) >> level):
+                    _join(tree, np.uint64(node))
+            else:
+                for waiting in range(entered, end):
+                    _join(tree, (leaves + ranks[waiting]) >> level)
+            level += np.uint64(1)
+        entered, edge = end, max(2 * tree[1, 1] - tree[1, 0], tree[1, 0] - 2 * tree[1, 2])
+        best[k] = max(best[k], edge)
+        if rest[k] < np.inf:
+            reached = max(reached, edge + rest[k])
+    return reached
 
 
 @finite_kernel
@@ -123,15 +140,21 @@ def _best_root(
     tree = np.empty((2 << math.ceil(math.log2(max(n, 2))), 3))
     total = signed.sum()
     feature, position, splits, bar = 0, -1, (False, False), abs(total) + TIE
+    reached = abs(total)
     for j in range(d):
         left, right = np.zeros(n), np.zeros(n)
-        for points, best in ((order[j], left), (order[j, ::-1].copy(), right)):
-            values = signed[points]
+        for flipped in (False, True):
+            points, best = (order[j, ::-1].copy(), right) if flipped else (order[j], left)
+            values, rest, passed = signed[points], np.full(n, -np.inf), 0.0
+            for k in range(n - 1):  # the other side is a leaf, or a stump whose edge is known on the way back
+                passed += values[k]
+                if can_cut[j, n - 2 - k if flipped else k]:
+                    rest[k] = abs(total - passed) if not both else left[n - 2 - k] if flipped else np.inf
             _sweep_along(rank[j][points], values, best)
             # A quadrant has either of its features at the root, so 3 leaves need each pair only once.
             for other in range(0 if both else j + 1, d):
                 if other != j:
-                    _sweep_across(rank[other][points], values, tree, best)
+                    reached = _sweep_across(rank[other][points], values, rest, reached, tree, best)
         prefix = 0.0
         for k in range(n - 1):
             prefix += signed[order[j, k]]

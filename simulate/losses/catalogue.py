@@ -73,10 +73,10 @@ class Logistic(_Convex):
         return floats(np.logaddexp(0, -2 * floats(margin)))
 
     def derivative(self, margin: Floats) -> Floats:
-        return floats(-2 * expit(-2 * margin))
+        return floats(-2 * expit(-2 * floats(margin)))
 
     def second_derivative(self, margin: Floats) -> Floats:
-        return floats(4 * expit(2 * margin) * expit(-2 * margin))
+        return self.derivative(margin) * self.derivative(-floats(margin))
 
     def weights(self, margin: Floats) -> Floats:
         return logistic_weights(margin)
@@ -157,7 +157,7 @@ class Quadratic(_Squared):
     """φ(a) = (m−a)², with m = `target`."""
 
     def second_derivative(self, margin: Floats) -> Floats:
-        return np.full_like(margin, 2.0)
+        return np.full(np.shape(margin), 2.0)
 
     def line_search(self, margin: Floats, direction: Floats, mass: Floats, weights: Floats) -> float:
         return float((mass * direction) @ self._shortfall(margin) / (mass @ direction**2))
@@ -171,7 +171,7 @@ class TruncatedQuadratic(_Squared):
         return np.maximum(self.target - floats(margin), 0.0)
 
     def second_derivative(self, margin: Floats) -> Floats:
-        return np.where(margin < self.target, 2.0, 0.0)
+        return np.where(floats(margin) < self.target, 2.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -186,7 +186,7 @@ class Sigmoid(Loss):
         return floats(2 * expit(-2 * floats(margin)))
 
     def derivative(self, margin: Floats) -> Floats:
-        return -self(margin) * self(-margin)
+        return -self(margin) * self(-floats(margin))
 
     def minimiser(self, eta: ArrayLike) -> Floats:
         return np.select([floats(eta) > 0.5, floats(eta) < 0.5], [np.inf, -np.inf], 0.0)

@@ -15,7 +15,9 @@ def is_convex(phi: Phi, margins: Floats) -> bool:
         a, v = margins[::stride], values[::stride]
         share = (a[1:-1] - a[:-2]) / (a[2:] - a[:-2])
         chord = (1 - share) * v[:-2] + share * v[2:]
-        if (v[1:-1] > chord + 1e-12 * (np.abs(chord) + float(phi(np.zeros(1))[0]))).any():
+        # A formula such as √(1+a²) − a cancels terms of the size of a, and keeps their rounding error.
+        rounding = 1e-12 * (np.abs(chord) + float(phi(np.zeros(1))[0])) + 1e-15 * np.abs(a[1:-1])
+        if (v[1:-1] > chord + rounding).any():
             return False
     return True
 

@@ -32,10 +32,7 @@ class Evidence:
     def table(self, name: str) -> pd.DataFrame:
         """The rows of a measurement or job that an experiment's findings cannot do without."""
         if not len(self.tables.get(name, ())):
-            raise InputError(
-                f"findings: this experiment draws the table {name}, which these settings leave empty. "
-                "The results are stored; add findings=null for the standard report"
-            )
+            raise InputError(f"these settings leave the table {name} empty")
         return self.tables[name]
 
     def means(self, metric: str) -> pd.DataFrame:

@@ -56,7 +56,9 @@ class Evaluator:
             name = "sampled" if P.support is None else "finite"
             values, errors, reliable = self._pointwise(score, clip)
         else:
-            name, errors, reliable = "grid", [0.0, 0.0, 0.0], True
+            # The risks are exact, so the only error is that of R* and R_φ*, if they had to be sampled.
+            phi_error = 0.0 if loss is None else P.optimal_phi_risk_se(loss)
+            name, errors, reliable = "grid", [P.bayes_risk_se, phi_error, phi_error], True
             values = [_excess(exact[0], P.bayes_risk), *(_excess(r, self._optimum) for r in exact[1:])]
         if products and (exact is None or np.isinf(exact[1])):
             values[1] = _excess(factorised_risk(products, cast(Additive, score)), self._optimum)

@@ -74,8 +74,6 @@ class Trial:
 
     def __post_init__(self) -> None:
         self.X, self.y = self.P.sample(self.n, self._stream(0))
-        if self.X.shape != (self.n, self.P.d) or not np.isfinite(self.X).all():
-            raise ValueError(f"the distribution must draw finite X of shape {(self.n, self.P.d)}")
         problem = Problem(self.X, self.y, uniform(self.n), *self.parts.fitting, self.rounds, self._stream(1))
         self.model = self.parts.method.fit(problem)
 

@@ -10,6 +10,7 @@ import numpy as np
 from simulate.core.arrays import Ints
 from simulate.core.errors import InputError, require
 from simulate.core.identity import describe, digest
+from simulate.distributions.base import probabilities
 from simulate.sweep.case import Case
 from simulate.sweep.measurement import Job
 from simulate.sweep.work import FitWork, JobWork, Task, Unit, Work
@@ -139,6 +140,14 @@ def _check(case: Case, limits: Limits) -> None:
         return
     if not case.points:
         raise InputError(f"sweep.max_work={case.sweep.max_work:g} leaves out every point: raise it, or set it to null")
+    size = max(min(257, 10**6 // d), 1)
+    try:  # a user's own class may not work at all
+        probabilities(
+            parts.distribution.eta(parts.distribution.rows(parts.distribution.draw(size, np.random.default_rng(0)))),
+            size,
+        )
+    except Exception as error:
+        raise InputError(f"distribution: a trial draw of X and η failed. {type(error).__name__}: {error}") from error
     parts.method.check_parts(*parts.fitting, d)
     for point in case.points:
         key = "sweep.rounds" if point.schedule.alpha is None else "sweep.alpha"

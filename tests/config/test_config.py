@@ -56,6 +56,30 @@ def test_numbers_and_sweeps_as_hydra_writes_them():
     assert load([MAIN, "seed=7", "output_dir=runs/${seed}"]).output_dir == Path("runs/7")
 
 
+def test_a_name_chooses_the_part_and_does_not_just_label_it():
+    assert cases("distribution=twonorm", "distribution.name=ringnorm")[0].parts.distribution == D.Ringnorm()
+
+
+def test_a_case_without_fits_stays_so():
+    found = load(["experiment=psi_transform", "sweep.n=[20]"]).cases
+    assert [case.label for case in found if not case.points] == ["perceptron"]
+
+
+def test_slips_in_a_users_files_are_refused(cli):
+    user_file("experiment/mine.yaml", "grid: {method.shrinkge: [0.1, 1]}\n")
+    assert "Did you mean method.shrinkage" in cli("--config-dir", "my conf", "experiment=mine", "distribution=disc")[2]
+    user_file(
+        "slips.py",
+        "from simulate.distributions import MarginalEta, Triangle\n"
+        "class Steep(Triangle):\n    def eta(self, X): return 2 * X[:, 0]\n"
+        "class Loop(MarginalEta):\n    def __init__(self): super().__init__(self.w)\n    def w(self, X): return X[:, "
+        "0]\n",
+    )
+    for name, message in (("Steep", "between 0 and 1"), ("Loop", "refers to itself")):
+        status, _, error = cli("--config-dir", "my conf", MAIN, f"distribution._target_=slips.{name}")
+        assert status == 2 and message in error
+
+
 def test_nested_parts():
     (case,) = cases("distribution.base.d=3", "distribution.base=twonorm", "distribution=label_noise")
     assert case.parts.distribution == D.LabelNoise(D.Twonorm(3))
@@ -165,6 +189,9 @@ def test_workers_are_limited_by_memory_and_by_the_allocation(monkeypatch):
         ("learner=sklearn learner.estimator._target_=sklearn.neighbors.KNeighborsClassifier", "sample_weight"),
         ("learner=exact_tree learner.max_leaves=5", "learner.max_leaves must be"),
         ("distribution=disc learner=half_space", "8192"),
+        ("findings=3", "findings"),
+        ("measurements={x:3}", "measurements.x needs a _target_"),
+        ("distribution=label_noise distribution.base.name=twonorm", "not a key"),
         ("cases=[absent]", "no case absent"),
         ("shard=4/4", "shard must be"),
         ("executor.n_jobs=0", "executor.n_jobs must be"),

@@ -100,6 +100,16 @@ def test_ringnorm_agrees_with_the_general_mixture():
     assert P.bayes_risk == pytest.approx(D.GaussianMixture(P.components).bayes_risk, abs=1e-7)
 
 
+@pytest.mark.parametrize("variance", [0.5, 0.115, 0.041, 1e-4])
+def test_concentric_gaussians_of_unequal_scale(variance):
+    P = D.GaussianMixture((D.Gaussian(1, (0.0, 0.0), variance), D.Gaussian(-1, (0.0, 0.0))))
+    boundary = -np.log(variance) * variance / (1 - variance)  # half the squared radius at which η = ½
+    risk = (np.exp(-boundary / variance) - np.expm1(-boundary)) / 2
+    assert P.bayes_risk == pytest.approx(risk, abs=1e-6 + 5 * P.bayes_risk_se)
+    error = 1e-6 + 5 * P.optimal_phi_risk_se(Exponential())
+    assert P.optimal_phi_risk(Exponential()) == pytest.approx(2 * np.sqrt(variance) / (1 + variance), abs=error)
+
+
 def test_known_values():
     assert D.Triangle().nearest_neighbour_risk == pytest.approx(1 / 3)
     assert D.Checkerboard().optimal_phi_risk(Exponential()) == pytest.approx(0.6)
@@ -115,6 +125,8 @@ def test_known_values():
     [
         lambda: D.Checkerboard(noise=0.6),
         lambda: D.Twonorm(0),
+        lambda: D.Checkerboard(cells=2.5),
+        lambda: D.Twonorm().eta([[0.3]]),
         lambda: D.MeaseWyner(d=3),
         lambda: D.Gaussian(1, (0.0, 0.0), ((1, 2), (2, 1))),
         lambda: D.GaussianMixture((D.Gaussian(1, (0.0,)),)),

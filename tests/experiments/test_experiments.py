@@ -249,6 +249,12 @@ def test_long_servedio(small):
     assert errors.loc["adaboost_without_noise", "mean"] < 0.01
 
 
-def test_published_numbers_are_not_set_beside_other_settings(home):
-    outcome = run("nested_spheres", ["executor=serial", "sweep.n=[100]", "sweep.replicates=2", "cases=[discrete]"])
+def test_findings_that_do_not_apply_give_way_to_the_standard_report(home):
+    outcome = run("error_decomposition", ["executor=serial", "sweep.n=[20]", "sweep.replicates=2", "method=adaboost"])
+    assert outcome.ok and "standard report" in outcome.report.read_text()
+
+
+@pytest.mark.parametrize("change", ["sweep.n=[100]", "method.shrinkage=0.5"])
+def test_published_numbers_are_not_set_beside_other_settings(change, home):
+    outcome = run("nested_spheres", ["executor=serial", change, "sweep.replicates=2", "cases=[discrete]"])
     assert "differ from the published" in outcome.findings[0] and not Path("results/nested_spheres/tables").exists()

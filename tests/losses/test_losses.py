@@ -51,10 +51,10 @@ def test_extreme_margins(loss):
 
 @pytest.mark.parametrize("loss", [loss for loss in FORMULAS if loss.is_differentiable], ids=str)
 def test_derivatives(loss):
-    margins = np.array([-5, -1.1, 0, 0.4, 2.5, 9])
+    margins = [-5, -1.1, 0, 0.4, 2.5, 9]
     for order, values in ((1, loss.derivative(margins)), (2, loss.second_derivative(margins))):
         assert_allclose(values, [float(mp.diff(FORMULAS[loss], a, order)) for a in margins], atol=1e-6)
-    weights, slopes = loss.weights(margins), -loss.derivative(margins)
+    weights, slopes = loss.weights(np.array(margins)), -loss.derivative(margins)
     assert_allclose(weights / weights[0], slopes / slopes[0], atol=1e-12)
 
 
@@ -69,6 +69,12 @@ def test_a_minimiser_at_infinity_behind_a_slow_tail():
     assert_allclose(loss.optimal_risk(UNIT), 2 * np.minimum(UNIT, 1 - UNIT), atol=1e-6)
     assert_allclose(loss.psi(UNIT), UNIT, atol=1e-6)
     assert (loss.is_calibrated, loss.is_convex) == (True, False)
+
+
+def test_rounding_in_a_formula_does_not_hide_its_convexity():
+    loss = from_function(lambda a: np.hypot(1, a) - a)
+    assert loss.is_convex and loss.is_differentiable
+    assert_allclose(loss.psi(UNIT), 1 - np.sqrt(1 - UNIT**2), atol=1e-6)
 
 
 def test_savage_loss():
@@ -106,6 +112,7 @@ def test_a_gap_that_is_not_convex():
         (lambda a: a**2 + 1, False),
         (lambda a: (1 + a) ** 2, False),
         (lambda a: np.ones_like(a), False),
+        (lambda a: np.hypot(1, a) - a, True),
         (lambda a: 1.0 * (a <= 0), True),
         (lambda a: np.abs(1 - a) ** 1.5, True),
         (lambda a: np.clip(1 - a, 0, 2), True),

@@ -32,7 +32,7 @@ SMOOTH = [
     Logistic(),
     Quadratic(),
     TruncatedQuadratic(0.8),
-    from_function(lambda a: np.hypot(1, a) - a + 1e-9),
+    from_function(lambda a: np.hypot(1, a) - a),
 ]
 
 
