@@ -1,7 +1,7 @@
 """The tree of least weighted error among those with 3 leaves, or of depth 2."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from simulate.core.compiled import finite_kernel, kernel
 from simulate.core.errors import InputError, require
 from simulate.learners.base import TIE, Facts, Search
 from simulate.learners.forest import Forest, TreeLearner
-from simulate.learners.presort import Presorted
+from simulate.learners.presort import Presorted, midpoint
 from simulate.learners.stump import Split, best_split
 
 
@@ -49,7 +49,7 @@ class ExactTree(TreeLearner):
             threshold = sample.threshold(feature, position)
             left = sample.columns[feature] <= threshold
             children = [
-                best_split(sample.restricted(side), signed * side)[0] if split else _constant(signed[side])
+                _stump_within(sample, signed, side) if split else _constant(signed * side)
                 for side, split in zip((left, ~left), splits, strict=True)
             ]
             return _tree(feature, threshold, children)
@@ -62,6 +62,24 @@ class ExactTree(TreeLearner):
 
 def _constant(signed: Floats) -> Split:
     return Split(0, -np.inf, 0.0, 1.0 if signed.sum() > 0 else -1.0)
+
+
+def _stump_within(sample: Presorted, signed: Floats, side: Bools) -> Split:
+    """The best stump on one side of the root, with its threshold midway between points of that side."""
+    h = best_split(sample, signed * side)[0]
+    if h.threshold == -np.inf:
+        return h
+    below, above = _neighbours(sample.columns[h.feature], side, h.threshold)
+    return replace(h, threshold=float(midpoint(floats(below), floats(above))))
+
+
+@finite_kernel
+def _neighbours(column: Floats, side: Bools, threshold: float) -> tuple[float, float]:
+    below, above = -np.inf, np.inf
+    for i in range(len(column)):
+        below = max(below, column[i] if side[i] & (column[i] <= threshold) else -np.inf)
+        above = min(above, column[i] if side[i] & (column[i] > threshold) else np.inf)
+    return below, above
 
 
 def _tree(feature: int, threshold: float, children: list[Split]) -> Forest:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulate.core.arrays import Bools, Floats, Ints, dense
-from simulate.core.compiled import kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +25,6 @@ class Presorted:
             can_cut[j, :-1] = values[:-1] < values[1:]
         return cls(columns, order, can_cut)
 
-    def restricted(self, keep: Bools) -> "Presorted":
-        """The orders of the points that `keep` marks, under their old indices."""
-        return Presorted(self.columns, *_restrict(self.columns, self.order, keep))
-
     def threshold(self, feature: int, position: int) -> float:
         """The threshold of a cut; position −1, which leaves the left empty, has threshold −∞."""
         if position < 0:
@@ -42,17 +37,3 @@ def midpoint(below: Floats, above: Floats) -> Floats:
     """A threshold with below ≤ threshold < above: halfway, unless the two are adjacent doubles."""
     middle = below / 2 + above / 2
     return np.where((below <= middle) & (middle < above), middle, below)
-
-
-@kernel
-def _restrict(columns: Floats, order: Ints, keep: Bools) -> tuple[Ints, Bools]:
-    size = keep.sum()
-    kept, can_cut = np.empty((len(order), size + 1), np.uint32), np.zeros((len(order), size), np.bool_)
-    for j in range(len(order)):
-        count = np.uint64(0)
-        for i in order[j]:
-            kept[j, count] = i
-            count += np.uint64(keep[i])
-        for k in range(size - 1):
-            can_cut[j, k] = columns[j, kept[j, k]] < columns[j, kept[j, k + 1]]
-    return kept[:, :size].copy(), can_cut
