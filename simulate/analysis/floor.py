@@ -13,8 +13,11 @@ from simulate.analysis.curve import Curve
 from simulate.core.arrays import Floats, floats
 
 SHARES = np.linspace(0, 0.98, 50)
+HALF = 25  # the index of ½
+LEVEL = 0.915  # one-sided; it keeps the error at a floor of ½ under 10%
 LACK_OF_FIT = 0.005
 SLOW = 0.225
+RESOLVED = 3.5  # standard errors between floors of 0 and ½, which find 98% of power laws
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +29,6 @@ class FloorProfile:
     evidence: Floats
     fits: bool
 
-    def rules_out(self, share: float, level: float) -> bool:
-        """Whether this share and all above it are rejected, at a one-sided confidence level."""
-        return bool((self.evidence[share - 1e-9 <= SHARES] > self.curve.quantile(level)).all())
-
     def upper_bound(self, level: float) -> float:
         """The highest floor that is not rejected. A falling curve's limit is also below its last mean."""
         quantile, last = self.curve.quantile(level), np.eye(len(self.curve.n))[-1]
@@ -40,15 +39,18 @@ class FloorProfile:
         return min(float(np.interp(quantile, self.evidence[edge : edge + 2], self.floors[edge : edge + 2])), ceiling)
 
 
-def floor_profile(curve: Curve, upper: int) -> FloorProfile:
-    """The profile on all the sizes where that is safe, and otherwise on the last `upper` alone.
+def floor_test(curve: Curve, upper: int) -> tuple[bool, float]:
+    """Whether a floor of half the last mean is ruled out, and a 95% upper bound on the floor.
 
     A curve that starts slowly and ends on a floor is straighter than either part, so its small n argue against a
-    floor that is there. Dropping only enough of them for the model to fit leaves most of that bias in. So they
-    count only if the model fits them all, and the fall is too fast for such a curve to imitate easily.
+    floor that is there. The bound therefore rests on the last `upper` sizes alone. So does the test, unless they
+    are too noisy to decide, the fall is too fast for such a curve to imitate easily, and the model fits all sizes.
     """
-    whole = _profile(curve)
-    return whole if whole.fits and curve.last(upper).rate()[0] >= SLOW else _profile(curve.last(upper))
+    recent = deciding = _profile(curve.last(upper))
+    if recent.evidence[HALF] - recent.evidence[0] < RESOLVED and curve.last(upper).rate()[0] >= SLOW:
+        whole = _profile(curve)
+        deciding = whole if whole.fits else recent
+    return bool((deciding.evidence[HALF:] > deciding.curve.quantile(LEVEL)).all()), recent.upper_bound(0.95)
 
 
 def _covariance(curve: Curve) -> Floats:

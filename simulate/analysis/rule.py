@@ -8,14 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simulate.analysis.curve import Curve
-from simulate.analysis.floor import floor_profile
+from simulate.analysis.floor import floor_test
 from simulate.core.arrays import Bools, Floats, floats
 from simulate.core.errors import require
 
 MIN_REPLICATES, MIN_SIZES, MIN_SPAN = 10, 6, 30
 FLAT = 0.05
-FLOOR_LEVEL = 0.915
-"""The one-sided confidence with which a floor of half the last mean must be ruled out."""
 
 
 @dataclass(frozen=True)
@@ -105,9 +103,8 @@ def _decide(curve: Curve, upper: int, rate: float, low: float, high: float) -> t
     if low <= FLAT:
         return ("inconclusive", "neither clearly flat nor clearly falling: add replicates or larger n", math.nan)
     positive = len(curve.n) - int(np.flatnonzero(np.r_[True, curve.means <= 0])[-1])
-    profile = floor_profile(curve.last(positive), upper)
-    floor_high = profile.upper_bound(0.95)
-    if profile.rules_out(0.5, FLOOR_LEVEL):
+    ruled_out, floor_high = floor_test(curve.last(positive), upper)
+    if ruled_out:
         return "converging", f"the mean falls, to a limit of at most {floor_high:.2g}", floor_high
     return (
         "inconclusive",

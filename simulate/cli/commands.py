@@ -14,7 +14,7 @@ from simulate import study as flow
 from simulate.config.load import Study, load
 from simulate.core.errors import InputError
 from simulate.report.evidence import left_out
-from simulate.report.wording import verdict_table
+from simulate.report.wording import means_table, verdict_table
 from simulate.sweep.executors import peak_memory
 from simulate.sweep.probe import cpu_seconds
 
@@ -49,26 +49,27 @@ def _take(words: list[str], key: str) -> str | None:
 def _show(outcome: flow.Outcome) -> int:
     rows = verdict_table(outcome) if outcome.report else pd.DataFrame()
     if len(rows):
-        console = Console(width=None if sys.stdout.isatty() else 200)
-        shown = rows.filter(["case", "schedule", "n", "last excess risk", "rate [95%]", "verdict", "theory"])
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=console.width < 110)
-        for name in shown:
-            table.add_column(
-                Text(str(name)), overflow="fold", no_wrap=name in ("schedule", "verdict") and console.width >= 80
-            )
-        for row in shown.to_dict("records"):
-            table.add_row(
-                *(Text(cell, _COLOURS.get(cell, "") if name == "verdict" else "") for name, cell in row.items())
-            )
-        console.print(table)
+        _print_table(rows.filter(["case", "schedule", "n", "last excess risk", "rate [95%]", "verdict", "theory"]))
         for reason in rows.loc[rows["verdict"] == "inconclusive", "why"].unique()[:5]:
             print(f"Inconclusive: {reason}.")
+    elif outcome.report and len(outcome.summary) and not outcome.findings:
+        _print_table(means_table(outcome))
     for line in [*outcome.findings, *outcome.notices]:
         print(line)
     _show_failures(outcome.failures)
     if outcome.report:
         print(f"Report: {outcome.report}")
     return 0 if outcome.ok else 1
+
+
+def _print_table(rows: pd.DataFrame) -> None:
+    console = Console(width=None if sys.stdout.isatty() else 240)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=console.width < 120, show_edge=False)
+    for name in rows:
+        table.add_column(Text(str(name)), overflow="fold", no_wrap=name in ("n", "verdict"))
+    for row in rows.to_dict("records"):
+        table.add_row(*(Text(cell, _COLOURS.get(cell, "") if name == "verdict" else "") for name, cell in row.items()))
+    console.print("", table, "")
 
 
 def _show_failures(failures: pd.DataFrame) -> None:

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 
 from simulate.methods import Knn
 from simulate.report import style
-from simulate.report.content import Evidence, Plot
-from simulate.report.wording import curve_names
+from simulate.report.content import Evidence, Plot, Table
+from simulate.report.wording import curve_names, means_table
 
 PAGE = 12
 CEILING = 30.0
@@ -23,10 +23,14 @@ _AXES = {
 }
 
 
-def standard_plots(evidence: Evidence) -> Iterator[Plot]:
+def standard_items(evidence: Evidence) -> Iterator[Plot | Table]:
     if len(evidence.overall):
         for metric in _AXES:
             yield from against_n(evidence, metric)
+    elif len(evidence.summary):
+        yield Table(
+            "means", "Excess risk", means_table(evidence), "Means with standard errors. Verdicts need several n."
+        )
     yield from psi_bound(evidence)
     yield from fitted_scores(evidence)
 

@@ -20,7 +20,7 @@ from simulate.core.files import write
 from simulate.report import style, wording
 from simulate.report.content import Evidence, Finding, Item, Plot, Table, file_name
 from simulate.report.exports import write_csv, write_latex, write_parquet
-from simulate.report.figures import standard_plots
+from simulate.report.figures import standard_items
 from simulate.sweep import store
 
 _PACKAGES = "boosting-consistency numpy scipy numba pandas pyarrow joblib hydra-core scikit-learn matplotlib seaborn"
@@ -70,7 +70,7 @@ def write_report(
         items = list(findings(evidence)) if findings else []
         if not any(isinstance(item, Finding) for item in items):
             items += wording.answer(evidence)
-        items += standard_plots(evidence) if standard_figures else []
+        items += standard_items(evidence) if standard_figures else []
         sections = [_section(folder, item) for item in items if not isinstance(item, Finding)]
     _remove_stale(folder, [item for item in items if not isinstance(item, Finding)])
     sentences = [item.text for item in items if isinstance(item, Finding)]
@@ -91,6 +91,7 @@ def write_report(
         sentences=sentences,
         verdicts=wording.verdict_table(evidence),
         details=details[["case", "schedule", "metric", "verdict", "rate", "reason"]],
+        parts=pd.DataFrame([case.columns for case in evidence.cases if case.points]),
         sections=sections,
         provenance=provenance,
         number=wording.number,

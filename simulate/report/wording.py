@@ -80,6 +80,13 @@ def verdict_table(evidence: Evidence) -> pd.DataFrame:
     return table.loc[:, table.ne("").any()]
 
 
+def means_table(evidence: Evidence) -> pd.DataFrame:
+    """What stands in for the verdicts where n does not vary."""
+    last = evidence.last("excess_risk")
+    means = [with_error(mean, error) for mean, error in zip(last["mean"], last["se"], strict=True)]
+    return last[["case", "schedule", "n"]].astype(str).assign(**{"excess risk": means})
+
+
 def answer(evidence: Evidence) -> Iterator[Finding]:
     """One sentence for each kind of verdict."""
     overall = evidence.overall
