@@ -14,7 +14,7 @@ from simulate import study as flow
 from simulate.config.load import Study, load
 from simulate.core.errors import InputError
 from simulate.report.evidence import left_out
-from simulate.report.wording import means_table, verdict_table
+from simulate.report.wording import curve_names, means_table, verdict_table
 from simulate.sweep.executors import peak_memory
 from simulate.sweep.probe import cpu_seconds
 
@@ -50,8 +50,10 @@ def _show(outcome: flow.Outcome) -> int:
     rows = verdict_table(outcome) if outcome.report else pd.DataFrame()
     if len(rows):
         _print_table(rows.filter(["case", "schedule", "n", "last excess risk", "rate [95%]", "verdict", "theory"]))
-        for reason in rows.loc[rows["verdict"] == "inconclusive", "why"].unique()[:5]:
-            print(f"Inconclusive: {reason}.")
+        overall = outcome.overall
+        undecided = overall.assign(curve=curve_names(overall)).query("verdict == 'inconclusive'")
+        for reason, curves in undecided.groupby("reason", sort=False)["curve"]:
+            print(f"{curves.iloc[0] if len(curves) == 1 else f'{len(curves)} curves'}: {reason}.")
     elif outcome.report and len(outcome.summary) and not outcome.findings:
         _print_table(means_table(outcome))
     for line in [*outcome.findings, *outcome.notices]:
