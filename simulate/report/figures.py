@@ -74,6 +74,8 @@ def against_n(evidence: Evidence, metric: str) -> Iterator[Plot]:
         )
         if metric == "excess_risk":
             caption += " Dotted lines follow the worst replicate."
+        if metric != "excess_risk" and rows["loss"].nunique() > 1:
+            caption += " Each curve is in its own loss, so heights are not comparable."
         if metric == "excess_clipped_phi_risk":
             caption += " The score is cut to ±λ, which leaves its 0-1 risk as it is."
         yield Plot(name, title, figure, " ".join([caption, *notes]))

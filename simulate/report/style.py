@@ -38,6 +38,7 @@ def theme() -> AbstractContextManager[None]:
         "axes.titlesize": 10,
         "font.family": "DejaVu Sans",
         "font.size": 9.5,
+        "legend.columnspacing": 1.3,
         "legend.fontsize": 9,
         "lines.linewidth": 1.2,
         "legend.frameon": False,
@@ -88,14 +89,13 @@ def legend(figure: Figure) -> None:
         for artist in (*ax.lines, *ax.collections, *ax.patches):
             if not re.match(r"_(child\d+|nolegend_)$|$", label := str(artist.get_label())):
                 found.setdefault(label, artist)
-    longest = max(
-        (len(line) for label in found for line in re.sub(r"\\[a-z]+|[${}^_]", "", label).split("\n")), default=0
-    )
-    if found:
-        columns = max(min(int(figure.get_figwidth() * 17 / (longest + 7)), len(found)), 1)
-        rows = math.ceil(len(found) / columns)
-        figure.set_figheight(figure.get_figheight() + 0.17 * (rows - 1))
-        figure.legend(list(found.values()), list(found), loc="outside lower center", ncols=math.ceil(len(found) / rows))
+    for rows in range(1, len(found) + 1):
+        columns = math.ceil(len(found) / rows)
+        drawn = figure.legend(list(found.values()), list(found), loc="outside lower center", ncols=columns)
+        if columns == 1 or drawn.get_window_extent().width <= 0.96 * figure.bbox.width:
+            figure.set_figheight(figure.get_figheight() + 0.17 * (rows - 1))
+            break
+        drawn.remove()
 
 
 def log_axes(ax: Axes, xlabel: str, ylabel: str, title: object = "", scales: str = "xy") -> None:
