@@ -82,7 +82,8 @@ class Local(Executor):
     def execute(self, tasks: Sequence[Task], runner: Runner, report: Sequence[str]) -> bool:
         workers = self.workers(tasks)
         if tasks:
-            log.info("Computing %s tasks on %d worker%s.", f"{len(tasks):,}", workers, "s" * (workers > 1))
+            used = min(workers, len(tasks))
+            log.info(f"Computing {len(tasks):,} task{'s' * (len(tasks) > 1)} on {used} worker{'s' * (used > 1)}.")
             with progress(tasks) as advance:
                 run_batches(batched(tasks, workers), runner, workers, advance)
         return True
