@@ -109,7 +109,9 @@ def _reproduced(evidence: Evidence, setting: Setting, claims: Sequence[Claim]) -
         style.bands(ax, path, "round", column, marker="")
         style.log_axes(ax, "$t$", label, f"n = {path['n'].max()}", scales="x")
     if evidence.cases[0].parts.distribution == P:
-        style.reference_line(axes[0], P.bayes_risk, f"$R^* = {P.bayes_risk:g}$")
+        shared = all(case.parts.distribution == P for case in evidence.cases)
+        owner = "" if shared else f" for {style.text(evidence.cases[0].label)}"
+        style.reference_line(axes[0], P.bayes_risk, f"$R^* = {P.bayes_risk:g}${owner}")
     style.legend(figure)
     yield Plot(
         "errors", "Errors by round", figure, f"Means over {path['replicate'].nunique()} replicates. {style.BANDS}"

@@ -96,6 +96,6 @@ def _overall(judged: Mapping[str, Judgement], last: "pd.Series[float]", loss: Lo
                     reason=f"the {name} converges, but the 0-1 risk says {plain.verdict}: add larger n",
                 )
             bound = float(np.fmin(loss.psi_inverse(judged[metric].floor_high), plain.floor_high))
-            reason = f"the {name} converges, so by the ψ bound the risk does, to a limit of at most {bound:.2g}"
+            reason = f"the {name} converges, so by the ψ bound the risk does; its limit is at most {bound:.2g}"
             return replace(plain, verdict="converging", reason=reason, floor_high=bound)
     return plain
