@@ -109,10 +109,14 @@ def _section(folder: Path, item: Plot | Table) -> dict[str, Any]:
         return section | {"rows": item.rows}
     png, pdf = io.BytesIO(), io.BytesIO()
     item.figure.savefig(png, format="png", dpi=160)
-    item.figure.set_layout_engine("none")  # the layout is done, and doing it again is half the cost
-    item.figure.savefig(pdf, format="pdf", dpi=300, metadata={"CreationDate": None})
-    write(home / f"{file_name(item)}.png", png.getvalue())
-    write(home / f"{file_name(item)}.pdf", pdf.getvalue())
+    raster, vector = (home / f"{file_name(item)}.{kind}" for kind in ("png", "pdf"))
+    # Embedding fonts is slow, so a figure that has not changed by one pixel keeps its PDF.
+    if not (vector.exists() and raster.exists() and raster.read_bytes() == png.getvalue()):
+        item.figure.set_layout_engine("none")  # the layout is done
+        item.figure.savefig(pdf, format="pdf", dpi=300, metadata={"CreationDate": None})
+        raster.unlink(missing_ok=True)  # so that an interruption cannot leave it beside another figure's PDF
+        write(vector, pdf.getvalue())
+        write(raster, png.getvalue())
     return section | {
         "png": base64.b64encode(png.getvalue()).decode(),
         "width": round(110 * item.figure.get_figwidth()),
