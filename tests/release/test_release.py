@@ -1,0 +1,51 @@
+"""Programs and folders of the release keep working."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from simulate.config.load import load
+from simulate.core.identity import digest
+from tests.conftest import FIXTURES
+from tests.release import pins
+
+PINS = json.loads(pins.FILE.read_text())
+OWN = ["--config-dir", "conf", "experiment=own", "output_dir=."]
+
+
+@pytest.mark.parametrize("choice", PINS["parts"])
+def test_each_built_in_part_keeps_its_keys_and_values(choice, home):
+    found, pinned = pins.fitted(choice, "out"), PINS["parts"][choice]
+    np.testing.assert_allclose(found["values"], pinned["values"], rtol=1e-6, atol=1e-12)
+    if "=sklearn" not in choice:  # an outside estimator's version is in its keys
+        assert found["keys"] == pinned["keys"]
+    for name, columns in PINS["columns"].items():
+        assert set(columns) - {"rounds_done", "stopped"} <= set(pd.read_csv(f"out/{name}.csv"))
+
+
+@pytest.mark.parametrize("name", PINS["experiments"])
+def test_each_experiment_keeps_its_keys(name):
+    assert digest(sorted(load([f"experiment={name}"]).plan.keys)) == PINS["experiments"][name]
+
+
+def test_public_names_keep_their_parameters_in_order():
+    now = pins.signatures()
+    for name, parameters in PINS["signatures"].items():
+        assert now[name].split()[: len(parameters.split())] == parameters.split(), name
+
+
+@pytest.fixture
+def own(home):
+    shutil.copytree(FIXTURES / "store_v1_own", home, dirs_exist_ok=True)
+    return pd.read_csv("results.csv")
+
+
+def test_a_released_folder_with_a_users_classes_opens_whole(own, cli):
+    status, output, _ = cli("report", *OWN)
+    assert status == 0 and Path("findings.txt").read_text() in output
+    assert_frame_equal(pd.read_csv("results.csv")[own.columns], own, check_exact=True)
