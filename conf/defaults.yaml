@@ -16,10 +16,14 @@ loss: null # the method's own
 seed: 0
 sweep:
   n: [64, 128, 256, 512, 1024, 2048, 4096]
+  large_n: []
   alpha: [0.5]
   rounds: []
   max_work: null
+  max_large_seconds: 30.0
   replicates: 32
+  effort: 0
+added: false # true for a case that a built-in experiment has gained since the first release
 cases: null
 grid: null
 
@@ -28,12 +32,14 @@ measurements:
   curve: {_target_: simulate.sweep.standard.FittedCurve}
 jobs: {}
 references: true
+settle: {minutes: null, below: null}
 findings: null
 standard_figures: true
 
 output_dir: null # results/<experiment>
 executor: null # local
 shard: null
+verify: true
 limits:
   max_cells: 1.0e+9
   max_rounds: 1.0e+8

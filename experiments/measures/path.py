@@ -41,6 +41,7 @@ class AlongPath(PathMeasurement):
     points: int = POINTS
     replicates: int | None = None
     table = "path"
+    needs_points = False
 
     def __post_init__(self) -> None:
         require(self.replicates is None or self.replicates >= 1, "replicates", "at least 1", self.replicates)
@@ -51,12 +52,13 @@ class AlongPath(PathMeasurement):
         evaluator, path = Evaluator(trial.P, None, trial.rng(), self.points), trial.path
 
         def row(s: int, score: Score) -> Rows:
-            f = score(trial.X)
+            sample = trial.tally(score)
+            f = score(sample.X)
             return {
                 "round": s,
                 "excess_risk": evaluator(score).excess_risk,
-                "train_error": (predict(f) != trial.y).mean(),
-                "least_margin": (trial.y * f).min() / (np.abs(path.steps[:s]).sum() or 1.0),
+                "train_error": sample.mean(predict(f) != sample.y),
+                "least_margin": (sample.y * f).min() / (np.abs(path.steps[:s]).sum() or 1.0),
             }
 
         return as_columns([row(s, path.score(s)) for s in spaced_rounds(t, self.per_doubling)])

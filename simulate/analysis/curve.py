@@ -45,9 +45,9 @@ class Curve:
     def quantile(self, level: float) -> float:
         return float(stdtrit(self.counts.min() - 1, level))
 
-    def rate(self) -> tuple[float, float, float]:
-        """Minus the slope of log(mean) on log n, and its 95% interval."""
+    def rate(self, tail: float = 0.025) -> tuple[float, float, float]:
+        """Minus the slope of log(mean) on log n, and an interval that misses with probability `tail` on each side."""
         x = np.log(self.n) - np.log(self.n).mean()
         contrast = -x / (x @ x)
-        rate, margin = (float(contrast @ np.log(self.means)), self.quantile(0.975) * float(self.error(contrast)))
+        rate, margin = (float(contrast @ np.log(self.means)), self.quantile(1 - tail) * float(self.error(contrast)))
         return rate, rate - margin, rate + margin

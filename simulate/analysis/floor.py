@@ -16,6 +16,7 @@ SHARES = np.linspace(0, 0.98, 50)
 HALF = 25  # the index of ½
 LEVEL = 0.915  # one-sided; it keeps the error at a floor of ½ under 10%
 LACK_OF_FIT = 0.005
+STRAIGHT = 0.1
 SLOW = 0.225
 RESOLVED = 3.5  # standard errors between floors of 0 and ½, which find 98% of power laws
 
@@ -39,18 +40,32 @@ class FloorProfile:
         return min(float(np.interp(quantile, self.evidence[edge : edge + 2], self.floors[edge : edge + 2])), ceiling)
 
 
-def floor_test(curve: Curve, upper: int) -> tuple[bool, float]:
+def floor_test(curve: Curve, upper: int, allowance: float = 1.0) -> tuple[bool, float]:
     """Whether a floor of half the last mean is ruled out, and a 95% upper bound on the floor.
 
     A curve that starts slowly and ends on a floor is straighter than either part, so its small n argue against a
     floor that is there. The bound therefore rests on the last `upper` sizes alone. So does the test, unless they
     are too noisy to decide, the fall is too fast for such a curve to imitate easily, and the model fits all sizes.
+    A bound that is itself under half the last mean rules that floor out, so the two never disagree that way.
     """
     recent = deciding = _profile(curve.last(upper))
     if recent.evidence[HALF] - recent.evidence[0] < RESOLVED and curve.last(upper).rate()[0] >= SLOW:
         whole = _profile(curve)
         deciding = whole if whole.fits else recent
-    return bool((deciding.evidence[HALF:] > deciding.curve.quantile(LEVEL)).all()), recent.upper_bound(0.95)
+    bound = recent.upper_bound(1 - 0.05 * allowance)
+    is_rejected = (deciding.evidence[HALF:] > deciding.curve.quantile(1 - (1 - LEVEL) * allowance)).all()
+    return bool(is_rejected or bound < curve.means[-1] / 2), bound
+
+
+def is_power_law(curve: Curve) -> bool:
+    """Whether a straight line on log scales fits within the noise, or misses no mean by more than STRAIGHT."""
+    design = np.column_stack([np.ones(len(curve.n)), np.log(curve.n)])
+    logs = np.log(curve.means)
+    if np.abs(logs - design @ np.linalg.lstsq(design, logs)[0]).max() <= STRAIGHT:
+        return True
+    whiten = np.linalg.inv(np.linalg.cholesky(_covariance(curve)))
+    residual = whiten @ (logs - design @ np.linalg.lstsq(whiten @ design, whiten @ logs)[0])
+    return bool(residual @ residual <= chdtri(len(curve.n) - 2, LACK_OF_FIT))
 
 
 def _covariance(curve: Curve) -> Floats:

@@ -1,52 +1,68 @@
 """Someone's own table of results, checked and put in the shape of ours."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from simulate.analysis.tables import CURVE, METRICS, TRAINING
-from simulate.core.errors import InputError
+from simulate.core.arrays import Floats
+from simulate.core.errors import InputError, require, suggest
 from simulate.core.user_table import UserTable, read_table
 
 _PARTS = ["distribution", "method", "learner", "loss"]
+_NUMBERS = ["alpha", "t", *METRICS, *TRAINING]
+COLUMNS = ["n", "replicate", *CURVE, *_PARTS, *_NUMBERS, "phi_reliable", "test_error", "bayes_risk"]
+_OURS = ["evaluator", "sampling", "search", "stopped", "rounds_done", *(f"{metric}_se" for metric in METRICS)]
+"""Columns of our own results that an analysis has no use for."""
 
 
-def read_results(path: Path) -> tuple[pd.DataFrame, list[str]]:
+def read_results(
+    source: Path | pd.DataFrame, columns: Mapping[str, str], bayes_risk: float | None
+) -> tuple[pd.DataFrame, list[str]]:
     """The results, and what the reader of the report should know about them."""
-    table = read_table(path, ["n", "excess_risk"])
+    for name in set(columns) - set(COLUMNS):
+        raise InputError(f"columns.{name} is not a column of ours. {suggest(name, COLUMNS)}")
+    require(bayes_risk is None or 0 <= bayes_risk <= 0.5, "bayes_risk", "from 0 to 0.5", bayes_risk)
+    table = read_table(source, ["n", ("excess_risk", "test_error") if bayes_risk is None else "test_error"], columns)
+    table = _without_missing_labels(table)
     cells, n = table.cells, table.numbers("n")
     table.refuse((n < 1) | (n != n.round()) | (n > 1e18), "n", "is not a sample size: write whole numbers like 1024")
     # A spreadsheet that groups thousands with a point writes 1.000, which would read as 1.
     table.refuse(cells["n"].str.fullmatch(r"\d{1,3}[.,]\d{3}").to_numpy(bool), "n", "is ambiguous: write it like 1000")
-    _refuse_slips(table)
+    _refuse_slips(table, [*CURVE, *_PARTS, "replicate"])
     results = pd.DataFrame({name: cells[name] for name in _PARTS if name in cells}, index=cells.index)
-    for name in ("alpha", "t", *METRICS, *TRAINING):
-        if name in cells:
-            results[name] = table.numbers(name, finite=name == "excess_risk")
-    table.refuse(results["excess_risk"].abs().to_numpy() > 1, "excess_risk", "is beyond ±1: give risks as fractions")
+    for name in (name for name in _NUMBERS if name in cells and name != "excess_risk"):
+        results[name] = table.numbers(name, finite=False)
+    results["excess_risk"] = _excess(table, bayes_risk)
     if "phi_reliable" in cells:
         flags = cells["phi_reliable"].str.lower()
         table.refuse(~flags.isin(["", "true", "false", "1", "0"]).to_numpy(), "phi_reliable", "is not true or false")
         results["phi_reliable"] = ~flags.isin(["false", "0"])
     results = results.assign(n=n.astype(np.int64), case=_cases(table), schedule=_schedules(table, results))
+    notices = []
+    while telling := _separating(table, results):
+        _refuse_slips(table, [telling])
+        table.refuse((cells[telling] == "").to_numpy(), telling, "is a missing value: fill it in on every row")
+        results["case"] = (results["case"] + ", " + cells[telling]).str.removeprefix(", ")
+        results[telling] = cells[telling]
+        notices.append(f"The column {telling} tells curves apart. If it should not, remove it.")
+    results["case"] = results["case"].replace("", "results")
     if "t" in results:
         first = results.groupby([*CURVE, "n"])["t"].transform("first")
         problem = "differs from an earlier row's at this n: tell the stopping rules apart with a column named schedule"
         table.refuse((results["t"].notna() & (results["t"] != first)).to_numpy(), "t", problem)
-    notices = []
     if "replicate" in cells:
         table.refuse((cells["replicate"] == "").to_numpy(), "replicate", "is a missing value: fill it in")
         results["replicate"] = pd.factorize(cells["replicate"])[0]
-        problem = "repeats an earlier row's replicate at this n: tell the curves apart with a column named case"
+        problem = "repeats an earlier row's replicate at this n: tell the curves apart with columns.case=NAME"
         table.refuse(results.duplicated([*CURVE, "n", "replicate"]).to_numpy(), "replicate", problem)
     else:
         results["replicate"] = results.groupby([*CURVE, "n"]).cumcount()
-    known = {*results.columns, "evaluator", *(f"{metric}_se" for metric in METRICS)}
-    if unused := [name for name in cells if name not in known]:
-        notices.append(
-            f"These columns were not used: {', '.join(map(str, unused))}. A column named case separates curves."
-        )
+    if unused := [str(name) for name in cells if name not in (*results, *COLUMNS, *_OURS, *table.row_labels)]:
+        notices.append(f"These columns were not used: {', '.join(unused)}. To split on one, add columns.case=NAME.")
     if negative := int((results.filter(METRICS) < 0).any(axis=1).sum()):
         notices.append(
             f"{negative} rows have a negative excess. A true excess is never negative: this is the noise of a test "
@@ -57,9 +73,61 @@ def read_results(path: Path) -> tuple[pd.DataFrame, list[str]]:
     return results.iloc[np.lexsort((results["n"], order))].reset_index(drop=True), notices
 
 
-def _refuse_slips(table: UserTable) -> None:
+def _without_missing_labels(table: UserTable) -> UserTable:
+    """R writes NA where a label does not apply. Among the names of cases or methods it is one more name."""
+    cells = table.cells.copy()
+    for name in cells.columns.intersection(["schedule", "learner", "loss", "phi_reliable"]):
+        cells[name] = cells[name].mask(table.missing(name), "")
+    unfilled = [name for name in ("replicate", "case", *_PARTS[:2]) if name in cells and not table.has(name)]
+    return replace(table, cells=cells.drop(columns=unfilled))
+
+
+def _excess(table: UserTable, bayes_risk: float | None) -> Floats:
+    if bayes_risk is None and "excess_risk" in table.cells:
+        excess = table.numbers("excess_risk")
+        table.refuse(np.abs(excess) > 1, "excess_risk", "is beyond ±1: give risks as fractions")
+        return excess
+    if (bayes_risk is None) != table.has("bayes_risk"):
+        raise InputError(
+            f"{table.path} has test_error, which needs R* once: as bayes_risk=R, or as a column bayes_risk"
+        )
+    if bayes_risk is not None and "distribution" in table.cells and table.cells["distribution"].nunique() > 1:
+        raise InputError(f"bayes_risk: {table.path} has several distributions. Give each its R* in a column bayes_risk")
+    risks = {
+        name: table.numbers(name) for name in ("test_error", "bayes_risk") if name != "bayes_risk" or table.has(name)
+    }
+    for name, values in risks.items():
+        table.refuse((values < 0) | (values > 1), name, "is not between 0 and 1: give risks as fractions")
+    return risks["test_error"] - risks.get("bayes_risk", bayes_risk or 0.0)
+
+
+def _separating(table: UserTable, results: pd.DataFrame) -> str | None:
+    """An unknown column of text whose values stand for different curves; of several, that with fewest values."""
+    cells = table.cells
+    unknown = [str(name) for name in cells if name not in (*COLUMNS, *_OURS, *results) and table.is_text(str(name))]
+    for name in sorted(unknown, key=lambda name: cells[name].nunique()):
+        rows = results[[*CURVE, "n"]].assign(value=cells[name])
+        if "replicate" not in cells:
+            is_telling = any(_recur(curve) for _, curve in rows.groupby(CURVE))
+        else:  # a value that keeps to one size, as a time stamp does, names no curve
+            values = rows.groupby([*CURVE, "n", cells["replicate"]])["value"].nunique()
+            is_telling = values.max() > 1 and rows.groupby("value")["n"].nunique().max() >= min(rows["n"].nunique(), 2)
+        if is_telling:
+            return name
+    return None
+
+
+def _recur(curve: pd.DataFrame) -> bool:
+    """Whether several values are at every n, or equally often at most sizes, as when a slow method stops early."""
+    counts = curve.groupby(["value", "n"]).size().groupby("value").agg(["size", "min", "max"])
+    sizes = curve["n"].nunique()
+    is_even = (2 * counts["size"] > sizes) & (counts["min"] == counts["max"]) & (counts["min"] > 1)
+    return bool(((counts["size"] == sizes) | is_even).sum() > 1) and (sizes > 1 or counts["min"].min() > 1)
+
+
+def _refuse_slips(table: UserTable, names: list[str]) -> None:
     """A misspelt name would split a curve in two, and a row of totals would pass for a replicate."""
-    for name, cells in table.cells.filter([*CURVE, *_PARTS, "replicate"]).items():
+    for name, cells in table.cells.filter(names).items():
         plain = cells.str.normalize("NFKC").str.casefold().str.rstrip(". ")
         totals = plain.str.fullmatch("(grand |sub)?totals?|sum|mean|average") & ~plain.duplicated(keep=False)
         table.refuse(totals.to_numpy(bool), str(name), "marks a row of totals: remove the row")
@@ -77,7 +145,7 @@ def _cases(table: UserTable) -> "pd.Series[str]":
             table.refuse((cells[name] == "").to_numpy(), name, "is a missing value: fill it in on every row")
     for name in telling:
         case = case.where(cells[name] == "", case + ", " + cells[name])
-    return case.str.removeprefix(", ").replace("", "results")
+    return case.str.removeprefix(", ")
 
 
 def _schedules(table: UserTable, results: pd.DataFrame) -> "pd.Series[str]":

@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 from rich import box
@@ -10,33 +11,57 @@ from rich.table import Table
 from rich.text import Text
 from threadpoolctl import threadpool_limits
 
-from simulate import study as flow
-from simulate.config.load import Study, load
+from simulate.config.load import load
 from simulate.core.errors import InputError
+from simulate.core.typed import checked
+from simulate.flow import running
+from simulate.flow.analysis import analyze
+from simulate.flow.outcome import Outcome
+from simulate.flow.settle import settled
+from simulate.flow.study import Invocation, Study
 from simulate.report.evidence import left_out
-from simulate.report.wording import curve_names, means_table, verdict_table
+from simulate.report.wording import curve_names, duration, means_table, verdict_table
 from simulate.sweep.executors import peak_memory
 from simulate.sweep.probe import cpu_seconds
 
+_SHOWN = [
+    "case",
+    "schedule",
+    "n",
+    "last excess risk",
+    "rate [95%]",
+    "verdict",
+    "basis",
+    "limit",
+    "held back by",
+    "theory",
+]
 _COLOURS = {"converging": "green", "plateau": "yellow", "diverging": "red"}
 
 
 def perform(verb: str, words: list[str], multirun: bool, config_dir: Path | None, show_config: bool) -> int:
     if verb == "analyze":
-        folder = _take(words, "output_dir")
-        if len(words) != 1:
-            raise InputError("analyze takes one file, and optionally output_dir=DIR")
-        return _show(flow.analyze(words[0], folder))
+        return _analyze(words)
     task = _take(words, "task") if verb == "replay" else None
     study = load(words, multirun=multirun, config_dir=config_dir)
     if show_config:
-        print(study.yaml, end="")
+        print(cast(Invocation, study.invocation).yaml, end="")
         return 0
     if verb == "replay":
         return _replay(study, task)
     if verb in ("plan", "status"):
         return _plan(study) if verb == "plan" else _status(study)
-    return _show(flow.report(study) if verb == "report" else flow.execute(study))
+    return _show(study.report() if verb == "report" else study.run())
+
+
+def _analyze(words: list[str]) -> int:
+    folder = _take(words, "output_dir")
+    bayes_risk = checked(_take(words, "bayes_risk"), float | None, "bayes_risk")
+    keys = [word.partition("=")[0] for word in words if word.startswith("columns.") and "=" in word]
+    columns = {key.removeprefix("columns."): _take(words, key) or "" for key in dict.fromkeys(keys)}
+    if len(words) != 1:
+        raise InputError("analyze takes one file, and optionally output_dir=DIR, columns.OURS=YOURS and bayes_risk=R")
+    return _show(analyze(words[0], folder, columns=columns, bayes_risk=bayes_risk))
 
 
 def _take(words: list[str], key: str) -> str | None:
@@ -46,10 +71,10 @@ def _take(words: list[str], key: str) -> str | None:
     return found[-1].partition("=")[2] if found else None
 
 
-def _show(outcome: flow.Outcome) -> int:
+def _show(outcome: Outcome) -> int:
     rows = verdict_table(outcome) if outcome.report else pd.DataFrame()
     if len(rows):
-        _print_table(rows.filter(["case", "schedule", "n", "last excess risk", "rate [95%]", "verdict", "theory"]))
+        _print_table(rows.filter(_SHOWN))
         overall = outcome.overall
         undecided = overall.assign(curve=curve_names(overall)).query("verdict == 'inconclusive'")
         for reason, curves in undecided.groupby("reason", sort=False)["curve"]:
@@ -82,25 +107,16 @@ def _show_failures(failures: pd.DataFrame) -> None:
         print(f"… and {len(failures) - 5} more failures.")
 
 
-def _duration(seconds: float) -> str:
-    return (
-        f"{seconds:.0f} s"
-        if seconds < 600
-        else f"{seconds / 60:.0f} min"
-        if seconds < 36000
-        else f"{seconds / 3600:.0f} h"
-    )
-
-
 def _plan(study: Study) -> int:
-    tasks, total = flow.missing_tasks(study), sum(1 for _ in study.plan.tasks({}, study.shard))
+    tasks, total = running.missing_tasks(study), sum(1 for _ in study.plan.tasks({}, study.shard))
     workers, seconds = study.executor.workers(tasks), cpu_seconds(tasks)
-    print(f"{study.name}: {len(study.cases)} case{'s' * (len(study.cases) > 1)}, in {study.output_dir}")
+    name = cast(Invocation, study.invocation).experiment
+    print(f"{name}: {len(study.cases)} case{'s' * (len(study.cases) > 1)}, in {study.output_dir}")
     print(f"Tasks: {total} in all, {total - len(tasks)} done or queued, {len(tasks)} missing")
     if tasks:
         print(f"Peak memory: about {peak_memory(tasks) / 2**30:.2f} GB for each of {workers} workers")
         print(
-            f"CPU time: about {_duration(seconds)}, or {_duration(seconds / min(workers, len(tasks)))} on those workers"
+            f"CPU time: about {duration(seconds)}, or {duration(seconds / min(workers, len(tasks)))} on those workers"
         )
     for line in left_out(study.cases):
         print(line)
@@ -108,17 +124,17 @@ def _plan(study: Study) -> int:
 
 
 def _status(study: Study) -> int:
-    queued = bool(study.executor.queued(study.output_dir))
-    collected = flow.stored(study, rows=False)
+    queued = bool(study.executor.queued(running.store_of(study).folder.parent))
+    study, notes = running.as_stored(study)
+    collected = running.stored(study, rows=False)
     print(
         f"Tasks: {collected.total} in all, {collected.done} done, {len(collected.failures)} failed, "
         f"{collected.missing} missing"
     )
     if queued:
-        print(
-            f"Jobs are queued or running; {len(flow.missing_tasks(study))} of the unfinished tasks are not among them."
-        )
-    for line in collected.notices:
+        unclaimed = len(running.missing_tasks(study))
+        print(f"Jobs are queued or running; {unclaimed} of the unfinished tasks are not among them.")
+    for line in (*collected.notices, *notes):
         print(line)
     _show_failures(collected.failures)
     return 0 if collected.complete else 1
@@ -126,6 +142,7 @@ def _status(study: Study) -> int:
 
 def _replay(study: Study, name: str | None) -> int:
     """Run one task in this process, and store nothing."""
+    study, _ = settled(study, running.store_of(study), None)
     task = next((task for task in study.plan.tasks({}) if task.name == name), None)
     if task is None:
         raise InputError(
@@ -134,7 +151,7 @@ def _replay(study: Study, name: str | None) -> int:
         )
     print(f"Replaying {task.work.label}, replicate {task.replicate}")
     with threadpool_limits(1):
-        started = task.work.start(task.replicate, task.units)
-        for unit in task.units:
-            print(f"{unit.source.table}:", pd.DataFrame(task.compute(unit, started)).to_string(max_rows=6), sep="\n")
+        started = task.work.start(task.replicate, task.requests)
+        for request in task.requests:
+            print(f"{request.table}:", pd.DataFrame(request.compute(started)).to_string(max_rows=6), sep="\n")
     return 0

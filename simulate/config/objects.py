@@ -1,54 +1,40 @@
-"""Building objects from `_target_` nodes, with each parameter checked against its annotation."""
+"""Building objects from `_target_` nodes. pydantic checks each parameter, and this names the key in any complaint."""
 
-import contextlib
 import dataclasses
+import functools
 import inspect
-import pkgutil
 import typing
 from collections import abc
 from collections.abc import Callable, Mapping
-from functools import cache
 from typing import Any, TypeVar
 
-from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
+from hydra.errors import HydraException
+from hydra.utils import instantiate
 
 from simulate.core.errors import BadValueError, InputError, suggest
 from simulate.core.power_law import PowerLaw
 from simulate.core.recipe import Recipe
+from simulate.core.typed import checked, has_origin, locate, signature
+from simulate.flow import parts
 
 Kind = TypeVar("Kind")
-META = ("_target_", "name")
+LABEL = "_label_"
+"""Where a part's label goes if its class has a field called `name`."""
+HYDRA_KEYS = ("_args_", "_partial_", "_convert_", "_recursive_")
 MISSING = "???"
-
-
-def locate(path: object, key: str) -> Any:
-    """Whatever a dotted name such as my.Wave refers to."""
-    try:
-        return pkgutil.resolve_name(str(path))
-    except Exception as error:  # importing runs the user's code, which can raise anything
-        raise InputError(
-            f"{key}: cannot import {path} ({type(error).__name__}: {error}). Give module.name, with the module "
-            "installed, in the current folder or in --config-dir"
-        ) from error
+DEFAULT = "<default>"
+"""Stands for a default that YAML cannot spell; the parameter is then left to the class."""
 
 
 def is_estimator(target: object) -> bool:
-    """Whether this is a third-party classifier, whose parameters are its own to check."""
-    return inspect.isclass(target) and hasattr(target, "fit") and hasattr(target, "predict")
-
-
-def _signature(target: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    try:
-        return dict(inspect.signature(target, eval_str=True).parameters)
-    except NameError:  # an annotation that only a type checker can resolve
-        return dict(inspect.signature(target).parameters)
+    return inspect.isclass(target) and parts.is_estimator(target)
 
 
 def parameters(target: Any) -> dict[str, inspect.Parameter]:
     """The named parameters of a class or function. An object that is ready to use has none."""
-    if not (inspect.isclass(target) or inspect.isfunction(target)):
+    if not (inspect.isclass(target) or inspect.isfunction(target) or isinstance(target, functools.partial)):
         return {}
-    return {name: p for name, p in _signature(target).items() if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+    return {name: p for name, p in signature(target).items() if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
 
 
 def defaults(target: Any) -> dict[str, Any]:
@@ -64,13 +50,26 @@ def as_node(value: Any) -> Any:
     return value if isinstance(value, bool | int | float | str | None) else DEFAULT
 
 
-DEFAULT = "<default>"
-"""Stands for a default that YAML cannot spell; the parameter is then left to the class."""
+def _given(node: Mapping[str, Any], target: Any) -> dict[str, Any]:
+    own = ("_target_", LABEL, *HYDRA_KEYS, *(() if "name" in parameters(target) else ["name"]))
+    return {name: value for name, value in node.items() if name not in own}
 
 
-def build(node: Mapping[str, Any], key: str, kind: type[Kind], supplied: Mapping[str, Any] | None = None) -> Kind:
-    """The object that a node describes. `supplied` holds ready values for those parameters that it has."""
-    built = _construct(node, key, supplied or {})
+def build(node: Mapping[str, Any], key: str, kind: Any = object, supplied: Mapping[str, Any] | None = None) -> Any:
+    """The object that a node describes, which must be of the given kind. `supplied` holds ready arguments."""
+    built = target = locate(node["_target_"], f"{key}._target_")
+    given = _given(node, target)
+    if set(HYDRA_KEYS) & set(node):
+        own = {name: node[name] for name in ("_target_", *HYDRA_KEYS) if name in node}
+        try:
+            built = instantiate({"_convert_": "all"} | own | {"_partial_": True})
+        except HydraException as error:
+            raise InputError(f"{key}: {' '.join(str(error).split())}") from None
+        # What `_args_` has bound is no longer a keyword, so its default, which was filled in, must go.
+        bound = {name: value for name, value in defaults(target).items() if name not in parameters(built)}
+        given = {name: value for name, value in given.items() if name not in bound or value != bound[name]}
+    if inspect.isclass(target) or inspect.isfunction(target) or given or built is not target:
+        built = call(built, given, key, supplied, later=checked(node.get("_partial_", False), bool, f"{key}._partial_"))
     if not isinstance(built, kind):
         raise InputError(
             f"{key}._target_: {node['_target_']} does not give a {kind.__name__}. Subclass "
@@ -79,39 +78,35 @@ def build(node: Mapping[str, Any], key: str, kind: type[Kind], supplied: Mapping
     return built
 
 
-def _construct(node: Mapping[str, Any], key: str, supplied: Mapping[str, Any]) -> Any:
-    target = locate(node["_target_"], f"{key}._target_")
-    given = {name: value for name, value in node.items() if name not in META}
-    if not (inspect.isclass(target) or inspect.isfunction(target) or given):
-        return target
-    return call(target, given, key, supplied)
-
-
 def call(
-    target: Callable[..., Kind], given: Mapping[str, Any], key: str, supplied: Mapping[str, Any] | None = None
+    target: Callable[..., Kind],
+    given: Mapping[str, Any],
+    key: str,
+    supplied: Mapping[str, Any] | None = None,
+    *,
+    later: bool = False,
 ) -> Kind:
-    """Call `target` with config values, turning every complaint into a message that names the key."""
+    """Call `target` with config values, or `later` only bind them."""
     known = parameters(target)
-    is_open = not known or any(p.kind is p.VAR_KEYWORD for p in _signature(target).values())
-    arguments = {name: value for name, value in (supplied or {}).items() if name in known}
+    is_open = not signature(target) or any(p.kind is p.VAR_KEYWORD for p in signature(target).values())
+    arguments = dict(supplied or {})
     for name, value in given.items():
         if name not in known and not is_open:
             raise InputError(f"{key}.{name} is not a key. {suggest(str(name), known)}")
         if value not in (MISSING, DEFAULT):
             arguments[name] = coerce(value, known[name].annotation if name in known else Any, f"{key}.{name}")
+    if later:
+        return typing.cast(Kind, functools.partial(target, **arguments))
     for name, parameter in known.items():
         if name not in arguments and parameter.default is parameter.empty:
             raise InputError(f"{key}.{name} has no value: add {key}.{name}=…")
     try:
         return target(**arguments)
-    except BadValueError as error:
-        raise InputError(f"{key}.{error}") from None
     except InputError as error:
-        raise InputError(f"{key}: {error}") from None
-    except Exception as error:  # a user's own constructor
-        raise InputError(
-            f"{key}: {getattr(target, '__name__', target)} raised {type(error).__name__}: {error}"
-        ) from error
+        raise InputError(f"{key}{'.' if isinstance(error, BadValueError) else ': '}{error}") from None
+    except (Exception, SystemExit) as error:  # a user's own constructor
+        name = getattr(target, "__name__", str(target))
+        raise InputError(f"{key}: {name} raised {type(error).__name__}: {error}") from error
 
 
 def recipe(node: Any, key: str) -> Recipe:
@@ -121,51 +116,36 @@ def recipe(node: Any, key: str) -> Recipe:
 
     def parameter(value: Any, key: str) -> Any:
         if isinstance(value, dict) and "_target_" in value:
-            return recipe(value, key)
+            return build(value, key) if value.get("_partial_") else recipe(value, key)
         if isinstance(value, dict) and "exponent" in value:
             return call(PowerLaw, value, key)
         return [parameter(item, key) for item in value] if isinstance(value, list) else value
 
-    values = {name: parameter(value, f"{key}.{name}") for name, value in node.items() if name not in META}
-    return Recipe(locate(node["_target_"], f"{key}._target_"), values)
+    target = locate(node["_target_"], f"{key}._target_")
+    values = {name: parameter(value, f"{key}.{name}") for name, value in _given(node, target).items()}
+    return Recipe(
+        target, values, arguments=tuple(parameter(checked(node.get("_args_", []), list, f"{key}._args_"), key))
+    )
 
 
 def coerce(value: Any, hint: Any, key: str) -> Any:
-    """A config value as the annotated type: 1e5 as an int, a list as a tuple, a dotted name as a function."""
+    """A config value as the annotated type: a node as its object, and a dotted name as its function."""
     options = [hint, *typing.get_args(hint)]
-    origins: list[Any] = [typing.get_origin(option) for option in options]
     if hint is Recipe:
         return recipe(value, key)
     if isinstance(value, dict) and "_target_" in value:
         return build(
             value, key, hint if inspect.isclass(hint) and hint not in (Any, inspect.Parameter.empty) else object
         )
-    if isinstance(value, list):
-        value = [coerce(item, Any, f"{key}[{k}]") if isinstance(item, dict) else item for k, item in enumerate(value)]
-    if isinstance(value, str) and abc.Callable in origins:
+    if isinstance(value, dict) and (classes := list(filter(dataclasses.is_dataclass, options))):
+        return call(typing.cast(Any, classes[0]), value, key)
+    if isinstance(value, str) and has_origin(hint, abc.Callable):
         value = locate(value, key)
-    if isinstance(value, dict) and PowerLaw in options:
-        return call(PowerLaw, value, key)
-    if hint is Any or hint is inspect.Parameter.empty or isinstance(hint, str):
-        return value
-    if tuple in origins:
-        item = next(typing.get_args(option)[0] for option in options if typing.get_origin(option) is tuple)
-        if isinstance(value, list) and dataclasses.is_dataclass(item):
-            return tuple(call(typing.cast(Any, item), coerce(v, dict, key), f"{key}[{k}]") for k, v in enumerate(value))
-        if float not in options and not isinstance(value, list | None):
-            value = [value]
-    if bool not in options and any(isinstance(item, bool) for item in (value if isinstance(value, list) else [value])):
-        raise InputError(f"{key} cannot be true or false")
-    try:
-        return _adapter(hint).validate_python(value)
-    except ValidationError as error:
-        raise InputError(
-            f"{key}: {error.errors()[0]['msg'].replace('Input', 'it')}, not {error.errors()[0]['input']!r}"
-        ) from None
-
-
-@cache
-def _adapter(hint: Any) -> TypeAdapter[Any]:
-    with contextlib.suppress(PydanticUserError):  # a dataclass brings its own config
-        return TypeAdapter(hint, config=ConfigDict(arbitrary_types_allowed=True))
-    return TypeAdapter(hint)
+    if isinstance(value, list):
+        item = next((typing.get_args(option)[0] for option in options if typing.get_origin(option) is tuple), Any)
+        value = [coerce(v, Any, f"{key}[{k}]") if isinstance(v, dict) else v for k, v in enumerate(value)]
+        if dataclasses.is_dataclass(item):
+            return tuple(
+                call(typing.cast(Any, item), checked(v, dict, key), f"{key}[{k}]") for k, v in enumerate(value)
+            )
+    return checked(value, hint, key)

@@ -5,9 +5,13 @@ The compose API works on every Python, hides no failure and leaves no `outputs/`
 
 import copy
 import functools
+import re
+import tempfile
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeAlias, cast
 
+import hydra
 import yaml
 from hydra import compose, initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
@@ -18,10 +22,12 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from simulate.config.catalogue import BUILT_IN, GROUPS, Catalogue
+from simulate.config.quoting import TEXT_KEYS, quote_into
 from simulate.core.errors import InputError
 
 Tree: TypeAlias = dict[str, Any]
 MAX_CASES = 10_000
+_VERSION_BASE: dict[str, Any] = {"version_base": "1.3"} if hydra.__version__.startswith("1.3") else {}
 
 
 def _plain(value: Any) -> Any:
@@ -34,11 +40,12 @@ def _plain(value: Any) -> Any:
 
 def parse_override(text: str, catalogue: Catalogue, multirun: bool) -> tuple[str, list[Any], bool]:
     """An override's key, its values, and whether it is a sweep. `+key` is `key`, and `~key` is `key=null`."""
+    key, _, value = text.lstrip("+").partition("=")
+    is_text = value and key.rpartition(".")[2] in TEXT_KEYS - {"cases", "label"}
     try:
         override = OverridesParser.create().parse_overrides([text])[0]
     except HydraException as error:
-        key, _, value = text.partition("=")
-        if value and key in ("output_dir", "distribution.path") and "'" not in value:  # any file name will do
+        if is_text and "'" not in value:  # any title or file name will do
             return key, [value], False
         raise InputError(
             f"cannot read {text!r}: {str(error).splitlines()[0]}. Write key=value, with a list as key=[1,2] and "
@@ -48,7 +55,10 @@ def parse_override(text: str, catalogue: Catalogue, multirun: bool) -> tuple[str
     if override.is_delete():
         return key, [None], False
     if not override.is_sweep_override():
-        return key, [_plain(override.value())], False
+        is_misread = (is_text or key == "cases") and isinstance(override.value(), bool | int | float)
+        if key == "cases" and re.fullmatch(r"\[[\w.,+ -]+\]", value):  # the label 1.10 is not the number 1.1
+            return key, [[label.strip() for label in value[1:-1].split(",")]], False
+        return key, [value if is_misread else _plain(override.value())], False
     if not multirun:
         raise InputError(f"{key} has several values. Add -m to run each, or write a list as {key}=[a,b]")
     return key, _sweep(key, override, catalogue), True
@@ -61,6 +71,8 @@ def _sweep(key: str, override: Override, catalogue: Catalogue) -> list[Any]:
     if not override.is_discrete_sweep() or isinstance(value, Glob):
         raise InputError(f"{key}: a sweep must list its values, as in a,b or range(1,5)")
     values = [_plain(item) for _, item in zip(range(MAX_CASES + 1), override.sweep_iterator(), strict=False)]
+    if override.is_range_sweep():  # whose steps add up to 0.12000000000000001
+        values = [float(f"{item:.14g}") if isinstance(item, float) else item for item in values]
     if not values:
         raise InputError(f"{key}: the sweep has no values")
     return values
@@ -92,17 +104,24 @@ class Library:
         if key not in self._loaded:
             user_dir = self.catalogue.user_dir
             built_in = BUILT_IN in self.catalogue.options(group)[key[1]].parents
-            self._loaded[key] = _built_in(*key) if built_in else _compose(*key, str(user_dir and user_dir.resolve()))
+            self._loaded[key] = _built_in(*key) if built_in else _users(*key, cast(Path, user_dir).resolve())
         return copy.deepcopy(self._loaded[key])
 
 
-def _compose(group: str, name: str, user_dir: str | None = None) -> Tree:
-    quoted = user_dir and QuotedString(f"file://{user_dir}", quote=Quote.single).with_quotes()
-    overrides = [f"hydra.searchpath=[{quoted}]"] if quoted else []
-    outer = GlobalHydra.instance().hydra  # the caller may be a Hydra application itself
+def _users(group: str, name: str, folder: Path) -> Tree:
+    with tempfile.TemporaryDirectory(prefix="simulate-") as quoted:
+        quote_into(folder, Path(quoted))
+        return _compose(group, name, quoted, str(folder))
+
+
+def _compose(group: str, name: str, *folders: str) -> Tree:
+    paths = ",".join(QuotedString(f"file://{folder}", quote=Quote.single).with_quotes() for folder in folders)
+    overrides = [f"hydra.searchpath=[{paths}]"] if paths else []
+    # The caller may be a Hydra application itself, and Hydra has no public way to compose beside its one instance.
+    outer = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
     try:
-        with initialize_config_dir(str(BUILT_IN), version_base="1.3"):
+        with initialize_config_dir(str(BUILT_IN), **_VERSION_BASE):
             composed = compose("defaults", [f"{group}={name}", *overrides])
         tree = cast(Tree, OmegaConf.to_container(composed))
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, OSError) as error:

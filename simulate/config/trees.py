@@ -4,22 +4,20 @@ import dataclasses
 import inspect
 import itertools
 import math
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from simulate.config.catalogue import PARTS
-from simulate.config.objects import as_node, coerce, defaults, is_estimator, locate, parameters
-from simulate.config.sources import MAX_CASES, Library, Tree, merged
-from simulate.core.errors import InputError, suggest
+from simulate.config.objects import HYDRA_KEYS, LABEL, as_node, coerce, defaults, is_estimator, parameters
+from simulate.config.sources import MAX_CASES, Library, Tree, merged, resolved
+from simulate.core.errors import InputError, require, suggest
+from simulate.core.typed import locate
 from simulate.distributions import Distribution
+from simulate.flow.parts import snake_case
 
-CASE_KEYS = (*PARTS, "seed", "sweep", "measurements", "jobs")
-
-
-def snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().replace("ada_boost", "adaboost").replace("_boost", "boost")
+CASE_KEYS = (*PARTS, "seed", "sweep", "measurements", "jobs", "added")
+_DEFAULT_PARTS = {"distribution": "triangle", "method": "adaboost"}
 
 
 @dataclass(frozen=True)
@@ -32,13 +30,13 @@ class CaseTree:
 def assign(node: Any, key: str, value: Any, is_open: bool = False) -> bool:
     """Set a dotted key if the tree has it, and say whether it had."""
     head, _, rest = key.partition(".")
-    if not isinstance(node, dict) or key == "name":  # a part's name only labels it
+    if not isinstance(node, dict) or (key == "name" and LABEL not in node):  # a part's name only labels it
         return False
     target = node.get("_target_")
     is_open = is_open or (target not in (None, "???") and is_estimator(locate(target, "_target_")))
     if head == "_target_" and not rest:
         node.clear()
-    elif head not in node and not is_open:
+    elif head not in node and not is_open and not (target and head in HYDRA_KEYS):
         return False
     if not rest:
         node[head] = merged(node.get(head), value)
@@ -48,9 +46,17 @@ def assign(node: Any, key: str, value: Any, is_open: bool = False) -> bool:
     return assign(node[head], rest, value, is_open or head in ("options", "estimator", "marginal"))
 
 
+def require_keys(tree: Tree, known: Sequence[str], place: str) -> None:
+    for key, value in tree.items():
+        if key not in known:
+            raise InputError(f"{place}{key} is not a key. {suggest(str(key), known)}")
+        if key in ("sweep", "measurements", "jobs", "limits", "settle") and not isinstance(value, dict):
+            raise InputError(f"{place}{key} must hold keys of its own, not {value!r}")
+
+
 def keys_of(node: Any, prefix: str = "") -> Iterator[str]:
     for key, value in node.items() if isinstance(node, dict) else ():
-        if key not in ("name", "_target_") and not (value is None and key in PARTS):
+        if key not in ("name", "_target_", LABEL, "added") and not (value is None and key in PARTS):
             yield f"{prefix}{key}"
             yield from keys_of(value, f"{prefix}{key}.")
 
@@ -69,14 +75,23 @@ def complete(library: Library, group: str, spec: Any, fallback: Any = None) -> T
         option, name = library.option(group, spec["name"]), spec["name"]
         if not {"name", "_target_"} & set(option) or (option.get("name") == name and "_target_" not in option):
             raise InputError(f"{group}/{name}.yaml needs a _target_, the class to build")
-        spec = merged(complete(library, group, option), {k: v for k, v in spec.items() if k != "name"}) | {"name": name}
+        base = complete(library, group, option)
+        spec = merged(base, {k: v for k, v in spec.items() if k != "name"}) | {LABEL if LABEL in base else "name": name}
     target = locate(spec["_target_"], f"{group}._target_")
-    node = {"name": snake_case(spec["_target_"].rpartition(".")[2]), "_target_": spec["_target_"]}
+    label = snake_case(spec["_target_"].rpartition(".")[2])
+    node = {LABEL if "name" in parameters(target) else "name": label, "_target_": spec["_target_"]}
     node |= ({} if is_estimator(target) else defaults(target)) | spec
     for name, parameter in parameters(target).items():
         if parameter.annotation is Distribution and node[name] != "???":
             node[name] = complete(library, "distribution", node[name])
     return node
+
+
+def label_of(node: Tree) -> str:
+    """A class's own field `name` labels it too, where it holds text."""
+    name = node.get("name")
+    is_chosen = node.get(LABEL) not in (None, snake_case(node["_target_"].rpartition(".")[2]))
+    return name if isinstance(name, str) and name != "???" and not is_chosen else str(node[LABEL])
 
 
 def _own_part(method: Tree, group: str) -> Tree | None:
@@ -97,32 +112,62 @@ def _own_part(method: Tree, group: str) -> Tree | None:
 
 
 @dataclass
-class Expansion:
+class Grid:
     """Expands an experiment into cases, and keeps track of which overrides found a key to set."""
 
     library: Library
+    root: Tree
+    known: set[str]
     used: set[str] = field(default_factory=set)
-    known: set[str] = field(default_factory=set)
 
-    def cases(
-        self, root: Tree, entries: Mapping[str, Tree], grid: Mapping[str, list[Any]], fixed: Tree, optional: set[str]
-    ) -> list[CaseTree]:
-        """Every key must apply to some case. `optional` holds the keys of the experiment's own grid."""
+    def cases(self, fixed: Tree, swept: Mapping[str, list[Any]]) -> list[CaseTree]:
+        """The experiment's cases under the overrides, or those of them that `cases=[…]` selects by label."""
+        fixed = dict(fixed)
+        chosen = fixed.pop("cases", None)
+        labels = [] if chosen is None else [str(label) for label in (chosen if isinstance(chosen, list) else [chosen])]
+        require(labels or chosen is None, "cases", "a list of labels", labels)
+        entries = self._entries()
+        if labels and set(labels) <= set(entries):
+            return self._expanded({label: entries[label] for label in entries if label in labels}, fixed, swept)
+        cases = self._expanded(entries, fixed, swept)
+        for label in set(labels) - {case.label for case in cases}:
+            raise InputError(f"cases: there is no case {label}. {suggest(label, (case.label for case in cases))}")
+        return [case for case in cases if not labels or case.label in labels]
+
+    def _entries(self) -> dict[str, Tree]:
+        listed = self.root["cases"] or {"": {}}
+        if not isinstance(listed, dict):
+            raise InputError("cases must map each case's label to its settings")
+        entries = {str(label): coerce(entry or {}, dict, f"cases.{label}") for label, entry in listed.items()}
+        for label, entry in entries.items():
+            require_keys(entry, CASE_KEYS, f"cases.{label}.")
+        return entries
+
+    def _expanded(self, entries: Mapping[str, Tree], fixed: Tree, swept: Mapping[str, list[Any]]) -> list[CaseTree]:
+        """Every key must apply to some case."""
+        # An override of a key replaces the grid on it, and choosing a part drops the grid on its parameters.
+        chosen = {key.removesuffix("._target_") for key in (*fixed, *swept)}
+        grid = coerce(self.root["grid"] or {}, dict[str, list[Any]], "grid")
+        grid = {key: values for key, values in grid.items() if not {key, key.partition(".")[0]} & chosen}
+        optional = set(grid)
+        grid |= swept
+        for key, values in grid.items():
+            require(values, f"grid.{key}", "a list of values", values)
         if (size := len(entries) * math.prod(map(len, grid.values()))) > MAX_CASES:
             raise InputError(f"{', '.join(grid)}: the grid has {size} cases or more, above the limit of {MAX_CASES}")
         cases: dict[str, CaseTree] = {}
         for (label, entry), values in itertools.product(entries.items(), itertools.product(*grid.values())):
             point = dict(zip(grid, values, strict=True))
-            tree, applied = self._tree(root, entry, fixed | point)
+            tree, applied = self._tree(entry, fixed | point, {*fixed, *swept})
             varied = {key: _cell(value) for key, value in point.items() if key in applied}
             # A label must not go on naming what an override has replaced.
             changed = {
                 k: _cell(v) for k, v in fixed.items() if k in applied and k.partition(".")[0] in set(entry) & set(PARTS)
             }
             words = [str(v) if k in PARTS else f"{k}={v}" for k, v in (changed | varied).items()]
-            plain = [] if set(PARTS) & set(varied) else [tree["method"]["name"], "on", tree["distribution"]["name"]]
+            plain = [] if set(PARTS) & set(varied) else [label_of(tree["method"]), "on", label_of(tree["distribution"])]
             name = ", ".join(filter(None, [label or ("" if words else " ".join(plain)), *words]))
-            cases.setdefault(name, CaseTree(name, tree, varied))
+            cases.setdefault(name, CaseTree(name, resolved(tree), varied))
         # Choosing a method can leave the experiment's own grid on a learner or a loss with nothing to vary.
         excused = {key for key in optional if "method" in fixed and key.partition(".")[0] in ("learner", "loss")}
         for key in sorted({*fixed, *grid} - self.used - excused):
@@ -135,9 +180,12 @@ class Expansion:
             )
         return list(cases.values())
 
-    def _tree(self, root: Tree, entry: Tree, overrides: Tree) -> tuple[Tree, set[str]]:
+    def _tree(self, entry: Tree, overrides: Tree, typed: set[str]) -> tuple[Tree, set[str]]:
+        """A case's tree, and the keys that applied to it. `typed` holds those that are the user's own overrides."""
+        root = self.root
         tree = {key: merged(root[key], entry[key]) if key in entry else merged({}, root[key]) for key in CASE_KEYS}
         applied = set()
+        is_other = "sweep.n" in typed
         for group in PARTS:
             fallback = _own_part(tree["method"], group) if group in ("learner", "loss") else root[group]
             if fallback is None and group in ("learner", "loss"):
@@ -145,6 +193,10 @@ class Expansion:
                 continue
             if isinstance(root[group], str) and isinstance(entry.get(group), dict):
                 tree[group] = merged({"name": root[group]}, entry[group])
+            own: Any = tree[group] or _DEFAULT_PARTS.get(group, fallback)
+            own = own if isinstance(own, str) else own.get("name", own.get("_target_", ""))
+            is_other |= f"{group}._target_" in typed
+            is_other |= group in typed and overrides[group] not in (own, snake_case(own.rpartition(".")[2]))
             for key, spec in (
                 (group, overrides.get(group)),
                 (f"{group}._target_", {"_target_": overrides.get(f"{group}._target_")}),
@@ -152,15 +204,12 @@ class Expansion:
                 if key in overrides:  # choosing a part drops the experiment's parameters for it
                     tree[group] = spec
                     applied.add(key)
-            tree[group] = complete(
-                self.library,
-                group,
-                tree[group],
-                {"distribution": "triangle", "method": "adaboost"}.get(group, fallback),
-            )
+            tree[group] = complete(self.library, group, tree[group], _DEFAULT_PARTS.get(group, fallback))
         _fill_sections(tree)
+        if is_other:  # the experiment's large sizes were chosen for its own sizes and parts
+            tree["sweep"]["large_n"] = []
         if entry.get("sweep", {}).get("n", ()) is None:  # a case that only lends its parts to jobs stays one
-            overrides = {key: value for key, value in overrides.items() if key != "sweep.n"}
+            overrides = {key: value for key, value in overrides.items() if key not in ("sweep.n", "sweep.large_n")}
         # Shallow keys first, and a class before its parameters.
         for key in sorted(set(overrides) - applied, key=lambda key: key.removesuffix("._target_").count(".")):
             group = key.partition(".")[0]

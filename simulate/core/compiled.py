@@ -29,3 +29,16 @@ def summing_kernel(function: Function) -> Function:
 def finite_kernel(function: Function) -> Function:
     """A kernel that never meets a NaN, so that each of its maxima is one instruction."""
     return kernel(function, fastmath={"nnan", "nsz"})
+
+
+def inlined(function: Function) -> Function:
+    """A kernel that is copied into its callers, which spares a hot loop the passing of its arrays."""
+    return kernel(function, inline="always")
+
+
+def callback(function: Callable[..., Any], signature: Any) -> Any:
+    """`function` compiled now, as a C function whose `address` other kernels can call."""
+    try:
+        return numba.cfunc(signature, cache=True, error_model="numpy")(function)
+    except RuntimeError:  # as in `kernel`
+        return numba.cfunc(signature, error_model="numpy")(function)

@@ -1,19 +1,21 @@
-"""Canonical descriptions: what a stored value depends on, in a form that can be hashed."""
+"""Canonical descriptions, from which seeds and the keys of built-in work are hashed.
+
+Every released seed and key comes from `describe`, so what it returns must not change. It does not see all that
+outside code depends on: `fingerprint` does that.
+"""
 
 import dataclasses
 import functools
 import hashlib
 import inspect
 import json
-import sys
 from collections.abc import Mapping
-from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from simulate.core.errors import InputError
+from simulate.core.sources import bytecode, file_digest, file_of, is_given, is_installed, version
 
 
 def digest(description: object) -> str:
@@ -21,8 +23,9 @@ def digest(description: object) -> str:
     return hashlib.sha256(json.dumps(description, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def file_digest(path: str) -> str:
-    return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:32]
+def added(default: Any) -> Any:
+    """A field that a built-in class gains after its release. At its default it is in no key and no seed."""
+    return dataclasses.field(default=default, kw_only=True, metadata={"added": True})
 
 
 def describe(value: Any, sources: dict[str, str] | None = None) -> Any:
@@ -33,6 +36,8 @@ def describe(value: Any, sources: dict[str, str] | None = None) -> Any:
     """
     if value is None or isinstance(value, bool | int | float | str):
         return value
+    if isinstance(value, np.generic | np.ndarray) and value.dtype.kind not in "biuf":
+        return str(value.tolist())
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, np.ndarray):
@@ -41,21 +46,21 @@ def describe(value: Any, sources: dict[str, str] | None = None) -> Any:
         return [describe(item, sources) for item in value]
     if isinstance(value, Mapping):
         return {str(key): describe(item, sources) for key, item in value.items()}
-    if isinstance(value, np.ufunc):
+    if isinstance(value, np.ufunc) or inspect.ismodule(value):
         return value.__name__
     if isinstance(value, functools.partial):
         return describe([value.func, value.args, value.keywords], sources)
     if inspect.ismethod(value):
         return describe([value.__self__, value.__name__], sources)
     if inspect.isclass(value):
-        return [_code(base, sources) for base in value.__mro__ if base is value or not _is_given(base)]
+        return [_code(base, sources) for base in value.__mro__ if base is value or not is_given(base.__module__)]
     if inspect.isfunction(value):
         captured = [cell.cell_contents for cell in value.__closure__ or ()]
         # Lambdas and inner functions can share a name, so they are told apart by their place in the file.
-        place = _place(value) if "<" in value.__qualname__ and sources is not None else None
-        return [_code(value, sources), place, describe([value.__defaults__, value.__kwdefaults__, captured], sources)]
+        where = place(value) if "<" in value.__qualname__ and sources is not None else None
+        return [_code(value, sources), where, describe([value.__defaults__, value.__kwdefaults__, captured], sources)]
     try:
-        return [describe(type(value), sources), describe(_state(value), sources)]
+        return [describe(type(value), sources), describe(state(value), sources)]
     except RecursionError:
         raise InputError(
             f"{type(value).__name__} refers to itself, so it cannot be part of a stored result's key: "
@@ -63,71 +68,45 @@ def describe(value: Any, sources: dict[str, str] | None = None) -> Any:
         ) from None
 
 
-def _state(value: Any) -> Any:
+def state(value: Any) -> Any:
+    """What an object states of itself."""
     if hasattr(value, "identity"):
         return value.identity()
     if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        fields = [(field, getattr(value, field.name)) for field in dataclasses.fields(value)]
+        return {field.name: item for field, item in fields if not ("added" in field.metadata and item == field.default)}
     if hasattr(value, "dist") and hasattr(value, "kwds"):  # a frozen scipy.stats law
         return [type(value.dist), value.args, value.kwds, getattr(value.dist, "_histogram", None)]
     if hasattr(value, "get_params"):
         return value.get_params(deep=False)
-    if hasattr(value, "__dict__"):
-        derived = {name for name, _ in inspect.getmembers(type(value), _is_cached)}
-        return {name: item for name, item in vars(value).items() if name not in derived}
-    raise InputError(f"{value!r} cannot be part of a stored result's key: use numbers, lists or dataclasses")
+    return attributes(value)
 
 
-def _is_cached(member: object) -> bool:
-    return isinstance(member, functools.cached_property)
+def attributes(value: Any) -> dict[str, Any]:
+    """An object's own attributes, without those that it only caches."""
+    cached = cached_names(value)
+    return {name: item for name, item in getattr(value, "__dict__", {}).items() if name not in cached}
 
 
-def _place(function: Any) -> Any:
+def cached_names(value: Any) -> set[str]:
+    members = (pair for kind in type(value).__mro__ for pair in vars(kind).items())
+    return {name for name, member in members if isinstance(member, functools.cached_property)}
+
+
+def place(function: Any) -> Any:
     code = function.__code__
     return code.co_firstlineno, max((span for span in code.co_positions() if None not in span), default=None)
 
 
-def _is_given(code: Any) -> bool:
-    """Whether `code` is this package's, which the revision of the numerics covers, or Python's."""
-    package = code.__module__.partition(".")[0]
-    return package == "simulate" or package in sys.stdlib_module_names
-
-
 def _code(code: Any, sources: dict[str, str] | None) -> Any:
-    if _is_given(code):
+    module = code.__module__ or ""
+    if is_given(module):
         return code.__qualname__
     if sources is None:
-        return [code.__module__, code.__qualname__]
-    package = code.__module__.partition(".")[0]
-    path = getattr(sys.modules.get(code.__module__), "__file__", None)
-    if path is None or not Path(path).is_file():
-        raise InputError(
-            f"{code.__qualname__} is not defined in a file, so its stored results could not be told from "
-            "those of an edited version: move it to a module such as my.py"
-        )
+        return [module, code.__qualname__]
+    path = file_of(module)
+    if path is None:
+        return [module, code.__qualname__, bytecode(code.__code__) if inspect.isfunction(code) else None]
     if path not in sources:
-        sources[path] = _imported_digest(code.__module__, path)
-    return [code.__module__, code.__qualname__, sources[path], _version(package, path)]
-
-
-_IMPORTED: dict[str, tuple[object, str]] = {}
-
-
-def _imported_digest(module: str, path: str) -> str:
-    """The file's hash, provided that it is still the text that this process imported."""
-    spec, content = sys.modules[module].__spec__, file_digest(path)
-    seen_spec, seen_content = _IMPORTED.setdefault(path, (spec, content))
-    if seen_spec is spec and seen_content != content:
-        raise InputError(f"{path} has changed since it was imported: reload the module or restart Python")
-    _IMPORTED[path] = spec, content
-    return content
-
-
-@functools.cache
-def _version(package: str, path: str) -> str | None:
-    """An installed library's version, since its behaviour lies in more files than one."""
-    if "site-packages" not in Path(path).parts:
-        return None
-    version = getattr(sys.modules[package], "__version__", None)
-    owners = [] if version else metadata.packages_distributions().get(package, [])
-    return metadata.version(owners[0]) if owners else version
+        sources[path] = file_digest(path)
+    return [module, code.__qualname__, sources[path], version(module.partition(".")[0]) if is_installed(path) else None]

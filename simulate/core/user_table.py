@@ -3,9 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,15 +18,23 @@ MAX_BYTES = 2**30
 SEPARATORS = ",;\t|"
 _DECIMAL_COMMA = r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?"
 _GROUPED = r"[+-]?[1-9]\d{0,2},\d{3}"
+_MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "<na>"]
+_NUMBERING = r"(unnamed:_[\d.]+|\.\.\.\d+|__index_level_\d+__)?"
+_ROW_LABELS = r"index|level_\d+|rows?|row[_.]?(names?|id|number)"
+
+Required: TypeAlias = Sequence[str | tuple[str, ...]]
+"""Names of columns. A tuple asks for any one of its names."""
 
 
 @dataclass(frozen=True, eq=False)
 class UserTable:
     """Stripped text cells under snake-case names, indexed by their row in the file."""
 
-    path: Path
+    path: Path | str
     cells: pd.DataFrame
     decimal_comma: bool = False
+    row_labels: Sequence[str] = ()
+    """The named columns that only tell rows apart. Those without a name are left out of `cells`."""
 
     def refuse(self, bad: Bools, column: str, problem: str) -> None:
         """Stop at the first row that `bad` marks, naming its place and its value."""
@@ -35,14 +44,41 @@ class UserTable:
             shown = repr(value) if value else "the cell"
             raise InputError(f"{self.path}, row {row}, column {column}: {shown} {problem}")
 
+    def missing(self, column: str) -> Bools:
+        return self.cells[column].str.lower().isin(_MISSING).to_numpy(bool)
+
+    def has(self, column: str) -> bool:
+        """Whether an optional column is there, and holds any value."""
+        return column in self.cells and not self.missing(column).all()
+
+    def is_text(self, column: str) -> bool:
+        cells = self.cells[column][~self.missing(column)].str.replace("−", "-").str.replace(",", ".")
+        return bool(pd.to_numeric(cells, errors="coerce").isna().any())
+
+    def features(self, besides: Sequence[str]) -> list[str]:
+        """The columns that are neither row labels nor among `besides`."""
+        found = [str(name) for name in self.cells if name not in (*besides, *self.row_labels)]
+        if not found:
+            labels = f" ({', '.join(self.row_labels)} labels the rows: rename it if it is one)" * bool(self.row_labels)
+            raise InputError(f"{self.path} has no feature column beside {' and '.join(besides)}{labels}")
+        return found
+
+    def account(self, features: Sequence[str]) -> str:
+        """A sentence on what was taken as a feature."""
+        shown = ", ".join(features if len(features) <= 12 else [*features[:11], f"and {len(features) - 11} more"])
+        labels = f" Taken as row labels: {', '.join(self.row_labels)}." * bool(self.row_labels)
+        return f"The features from {Path(self.path).name} are: {shown}.{labels}"
+
     def numbers(self, column: str, *, finite: bool = True) -> Floats:
-        """A column's values. Unless they must be finite, an empty cell is NaN."""
+        """A column's values, with true and false as 1 and 0. Unless they must be finite, an empty cell is NaN."""
         text = self.cells[column].str.replace("−", "-")
         if self.decimal_comma:
             mixed = text.str.contains(".", regex=False).to_numpy(bool)
             self.refuse(mixed, column, "has a point where other cells have a decimal comma: use one form")
             text = text.str.replace(",", ".")
-        empty = text.str.lower().isin(["", "nan", "na", "n/a", "#n/a", "null"]).to_numpy(bool)
+        empty = self.missing(column)
+        if text[~empty].str.lower().isin(["true", "false"]).all():
+            text = text.str.lower().replace({"true": "1", "false": "0"})
         unread = pd.to_numeric(text, errors="coerce").isna().to_numpy(bool) & ~empty
         self.refuse(unread, column, "is not a number: write numbers like 1234.5, and remove any text")
         values = np.array(text.mask(empty, "nan").tolist(), dtype=np.float64)  # rounds correctly
@@ -52,51 +88,77 @@ class UserTable:
         return values
 
 
-def read_table(path: str | Path, required: Sequence[str]) -> UserTable:
-    """Read a table that has the `required` columns. Titles above the header and empty rows are skipped."""
-    path = Path(path)
+def read_table(
+    source: str | Path | pd.DataFrame, required: Required, names: Mapping[str, str] | None = None
+) -> UserTable:
+    """Read a table that has the `required` columns. Titles above the header and empty rows are skipped.
+
+    `names` maps some of our names to the table's own.
+    """
+    theirs = {ours: column_name(name) for ours, name in (names or {}).items()}
+    choices = [(wanted,) if isinstance(wanted, str) else wanted for wanted in required]
+    choices = [tuple(theirs.get(name, name) for name in choice) for choice in choices]
+    path = "the DataFrame" if isinstance(source, pd.DataFrame) else Path(source)
+    raw, separator, index = _texts(source) if isinstance(source, pd.DataFrame) else _read(Path(source), choices)
+    cells = _named(path, raw.apply(lambda column: column.str.strip()))
+    for choice in (*choices, *((name,) for name in theirs.values())):
+        if not set(choice) & set(cells):
+            raise InputError(f"{path} has no column {choice[0]}; it has {', '.join(cells.columns)}")
+    if len(set(theirs.values())) < len(theirs):
+        raise InputError(f"columns: one column of {path} is given two meanings")
+    if cells.empty:
+        raise InputError(f"{path} has a header but no rows")
+    displaced = [ours for ours in theirs if ours in cells and ours not in theirs.values()]
+    cells = cells.drop(columns=displaced).rename(columns={name: ours for ours, name in theirs.items()})
+    # 0,25 can only be a decimal; 1,024 alone could be a thousand, and is refused as text.
+    decimal_comma = separator != "," and any(
+        (column.str.fullmatch(_DECIMAL_COMMA) & ~column.str.fullmatch(_GROUPED)).any() for _, column in cells.items()
+    )
+    labels = [str(name) for name, column in cells.items() if name in index or _labels_rows(str(name), column)]
+    return UserTable(path, cells, decimal_comma, labels)
+
+
+def column_name(header: str) -> str:
+    """numpy's savetxt starts its header with a #."""
+    return re.sub(r"[\s-]+", "_", header.strip().strip('"').strip().removeprefix("#").strip().lower())
+
+
+def _labels_rows(name: str, cells: "pd.Series[str]") -> bool:
+    return bool(re.fullmatch(_ROW_LABELS, name) or (re.fullmatch(r"(.*[_.])?id", name) and cells.is_unique))
+
+
+def _read(path: Path, choices: Sequence[tuple[str, ...]]) -> tuple[pd.DataFrame, str, list[str]]:
+    """The cells with the header as their first row, the separator, and the names of any index."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over the limit of 1 GiB for a table: use a subsample")
-        is_parquet = path.suffix.lower() in (".parquet", ".pq")
-        raw, separator = (_parquet(path), ",") if is_parquet else _delimited(path, required)
+        if path.suffix.lower() in (".parquet", ".pq"):
+            return _texts(pd.read_parquet(path))
+        return *_delimited(path, choices), []
     except InputError:
         raise
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text: save it as CSV UTF-8, or as .parquet") from None
     except (OSError, ValueError, csv.Error) as error:
         raise InputError(f"{path} cannot be read as a table: {str(error).strip()}") from None
-    cells = _named(path, raw.apply(lambda column: column.str.strip()))
-    if missing := [name for name in required if name not in cells]:
-        raise InputError(f"{path} has no column {missing[0]}; it has {', '.join(cells.columns)}")
-    if cells.empty:
-        raise InputError(f"{path} has a header but no rows")
-    # 0,25 can only be a decimal; 1,024 alone could be a thousand, and is refused as text.
-    decimal_comma = separator != "," and any(
-        (column.str.fullmatch(_DECIMAL_COMMA) & ~column.str.fullmatch(_GROUPED)).any() for _, column in cells.items()
-    )
-    return UserTable(path, cells, decimal_comma)
 
 
-def _column_name(header: str) -> str:
-    return re.sub(r"[\s-]+", "_", header.strip().strip('"').strip().lower())
+def _texts(frame: pd.DataFrame) -> tuple[pd.DataFrame, str, list[str]]:
+    index = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(index) if index else frame
+    body = frame.astype(object).map(str).mask(frame.isna().to_numpy(), "")
+    return pd.DataFrame([list(map(str, frame.columns)), *body.to_numpy()]), ",", [column_name(str(k)) for k in index]
 
 
-def _parquet(path: Path) -> pd.DataFrame:
-    frame = pd.read_parquet(path)
-    frame = frame.reset_index(drop=frame.index.name is None and frame.index.nlevels == 1)
-    body = frame.astype(object).map(lambda cell: "" if cell is None or cell is pd.NA else str(cell))
-    return pd.DataFrame([list(map(str, frame.columns)), *body.mask(frame.isna(), "").to_numpy()])
-
-
-def _delimited(path: Path, required: Sequence[str]) -> tuple[pd.DataFrame, str]:
+def _delimited(path: Path, choices: Sequence[tuple[str, ...]]) -> tuple[pd.DataFrame, str]:
     lines = path.read_text(encoding="utf-8-sig").split("\n")
-    names = (set(map(_column_name, re.split(f"[{SEPARATORS}]", line))) for line in lines[:100])
-    top = next((row for row, found in enumerate(names) if found.issuperset(required) and len(found) > 1), None)
+    names = (set(map(column_name, re.split(f"[{SEPARATORS}]", line))) for line in lines[:100])
+    is_header = (len(found) > 1 and all(found & set(choice) for choice in choices) for found in names)
+    top = next((row for row, holds in enumerate(is_header) if holds), None)
     if top is None:
         raise InputError(
-            f"{path} has no header with {' and '.join(required)} among two or more columns, separated by "
-            f"commas, semicolons or tabs; its first line is {lines[0][:80]!r}"
+            f"{path} has no header with {' and '.join(choice[0] for choice in choices)} among two or more columns, "
+            f"separated by commas, semicolons or tabs; its first line is {lines[0][:80]!r}"
         )
     separator = csv.Sniffer().sniff(lines[top], SEPARATORS).delimiter
     raw = pd.read_csv(
@@ -112,16 +174,21 @@ def _delimited(path: Path, required: Sequence[str]) -> tuple[pd.DataFrame, str]:
     return raw.set_axis(raw.index + top + 1), separator
 
 
-def _named(path: Path, raw: pd.DataFrame) -> pd.DataFrame:
-    """The rows below the header, under the header's names, without empty rows and columns."""
+def _named(path: Path | str, raw: pd.DataFrame) -> pd.DataFrame:
+    """The rows below the header, under the header's names, without empty rows and columns or nameless row labels."""
     used = raw.loc[(raw != "").any(axis=1), (raw != "").any(axis=0)]
-    names = pd.Index([_column_name(header) for header in used.iloc[0]])
-    for position, name in zip(used.columns, names, strict=True):
-        if not name or name.startswith("unnamed:"):
+    if used.empty:
+        raise InputError(f"{path} is empty")
+    names = pd.Index([column_name(header) for header in used.iloc[0]])
+    nameless = np.array([bool(re.fullmatch(_NUMBERING, name)) for name in names])
+    for k in map(int, np.flatnonzero(nameless)):
+        # R and pandas put their row labels first. Fractions there are more likely a feature that lost its name.
+        if not nameless[:k].all() or used.iloc[1:, k].str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*").all():
             raise InputError(
-                f"{path}: column {int(position) + 1} has values but no name. "
+                f"{path}: column {int(used.columns[k]) + 1} has values but no name. "
                 "Name it, or remove it if it only numbers the rows"
             )
+    names = names[~nameless]
     if names.has_duplicates:
         raise InputError(f"{path} has two columns named {names[names.duplicated()][0]}: rename one")
-    return used.iloc[1:].set_axis(names, axis=1)
+    return used.iloc[1:, ~nameless].set_axis(names, axis=1)

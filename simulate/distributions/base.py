@@ -1,7 +1,7 @@
 """What every distribution offers. A subclass gives d, η and a way to draw X; the rest is derived or optional."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -66,13 +66,16 @@ class Distribution(ABC):
 
     def test_points(self, size: int, rng: np.random.Generator) -> Floats:
         """SETS independent sets of 2^k ≥ size/SETS points, stacked: scrambled Sobol' sets where P allows."""
+        return self.even_points(max(int(np.ceil(np.log2(size / SETS))), 0), rng, SETS)
+
+    def even_points(self, k: int, rng: np.random.Generator, sets: int = 1) -> Floats:
+        """Independent sets of 2^k draws of X, each spread as evenly as P allows."""
         from scipy.stats import qmc  # half a second, which exact evaluation need not pay
 
-        k = max(int(np.ceil(np.log2(size / SETS))), 0)
         if self.uniforms is None or self.uniforms > MAX_SOBOL_DIMENSION:
-            return self.draw(SETS * 2**k, rng)
-        sets = [qmc.Sobol(self.uniforms, bits=30, rng=rng).random_base2(k) for _ in range(SETS)]
-        return self.from_uniform(np.concatenate(sets) + 2.0**-31)
+            return self.draw(sets * 2**k, rng)
+        cube = [qmc.Sobol(self.uniforms, bits=30, rng=rng).random_base2(k) for _ in range(sets)]
+        return self.from_uniform(np.concatenate(cube) + 2.0**-31)
 
     @cached_property
     def eta_law(self) -> EtaLaw:
@@ -119,6 +122,15 @@ class Distribution(ABC):
         return True if self.d == 1 else None
 
     @property
+    def has_variance(self) -> bool | None:
+        """Whether E‖X‖² is finite; None if unknown."""
+        return True if self.support is not None else None
+
+    def remarks(self, n: int) -> Iterator[str]:
+        """What a reader must know of a study that goes up to this n."""
+        return iter(())
+
+    @property
     def support(self) -> tuple[Floats, Floats] | None:
         """The points and their masses, if there are finitely many."""
         return None
@@ -128,6 +140,11 @@ class Distribution(ABC):
         """The class laws as a mixture of product laws, if they are one."""
         return None
 
+    @property
+    def has_product_masses(self) -> bool:
+        """Whether `box_masses` is that of `products`, and not a formula of its own."""
+        return type(self).box_masses is Distribution.box_masses
+
     def box_masses(self, edges: list[Floats]) -> tuple[Floats, Floats] | None:
         """The mass of Y = +1 and of Y = −1 in each cell of a grid, if they are known exactly."""
         products = self.products
@@ -136,6 +153,8 @@ class Distribution(ABC):
 
 class UnitCube(Distribution):
     """X is uniform on [0, 1]^d."""
+
+    has_variance = True
 
     def from_uniform(self, U: Floats) -> Floats:
         return U

@@ -35,8 +35,8 @@ class _NoisyRegion(UnitCube):
 
     def _parity_products(self, cells: int, axes: int) -> list[Product]:
         """The products for a region where the cell numbers along the first `axes` axes have an even sum."""
-        even = Piecewise.linear(lambda x: 1.0 - _cell(x, cells) % 2, cells)
-        odd = Piecewise.linear(lambda x: floats(_cell(x, cells) % 2), cells)
+        even = Piecewise.alternating(lambda x: 1.0 - _cell(x, cells) % 2, cells)
+        odd = Piecewise.alternating(lambda x: floats(_cell(x, cells) % 2), cells)
         products = []
         for parities in itertools.product((0, 1), repeat=axes):
             eta = self.noise if sum(parities) % 2 else 1 - self.noise

@@ -1,6 +1,7 @@
 """Distributions on finitely many points, for which every risk is an exact sum."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -68,22 +69,36 @@ class FiniteSupport(Distribution):
 
 
 class Table(FiniteSupport):
-    """The rows of a CSV or Parquet file with feature columns, `eta`, and optionally `mass`."""
+    """A distribution on the rows of a file.
+
+    Parameters
+    ----------
+    path : a CSV or Parquet file with feature columns, `eta`, and optionally `mass`. Row labels are not features.
+    """
 
     def __init__(self, path: str) -> None:
         from simulate.core.user_table import read_table  # pandas, which workers need not import
 
         table = read_table(path, ["eta"])
-        features = [name for name in table.cells if name not in ("eta", "mass")]
-        if not features:
-            raise InputError(f"{path} has no feature column beside eta and mass")
+        features = table.features(["eta", "mass"])
         eta = table.numbers("eta")
         table.refuse((eta < 0) | (eta > 1), "eta", "is not a probability between 0 and 1")
-        mass = table.numbers("mass") if "mass" in table.cells else np.ones(len(eta))
+        mass = table.numbers("mass") if table.has("mass") else np.ones(len(eta))
         table.refuse(mass < 0, "mass", "is negative")
         if not mass.any():
             raise InputError(f"{path}, column mass: every mass is zero")
-        super().__init__(np.column_stack([table.numbers(str(name)) for name in features]), eta, mass)
+        super().__init__(np.column_stack([table.numbers(name) for name in features]), eta, mass)
+        self._source = table.account(features)
+
+    def remarks(self, n: int) -> Iterator[str]:
+        yield self._source
+        if len(self._eta) > 20 and np.isin(self._eta, (0, 1)).all():
+            yield "Every η in the table is 0 or 1, so R* = 0. If they are observed labels, use distribution=from_data."
+        if n > len(self._eta) > 20:
+            yield (
+                f"The table has {len(self._eta):,} distinct rows. Beyond that n a sample repeats them, and a method "
+                "can reach R* by learning each row by heart."
+            )
 
 
 @cache

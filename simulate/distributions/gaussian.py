@@ -67,6 +67,7 @@ class Mixture(Distribution):
     """Everything that follows from a list of Gaussian components."""
 
     components: tuple[Gaussian, ...]
+    has_variance = True
 
     @property
     def _shares(self) -> Floats:

@@ -10,7 +10,7 @@ from simulate.core.arrays import Floats, floats
 from simulate.core.errors import require, require_count
 from simulate.distributions.base import UnitCube
 from simulate.distributions.eta_law import EtaLaw, quadrature
-from simulate.distributions.products import Piecewise, Product
+from simulate.distributions.products import Piecewise, Product, Shape
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class Triangle(UnitCube):
     @property
     def products(self) -> list[Product]:
         return [
-            Product([Piecewise.linear(self._wave, 2 * self.periods)], 1, 0),
-            Product([Piecewise.linear(lambda x: 1 - self._wave(x), 2 * self.periods)], 0, 1),
+            Product([Piecewise.alternating(self._wave, 2 * self.periods)], 1, 0),
+            Product([Piecewise.alternating(lambda x: 1 - self._wave(x), 2 * self.periods)], 0, 1),
         ]
 
 
@@ -74,7 +74,8 @@ class Tsybakov(UnitCube):
             power = self.p + 1
             return (np.abs(2 * high - 1) ** power - np.abs(2 * low - 1) ** power) / (4 * power)
 
-        return [
-            Product([Piecewise(lambda low, high: (high - low) / 2 + tilt(low, high), np.empty(0))], 1, 0),
-            Product([Piecewise(lambda low, high: (high - low) / 2 - tilt(low, high), np.empty(0))], 0, 1),
-        ]
+        def side(sign: int) -> Piecewise:
+            formula = (Shape.TILTED, self.p, sign)
+            return Piecewise(lambda low, high: (high - low) / 2 + sign * tilt(low, high), np.empty(0), formula)
+
+        return [Product([side(1)], 1, 0), Product([side(-1)], 0, 1)]

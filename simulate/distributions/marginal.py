@@ -40,6 +40,12 @@ class MarginalEta(Distribution):
         return probabilities(values[:, 0] if values.shape == (len(X), 1) else values, len(X))
 
     @property
+    def has_variance(self) -> bool | None:
+        if self._joint is not None or not all(law is None or hasattr(law, "var") for law in self._laws):
+            return None
+        return all(law is None or np.isfinite(law.var()) for law in self._laws)
+
+    @property
     def uniforms(self) -> int | None:
         return self.d if self._joint is None else None
 

@@ -1,11 +1,13 @@
 """Label noise on any distribution."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from simulate.core.arrays import Floats
+from simulate.core.declared import vouches
 from simulate.core.errors import require
 from simulate.distributions.base import Distribution
 from simulate.distributions.cube import PureNoise, Stripes
@@ -51,9 +53,16 @@ class LabelNoise(Distribution):
     @property
     def is_additive(self) -> bool | None:
         # Noise bends the log-odds, which stay additive only if they depend on a single coordinate.
-        if self.noise == 0 or isinstance(self.base, Stripes | PureNoise):
+        if vouches(self.base, "is_additive") and (self.noise == 0 or isinstance(self.base, Stripes | PureNoise)):
             return self.base.is_additive
         return super().is_additive
+
+    @property
+    def has_variance(self) -> bool | None:
+        return self.base.has_variance if vouches(self.base, "has_variance") else None
+
+    def remarks(self, n: int) -> Iterator[str]:
+        return self.base.remarks(n)
 
     @property
     def support(self) -> tuple[Floats, Floats] | None:
@@ -68,6 +77,10 @@ class LabelNoise(Distribution):
             Product(p.factors, (1 - q) * p.positive + q * p.negative, q * p.positive + (1 - q) * p.negative)
             for p in products
         ]
+
+    @property
+    def has_product_masses(self) -> bool:
+        return type(self).box_masses is LabelNoise.box_masses and self.base.has_product_masses
 
     def box_masses(self, edges: list[Floats]) -> tuple[Floats, Floats] | None:
         masses, q = self.base.box_masses(edges), self.noise

@@ -99,6 +99,7 @@ class NestedSpheres(Distribution):
 
     d: int = 10
     is_additive = True
+    has_variance = True
 
     def __post_init__(self) -> None:
         require_count("d", self.d)

@@ -1,7 +1,8 @@
 """Class laws as finite mixtures of product laws, which give boxes and sums of stumps exact risks."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import reduce
 from typing import Protocol
 
@@ -9,6 +10,18 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from simulate.core.arrays import Floats, floats
+
+
+class Shape(IntEnum):
+    """The densities whose masses have a compiled form. A `formula` is one of these, followed by its parameters."""
+
+    NORMAL = 0
+    """The mean and the deviation."""
+    ALTERNATING = 1
+    """Linear on equal pieces of [0, 1]: their number, the mean on the even and the odd ones, and the rise across an
+    even one, which is the fall across an odd one."""
+    TILTED = 2
+    """½ ± ½ sign(2x−1) |2x−1|^p on [0, 1]: p, and the sign."""
 
 
 class LineMeasure(Protocol):
@@ -22,6 +35,10 @@ class LineMeasure(Protocol):
 class Normal:
     mean: float
     deviation: float
+
+    @property
+    def formula(self) -> tuple[float, ...]:
+        return Shape.NORMAL, self.mean, self.deviation
 
     def log_masses(self, edges: Floats) -> Floats:
         z = (edges - self.mean) / self.deviation
@@ -38,11 +55,18 @@ class Piecewise:
 
     integral: Callable[[Floats, Floats], Floats]
     breaks: Floats
+    formula: tuple[float, ...] | None = None
 
     @classmethod
     def linear(cls, density: Callable[[Floats], Floats], pieces: int) -> "Piecewise":
         """A density that is linear on each of some equal pieces, where the midpoint rule is exact."""
         return cls(lambda low, high: (high - low) * density((low + high) / 2), np.arange(pieces + 1) / pieces)
+
+    @classmethod
+    def alternating(cls, density: Callable[[Floats], Floats], pieces: int) -> "Piecewise":
+        """A `linear` density that repeats every two pieces, with opposite slopes on them."""
+        start, even, odd = density(np.array([0.0, 0.5, 1.5]) / pieces)
+        return replace(cls.linear(density, pieces), formula=(Shape.ALTERNATING, pieces, even, odd, 2 * (even - start)))
 
     def log_masses(self, edges: Floats) -> Floats:
         inside = np.clip(edges, 0, 1)
@@ -53,7 +77,7 @@ class Piecewise:
             return floats(np.log(np.maximum(masses, 0.0)))
 
 
-UNIFORM = Piecewise.linear(np.ones_like, 1)
+UNIFORM = Piecewise.alternating(np.ones_like, 1)
 
 
 @dataclass(frozen=True, eq=False)

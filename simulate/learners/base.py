@@ -12,6 +12,7 @@ from typing import Protocol, TypeAlias
 import numpy as np
 
 from simulate.core.arrays import Floats
+from simulate.core.declared import vouches
 from simulate.core.score import Score
 
 TIE = 1e-12
@@ -33,6 +34,10 @@ class Facts:
     """The span of F is dense for every distribution."""
     additive: bool = False
     """The span of F is the sums of functions of one coordinate."""
+    counts: bool = False
+    """The search gives the same h if equal points with one label are merged, and their weights added."""
+    has_stumps: bool = False
+    """F holds every stump."""
 
 
 class Hypotheses(Protocol):
@@ -69,6 +74,10 @@ class Learner(ABC):
     def prepare(self, X: Floats, rng: np.random.Generator) -> Search:
         """Do once per fit whatever does not depend on the weights, and return the search."""
 
+    def prepare_counts(self, X: Floats, counts: Floats, rng: np.random.Generator) -> Search:
+        """The same where row i stands for counts[i] points. It is called only if `facts` allows counts."""
+        return self.prepare(X, rng)
+
     def collect(self, hypotheses: Sequence[Score]) -> Hypotheses:
         """Hold what the search returned, in a form that sums quickly."""
         return Listed(hypotheses)
@@ -86,3 +95,8 @@ class Learner(ABC):
     def memory(self, n: int, d: int) -> float:
         """Bytes that a prepared search holds."""
         return 32.0 * n * d
+
+
+def known_facts(learner: Learner, d: int) -> Facts:
+    """The learner's facts; none, for a subclass that changes the search and declares nothing."""
+    return learner.facts(d) if vouches(learner, "facts") else Facts()

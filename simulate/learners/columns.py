@@ -46,7 +46,7 @@ class Columns(Learner):
     """h(x) = ±x_j. The first column wins a tie."""
 
     def facts(self, d: int) -> Facts:
-        return Facts(exact=True, finite_vc=True, universal=False)
+        return Facts(exact=True, finite_vc=True, universal=False, counts=True)
 
     def prepare(self, X: Floats, rng: np.random.Generator) -> Search:
         columns = dense(X.T)

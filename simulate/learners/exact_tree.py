@@ -30,7 +30,7 @@ class ExactTree(TreeLearner):
         require(self.max_depth in (None, 2), "max_depth", "2 (deeper trees are learner=tree)", self.max_depth)
 
     def facts(self, d: int) -> Facts:
-        return Facts(exact=True, binary=True, finite_vc=True, universal=d <= 2)
+        return Facts(exact=True, binary=True, finite_vc=True, universal=d <= 2, counts=True, has_stumps=True)
 
     def check(self, n: int, d: int) -> None:
         if n * d * d > 1e10:

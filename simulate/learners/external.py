@@ -50,15 +50,19 @@ def checked(recipe: Recipe, n: int, key: str) -> Any:
 
 @dataclass(frozen=True)
 class SklearnLearner(Learner):
-    """Any classifier whose `fit` takes `sample_weight`. The weights that it gets have mean 1."""
+    """Any classifier whose `fit` takes `sample_weight`. The weights that it gets have mean 1, and each round
+    gives it a new seed."""
 
     estimator: Recipe
 
     @classmethod
     def like(cls, classifier: Any) -> "SklearnLearner":
-        from sklearn.base import clone
+        return cls(Recipe.like(classifier))
 
-        return cls(Recipe(type(classifier), clone(classifier).get_params(deep=False)))
+    @property
+    def revision(self) -> int:
+        """The release gave a classifier with its own seed that same seed in every round."""
+        return int(self.estimator.has_seed)
 
     def facts(self, d: int) -> Facts:
         return Facts(binary=True)
@@ -71,7 +75,7 @@ class SklearnLearner(Learner):
 
     def prepare(self, X: Floats, rng: np.random.Generator) -> Search:
         def search(signed: Floats) -> Score:
-            classifier = self.estimator.build(len(X), int(rng.integers(2**31)))
+            classifier = self.estimator.build(len(X), int(rng.integers(2**31)), reseed=True)
             return fitted(classifier, X, predict(signed), sample_weight=len(X) * np.abs(signed))
 
         return search

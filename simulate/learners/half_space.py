@@ -40,19 +40,28 @@ class HalfSpace(Learner):
     """
 
     def facts(self, d: int) -> Facts:
-        return Facts(exact=d <= 2, binary=True, finite_vc=True, universal=True)
+        return Facts(exact=d <= 2, binary=True, finite_vc=True, universal=True, counts=True)
 
     def check(self, n: int, d: int) -> None:
         if d == 2 and n > MAX_EXACT:
             raise InputError(f"learner=half_space is exact in the plane up to n = {MAX_EXACT}, not {n}: lower sweep.n")
 
     def prepare(self, X: Floats, rng: np.random.Generator) -> Search:
+        return self._prepare(X, X.mean(axis=0), X.std(axis=0), rng)
+
+    def prepare_counts(self, X: Floats, counts: Floats, rng: np.random.Generator) -> Search:
+        centre = np.average(X, axis=0, weights=counts)
+        spread = np.sqrt(np.average((X - centre) ** 2, axis=0, weights=counts))
+        return self._prepare(X, centre, spread * (np.ptp(X, axis=0) > 0), rng)
+
+    def _prepare(self, X: Floats, centre: Floats, spread: Floats, rng: np.random.Generator) -> Search:
         self.check(*X.shape)
         if X.shape[1] == 1:
             return Stump().prepare(X, rng)
-        X, sample, spread = dense(X), Presorted.of(X), X.std(axis=0)
-        spread[spread == 0] = 1
-        Z = (X - X.mean(axis=0)) / spread
+        X = dense(X)
+        sample = Presorted.of(X)
+        spread = np.where(spread == 0, 1.0, spread)
+        Z = (X - centre) / spread
         normals = _Pencils(Z).normals if X.shape[1] == 2 else lambda signed: _smoothed_normals(Z, signed)
 
         def search(signed: Floats) -> Score:

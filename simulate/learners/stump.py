@@ -80,7 +80,7 @@ class Stump(_StumpLearner):
     """
 
     def facts(self, d: int) -> Facts:
-        return Facts(exact=True, binary=True, finite_vc=True, universal=d == 1, additive=True)
+        return Facts(exact=True, binary=True, finite_vc=True, universal=d == 1, additive=True, counts=True)
 
     def prepare(self, X: Floats, rng: np.random.Generator) -> Search:
         sample = Presorted.of(X)
@@ -114,14 +114,18 @@ class RealStump(_StumpLearner):
     """Real AdaBoost's stump: the cut minimises Σ√(W₊W₋), and a leaf gives ½ ln((W₊+1/n)/(W₋+1/n))."""
 
     def facts(self, d: int) -> Facts:
-        return Facts(exact=True, binary=False, finite_vc=True, universal=d == 1, additive=True)
+        return Facts(exact=True, binary=False, finite_vc=True, universal=d == 1, additive=True, counts=True)
 
     def prepare(self, X: Floats, rng: np.random.Generator) -> Search:
+        return self.prepare_counts(X, np.ones(len(X)), rng)
+
+    def prepare_counts(self, X: Floats, counts: Floats, rng: np.random.Generator) -> Search:
         sample = Presorted.of(X)
+        smoothing = 1 / counts.sum()
 
         def leaf(signed: Floats) -> float:
             positive, negative = np.maximum(signed, 0).sum(), np.maximum(-signed, 0).sum()
-            return math.log((positive + 1 / len(X)) / (negative + 1 / len(X))) / 2
+            return math.log((positive + smoothing) / (negative + smoothing)) / 2
 
         def search(signed: Floats) -> Split:
             feature, position = _purest_cut(sample.order, sample.can_cut, signed)

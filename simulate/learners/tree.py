@@ -49,6 +49,8 @@ class Tree(TreeLearner):
             finite_vc=leaves < np.inf,
             universal=leaves > d and depth >= d,
             additive=leaves == 2,
+            counts=True,
+            has_stumps=True,
         )
 
     def prepare(self, X: Floats, rng: np.random.Generator) -> Search:

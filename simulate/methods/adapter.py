@@ -1,11 +1,16 @@
 """Any scikit-learn-compatible classifier as a method. Its predictions have no φ scale, so it has no loss."""
 
+import copy
+import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
+from simulate.core.errors import require
 from simulate.core.power_law import Capacity, PowerLaw, as_law
-from simulate.core.recipe import Recipe
+from simulate.core.recipe import Recipe, seeded
 from simulate.learners import Learner
-from simulate.learners.external import checked, fitted
+from simulate.learners.external import Predictions, checked, fitted
 from simulate.losses import Loss
 from simulate.methods.base import Fitted, Method, Problem
 
@@ -38,6 +43,30 @@ class Sklearn(_Adapter):
 
     def check_size(self, n: int, d: int) -> None:
         checked(self.estimator, n, "method.estimator")
+
+
+@dataclass(frozen=True)
+class FromFunction(Method):
+    """`function` takes n and returns a classifier, or takes X and y = ±1 and returns a score or a fitted classifier."""
+
+    function: Callable[..., Any]
+
+    def __post_init__(self) -> None:
+        require(self._arity in (1, 2), "method", "a function of n, or of X and y", self.function)
+
+    @property
+    def _arity(self) -> int:
+        named = inspect.signature(self.function).parameters.values()
+        return sum(p.default is p.empty and p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL) for p in named)
+
+    def fit(self, problem: Problem) -> Fitted:
+        if self._arity == 1:
+            classifier = seeded(copy.deepcopy(self.function(problem.n)), int(problem.rng.integers(2**31)))
+            return Fitted(fitted(classifier, problem.X, problem.y))
+        model = self.function(problem.X.copy(), problem.y.copy())
+        if not (hasattr(model, "predict") or callable(model)):
+            raise TypeError(f"a method's function must return a score or a fitted classifier, not {model!r:.80}")
+        return Fitted(Predictions(model) if hasattr(model, "predict") else model)
 
 
 @dataclass(frozen=True)

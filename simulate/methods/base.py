@@ -11,6 +11,7 @@ from simulate.core.arrays import Floats
 from simulate.core.errors import InputError
 from simulate.core.score import Score
 from simulate.learners import Learner, Stump
+from simulate.learners.base import Search, known_facts
 from simulate.losses import Exponential, Loss
 
 Notes: TypeAlias = Mapping[str, float | bool | str]
@@ -27,10 +28,18 @@ class Problem:
     loss: Loss = field(default_factory=Exponential)
     rounds: int = 0
     rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
+    size: int | None = None  # n, where a row stands for mass·n equal points
 
     @property
     def n(self) -> int:
-        return len(self.y)
+        """The sample size, which laws in n take."""
+        return len(self.y) if self.size is None else self.size
+
+    def search(self) -> Search:
+        """The learner's search, prepared for this sample."""
+        if self.size is None or not known_facts(self.learner, self.X.shape[1]).counts:
+            return self.learner.prepare(self.X, self.rng)
+        return self.learner.prepare_counts(self.X, self.size * self.mass, self.rng)
 
 
 def uniform(n: int) -> Floats:
@@ -82,6 +91,14 @@ class Method(ABC):
     def check_size(self, n: int, d: int) -> None:  # noqa: B027
         """Raise InputError if a sample of this shape is beyond the method."""
 
+    def counts_obstacle(self, learner: Learner, d: int, *, on_line: bool) -> str:
+        """Why the method cannot take a sample as counts, or nothing if it can.
+
+        On a finite support it then gets a `Problem` with a row for each point and label, and must depend only on
+        the masses and on `problem.n`.
+        """
+        return f"{type(self).__name__} needs the points"
+
     def seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         """A rough time for one fit, which only orders and batches the work."""
         return 0.01 + 1e-5 * n * d
@@ -96,6 +113,10 @@ class Method(ABC):
                 f"loss: {type(self).__name__} minimises the {type(self.default_loss).__name__} loss, not "
                 f"{type(loss).__name__}. Leave loss out, or use {instead}"
             )
+
+
+def learner_obstacle(learner: Learner, d: int) -> str:
+    return "" if known_facts(learner, d).counts else f"the learner {type(learner).__name__} needs the points"
 
 
 def require_smooth(loss: Loss, purpose: str, *, convex: bool = True) -> None:

@@ -1,16 +1,20 @@
 """The boosting methods: one loop with different losses, learners and step rules."""
 
+import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, TypeGuard
 
 from simulate.core.errors import InputError, require
 from simulate.core.power_law import Capacity, PowerLaw, as_law
+from simulate.counts import LineSample
 from simulate.learners import Learner, RealStump, Stump
 from simulate.losses import Exponential, Logistic, Loss, Quadratic
-from simulate.methods.base import Method, Problem, require_smooth
+from simulate.methods.base import Method, Problem, learner_obstacle, require_smooth
+from simulate.methods.counted import boost_counts, first_capacity
 from simulate.methods.fused import boost_stumps
-from simulate.methods.loop import ConstantStep, LineSearch, MarginTarget, StepRule, boost
+from simulate.methods.loop import ConstantStep, LineSearch, MarginTarget, StepRule, boost, descend
 from simulate.methods.path import Path
+from simulate.methods.pieces import Pieces
 
 
 @dataclass(frozen=True)
@@ -32,26 +36,51 @@ class Boost(Method):
     def _shrinkage(self, n: int) -> float:
         return min(as_law(self.shrinkage)(n), 1.0)
 
+    @property
+    def departure(self) -> str:
+        """In words, how it differs from descent on the whole sample's φ-risk, if it does."""
+        return ""
+
     def rule(self, n: int) -> StepRule:
         return LineSearch(self._shrinkage(n))
 
     def fit(self, problem: Problem) -> Path:
         rule = self.rule(problem.n)
-        if isinstance(rule, LineSearch) and _is_fused(problem.learner, problem.loss):
+        if _is_fused(rule, problem.learner, problem.loss):
             return boost_stumps(problem, rule)
         return boost(problem, rule)
+
+    def fit_line(self, sample: LineSample, loss: Loss, rounds: int) -> Path:
+        """The same path on stumps, for a sample of counts on the line."""
+        rule = self.rule(sample.n)
+        if _is_fused(rule, Stump(), loss):
+            return boost_counts(sample, rounds, rule)
+        return descend(Pieces(sample, first_capacity(sample.n, rounds)), Stump(), loss, rounds, rule)
+
+    def counts_obstacle(self, learner: Learner, d: int, *, on_line: bool) -> str:
+        if on_line and type(learner) is not Stump:
+            return f"on the line only stumps take counts, and not {type(learner).__name__}"
+        return learner_obstacle(learner, d)
+
+    def line_seconds(self, n: int, rounds: int, loss: Loss) -> float:
+        """A rough time for the rounds of `fit_line`, without the drawing of the sample."""
+        searching = 3e-8 * rounds * math.pow(n, 0.4)
+        if _is_fused(self.rule(n), Stump(), loss):
+            return searching + 2e-6 * rounds
+        return searching + rounds * (1e-4 + 5e-8 * min(n, 15 * math.sqrt(rounds)))
 
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
         require_smooth(loss, "boosting by gradient")
 
     def seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
-        if isinstance(self.rule(n), LineSearch) and _is_fused(learner, loss):
+        if _is_fused(self.rule(n), learner, loss):
             return 1e-7 * n * d + rounds * (2e-7 + 3e-10 * n * d)
         return 1e-7 * n * d + rounds * (5e-5 + 3e-8 * n + learner.seconds(n, d))
 
 
-def _is_fused(learner: Learner, loss: Loss) -> bool:
-    return type(learner) is Stump and type(loss) is Exponential
+def _is_fused(rule: StepRule, learner: Learner, loss: Loss) -> TypeGuard[LineSearch]:
+    """A fused kernel calls none of the three, so it would ignore whatever a subclass overrides."""
+    return type(rule) is LineSearch and type(learner) is Stump and type(loss) is Exponential
 
 
 @dataclass(frozen=True)

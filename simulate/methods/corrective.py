@@ -39,7 +39,7 @@ def nearest_in_hull(points: Floats) -> Floats:
 def solve(problem: Problem, radius: float, penalty: float, tolerance: float, iterations: int) -> Solution:
     """Minimise R̂_φ(f) + penalty·‖f‖₁ subject to ‖f‖₁ ≤ radius; only one of the two may bind."""
     X, y, loss = problem.X, problem.y, problem.loss
-    search = problem.learner.prepare(X, problem.rng)
+    search = problem.search()
     # Points that no chosen h tells apart share a row of `margins`, which holds y·h for each h.
     group: Ints = np.zeros(len(y), np.int64)
     margins, a = np.zeros((1, 0)), np.zeros(0)

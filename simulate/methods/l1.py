@@ -1,6 +1,7 @@
 """Boosting regularised by the ℓ1 norm of the coefficients, solved to a certificate."""
 
 import math
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,7 +9,7 @@ from simulate.core.errors import InputError, require
 from simulate.core.power_law import Capacity, PowerLaw, as_law
 from simulate.learners import Learner, Stump
 from simulate.losses import Exponential, Loss
-from simulate.methods.base import Fitted, Method, Problem, require_smooth
+from simulate.methods.base import Fitted, Method, Problem, learner_obstacle, require_smooth
 from simulate.methods.corrective import solve
 
 
@@ -26,6 +27,11 @@ class L1Method(Method):
         require(self.max_iterations >= 1, "max_iterations", "at least 1", self.max_iterations)
         _ = self.schedule  # refuses a bad capacity
 
+    @property
+    @abstractmethod
+    def capacity_grows(self) -> bool:
+        """Whether the regularisation fades as n grows."""
+
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
         require_smooth(loss, "ℓ1-regularised boosting")
         if learner.facts(d).binary is False:
@@ -33,6 +39,9 @@ class L1Method(Method):
                 f"learner: {type(learner).__name__} scales its own values, so an ℓ1 norm of coefficients "
                 "would not bound the score. Use learner=stump"
             )
+
+    def counts_obstacle(self, learner: Learner, d: int, *, on_line: bool) -> str:
+        return "the ℓ1 methods take counts only on a finite support" if on_line else learner_obstacle(learner, d)
 
     def seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         return 3 * math.sqrt(n) * (5e-4 + 3e-8 * n + learner.seconds(n, d))
@@ -63,6 +72,10 @@ class L1Constrained(L1Method):
     def schedule(self) -> str:
         return f"γ = {as_law(self.gamma, 'gamma')}"
 
+    @property
+    def capacity_grows(self) -> bool:
+        return as_law(self.gamma).order > (0, 0)
+
     def fit(self, problem: Problem) -> Fitted:
         return self._solve(problem, as_law(self.gamma)(problem.n), 0.0, "duality_gap")
 
@@ -79,6 +92,10 @@ class L1Penalized(L1Method):
     @property
     def schedule(self) -> str:
         return f"λ = {as_law(self.penalty, 'penalty')}"
+
+    @property
+    def capacity_grows(self) -> bool:
+        return as_law(self.penalty).order < (0, 0)
 
     def fit(self, problem: Problem) -> Fitted:
         return self._solve(problem, math.inf, as_law(self.penalty)(problem.n), "kkt_residual")

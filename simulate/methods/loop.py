@@ -8,7 +8,8 @@ import numpy as np
 
 from simulate.core.arrays import Floats, dense, floats
 from simulate.core.compiled import summing_kernel
-from simulate.learners.base import TIE
+from simulate.core.score import Score
+from simulate.learners.base import TIE, Learner
 from simulate.losses import Loss
 from simulate.methods.base import Problem
 from simulate.methods.path import NO_EDGE, SEPARATED, Path
@@ -65,22 +66,46 @@ class MarginTarget:
         return self.shrinkage * (LineSearch()(state) - math.atanh(state.least_edge - self.nu))
 
 
+class Rows(Protocol):
+    """What the loop descends on: groups of points that share a label and a margin."""
+
+    mass: Floats
+    margin: Floats
+
+    def choose(self, weights: Floats, /) -> tuple[Score, Floats, Floats]:
+        """The h best aligned with the weights, then y·h and the weights for each row. It may first divide rows."""
+
+
+class _Points:
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._search = problem.search()
+        self.mass = problem.mass
+        self.margin = np.zeros(len(problem.y))
+
+    def choose(self, weights: Floats) -> tuple[Score, Floats, Floats]:
+        h = self._search(self._problem.y * weights)
+        return h, self._problem.y * h(self._problem.X), weights
+
+
 def boost(problem: Problem, rule: StepRule) -> Path:
     """Greedy descent on the empirical φ-risk: the h best aligned with the negative gradient, then a step."""
-    X, y, mass, loss = problem.X, problem.y, problem.mass, problem.loss
-    search = problem.learner.prepare(X, problem.rng)
-    margin, least_edge, stopped = np.zeros(len(y)), 1.0, ""
+    return descend(_Points(problem), problem.learner, problem.loss, problem.rounds, rule)
+
+
+def descend(rows: Rows, learner: Learner, loss: Loss, rounds: int, rule: StepRule) -> Path:
+    least_edge = 1.0
+    stopped = ""
     hypotheses, steps, errors = [], [], []
-    for done in range(problem.rounds):
+    for done in range(rounds):
         # Built from the margins each round, the weights neither drift nor stay at zero after an underflow.
-        weights, total = _normalised(mass, dense(loss.weights(margin)))
+        weights, total = _normalised(rows.mass, dense(loss.weights(rows.margin)))
         if not np.isfinite(total):
             raise FloatingPointError(f"the loss's derivative is not finite after {done} rounds")
         if total == 0:
             stopped = NO_EDGE
             break
-        h = search(y * weights)
-        direction = y * h(X)
+        h, direction, weights = rows.choose(weights)
         edge, reach, error = _alignment(weights, direction)
         if not np.isfinite(edge):
             raise FloatingPointError("the learner returned a function with values that are not finite")
@@ -88,16 +113,17 @@ def boost(problem: Problem, rule: StepRule) -> Path:
             stopped = NO_EDGE
             break
         least_edge = min(least_edge, edge)
-        step = rule(Round(loss, margin, direction, mass, weights, edge, least_edge))
+        step = rule(Round(loss, rows.margin, direction, rows.mass, weights, edge, least_edge))
         if step == math.inf:  # the finite step that lets h outvote all before it
-            step, stopped = (1 + np.abs(margin).max()) / np.abs(direction[direction != 0]).min(), SEPARATED
-        margin += step * direction
+            step = (1 + np.abs(rows.margin).max()) / np.abs(direction[direction != 0]).min()
+            stopped = SEPARATED
+        rows.margin += step * direction
         hypotheses.append(h)
         steps.append(step)
         errors.append(error)
         if stopped:
             break
-    return Path(problem.learner.collect(hypotheses), floats(steps), floats(errors), stopped)
+    return Path(learner.collect(hypotheses), floats(steps), floats(errors), stopped)
 
 
 @summing_kernel

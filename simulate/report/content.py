@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 
+from simulate.analysis.limit import CurveLimits
 from simulate.core.errors import InputError
 from simulate.losses import Loss
 from simulate.sweep.case import Case
@@ -25,6 +26,9 @@ class Evidence:
     losses: Mapping[str, Loss | None]
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     cases: Sequence[Case] = ()
+    limits: CurveLimits = field(default_factory=dict, kw_only=True)
+    next_seconds: Mapping[tuple[str, str], float] = field(default_factory=dict, kw_only=True)
+    """The expected CPU time of each curve's `next`, by case and schedule."""
 
     def case(self, label: object) -> Case:
         return next(case for case in self.cases if case.label == label)
@@ -50,6 +54,19 @@ class Evidence:
         rows = self.verdicts[self.verdicts["metric"] == "overall"]
         last = self.last("excess_risk")[["case", "schedule", "mean", "se", "worst"]]
         return (rows if (rows["n_min"] < rows["n_max"]).any() else rows.iloc[:0]).merge(last, on=["case", "schedule"])
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What the page says about the run, beside the results."""
+
+    title: str
+    command: str
+    notices: Sequence[str] = ()
+    config: str = ""
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    failures: pd.DataFrame = field(default_factory=pd.DataFrame)
+    sources: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -6,57 +6,122 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from simulate.analysis.advice import Step, next_step, sweep_seconds
+from simulate.analysis.limit import CurveLimits, limit_of
+from simulate.analysis.rule import Need, Verdict
 from simulate.analysis.tables import LABELS, METRICS, TRAINING, summarise, verdicts
 from simulate.report.content import Evidence
-from simulate.report.wording import listed
+from simulate.report.wording import duration, listed
+from simulate.sweep import sampling
 from simulate.sweep.case import Case
+from simulate.sweep.checks import Limits
 from simulate.sweep.collect import Collected
-from simulate.theory.coverage import statement
+from simulate.sweep.measurement import Sampling
+from simulate.sweep.population import outlooks
+from simulate.theory.coverage import reaches_optimum, statement
 
 _VALUES = [*METRICS, *(f"{metric}_se" for metric in METRICS), "evaluator", "phi_reliable", *TRAINING]
+MAX_ADVISED = 50
+"""With more undecided cases than this, finding each one's next step would take longer than the report."""
 
 
-def assemble(cases: Sequence[Case], collected: Collected) -> Evidence:
-    varied = list(dict.fromkeys(key for case in cases for key in case.varied if key not in LABELS))
-    labels = [*LABELS, "search", *varied]
+def _labels(cases: Sequence[Case]) -> list[str]:
+    return [*LABELS, "search", *dict.fromkeys(key for case in cases for key in case.varied if key not in LABELS)]
+
+
+def judged(cases: Sequence[Case], collected: Collected) -> tuple[pd.DataFrame, pd.DataFrame, CurveLimits]:
+    """The results, their verdicts, and the limits that those drew on."""
     results = collected.tables.get("results", pd.DataFrame())
-    first = [*labels, "n", "t", "replicate", *_VALUES]
+    first = [*_labels(cases), "n", "t", "replicate", *_VALUES]
     results = results.reindex(columns=[*first, *(name for name in results if name not in first)])
     results = results.astype({"case": str, "schedule": str})  # an empty table would hold numbers
+    population = collected.tables.get("population", pd.DataFrame())
+    fits = dict(list(population.groupby("case"))) if len(population) else {}
+    limits = {
+        (case.label, schedule.label): limit
+        for case in cases
+        for schedule, outlook in (outlooks(case).items() if case.label in fits else ())
+        if (limit := limit_of(fits[case.label], outlook, is_dense=reaches_optimum(case.parts, schedule)))
+    }
     losses = {case.label: case.parts.loss for case in cases}
-    judged = verdicts(results, collected.failed_rows, labels, losses)
+    looks = {case.label: case.looks for case in cases}
+    return results, verdicts(results, collected.failed_rows, _labels(cases), losses, limits, looks), limits
+
+
+def assemble(cases: Sequence[Case], collected: Collected, *, overrides: bool = True) -> Evidence:
+    """With `overrides`, what to run next is spelt for the command line, and otherwise for Python."""
+    results, table, limits = judged(cases, collected)
     theory = {(case.label, s.label): statement(case.parts, s) for case in cases for s in case.schedules}
-    judged["theory"] = [theory[curve] for curve in zip(judged["case"], judged["schedule"], strict=True)]
-    judged = _with_references(judged, collected.tables.get("references", pd.DataFrame()))
-    summary = summarise(results, collected.failed_rows, labels)
-    return Evidence(results, summary, judged, losses, collected.tables | {"results": results}, cases)
+    table["theory"] = [theory[curve] for curve in zip(table["case"], table["schedule"], strict=True)]
+    table = _with_references(table, cases, collected.tables.get("references", pd.DataFrame()))
+    steps = _next_steps(cases, results, table) if collected.complete else {}
+    spelt = {row: step.spelt(overrides=overrides, alone=len(cases) == 1) for row, step in steps.items()}
+    table["next"] = pd.Series(spelt, dtype=object).reindex(table.index, fill_value="").astype(str)
+    costs = {
+        (step.before.label, str(table.at[row, "schedule"])): step.seconds
+        * collected.spent.get(step.before.label, 0.0)
+        / sweep_seconds(step.before)
+        for row, step in steps.items()
+    }
+    summary = summarise(results, collected.failed_rows, _labels(cases))
+    losses = {case.label: case.parts.loss for case in cases}
+    tables = collected.tables | {"results": results}
+    return Evidence(results, summary, table, losses, tables, cases, limits=limits, next_seconds=costs)
 
 
-def _with_references(judged: pd.DataFrame, references: pd.DataFrame) -> pd.DataFrame:
+def _next_steps(cases: Sequence[Case], results: pd.DataFrame, table: pd.DataFrame) -> dict[int, Step]:
+    """A step for each inconclusive overall verdict that has one, by its row."""
+    rows = table[(table["metric"] == "overall") & (table["verdict"] == Verdict.INCONCLUSIVE)]
+    rows = rows[rows["n_min"] < rows["n_max"]]
+    chosen = set(rows["case"].unique()[:MAX_ADVISED])
+    steps = {}
+    for case in (case for case in cases if case.label in chosen):
+        mine = rows[rows["case"] == case.label]
+        for row, schedule, need in zip(mine.index, mine["schedule"], mine["needs"], strict=True):
+            if step := next_step(case, {schedule: Need(need)}, results[results["case"] == case.label], Limits()):
+                steps[row] = step
+    return steps
+
+
+def _with_references(table: pd.DataFrame, cases: Sequence[Case], references: pd.DataFrame) -> pd.DataFrame:
     """Add the approximation error of the class, and the risks at n = ∞ of a fixed t or a fixed ℓ1 ball."""
     names = ["approximation_error", "reference_excess_risk", "reference_excess_phi_risk"]
-    judged = judged.assign(**dict.fromkeys(names, np.nan))
+    table = table.assign(**dict.fromkeys(names, np.nan))
+    labels = {(case.label, schedule.rounds): schedule.label for case in cases for schedule in case.schedules}
     for row in references.to_dict("records"):
-        mine = judged["case"] == row["case"]
+        mine = table["case"] == row["case"]
         if row["kind"] == "rounds":
-            mine &= judged["schedule"] == f"t = {row['rounds']}"
+            mine &= table["schedule"] == labels[row["case"], row["rounds"]]
         else:
-            judged.loc[mine, names[0]] = np.fmax(judged.loc[mine, names[0]], row["excess_phi_risk"])
+            table.loc[mine, names[0]] = np.fmax(table.loc[mine, names[0]], row["excess_phi_risk"])
         if row["kind"] != "span":
-            judged.loc[mine, names[1:]] = row["excess_risk"], row["excess_phi_risk"]
-    return judged
+            table.loc[mine, names[1:]] = row["excess_risk"], row["excess_phi_risk"]
+    return table
 
 
 def left_out(cases: Sequence[Case]) -> Iterator[str]:
-    """Which points `sweep.max_work` excludes."""
+    """Which points and which measurements are not run, and why."""
     owners = defaultdict(list)
     for case in cases:
-        for schedule in dict.fromkeys(point.schedule for point in case.left_out):
-            least = min(point.n for point in case.left_out if point.schedule == schedule)
-            owners[schedule.label, least].append(case.label)
-    for (name, n), labels in owners.items():
-        where = "" if len(labels) == len(cases) else f" in {listed(labels)}"
-        yield f"{name} is left out for n ≥ {n}{where}, where n·t exceeds sweep.max_work."
+        least: dict[tuple[str, str], int] = {}
+        for point, reason in case.left_out.items():
+            least.setdefault((point.schedule.label, reason), point.n)
+        is_all = {
+            reason for _, reason in least if sum(other == reason for _, other in least) == len(case.schedules) > 1
+        }
+        for (name, reason), n in least.items():
+            is_shared = reason in is_all and len({m for (_, other), m in least.items() if other == reason}) == 1
+            owners[f"{'Every schedule' if is_shared else name} is left out for n ≥ {n}", f"where {reason}"].append(
+                case.label
+            )
+        if any(point.sampling is Sampling.COUNTS for point in case.points):
+            for name in (type(m).__name__ for m in case.measurements if not sampling.can_measure(m)):
+                owners[f"The measurement {name} is left out at sweep.large_n", "since it needs the points"].append(
+                    case.label
+                )
+    for (what, why), labels in owners.items():
+        named = list(dict.fromkeys(labels))
+        yield f"{what}{'' if len(named) == len(cases) else f' in {listed(named)}'}, {why}."
 
 
 def notices(evidence: Evidence, collected: Collected) -> Iterator[str]:
@@ -67,6 +132,7 @@ def notices(evidence: Evidence, collected: Collected) -> Iterator[str]:
         yield f"{collected.missing} of {collected.total} tasks have not run yet, so these results are partial."
     yield from collected.notices
     yield from left_out(evidence.cases)
+    yield from dict.fromkeys(remark for case in evidence.cases for remark in case.remarks())
     results = evidence.results
     problems = {
         "converged": "fits stopped short of their tolerance (column converged); raise method.max_iterations",
@@ -76,7 +142,23 @@ def notices(evidence: Evidence, collected: Collected) -> Iterator[str]:
         for case, flags in results.groupby("case", sort=False)[column] if column in results else ():
             if count := flags.isin([False]).sum():
                 yield f"{case}: {count} of {len(flags)} {problem}."
+    yield from _early_ends(results)
     for row in evidence.tables.get("references", pd.DataFrame()).to_dict("records"):
         if row["heuristic"] or not row["converged"]:
             cause = "the learner is greedy" if row["heuristic"] else "its solver stopped short of the tolerance"
             yield f"{row['case']}: the population reference is a heuristic, since {cause}."
+    for (case, schedule), seconds in evidence.next_seconds.items():
+        judged_row = evidence.verdicts.query("metric == 'overall' and case == @case and schedule == @schedule").iloc[0]
+        name = schedule if len(evidence.cases) == 1 else f"{case}, {schedule}"
+        yield f"Next for {name}, at about {duration(seconds)} of CPU time: {judged_row['next']}"
+
+
+def _early_ends(results: pd.DataFrame) -> Iterator[str]:
+    """A fit that ends early does not follow its schedule, so the curve is not that schedule's."""
+    for case, rows in results.groupby("case", sort=False) if "stopped" in results else ():
+        early = rows[(rows["rounds_done"] < rows["t"]) & (rows["stopped"].fillna("") != "")]
+        if len(early) > len(rows) / 10:
+            yield (
+                f"{case}: {len(early)} of {len(rows)} fits ended before their t, up to n = {early['n'].max()}, most "
+                f"often since {early['stopped'].mode().iloc[0]} (columns rounds_done and stopped)."
+            )

@@ -7,9 +7,8 @@ import platform
 import time
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -18,25 +17,12 @@ import pandas as pd
 
 from simulate.core.files import write
 from simulate.report import style, wording
-from simulate.report.content import Evidence, Finding, Item, Plot, Table, file_name
+from simulate.report.content import Context, Evidence, Finding, Item, Plot, Table, file_name
 from simulate.report.exports import write_csv, write_latex, write_parquet
 from simulate.report.figures import standard_items
 from simulate.sweep import store
 
 _PACKAGES = "boosting-consistency numpy scipy numba pandas pyarrow joblib hydra-core scikit-learn matplotlib seaborn"
-
-
-@dataclass(frozen=True, eq=False)
-class Context:
-    """What the page says about the run, beside the results."""
-
-    title: str
-    command: str
-    notices: Sequence[str] = ()
-    config: str = ""
-    seconds: Mapping[str, float] = field(default_factory=dict)
-    failures: pd.DataFrame = field(default_factory=pd.DataFrame)
-    sources: Mapping[str, str] = field(default_factory=dict)
 
 
 def write_tables(folder: Path, evidence: Evidence) -> None:
@@ -47,7 +33,7 @@ def write_tables(folder: Path, evidence: Evidence) -> None:
             folder / f"{name}.tex",
             shown
             if name == "summary"
-            else table.filter(regex="^(case|schedule|metric|verdict|rate.*|floor_high|n_m..)$"),
+            else table.filter(regex="^(case|schedule|metric|verdict|basis|limit|rate.*|floor_high|n_m..)$"),
         )
     if evidence.cases:  # someone's own table may be the very file that this would overwrite
         write_csv(folder / "results.csv", evidence.results)
@@ -61,8 +47,8 @@ def write_report(
     context: Context,
     findings: Callable[[Evidence], Iterable[Item]] | None = None,
     standard_figures: bool = True,
-) -> list[str]:
-    """Write everything, and return the sentences that open the page."""
+) -> tuple[list[str], list[str]]:
+    """Write everything, and return the sentences that open the page, and its notices."""
     start = time.process_time()
     write_tables(folder, evidence)
     with style.theme(), warnings.catch_warnings():
@@ -78,16 +64,14 @@ def write_report(
     write(folder / "provenance.json", json.dumps(provenance, indent=2, ensure_ascii=False) + "\n")
     if context.config:
         write(folder / "config.yaml", context.config)
-    source = resources.files("simulate.report").joinpath("page.html").read_text(encoding="utf-8")
-    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True).from_string(
-        source
-    )
+    template = _templates().get_template("page.html")
     judged = (
         evidence.verdicts[evidence.verdicts["metric"] != "overall"] if len(evidence.overall) else evidence.verdicts[:0]
     )
     details = judged.assign(rate=[wording.rate(row) for row in judged.itertuples()])
     page = template.render(
         context=context,
+        notices=context.notices,
         sentences=sentences,
         verdicts=wording.verdict_table(evidence),
         details=details[["case", "schedule", "metric", "verdict", "rate", "reason"]],
@@ -97,7 +81,20 @@ def write_report(
         number=wording.number,
     )
     write(folder / "report.html", page)
-    return sentences
+    return sentences, list(context.notices)
+
+
+def _templates() -> jinja2.Environment:
+    loader = jinja2.PackageLoader("simulate.report", "")
+    return jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+
+
+def summary_html(evidence: Evidence, sentences: Sequence[str], notices: Sequence[str], failures: pd.DataFrame) -> str:
+    """The top of the page, for a notebook."""
+    verdicts = wording.verdict_table(evidence) if len(evidence.overall) else wording.means_table(evidence)
+    causes = [error.rpartition("\nReplay: ")[0].splitlines()[-1] for error in failures.get("error", [])]
+    notes = [*notices, *(f"Failed: {cause}" for cause in list(dict.fromkeys(causes))[:5])]
+    return _templates().get_template("answer.html").render(sentences=sentences, verdicts=verdicts, notices=notes)
 
 
 def _section(folder: Path, item: Plot | Table) -> dict[str, Any]:

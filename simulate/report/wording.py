@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from simulate.analysis.rule import Basis, Verdict
 from simulate.report.content import Evidence, Finding
 
 
@@ -18,20 +19,38 @@ def number(value: Any) -> str:
     return str(value)
 
 
-def with_error(mean: float, error: float) -> str:
-    """A mean to the second significant digit of its standard error."""
+def with_error(mean: float, error: float, digits: int = 2) -> str:
+    """A mean to as many places as give its error `digits` significant digits."""
     if not (0 < error < math.inf and 1e-6 < abs(mean) < 1e6):
         return number(float(mean))
-    digits = min(max(1 - math.floor(math.log10(error)), 0), 8)
-    return f"{mean:.{digits}f} ± {error:.{digits}f}"
+    places = min(max(digits - 1 - math.floor(math.log10(error)), 0), 8)
+    return f"{mean:.{places}f} ± {error:.{places}f}"
+
+
+def size(n: int) -> str:
+    """A sample size, with a large round one as 1e9."""
+    short = f"{n:.1e}".replace(".0e", "e").replace("e+0", "e").replace("e+", "e")
+    return short if n >= 10**6 and float(short) == n else str(n)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 600:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 36000 else f"{seconds / 3600:.0f} h"
 
 
 def rate(row: Any) -> str:
-    return (
-        ""
-        if math.isnan(row.rate)
-        else f"{row.rate:.2f} [{row.rate_low:.2f}, {row.rate_high:.2f}]".replace("-0.00", "0.00")
-    )
+    """A slope is a rate only where a power law fits."""
+    if math.isnan(row.rate) or not row.power_law:
+        return "" if math.isnan(row.rate) else "no power law"
+    return f"{row.rate:.2f} [{row.rate_low:.2f}, {row.rate_high:.2f}]".replace("-0.00", "0.00")
+
+
+def limit(row: Any) -> str:
+    """The computed limit, where it bears on the verdict."""
+    if math.isnan(row.limit) or (row.verdict == Verdict.CONVERGING or row.held_back_by):
+        return ""
+    return with_error(row.limit, row.limit_error, digits=1)
 
 
 def listed(words: list[str]) -> str:
@@ -52,8 +71,8 @@ def curve_names(rows: pd.DataFrame) -> list[str]:
 def _reference(row: Any) -> str:
     words = []
     if not math.isnan(getattr(row, "approximation_error", math.nan)):
-        words.append(f"approximation error {row.approximation_error:.3g}")
-    if not math.isnan(getattr(row, "reference_excess_risk", math.nan)):
+        words.append(f"approximation error {row.approximation_error:.3g} in φ-risk")
+    if math.isnan(row.limit) and not math.isnan(getattr(row, "reference_excess_risk", math.nan)):
         words.append(f"excess risk {row.reference_excess_risk:.3g} at n = ∞")
     return "; ".join(words)
 
@@ -67,11 +86,14 @@ def verdict_table(evidence: Evidence) -> pd.DataFrame:
             "case": overall["case"] if overall["case"].nunique() > 1 else "",
             "schedule": overall["schedule"],
             "learner": overall["search"].fillna("") if "search" in overall else "",
-            "n": [f"{row.n_min}–{row.n_max}" for row in rows],
+            "n": [f"{size(row.n_min)}–{size(row.n_max)}" for row in rows],
             "last excess risk": [with_error(row.mean, row.se) for row in rows],
             "worst replicate": [f"{row.worst:.3g}" for row in rows],
             "rate [95%]": [rate(row) for row in rows],
             "verdict": overall["verdict"],
+            "basis": overall["basis"],
+            "limit": [limit(row) for row in rows],
+            "held back by": overall["held_back_by"],
             "why": overall["reason"],
             "theory": overall["theory"].fillna(""),
             "population reference": [_reference(row) for row in rows],
@@ -87,6 +109,13 @@ def means_table(evidence: Evidence) -> pd.DataFrame:
     return last[["case", "schedule", "n"]].astype(str).assign(**{"excess risk": means})
 
 
+def _grounds(row: Any) -> str:
+    if row.verdict == Verdict.PLATEAU:
+        return f"computed limit {limit(row)}" if row.basis == Basis.LIMIT else f"last excess {row.mean:.3g}"
+    words = {Basis.PHI_RISK: "by its φ-risk", Basis.LIMIT: "by its path at n = ∞"}
+    return words.get(row.basis, "") if row.verdict == Verdict.CONVERGING else ""
+
+
 def answer(evidence: Evidence) -> Iterator[Finding]:
     """One sentence for each kind of verdict."""
     overall = evidence.overall
@@ -99,7 +128,7 @@ def answer(evidence: Evidence) -> Iterator[Finding]:
     }
     for verdict, opening in openings.items():
         rows: list[Any] = list(overall[overall["verdict"] == verdict].itertuples())
-        names = [f"{r.curve} (last excess {r.mean:.3g})" if verdict == "plateau" else r.curve for r in rows]
+        names = [f"{row.curve} ({_grounds(row)})" if _grounds(row) else row.curve for row in rows]
         if names:
             yield Finding(
                 f"{opening} {listed(names) if len(names) <= 8 else f'{len(names)} of the {len(overall)} curves'}."

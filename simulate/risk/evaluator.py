@@ -13,7 +13,7 @@ from simulate.core.score import Additive, AxisAligned, Score
 from simulate.distributions import Distribution
 from simulate.distributions.base import SETS
 from simulate.losses import Exponential, Loss
-from simulate.risk.exact import factorised_risk, grid_risks
+from simulate.risk.exact import MAX_CELLS, factorised_risk, grid_risks
 
 POINTS = 2**14
 FEW = 16
@@ -47,11 +47,14 @@ class Evaluator:
     loss: Loss | None
     rng: np.random.Generator
     points: int = POINTS
+    max_cells: int = MAX_CELLS
 
     def __call__(self, score: Score, clip: float = math.inf) -> Risks:
         P, loss = self.P, self.loss
         products = P.products if isinstance(score, Additive) and type(loss) is Exponential else None
-        exact = grid_risks(P, score, loss, clip) if P.d <= 2 and isinstance(score, AxisAligned) else None
+        exact = (
+            grid_risks(P, score, loss, clip, self.max_cells) if P.d <= 2 and isinstance(score, AxisAligned) else None
+        )
         if exact is None:
             name = "sampled" if P.support is None else "finite"
             values, errors, reliable = self._pointwise(score, clip)

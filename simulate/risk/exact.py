@@ -19,10 +19,10 @@ def _edges(cuts: Floats) -> Floats:
     return np.concatenate([[-np.inf], cuts, [np.inf]])
 
 
-def grid_risks(P: Distribution, score: AxisAligned, loss: Loss | None, clip: float) -> Floats | None:
+def grid_risks(P: Distribution, score: AxisAligned, loss: Loss | None, clip: float, max_cells: int) -> Floats | None:
     """R(f), R_φ(f) and R_φ of f clipped; None if P has no box masses or the grid is too large."""
     edges = [_edges(score.cuts(axis)) for axis in range(P.d)]
-    if math.prod(len(side) - 1 for side in edges) > MAX_CELLS:
+    if math.prod(len(side) - 1 for side in edges) > max_cells:
         return None
     rows = max(STRIP // math.prod(len(side) - 1 for side in edges[1:]), 1)
     totals = np.zeros(3)

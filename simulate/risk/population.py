@@ -53,20 +53,35 @@ def discretise(P: Distribution, cells: int) -> tuple[Floats, Floats, Floats]:
         X, mass = P.support
         positive, negative = mass * P.eta(X), mass * (1 - P.eta(X))
     else:
-        cloud = P.test_points(2**20, np.random.default_rng(0))
+        spread = P.test_points(2**20, np.random.default_rng(0))
         # Equal cells over the bulk of P; the outer ones take in the tails.
-        low, high = np.quantile(cloud, [1e-5, 1 - 1e-5], axis=0).round(3)
+        low, high = np.quantile(spread, [1e-5, 1 - 1e-5], axis=0).round(3)
         sides = [np.linspace(a, b, cells + 1) for a, b in zip(low, high, strict=True)]
         if not (high - low > 0.1).all():
-            sides = [np.linspace(column.min(), column.max(), cells + 1) for column in cloud.T]
+            sides = [np.linspace(column.min(), column.max(), cells + 1) for column in spread.T]
         centres = np.meshgrid(*((side[1:] + side[:-1]) / 2 for side in sides), indexing="ij")
         X = np.column_stack([centre.ravel() for centre in centres])
         edges = [np.r_[-np.inf, side[1:-1], np.inf] for side in sides]
         masses = P.box_masses(edges) or tuple(
-            np.histogramdd(cloud, edges, weights=w / len(cloud))[0] for w in (P.eta(cloud), 1 - P.eta(cloud))
+            np.histogramdd(spread, edges, weights=w / len(spread))[0] for w in (P.eta(spread), 1 - P.eta(spread))
         )
         positive, negative = masses[0].ravel(), masses[1].ravel()
     mass = np.r_[positive, negative]
+    return np.vstack([X, X])[mass > 0], np.repeat([1.0, -1.0], len(X))[mass > 0], mass[mass > 0] / mass.sum()
+
+
+def cloud(P: Distribution, size: int, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
+    """X, y and mass for 2^k = `size` evenly spread points, or a smaller support, each once for each label.
+
+    It has no label noise, so it stands for a far larger sample. But a class that can tell its points apart learns
+    the Bayes rule from it, so it suits only a class of finite VC dimension. A slight shake breaks symmetric ties.
+    """
+    if P.support is not None and len(P.support[1]) <= size:
+        X, weights = P.support
+    else:
+        X, weights = P.rows(P.even_points(size.bit_length() - 1, rng)), np.ones(size)
+    eta = P.eta(X)
+    mass = np.r_[weights * eta, weights * (1 - eta)] * (1 + 1e-7 * rng.standard_normal(2 * len(X)))
     return np.vstack([X, X])[mass > 0], np.repeat([1.0, -1.0], len(X))[mass > 0], mass[mass > 0] / mass.sum()
 
 

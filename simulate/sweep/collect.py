@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from simulate.sweep import store
 from simulate.sweep.plan import Plan
 from simulate.sweep.store import ROWS, Contents
-from simulate.sweep.work import JobWork, task_name
+from simulate.sweep.work import JobRun, task_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,10 @@ class Collected:
     total: int
     missing: int
     """Tasks that have neither failed nor finished."""
+    spent: dict[str, float]
+    """CPU seconds by case."""
+    times: dict[str, float]
+    """CPU seconds by key."""
 
     @property
     def done(self) -> int:
@@ -38,7 +42,7 @@ class Collected:
 def collect(plan: Plan, contents: Contents, *, any_revision: bool = False, rows: bool = True) -> Collected:
     """With `any_revision`, a case that the present numerics have not finished may show another revision."""
     wanted = pd.DataFrame(
-        [(w.key, w.table, w.replicates, w.columns.get("case", "")) for w in plan.wanted],
+        [(r.key, r.table, r.replicates, r.owner) for r in plan.requests],
         columns=["key", "table", "replicates", "owner"],
     ).reset_index(names="want")
     index = contents.index.to_pandas().reset_index(names="record")
@@ -50,7 +54,7 @@ def collect(plan: Plan, contents: Contents, *, any_revision: bool = False, rows:
     found = found.drop_duplicates(["want", "replicate"], keep="last")
     good, bad = found[found["ok"]], found[~found["ok"]]
 
-    work_of = {key: work for work in plan.works.values() for key in work.units}
+    work_of = {request.key: request.work for request in plan.requests}
     failures = pd.DataFrame(
         [
             (task_name(work_of[key], replicate), work_of[key].label, replicate, error)
@@ -62,7 +66,7 @@ def collect(plan: Plan, contents: Contents, *, any_revision: bool = False, rows:
     unfinished = sum(1 for _ in plan.tasks(done))
 
     once = good.drop_duplicates("record")
-    is_job = once["key"].isin([work.key for work in plan.works.values() if isinstance(work, JobWork)])
+    is_job = once["key"].isin([key for key, work in work_of.items() if isinstance(work, JobRun)])
     seconds = {
         "sampling and fitting": float(once["fit_seconds"].sum()),
         "measuring": float(once["seconds"][~is_job].sum()),
@@ -76,8 +80,16 @@ def collect(plan: Plan, contents: Contents, *, any_revision: bool = False, rows:
     names = wanted["table"].unique() if rows else []
     tables = {name: _table(plan, contents, name, good[good["table"] == name]) for name in names}
     failed_rows = _labelled(plan, "results", bad[bad["table"] == "results"])
+    spent, times = (
+        {
+            str(name): float(total)
+            for name, total in (once["fit_seconds"] + once["seconds"]).groupby(once[by]).sum().items()
+        }
+        for by in ("owner", "key")
+    )
+    missing = unfinished - len(failures)
     return Collected(
-        tables, failures, failed_rows, seconds, contents.skipped + notices, plan.size, unfinished - len(failures)
+        tables, failures, failed_rows, seconds, contents.skipped + notices, plan.size, missing, spent, times
     )
 
 
@@ -92,8 +104,8 @@ def _revisions(wanted: pd.DataFrame, found: pd.DataFrame) -> "pd.Series[int]":
 
 def _labelled(plan: Plan, name: str, records: pd.DataFrame) -> pd.DataFrame:
     """The identifying columns for each of some records of one table."""
-    mine = {k: wanted.columns for k, wanted in enumerate(plan.wanted) if wanted.table == name}
-    labels = pd.DataFrame(list(mine.values()), index=list(mine))
+    columns = {k: request.columns for k, request in enumerate(plan.requests) if request.table == name}
+    labels = pd.DataFrame(list(columns.values()), index=list(columns))
     if "t" in labels:
         labels = labels.astype({"alpha": float, "t": float if labels["t"].isna().any() else int})
     return labels.loc[records["want"]].reset_index(drop=True).assign(replicate=records["replicate"].to_numpy())
@@ -113,9 +125,19 @@ def _table(plan: Plan, contents: Contents, name: str, records: pd.DataFrame) -> 
         first += len(part)
     if not pieces:
         return _labelled(plan, name, records.iloc[:0])
-    values = pa.concat_tables(pieces, promote_options="permissive").to_pandas().reset_index(names="_row")
+    values = _joined(pieces).to_pandas().reset_index(names="_row")
     joined = records[["want", "replicate", "record"]].add_prefix("_").merge(values, on="_record")
     joined = joined.sort_values(["_want", "_replicate", "_row"], ignore_index=True)
     labels = _labelled(plan, name, joined[["_want", "_replicate"]].set_axis(["want", "replicate"], axis=1))
     own = sorted(column for column in values.columns if not column.startswith("_"))
     return pd.concat([labels.drop(columns=own, errors="ignore"), joined[own]], axis=1)
+
+
+def _joined(pieces: list[pa.Table]) -> pa.Table:
+    """One table. A column that is text in one piece and numbers in another becomes text."""
+    kinds: dict[str, set[object]] = {}
+    for field in (field for piece in pieces for field in piece.schema):
+        kinds.setdefault(field.name, set()).add(pa.float64() if pa.types.is_integer(field.type) else field.type)
+    mixed = {name for name, found in kinds.items() if len(found) > 1}
+    schemas = [pa.schema([f.with_type(pa.string()) if f.name in mixed else f for f in p.schema]) for p in pieces]
+    return pa.concat_tables(map(pa.Table.cast, pieces, schemas), promote_options="permissive")

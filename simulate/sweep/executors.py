@@ -2,21 +2,23 @@
 
 import logging
 import math
-import os
+import multiprocessing
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-
-import joblib
-import psutil
+from typing import ClassVar
 
 from simulate.core.arrays import Ints
 from simulate.core.errors import InputError, require
-from simulate.sweep.plan import batched
-from simulate.sweep.pool import run_batches
+from simulate.sweep import machine, sampling
+from simulate.sweep.measurement import Sampling
+from simulate.sweep.plan import Plan, Shard, batched
+from simulate.sweep.pool import Pool
 from simulate.sweep.progress import progress
-from simulate.sweep.work import Task
+from simulate.sweep.verify import Engine, verify
+from simulate.sweep.work import Fit, Task
 from simulate.sweep.worker import Runner
 
 log = logging.getLogger("simulate")
@@ -25,12 +27,57 @@ WORKER_BYTES = 3.5e8
 """An idle worker: Python, numba's compiler, the libraries and a strip of evaluation."""
 
 
+def _largest(tasks: Sequence[Task]) -> Task:
+    kinds = {(task.work, task.requests): task for task in tasks}
+    return max(kinds.values(), key=lambda task: task.work.memory(task.requests))
+
+
 def peak_memory(tasks: Sequence[Task]) -> float:
     """Bytes for one worker on the largest of the tasks."""
-    return WORKER_BYTES + max((work.memory for work in {task.work for task in tasks}), default=0)
+    largest = _largest(tasks) if tasks else None
+    return WORKER_BYTES + (largest.work.memory(largest.requests) if largest else 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Order:
+    """What an executor is asked to bring about: that the store holds a plan, or a share of it."""
+
+    plan: Plan
+    runner: Runner
+    shard: Shard | None = None
+    verify: bool = True
+    """Whether stored rows of outside code are checked first."""
+    quiet: bool = False
+    only: frozenset[str] | None = None
+    """The names of the tasks in the share."""
+    afterwards: Callable[[], object] | None = None
+    """What to run on the cluster once the work has ended there."""
+
+    def missing(self, queued: Mapping[str, Ints] | None = None) -> list[Task]:
+        done = self.runner.store.read(self.plan.keys).done
+        for key, replicates in (queued or {}).items():
+            done[key] = [*done.get(key, ()), *replicates]  # type: ignore[assignment]
+        return [task for task in self.plan.tasks(done, self.shard) if self.only is None or task.name in self.only]
+
+
+@dataclass(frozen=True)
+class Receipt:
+    computed: int
+    """How many tasks were run or submitted."""
+    ended: bool = True
+    notices: Sequence[str] = field(default_factory=list)
 
 
 class Executor(ABC):
+    """Where the tasks run."""
+
+    needs_folder: ClassVar[bool] = False
+
+    @property
+    def waits(self) -> bool:
+        """Whether an order has been carried out by the time that it returns."""
+        return True
+
     def queued(self, folder: Path) -> Mapping[str, Ints]:
         """The replicates of each key that an earlier run has queued and that are still to finish."""
         return {}
@@ -40,53 +87,73 @@ class Executor(ABC):
         """How many of these tasks would run at once. Raises InputError if the largest cannot fit."""
 
     @abstractmethod
-    def execute(self, tasks: Sequence[Task], runner: Runner, report: Sequence[str]) -> bool:
-        """Run or queue the tasks, and say whether they have ended. If not, the command `report` follows them."""
+    def open(self) -> AbstractContextManager[Callable[[Order], Receipt]]:
+        """A function that carries out orders, on workers that last from one order to the next."""
 
 
-def _memory_limit() -> float:
-    """Bytes that this machine, or the container or Slurm job that we are in, may use."""
-    limits = [float(psutil.virtual_memory().total)]
-    group = Path("/sys/fs/cgroup/memory.max")
-    if group.is_file() and group.read_text().strip().isdigit():
-        limits.append(float(group.read_text()))
-    if megabytes := int(os.environ.get("SLURM_MEM_PER_NODE", 0)):
-        limits.append(megabytes * 2.0**20)
-    return min(limits)
+def _carry_out(order: Order, engine: Engine, workers: Callable[[Sequence[Task]], int]) -> Receipt:
+    notices = verify(order.plan, order.runner, engine) if order.verify else []
+    tasks = order.missing()
+    if tasks:
+        used = min(workers(tasks), len(tasks))
+        log.log(
+            logging.DEBUG if order.quiet else logging.INFO,
+            f"Computing {len(tasks):,} task{'s' * (len(tasks) > 1)} on {used} worker{'s' * (used > 1)}.",
+        )
+        engine(tasks, order.runner)
+    return Receipt(len(tasks), notices=notices)
 
 
 @dataclass(frozen=True)
 class Local(Executor):
-    """Worker processes on this machine: `n_jobs` of them, counted back from all cores if negative, as memory allows."""
+    """Worker processes on this machine.
+
+    Parameters
+    ----------
+    n_jobs : how many, counted back from all cores if negative. There are fewer if memory is short.
+    memory_gb : the memory that they must fit in together; by default all.
+    timeout : seconds after which a task is stopped and counts as failed, without start-up and compilation.
+    """
 
     n_jobs: int = -1
     memory_gb: float | None = None
+    timeout: float | None = None
 
     def __post_init__(self) -> None:
         require(0 < abs(self.n_jobs) <= 4096, "n_jobs", "a number of workers, or -1 for every core", self.n_jobs)
-        valid = self.memory_gb is None or 0 < self.memory_gb < math.inf
-        require(valid, "memory_gb", "a positive number", self.memory_gb)
+        for name, value in (("memory_gb", self.memory_gb), ("timeout", self.timeout)):
+            require(value is None or 0 < value < math.inf, name, "a positive number", value)
 
     def workers(self, tasks: Sequence[Task]) -> int:
-        # joblib counts the node's cores, not the allocation's.
-        cores = int(os.environ.get("SLURM_CPUS_PER_TASK", 0)) or joblib.cpu_count()
-        budget, needed = self.memory_gb * 2**30 if self.memory_gb else _memory_limit(), peak_memory(tasks)
+        budget = self.memory_gb * 2**30 if self.memory_gb else machine.memory()
+        needed = peak_memory(tasks)
         if tasks and needed > budget:
+            work = _largest(tasks).work
+            is_points = isinstance(work, Fit) and work.sampling is Sampling.POINTS
+            key = "sweep.n" if is_points else "sweep.large_n"
+            advice = sampling.advice(work.parts, work.n) if isinstance(work, Fit) and is_points else ""
             raise InputError(
-                f"sweep.n: the largest task needs about {needed / 2**30:.3g} GB, and there are "
-                f"{budget / 2**30:.3g} GB. Lower sweep.n, or raise executor.memory_gb"
+                f"{key}: the largest task needs about {needed / 2**30:.3g} GB, and there are "
+                f"{budget / 2**30:.3g} GB. Lower {key}, or raise executor.memory_gb{advice}"
             )
-        asked = self.n_jobs if self.n_jobs > 0 else cores + 1 + self.n_jobs
+        asked = self.n_jobs if self.n_jobs > 0 else machine.cores() + 1 + self.n_jobs
         return max(min(asked, int(budget // needed)), 1)
 
-    def execute(self, tasks: Sequence[Task], runner: Runner, report: Sequence[str]) -> bool:
-        workers = self.workers(tasks)
-        if tasks:
-            used = min(workers, len(tasks))
-            log.info(f"Computing {len(tasks):,} task{'s' * (len(tasks) > 1)} on {used} worker{'s' * (used > 1)}.")
+    @contextmanager
+    def open(self) -> Iterator[Callable[[Order], Receipt]]:
+        if multiprocessing.current_process().daemon:
+            raise InputError("executor: a worker of a multiprocessing.Pool cannot start others. Use executor=serial")
+        pool = Pool(self.timeout)
+
+        def engine(tasks: Sequence[Task], runner: Runner) -> None:
+            workers = self.workers(tasks)
             with progress(tasks) as advance:
-                run_batches(batched(tasks, workers), runner, workers, advance)
-        return True
+                pool.run(batched(tasks, workers), runner, workers, advance)
+
+        try:
+            yield lambda order: _carry_out(order, engine, self.workers)
+        finally:
+            pool.close()
 
 
 @dataclass(frozen=True)
@@ -96,9 +163,12 @@ class Serial(Executor):
     def workers(self, tasks: Sequence[Task]) -> int:
         return Local(1).workers(tasks)
 
-    def execute(self, tasks: Sequence[Task], runner: Runner, report: Sequence[str]) -> bool:
-        with progress(tasks) as advance:
-            for batch in batched(tasks, self.workers(tasks)):
-                runner(batch)
-                advance(batch)
-        return True
+    @contextmanager
+    def open(self) -> Iterator[Callable[[Order], Receipt]]:
+        def engine(tasks: Sequence[Task], runner: Runner) -> None:
+            with progress(tasks) as advance:
+                for batch in batched(tasks, self.workers(tasks)):
+                    runner(batch)
+                    advance(batch)
+
+        yield lambda order: _carry_out(order, engine, self.workers)

@@ -3,14 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias, cast
 
 import numpy as np
 
 from simulate.core.arrays import Floats
 from simulate.core.errors import InputError
-from simulate.core.identity import describe, digest
+from simulate.core.score import AxisAligned, Score
+from simulate.counts import LineSample, Tally, draw_tally
 from simulate.distributions import Distribution
 from simulate.learners import Learner, Stump
 from simulate.losses import Exponential, Loss
@@ -18,18 +20,17 @@ from simulate.methods import Boost, Method, Problem
 from simulate.methods.base import Model, uniform
 from simulate.methods.path import Path
 from simulate.risk.evaluator import Evaluator
+from simulate.sweep.seeds import generator, seed_globals, seed_of
 
 Rows: TypeAlias = Mapping[str, Any]
 """Columns by name. Each is a scalar or an array; scalars repeat to the arrays' length."""
 
 
-def generator(seed: int, subject: int, *position: int) -> np.random.Generator:
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(subject, *position)))
+class Sampling(StrEnum):
+    """How a sample is drawn."""
 
-
-def seed_of(value: object) -> int:
-    """A number that depends on a value's name and parameters, but not on the text of its code."""
-    return int(digest(describe(value))[:16], 16) | 1 << 63
+    POINTS = "points"
+    COUNTS = "counts"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,11 @@ class Parts:
         """The learner and the loss, with stand-ins where the method ignores them."""
         return self.learner or Stump(), self.loss or Exponential()
 
+    def memory(self, n: int, rounds: int) -> float:
+        """Peak bytes of a fit to n rows: the sample and its copies, the learner's tables and the method's own."""
+        d = self.distribution.d
+        return 24.0 * n * d + self.method.memory(n, d, rounds) + (self.learner.memory(n, d) if self.learner else 0)
+
     def require_boosting(self, purpose: str) -> None:
         if not isinstance(self.method, Boost):
             raise InputError(f"method: {purpose} needs a boosting method, not {type(self.method).__name__}")
@@ -67,18 +73,59 @@ class Trial:
     n: int
     replicate: int
     rounds: int
-    X: Floats = field(init=False)
-    y: Floats = field(init=False)
     model: Model = field(init=False)
+    _sample: Tally | LineSample = field(init=False)
     _evaluators: dict[int, Evaluator] = field(default_factory=dict)
+    sampling: Sampling = field(default=Sampling.POINTS, kw_only=True)
 
     def __post_init__(self) -> None:
-        self.X, self.y = self.P.sample(self.n, self._stream(0))
-        problem = Problem(self.X, self.y, uniform(self.n), *self.parts.fitting, self.rounds, self._stream(1))
-        self.model = self.parts.method.fit(problem)
+        self.seed_globals(0)
+        self._sample = self._drawn(self._stream(0))
+        self.seed_globals(1)
+        self.model = self._fitted(self._sample)
 
-    def _stream(self, purpose: int) -> np.random.Generator:
-        return generator(self.seed, self.parts.stream, self.n, self.replicate, purpose)
+    def _drawn(self, rng: np.random.Generator) -> Tally | LineSample:
+        if self.sampling is Sampling.POINTS:
+            return Tally(*self.P.sample(self.n, rng))
+        return LineSample(self.P, self.n, rng) if self.P.support is None else draw_tally(self.P, self.n, rng)
+
+    def _fitted(self, sample: Tally | LineSample) -> Model:
+        method = self.parts.method
+        learner, loss = self.parts.fitting
+        if isinstance(sample, LineSample):
+            return cast(Boost, method).fit_line(sample, loss, self.rounds)
+        mass = uniform(self.n) if sample.counts is None else sample.counts / self.n
+        size = None if sample.counts is None else self.n
+        return method.fit(Problem(sample.X, sample.y, mass, learner, loss, self.rounds, self._stream(1), size))
+
+    def _stream(self, stage: int) -> np.random.Generator:
+        return generator(self.seed, self.parts.stream, self.n, self.replicate, stage)
+
+    def seed_globals(self, stage: int) -> None:
+        """Seed the global generators for a stage: 0 draws, 1 fits and 2 measures."""
+        seed_globals(self.seed, self.parts.stream, self.n, self.replicate, stage)
+
+    @property
+    def _points(self) -> Tally:
+        if self.sampling is Sampling.COUNTS:
+            raise TypeError("a sample of counts has no list of points: use trial.tally(score)")
+        return cast(Tally, self._sample)
+
+    @property
+    def X(self) -> Floats:
+        """The sample's points, of shape (n, d)."""
+        return self._points.X
+
+    @property
+    def y(self) -> Floats:
+        """The sample's labels, ±1."""
+        return self._points.y
+
+    def tally(self, score: Score) -> Tally:
+        """The sample as rows on each of which `score` is constant, however it was drawn."""
+        if isinstance(self._sample, LineSample):
+            return self._sample.tally(cast(AxisAligned, score).cuts(0))
+        return self._sample
 
     @property
     def P(self) -> Distribution:
@@ -112,6 +159,10 @@ class Measurement(ABC):
     """Measure only at the largest n of each schedule."""
     longest_only: bool = False
     """Measure only at the largest t of each n."""
+    needs_points: ClassVar[bool] = True
+    """False if it reads the sample only through `trial.tally`, so that it can be taken on counts too."""
+    released: ClassVar[bool] = True
+    """False for one that built-in experiments have gained since the release."""
 
     @abstractmethod
     def measure(self, trial: Trial, t: int | None) -> Rows:
@@ -133,6 +184,8 @@ class Job(ABC):
 
     table: ClassVar[str]
     replicates: int = 1
+    released: ClassVar[bool] = True
+    """False for one that studies have gained since the release."""
 
     @abstractmethod
     def run(self, rng: np.random.Generator) -> Rows: ...

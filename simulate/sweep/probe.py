@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 from threadpoolctl import threadpool_limits
 
-from simulate.sweep.work import FitWork, Task
+from simulate.sweep.seeds import globals_kept
+from simulate.sweep.work import Fit, Task
 
 BUDGET = 4.0
 
@@ -23,12 +24,12 @@ def cpu_seconds(tasks: Sequence[Task]) -> float:
 
     Nothing is stored. Jobs, and fits of which even the smallest is long, keep their rough estimates.
     """
-    counts = Counter((task.work, task.units) for task in tasks)
+    counts = Counter((task.work, task.requests) for task in tasks)
     kinds = defaultdict(list)
-    for task in {(task.work, task.units): task for task in tasks}.values():
-        kinds[task.work.parts if isinstance(task.work, FitWork) else None].append(task)
-    total = sum(task.seconds * counts[task.work, task.units] for task in kinds.pop(None, []))
-    with threadpool_limits(1):
+    for task in {(task.work, task.requests): task for task in tasks}.values():
+        kinds[(task.work.parts, task.work.sampling) if isinstance(task.work, Fit) else None].append(task)
+    total = sum(task.seconds * counts[task.work, task.requests] for task in kinds.pop(None, []))
+    with threadpool_limits(1), globals_kept():
         for group in kinds.values():
             group.sort(key=lambda task: task.seconds)
             left, ratio = max(BUDGET / len(kinds), 0.3), 1.0
@@ -39,5 +40,5 @@ def cpu_seconds(tasks: Sequence[Task]) -> float:
                 if seconds < left:
                     seconds = _timed(task)
                     left, ratio = left - seconds, max(seconds, math.ulp(1)) / task.seconds
-                total += seconds * counts[task.work, task.units]
+                total += seconds * counts[task.work, task.requests]
     return total

@@ -1,4 +1,4 @@
-"""Progress of a sweep: a bar on a terminal, and next to nothing in a log file."""
+"""Progress of a sweep: a bar on a terminal or in a notebook, and next to nothing in a log file."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,11 @@ from simulate.sweep.work import Task
 def progress(tasks: Sequence[Task]) -> Iterator[Advance]:
     """The bar counts estimated cost and not tasks, since the long ones come first."""
     columns = (TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn(), TimeRemainingColumn(), "left")
-    console, done = Console(stderr=True), 0
+    console = Console(stderr=True)
+    if console.is_jupyter:  # rich's own way there needs widgets, but a notebook does obey a carriage return
+        yield _line(tasks)
+        return
+    done = 0
     with Progress(*columns, console=console, transient=True, disable=not sys.stderr.isatty()) as bar:
         line = bar.add_task(f"0/{len(tasks)} tasks", total=sum(task.seconds for task in tasks))
 
@@ -25,3 +29,16 @@ def progress(tasks: Sequence[Task]) -> Iterator[Advance]:
             bar.update(line, advance=sum(task.seconds for task in batch), description=f"{done}/{len(tasks)} tasks")
 
         yield advance
+
+
+def _line(tasks: Sequence[Task]) -> Advance:
+    total = sum(task.seconds for task in tasks)
+    done: list[float] = []
+
+    def advance(batch: Batch) -> None:
+        done.extend(task.seconds for task in batch)
+        bar = "█" * round(30 * sum(done) / total)
+        print(f"\r{bar:░<30} {len(done)}/{len(tasks)} tasks", end="\n" * (len(done) == len(tasks)), flush=True)
+
+    advance([])
+    return advance

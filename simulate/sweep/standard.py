@@ -29,6 +29,7 @@ class TrueRisk(Measurement):
     kappa: float = 0.25
     points: int = POINTS
     table = "results"
+    needs_points = False
 
     def __post_init__(self) -> None:
         require(0 < self.kappa < math.inf, "kappa", "a positive number", self.kappa)
@@ -37,10 +38,11 @@ class TrueRisk(Measurement):
     def measure(self, trial: Trial, t: int | None) -> Rows:
         score, loss = trial.model.score(t), trial.parts.loss
         risks = trial.evaluator(self.points)(score, self.kappa * math.log(max(trial.n, 2)))
-        f = score(trial.X)
+        sample = trial.tally(score)
+        f = score(sample.X)
         with np.errstate(over="ignore"):
-            train_phi_risk = math.nan if loss is None else loss(trial.y * f).mean()
-        train = {"train_error": (predict(f) != trial.y).mean(), "train_phi_risk": train_phi_risk}
+            train_phi_risk = math.nan if loss is None else sample.mean(loss(sample.y * f))
+        train = {"train_error": sample.mean(predict(f) != sample.y), "train_phi_risk": train_phi_risk}
         return {**vars(risks), **train, **trial.model.notes(t)}
 
     def seconds(self, parts: Parts, n: int, t: int | None) -> float:
@@ -54,6 +56,7 @@ class FittedCurve(Measurement):
 
     points: int = 1024
     table = "curves"
+    needs_points = False
     replicates = 1
     last_only = True
 

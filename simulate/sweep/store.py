@@ -6,8 +6,9 @@ It needs no lock, so it works on a cluster's shared disk, and copying parts into
 import json
 import uuid
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,15 +18,15 @@ import pyarrow.parquet as pq
 from simulate.core.arrays import Ints
 from simulate.core.errors import InputError
 from simulate.core.files import replacing, require_writable, write
-from simulate.sweep.work import Record
 
 FORMAT = 1
 """The layout of a store. A change needs a migration, and a new fixture beside tests/fixtures/store_v1."""
 
 REVISION = 1
-"""The numerics. Raise it with any change that alters a stored value, and runs will recompute."""
+"""The numerics as a whole. A correction to one part raises that part's own `revision` instead."""
 
 _MARK = b"simulate.store.format"
+_RETIRES = b"simulate.store.retires"
 ROWS = "rows."
 INDEX = pa.schema(
     [
@@ -39,12 +40,45 @@ INDEX = pa.schema(
 )
 
 
+@dataclass(frozen=True)
+class Record:
+    """The rows under one (key, replicate), or the traceback that took their place."""
+
+    key: str
+    replicate: int
+    table: str
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    error: str | None = None
+    fit_seconds: float = 0.0
+    seconds: float = 0.0
+    origin: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class Contents:
     """The records under some keys, part by part from oldest to newest, and notes on files that were skipped."""
 
     parts: list[pa.Table]
     skipped: list[str]
+    names: Sequence[str] = ()
+    """The names of all the store's parts."""
+
+    @property
+    def is_released(self) -> bool:
+        """Whether the release wrote all of these records."""
+        return bool(self.parts) and not any("origin" in part.column_names for part in self.parts)
+
+    def records(self, keys: Collection[str]) -> dict[tuple[str, int], Record]:
+        """Those of the present revision under some keys; a success outranks a failure."""
+        found: dict[tuple[str, int], Record] = {}
+        chosen = pc.field("key").isin(pa.array(list(keys), pa.string())) & (pc.field("revision") == REVISION)
+        for row in (row for part in self.parts for row in part.filter(chosen).to_pylist()):
+            column = next((name for name in row if name.startswith(ROWS) and row[name]), ROWS)
+            times = {name: row[name] for name in ("error", "fit_seconds", "seconds")}
+            record = Record(row["key"], row["replicate"], column.removeprefix(ROWS), row.get(column, []), **times)
+            if not record.error or (record.key, record.replicate) not in found:
+                found[record.key, record.replicate] = record
+        return found
 
     @property
     def index(self) -> pa.Table:
@@ -72,16 +106,27 @@ class Store:
         """Write one part: a row per record, with its rows nested in the column of their table."""
         columns = {name: [getattr(r, name) for r in records] for name in INDEX.names if name != "revision"}
         part = pa.table(columns | {"revision": [REVISION] * len(records)}, INDEX)
+        part = part.append_column("origin", pa.array([record.origin for record in records], pa.string()))
         for name in sorted({record.table for record in records if record.rows}):
             rows = [record.rows if record.table == name else [] for record in records]
-            part = part.append_column(ROWS + name, pa.array(rows))
-        part = part.replace_schema_metadata({_MARK: str(FORMAT)})
+            part = part.append_column(ROWS + name, _nested(rows))
+        self._write(part, {})
+
+    def retire(self, origin: str, parts: Sequence[str]) -> None:
+        """Hide the records in some parts whose origin starts with this one. The parts stay as they are."""
+        self._write(INDEX.empty_table(), {_RETIRES: json.dumps({"origin": origin, "parts": list(parts)})})
+
+    def _write(self, part: pa.Table, notes: dict[bytes, str]) -> None:
+        part = part.replace_schema_metadata({_MARK: str(FORMAT), **notes})
         with replacing(self.folder / f"part-{uuid.uuid4().hex}.parquet") as file:
             pq.write_table(part, file, compression="zstd", write_page_checksum=True)
 
     def read(self, keys: Collection[str]) -> Contents:
         """Read every part whole, so that damage shows now and its rows count as missing."""
-        parts, skipped, wanted = [], [], pa.array(list(keys), pa.string())
+        parts: dict[str, pa.Table] = {}
+        skipped = []
+        retirements = []
+        wanted = pa.array(list(keys), pa.string())
         files = [path for path in self.folder.glob("*") if not path.name.startswith(".")]
         for path in sorted(files, key=lambda path: (path.lstat().st_mtime_ns, path.name)):
             try:
@@ -89,10 +134,12 @@ class Store:
                     self._refuse_newer(int(json.loads(path.read_bytes())["format"]))
                     continue
                 with pq.ParquetFile(path, page_checksum_verification=True) as file:
-                    self._refuse_newer(int((file.schema_arrow.metadata or {})[_MARK]))
+                    notes = file.schema_arrow.metadata or {}
+                    self._refuse_newer(int(notes[_MARK]))
                     part = file.read(use_threads=False).replace_schema_metadata()
                 part.select(INDEX.names).cast(INDEX)
-                parts.append(part.filter(pc.is_in(part["key"], wanted)))
+                parts[path.name] = part.filter(pc.is_in(part["key"], wanted))
+                retirements += [json.loads(notes[_RETIRES])] if _RETIRES in notes else []
             except InputError:
                 raise
             except (OSError, ValueError, KeyError, TypeError, pa.ArrowException):
@@ -100,7 +147,11 @@ class Store:
                     f"{path} is damaged or is not a part of a store. It was skipped and can be deleted; "
                     "a run recomputes any rows that it held."
                 )
-        return Contents([part for part in parts if len(part)], skipped)
+        for retirement in retirements:
+            for name in set(retirement["parts"]) & set(parts):
+                if "origin" in parts[name].column_names:
+                    parts[name] = parts[name].filter(~pc.starts_with(pc.field("origin"), retirement["origin"]))
+        return Contents([part for part in parts.values() if len(part)], skipped, list(parts))
 
     def _refuse_newer(self, version: int) -> None:
         if version > FORMAT:
@@ -108,3 +159,21 @@ class Store:
                 f"output_dir: {self.folder} has store format {version}, and this release reads up to {FORMAT}. "
                 "Nothing was changed. Upgrade the package, or choose another output_dir"
             )
+
+
+def _nested(rows: list[list[dict[str, Any]]]) -> pa.Array:
+    """Lists of rows as a column. A field that mixes text, flags and numbers is kept as text."""
+    try:
+        return pa.array(rows)
+    except (pa.ArrowException, OverflowError):
+        kinds: dict[str, set[type]] = {}
+        for name, value in (pair for group in rows for row in group for pair in row.items() if pair[1] is not None):
+            is_exact = type(value) is int and abs(value) < 2**53
+            kinds.setdefault(name, set()).add(float if is_exact or isinstance(value, float) else type(value))
+        mixed = {name for name, found in kinds.items() if len(found) > 1 or int in found}
+        return pa.array(
+            [
+                [{k: str(v) if k in mixed and v is not None else v for k, v in row.items()} for row in group]
+                for group in rows
+            ]
+        )

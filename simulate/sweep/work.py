@@ -1,37 +1,134 @@
-"""Units of work. A task is one replicate of a fit or a job, and gives one record for each of its keys."""
+"""What gets computed. A request asks for the rows under one key; a task is one replicate of a fit or of a job."""
 
+import copy
+import dataclasses
 import time
 import traceback
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from simulate.sweep.measurement import Job, Measurement, Parts, Rows, Trial, generator, seed_of
-
-
-@dataclass(frozen=True)
-class Record:
-    """The rows under one (key, replicate), or the traceback that took their place."""
-
-    key: str
-    replicate: int
-    table: str
-    rows: list[dict[str, Any]] = field(default_factory=list)
-    error: str | None = None
-    fit_seconds: float = 0.0
-    seconds: float = 0.0
+from simulate.sweep import sampling
+from simulate.sweep.measurement import Job, Measurement, Parts, Rows, Sampling, Trial
+from simulate.sweep.seeds import generator, seed_globals, seed_of
+from simulate.sweep.store import Record
 
 
 @dataclass(frozen=True, eq=False)
-class Unit:
-    """One key: a measurement at one stopping time, or a job. It is wanted for replicates 0, 1, … below a count."""
+class Fit:
+    """One case at one n. Every stopping time is a prefix of one fit."""
 
     key: str
-    source: Measurement | Job
-    t: int | None
+    label: str
+    parts: Parts
+    seed: int
+    n: int
+    sampling: Sampling = Sampling.POINTS
+
+    def start(self, replicate: int, requests: Sequence["Request"]) -> Trial:
+        return Trial(self.parts, self.seed, self.n, replicate, _rounds(requests), sampling=self.sampling)
+
+    def seconds(self, requests: Sequence["Request"]) -> float:
+        rows = self.n
+        if self.sampling is Sampling.COUNTS:
+            fit = sampling.seconds(self.parts, self.n, _rounds(requests))
+            rows = min(self.n, 2**16)
+        else:
+            fit = self.parts.method.seconds(self.n, self.parts.distribution.d, _rounds(requests), *self.parts.fitting)
+        return 3e-4 + fit + sum(r.measurement.seconds(self.parts, rows, r.t) for r in requests if r.measurement)
+
+    def memory(self, requests: Sequence["Request"]) -> float:
+        """Peak bytes."""
+        if self.sampling is Sampling.COUNTS:
+            return sampling.memory(self.parts, self.n, _rounds(requests))
+        return self.parts.memory(self.n, _rounds(requests))
+
+
+def _rounds(requests: Sequence["Request"]) -> int:
+    return max(request.t or 0 for request in requests)
+
+
+def at_default_replicates(job: Job) -> Job:
+    """The job as its keys and seeds know it, so that more replicates only add to the earlier ones."""
+    fields: dict[str, Any] = (
+        {field.name: field.default for field in dataclasses.fields(job)} if dataclasses.is_dataclass(job) else {}
+    )
+    default = fields.get("replicates", type(job).replicates)
+    if job.replicates == default:
+        return job
+    job = copy.copy(job)
+    object.__setattr__(job, "replicates", default if isinstance(default, int) else 1)
+    return job
+
+
+@dataclass(frozen=True, eq=False)
+class JobRun:
+    """A job under a seed."""
+
+    key: str
+    label: str
+    job: Job
+    seed: int
+    stream: int
+
+    @classmethod
+    def of(cls, key: str, label: str, job: Job, seed: int) -> "JobRun":
+        return cls(key, label, job, seed, seed_of(at_default_replicates(job)))
+
+    def start(self, replicate: int, requests: Sequence["Request"]) -> np.random.Generator:
+        seed_globals(self.seed, self.stream, replicate)
+        return generator(self.seed, self.stream, replicate)
+
+    def seconds(self, requests: Sequence["Request"]) -> float:
+        return self.job.seconds()
+
+    def memory(self, requests: Sequence["Request"]) -> float:
+        return 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """The rows under one key, for replicates 0, 1, … below a count: a measurement at one stopping time, or a job's."""
+
+    key: str
+    work: Fit | JobRun
+    table: str
     replicates: int
+    columns: Mapping[str, Any]
+    """What says in the table whose rows they are."""
+    measurement: Measurement | None = None
+    t: int | None = None
+    origin: str = ""
+    """The fingerprints of any outside code: that of the parts, a slash, and that of the measurement or job."""
+    former_key: str | None = None
+    """The key that the release gave these rows, if it was another."""
+    corrected: bool = False
+    """Whether a built-in part has been corrected since then."""
+    adoptable: bool = False
+    """Whether rows under the former key are still right, provided that the outside code behaves as it did."""
+    released: bool = True
+    """False for work that the release would not have done for the same config."""
+
+    @property
+    def owner(self) -> str:
+        return str(self.columns.get("case", ""))
+
+    @property
+    def addition(self) -> str:
+        """What to call it among the work that the release did not do."""
+        if isinstance(self.work, Fit):
+            return "the sizes of sweep.large_n" if self.work.sampling is Sampling.COUNTS else f"rows for {self.owner}"
+        return "the limits at n = ∞" if self.table == "population" else f"the table {self.table}"
+
+    def compute(self, started: Any) -> list[dict[str, Any]]:
+        """The rows, given what `work.start` returned."""
+        if isinstance(self.work, JobRun):
+            return _listed(self.work.job.run(started))
+        assert self.measurement is not None
+        started.seed_globals(2)
+        return _listed(self.measurement.measure(started, self.t))
 
 
 def _listed(rows: Rows) -> list[dict[str, Any]]:
@@ -46,94 +143,41 @@ def _listed(rows: Rows) -> list[dict[str, Any]]:
     return listed
 
 
-@dataclass(eq=False)
-class FitWork:
-    """One case at one n. Every stopping time is a prefix of one fit."""
-
-    key: str
-    label: str
-    parts: Parts
-    seed: int
-    n: int
-    units: dict[str, Unit] = field(default_factory=dict)
-
-    def start(self, replicate: int, units: Sequence[Unit]) -> Trial:
-        return Trial(self.parts, self.seed, self.n, replicate, _rounds(units))
-
-    def seconds(self, units: Sequence[Unit]) -> float:
-        fit = self.parts.method.seconds(self.n, self.parts.distribution.d, _rounds(units), *self.parts.fitting)
-        measured = (u.source.seconds(self.parts, self.n, u.t) for u in units if isinstance(u.source, Measurement))
-        return 3e-4 + fit + sum(measured)
-
-    @property
-    def memory(self) -> float:
-        """Peak bytes: the sample and its copies, the learner's tables and the method's own."""
-        n, d, learner = self.n, self.parts.distribution.d, self.parts.learner
-        own = self.parts.method.memory(n, d, _rounds(list(self.units.values())))
-        return 24.0 * n * d + own + (learner.memory(n, d) if learner else 0)
-
-
-def _rounds(units: Sequence[Unit]) -> int:
-    return max(unit.t or 0 for unit in units)
-
-
-@dataclass(eq=False)
-class JobWork:
-    key: str
-    label: str
-    job: Job
-    seed: int
-    units: dict[str, Unit] = field(default_factory=dict)
-    memory = 0.0
-
-    def start(self, replicate: int, units: Sequence[Unit]) -> np.random.Generator:
-        return generator(self.seed, seed_of(self.job), replicate)
-
-    def seconds(self, units: Sequence[Unit]) -> float:
-        return self.job.seconds()
-
-
-Work: TypeAlias = FitWork | JobWork
-
-
 class Task(NamedTuple):
-    """One replicate of some work, for those of its units that are missing."""
+    """One replicate of a fit or a job, for those of its requests that are missing."""
 
-    work: Work
+    work: Fit | JobRun
     replicate: int
-    units: tuple[Unit, ...]
+    requests: tuple[Request, ...]
     seconds: float
 
     @property
     def name(self) -> str:
         return task_name(self.work, self.replicate)
 
-    def compute(self, unit: Unit, started: Any) -> list[dict[str, Any]]:
-        source = unit.source
-        return _listed(source.run(started) if isinstance(source, Job) else source.measure(started, unit.t))
-
     def run(self) -> Iterator[Record]:
-        """An exception becomes the record of whatever it spoiled: all units for a fit, one for a measurement."""
+        """An exception becomes the record of whatever it spoiled: all requests for a fit, one for a measurement."""
         clock = time.process_time()
         try:
-            started = self.work.start(self.replicate, self.units)
-        except Exception:
+            started = self.work.start(self.replicate, self.requests)
+        except (Exception, SystemExit):
             yield from self.failed(traceback.format_exc())
             return
-        fit_seconds = (time.process_time() - clock) / len(self.units)
-        for unit in self.units:
-            clock, rows, error = time.process_time(), [], None
+        fit_seconds = (time.process_time() - clock) / len(self.requests)
+        for request in self.requests:
+            clock = time.process_time()
             try:
-                rows = self.compute(unit, started)
-            except Exception:
-                error = traceback.format_exc()
-            yield Record(
-                unit.key, self.replicate, unit.source.table, rows, error, fit_seconds, time.process_time() - clock
-            )
+                outcome: dict[str, Any] = {"rows": request.compute(started)}
+            except (Exception, SystemExit):
+                outcome = {"error": traceback.format_exc()}
+            yield self._record(request, fit_seconds=fit_seconds, seconds=time.process_time() - clock, **outcome)
 
     def failed(self, error: str) -> list[Record]:
-        return [Record(unit.key, self.replicate, unit.source.table, error=error) for unit in self.units]
+        return [self._record(request, error=error) for request in self.requests]
+
+    def _record(self, request: Request, **content: Any) -> Record:
+        return Record(request.key, self.replicate, request.table, origin=request.origin, **content)
 
 
-def task_name(work: Work, replicate: int) -> str:
+def task_name(work: Fit | JobRun, replicate: int) -> str:
     return f"{work.key[:12]}-{replicate}"

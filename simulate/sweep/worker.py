@@ -1,49 +1,147 @@
 """What happens inside a worker process."""
 
+import importlib
+import math
 import os
 import signal
+import struct
 import threading
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
+from numba.core import event
 from threadpoolctl import threadpool_limits
 
 from simulate.core.errors import InputError
-from simulate.core.identity import file_digest
-from simulate.sweep.store import Store
-from simulate.sweep.work import Record, Task
+from simulate.core.sources import file_digest
+from simulate.sweep.seeds import globals_kept
+from simulate.sweep.store import Record, Store
+from simulate.sweep.work import Task
+
+PATIENCE = 5.0
+"""Seconds into a task after which the finished tasks of its batch are stored without waiting for it."""
+
+
+class Note(NamedTuple):
+    position: int
+    """Of the running task in its batch."""
+    stored: int
+    """How many tasks of the batch are in the store."""
+    since: float
+    """When the task began, moved on by any compilation; infinite during one."""
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A file in which a worker says what it is doing, in case it dies or hangs."""
+
+    path: Path
+
+    def read(self) -> Note | None:
+        content = self.path.read_bytes() if self.path.exists() else b""
+        return Note(*struct.unpack("qqd", content)) if content else None
+
+
+class _Diary(event.Listener):  # type: ignore[misc]
+    """Keeps a batch's records and its marker. numba tells it of each compilation, which a timeout does not count."""
+
+    def __init__(self, store: Store, file: Any) -> None:
+        self._store = store
+        self._file = file
+        self._lock = threading.RLock()
+        self._records: list[Record] = []
+        self._position = self._stored = self._compilations = 0
+        self._since = self._paused = 0.0
+
+    def _write(self) -> None:
+        with self._lock:
+            self._file.seek(0)
+            self._file.write(
+                struct.pack("qqd", self._position, self._stored, math.inf if self._compilations else self._since)
+            )
+
+    def begin(self) -> None:
+        self._since = time.time()
+        self._write()
+
+    def finish(self, records: Sequence[Record]) -> None:
+        with self._lock:
+            self._records += records
+            self._position += 1
+
+    def flush(self) -> None:
+        with self._lock:
+            if self._records:
+                self._store.append(self._records)
+            self._records = []
+            self._stored = self._position
+
+    def watch(self, ended: threading.Event) -> None:
+        while not ended.wait(PATIENCE / 5):
+            with self._lock:
+                if self._records and time.time() - self._since > PATIENCE:
+                    self.flush()
+                    self._write()
+
+    def on_start(self, _: object) -> None:
+        self._paused = self._paused if self._compilations else time.time()
+        self._compilations += 1
+        self._write()
+
+    def on_end(self, _: object) -> None:
+        self._compilations -= 1
+        self._since += 0.0 if self._compilations else time.time() - self._paused
+        self._write()
+
+
+@contextmanager
+def _diary(store: Store, marker: Marker | None) -> Iterator[_Diary]:
+    ended = threading.Event()
+    with Path(marker.path if marker else os.devnull).open("wb", buffering=0) as file:
+        diary = _Diary(store, file)
+        watcher = threading.Thread(target=diary.watch, args=(ended,), daemon=True)
+        watcher.start()
+        try:
+            with event.install_listener("numba:compiler_lock", diary):
+                yield diary
+        finally:
+            ended.set()
+            watcher.join()
+    diary.flush()
 
 
 @dataclass(frozen=True)
 class Runner:
-    """Runs batches into a store. `replay` is the command that, with a task's name added, repeats it."""
+    """Runs batches into a store. `replay` is what repeats a task, with {} for its name."""
 
     store: Store
     sources: Mapping[str, str]
     replay: str
+    settings: Mapping[tuple[str, str], Any] = field(default_factory=dict)
+    """The live values of the plain globals in the user's modules."""
 
-    def __call__(self, batch: Sequence[Task], marker: Path | None = None) -> None:
-        """`marker` is kept holding the position of the running task, in case that task kills the process."""
+    def __call__(self, batch: Sequence[Task], marker: Marker | None = None) -> None:
         for path, content in self.sources.items():
             if file_digest(path) != content:
                 raise InputError(f"{path} was edited after this run was planned: run the command again")
-        records = []
+        for (module, name), value in self.settings.items():
+            setattr(importlib.import_module(module), name, value)
         # The number of BLAS threads changes the last bits of a result.
-        with threadpool_limits(1), Path(marker or os.devnull).open("wb", buffering=0) as note:
-            for position, task in enumerate(batch):
-                note.seek(0)
-                note.write(b"%12d" % position)
-                records += self._signed(task, list(task.run()))
-            self.store.append(records)
+        with threadpool_limits(1), globals_kept(), _diary(self.store, marker) as diary:
+            for task in batch:
+                diary.begin()
+                diary.finish(self._signed(task, list(task.run())))
 
-    def record_death(self, task: Task) -> None:
-        error = "The worker process died twice during this task: it crashed, or was killed for want of memory.\n"
+    def record_failure(self, task: Task, error: str) -> None:
         self.store.append(self._signed(task, task.failed(error)))
 
     def _signed(self, task: Task, records: list[Record]) -> list[Record]:
-        return [replace(r, error=f"{r.error}Replay: {self.replay} task={task.name}") if r.error else r for r in records]
+        before, _, after = self.replay.rpartition("{}")
+        return [replace(r, error=f"{r.error}Replay: {before}{task.name}{after}") if r.error else r for r in records]
 
 
 def follow_parent(parent: int) -> None:

@@ -1,104 +1,213 @@
-"""Whether a consistency theorem covers a case, or which of its hypotheses fails. It never feeds a verdict."""
+"""Whether a consistency theorem covers a case, or which of its hypotheses fails. It never feeds a verdict.
 
+docs/theory.md lists each claim with its source or its proof.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from simulate.core.declared import is_unchanged, vouches
 from simulate.core.power_law import as_law
 from simulate.distributions import PureNoise, Stripes
-from simulate.losses import Exponential, Logistic, Quadratic
+from simulate.learners.base import known_facts
+from simulate.losses import Exponential, Logistic, Loss, Quadratic, TruncatedQuadratic
 from simulate.methods import Boost, BoundedStep, Knn, L1Constrained, L1Penalized, MarginalBoost, NeuralNet
 from simulate.methods.kernel import KernelMethod
-from simulate.sweep.case import Schedule
+from simulate.methods.l1 import L1Method
+from simulate.methods.loop import LineSearch
+from simulate.sweep.case import Growth, Schedule
 from simulate.sweep.measurement import Parts
 
+Order = tuple[float, float]
+"""The powers of n and of ln n."""
 CONSTANT = (0, 0)
 Hypotheses = list[tuple[bool | None, str]]
 """Each hypothesis: whether it holds, and what to say if it does not."""
 
 
+class Claim(StrEnum):
+    CONSISTENT = "consistent"
+    NOT_CONSISTENT = "not consistent"
+    NOT_COVERED = "not covered"
+    NO_THEOREM = "no theorem"
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """`words` are the source of a claim, or the hypotheses that fail. `is_checked`: we read the source, or prove it."""
+
+    claim: Claim
+    words: str
+    is_checked: bool = True
+
+    def __str__(self) -> str:
+        form = {Claim.CONSISTENT: "{} ({})", Claim.NO_THEOREM: "{} {}"}.get(self.claim, "{}: {}")
+        return form.format(self.claim, self.words) + ", source unchecked" * (not self.is_checked)
+
+
 def statement(parts: Parts, schedule: Schedule) -> str:
-    """Starts with `consistent`, `not consistent`, `not covered` or `no theorem`."""
+    return str(coverage(parts, schedule))
+
+
+def coverage(parts: Parts, schedule: Schedule) -> Coverage:
     method = parts.method
-    if isinstance(method, Boost):
-        return _boosting(parts, method, schedule)
-    if isinstance(method, L1Constrained):
-        order = as_law(method.gamma).order
-        rate = [(order > CONSTANT, "γ does not grow"), (order < (0.5, 0), "γ is not o(√n)")]
-        return _conclude(_base_class(parts) + rate + _mild_loss(parts), "γ → ∞, γ = o(√n), dense F")
-    if isinstance(method, L1Penalized):
-        order = as_law(method.penalty).order
-        rate = [(order < CONSTANT, "λ does not vanish"), (order > (-0.5, 0), "λ√n does not grow")]
-        return _conclude(_base_class(parts) + rate + _mild_loss(parts), "λ → 0, λ√n → ∞, dense F")
-    if isinstance(method, KernelMethod):
-        return _kernel(parts, method)
-    if isinstance(method, Knn):
-        order = as_law(method.k).order
-        if order == CONSTANT and as_law(method.k).ceil(1) == 1 and parts.distribution.support is None:
-            limit = parts.distribution.nearest_neighbour_risk - parts.distribution.bayes_risk
-            if limit > 1e-9:
-                return f"not consistent: the excess risk of 1-NN tends to {limit:.4g} (Cover & Hart 1967)"
-        return _conclude([(order > CONSTANT, "k does not grow"), (order < (1, 0), "k/n does not vanish")], "Stone 1977")
-    if isinstance(method, NeuralNet):
-        return "not covered: the theory is for a global minimum, and L-BFGS finds a local one"
-    return "no theorem is on record for this method"
+    if is_unchanged(method):
+        if isinstance(method, Boost):
+            return _boosting(parts, method, schedule)
+        if isinstance(method, L1Method):
+            return _regularised(parts, method)
+        if isinstance(method, KernelMethod):
+            return _kernel(parts, method)
+        if isinstance(method, Knn):
+            return _neighbours(parts, method)
+        if isinstance(method, NeuralNet):
+            return Coverage(Claim.NOT_COVERED, "the theory is for a global minimum, and L-BFGS finds a local one")
+    return Coverage(Claim.NO_THEOREM, "is on record for this method")
 
 
 def is_dense(parts: Parts) -> bool | None:
     """Whether the span of F reaches R_φ* for this distribution and loss; None if unknown."""
     P, (learner, loss) = parts.distribution, parts.fitting
-    facts = learner.facts(P.d)
-    if facts.universal or not facts.additive:
-        return facts.universal or None
-    if isinstance(loss, Exponential | Logistic):  # the optimal score is half the log-odds
-        return P.is_additive
-    return isinstance(P, Stripes | PureNoise) or None
+    facts = known_facts(learner, P.d)
+    if facts.universal:
+        return True
+    if _is(loss, Exponential, Logistic):  # the optimal score is half the log-odds
+        is_additive = P.is_additive if vouches(P, "is_additive") else None
+    else:
+        is_additive = (isinstance(P, Stripes | PureNoise) and is_unchanged(P)) or None
+    return is_additive if facts.additive else (facts.has_stumps and is_additive) or None
 
 
-def _conclude(hypotheses: Hypotheses, source: str) -> str:
+def reaches_optimum(parts: Parts, schedule: Schedule) -> bool:
+    """Whether ever more capacity is known to take a fit to P itself down to R_φ*."""
+    method = parts.method
+    if not (is_dense(parts) and known_facts(parts.fitting[0], parts.distribution.d).exact and is_unchanged(method)):
+        return False
+    if isinstance(method, Boost):
+        return isinstance(method.rule(2), LineSearch) and _reach(method, schedule) > CONSTANT
+    return isinstance(method, L1Method) and method.capacity_grows
+
+
+def _is(loss: Loss | None, *kinds: type) -> bool:
+    return isinstance(loss, kinds) and is_unchanged(loss)
+
+
+def _times(*orders: Order) -> Order:
+    """The order of a product, without the rounding that would tip a borderline case."""
+    return round(sum(order[0] for order in orders), 12), round(sum(order[1] for order in orders), 12)
+
+
+def _growth(schedule: Schedule) -> Order:
+    return (0.0 if schedule.alpha is None else 1 - schedule.alpha), 0.0
+
+
+def _step(method: Boost) -> Order:
+    return min(as_law(method.max_step).order, CONSTANT) if isinstance(method, BoundedStep) else CONSTANT
+
+
+def _reach(method: Boost, schedule: Schedule) -> Order:
+    """The order of t times the largest step."""
+    return _times(_growth(schedule), as_law(method.shrinkage).order, _step(method))
+
+
+def _conclude(hypotheses: Hypotheses, source: str, *, is_checked: bool = True) -> Coverage:
     failed = [text for holds, text in hypotheses if not holds]
-    return f"not covered: {'; '.join(failed)}" if failed else f"consistent ({source})"
+    return Coverage(Claim.NOT_COVERED, "; ".join(failed)) if failed else Coverage(Claim.CONSISTENT, source, is_checked)
 
 
 def _base_class(parts: Parts) -> Hypotheses:
-    facts, dense = parts.fitting[0].facts(parts.distribution.d), is_dense(parts)
+    facts = known_facts(parts.fitting[0], parts.distribution.d)
+    dense = is_dense(parts)
     return [
         (facts.finite_vc, "F has infinite VC dimension" if facts.finite_vc is False else "F's VC dimension is unknown"),
         (dense, "F is not dense for this P" if dense is False else "F is not known to be dense for this P"),
-        (facts.binary is not False, "real-valued base functions are an open problem"),
+        (
+            facts.binary,
+            "real-valued base functions are an open problem"
+            if facts.binary is False
+            else "F is not known to be ±1-valued",
+        ),
         (facts.exact, "the learner is greedy"),
     ]
 
 
 def _mild_loss(parts: Parts) -> Hypotheses:
     # The argument clips the score, which must not raise the loss by much.
-    return [(isinstance(parts.loss, Exponential | Logistic | Quadratic), "no proof is on record for this loss")]
-
-
-def _boosting(parts: Parts, method: Boost, schedule: Schedule) -> str:
-    if isinstance(method, MarginalBoost):
-        return "not covered: AdaBoost* maximises the margin, and does not minimise the φ-risk"
-    growth = 0.0 if schedule.alpha is None else 1 - schedule.alpha
-    hypotheses = [*_base_class(parts), (growth > 0, "t does not grow")]
-    hypotheses.append((as_law(method.shrinkage).order == CONSTANT, "the shrinkage vanishes"))
-    if isinstance(method, BoundedStep):
-        power = as_law(method.max_step).exponent
-        hypotheses += [
-            (growth + power > 1e-12, "t·ε does not grow"),
-            (growth + 2 * power < -1e-12, "t·ε² does not vanish"),
-            (growth + power < 0.5 - 1e-12, "t·ε is not o(√n)"),
-        ]
-        return _conclude(hypotheses + _mild_loss(parts), "Zhang & Yu 2005")
-    hypotheses += [
-        (growth < 1, "t grows as fast as n or faster"),
-        (isinstance(parts.loss, Exponential | Quadratic), "this loss is an open problem"),
+    return [
+        (_is(parts.loss, Exponential, Logistic, Quadratic, TruncatedQuadratic), "no proof is on record for this loss")
     ]
+
+
+def _boosting(parts: Parts, method: Boost, schedule: Schedule) -> Coverage:
+    if isinstance(method, MarginalBoost):
+        return Coverage(Claim.NOT_COVERED, "AdaBoost* maximises the margin, and does not minimise the φ-risk")
+    if method.departure:
+        return Coverage(Claim.NO_THEOREM, f"is on record for {method.departure}")
+    if schedule.kind is Growth.CHOSEN:
+        return Coverage(Claim.NO_THEOREM, "is on record for this stopping rule")
+    growth = _growth(schedule)
+    shrinkage = as_law(method.shrinkage)
+    hypotheses = [*_base_class(parts), (growth > CONSTANT, "t does not grow")]
+    if isinstance(method, BoundedStep):
+        step = as_law(method.max_step).order
+        hypotheses += [
+            (shrinkage.order == CONSTANT, "the shrinkage vanishes"),
+            (_times(growth, step) > CONSTANT, "t·ε does not grow"),
+            (_times(growth, step, step) < CONSTANT, "t·ε² does not vanish"),
+            (_times(growth, step) < (0.5, 0), "t·ε is not o(√n)"),
+        ]
+        return _conclude(hypotheses + _mild_loss(parts), "t·ε → ∞, t·ε² → 0, t·ε = o(√n), dense F")
+    hypotheses += [
+        (growth < (1, 0), "t grows as fast as n or faster"),
+        (shrinkage == as_law(1.0), "with shrinkage the line search is not exact"),
+    ]
+    if _is(parts.loss, Logistic):
+        hypotheses.append((False, "Telgarsky 2013 proves it for the round of least training error, not for the last"))
+    else:
+        hypotheses.append((_is(parts.loss, Exponential, Quadratic), "no proof is on record for this loss"))
     return _conclude(hypotheses, "Bartlett & Traskin 2007")
 
 
-def _kernel(parts: Parts, method: KernelMethod) -> str:
-    d, penalty = parts.distribution.d, as_law(method.penalty)
-    width = method.width_law(d)
+def _regularised(parts: Parts, method: L1Method) -> Coverage:
+    hypotheses = _base_class(parts) + _mild_loss(parts)
+    hypotheses.append(
+        (method.tolerance <= L1Method.tolerance, f"the solver stops at a tolerance of {method.tolerance:g}")
+    )
+    hypotheses.append((method.max_iterations >= L1Method.max_iterations, "the solver's iterations are cut short"))
+    if isinstance(method, L1Constrained):
+        order = as_law(method.gamma).order
+        rate = [(order > CONSTANT, "γ does not grow"), (order < (0.5, 0), "γ is not o(√n)")]
+        return _conclude(hypotheses + rate, "γ → ∞, γ = o(√n), dense F")
+    assert isinstance(method, L1Penalized)
+    order = as_law(method.penalty).order
+    rate = [(order < CONSTANT, "λ does not vanish"), (order > (-0.5, 0), "λ√n does not grow")]
+    return _conclude(hypotheses + rate, "λ → 0, λ√n → ∞, dense F")
+
+
+def _kernel(parts: Parts, method: KernelMethod) -> Coverage:
+    P = parts.distribution
+    penalty = as_law(method.penalty).order
+    width = method.width_law(P.d).order
+    has_variance = P.has_variance if vouches(P, "has_variance") else None
+    lacks = "has no" if has_variance is False else "may have no"
     hypotheses: Hypotheses = [
-        (penalty.order < CONSTANT, "λ does not vanish"),
-        (penalty.exponent > -1, "nλ does not grow"),
-        (width.order <= CONSTANT, "the kernel widens"),
-        (width.order == CONSTANT or penalty.exponent < d * width.exponent, "λ/σ^d does not vanish"),
+        (has_variance, f"the width follows the sample's spread, and X {lacks} variance"),
+        (penalty < CONSTANT, "λ does not vanish"),
+        (penalty > (-1, 0), "nλ does not grow"),
+        (width <= CONSTANT, "the kernel widens"),
+        (width == CONSTANT or _times(penalty, (-P.d * width[0], -P.d * width[1])) < CONSTANT, "λ/σ^d does not vanish"),
+        (is_unchanged(parts.loss), "no proof is on record for this loss"),
     ]
-    return _conclude(hypotheses, "universal kernel, λ/σ^d → 0, nλ → ∞")
+    return _conclude(hypotheses, "universal kernel, λ/σ^d → 0, nλ → ∞", is_checked=False)
+
+
+def _neighbours(parts: Parts, method: Knn) -> Coverage:
+    P = parts.distribution
+    law = as_law(method.k)
+    if law.order == CONSTANT and law.ceil(1) == 1 and P.support is None:
+        limit = P.nearest_neighbour_risk - P.bayes_risk
+        if limit > 1e-9:
+            words = f"the excess risk of 1-NN tends to {limit:.4g} (Cover & Hart 1967)"
+            return Coverage(Claim.NOT_CONSISTENT, words, is_checked=False)
+    hypotheses: Hypotheses = [(law.order > CONSTANT, "k does not grow"), (law.order < (1, 0), "k/n does not vanish")]
+    return _conclude(hypotheses, "Stone 1977", is_checked=False)

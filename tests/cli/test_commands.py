@@ -92,6 +92,7 @@ def test_the_documented_example_runs_in_workers_and_an_edit_recomputes(launch, h
         "sweep.n=[64,1024]",
         "sweep.replicates=3",
         "standard_figures=false",
+        "references=false",
     ]
     status, output = finish(launch(*words))
     assert status == 0 and "Computing 12 tasks" in output

@@ -16,6 +16,11 @@ SAVED = {
     "quoted": CLEAN.replace("eta", '"eta"').replace("0.25", '"0.25"'),
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n"),
     "title": "Our cohort, 2026\n\n" + CLEAN,
+    "pandas": ",x1,x2,eta,mass\n7,0.1,2,0.25,1\n8,-1.5,3,1,2\n9,0.30000000000000004,4,0.5,1\n",
+    "R": '"","x1","x2","eta","mass"\n"a",0.1,2,0.25,1\n"b",-1.5,3,1,2\n"c",0.30000000000000004,4,0.5,1\n',
+    "readr": "...1,x1,x2,eta,mass\n1,0.1,2,0.25,1\n2,-1.5,3,1,2\n3,0.30000000000000004,4,0.5,1\n",
+    "reset index": "index,x1,x2,eta,mass\n1,0.1,2,0.25,1\n1,-1.5,3,1,2\n3,0.30000000000000004,4,0.5,1\n",
+    "savetxt": "# mass,x1,x2,eta\n1,0.1,2,0.25\n2,-1.5,3,1\n1,0.30000000000000004,4,0.5\n",
     "empty column": CLEAN.replace("\n", ",\n"),
 }
 
@@ -54,7 +59,9 @@ def test_parquet_reads_like_csv(tmp_path):
         ("x;eta\n1,024;1\n", "'1,024' is not a number"),
         ("x;eta\n1.024;0,5\n", "row 2, column x: .* decimal comma"),
         ("x,eta\n1,0,5\n", "line 2"),
-        (",x,eta\n0,1,0.5\n", "column 1 has values but no name"),
+        (",x,eta\n0.37,1,0.5\n", "column 1 has values but no name"),
+        ("x,,eta\n0,1,0.5\n", "column 2 has values but no name"),
+        ("index,eta\n0,0.5\n", "index labels the rows"),
         ("x,eta,ETA\n1,0.5,0.5\n", "two columns named eta"),
         ("x,p\n1,0.5\n", "no header with eta"),
         ("x,eta\n", "no rows"),
@@ -69,3 +76,21 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, message):
 
 def test_a_repeated_point_has_one_eta(tmp_path):
     assert table(tmp_path, "x,eta\n1,0\n1,1\n").bayes_risk == 0.5
+
+
+def test_a_parquet_index_is_no_feature_and_the_features_are_named(tmp_path):
+    frame = pd.DataFrame({"a": [0, 1], "b": [True, False], "eta": [0.1, 0.9]}, pd.Index([5, 6], name="patient"))
+    frame.to_parquet(tmp_path / "t.parquet")
+    P = Table(str(tmp_path / "t.parquet"))
+    assert P.support[0].tolist() == [[0, 1], [1, 0]]
+    assert list(P.remarks(2)) == ["The features from t.parquet are: a, b. Taken as row labels: patient."]
+
+
+def test_what_r_writes_for_flags_and_for_an_empty_column(tmp_path):
+    P = table(tmp_path, '"","smoker","eta","mass"\n"1",TRUE,0.8,NA\n"2",FALSE,0.3,NA\n')
+    assert P.eta([0, 1]).tolist() == [0.3, 0.8] and P.support[1].tolist() == [0.5, 0.5]
+
+
+def test_labels_that_pass_for_eta_are_pointed_out(tmp_path):
+    remarks = " ".join(table(tmp_path, "x,eta\n" + "".join(f"{k},{k % 2}\n" for k in range(50))).remarks(51))
+    assert "from_data" in remarks and "by heart" in remarks

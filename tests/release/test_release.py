@@ -30,7 +30,8 @@ def test_each_built_in_part_keeps_its_keys_and_values(choice, home):
 
 @pytest.mark.parametrize("name", PINS["experiments"])
 def test_each_experiment_keeps_its_keys(name):
-    assert digest(sorted(load([f"experiment={name}"]).plan.keys)) == PINS["experiments"][name]
+    requests = load([f"experiment={name}"]).plan.as_released().requests
+    assert digest(sorted({request.former_key or request.key for request in requests})) == PINS["experiments"][name]
 
 
 def test_public_names_keep_their_parameters_in_order():

@@ -12,6 +12,7 @@ from simulate.learners import Columns, ExactTree, Stump, Tree
 from simulate.losses import Exponential, Logistic, Quadratic
 from simulate.methods import AdaBoost, L1Constrained
 from simulate.risk import evaluate, exact
+from simulate.risk.evaluator import Evaluator
 from simulate.risk.population import reference
 
 NAMES = ["excess_risk", "excess_phi_risk", "excess_clipped_phi_risk"]
@@ -84,8 +85,7 @@ def test_strips_and_factorisation_change_nothing(rng, monkeypatch):
     monkeypatch.setattr(exact, "STRIP", 7)
     for model, expected in zip((stumps, trees), whole, strict=True):
         assert evaluate(P, model, Exponential()).excess_phi_risk == pytest.approx(expected.excess_phi_risk, rel=1e-11)
-    monkeypatch.setattr(exact, "MAX_CELLS", 1)
-    factorised = evaluate(P, stumps, Exponential())
+    factorised = Evaluator(P, Exponential(), rng, max_cells=1)(stumps.path_.score())
     assert factorised.evaluator == "factorised"
     assert factorised.excess_phi_risk == pytest.approx(whole[0].excess_phi_risk, rel=1e-11)
 

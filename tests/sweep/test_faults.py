@@ -38,13 +38,14 @@ def test_a_stopped_run_resumes_and_leaves_no_worker(stop, launch, cli):
     wait_for(lambda: not any(map(alive, children)), "the workers to exit")
     kept, drawn = stored_tasks(), len(samples())
     assert cli(*STUDY, "output_dir=out", "executor=serial")[0] == 0
-    assert 0 < kept < TASKS and len(samples()) - drawn == TASKS - kept
+    assert 0 < kept < TASKS and len(samples()) - drawn == TASKS - kept + 1  # one stored task is checked
     assert_undisturbed(cli)
 
 
 def test_a_kill_in_the_middle_of_writing_a_part_loses_only_that_part(launch, cli):
     script = (
-        "import os, sys; from simulate.cli import main; os.fsync = lambda _: os.kill(os.getpid(), 9); "
+        "import os, sys; from simulate.cli import main; "
+        "os.fsync = lambda file: '/store/' in os.readlink(f'/proc/self/fd/{file}') and os.kill(os.getpid(), 9); "
         "main(sys.argv[1:])"
     )
     Path("out/store").mkdir(parents=True)

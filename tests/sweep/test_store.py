@@ -125,7 +125,11 @@ def test_an_older_revision_is_shown_with_a_notice_never_mixed_and_recomputed(swe
     assert cli("report", *MAIN, "sweep.n=[16,32,64,128]")[0] == 1
     assert set(pd.read_csv("out/results.csv")["n"]) == {16, 32, 64}
     again = sweep()
-    assert again.computed == 12 and not again.notices and before.items() <= snapshot("out/store").items()
+    assert (
+        again.computed == 12
+        and "revision" not in " ".join(again.notices)
+        and before.items() <= snapshot("out/store").items()
+    )
 
 
 def test_the_version_1_store_opens_whole(cli):

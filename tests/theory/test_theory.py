@@ -33,7 +33,7 @@ from tests import brute
         (D.Checkerboard(d=3), M.AdaBoost(), L.ExactTree(), 0.5, "not covered: F is not known"),
         (D.Twonorm(), M.AdaBoost(), L.Tree(), 0.5, "not covered: the learner is greedy"),
         (D.Triangle(), M.AdaBoost(), L.Tree("all"), 0.5, "not covered: F has infinite VC"),
-        (D.Triangle(), M.LogitBoost(), None, 0.5, "not covered: this loss is an open problem"),
+        (D.Triangle(), M.LogitBoost(), None, 0.5, "not covered: Telgarsky 2013"),
         (D.Triangle(), M.RealAdaBoost(), None, 0.5, "not covered: real-valued"),
         (D.Triangle(), M.BoundedStep(), None, 0.5, "consistent"),
         (D.Triangle(), M.BoundedStep(), None, 0.75, "not covered: t·ε does not grow"),

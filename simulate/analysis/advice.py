@@ -1,0 +1,160 @@
+"""What to run next for a case that is not decided. It depends on the data and on static costs, never on a clock."""
+
+import math
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from simulate.analysis.rule import MIN_REPLICATES, MIN_SIZES, MIN_SPAN, Need, Verdict
+from simulate.analysis.tables import judge_curve
+from simulate.core.errors import InputError
+from simulate.sweep import machine, sampling
+from simulate.sweep.case import Case, Schedule, Sweep
+from simulate.sweep.checks import Limits, check_case
+from simulate.sweep.measurement import Sampling
+from simulate.sweep.population import MAX_EFFORT, outlooks, population_fits
+from simulate.sweep.work import Fit, Request
+
+MAX_REPLICATES = 2**14
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """A case, and the same case with a larger sweep."""
+
+    before: Case
+    after: Case
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        old, new = vars(self.before.sweep), vars(self.after.sweep)
+        return {name: value for name, value in new.items() if value != old[name]}
+
+    @property
+    def seconds(self) -> float:
+        """A static estimate of the CPU time that it adds."""
+        done = _fits(self.before)
+        fits = sum(
+            seconds * (self.after.sweep.replicates - self.before.sweep.replicates * (done.get(n) == seconds))
+            for n, seconds in _fits(self.after).items()
+        )
+        known = {(job.size, job.stops) for job in population_fits(self.before)}
+        jobs = [job for job in population_fits(self.after) if (job.size, job.stops) not in known]
+        return fits + sum(job.replicates * job.seconds() for job in jobs)
+
+    @property
+    def summary(self) -> str:
+        sweep = self.after.sweep
+        words = {"replicates": f"{sweep.replicates} replicates", "effort": "a larger cloud for its limit"}
+        sizes = f"n up to {max(point.n for point in self.after.points):,}"
+        return " and ".join(dict.fromkeys(words.get(name, sizes) for name in self.changes))
+
+    def spelt(self, *, overrides: bool, alone: bool) -> str:
+        """As overrides for the command line, or as arguments for `Study`."""
+        changes = self.changes
+        if overrides and "n" in changes and self.after.sweep.large_n:  # which an override of sweep.n would drop
+            changes["large_n"] = self.after.sweep.large_n
+        values = {name: list(value) if isinstance(value, tuple) else value for name, value in changes.items()}
+        if not overrides:
+            return ", ".join(f"{name}={value}" for name, value in values.items())
+        label = self.before.label.replace("\\", "\\\\").replace('"', '\\"')
+        words = [f"sweep.{name}={value}".replace(" ", "") for name, value in values.items()]
+        words = words if alone else [f'cases=["{label}"]', *words]
+        return shlex.join(words)
+
+
+def _tasks(case: Case) -> Iterator[tuple[Fit, list[Request]]]:
+    for n, kind in sorted({(point.n, point.sampling) for point in case.points}):
+        fit = Fit("", case.label, case.parts, case.seed, n, kind)
+        measured = [m for m in case.measurements if m.table == "results"]
+        yield fit, [Request("", fit, m.table, 1, {}, m, p.t) for m in measured for p in case.points if p.n == n]
+
+
+def _fits(case: Case) -> dict[int, float]:
+    return {fit.n: fit.seconds(requests) for fit, requests in _tasks(case)}
+
+
+def sweep_seconds(case: Case) -> float:
+    """The static estimate for the whole case, against which its measured time shows how far off such estimates are."""
+    jobs = sum(job.replicates * job.seconds() for job in population_fits(case))
+    return case.sweep.replicates * sum(_fits(case).values()) + jobs
+
+
+def next_step(case: Case, needs: Mapping[str, Need], results: pd.DataFrame, limits: Limits) -> Step | None:
+    """The cheapest step that can meet the needs of some of the case's schedules, given by label."""
+    schedules = [s for s in case.schedules if needs.get(s.label, Need.REPAIR) is not Need.REPAIR]
+    steps = [step for s in schedules if (step := _step(case, s, needs[s.label], results, limits))]
+    return min(steps, key=lambda step: step.seconds, default=None)
+
+
+def _step(case: Case, schedule: Schedule, need: Need, results: pd.DataFrame, limits: Limits) -> Step | None:
+    sweep = case.sweep
+    sizes = [point.n for point in case.points if point.schedule == schedule]
+
+    def step(grown: Sweep) -> Step | None:
+        return Step(case, after) if _can_run(after := replace(case, sweep=grown), limits) else None
+
+    def replicated(factor: int) -> Step | None:
+        count = factor * sweep.replicates
+        return step(replace(sweep, replicates=count)) if count <= MAX_REPLICATES else None
+
+    if need is Need.MINIMUM:
+        lacking = max(MIN_SIZES - len(sizes), math.ceil(math.log2(MIN_SPAN * sizes[0] / sizes[-1])), 0)
+        return step(
+            replace(_extended(case, schedule, lacking, 2), replicates=max(sweep.replicates, 2 * MIN_REPLICATES))
+        )
+    if need is Need.LIMIT:
+        for effort in range(sweep.effort + 1, MAX_EFFORT + 1):
+            found = step(replace(sweep, effort=effort))
+            if found and outlooks(found.after)[schedule].fine.size > outlooks(case)[schedule].fine.size:
+                return found
+        return None
+    larger = step(_extended(case, schedule, 1, 2) if case.counts_obstacle else _extended(case, schedule, 2, 4))
+    if need is Need.REPLICATES or (larger is None and need is Need.EITHER):
+        return replicated(2)
+    curve = results[results["schedule"] == schedule.label]
+    for factor in (2, 4) if need is Need.EITHER and larger else ():
+        more = replicated(factor)
+        if more and larger and more.seconds < larger.seconds and _would_decide(curve, factor, case):
+            return more
+    return larger
+
+
+def _would_decide(curve: pd.DataFrame, factor: int, case: Case) -> bool:
+    """Whether the same means would decide, with the errors of `factor` times the replicates."""
+    count = curve["replicate"].max() + 1
+    copies = pd.concat([curve.assign(replicate=curve["replicate"] + k * count) for k in range(factor)])
+    return judge_curve(copies, case.parts.loss, looks=case.looks + 1)["overall"].verdict != Verdict.INCONCLUSIVE
+
+
+def _extended(case: Case, schedule: Schedule, count: int, ratio: int) -> Sweep:
+    """With `count` more sizes for one schedule: first those that a guard left out, then new ones."""
+    sweep = case.sweep
+    last = max(point.n for point in case.points if point.schedule == schedule)
+    usable = [*sweep.sizes, *([] if case.counts_obstacle else sweep.large_sizes)]
+    wanted = sorted(n for n in usable if n > last)[:count]
+    new = [max(usable) * ratio**k for k in range(1, count - len(wanted) + 1)]
+    if new and case.counts_obstacle:
+        sweep = replace(sweep, n=(*sweep.sizes, *new))
+    elif new:
+        sweep = replace(sweep, large_n=(*sweep.large_sizes, *(n for n in new if n <= sampling.MAX_FINITE)))
+    for n in (*wanted, *new):
+        t = schedule.t(n) or 0
+        if n in sweep.sizes and n * t > (sweep.max_work or math.inf):
+            sweep = replace(sweep, max_work=n * t)
+        elif n in sweep.large_sizes and sampling.seconds(case.parts, n, t) > (sweep.max_large_seconds or math.inf):
+            sweep = replace(sweep, max_large_seconds=math.ceil(sampling.seconds(case.parts, n, t)))
+    return sweep
+
+
+def _can_run(case: Case, limits: Limits) -> bool:
+    try:
+        check_case(case, limits)
+    except InputError:
+        return False
+    is_line = case.parts.distribution.support is None
+    too_fine = is_line and any(p.sampling is Sampling.COUNTS and p.n > 4 * 10**9 for p in case.points)
+    return not too_fine and all(fit.memory(requests) < machine.memory() / 2 for fit, requests in _tasks(case))

@@ -1,0 +1,134 @@
+"""Whose code a module is, and the files of a user's own modules."""
+
+import ast
+import functools
+import hashlib
+import sys
+from collections.abc import Iterator
+from importlib import metadata
+from importlib.machinery import PathFinder, SourceFileLoader
+from pathlib import Path
+from types import CodeType
+
+import psutil
+
+from simulate.core.errors import InputError
+
+
+def file_digest(path: str) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:32]
+
+
+def is_given(module: str) -> bool:
+    """Whether a module is this package's, which the revision of the numerics covers, or Python's."""
+    package = module.partition(".")[0]
+    return package == "simulate" or package in sys.stdlib_module_names
+
+
+def file_of(module: str) -> str | None:
+    path = getattr(sys.modules.get(module), "__file__", None)
+    return path if path is not None and Path(path).is_file() else None
+
+
+def is_installed(path: str | None) -> bool:
+    return path is not None and bool({"site-packages", "dist-packages"} & set(Path(path).parts))
+
+
+@functools.cache
+def version(package: str) -> str | None:
+    """An installed library's version, since its behaviour lies in more files than one."""
+    stated = getattr(sys.modules.get(package), "__version__", None)
+    owners = [] if stated else metadata.packages_distributions().get(package, [])
+    return metadata.version(owners[0]) if owners else stated
+
+
+def own_files(module: str) -> Iterator[tuple[str, str]]:
+    """The name and the file of a user's module and of each package above it, found without importing them."""
+    if is_given(module) or module == "__main__":
+        return
+    words = module.split(".")
+    folders = None
+    for depth in range(1, len(words) + 1):
+        name = ".".join(words[:depth])
+        spec = getattr(sys.modules.get(name), "__spec__", None)
+        if spec is None and name not in sys.modules and (depth == 1 or folders):
+            spec = PathFinder.find_spec(words[depth - 1], folders)
+        path = file_of(name) or (spec.origin if spec and spec.has_location else None)
+        if is_installed(path):
+            return
+        if path:
+            yield name, path
+        folders = list(spec.submodule_search_locations or ()) if spec else None
+
+
+def imports_of(module: str, path: str) -> Iterator[str]:
+    """Every name that a file imports, inside functions too. Some are attributes, and lead to no file."""
+    try:
+        tree = ast.parse(Path(path).read_bytes())
+    except (SyntaxError, ValueError):  # a compiled extension
+        return
+    package = module.split(".") if Path(path).stem == "__init__" else module.split(".")[:-1]
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            start = package[: len(package) + 1 - node.level] if node.level else []
+            yield from (".".join([*start, *filter(None, [node.module]), alias.name]) for alias in node.names)
+
+
+def nested(code: CodeType) -> Iterator[CodeType]:
+    """A piece of code, and every function, class and comprehension inside it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested(constant)
+
+
+def bytecode(code: CodeType) -> str:
+    """A hash of what code does, and not of where it stands."""
+
+    def constant(value: object) -> str:
+        if isinstance(value, frozenset):  # whose order changes from one process to the next
+            return repr(sorted(map(repr, value)))
+        return bytecode(value) if isinstance(value, CodeType) else repr(value)
+
+    content = (code.co_code, code.co_exceptiontable, code.co_names, code.co_varnames, *map(constant, code.co_consts))
+    return hashlib.sha256(repr(content).encode()).hexdigest()[:32]
+
+
+_FIRST_SEEN: dict[str, tuple[object, str]] = {}
+
+
+def imported_digest(module: str, path: str) -> str:
+    """The file's hash, provided that it is still the text that this process imported."""
+    content = file_digest(path)
+    if module not in sys.modules:
+        return content
+    spec = sys.modules[module].__spec__  # a reload makes a new one
+    seen_spec, seen_content = _FIRST_SEEN.get(path, (None, content))
+    if (seen_spec is spec and seen_content != content) or (seen_spec is not spec and _is_stale(module, path)):
+        raise InputError(f"{path} has changed since it was imported: reload the module or restart Python")
+    _FIRST_SEEN[path] = spec, content
+    return content
+
+
+def _is_stale(name: str, path: str) -> bool:
+    """Whether a module that was imported before we first looked holds a function that its file does not."""
+    module = sys.modules[name]
+    is_plain = type(getattr(module, "__loader__", None)) is SourceFileLoader  # other loaders may rewrite code
+    if not is_plain or Path(path).stat().st_ctime < psutil.Process().create_time() - 2:
+        return False
+    try:
+        written = {code.co_qualname + bytecode(code) for code in nested(_compiled(path))}
+    except SyntaxError:
+        return True
+    classes = [value for value in vars(module).values() if isinstance(value, type) and value.__module__ == name]
+    members = [member for space in (module, *classes) for member in vars(space).values()]
+    codes = [member.__code__ for member in members if isinstance(member, type(_compiled))]
+    names = {entry[:-32] for entry in written}  # a reload leaves behind the functions that the file has lost
+    codes = [code for code in codes if code.co_filename == path and code.co_qualname in names]
+    return any(code.co_qualname + bytecode(code) not in written for code in codes)
+
+
+def _compiled(path: str) -> CodeType:
+    return compile(Path(path).read_bytes(), path, "exec", dont_inherit=True)

@@ -1,0 +1,42 @@
+"""Saying what has changed, when stored rows of outside code no longer count."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from simulate.core.files import write
+from simulate.report.wording import listed
+from simulate.sweep.case import Case
+from simulate.sweep.plan import Plan
+from simulate.sweep.store import Store
+
+
+def changes(folder: Path, cases: Sequence[Case], plan: Plan, store: Store) -> list[str]:
+    """Compare each case's ingredients with those of its last run. The file only explains: no row depends on it."""
+    path = folder / "ingredients.json"
+    now = {case.label: found for case in cases if (found := plan.identities.ingredients(case))}
+    if not now:
+        return []
+    try:
+        before = dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        before = {}
+    contents = store.read(plan.keys | plan.former_keys)
+    done = contents.done
+    fresh = {request.owner for request in plan.requests if request.key not in done}
+    corrected = {r.owner for r in plan.requests if r.former_key in done and r.key not in done and r.corrected}
+    owners = defaultdict(list)
+    for label in (label for label in now if label in fresh):
+        old = before.get(label, {})
+        differing = [name for name, value in now[label].items() if old.get(name, value) != value]
+        # An edit to a file or a function also shows in whatever holds it.
+        causes = [name for name in differing if name != "a parameter"] or differing
+        if old and not causes and old != now[label]:
+            causes = ["the code that it uses"]
+        if label in corrected:
+            causes = ["a built-in part, whose numbers were corrected,"]
+        if causes:
+            owners[listed(causes)].append(label)
+    write(path, json.dumps(before | now, indent=1, ensure_ascii=False) + "\n")
+    return [f"{listed(labels)}: recomputed, since {causes} changed." for causes, labels in owners.items()]

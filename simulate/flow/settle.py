@@ -1,0 +1,141 @@
+"""Growing a study until its verdicts are decided."""
+
+import logging
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from simulate.analysis.advice import Step, next_step, sweep_seconds
+from simulate.analysis.rule import Need, Verdict
+from simulate.core.errors import require
+from simulate.report.evidence import judged
+from simulate.report.wording import duration, listed
+from simulate.sweep.case import Case
+from simulate.sweep.collect import Collected, collect
+from simulate.sweep.store import Store
+
+if TYPE_CHECKING:
+    from simulate.flow.study import Study
+
+log = logging.getLogger("simulate")
+
+
+@dataclass(frozen=True)
+class Settle:
+    """How far to grow a study.
+
+    Parameters
+    ----------
+    minutes : the CPU time that may be added, over all cases and all runs in one folder.
+    below : a `converging` verdict is final only once the limit is shown to be under this.
+    """
+
+    minutes: float | None = None
+    below: float | None = None
+
+    def __post_init__(self) -> None:
+        valid = self.minutes is None or (isinstance(self.minutes, int | float) and 0 <= self.minutes < math.inf)
+        require(valid, "minutes", "a number of minutes", self.minutes)
+        require(self.below is None or 0 < self.below < 1, "below", "an excess risk between 0 and 1", self.below)
+        require(self.below is None or self.minutes, "minutes", "given together with below", self.minutes)
+
+    def needs(self, overall: pd.DataFrame) -> dict[str, Need]:
+        """What each schedule that is not final needs, from one case's overall verdicts."""
+        found = {}
+        rows: list[Any] = list(overall.itertuples())
+        for row in rows:
+            if row.verdict == Verdict.INCONCLUSIVE:
+                found[row.schedule] = Need(row.needs)
+            elif row.verdict == Verdict.CONVERGING and self.below and not row.floor_high < self.below:
+                found[row.schedule] = Need.LIMIT if row.basis == "limit" else Need.SIZES
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class _State:
+    """A case as it stands: the CPU time that it has taken, what it still needs, and its next step."""
+
+    case: Case
+    spent: float
+    needs: Mapping[str, Need]
+    step: Step | None
+    static: float
+    """The step's static cost, which orders the steps."""
+
+    @property
+    def expected(self) -> float:
+        return self.static * self.spent / sweep_seconds(self.case)
+
+
+def settled(study: "Study", store: Store, compute: Callable[["Study"], None] | None) -> tuple["Study", list[str]]:
+    """The grown study, and what to say of it. Without `compute`, the steps are followed as far as they are stored."""
+    if not study.settle.minutes:
+        return study, []
+    budget = 60 * study.settle.minutes
+    collected = _stored(study, store)
+    states = _looked(study, collected)
+    first = dict(states)
+    times = dict(collected.times)  # by key, so that a limit which a larger one has replaced still counts
+    start = sum(times.values())
+    spent = 0.0
+    while steps := _round(states, budget - spent):
+        grown = study.grown([replace(step.after, looks=step.after.looks + 1) for step in steps])
+        if compute:
+            for step in steps:
+                log.info("Settling %s: %s", step.after.label, step.summary)
+            compute(grown)
+        collected = _stored(grown, store)
+        if collected.missing:
+            break
+        states |= _looked(grown, collected)
+        times |= collected.times
+        spent = sum(times.values()) - start
+    cases = [states[case.label].case for case in study.cases]
+    return study.grown(cases), _account(first, states, spent, study.settle)
+
+
+def _stored(study: "Study", store: Store) -> Collected:
+    return collect(study.plan, store.read(study.plan.keys))
+
+
+def _looked(study: "Study", collected: Collected) -> dict[str, _State]:
+    results, verdicts = judged(study.cases, collected)[:2]
+    overall = verdicts[verdicts["metric"] == "overall"]
+    states = {}
+    for case in study.cases:
+        needs = study.settle.needs(overall[overall["case"] == case.label])
+        step = next_step(case, needs, results[results["case"] == case.label], study.limits)
+        states[case.label] = _State(
+            case, collected.spent.get(case.label, 0.0), needs, step, step.seconds if step else 0
+        )
+    return states
+
+
+def _round(states: Mapping[str, _State], left: float) -> list[Step]:
+    """The cheapest step and those of about its cost, as far as the time that is left should cover them."""
+    waiting = sorted((state for state in states.values() if state.step), key=lambda state: state.static)
+    steps: list[Step] = []
+    for state in waiting:
+        if state.step is None or (steps and state.static > max(2 * waiting[0].static, 1.0)):
+            break
+        if state.expected <= left:
+            steps.append(state.step)
+            left -= state.expected
+    return steps
+
+
+def _account(first: Mapping[str, _State], last: Mapping[str, _State], spent: float, settle: Settle) -> list[str]:
+    steps = sum(last[label].case.looks - state.case.looks for label, state in first.items())
+    if not any(state.needs for state in first.values()):
+        return ["There was nothing to settle."]
+    lines = [f"Settling took {steps} step{'s' * (steps != 1)} and {duration(spent)} of CPU time."]
+    goal = f"decided with a limit under {settle.below:g}" if settle.below else "decided"
+    if dear := [label for label, state in last.items() if state.step]:
+        cost = duration(min(last[label].expected for label in dear))
+        lines.append(f"The budget ended before {listed(dear)} could be {goal}. One more step would take about {cost}.")
+    if stuck := [label for label, state in last.items() if state.needs and not state.step]:
+        lines.append(f"{listed(stuck)} cannot be {goal} by any further step: see the reason beside the verdict.")
+    return lines

@@ -1,0 +1,124 @@
+"""Cases from Python objects."""
+
+import functools
+import inspect
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from typing import Any
+
+from simulate.core.errors import BadValueError, InputError
+from simulate.core.typed import checked, normalised, signature
+from simulate.distributions import Triangle
+from simulate.flow.parts import KINDS, name_of, parts_of
+from simulate.methods import AdaBoost
+from simulate.sweep.case import Case, Sweep
+from simulate.sweep.measurement import Job, Measurement, Parts
+from simulate.sweep.standard import FittedCurve, TrueRisk
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """A method with settings of its own, or a single case. Whatever is None is taken from the study.
+
+    Parameters
+    ----------
+    method : a Method, a scikit-learn classifier or a function; by default AdaBoost.
+    learner, loss : in place of the method's own. A classifier will do as a learner, and a function as a loss.
+    distribution : for a single case.
+    n, large_n, alpha, rounds, replicates, max_work, max_large_seconds, effort, seed : as for `Study`.
+    measurements, jobs : in addition to the study's.
+    """
+
+    method: Any = None
+    learner: Any = None
+    loss: Any = None
+    _: KW_ONLY
+    distribution: Any = None
+    n: Sequence[int] | None = None
+    large_n: Sequence[int] | None = None
+    alpha: Sequence[float] | None = None
+    rounds: Sequence[int] | None = None
+    replicates: int | None = None
+    max_work: float | None = None
+    max_large_seconds: float | None = None
+    effort: int | None = None
+    seed: int | None = None
+    measurements: Sequence[Measurement] = ()
+    jobs: Sequence[Job | Callable[..., Job]] = ()
+
+    def over(self, base: "Setup") -> "Setup":
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        joined: dict[str, Any] = {
+            name: (*getattr(base, name), *getattr(self, name)) for name in ("measurements", "jobs")
+        }
+        return replace(base, **given | joined)
+
+
+def labelled(values: Any, group: str) -> dict[str, Any]:
+    """One part, a list of them, or a mapping from labels."""
+    if not isinstance(values, Mapping):
+        listed = values if isinstance(values, list | tuple) else [values]
+        pairs = [(name_of(v.method or AdaBoost() if isinstance(v, Setup) else v), v) for v in listed]
+    else:
+        pairs = [(str(label), value) for label, value in values.items()]
+    if not pairs:
+        raise InputError(f"{group} is empty")
+    if len(dict(pairs)) < len(pairs):
+        raise InputError(f"{group}: two of them have one name. Give a mapping from your own labels")
+    return dict(pairs)
+
+
+def crossed(distributions: Any, methods: Any, base: Setup) -> Iterator[Case]:
+    """A case for each method on each distribution."""
+    distributions = labelled(Triangle() if distributions is None else distributions, "distributions")
+    methods = labelled(AdaBoost() if methods is None else methods, "methods")
+    for (where, P), (how, method) in itertools.product(distributions.items(), methods.items()):
+        setup = method if isinstance(method, Setup) else Setup(method)
+        if setup.distribution is not None:
+            raise InputError(f"methods: {how} has a distribution of its own. Put it in cases")
+        words = [name for name, group in ((where, distributions), (how, methods)) if len(group) > 1]
+        label = ", ".join(words) or f"{how} on {where}"
+        yield case_of(label, replace(setup, distribution=P).over(base), {"distribution": where, "method": how})
+
+
+def case_of(label: str, setup: Setup, names: Mapping[str, str]) -> Case:
+    given = {group: getattr(setup, group) for group in KINDS}
+    given["distribution"] = Triangle() if setup.distribution is None else setup.distribution
+    given["method"] = AdaBoost() if setup.method is None else setup.method
+    try:
+        parts = parts_of(**given)
+        sweep = Sweep(**{f.name: checked(getattr(setup, f.name), f.type, f.name) for f in fields(Sweep)})
+    except BadValueError as error:
+        raise InputError(str(error)) from None
+    shown = {group: getattr(parts, group) if value is None else value for group, value in given.items()}
+    for measurement in setup.measurements:
+        if not isinstance(measurement, Measurement):
+            raise InputError(f"measurements must be Measurement objects, not {measurement!r:.80}")
+    # A measurement replaces an earlier one of the same table.
+    measurements = {m.table: normalised(m) for m in (TrueRisk(), FittedCurve(), *setup.measurements)}
+    return Case(
+        label,
+        parts,
+        sweep,
+        checked(setup.seed, int, "seed"),
+        tuple(measurements.values()),
+        {group: None if value is None else name_of(value) for group, value in shown.items()} | dict(names),
+        jobs=tuple(job_for(job, parts) for job in setup.jobs),
+    )
+
+
+def parts_taken(names: Iterable[str], parts: Parts, name: str) -> dict[str, Any]:
+    """Those of a job's open parameters that are parts."""
+    taken = {group: getattr(parts, group) for group in KINDS if group in names}
+    if unused := [group for group, part in taken.items() if part is None]:
+        raise InputError(f"method: this experiment's {name} needs a method that uses a {unused[0]}")
+    return taken
+
+
+def job_for(job: Any, parts: Parts) -> Job:
+    if inspect.isclass(job) or inspect.isfunction(job) or isinstance(job, functools.partial):
+        job = job(**parts_taken(set(signature(job)) - set(getattr(job, "keywords", ())), parts, name_of(job)))
+    if not isinstance(job, Job):
+        raise InputError(f"jobs must be Job objects, or classes or functions that make one, not {job!r:.80}")
+    return normalised(job)

@@ -1,0 +1,73 @@
+"""Refusing, before any work, what cannot run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from simulate.core.errors import InputError, require
+from simulate.distributions.base import probabilities
+from simulate.sweep import sampling
+from simulate.sweep.case import Case, Growth
+from simulate.sweep.measurement import Sampling
+from simulate.sweep.seeds import globals_kept
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Far above real use: they turn a slip of the keyboard into a message instead of a frozen machine."""
+
+    max_cells: float = 1e9
+    max_rounds: float = 1e8
+    max_tasks: float = 1e7
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            require(value >= 1, name, "at least 1", value)
+
+    def enforce(self, name: str, value: float, what: str, key: str, advice: str = "") -> None:
+        if value > getattr(self, name):
+            raise InputError(
+                f"{key}: {what} would be {value:.3g}, above the limit of {getattr(self, name):.3g}. "
+                f"Lower {key}, or raise limits.{name}{advice}"
+            )
+
+
+def check_case(case: Case, limits: Limits) -> None:
+    parts = case.parts
+    P = parts.distribution
+    largest = max(case.sweep.sizes, default=0)
+    if largest * P.d > limits.max_cells:
+        cells = float(min(largest * P.d, 10**300))
+        limits.enforce("max_cells", cells, "n·d", "sweep.n", sampling.advice(parts, largest))
+    if not case.points and not case.left_out:  # it only lends its parts to jobs
+        return
+    if not case.points:
+        if case.sweep.sizes:
+            raise InputError(
+                f"sweep.max_work={case.sweep.max_work:g} leaves out every point: raise it, or set it to null"
+            )
+        raise InputError(f"sweep.large_n: {case.label} has no size left, since {next(iter(case.left_out.values()))}")
+    _try_a_draw(case)
+    parts.method.check_parts(*parts.fitting, P.d)
+    for point in case.points:
+        key = "sweep.alpha" if point.schedule.kind is Growth.POWER else "sweep.rounds"
+        limits.enforce("max_rounds", point.t or 0, f"the number of rounds at n = {point.n}", key)
+    for n, kind in sorted({(point.n, point.sampling) for point in case.points}):
+        if kind is Sampling.COUNTS and n > sampling.largest_size(P):
+            raise InputError(f"sweep.large_n: on the line, counts are limited to n = {sampling.MAX_LINE:.0e}, not {n}")
+        rows = sampling.rows(P, n) if kind is Sampling.COUNTS else n
+        parts.method.check_size(rows, P.d)
+        parts.fitting[0].check(rows, P.d)
+    for measurement in case.measurements:
+        measurement.check(parts)
+
+
+def _try_a_draw(case: Case) -> None:
+    """A user's own class may not work at all."""
+    P = case.parts.distribution
+    size = max(min(257, 10**6 // P.d), 1)
+    try:
+        with globals_kept():
+            probabilities(P.eta(P.rows(P.draw(size, np.random.default_rng(0)))), size)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"distribution: a trial draw of X and η failed. {type(error).__name__}: {error}") from error
