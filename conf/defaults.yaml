@@ -19,10 +19,13 @@ sweep:
   large_n: []
   alpha: [0.5]
   rounds: []
+  stop: []
   max_work: null
   max_large_seconds: 30.0
   replicates: 32
   effort: 0
+metrics: []
+cost: null # 0.5
 added: false # true for a case that a built-in experiment has gained since the first release
 cases: null
 grid: null
@@ -33,6 +36,9 @@ measurements:
 jobs: {}
 references: true
 settle: {minutes: null, below: null}
+baseline: null
+target: null # 0.01, with a baseline
+figures: {color: null, panel: null, labels: {}, order: [], colors: {}, width: null, font_size: 8.5}
 findings: null
 standard_figures: true
 

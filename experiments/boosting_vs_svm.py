@@ -24,27 +24,26 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     last = path[path["round"] == path["t"]].groupby("case", sort=False)["shortfall"].agg(["mean", "max"])
     gaps = [f"{case} ends {row['mean']:.2g} below it (at most {row['max']:.2g})" for case, row in last.iterrows()]
     yield Finding(f"On random samples the maximum averages {optimum['optimum'].mean():.4f}; {listed(gaps)}.")
-    yield _least_margins(cycling, path)
+    yield _least_margins(cycling, path.assign(case=path["case"].map(lambda case: str(evidence.name(case)))))
     dimension = evidence.table("dimension")
     widest = dimension[dimension["d"] == dimension["d"].max()]
-    for target, mine in widest.groupby("target", sort=False):
-        means = mine.groupby("norm")[["margin", "risk"]].mean()
+    for target, group in widest.groupby("target", sort=False):
+        means = group.groupby("norm")[["margin", "risk"]].mean()
         pairs = [
             f"the ℓ{str(norm)[1]} margin is {row['margin']:.3f} with risk {row['risk']:.3f}"
             for norm, row in means.iterrows()
         ]
         yield Finding(
-            f"For a {target} target with d = {mine['d'].iloc[0]} and n = {mine['n'].iloc[0]}, {listed(pairs)}."
+            f"For a {target} target with d = {group['d'].iloc[0]} and n = {group['n'].iloc[0]}, {listed(pairs)}."
         )
     yield _dimensions(dimension)
     yield _cost(evidence.table("cost"))
 
 
 def _least_margins(cycling: pd.DataFrame, path: pd.DataFrame) -> Plot:
-    figure, (example, sample) = style.panels(2, size=(3.9, 3.0))
-    for k, (name, mine) in enumerate(cycling.groupby("algorithm", sort=False)):
-        label = {"AdaBoost": "adaboost", "AdaBoost*": "marginal_boost"}[str(name)]
-        example.plot(mine["round"], mine["least_margin"], color=style.PALETTE[k], label=label)
+    figure, (example, sample) = style.panels(2)
+    for k, (name, group) in enumerate(cycling.groupby("algorithm", sort=False)):
+        example.plot(group["round"], group["least_margin"], color=style.PALETTE[k], label=name)
     style.reference_line(example, cycling["optimum"].iloc[0], "maximum margin")
     example.axhline(1 / 3, color="0.6", linestyle=":", linewidth=0.9, label="1/3")
     example.set(ylim=(0.2, 0.39))
@@ -52,19 +51,16 @@ def _least_margins(cycling: pd.DataFrame, path: pd.DataFrame) -> Plot:
     style.bands(sample, path, "round", "shortfall", marker="")
     style.log_axes(sample, "$t$", "maximum − least margin", f"{path['distribution'].iloc[0]}, n = {path['n'].iloc[0]}")
     style.legend(figure)
-    caption = (
-        "marginal_boost is AdaBoost*. Left: margins below 0.2, in the first rounds, are off the scale. Right: "
-        f"{style.BANDS}"
-    )
+    caption = f"Left: margins below 0.2, in the first rounds, are off the scale. Right: {style.BANDS}"
     return Plot("least_margin", "The least margin against the optimum", figure, caption)
 
 
 def _dimensions(rows: pd.DataFrame) -> Plot:
-    figure, axes = style.panels(4, size=(3.7, 2.6))
+    figure, axes = style.panels(4)
     rows = rows.assign(norm=rows["norm"].map(_NAMES))
-    for k, (target, mine) in enumerate(rows.groupby("target", sort=False)):
+    for k, (target, group) in enumerate(rows.groupby("target", sort=False)):
         for ax, column, scales in ((axes[k], "margin", "xy"), (axes[2 + k], "risk", "x")):
-            style.bands(ax, mine, "d", column, by="norm")
+            style.bands(ax, group, "d", column, by="norm")
             style.log_axes(
                 ax, "$d$", f"maximum {column}" if column == "margin" else "its true risk", f"{target} target", scales
             )
@@ -79,8 +75,8 @@ def _dimensions(rows: pd.DataFrame) -> Plot:
 def _cost(rows: pd.DataFrame) -> Plot:
     figure, (ax,) = style.panels(1)
     names = _NAMES | {"adaboost": f"{rows['rounds'].iloc[0]:,} rounds of AdaBoost"}
-    for k, (solver, mine) in enumerate(rows.groupby("solver", sort=False)):
-        ax.plot(mine.groupby("n")["seconds"].median(), label=names[str(solver)], **style.look(k))
+    for k, (solver, group) in enumerate(rows.groupby("solver", sort=False)):
+        ax.plot(group.groupby("n")["seconds"].median(), label=names[str(solver)], **style.look(k))
     style.log_axes(ax, "$n$", "CPU seconds")
     style.legend(figure)
     caption = (

@@ -61,12 +61,12 @@ def findings(evidence: Evidence) -> Iterator[Item]:
 def _against_gamma(rows: pd.DataFrame) -> Plot:
     sizes = sorted(set(rows["n"]))
     shown = sorted({sizes[0], sizes[len(sizes) // 2], sizes[-1]})
-    figure, axes = style.panels(len(shown), size=(3.0, 2.8), sharey=True)
+    figure, axes = style.panels(len(shown), shape=1.05, sharey=True)
     for ax, n in zip(axes, shown, strict=True):
-        mine = rows[rows["n"] == n]
-        style.band(ax, mine["gamma"], mine.assign(mean=mine["estimation"]), "estimation error", **style.look(0))
-        ax.plot(mine["gamma"], mine["approximation"], label="approximation error", **style.look(1))
-        style.band(ax, mine["gamma"], mine, "their sum", color=style.INK, marker="D")
+        group = rows[rows["n"] == n]
+        style.band(ax, group["gamma"], group.assign(mean=group["estimation"]), "estimation error", **style.look(0))
+        ax.plot(group["gamma"], group["approximation"], label="approximation error", **style.look(1))
+        style.band(ax, group["gamma"], group, "their sum", color=style.INK, marker="D")
         style.log_axes(ax, r"$\gamma$", r"excess $\varphi$-risk", f"n = {n}")
     style.legend(figure)
     caption = (
@@ -76,18 +76,18 @@ def _against_gamma(rows: pd.DataFrame) -> Plot:
 
 
 def _against_n(rows: pd.DataFrame) -> Plot:
-    figure, (estimation, total) = style.panels(2, size=(3.7, 3.0))
-    for color, (gamma, mine) in zip(style.shades(rows["gamma"].nunique()), rows.groupby("gamma"), strict=True):
+    figure, (estimation, total) = style.panels(2)
+    for color, (gamma, group) in zip(style.shades(rows["gamma"].nunique()), rows.groupby("gamma"), strict=True):
         style.band(
             estimation,
-            mine["n"],
-            mine.assign(mean=mine["estimation"]),
+            group["n"],
+            group.assign(mean=group["estimation"]),
             rf"$\gamma = {gamma:g}$",
             color=color,
             marker="o",
         )
-        style.band(total, mine["n"], mine, color=color, marker="o")
-        total.axhline(mine["approximation"].iloc[0], color=color, linestyle="--", linewidth=0.7)
+        style.band(total, group["n"], group, color=color, marker="o")
+        total.axhline(group["approximation"].iloc[0], color=color, linestyle="--", linewidth=0.7)
     total.plot([], [], "--", color=style.INK, label="approximation error")
     style.log_axes(estimation, "$n$", "estimation error")
     style.log_axes(total, "$n$", style.EXCESS_PHI)

@@ -12,15 +12,15 @@ from simulate.report.wording import with_error
 
 def findings(evidence: Evidence) -> Iterator[Item]:
     path, margins, bounds = (largest_n(evidence.table(name)) for name in ("path", "margins", "bounds"))
-    figure, axes = style.panels(3 * path["case"].nunique(), size=(3.2, 2.9))
-    for k, (case, mine) in enumerate(path.groupby("case", sort=False)):
-        mine = mine.assign(risk=mine["excess_risk"] + evidence.case(case).parts.distribution.bayes_risk)
+    figure, axes = style.panels(3 * path["case"].nunique(), shape=1.05)
+    for k, (case, group) in enumerate(path.groupby("case", sort=False)):
+        group = group.assign(risk=group["excess_risk"] + evidence.case(case).parts.distribution.bayes_risk)
         bound = bounds[bounds["case"] == case]
-        yield from _sentences(str(case), mine, bound)
-        _errors(axes[3 * k], mine)
+        yield from _sentences(str(case), group, bound)
+        _errors(axes[3 * k], group)
         _distributions(axes[3 * k + 1], margins[margins["case"] == case])
-        _bounds(axes[3 * k + 2], mine, bound)
-        axes[3 * k].set_title(style.text(case, 30))
+        _bounds(axes[3 * k + 2], group, bound)
+        style.title(axes[3 * k], evidence.name(case))
     style.legend(figure)
     caption = (
         f"Means over replicates. {style.BANDS} A margin is y·f(x)/Σ|a|. The bounds have the constants of Mohri, "
@@ -66,8 +66,8 @@ def _errors(ax: Axes, path: pd.DataFrame) -> None:
 
 
 def _distributions(ax: Axes, margins: pd.DataFrame) -> None:
-    for color, (t, mine) in zip(style.shades(margins["round"].nunique()), margins.groupby("round"), strict=True):
-        ax.plot(mine.groupby("theta")["share"].mean(), color=color, label=f"margins at $t = {t}$")
+    for color, (t, group) in zip(style.shades(margins["round"].nunique()), margins.groupby("round"), strict=True):
+        ax.plot(group.groupby("theta")["share"].mean(), color=color, label=f"margins at $t = {t}$")
     ax.set(xlabel=r"$\theta$", ylabel=r"share of margins $\leq \theta$")
 
 

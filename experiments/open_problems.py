@@ -9,15 +9,21 @@ import pandas as pd
 from simulate.distributions import Tsybakov
 from simulate.report import style
 from simulate.report.content import Evidence, Finding, Item, Plot, Table
-from simulate.report.wording import listed, rate
+from simulate.report.wording import listed
+from simulate.theory.coverage import Claim
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:
     overall = evidence.overall
-    rows: list[Any] = list(overall[overall["theory"].str.contains("open problem")].itertuples())
+    uncovered = overall[[found.claim is not Claim.CONSISTENT for found in evidence.coverage(overall)]]
+    rows: list[Any] = list(uncovered.itertuples())
     if rows:
-        verdicts = [f"{row.case} with {row.schedule} is {row.verdict} (rate {rate(row) or 'unknown'})" for row in rows]
-        yield Finding(f"Where no theorem applies, {listed(verdicts)}.")
+        verdicts = [f"{row.case} with {row.schedule} is {row.verdict} (basis {row.basis})" for row in rows]
+        yield Finding(f"Where no theorem covers the last round, {listed(verdicts)}.")
+    if any(row.loss == "logistic" for row in rows):
+        yield Finding(
+            "For the logistic loss, Telgarsky (2013) proves consistency of the round of least training error."
+        )
     descent = evidence.tables.get("descent", pd.DataFrame())
     if len(descent):
         least = descent.groupby("case", sort=False)["curvature_ratio"].min()
@@ -25,25 +31,26 @@ def findings(evidence: Evidence) -> Iterator[Item]:
             "Step 4 needs the second derivative along a step to stay a fixed share of the risk. The least share "
             f"measured is {listed([f'{value:.3g} for {case}' for case, value in least.items()])}."
         )
-        first = (
-            descent[(descent["case"] == descent["case"].iloc[0]) & (descent["round"] > 1)]
-            .groupby("round")["train_phi_risk"]
-            .mean()
-        )
-        if len(first) > 1:
-            start, end = first.index[0], first.index[-1]
+        optima = {c.label: c.parts.distribution.optimal_phi_risk(c.parts.fitting[1]) for c in evidence.cases}
+        descent = descent.assign(excess=descent["train_phi_risk"] - descent["case"].map(optima))
+        first = descent[(descent["case"] == descent["case"].iloc[0]) & (descent["round"] > 1)]
+        excess = first.groupby("round")["excess"].mean()
+        if len(excess) > 1 and excess.iloc[0] > 0:
+            start, end = excess.index[0], excess.index[-1]
             yield Finding(
-                f"From round {start} to {end}, R̂_φ of {descent['case'].iloc[0]} falls to "
-                f"{first[end] / first[start]:.2f} of its value, and "
-                "the shape (ln t)^(−½), which lacks the bound's constants, to "
+                f"From round {start} to {end}, R̂_φ − R_φ* of {first['case'].iloc[0]} goes to "
+                f"{excess[end] / excess[start]:.2f} of its value, and the bound's shape (ln t)^(−½) to "
                 f"{np.sqrt(np.log(start) / np.log(end)):.2f}."
             )
-        yield _descent(descent)
+        yield _descent(descent.assign(case=descent["case"].map(lambda case: str(evidence.name(case)))))
     rates = _rates(evidence)
     if len(rates):
         risk = rates[rates["metric"] == "excess_risk"]
-        pairs = [f"{row['rate']:.2f} at {row['noise_exponent']:g}" for row in risk.to_dict("records")]
-        yield Finding(f"By Tsybakov noise exponent, the excess risk falls at the rates {listed(pairs)}.")
+        pairs = [
+            f"{row['rate']:.2f}{'' if row['power_law'] else ' (no power law)'} at {row['noise_exponent']:g}"
+            for row in risk.to_dict("records")
+        ]
+        yield Finding(f"By Tsybakov noise exponent, the excess risk has the slopes {listed(pairs)}.")
         yield _rate_plot(rates)
         yield Table(
             "rates",
@@ -61,40 +68,40 @@ def _rates(evidence: Evidence) -> pd.DataFrame:
         subset=["noise_exponent", "rate"]
     )
     rows = rows[rows["metric"].isin(["excess_risk", "excess_phi_risk"])].sort_values(["metric", "noise_exponent"])
-    return rows[["noise_exponent", "schedule", "metric", "rate", "rate_low", "rate_high"]]
+    return rows[["noise_exponent", "schedule", "metric", "rate", "rate_low", "rate_high", "power_law"]]
 
 
 def _descent(descent: pd.DataFrame) -> Plot:
-    figure, (curvature, fall) = style.panels(2, size=(3.9, 3.0))
-    for k, (case, mine) in enumerate(descent.groupby("case", sort=False)):
+    figure, (curvature, fall) = style.panels(2)
+    for k, (case, group) in enumerate(descent.groupby("case", sort=False)):
         dashes = ("-", "-", "-", "-", ":")[k % 5]  # the two quadratic losses can coincide
-        color, by_round = style.look(k)["color"], mine.groupby("round")
+        color, by_round = style.look(k)["color"], group.groupby("round")
         curvature.plot(
             by_round["curvature_ratio"].min(), color=color, linewidth=0.8, linestyle=dashes, label=style.text(case)
         )
-        risk = by_round["train_phi_risk"].mean()
-        fall.plot(risk / risk.get(2, risk.iloc[0]), color=color, linestyle=dashes)
+        excess = by_round["excess"].mean().loc[2:]
+        fall.plot(excess / abs(excess.get(2, 1.0)), color=color, linestyle=dashes)
     rounds = np.geomspace(2, max(descent["round"].max(), 3))
     fall.plot(rounds, np.sqrt(np.log(2) / np.log(rounds)), "--", color=style.INK, label=r"shape $(\ln t)^{-1/2}$")
     style.log_axes(curvature, "$t$", r"second derivative / $\hat R_\varphi$")
-    style.log_axes(fall, "$t$", r"$\hat R_\varphi(f_t)\,/\,\hat R_\varphi(f_2)$", scales="x")
+    style.log_axes(fall, "$t$", r"$\hat R_\varphi(f_t) - R_\varphi^*$, relative to $t = 2$", scales="x")
+    fall.axhline(0, color="0.8", linewidth=0.6, zorder=0)
     style.legend(figure)
     caption = (
         f"The first {descent['replicate'].nunique()} replicates at n = {descent['n'].max()}. Left: the least ratio "
         "along each step, with h_t "
-        "scaled to a largest value of 1. Right: the mean empirical φ-risk, and the shape of the known bound on its "
-        "excess over a "
-        "comparison function, each relative to round 2. The shape has no constant, so it is not itself a bound."
+        "scaled to a largest value of 1. Right: the empirical φ-risk less R_φ*, which overfitting takes below zero, "
+        "and the shape of the known bound on such an excess. The shape has no constant, so it is not itself a bound."
     )
     return Plot("descent", "Curvature and descent", figure, caption)
 
 
 def _rate_plot(rates: pd.DataFrame) -> Plot:
     figure, (ax,) = style.panels(1)
-    for k, ((schedule, metric), mine) in enumerate(rates.groupby(["schedule", "metric"])):
+    for k, ((schedule, metric), group) in enumerate(rates.groupby(["schedule", "metric"])):
         label = f"{style.EXCESS if metric == 'excess_risk' else style.EXCESS_PHI}, {style.text(schedule)}"
-        ax.plot(mine["noise_exponent"], mine["rate"], label=label, **style.look(k))
-        ax.vlines(mine["noise_exponent"], mine["rate_low"], mine["rate_high"], color=style.look(k)["color"])
+        ax.plot(group["noise_exponent"], group["rate"], label=label, **style.look(k))
+        ax.vlines(group["noise_exponent"], group["rate_low"], group["rate_high"], color=style.look(k)["color"])
     style.log_axes(ax, "Tsybakov noise exponent $1/p$", "rate $b$ in $n^{-b}$", scales="x")
     style.legend(figure)
     return Plot(

@@ -47,16 +47,16 @@ def findings(evidence: Evidence) -> Iterator[Item]:
 
 
 def _plot(rows: pd.DataFrame, x: str, xlabel: str, name: str, title: str, caption: str) -> Plot:
-    figure, axes = style.panels(len(STEPS), size=(3.1, 2.6))
+    figure, axes = style.panels(len(STEPS))
     curves = rows.groupby(["case", "schedule"], sort=False)
-    for k, (curve, mine) in enumerate(curves):
+    for k, (curve, group) in enumerate(curves):
         prefix, color = (
             "" if len(curves) == 1 else style.text(", ".join(map(str, curve))) + ": ",
             style.look(k)["color"],
         )
         for ax, step in zip(axes, STEPS, strict=True):
             measured, bound = (
-                style.averaged(mine[mine["step"] == step], x, column) for column in ("measured", "bound")
+                style.averaged(group[group["step"] == step], x, column) for column in ("measured", "bound")
             )
             ax.set_yscale("symlog", linthresh=1e-3)
             style.band(ax, measured[x], measured, prefix + "measured", color=color, marker="o")

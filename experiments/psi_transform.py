@@ -22,9 +22,9 @@ def findings(evidence: Evidence) -> Iterator[Item]:
             f"The bound ψ(R − R*) ≤ R_φ − R_φ* holds for {(slack >= 0).sum()} of {len(results)} fitted models; the "
             f"least slack is {slack.min():.2g}."
         )
+    gap = (tight["excess_phi_risk"] - tight["psi"]).abs().max()
     yield Finding(
-        f"It is tight: the {len(tight)} two-point examples lie within "
-        f"{(tight['excess_phi_risk'] - tight['psi']).abs().max():.1e} of ψ."
+        f"The {len(tight)} two-point examples lie within {gap:.1e} of ψ{', so it is tight' * bool(gap < 1e-6)}."
     )
     for row in calibration[calibration["calibrated"] == "no"].to_dict("records"):
         yield Finding(
@@ -46,6 +46,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         calibration[list(columns)].rename(columns=columns).round(12),
         caption,
     )
+    curves = curves.assign(name=curves["case"].map(lambda case: str(evidence.name(case))))
     yield _losses(curves)
     yield from psi_bound(evidence, tight)
     for case, rows in curves.groupby("case", sort=False):
@@ -53,8 +54,8 @@ def findings(evidence: Evidence) -> Iterator[Item]:
 
 
 def _losses(curves: pd.DataFrame) -> Plot:
-    figure, (phi, psi) = style.panels(2, size=(3.7, 3.0))
-    for k, (case, rows) in enumerate(curves.groupby("case", sort=False)):
+    figure, (phi, psi) = style.panels(2)
+    for k, (case, rows) in enumerate(curves.groupby("name", sort=False)):
         look = {"color": style.look(k)["color"], "linestyle": ("-", "--", "-.")[k % 3]}
         phi.plot(rows["margin"], rows["phi"], label=style.text(case), **look)
         psi.plot(rows["theta"], rows["psi"], **look)
@@ -71,11 +72,11 @@ def _losses(curves: pd.DataFrame) -> Plot:
 
 
 def _anatomy(case: str, rows: pd.DataFrame) -> Plot:
-    figure, (conditional, minimiser, optimal) = style.panels(3, size=(3.0, 2.2))
+    figure, (conditional, minimiser, optimal) = style.panels(3)
     conditional.plot(rows["margin"], rows["phi"], ":", color=style.INK, label=r"$\varphi(a)$")
     conditional.plot(rows["margin"], rows["conditional_03"], color=style.PALETTE[0], label="$C_{0.3}(a)$")
     conditional.plot(rows["margin"], rows["conditional_07"], color=style.PALETTE[1], label="$C_{0.7}(a)$")
-    conditional.set(xlabel="$a$", ylim=(-0.1, 4), title=f"{style.text(case)} loss")
+    conditional.set(xlabel="$a$", ylim=(-0.1, 4), title=style.text(f"{rows['name'].iloc[0]} loss"))
     best = rows["minimiser"]
     minimiser.plot(
         rows["eta"], best.where(np.isfinite(best)), color=style.INK, marker="o" if np.isfinite(best).sum() < 3 else ""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from simulate.distributions import Distribution, LongServedio, MeaseWyner, NestedSpheres
 from simulate.learners import Columns, Learner, RealStump, Stump, Tree
-from simulate.methods import AdaBoost, Knn, Method, RealAdaBoost
+from simulate.methods import AdaBoost, Knn, Method, NewtonLogitBoost, RealAdaBoost
 from simulate.report import style
 from simulate.report.content import Evidence, Finding, Item, Plot, Table, largest_n
 from simulate.report.wording import with_error
@@ -30,8 +30,6 @@ class Claim:
     minus: str | None = None
     column: str = "risk"
     rounding: float = 0.0005
-    remark: str = ""
-    """What a disagreement is known to come from."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +70,6 @@ def compared(evidence: Evidence, setting: Setting, claims: Sequence[Claim]) -> p
                 "gap in s.e.": round(gap, 1),
                 "agrees": "yes" if abs(gap) <= 3 else "no",
                 "source": claim.source,
-                "remark": claim.remark if abs(gap) > 3 else "",
             }
         )
     return pd.DataFrame(rows)
@@ -87,30 +84,28 @@ def _reproduced(evidence: Evidence, setting: Setting, claims: Sequence[Claim]) -
             else f"which differs by {abs(row['gap in s.e.']):g} standard errors"
         )
         yield Finding(
-            (
-                f"{row['quantity']}: reported {row['reported']:g}, ours {with_error(row['ours'], row['our s.e.'])}, "
-                f"{verdict}. {row['remark']}"
-            ).strip()
+            f"{row['quantity']}: reported {row['reported']:g}, ours {with_error(row['ours'], row['our s.e.'])}, "
+            f"{verdict}."
         )
     if len(table):
         caption = (
             "The gap counts our standard error and the one that the reported number would have, given its runs, test "
             "set and rounding. Within 3 agrees."
         )
-        yield Table("reproduced", "Reported and reproduced", table.drop(columns="remark"), caption)
+        yield Table("reproduced", "Reported and reproduced", table, caption)
     else:
         yield Finding("These settings differ from the published ones, so there is no number to compare with.")
     path = largest_n(evidence.table("path"))
     path = path.assign(
         risk=path["excess_risk"] + path["case"].map(lambda case: evidence.case(case).parts.distribution.bayes_risk)
     )
-    figure, axes = style.panels(2, size=(3.9, 3.0), sharey=True)
+    figure, axes = style.panels(2, sharey=True)
     for ax, column, label in zip(axes, ("risk", "train_error"), ("true risk", "training error"), strict=True):
-        style.bands(ax, path, "round", column, marker="")
+        style.bands(ax, path, "round", column, name=evidence.name, marker="")
         style.log_axes(ax, "$t$", label, f"n = {path['n'].max()}", scales="x")
     if evidence.cases[0].parts.distribution == P:
         shared = all(case.parts.distribution == P for case in evidence.cases)
-        owner = "" if shared else f" for {style.text(evidence.cases[0].label)}"
+        owner = "" if shared else f" for {style.text(evidence.name(evidence.cases[0].label))}"
         style.reference_line(axes[0], P.bayes_risk, f"$R^* = {P.bayes_risk:g}${owner}")
     style.legend(figure)
     yield Plot(
@@ -123,18 +118,19 @@ def mease_wyner(evidence: Evidence) -> Iterator[Item]:
     claims = [
         Claim("Error of 1,000 depth-3 trees", 0.246, source, "trees", 1000, runs=100, tested=1000),
         Claim("Stumps' error less the trees'", 0.031, source, "stumps", 1000, runs=100, tested=1000, minus="trees"),
+        Claim("LogitBoost's error less the trees'", 0.031, source, "logitboost", 1000, 100, 1000, minus="trees"),
         Claim("Error of 1-NN", 0.376, source, "1-NN", None, runs=100, tested=1000),
     ]
     cases = {"trees": (AdaBoost(), Tree(max_depth=3)), "stumps": (AdaBoost(), Tree(max_depth=1))}
-    return _reproduced(evidence, Setting(MeaseWyner(), 200, {**cases, "1-NN": (Knn(1), None)}), claims)
+    others = {"1-NN": (Knn(1), None), "logitboost": (NewtonLogitBoost(max_response=None), Tree(max_depth=3))}
+    return _reproduced(evidence, Setting(MeaseWyner(), 200, {**cases, **others}), claims)
 
 
 def nested_spheres(evidence: Evidence) -> Iterator[Item]:
     source = "Hastie, Tibshirani & Friedman, figure 10.2"
-    remark = "The book names discrete AdaBoost, but only real-valued stumps come near its figure."
     claims = [
         Claim("Error of one stump", 0.458, source, "discrete_gini", 1, runs=1, tested=10_000),
-        Claim("Error of 400 least-error stumps", 0.058, source, "discrete", 400, runs=1, tested=10_000, remark=remark),
+        Claim("Error of 400 least-error stumps", 0.058, source, "discrete", 400, runs=1, tested=10_000),
         Claim(
             "Error of 400 Gini stumps",
             0.058,
@@ -143,7 +139,6 @@ def nested_spheres(evidence: Evidence) -> Iterator[Item]:
             400,
             runs=1,
             tested=10_000,
-            remark="Splitting on Gini does not close the gap.",
         ),
         Claim("Error of 400 real-valued stumps", 0.058, source, "real", 400, runs=1, tested=10_000),
     ]

@@ -9,7 +9,9 @@ from matplotlib.colors import LogNorm
 
 from simulate.report import style
 from simulate.report.content import Evidence, Finding, Item, Plot, Table
-from simulate.report.wording import listed, with_error
+from simulate.report.layout import column
+from simulate.report.wording import listed, size, with_error
+from simulate.theory.coverage import Claim
 
 
 def best_rounds(path: pd.DataFrame) -> pd.DataFrame:
@@ -23,7 +25,7 @@ def best_rounds(path: pd.DataFrame) -> pd.DataFrame:
 def findings(evidence: Evidence) -> Iterator[Item]:
     means, phi = evidence.means("excess_risk"), evidence.means("excess_phi_risk")
     for k, (case, path) in enumerate(evidence.table("path").groupby("case", sort=False)):
-        mine, best = means[means["case"] == case], best_rounds(path)
+        group, best = means[means["case"] == case], best_rounds(path)
         prefix, suffix = ("", "") if len(evidence.cases) == 1 else (f"{case}: ", f"_{k + 1}")
         first, last = best.iloc[0], best.iloc[-1]
         yield Finding(
@@ -32,17 +34,19 @@ def findings(evidence: Evidence) -> Iterator[Item]:
             f"at n = {last['n']:.0f}, where stopping at it leaves an excess risk of "
             f"{with_error(last['excess_risk'], last['se'])}."
         )
-        for schedule, curve in mine[mine["alpha"].between(-1, 0)].groupby("schedule", sort=False):
+        for schedule, curve in group[group["alpha"].between(-1, 0)].groupby("schedule", sort=False):
             tail = curve.tail(3)
             risks = phi[(phi["case"] == case) & (phi["schedule"] == schedule)].tail(3)["median"]
             yield Finding(
-                f"{prefix}With {schedule}, where nothing is proved, the excess risk is "
-                f"{listed([f'{v:.3f}' for v in tail['mean']])} at "
+                f"{prefix}With {schedule}, the excess risk is "
+                f"{listed([f'{v:.2g}' for v in tail['mean']])} at "
                 f"n = {listed([str(n) for n in tail['n']])}; the median excess φ-risk goes from {risks.iloc[0]:.3g} to "
                 f"{risks.iloc[-1]:.3g}."
             )
-        yield _paths(path, mine, f"paths{suffix}", prefix)
-        yield _heat_map(mine, f"heat_map{suffix}", prefix)
+        group = group.assign(name=column(evidence.name(case, s) for s in group["schedule"]))
+        proved = [found.claim is Claim.CONSISTENT for found in evidence.coverage(group)]
+        yield _paths(path, group, f"paths{suffix}", prefix)
+        yield _heat_map(group.assign(proved=proved), f"heat_map{suffix}", prefix)
         caption = (
             "Choosing t with the true risk stands in for the sequence whose existence Jiang (2004) proved. It is no "
             "rule for real data."
@@ -51,11 +55,10 @@ def findings(evidence: Evidence) -> Iterator[Item]:
 
 
 def _paths(path: pd.DataFrame, means: pd.DataFrame, name: str, prefix: str) -> Plot:
-    figure, (ax,) = style.panels(1)
-    figure.set_size_inches(7.4, 4.8)
-    for color, (n, mine) in zip(style.shades(path["n"].nunique()), path.groupby("n"), strict=True):
-        curve = style.averaged(mine, "round", "excess_risk")
-        style.band(ax, curve["round"], curve, f"$n = {n}$", color=color, linewidth=1)
+    figure, (ax,) = style.panels(1, wide=True)
+    for color, (n, group) in zip(style.shades(path["n"].nunique()), path.groupby("n"), strict=True):
+        curve = style.averaged(group, "round", "excess_risk")
+        style.band(ax, curve["round"], curve, f"n = {size(int(str(n)))}", color=color, linewidth=1)
         lowest = curve.iloc[curve["mean"].argmin()]
         ax.plot(
             lowest["round"],
@@ -67,7 +70,7 @@ def _paths(path: pd.DataFrame, means: pd.DataFrame, name: str, prefix: str) -> P
             label="lowest mean",
             zorder=4,
         )
-    for k, (schedule, marks) in enumerate(means[means["alpha"].notna()].groupby("schedule", sort=False)):
+    for k, (schedule, marks) in enumerate(means[means["alpha"].notna()].groupby("name", sort=False)):
         ax.plot(
             marks["t"],
             marks["mean"],
@@ -89,10 +92,13 @@ def _paths(path: pd.DataFrame, means: pd.DataFrame, name: str, prefix: str) -> P
 
 
 def _heat_map(means: pd.DataFrame, name: str, prefix: str) -> Plot:
-    exponent = (1 - means["alpha"]).mask(means["schedule"] == "t = 1", 0.0).round(6)
+    exponent = (
+        (1 - means["alpha"])
+        .mask(means["alpha"].isna() & (means.groupby("schedule")["t"].transform("max") == 1), 0.0)
+        .round(6)
+    )
     grid = means.assign(exponent=exponent).dropna(subset="exponent").pivot_table("mean", "exponent", "n")[::-1]
-    figure, (ax,) = style.panels(1)
-    figure.set_size_inches(7.4, 4.2)
+    figure, (ax,) = style.panels(1, wide=True)
     if (grid > 0).any(axis=None):
         positive = grid.where(grid > 0)
         norm = LogNorm(np.nanmin(positive), 1.001 * np.nanmax(positive))
@@ -102,15 +108,15 @@ def _heat_map(means: pd.DataFrame, name: str, prefix: str) -> Plot:
             ax=ax,
             norm=norm,
             cmap="viridis",
-            annot=grid,
-            fmt=".3f",
+            annot=100 * grid,
+            fmt=".2g",
             annot_kws={"size": 7},
             cbar_kws=bar,
+            xticklabels=[size(int(n)) for n in grid.columns],
         )
     ax.set(xlabel="$n$", ylabel="exponent $p$ in $t = n^p$")
     ax.tick_params(axis="y", labelrotation=0)
-    caption = (
-        "Mean excess risk. The theorem covers exponents strictly between 0 and 1; from 1 to 2 is open. Blank cells "
-        "exceed sweep.max_work."
-    )
+    covered = [f"{value:g}" for value in sorted(set(exponent[means["proved"]].dropna()))]
+    theorem = f"the exponents {listed(covered)}" if covered else "none of these rows"
+    caption = f"Mean excess risk, in percent. A theorem covers {theorem}. Blank cells were left out for their cost."
     return Plot(name, f"{prefix}Every exponent of t", figure, caption)

@@ -26,25 +26,24 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         f"The stumps have weighted errors {listed([f'{e:.3f}' for e in rounds['error']])}, and so get the steps "
         f"{listed([f'{a:.3f}' for a in rounds['step']])}. Their vote misclassifies {wrong.iloc[-1]} of the ten points."
     )
-    figure, axes = style.panels(len(stumps) + 1, columns=4, size=(3.0, 3.3))
-    for ax, h, (t, mine) in zip(axes, stumps, points.groupby("round"), strict=False):
-        _draw(ax, h, mine)
-        missed = mine[mine["wrong"]]
+    figure, axes = style.panels(len(stumps) + 1, columns=4, shape=1.2)
+    for ax, h, (t, group) in zip(axes, stumps, points.groupby("round"), strict=False):
+        _draw(ax, h, group)
+        missed = group[group["wrong"]]
         ax.scatter(
             missed["x1"],
             missed["x2"],
-            s=330 + 2400 * missed["weight"],
+            s=110 + 800 * missed["weight"],
             facecolors="none",
             edgecolors="black",
             label="misclassified by this stump",
         )
         ax.set_title(
             f"Round {t}\n"
-            + rf"$\varepsilon_{{{t}}} = {mine['error'].iloc[0]:.3f},\ a_{{{t}}} = {mine['step'].iloc[0]:.3f}$",
-            fontsize=13,
+            + rf"$\varepsilon_{{{t}}} = {group['error'].iloc[0]:.3f},\ a_{{{t}}} = {group['step'].iloc[0]:.3f}$"
         )
     _draw(axes[-1], Listed(stumps).combine(rounds["step"].to_numpy()), points[points["round"] == 1])
-    axes[-1].set_title("Combined\n" + r"$\mathrm{sign}\ \Sigma_t\, a_t h_t(x)$", fontsize=13)
+    axes[-1].set_title("Combined\n" + r"$\mathrm{sign}\ \Sigma_t\, a_t h_t(x)$")
     style.legend(figure)
     caption = "A point's area is its weight going into the round, and the shading is the prediction."
     yield Plot("toy_example", "The rounds and their vote", figure, caption)
@@ -64,11 +63,11 @@ def _draw(ax: Axes, score: Score, points: pd.DataFrame) -> None:
         edges, edges, predictions, cmap=ListedColormap(["#f9e3d2", "#d5e7f2"]), vmin=-1, vmax=1, edgecolors="face"
     )
     for y, (color, marker) in _CLASSES.items():
-        mine = points[points["y"] == y]
+        group = points[points["y"] == y]
         ax.scatter(
-            mine["x1"],
-            mine["x2"],
-            s=1300 * mine["weight"],
+            group["x1"],
+            group["x2"],
+            s=420 * group["weight"],
             color=color,
             marker=marker,
             linewidths=0,

@@ -1,6 +1,7 @@
 """The verdict rule's confusion tables."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,13 @@ from simulate.report import style
 from simulate.report.content import Evidence, Finding, Item, Plot, Table
 
 COUNTS = ["trials", *VERDICTS, "rate_covered", "floor_missed"]
+TRUTHS = {True: "reaches R*", False: "stays above R*"}
+CONTROLS = {
+    **{("triangle", f"t = n^{power}"): True for power in (0.75, 0.5, 0.25)},  # Bartlett and Traskin
+    **{("triangle", f"t = {t}"): False for t in (3, 100, 1000)},  # seen at n = 1e9
+    ("checkerboard", "t = n^0.5"): False,  # no additive score has these signs
+    ("1-NN", "k = 1"): False,  # E 2η(1−η) is above R*
+}
 
 
 def synthetic(evidence: Evidence) -> pd.DataFrame:
@@ -57,15 +65,15 @@ def targets(rows: pd.DataFrame) -> pd.DataFrame:
     ]
     table = []
     for event, target, among, counts in requirements:
-        mine = rows.assign(share=100 * counts / rows["trials"])[among]
-        badness = {"at m": mine["share"], "at l": -mine["share"]}.get(target[:4], (mine["share"] - 95).abs())
-        worst = mine.iloc[badness.argmax()]
+        group = rows.assign(share=100 * counts / rows["trials"])[among]
+        badness = {"at m": group["share"], "at l": -group["share"]}.get(target[:4], (group["share"] - 95).abs())
+        worst = group.iloc[badness.argmax()]
         table.append(
             {
                 "event": event,
                 "target": target,
-                "all %": round(mine["share"].mean(), 1),
-                "held out %": round(mine.loc[~mine["tuning"], "share"].mean(), 1),
+                "all %": round(group["share"].mean(), 1),
+                "held out %": round(group.loc[~group["tuning"], "share"].mean(), 1),
                 "worst %": round(worst["share"], 1),
                 "worst setting": f"{worst['shape']}, log-s.d. {worst['log_sd']:g}, {worst['correlation']}",
             }
@@ -80,19 +88,46 @@ def confusion(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def controls(evidence: Evidence) -> pd.DataFrame:
-    """The overall verdicts of real runs, in separate blocks of replicates, beside what is known of each."""
-    results = evidence.results
+    """The overall verdicts on the controls, in separate blocks of replicates, beside what is known of each."""
+    results = evidence.results[evidence.results["case"].isin([case for case, _ in CONTROLS])]
     blocks = [block for _, block in results.groupby(results["replicate"] // REPLICATES)]
-    judged = pd.concat([verdicts(block, block.iloc[:0], LABELS, evidence.losses) for block in blocks]).query(
-        "metric == 'overall'"
-    )
+    judged = pd.concat([verdicts(block, block.iloc[:0], LABELS, evidence.losses, evidence.limits) for block in blocks])
+    judged = judged[judged["metric"] == "overall"]
     counts = pd.get_dummies(judged["verdict"]).reindex(columns=list(VERDICTS), fill_value=0)
     table = counts.groupby([judged["case"], judged["schedule"]], sort=False).sum().reset_index()
-    theory = table.merge(evidence.verdicts.query("metric == 'overall'"), on=["case", "schedule"])["theory"]
-    fails = theory.str.contains("not consistent|t does not grow|F is not dense")
-    truth = np.select([theory.str.startswith("consistent"), fails], ["reaches R*", "stays above R*"], "unknown")
-    wrong = np.select([truth == "reaches R*", fails], [table["plateau"] + table["diverging"], table["converging"]], 0)
-    return table.assign(truth=truth, wrong=wrong)[["case", "schedule", "truth", *VERDICTS, "wrong"]]
+    reaches = pd.Series([CONTROLS.get(curve) for curve in zip(table["case"], table["schedule"], strict=True)])
+    wrong = np.select(
+        [reaches.eq(True), reaches.eq(False)], [table["plateau"] + table["diverging"], table["converging"]], 0
+    )
+    return table.assign(truth=reaches.map(TRUTHS).fillna("unknown"), wrong=wrong)[
+        ["case", "schedule", "truth", *VERDICTS, "wrong"]
+    ]
+
+
+def real_cases(evidence: Evidence) -> pd.DataFrame:
+    """Each case of known limit with its verdict, and whether that is right, wrong or undecided."""
+    known = pd.read_csv(Path(__file__).parent / "measures" / "truths.csv")
+    rows = known.merge(evidence.overall.drop_duplicates("case", keep=False), on="case")
+    is_right = (rows["verdict"] == "converging") == rows["reaches"]
+    outcome = np.select([rows["verdict"] == "inconclusive", is_right], ["undecided", "right"], "wrong")
+    rows = rows.assign(truth=rows["reaches"].map(TRUTHS), outcome=outcome, computed=rows["limit"].notna())
+    return rows[["case", "half", "truth", "because", "n_max", "verdict", "basis", "computed", "outcome"]]
+
+
+def _on_real_cases(rows: pd.DataFrame) -> Iterator[Item]:
+    outcomes = pd.get_dummies(rows["outcome"]).reindex(columns=["right", "wrong", "undecided"], fill_value=0)
+    counts = outcomes.groupby(
+        [rows["half"], rows["computed"].map({True: "computed", False: "none"}).rename("limit")]
+    ).sum()
+    for half, total in counts.groupby("half").sum().iterrows():
+        yield Finding(
+            f"Of the {total.sum()} real cases in the {half} half, {total['right']} are decided and right, "
+            f"{total['wrong']} wrong and {total['undecided']} undecided."
+        )
+    yield Table("real", "Real cases", counts.reset_index(), "Limits were tuned on one half of the cases.")
+    yield Table(
+        "real_cases", "Each real case", rows, "The truth is about the limit, which no finite range of n can show."
+    )
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:
@@ -123,7 +158,9 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         "mean.",
     )
     yield _operating_curve(rows)
-    if len(evidence.results):
+    if len(rows := real_cases(evidence)):
+        yield from _on_real_cases(rows)
+    if evidence.results["case"].isin([case for case, _ in CONTROLS]).any():
         real = controls(evidence)
         worst = real.iloc[real["wrong"].argmax()]
         blame = f", {worst['wrong']} of them for {worst['case']} with {worst['schedule']}" if worst["wrong"] else ""
@@ -142,16 +179,17 @@ def findings(evidence: Evidence) -> Iterator[Item]:
 
 def _operating_curve(rows: pd.DataFrame) -> Plot:
     falling = rows[(rows["floor"] <= 1) & ~(rows["rate"].between(0.01, 0.29))]
-    figure, axes = style.panels(2, size=(3.7, 2.9), sharey=True)
-    for ax, (deviation, mine) in zip(axes, falling.groupby("log_sd"), strict=True):
-        for k, (correlation, noise) in enumerate(mine.groupby("correlation", sort=False)):
+    figure, axes = style.panels(2, sharey=True)
+    for ax, (deviation, group) in zip(axes, falling.groupby("log_sd"), strict=True):
+        for k, (correlation, noise) in enumerate(group.groupby("correlation", sort=False)):
             totals = noise.groupby("floor")[COUNTS].sum()
             ax.plot(totals["converging"] / totals["trials"], label=f"noise across n: {correlation}", **style.look(k))
         style.reference_line(ax, 0.1, "10%")
         ax.set(xlabel="true limit / last mean", ylabel="share called converging", title=f"log-s.d. {deviation:g}")
     style.legend(figure)
+    quarter = falling[falling["floor"] == 0.25]
     caption = (
-        "A limit of a quarter of the last mean often passes as converging, which is why every such verdict states "
-        "floor_high."
+        "A limit of a quarter of the last mean passes as converging "
+        f"{quarter['converging'].sum() / quarter['trials'].sum():.0%} of the time. Each such verdict states floor_high."
     )
     return Plot("operating_curve", "How high a floor can hide", figure, caption)

@@ -1,5 +1,6 @@
 """Boosting as a scikit-learn classifier."""
 
+import dataclasses
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -11,9 +12,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from simulate.core.arrays import Floats, floats
-from simulate.core.errors import InputError, require, require_count
+from simulate.core.errors import InputError, as_count, require, suggest
 from simulate.learners import Learner, SklearnLearner
 from simulate.losses import Loss
+from simulate.losses.base import as_loss
 from simulate.methods import Boost, Problem
 
 __all__ = ["BoostingClassifier"]
@@ -32,7 +34,7 @@ class BoostingClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     Attributes
     ----------
-    classes_ : the two labels; the second is +1.
+    classes_, loss_ : the two labels, of which the second is +1; and the loss that was minimised.
     steps_, errors_, edges_ : a_t, ε_t and 1 − 2ε_t for each round that ran.
     stop_reason_ : why fewer than `n_rounds` ran, or the empty string.
     path_ : the whole fit; `path_.score(t)` is f_t and `path_.hypotheses[t − 1]` is h_t.
@@ -69,19 +71,44 @@ class BoostingClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         signs = np.where(labels == classes[1], 1.0, -1.0)
         self.path_ = method.fit(Problem(data, signs, mass, learner, loss, int(self.n_rounds), rng))
-        self.classes_, self.stop_reason_ = classes, self.path_.stopped
+        self.classes_, self.stop_reason_, self.loss_ = classes, self.path_.stopped, loss
         self.steps_, self.errors_, self.edges_ = (self.path_.steps, self.path_.errors, 1 - 2 * self.path_.errors)
         return self
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """With those of the built-in parts too, such as `method__shrinkage`."""
+        found = dict(super().get_params(deep))
+        for name in ("method", "learner", "loss") if deep else ():
+            fields = dataclasses.fields(found[name]) if _has_fields(found[name]) else ()
+            found |= {f"{name}__{field.name}": getattr(found[name], field.name) for field in fields if field.init}
+        return found
+
+    def set_params(self, **params: Any) -> Self:
+        """A part is frozen, so setting one of its parameters replaces it with a changed copy."""
+        super().set_params(**{key: value for key, value in params.items() if "__" not in key})
+        for name in dict.fromkeys(key.partition("__")[0] for key in params if "__" in key):
+            own = {key: value for key, value in params.items() if key.startswith(f"{name}__")}
+            part: Any = getattr(self, name, None)
+            if part is None and name in ("method", "learner", "loss"):
+                part = Boost() if name == "method" else getattr(self.method or Boost(), f"default_{name}")
+            if not _has_fields(part):
+                super().set_params(**own)
+                continue
+            changes = {key.partition("__")[2]: value for key, value in own.items()}
+            known = [field.name for field in dataclasses.fields(part)]
+            for key in set(changes) - set(known):
+                raise InputError(f"{name}__{key} is not a parameter of {type(part).__name__}. {suggest(key, known)}")
+            setattr(self, name, dataclasses.replace(part, **changes))
+        return self
+
     def _parts(self) -> tuple[Boost, Learner, Loss]:
-        rounds, method = self.n_rounds, self.method or Boost()
-        require_count("n_rounds", rounds)
+        method = self.method or Boost()
+        as_count("n_rounds", self.n_rounds)
         require(isinstance(method, Boost), "method", "a boosting method such as AdaBoost()", method)
         learner = method.default_learner if self.learner is None else self.learner
         learner = SklearnLearner.like(learner) if hasattr(learner, "get_params") else learner
-        loss = self.loss or method.default_loss
+        loss = as_loss(self.loss or method.default_loss)
         require(isinstance(learner, Learner), "learner", "a learner such as Stump(), or a classifier", learner)
-        require(isinstance(loss, Loss), "loss", "a loss such as Exponential() or from_function(phi)", loss)
         return method, learner, loss
 
     def _checked(self, X: ArrayLike) -> Floats:
@@ -102,6 +129,11 @@ class BoostingClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         positive = self.decision_function(X) > 0
         return np.asarray(self.classes_[positive.astype(int)])
 
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """A column for each class, from the loss's inverse link of the score."""
+        scores = self.decision_function(X)
+        return np.column_stack([floats(self.loss_.probability(side * scores)) for side in (-1, 1)])
+
     def staged_predict(self, X: ArrayLike) -> Iterator[NDArray[Any]]:
         for scores in self.staged_decision_function(X):
             yield self.classes_[(scores > 0).astype(int)]
@@ -118,6 +150,10 @@ class BoostingClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
+
+
+def _has_fields(part: Any) -> bool:
+    return dataclasses.is_dataclass(part) and not isinstance(part, type) and not hasattr(part, "get_params")
 
 
 def _masses(sample_weight: ArrayLike | None, n: int) -> Floats:

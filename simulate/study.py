@@ -5,15 +5,31 @@ from pathlib import Path
 
 from simulate.core.errors import InputError
 from simulate.flow.analysis import analyze
+from simulate.flow.checking import check_distribution, check_method
 from simulate.flow.outcome import Outcome
 from simulate.flow.settle import Settle
 from simulate.flow.setups import Setup
 from simulate.flow.study import Study
+from simulate.report.options import Figures
 from simulate.sweep.checks import Limits
 from simulate.sweep.executors import Local, Serial
 from simulate.sweep.slurm import Slurm
 
-__all__ = ["Limits", "Local", "Outcome", "Serial", "Settle", "Setup", "Slurm", "Study", "analyze", "run"]
+__all__ = [
+    "Figures",
+    "Limits",
+    "Local",
+    "Outcome",
+    "Serial",
+    "Settle",
+    "Setup",
+    "Slurm",
+    "Study",
+    "analyze",
+    "check_distribution",
+    "check_method",
+    "run",
+]
 
 
 def run(experiment: str, overrides: Sequence[str] = (), *, config_dir: str | Path | None = None) -> Outcome:

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import AdaBoostClassifier
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
-from simulate.distributions import Twonorm
+from simulate.distributions import Triangle, Twonorm
 from simulate.estimator import BoostingClassifier
 from simulate.learners import Tree
 from simulate.losses import Hinge, Logistic
@@ -65,3 +66,19 @@ def test_with_the_same_gini_trees_it_is_scikit_learns_adaboost(learner, rng):
 def test_bad_input(options, X, y, message):
     with pytest.raises(ValueError, match=message):
         BoostingClassifier(**options).fit(X, y)
+
+
+def test_a_grid_search_reaches_the_parameters_of_the_parts():
+    X, y = Triangle().sample(200, 0)
+    grid = {"method__shrinkage": [0.001, 1.0], "learner__max_depth": [1]}
+    search = GridSearchCV(BoostingClassifier(20, learner=Tree()), grid, cv=2).fit(X, y)
+    assert search.best_estimator_.get_params()["method__shrinkage"] == 1 and search.best_estimator_.learner == Tree(
+        max_depth=1
+    )
+    assert search.cv_results_["mean_test_score"][0] < search.best_score_
+
+
+def test_a_base_learner_with_its_own_seed_gets_a_new_one_each_round():
+    X, y = Twonorm().sample(300, 0)
+    model = BoostingClassifier(30, DecisionTreeClassifier(max_depth=1, max_features=1, random_state=0)).fit(X, y)
+    assert len({h.classifier.tree_.feature[0] for h in model.path_.hypotheses}) > 8

@@ -13,3 +13,5 @@ cases:
   neural_net: {method: neural_net}
   1-NN: {method: {name: knn, k: 1}}
   root-n-NN: {method: knn}
+figures:
+  labels: {root-n-NN: √n-NN}

@@ -12,3 +12,5 @@ cases:
   adaboost: {method: adaboost}
   logitboost: {method: logitboost}
   adaboost_without_noise: {distribution: {noise: 0}}
+figures:
+  labels: {adaboost_without_noise: AdaBoost without noise}

@@ -13,3 +13,16 @@ cases:
   stumps: {learner: {name: tree, max_depth: 1}} # split on Gini, as the paper's are
   exact_stumps: {learner: stump}
   1-NN: {method: {name: knn, k: 1}, measurements: {path: null}}
+  logitboost:
+    added: true
+    method: {name: newton_logitboost, max_response: null}
+    learner: {name: tree, max_depth: 3}
+    sweep: {replicates: 100}
+  capped_logitboost: {added: true, method: newton_logitboost, learner: {name: tree, max_depth: 3}, sweep: {replicates: 100}}
+figures:
+  labels:
+    trees: AdaBoost, trees
+    stumps: AdaBoost, Gini stumps
+    exact_stumps: AdaBoost, exact stumps
+    logitboost: Newton LogitBoost, trees
+    capped_logitboost: Newton LogitBoost, trees, |z| ≤ 4

@@ -11,3 +11,5 @@ cases:
   discrete: {method: adaboost}
   discrete_gini: {learner: {name: tree, max_depth: 1}}
   real: {method: real_adaboost}
+figures:
+  labels: {discrete: exact stumps, discrete_gini: Gini stumps, real: real-valued stumps}

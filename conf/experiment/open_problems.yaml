@@ -1,4 +1,4 @@
-# What is not proved: the logistic loss, real-valued stumps, step 4's curvature, and true rates.
+# What is not proved: the last round of LogitBoost, real-valued stumps, step 4's curvature, and true rates.
 title: The open problems, measured
 findings: simulate.experiments.open_problems.findings
 sweep:
@@ -17,3 +17,5 @@ cases:
   tsybakov_1: {distribution: {name: tsybakov, p: 1}, measurements: {descent: null}}
   tsybakov_2: {distribution: {name: tsybakov, p: 2}, measurements: {descent: null}}
   tsybakov_4: {distribution: {name: tsybakov, p: 4}, measurements: {descent: null}}
+figures:
+  labels: {tsybakov_0.25: p = 0.25, tsybakov_0.5: p = 0.5, tsybakov_1: p = 1, tsybakov_2: p = 2, tsybakov_4: p = 4}

@@ -8,3 +8,5 @@ cases:
   bounded_step: {method: bounded_step}
   l1_constrained: {method: l1_constrained}
   l1_penalized: {method: l1_penalized}
+figures:
+  labels: {early_stopping: early stopping}

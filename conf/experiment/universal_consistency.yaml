@@ -19,3 +19,9 @@ cases:
   triangle_full_trees:
     learner: {name: tree, max_leaves: all}
     sweep: {alpha: [0.5]}
+figures:
+  labels:
+    disc_trees: disc, trees
+    checkerboard_trees: checkerboard, trees
+    checkerboard_stumps: checkerboard, stumps
+    triangle_full_trees: triangle, full trees

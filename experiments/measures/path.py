@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simulate.core.arrays import floats
 from simulate.core.errors import InputError, require
 from simulate.core.score import Score, predict
 from simulate.methods import AdaBoost
+from simulate.risk import Brier, Cost
 from simulate.risk.evaluator import FEW, POINTS, Evaluator
 from simulate.sweep.measurement import Measurement, Parts, Rows, Trial, as_columns
 from simulate.theory import margin_bound, margin_distribution, training_bounds, vc_bound, vc_dimension
@@ -146,3 +148,29 @@ class Descent(PathMeasurement):
                 {"round": k + 1, "curvature_ratio": np.fmin.reduce(ratios), "train_phi_risk": loss(margin).mean()}
             )
         return as_columns(rows)
+
+
+@dataclass(frozen=True)
+class Certainty(PathMeasurement):
+    """Along the path: the excess risk, the excess Brier score, and the share of X where p̂ is within 0.01 of 0 or 1."""
+
+    table = "certainty"
+    replicates = 8
+    last_only = True
+
+    def measure(self, trial: Trial, t: int | None) -> Rows:
+        X = trial.P.rows(trial.P.test_points(4096, trial.rng()))
+        eta, loss = trial.P.eta(X), trial.parts.fitting[1]
+
+        def row(s: int) -> Rows:
+            f = trial.path.score(s)(X)
+            p = floats(loss.probability(f))
+            return {
+                "round": s,
+                "excess_risk": 2 * Cost().excess(eta, f, p).mean(),
+                "excess_brier": Brier().excess(eta, f, p).mean(),
+                "certain": np.mean(np.abs(p - 0.5) > 0.49),
+                "truly_certain": np.mean(np.abs(eta - 0.5) > 0.49),
+            }
+
+        return as_columns([row(s) for s in spaced_rounds(t, 1)])

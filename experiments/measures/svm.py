@@ -9,7 +9,7 @@ import numpy as np
 from simulate.experiments.measures.path import PathMeasurement
 
 from simulate.core.arrays import Floats, floats
-from simulate.core.errors import require
+from simulate.core.errors import InputError, require
 from simulate.distributions import Distribution
 from simulate.learners import Columns
 from simulate.methods import AdaBoost, Problem
@@ -41,6 +41,10 @@ class OptimalMargin(PathMeasurement):
     """The linear programme's optimum on the replicate's own sample."""
 
     table = "optimum"
+
+    def check_size(self, n: int) -> None:
+        if n > MAX_N:
+            raise InputError(f"sweep.n: a maximum margin is limited to n = {MAX_N}, not {n}")
 
     def measure(self, trial: Trial, t: int | None) -> Rows:
         found = max_l1_margin(trial.X, trial.y, trial.parts.learner)

@@ -33,6 +33,7 @@ class Limit:
     standing: Standing
     is_fixed: bool
     path: pd.DataFrame
+    phi_value: float
 
 
 def limit_of(rows: pd.DataFrame, outlook: Outlook, *, is_dense: bool) -> Limit | None:
@@ -54,7 +55,7 @@ def limit_of(rows: pd.DataFrame, outlook: Outlook, *, is_dense: bool) -> Limit |
     # A value that falls with the cloud may have far to go. The fit's excess on its own cloud errs on the other side.
     cloud_error = max(2 * by_cloud, -by_cloud, abs(value - fine["on_cloud"].mean()))
     rounds_error = abs(nearer["excess_risk"].mean() - value)
-    error = float(fine["excess_risk"].std() + fine["excess_risk_se"].mean() + cloud_error + rounds_error)
+    error = 1e-3 * value + float(fine["excess_risk"].std() + fine["excess_risk_se"].mean() + cloud_error + rounds_error)
     is_fixed = outlook.nearer is None
     is_still = fine["excess_phi_risk"].mean() >= STILL * nearer["excess_phi_risk"].mean()
     if value > max(2 * error, 1e-12) and is_still and fine["converged"].all() and (is_fixed or not is_dense):
@@ -68,7 +69,7 @@ def limit_of(rows: pd.DataFrame, outlook: Outlook, *, is_dense: bool) -> Limit |
         n: at(outlook.fine.size, stop)[["excess_risk", "excess_phi_risk"]].mean() for n, stop in outlook.path.items()
     }
     path = pd.DataFrame.from_dict(means, orient="index").reindex(columns=["excess_risk", "excess_phi_risk"])
-    return Limit(value, error, standing, is_fixed, path)
+    return Limit(value, error, standing, is_fixed, path, float(fine["excess_phi_risk"].mean()))
 
 
 def with_limit(found: Judgement, limit: Limit, means: pd.DataFrame) -> Judgement:
@@ -85,14 +86,14 @@ def with_limit(found: Judgement, limit: Limit, means: pd.DataFrame) -> Judgement
             return found
         return _open(found, f"the computed limit, {height}, is neither clearly positive nor zero", Need.LIMIT)
     found = replace(found, held_back_by=_held_back_by(limit, means))
-    if found.verdict == Verdict.CONVERGING or found.needs == Need.MINIMUM:
+    if (found.verdict, found.basis) == (Verdict.CONVERGING, Basis.CURVE) or found.needs == Need.MINIMUM:
         return found
     last = means["excess_risk"].iloc[-1]
     is_lower = limit.value + (limit.error if limit.is_fixed else 0) < last / 2
     if limit.is_fixed and is_lower and last < means["excess_risk"].iloc[len(means) // 2] / 2:
         reason = f"the mean falls, and at n = ∞ the excess risk is at most {limit.value + limit.error:.1g}"
         return _decided(found, Verdict.CONVERGING, reason, floor_high=limit.value + limit.error)
-    if not limit.is_fixed and _follows(limit, means):
+    if not limit.is_fixed and _follows(limit, means) and (is_lower or found.verdict != Verdict.CONVERGING):
         if not is_lower:
             return _open(found, "the sample follows the path at n = ∞, which must be taken further", Need.LIMIT)
         reason = f"the sample follows the path at n = ∞, which goes on down to {limit.value:.1g} with more rounds"

@@ -1,5 +1,6 @@
 """Summaries and verdicts for a table of results."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -7,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simulate.analysis.curve import Curve
 from simulate.analysis.limit import CurveLimits, with_limit
-from simulate.analysis.rule import Basis, Judgement, Need, Verdict, judge, undecided
+from simulate.analysis.rule import FLAT, Basis, Judgement, Need, Verdict, judge, undecided
+from simulate.core.arrays import floats
 from simulate.losses import Loss
 
 METRICS = ["excess_risk", "excess_phi_risk", "excess_clipped_phi_risk"]
@@ -20,6 +23,12 @@ JUDGED += ["basis", "limit", "limit_error", "power_law", "held_back_by", "needs"
 _NAMES = {"excess_phi_risk": "φ-risk", "excess_clipped_phi_risk": "clipped φ-risk"}
 
 
+def excess_columns(results: pd.DataFrame) -> list[str]:
+    """The three standard metrics, and any further ones that the table has."""
+    further = [str(name) for name in results if re.fullmatch(r"excess_\w+(?<!_se)", str(name)) and name not in METRICS]
+    return METRICS + further
+
+
 def summarise(results: pd.DataFrame, failed: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     """A row per case, schedule, n and metric. Means are never trimmed, since that would hide stuck replicates."""
     place = [*CURVE, "n"]
@@ -28,9 +37,12 @@ def summarise(results: pd.DataFrame, failed: pd.DataFrame, labels: Sequence[str]
     )
     heads = both.drop_duplicates(place).reindex(columns=[*labels, "n", "t"])
     cell = both.groupby(place, sort=False).ngroup().to_numpy()
+    if "t" in both:  # which varies under a stopping rule
+        heads["t"] = both["t"].astype(float).groupby(cell).quantile(interpolation="lower").to_numpy()
+        heads["t"] = heads["t"] if heads["t"].isna().any() or both["t"].dtype == float else heads["t"].astype(int)
     lost = both["failed"].groupby(cell).sum().to_numpy()
     pieces = []
-    for metric in METRICS + TRAINING:
+    for metric in excess_columns(results) + TRAINING:
         values = (
             both[metric].astype(float).reset_index(drop=True) if metric in both else pd.Series(np.nan, range(len(both)))
         )
@@ -72,20 +84,34 @@ def verdicts(
 
 def judge_curve(curve: pd.DataFrame, loss: Loss | None, failures: int = 0, looks: int = 1) -> dict[str, Judgement]:
     """The verdict on each metric of one case and schedule, from its rows alone, with `overall` first."""
-    judged = {m: _judge(curve, m, failures, looks) for m in METRICS if m in curve and curve[m].notna().any()}
+    judged = {
+        m: _judge(curve, m, failures, looks) for m in excess_columns(curve) if m in curve and curve[m].notna().any()
+    }
     last = curve.loc[curve["n"] == curve["n"].max(), list(judged)].mean()
-    return {"overall": _overall(judged, last, loss), **judged}
+    return {"overall": _overall(judged, last, loss, _has_paused(curve)), **judged}
 
 
-def _judge(curve: pd.DataFrame, metric: str, failures: int, looks: int) -> Judgement:
+def _has_paused(curve: pd.DataFrame) -> bool:
+    """Whether the 0-1 risk has clearly all but stopped falling over the last three sizes."""
+    recent = _arrayed(curve, "excess_risk").last(3)
+    is_usable = len(recent.n) == 3 and recent.counts.min() > 1 and (recent.means > 0).all()
+    return bool(is_usable and recent.rate()[2] < 2 * FLAT)
+
+
+def _arrayed(curve: pd.DataFrame, metric: str) -> Curve:
     sizes, column = np.unique(curve["n"], return_inverse=True)
     replicates, row = np.unique(curve["replicate"], return_inverse=True)
     if len(replicates) * len(sizes) > 4 * len(curve):  # numbered throughout, so they pair nothing across sizes
         row = np.asarray(curve.groupby("n").cumcount(), np.intp)
     values, present = np.zeros((row.max() + 1, len(sizes))), np.zeros((row.max() + 1, len(sizes)), bool)
     values[row, column], present[row, column] = curve[metric], True
-    found = judge(sizes, values, present, looks=looks)
-    upper = curve[curve["n"] >= sizes[-(len(sizes) // 2 + 1)]]
+    return Curve(floats(sizes), values, present)
+
+
+def _judge(curve: pd.DataFrame, metric: str, failures: int, looks: int) -> Judgement:
+    arrays = _arrayed(curve, metric)
+    found = judge(arrays.n, arrays.excess, arrays.present, looks=looks)
+    upper = curve[curve["n"] >= arrays.n[-(len(arrays.n) // 2 + 1)]]
     if failures:
         reason = f"{failures} replicates failed, and the rest may be a biased sample"
     elif metric == "excess_phi_risk" and "phi_reliable" in curve and upper["phi_reliable"].isin([False]).any():
@@ -95,7 +121,7 @@ def _judge(curve: pd.DataFrame, metric: str, failures: int, looks: int) -> Judge
     return undecided(reason, Need.REPAIR, found.n_min, found.n_max)
 
 
-def _overall(judged: Mapping[str, Judgement], last: "pd.Series[float]", loss: Loss | None) -> Judgement:
+def _overall(judged: Mapping[str, Judgement], last: "pd.Series[float]", loss: Loss | None, paused: bool) -> Judgement:
     """The 0-1 curve's verdict, unless a converging φ-risk decides it through the ψ bound."""
     plain = judged["excess_risk"]
     if loss is None or not loss.is_calibrated or plain.verdict == Verdict.CONVERGING:
@@ -103,8 +129,8 @@ def _overall(judged: Mapping[str, Judgement], last: "pd.Series[float]", loss: Lo
     for metric, name in _NAMES.items():
         if metric in judged and judged[metric].verdict == Verdict.CONVERGING and last[metric] < loss.psi(1.0):
             plain = replace(plain, basis=Basis.PHI_RISK.value)
-            if plain.verdict != Verdict.INCONCLUSIVE:
-                reason = f"the {name} converges, but the 0-1 risk says {plain.verdict}: add larger n"
+            if paused or plain.verdict != Verdict.INCONCLUSIVE:
+                reason = f"the {name} converges, but the 0-1 risk does not fall at the end: add larger n"
                 return replace(plain, verdict=Verdict.INCONCLUSIVE.value, reason=reason, needs=Need.SIZES.value)
             bound = float(np.fmin(loss.psi_inverse(judged[metric].floor_high), plain.floor_high))
             reason = f"the {name} converges, so by the ψ bound the risk does; its limit is at most {bound:.2g}"

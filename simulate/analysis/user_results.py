@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from simulate.analysis.tables import CURVE, METRICS, TRAINING
+from simulate.analysis.factors import curves_in
+from simulate.analysis.tables import CURVE, METRICS, TRAINING, excess_columns
 from simulate.core.arrays import Floats
 from simulate.core.errors import InputError, require, suggest
 from simulate.core.user_table import UserTable, read_table
@@ -15,14 +16,14 @@ from simulate.core.user_table import UserTable, read_table
 _PARTS = ["distribution", "method", "learner", "loss"]
 _NUMBERS = ["alpha", "t", *METRICS, *TRAINING]
 COLUMNS = ["n", "replicate", *CURVE, *_PARTS, *_NUMBERS, "phi_reliable", "test_error", "bayes_risk"]
-_OURS = ["evaluator", "sampling", "search", "stopped", "rounds_done", *(f"{metric}_se" for metric in METRICS)]
+_OURS = ["evaluator", "sampling", "search", "stopped", "rounds_done"]
 """Columns of our own results that an analysis has no use for."""
 
 
 def read_results(
     source: Path | pd.DataFrame, columns: Mapping[str, str], bayes_risk: float | None
-) -> tuple[pd.DataFrame, list[str]]:
-    """The results, and what the reader of the report should know about them."""
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """The results, their curves, and what the reader of the report should know about them."""
     for name in set(columns) - set(COLUMNS):
         raise InputError(f"columns.{name} is not a column of ours. {suggest(name, COLUMNS)}")
     require(bayes_risk is None or 0 <= bayes_risk <= 0.5, "bayes_risk", "from 0 to 0.5", bayes_risk)
@@ -34,7 +35,9 @@ def read_results(
     table.refuse(cells["n"].str.fullmatch(r"\d{1,3}[.,]\d{3}").to_numpy(bool), "n", "is ambiguous: write it like 1000")
     _refuse_slips(table, [*CURVE, *_PARTS, "replicate"])
     results = pd.DataFrame({name: cells[name] for name in _PARTS if name in cells}, index=cells.index)
-    for name in (name for name in _NUMBERS if name in cells and name != "excess_risk"):
+    for name in (
+        name for name in dict.fromkeys([*_NUMBERS, *excess_columns(cells)]) if name in cells and name != "excess_risk"
+    ):
         results[name] = table.numbers(name, finite=False)
     results["excess_risk"] = _excess(table, bayes_risk)
     if "phi_reliable" in cells:
@@ -42,15 +45,16 @@ def read_results(
         table.refuse(~flags.isin(["", "true", "false", "1", "0"]).to_numpy(), "phi_reliable", "is not true or false")
         results["phi_reliable"] = ~flags.isin(["false", "0"])
     results = results.assign(n=n.astype(np.int64), case=_cases(table), schedule=_schedules(table, results))
-    notices = []
+    notices, others = [], []
     while telling := _separating(table, results):
         _refuse_slips(table, [telling])
         table.refuse((cells[telling] == "").to_numpy(), telling, "is a missing value: fill it in on every row")
         results["case"] = (results["case"] + ", " + cells[telling]).str.removeprefix(", ")
         results[telling] = cells[telling]
+        others.append(telling)
         notices.append(f"The column {telling} tells curves apart. If it should not, remove it.")
     results["case"] = results["case"].replace("", "results")
-    if "t" in results:
+    if "t" in results and "schedule" not in cells:
         first = results.groupby([*CURVE, "n"])["t"].transform("first")
         problem = "differs from an earlier row's at this n: tell the stopping rules apart with a column named schedule"
         table.refuse((results["t"].notna() & (results["t"] != first)).to_numpy(), "t", problem)
@@ -61,7 +65,11 @@ def read_results(
         table.refuse(results.duplicated([*CURVE, "n", "replicate"]).to_numpy(), "replicate", problem)
     else:
         results["replicate"] = results.groupby([*CURVE, "n"]).cumcount()
-    if unused := [str(name) for name in cells if name not in (*results, *COLUMNS, *_OURS, *table.row_labels)]:
+    if unused := [
+        str(name)
+        for name in cells
+        if name not in (*results, *COLUMNS, *_OURS, *table.row_labels) and not str(name).endswith("_se")
+    ]:
         notices.append(f"These columns were not used: {', '.join(unused)}. To split on one, add columns.case=NAME.")
     if negative := int((results.filter(METRICS) < 0).any(axis=1).sum()):
         notices.append(
@@ -70,7 +78,8 @@ def read_results(
             "A larger test set, or averaging 1{wrong sign}·|2η−1|, removes the noise."
         )
     order = results.groupby(CURVE, sort=False).ngroup()
-    return results.iloc[np.lexsort((results["n"], order))].reset_index(drop=True), notices
+    results = results.iloc[np.lexsort((results["n"], order))].reset_index(drop=True)
+    return results, curves_in(results, others, paired="replicate" in cells), notices
 
 
 def _without_missing_labels(table: UserTable) -> UserTable:

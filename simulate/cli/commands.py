@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 from threadpoolctl import threadpool_limits
 
-from simulate.config.load import load
+from simulate.config.load import analysis_figures, load
 from simulate.core.errors import InputError
 from simulate.core.typed import checked
 from simulate.flow import running
@@ -56,12 +56,22 @@ def perform(verb: str, words: list[str], multirun: bool, config_dir: Path | None
 
 def _analyze(words: list[str]) -> int:
     folder = _take(words, "output_dir")
-    bayes_risk = checked(_take(words, "bayes_risk"), float | None, "bayes_risk")
-    keys = [word.partition("=")[0] for word in words if word.startswith("columns.") and "=" in word]
-    columns = {key.removeprefix("columns."): _take(words, key) or "" for key in dict.fromkeys(keys)}
+    bayes_risk, target = (checked(_take(words, key), float | None, key) for key in ("bayes_risk", "target"))
+    columns, baseline = _take_all(words, "columns"), _take_all(words, "baseline")
+    figures = analysis_figures([word for word in words if word.startswith("figures.")])
+    words = [word for word in words if not word.startswith("figures.")]
     if len(words) != 1:
-        raise InputError("analyze takes one file, and optionally output_dir=DIR, columns.OURS=YOURS and bayes_risk=R")
-    return _show(analyze(words[0], folder, columns=columns, bayes_risk=bayes_risk))
+        raise InputError(
+            "analyze takes one file, and optionally output_dir=DIR, columns.OURS=YOURS, bayes_risk=R, "
+            "baseline.COLUMN=VALUE, target=EXCESS and figures.KEY=VALUE"
+        )
+    options = {"columns": columns, "bayes_risk": bayes_risk, "baseline": baseline, "target": target, "figures": figures}
+    return _show(analyze(words[0], folder, **options))
+
+
+def _take_all(words: list[str], group: str) -> dict[str, str]:
+    keys = [word.partition("=")[0] for word in words if word.startswith(f"{group}.") and "=" in word]
+    return {key.removeprefix(f"{group}."): _take(words, key) or "" for key in dict.fromkeys(keys)}
 
 
 def _take(words: list[str], key: str) -> str | None:

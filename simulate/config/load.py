@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from simulate.config.catalogue import GROUPS, PARTS, Catalogue
-from simulate.config.objects import build, call, coerce, is_estimator, parameters, recipe
+from simulate.config.objects import build, call, coerce, defaults, is_estimator, parameters, recipe
 from simulate.config.sources import Library, Tree, as_yaml, parse_override, resolved
 from simulate.config.trees import CASE_KEYS, CaseTree, Grid, assign, complete, keys_of, label_of, require_keys
 from simulate.core.errors import InputError, require, suggest
@@ -17,10 +17,12 @@ from simulate.flow.parts import KINDS, parts_of
 from simulate.flow.settle import Settle
 from simulate.flow.setups import parts_taken
 from simulate.flow.study import Invocation, Study
+from simulate.report.options import Figures
 from simulate.sweep.case import Case, Sweep
 from simulate.sweep.checks import Limits
 from simulate.sweep.executors import Executor
 from simulate.sweep.measurement import Job, Measurement, Parts
+from simulate.sweep.standard import with_metrics
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,17 @@ class Settings:
     limits: Limits
     settle: Settle
     verify: bool
-    references: bool
+    references: bool | Literal["limits"]
+    baseline: dict[str, Any] | None
+    target: Any
+    figures: Figures
     findings: str | None
     standard_figures: bool
 
 
 STUDY_KEYS = {field.name: field.type for field in fields(Settings)}
+_MAPPINGS = ("baseline", "figures.labels", "figures.colors")
+"""Their keys are users' own, and may hold dots."""
 
 
 def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | Path | None = None) -> Study:
@@ -75,6 +82,15 @@ def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | 
     )
 
 
+def analysis_figures(overrides: Sequence[str]) -> Figures:
+    """From overrides of `figures` alone."""
+    library = Library(Catalogue())
+    root: Tree = library.option("experiment", "adaboost_consistency") | {
+        "figures": defaults(Figures) | {"labels": {}, "colors": {}}
+    }
+    return call(Figures, _settings(library, root, _split(overrides, library.catalogue, False)[0])["figures"], "figures")
+
+
 def _split(overrides: Sequence[str], catalogue: Catalogue, multirun: bool) -> tuple[Tree, dict[str, list[Any]]]:
     fixed: Tree = {}
     swept: dict[str, list[Any]] = {}
@@ -94,7 +110,11 @@ def _settings(library: Library, root: Tree, overrides: Tree) -> Tree:
     settings = {key: root[key] for key in STUDY_KEYS}
     settings["executor"] = complete(library, "executor", overrides.pop("executor", root["executor"]), "local")
     for key, value in overrides.items():
-        if not assign(settings, key, value):
+        if mapping := next((name for name in _MAPPINGS if key.startswith(f"{name}.")), None):
+            holder, _, name = mapping.rpartition(".")
+            node = settings[holder] if holder else settings
+            node[name] = (node.get(name) or {}) | {key.removeprefix(f"{mapping}."): value}
+        elif not assign(settings, key, value):
             near = (known for known in keys_of(settings) if known.partition(".")[0] == key.partition(".")[0])
             raise InputError(f"{key} is not a key. {suggest(key, near)}")
     require_keys(settings, list(STUDY_KEYS), "")
@@ -129,10 +149,15 @@ def _case(case: CaseTree) -> tuple[Case, list[tuple[Tree, Job]]]:
         parts,
         call(Sweep, tree["sweep"], "sweep"),
         coerce(tree["seed"], int, "seed"),
-        tuple(build(node, f"measurements.{name}", Measurement) for name, node in nodes.items()),
+        with_metrics(
+            (build(node, f"measurements.{name}", Measurement) for name, node in nodes.items()),
+            coerce(tree["metrics"], tuple[Any, ...] | None, "metrics") or (),
+            coerce(tree["cost"], float | None, "cost"),
+        ),
         {group: tree[group] and label_of(tree[group]) for group in PARTS},
         case.varied,
         tuple(own),
+        case.title,
         released=not coerce(tree["added"], bool, "added"),
     )
     return built, shared

@@ -9,7 +9,19 @@ from pathlib import Path
 
 import yaml
 
-TEXT_KEYS = {"title", "output_dir", "name", "path", "label", "partition", "account", "cases", "comment"}
+TEXT_KEYS = {
+    "title",
+    "output_dir",
+    "name",
+    "path",
+    "label",
+    "partition",
+    "account",
+    "cases",
+    "comment",
+    "labels",
+    "colors",
+}
 
 
 def _misread(node: yaml.Node | None, is_text: bool = False) -> Iterator[yaml.ScalarNode]:

@@ -41,7 +41,10 @@ def _plain(value: Any) -> Any:
 def parse_override(text: str, catalogue: Catalogue, multirun: bool) -> tuple[str, list[Any], bool]:
     """An override's key, its values, and whether it is a sweep. `+key` is `key`, and `~key` is `key=null`."""
     key, _, value = text.lstrip("+").partition("=")
-    is_text = value and key.rpartition(".")[2] in TEXT_KEYS - {"cases", "label"}
+    is_text = value and (
+        key.startswith(("figures.labels.", "figures.colors.", "baseline."))
+        or key.rpartition(".")[2] in TEXT_KEYS - {"cases", "labels", "colors"}
+    )
     try:
         override = OverridesParser.create().parse_overrides([text])[0]
     except HydraException as error:
@@ -54,6 +57,8 @@ def parse_override(text: str, catalogue: Catalogue, multirun: bool) -> tuple[str
     key = override.get_key_element().lstrip("+~")
     if override.is_delete():
         return key, [None], False
+    if re.match(r"\[[\d., ]*\d,0\d\d\b", value):
+        raise InputError(f"{key}: a number in {value} starts with a zero. Write numbers without a thousands separator")
     if not override.is_sweep_override():
         is_misread = (is_text or key == "cases") and isinstance(override.value(), bool | int | float)
         if key == "cases" and re.fullmatch(r"\[[\w.,+ -]+\]", value):  # the label 1.10 is not the number 1.1

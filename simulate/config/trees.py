@@ -16,7 +16,7 @@ from simulate.core.typed import locate
 from simulate.distributions import Distribution
 from simulate.flow.parts import snake_case
 
-CASE_KEYS = (*PARTS, "seed", "sweep", "measurements", "jobs", "added")
+CASE_KEYS = (*PARTS, "seed", "sweep", "metrics", "cost", "measurements", "jobs", "added")
 _DEFAULT_PARTS = {"distribution": "triangle", "method": "adaboost"}
 
 
@@ -25,6 +25,7 @@ class CaseTree:
     label: str
     tree: Tree
     varied: Mapping[str, Any]
+    title: str
 
 
 def assign(node: Any, key: str, value: Any, is_open: bool = False) -> bool:
@@ -50,7 +51,7 @@ def require_keys(tree: Tree, known: Sequence[str], place: str) -> None:
     for key, value in tree.items():
         if key not in known:
             raise InputError(f"{place}{key} is not a key. {suggest(str(key), known)}")
-        if key in ("sweep", "measurements", "jobs", "limits", "settle") and not isinstance(value, dict):
+        if key in ("sweep", "measurements", "jobs", "limits", "settle", "figures") and not isinstance(value, dict):
             raise InputError(f"{place}{key} must hold keys of its own, not {value!r}")
 
 
@@ -167,7 +168,7 @@ class Grid:
             words = [str(v) if k in PARTS else f"{k}={v}" for k, v in (changed | varied).items()]
             plain = [] if set(PARTS) & set(varied) else [label_of(tree["method"]), "on", label_of(tree["distribution"])]
             name = ", ".join(filter(None, [label or ("" if words else " ".join(plain)), *words]))
-            cases.setdefault(name, CaseTree(name, resolved(tree), varied))
+            cases.setdefault(name, CaseTree(name, resolved(tree), varied, label))
         # Choosing a method can leave the experiment's own grid on a learner or a loss with nothing to vary.
         excused = {key for key in optional if "method" in fixed and key.partition(".")[0] in ("learner", "loss")}
         for key in sorted({*fixed, *grid} - self.used - excused):

@@ -1,5 +1,6 @@
 """Names for the array types."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,3 +25,11 @@ def weighted(weight: Floats, value: Floats) -> Floats:
     """weight · value, where a zero weight cancels an infinite value."""
     with np.errstate(invalid="ignore", over="ignore"):
         return np.where(weight == 0, 0.0, weight * value)
+
+
+def in_chunks(function: Callable[[Floats], Floats], X: Floats) -> Floats:
+    """A function of each row, taken on a few megabytes of rows at a time so that its own copies stay small."""
+    rows = max(2**20 // X.shape[1], 1)
+    if len(X) <= rows:
+        return floats(function(X))
+    return np.concatenate([floats(function(X[first : first + rows])) for first in range(0, len(X), rows)])

@@ -4,21 +4,40 @@ numba's cache does not see an edit to a callee in another file, so a kernel and 
 Kernels release the GIL, so that a worker in the middle of a long fit still notices that its parent is gone.
 """
 
+import pickle
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_DAMAGE = (EOFError, pickle.UnpicklingError, ValueError, IndexError)
 
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile `function` on its first call, and keep the machine code on disk where a folder is writable."""
     options |= {"error_model": "numpy", "nogil": True}
     try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
+        compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # neither the install nor the home folder can hold a cache
         return cast(Function, numba.njit(**options)(function))
+    if hasattr(compiled, "_cache"):  # not under NUMBA_DISABLE_JIT
+        _forgive_damage(compiled._cache)
+    return cast(Function, compiled)
+
+
+def _forgive_damage(cache: Any) -> None:
+    """A shared disk can leave a cache file empty. numba then raises, and has no public way to start afresh."""
+    load = cache.load_overload
+
+    def load_or_forget(*arguments: Any) -> Any:
+        try:
+            return load(*arguments)
+        except _DAMAGE:
+            cache.flush()
+            return None
+
+    cache.load_overload = load_or_forget
 
 
 def summing_kernel(function: Function) -> Function:
@@ -40,5 +59,5 @@ def callback(function: Callable[..., Any], signature: Any) -> Any:
     """`function` compiled now, as a C function whose `address` other kernels can call."""
     try:
         return numba.cfunc(signature, cache=True, error_model="numpy")(function)
-    except RuntimeError:  # as in `kernel`
+    except (RuntimeError, *_DAMAGE):  # as in `kernel`
         return numba.cfunc(signature, error_model="numpy")(function)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral
+from typing import Any
 
 
 class InputError(ValueError):
@@ -27,6 +28,13 @@ def require_count(name: str, value: object, least: int = 1, most: int = 10**9) -
         f"a whole number from {least} to {most:,}",
         value,
     )
+
+
+def as_count(name: str, value: object, least: int = 1, most: int = 10**9) -> int:
+    """A whole number in the range, which may be written as 1e3."""
+    count: Any = int(value) if isinstance(value, float) and value.is_integer() else value
+    require_count(name, str(count) if isinstance(count, bool) else count, least, most)
+    return int(count)
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -39,6 +39,11 @@ class Fingerprint:
     settings: dict[tuple[str, str], Any] = field(default_factory=dict)
     """Plain globals by module and name. A worker that imports the module afresh must be given their live values."""
 
+    def joined(self, other: "Fingerprint") -> "Fingerprint":
+        """For keys that depend on both."""
+        both = {"both": digest([self.value, other.value])} if self.value or other.value else {}
+        return Fingerprint(both, self.outside or other.outside, self.corrected or other.corrected)
+
     @property
     def value(self) -> str:
         return digest(self.ingredients) if self.ingredients else ""

@@ -28,6 +28,23 @@ class AxisAligned(Protocol):
         """The score on each cell of a grid whose cells hold no cut inside them."""
 
 
+@runtime_checkable
+class Probabilistic(Protocol):
+    """A score that comes with an estimate of η of its own."""
+
+    def probability(self, X: Floats) -> Floats: ...
+
+
+def resolution_of(terms: Floats) -> float:
+    """How far from zero rounding may leave a sum of terms of these sizes, when they cancel."""
+    return 1e-13 * float(np.abs(terms).sum())
+
+
+def resolved(scores: Floats, resolution: float | Floats) -> Floats:
+    """With 0 for each score that is zero but for rounding, which must not decide a label."""
+    return np.where(np.abs(scores) <= resolution, 0.0, scores) if np.any(resolution) else scores
+
+
 @dataclass(frozen=True, eq=False)
 class StepFunction:
     """A function of one variable: values[k] on (cuts[k−1], cuts[k]]."""
@@ -47,9 +64,11 @@ class Additive:
     """f(x) = Σ_j g_j(x_j) with step functions g_j: any sum of stumps."""
 
     terms: dict[int, StepFunction]
+    resolution: float = 0.0
 
     def __call__(self, X: Floats) -> Floats:
-        return sum((term(X[:, axis]) for axis, term in self.terms.items()), np.zeros(len(X)))
+        scores = sum((term(X[:, axis]) for axis, term in self.terms.items()), np.zeros(len(X)))
+        return resolved(scores, self.resolution)
 
     def term(self, axis: int) -> StepFunction:
         return self.terms.get(axis, FLAT)
@@ -59,7 +78,7 @@ class Additive:
 
     def on_grid(self, edges: list[Floats]) -> Floats:
         corners = np.meshgrid(*(side[1:] for side in edges), indexing="ij", sparse=True)
-        return sum((self.term(axis)(x) for axis, x in enumerate(corners)), np.zeros(1))
+        return resolved(sum((self.term(axis)(x) for axis, x in enumerate(corners)), np.zeros(1)), self.resolution)
 
 
 def predict(scores: Floats) -> Floats:

@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from simulate.core.arrays import Bools, Floats
+from simulate.core.arrays import Bools, Floats, floats
 from simulate.core.errors import InputError
 
 MAX_BYTES = 2**30
@@ -68,6 +68,20 @@ class UserTable:
         shown = ", ".join(features if len(features) <= 12 else [*features[:11], f"and {len(features) - 11} more"])
         labels = f" Taken as row labels: {', '.join(self.row_labels)}." * bool(self.row_labels)
         return f"The features from {Path(self.path).name} are: {shown}.{labels}"
+
+    def two_classes(self, column: str) -> tuple[list[str], Floats]:
+        """A column's two labels in order, and ±1 for each row. Letter case does not tell labels apart."""
+        self.refuse(self.missing(column), column, "is a missing value: fill it in or remove the row")
+        cells = self.cells[column]
+        values = cells.str.casefold().to_numpy(str) if self.is_text(column) else self.numbers(column)
+        _, first, which = np.unique(values, return_index=True, return_inverse=True)
+        labels = cells.iloc[first].tolist()
+        if len(labels) != 2:
+            shown = ", ".join(labels[:5]) + ", …" * (len(labels) > 5)
+            raise InputError(
+                f"{self.path}, column {column}: there must be two labels, and it has {len(labels)}: {shown}"
+            )
+        return labels, floats(2 * which - 1)
 
     def numbers(self, column: str, *, finite: bool = True) -> Floats:
         """A column's values, with true and false as 1 and 0. Unless they must be finite, an empty cell is NaN."""

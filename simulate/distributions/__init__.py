@@ -3,6 +3,7 @@
 from simulate.distributions.base import Distribution
 from simulate.distributions.cube import Checkerboard, Disc, MeaseWyner, PureNoise, Stripes
 from simulate.distributions.finite import FiniteSupport, LongServedio, Table
+from simulate.distributions.fitted import FromData
 from simulate.distributions.gaussian import Gaussian, GaussianMixture
 from simulate.distributions.interval import Triangle, Tsybakov
 from simulate.distributions.marginal import MarginalEta
@@ -14,6 +15,7 @@ __all__ = [
     "Disc",
     "Distribution",
     "FiniteSupport",
+    "FromData",
     "Gaussian",
     "GaussianMixture",
     "LabelNoise",

@@ -3,14 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from simulate.core.arrays import Floats, floats
-from simulate.core.errors import require
+from simulate.core.arrays import Floats, floats, in_chunks
+from simulate.core.errors import BadValueError, as_count, require
 from simulate.distributions.eta_law import EtaLaw
 from simulate.distributions.products import Product, box_masses
 from simulate.losses import Exponential, Loss
+from simulate.losses.base import as_loss
 
 SETS = 8
 MAX_SOBOL_DIMENSION = 21201
@@ -18,6 +20,13 @@ MAX_SOBOL_DIMENSION = 21201
 
 def _bayes_error(eta: Floats) -> Floats:
     return np.minimum(eta, 1 - eta)
+
+
+def as_generator(rng: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise BadValueError(f"rng must be a numpy Generator or a whole number from 0, not {rng!r}") from None
 
 
 def probabilities(values: Floats, n: int) -> Floats:
@@ -58,8 +67,9 @@ class Distribution(ABC):
         """n independent draws of X."""
         return self.from_uniform(np.maximum(rng.random((n, self.uniforms or self.d)), 2.0**-54))
 
-    def sample(self, n: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """n independent draws: X of shape (n, d), and labels ±1."""
+    def sample(self, n: int, rng: np.random.Generator | int | None = None) -> tuple[Floats, Floats]:
+        """n independent draws: X of shape (n, d), and labels ±1. `rng` is a generator or a seed."""
+        n, rng = as_count("n", n, least=0, most=10**12), as_generator(rng)
         X = self.rows(self.draw(n, rng))
         require(len(X) == n and np.isfinite(X).all(), "X", f"drawn as {n} rows of finite numbers", X)
         return X, np.where(rng.random(n) < probabilities(self.eta(X), n), 1.0, -1.0)
@@ -74,14 +84,17 @@ class Distribution(ABC):
 
         if self.uniforms is None or self.uniforms > MAX_SOBOL_DIMENSION:
             return self.draw(sets * 2**k, rng)
-        cube = [qmc.Sobol(self.uniforms, bits=30, rng=rng).random_base2(k) for _ in range(sets)]
-        return self.from_uniform(np.concatenate(cube) + 2.0**-31)
+        X = np.empty((sets, 2**k, self.d))
+        for points in X:
+            cube = qmc.Sobol(self.uniforms, bits=30, rng=rng).random_base2(k)
+            points[:] = in_chunks(lambda U: self.rows(self.from_uniform(U + 2.0**-31)), cube)
+        return X.reshape(-1, self.d)
 
     @cached_property
     def eta_law(self) -> EtaLaw:
         """The law of η(X); unless a subclass knows better, it is sampled."""
         points = self.test_points(min(2**20, 2**24 // self.d), np.random.default_rng(0))
-        values = self.eta(points).reshape(SETS, -1)
+        values = in_chunks(self.eta, self.rows(points)).reshape(SETS, -1)
         return EtaLaw(values, np.full_like(values, 1 / values.shape[1]))
 
     @property
@@ -106,12 +119,14 @@ class Distribution(ABC):
 
     def optimal_phi_risk(self, loss: Loss) -> float:
         """R_φ* = E H(η)."""
+        loss = as_loss(loss)
         if isinstance(loss, Exponential) and self.exponential_risk is not None:
             return self.exponential_risk
         return self.eta_law.expect(loss.optimal_risk)
 
     def optimal_phi_risk_se(self, loss: Loss) -> float:
         """The standard error of R_φ*; 0 unless it is sampled."""
+        loss = as_loss(loss)
         if isinstance(loss, Exponential) and self.exponential_risk is not None:
             return 0.0
         return self.eta_law.error(loss.optimal_risk)

@@ -1,6 +1,7 @@
 """Distributions on the unit cube whose η takes one or two values."""
 
 import itertools
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,7 +32,11 @@ class _NoisyRegion(UnitCube):
 
     @cached_property
     def eta_law(self) -> EtaLaw:
-        return two_sided(self.noise)
+        return two_sided(self.noise, self._volume)
+
+    @property
+    def _volume(self) -> float:
+        return 0.5
 
     def _parity_products(self, cells: int, axes: int) -> list[Product]:
         """The products for a region where the cell numbers along the first `axes` axes have an even sum."""
@@ -65,6 +70,10 @@ class Checkerboard(_NoisyRegion):
         return np.asarray(_cell(X, self.cells).sum(axis=1) % 2 == 0)
 
     @property
+    def _volume(self) -> float:
+        return (1 + math.pow(self.cells % 2 / self.cells, self.d)) / 2
+
+    @property
     def is_additive(self) -> bool:
         return self.d == 1 or self.noise == 0.5
 
@@ -90,6 +99,10 @@ class Stripes(_NoisyRegion):
         return np.asarray(_cell(X[:, 0], self.stripes) % 2 == 0)
 
     @property
+    def _volume(self) -> float:
+        return math.ceil(self.stripes / 2) / self.stripes
+
+    @property
     def products(self) -> list[Product]:
         return self._parity_products(self.stripes, 1)
 
@@ -108,6 +121,10 @@ class Disc(_NoisyRegion):
 
     def _inside(self, X: Floats) -> Bools:
         return np.asarray(((X - 0.5) ** 2).sum(axis=1) <= self.radius**2)
+
+    @property
+    def _volume(self) -> float:
+        return math.pi * self.radius**2
 
     @property
     def is_additive(self) -> bool:
@@ -171,7 +188,7 @@ class PureNoise(UnitCube):
 
     @cached_property
     def eta_law(self) -> EtaLaw:
-        return two_sided(self.p)
+        return two_sided(self.p, 0.0)
 
     @property
     def products(self) -> list[Product]:

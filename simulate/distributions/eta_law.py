@@ -15,6 +15,16 @@ class EtaLaw:
 
     values: Floats
     masses: Floats
+    mirrored: float = 0.0
+    """The share of each atom's mass that lies at 1−η instead. It makes no difference to a symmetric function."""
+
+    def unfolded(self) -> "EtaLaw":
+        """The law for any function."""
+        if not self.mirrored:
+            return self
+        return EtaLaw(
+            np.r_[self.values, 1 - self.values], np.outer([1 - self.mirrored, self.mirrored], self.masses).ravel()
+        )
 
     def _estimates(self, function: Callable[[Floats], Floats]) -> Floats:
         return np.atleast_1d((self.masses * function(self.values)).sum(axis=-1))
@@ -30,9 +40,9 @@ class EtaLaw:
         return float(self._estimates(function).std(ddof=1) / np.sqrt(len(self.values)))
 
 
-def two_sided(noise: float) -> EtaLaw:
-    """η is q or 1−q. Every function of η that the risks need is symmetric, so one atom stands for both."""
-    return EtaLaw(floats([noise]), np.ones(1))
+def two_sided(noise: float, share: float) -> EtaLaw:
+    """η is 1−q with probability `share`, and q otherwise."""
+    return EtaLaw(floats([noise]), np.ones(1), share)
 
 
 def quadrature(breaks: Sequence[float]) -> tuple[Floats, Floats]:

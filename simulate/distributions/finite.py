@@ -140,7 +140,7 @@ class LongServedio(Distribution):
 
     @cached_property
     def eta_law(self) -> EtaLaw:
-        return two_sided(self.noise)
+        return two_sided(self.noise, 0.5)
 
     @property
     def is_additive(self) -> bool:

@@ -1,7 +1,7 @@
 """Label noise on any distribution."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -48,7 +48,7 @@ class LabelNoise(Distribution):
 
     @cached_property
     def eta_law(self) -> EtaLaw:
-        return EtaLaw(self._flip(self.base.eta_law.values), self.base.eta_law.masses)
+        return replace(self.base.eta_law, values=self._flip(self.base.eta_law.values))
 
     @property
     def is_additive(self) -> bool | None:

@@ -112,4 +112,4 @@ class NestedSpheres(Distribution):
 
     @cached_property
     def eta_law(self) -> EtaLaw:
-        return two_sided(0.0)
+        return two_sided(0.0, 0.5)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,18 @@ from simulate.core.errors import InputError
 from simulate.core.files import require_writable, write
 from simulate.flow.outcome import Outcome, published
 from simulate.flow.parts import named_loss
-from simulate.report.content import Context, Evidence
+from simulate.report.content import Context, Evidence, Extras
+from simulate.report.options import Figures, Questions
 
-_WRITTEN = ("summary.csv", "verdicts.csv", "summary.tex", "verdicts.tex", "report.html", "provenance.json")
+_WRITTEN = (
+    "summary.csv",
+    "verdicts.csv",
+    "summary.tex",
+    "verdicts.tex",
+    "comparisons.csv",
+    "report.html",
+    "provenance.json",
+)
 
 
 def analyze(
@@ -26,6 +35,9 @@ def analyze(
     *,
     columns: Mapping[str, str] | None = None,
     bayes_risk: float | None = None,
+    baseline: Mapping[str, Any] | None = None,
+    target: Sequence[float] | float | None = None,
+    figures: Figures | Mapping[str, Any] | None = None,
 ) -> Outcome:
     """Summary, verdicts and plots for your own table, which has a row for each replicate at each n.
 
@@ -35,24 +47,28 @@ def analyze(
     output_dir : by default results/<the file's name>. A DataFrame needs none.
     columns : your names for ours, as in {"n": "sample size", "method": "algorithm"}.
     bayes_risk : R*, for a table that has `test_error` in place of `excess_risk`.
+    baseline, target, figures : as for `Study`. Rows are paired if they agree in `replicate` and `distribution`.
     """
     source = path if isinstance(path, pd.DataFrame) else Path(path)
-    results, notes = read_results(source, columns or {}, bayes_risk)
+    questions = Questions.of(baseline, target, figures)
+    results, curves, notes = read_results(source, columns or {}, bayes_risk)
+    questions.check(curves)
     names: Mapping[Any, str] = results.groupby("case")["loss"].first().to_dict() if "loss" in results else {}
     losses = {case: named_loss(name) for case, name in names.items()}
     for name in sorted({name for case, name in names.items() if name and losses[case] is None}):
         notes.append(f"The loss {name} is not a built-in one, so its φ-risk does not feed the overall verdict.")
     failed = results.iloc[:0]
     judged = verdicts(results, failed, LABELS, losses).assign(theory=None, next="")
-    evidence = Evidence(results, summarise(results, failed, LABELS), judged, losses)
+    evidence = Evidence(results, summarise(results, failed, LABELS), judged, losses, curves=curves).asked(questions)
     if isinstance(source, pd.DataFrame):
         context = Context("Verdicts", "analyze(…)", notes)
-        return published(None if output_dir is None else _claimed(Path(output_dir), None), evidence, context)
+        return published(None if output_dir is None else _claimed(Path(output_dir), None), evidence, context, Extras())
     words = [str(source), *(f"columns.{ours}={theirs}" for ours, theirs in (columns or {}).items())]
     words += [] if bayes_risk is None else [f"bayes_risk={bayes_risk}"]
+    words += [f"baseline.{name}={value}" for name, value in questions.baseline.items()]
     context = Context(f"Verdicts for {source.name}", shlex.join(["python", "-m", "simulate", "analyze", *words]), notes)
     folder = _default_folder(source) if output_dir is None else Path(output_dir)
-    return published(_claimed(folder, source), evidence, context)
+    return published(_claimed(folder, source), evidence, context, Extras())
 
 
 def _owner(folder: Path) -> str | None:

@@ -2,16 +2,18 @@
 
 import logging
 import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from simulate.core.errors import InputError, suggest
-from simulate.report.content import Context, Evidence, Finding, Item, Plot
-from simulate.report.wording import answer, verdict_table
+from simulate.report.content import Context, Evidence, Extras, Plot
+from simulate.report.options import changed
+from simulate.report.page import opening, summary_html, write_report
+from simulate.report.wording import verdict_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,6 +28,7 @@ class Outcome(Evidence):
     Attributes
     ----------
     results, summary, verdicts : the three tables, as DataFrames. `tables` has those of every measurement and job.
+    comparisons, sample_sizes : the differences from a baseline, and the n at which each curve reaches a target.
     report : the page's path; None without a folder, for a shard, or while a cluster works.
     findings, notices : the report's opening sentences, and its warnings.
     failures : a row for each failed task, with its traceback.
@@ -39,20 +42,28 @@ class Outcome(Evidence):
     failures: pd.DataFrame = field(default_factory=pd.DataFrame)
     computed: int = 0
     ok: bool = True
-    _own_items: Callable[[Evidence], Iterable[Item]] | None = field(default=None, kw_only=True)
+    _extras: Extras = field(default_factory=Extras, kw_only=True)
 
-    def plot(self, name: str = "excess_risk") -> "Figure":
-        """One of the report's figures, by the name of its file, as a matplotlib Figure."""
+    def plot(self, name: str = "excess_risk", **options: Any) -> "Figure":
+        """One of the report's figures, as a matplotlib Figure.
+
+        Parameters
+        ----------
+        name : that of its file, such as "excess_risk", "difference", "worst_replicate" or "fitted_score".
+        options : any parameters of `Figures`, such as color="method" or width="one".
+        """
         from simulate.report import style
         from simulate.report.figures import standard_items
 
+        evidence = replace(Evidence(**self.fields), figures=changed(self.figures, options))
+        evidence.figures.check(evidence.curves)
         names = []
-        with style.theme():
-            for source in filter(None, [standard_items, self._own_items]):
-                for item in source(self):
-                    if isinstance(item, Plot) and item.name == name:
+        with style.theme(evidence.figures, evidence.words):
+            for source in (standard_items, self._extras.function()):
+                for item in (item for item in source(evidence) if isinstance(item, Plot)):
+                    if item.name == name:
                         return item.figure
-                    names += [item.name] if isinstance(item, Plot) else []
+                    names.append(item.name)
         raise InputError(f"plot: there is no figure named {name}. {suggest(name, names)}")
 
     def __repr__(self) -> str:
@@ -61,24 +72,17 @@ class Outcome(Evidence):
         return "\n".join([*table, *self.findings, *self.notices]) or "Outcome with no verdicts"
 
     def _repr_html_(self) -> str:
-        from simulate.report.page import summary_html
-
         return summary_html(self, self.findings, self.notices, self.failures)
 
 
-def published(
-    folder: Path | None,
-    evidence: Evidence,
-    context: Context,
-    findings: Callable[[Evidence], Iterable[Item]] | None = None,
-    standard_figures: bool = True,
-) -> Outcome:
+def published(folder: Path | None, evidence: Evidence, context: Context, extras: Extras) -> Outcome:
     """Write the report, if there is a folder. Findings that fail leave the standard one."""
     ok = True
+    context = replace(context, notices=[*context.notices, *evidence.figure_notices()])
     try:
-        sentences, notes = _written(folder, evidence, context, findings, standard_figures)
+        sentences, notes = _written(folder, evidence, context, extras)
     except (Exception, SystemExit) as error:
-        if findings is None or (isinstance(error, OSError) and folder and error.errno and error.filename is None):
+        if extras.findings is None or (isinstance(error, OSError) and error.errno and error.filename is None):
             raise
         # An InputError says that the overrides took the study outside what its own findings can speak of.
         ok = isinstance(error, InputError)
@@ -86,31 +90,21 @@ def published(
         if not ok:
             log.warning("%s", "".join(traceback.format_exception(error, limit=-3)).rstrip())
         context = replace(context, notices=[*context.notices, f"This is the standard report, since {cause}."])
-        findings = None
-        sentences, notes = _written(folder, evidence, context, None, True)
-    page = folder and folder / "report.html"
+        extras = Extras()
+        sentences, notes = _written(folder, evidence, context, extras)
     return Outcome(
-        **vars(evidence),
-        report=page,
+        **evidence.fields,
+        report=folder and folder / "report.html",
         findings=sentences,
         notices=notes,
         failures=context.failures,
         ok=ok,
-        _own_items=findings,
+        _extras=extras,
     )
 
 
-def _written(
-    folder: Path | None,
-    evidence: Evidence,
-    context: Context,
-    findings: Callable[[Evidence], Iterable[Item]] | None,
-    standard_figures: bool,
-) -> tuple[list[str], list[str]]:
+def _written(folder: Path | None, evidence: Evidence, context: Context, extras: Extras) -> tuple[list[str], list[str]]:
     """The opening sentences, and the notices."""
     if folder is not None:
-        from simulate.report.page import write_report  # matplotlib, which planning need not import
-
-        return write_report(folder, evidence, context, findings, standard_figures)
-    own = [item for item in findings(evidence) if isinstance(item, Finding)] if findings else []
-    return [item.text for item in own or answer(evidence)], list(context.notices)
+        return write_report(folder, evidence, context, extras)
+    return opening(evidence, list(extras.function()(evidence))), list(context.notices)

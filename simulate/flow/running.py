@@ -14,7 +14,7 @@ from simulate.core.files import require_writable
 from simulate.flow.changes import changes
 from simulate.flow.outcome import Outcome, published
 from simulate.flow.settle import settled
-from simulate.report.content import Context
+from simulate.report.content import Context, Extras
 from simulate.report.evidence import assemble, notices
 from simulate.report.wording import listed
 from simulate.sweep.collect import Collected, collect
@@ -56,8 +56,8 @@ def execute(study: "Study") -> Outcome:
     if study.settle.minutes and (study.shard or not study.executor.waits):
         remedy = "leave out shard" if study.shard else "add executor.wait=true"
         raise InputError(f"settle.minutes must see each step's results before it takes the next: {remedy}")
-    if isinstance(study.findings, str) and not study.findings.startswith("simulate."):
-        study.own_findings()  # a misspelt name should not cost a run
+    if not str(study.extras.findings).startswith("simulate."):
+        study.extras.function()  # a misspelt name should not cost a run
     if study.output_dir is not None:
         study.executor.workers(missing_tasks(study))
         require_writable(study.output_dir)
@@ -88,7 +88,7 @@ def _executed(study: "Study", store: Store) -> Outcome:
         return _published(study, collected, sum(computed), notes)
     waiting = ("shards", "report") if receipt.ended else ("jobs", "status")
     return Outcome(
-        **vars(assemble(study.cases, collected)),
+        **assemble(study.cases, collected).fields,
         notices=[*collected.notices, *notes, f"When all {waiting[0]} have ended: {study.command(waiting[1])}"],
         failures=collected.failures,
         computed=sum(computed),
@@ -128,7 +128,7 @@ def report(study: "Study") -> Outcome:
 
 
 def _published(study: "Study", collected: Collected, computed: int, notes: Sequence[str]) -> Outcome:
-    evidence = assemble(study.cases, collected, overrides=study.invocation is not None)
+    evidence = assemble(study.cases, collected, overrides=study.invocation is not None).asked(study.questions)
     context = Context(
         study.title,
         study.command(),
@@ -139,7 +139,6 @@ def _published(study: "Study", collected: Collected, computed: int, notes: Seque
         study.plan.sources,
     )
     # An experiment's own findings speak of all its cases, so they wait until all are in.
-    findings = study.own_findings() if collected.complete else None
-    standard = study.standard_figures or bool(study.findings and not collected.complete)
-    outcome = published(study.output_dir, evidence, context, findings, standard)
+    extras = study.extras if collected.complete or study.extras.findings is None else Extras()
+    outcome = published(study.output_dir, evidence, context, extras)
     return replace(outcome, computed=computed, ok=outcome.ok and collected.complete)

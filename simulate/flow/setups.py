@@ -14,7 +14,7 @@ from simulate.flow.parts import KINDS, name_of, parts_of
 from simulate.methods import AdaBoost
 from simulate.sweep.case import Case, Sweep
 from simulate.sweep.measurement import Job, Measurement, Parts
-from simulate.sweep.standard import FittedCurve, TrueRisk
+from simulate.sweep.standard import FittedCurve, TrueRisk, with_metrics
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,8 @@ class Setup:
     method : a Method, a scikit-learn classifier or a function; by default AdaBoost.
     learner, loss : in place of the method's own. A classifier will do as a learner, and a function as a loss.
     distribution : for a single case.
-    n, large_n, alpha, rounds, replicates, max_work, max_large_seconds, effort, seed : as for `Study`.
+    n, large_n, alpha, rounds, stop, replicates, seed, metrics, cost : as for `Study`.
+    max_work, max_large_seconds, effort : as for `Study`.
     measurements, jobs : in addition to the study's.
     """
 
@@ -39,6 +40,9 @@ class Setup:
     large_n: Sequence[int] | None = None
     alpha: Sequence[float] | None = None
     rounds: Sequence[int] | None = None
+    stop: Sequence[Any] | None = None
+    metrics: Sequence[Any] | None = None
+    cost: float | None = None
     replicates: int | None = None
     max_work: float | None = None
     max_large_seconds: float | None = None
@@ -102,8 +106,11 @@ def case_of(label: str, setup: Setup, names: Mapping[str, str]) -> Case:
         parts,
         sweep,
         checked(setup.seed, int, "seed"),
-        tuple(measurements.values()),
+        with_metrics(
+            measurements.values(), checked(setup.metrics, tuple[Any, ...] | None, "metrics") or (), setup.cost
+        ),
         {group: None if value is None else name_of(value) for group, value in shown.items()} | dict(names),
+        title="" if names else label,
         jobs=tuple(job_for(job, parts) for job in setup.jobs),
     )
 

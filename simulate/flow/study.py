@@ -5,21 +5,23 @@ import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
+from simulate.analysis.factors import curves_of
 from simulate.core.errors import InputError, require
-from simulate.core.typed import locate
 from simulate.flow import running
 from simulate.flow.outcome import Outcome
 from simulate.flow.settle import Settle
 from simulate.flow.setups import Setup, case_of, crossed, job_for
-from simulate.report.content import Evidence, Item
+from simulate.report.content import Evidence, Extras, Item
+from simulate.report.options import Figures, Questions
 from simulate.sweep.case import Case
 from simulate.sweep.checks import Limits
 from simulate.sweep.executors import Executor, Local
 from simulate.sweep.keys import Keys
+from simulate.sweep.likeness import likeness
 from simulate.sweep.measurement import Job, Measurement
 from simulate.sweep.plan import Plan, Shard
 from simulate.sweep.population import population_fits
@@ -50,14 +52,19 @@ class Study:
     large_n : further sizes, drawn as counts by the cases that can.
     alpha : schedules t = ⌈n^(1−α)⌉. By default ½, unless other schedules are given.
     rounds : fixed stopping times.
+    stop : stopping rules: "validation", "cv", "oracle" or `StopRule` objects.
+    metrics, cost : "brier", "cost" or `Metric` objects; and for "cost", what a false positive costs.
     replicates, seed : a sample depends only on the seed, the distribution, n and the replicate.
     max_work, max_large_seconds : leave out points whose n·t, or counts whose estimated time, is above this.
     effort : each unit gives the limits at n = ∞ four times the CPU time.
     cases : single cases, as a mapping from labels to `Setup`s.
     measurements : Measurements beside the true risk and the fitted score. One replaces another of its table.
     jobs : Jobs. A class or function that takes parts by name makes one for each case.
-    references : whether to compute the limits at n = ∞.
+    references : whether to compute the risks at n = ∞; "limits" keeps only those that verdicts use.
     settle : minutes of CPU time, or a `Settle`, for growing the study until its verdicts are decided.
+    baseline : a column and its value, as in {"method": "adaboost"}, with which the other curves are compared.
+    target : excess risks; the report says at which n each curve reaches them. With a baseline it is 0.01 by default.
+    figures : a `Figures`, or a mapping of its parameters.
     title, findings, standard_figures : the report's heading; a function from `Evidence` to `Finding`s, `Plot`s and
         `Table`s; and whether the standard figures follow those.
     executor : `Local()`, which uses every core, `Serial()` or `Slurm(…)`.
@@ -76,6 +83,9 @@ class Study:
         large_n: Iterable[int] = (),
         alpha: Iterable[float] | float | None = None,
         rounds: Sequence[int] | int = (),
+        stop: Sequence[Any] = (),
+        metrics: Sequence[Any] = (),
+        cost: float | None = None,
         replicates: int = 32,
         seed: int = 0,
         max_work: float | None = None,
@@ -84,8 +94,11 @@ class Study:
         cases: Mapping[str, Setup | Case] | None = None,
         measurements: Sequence[Measurement] = (),
         jobs: Sequence[Job | Callable[..., Job]] = (),
-        references: bool = True,
+        references: bool | Literal["limits"] = True,
         settle: Settle | float | None = None,
+        baseline: Mapping[str, Any] | None = None,
+        target: Sequence[float] | float | None = None,
+        figures: Figures | Mapping[str, Any] | None = None,
         title: str = "Does the risk reach the Bayes risk?",
         findings: Callable[[Evidence], Iterable[Item]] | str | None = None,
         standard_figures: bool = True,
@@ -98,13 +111,13 @@ class Study:
     ) -> None:
         sweep: dict[str, Any] = {"n": n, "large_n": large_n, "rounds": rounds, "replicates": replicates}
         sweep |= {
-            "alpha": [0.5] * (not np.size(rounds)) if alpha is None else alpha,
+            "alpha": [0.5] * (not np.size(rounds) and not stop) if alpha is None else alpha,
             "max_work": max_work,
             "max_large_seconds": max_large_seconds,
             "effort": effort,
         }
         makers = [job for job in jobs if not isinstance(job, Job)]
-        base = Setup(**sweep, seed=seed, measurements=measurements, jobs=makers)
+        base = Setup(**sweep, stop=stop, metrics=metrics, cost=cost, seed=seed, measurements=measurements, jobs=makers)
         is_crossed = not cases or distributions is not None or methods is not None
         self.cases = list(crossed(distributions, methods, base)) if is_crossed else []
         for label, case in (cases or {}).items():
@@ -118,8 +131,9 @@ class Study:
         self.references = references
         self.settle = settle if isinstance(settle, Settle) else Settle(settle)
         self.title = str(title)
-        self.findings = findings
-        self.standard_figures = standard_figures
+        self.extras = Extras(findings, standard_figures)
+        self.questions = Questions.of(baseline, target, figures)
+        self.questions.check(curves_of(self.cases))
         self.executor = executor or Local()
         self.output_dir = None if output_dir is None else Path(output_dir).expanduser()
         self.shard = Shard.parse(shard)
@@ -149,10 +163,12 @@ class Study:
         """The work of the study, or that of some cases in place of its own."""
         cases = self.cases if cases is None else cases
         jobs: list[tuple[Job, Case | None]] = [(job, None) for job in self.jobs]
-        jobs += [(job, case) for case in cases for job in case.jobs]
+        jobs += [(job, case) for case in cases for job in (*case.jobs, *likeness(case))]
         plan = Plan.of(cases, self.limits, keys)
+        if self.references and self.references != "limits":
+            jobs += [(job, case) for case in cases for job in references(case)]
         if self.references:
-            jobs += [(job, case) for case in cases for job in (*references(case), *population_fits(case))]
+            jobs += [(job, case) for case in cases for job in population_fits(case)]
         plan = plan.with_jobs(jobs, self.cases[0].seed)
         self.limits.enforce("max_tasks", plan.size, "the number of tasks", "sweep.replicates")
         return plan
@@ -163,12 +179,6 @@ class Study:
         study.cases = list(cases)
         study.plan = self.planned(self.plan.identities, cases)
         return study
-
-    def own_findings(self) -> Callable[[Evidence], Iterable[Item]] | None:
-        """A dotted name is imported late, since its module imports matplotlib."""
-        found = locate(self.findings, "findings") if isinstance(self.findings, str) else self.findings
-        require(found is None or callable(found), "findings", "a function", self.findings)
-        return found
 
     def command(self, verb: str = "") -> str:
         """How to run, or to report on, this study again."""

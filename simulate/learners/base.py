@@ -13,12 +13,15 @@ import numpy as np
 
 from simulate.core.arrays import Floats
 from simulate.core.declared import vouches
-from simulate.core.score import Score
+from simulate.core.errors import InputError
+from simulate.core.score import Score, resolution_of, resolved
 
 TIE = 1e-12
 """Edges this close are equal, and the first candidate wins; an edge this small is zero."""
 
 Search: TypeAlias = Callable[[Floats], Score]
+Regression: TypeAlias = Callable[[Floats, Floats], Score]
+"""From targets and positive weights to their weighted least-squares fit."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,13 @@ class _Sum:
     steps: Floats
 
     def __call__(self, X: Floats) -> Floats:
-        return sum((step * h(X) for step, h in zip(self.steps, self.terms, strict=True)), np.zeros(len(X)))
+        scores = np.zeros(len(X))
+        sizes = np.zeros(len(X))
+        for step, h in zip(self.steps, self.terms, strict=True):
+            term = step * h(X)
+            scores += term
+            sizes += np.abs(term)
+        return resolved(scores, resolution_of(np.ones(1)) * sizes)
 
 
 class Listed(list[Score]):
@@ -77,6 +86,10 @@ class Learner(ABC):
     def prepare_counts(self, X: Floats, counts: Floats, rng: np.random.Generator) -> Search:
         """The same where row i stands for counts[i] points. It is called only if `facts` allows counts."""
         return self.prepare(X, rng)
+
+    def prepare_regression(self, X: Floats, rng: np.random.Generator) -> Regression:
+        """The same for real-valued functions of F's shape, where the learner has such."""
+        raise InputError(f"learner: {type(self).__name__} has no least-squares fit. Use stump or tree")
 
     def collect(self, hypotheses: Sequence[Score]) -> Hypotheses:
         """Hold what the search returned, in a form that sums quickly."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, dense
 from simulate.core.compiled import kernel
-from simulate.core.score import Score
+from simulate.core.score import Score, resolution_of, resolved
 from simulate.learners.base import TIE, Facts, Hypotheses, Learner, Listed, Search
 
 
@@ -28,9 +28,12 @@ class Linear:
     """f(x) = Σ_j coefficients[j]·x[j], over as many of the first coordinates as there are coefficients."""
 
     coefficients: Floats
+    resolutions: Floats | None = None
+    """Of each coefficient."""
 
     def __call__(self, X: Floats) -> Floats:
-        return project(dense(X), self.coefficients)[:, 0]
+        scores = project(dense(X), self.coefficients)[:, 0]
+        return scores if self.resolutions is None else resolved(scores, _absolute(dense(X), self.resolutions))
 
 
 class _Coordinates(Listed):
@@ -38,7 +41,7 @@ class _Coordinates(Listed):
         used = cast(list[Coordinate], self[: len(steps)])
         features = np.array([h.feature for h in used], dtype=np.int64)
         totals = np.bincount(features, steps * [h.factor for h in used])
-        return Linear(dense(totals))
+        return Linear(dense(totals), dense(resolution_of(np.ones(1)) * np.bincount(features, np.abs(steps))))
 
 
 @dataclass(frozen=True)
@@ -75,3 +78,13 @@ def project(X: Floats, normal: Floats) -> Floats:
             total += X[i, j] * normal[j]
         projected[i, 0] = total
     return projected
+
+
+@kernel
+def _absolute(X: Floats, sizes: Floats) -> Floats:
+    """|X|·sizes, without a copy of X."""
+    totals = np.zeros(len(X))
+    for i in range(len(X)):
+        for j in range(len(sizes)):
+            totals[i] += abs(X[i, j]) * sizes[j]
+    return totals

@@ -61,14 +61,14 @@ class ExactTree(TreeLearner):
 
 
 def _constant(signed: Floats) -> Split:
-    return Split(0, -np.inf, 0.0, 1.0 if signed.sum() > 0 else -1.0)
+    return Split(0, -np.inf, 0.0, 1.0 if signed.sum() > TIE * np.abs(signed).sum() else -1.0)
 
 
 def _stump_within(sample: Presorted, signed: Floats, side: Bools) -> Split:
     """The best stump on one side of the root, with its threshold midway between points of that side."""
     h = best_split(sample, signed * side)[0]
     if h.threshold == -np.inf:
-        return h
+        return _constant(signed * side)
     below, above = _neighbours(sample.columns[h.feature], side, h.threshold)
     return replace(h, threshold=float(midpoint(floats(below), floats(above))))
 

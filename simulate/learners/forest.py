@@ -9,7 +9,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, Ints, dense
 from simulate.core.compiled import kernel
-from simulate.core.score import Score
+from simulate.core.score import Score, resolution_of, resolved
 from simulate.learners.base import Learner
 
 
@@ -22,13 +22,15 @@ class Forest:
     threshold: Floats
     child: Ints  # the left child, counted from the tree's root; the right child follows it
     value: Floats
+    resolution: float = 0.0
 
     @classmethod
     def tree(cls, feature: Ints, threshold: Floats, child: Ints, value: Floats) -> "Forest":
         return cls(np.array([0, len(feature)]), feature, threshold, child, value)
 
     def __call__(self, X: Floats) -> Floats:
-        return _descend(dense(X), self.starts, self.feature, self.threshold, self.child, self.value)
+        scores = _descend(dense(X), self.starts, self.feature, self.threshold, self.child, self.value)
+        return resolved(scores, self.resolution)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -43,7 +45,9 @@ class Forest:
 
     def combine(self, steps: Floats) -> "Forest":
         used = self._trees(0, len(steps))
-        return replace(used, value=used.value * np.repeat(steps, np.diff(used.starts)))
+        value = used.value * np.repeat(steps, np.diff(used.starts))
+        largest = np.maximum.reduceat(np.abs(value), used.starts[:-1]) if len(steps) else value
+        return replace(used, value=value, resolution=resolution_of(largest))
 
     def cuts(self, axis: int) -> Floats:
         return np.unique(self.threshold[self.feature == axis])

@@ -9,9 +9,11 @@ import numpy as np
 
 from simulate.core.arrays import Bools, Floats, Ints, dense, floats
 from simulate.core.compiled import kernel
-from simulate.core.score import Additive, Score, StepFunction
-from simulate.learners.base import TIE, Facts, Learner, Search
+from simulate.core.score import Additive, Score, StepFunction, resolution_of
+from simulate.learners.base import TIE, Facts, Learner, Regression, Search
+from simulate.learners.forest import Forest
 from simulate.learners.presort import Presorted
+from simulate.learners.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Splits:
             ahead = np.cumsum(np.bincount(cut, steps[mine] * self.left[mine])[::-1])[::-1]
             values, skip = np.r_[0.0, passed] + np.r_[ahead, 0.0], int(cuts[0] == -np.inf)
             terms[int(axis)] = StepFunction(cuts[skip:], values[skip:])
-        return Additive(terms)
+        return Additive(terms, resolution_of(steps * np.maximum(np.abs(self.left), np.abs(self.right))[: len(steps)]))
 
 
 class _StumpLearner(Learner):
@@ -85,6 +87,17 @@ class Stump(_StumpLearner):
     def prepare(self, X: Floats, rng: np.random.Generator) -> Search:
         sample = Presorted.of(X)
         return lambda signed: best_split(sample, signed)[0]
+
+    def prepare_regression(self, X: Floats, rng: np.random.Generator) -> Regression:
+        grow = Tree(max_depth=1).prepare_regression(X, rng)
+
+        def regress(target: Floats, weights: Floats) -> Split:
+            tree = cast(Forest, grow(target, weights))
+            if len(tree.value) == 1:
+                return Split(0, -np.inf, 0.0, float(tree.value[0]))
+            return Split(int(tree.feature[0]), float(tree.threshold[0]), float(tree.value[1]), float(tree.value[2]))
+
+        return regress
 
 
 def best_split(sample: Presorted, signed: Floats) -> tuple[Split, float]:

@@ -1,10 +1,20 @@
 """Losses φ of the margin, with H, H⁻ and the ψ-transform."""
 
 from simulate.losses.base import Loss, TightExample
-from simulate.losses.catalogue import Exponential, Hinge, Logistic, Perceptron, Quadratic, Sigmoid, TruncatedQuadratic
+from simulate.losses.catalogue import (
+    CappedExponential,
+    Exponential,
+    Hinge,
+    Logistic,
+    Perceptron,
+    Quadratic,
+    Sigmoid,
+    TruncatedQuadratic,
+)
 from simulate.losses.function import FunctionLoss, from_function
 
 __all__ = [
+    "CappedExponential",
     "Exponential",
     "FunctionLoss",
     "Hinge",

@@ -1,8 +1,10 @@
 """What every loss offers. A subclass gives φ; the rest is derived numerically unless it has a closed form."""
 
+import inspect
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,6 +65,15 @@ class Loss(ABC):
     def minimiser(self, eta: ArrayLike) -> Floats:
         """An a that attains H(η). For one at infinity the search gives a finite a that does as well."""
         return self._anywhere.minimiser(floats(eta))
+
+    def probability(self, score: ArrayLike) -> Floats | None:
+        """The inverse link: the η whose minimiser is this score, within [0, 1]. None for a loss that has none."""
+        if not (self.is_convex and self.is_differentiable and self.is_calibrated):
+            return None
+        score = floats(score)
+        with np.errstate(all="ignore"):
+            eta = 1 / (1 + self.derivative(score) / self.derivative(-score))
+        return np.clip(np.where(np.isnan(eta), score > 0, eta), 0.0, 1.0)
 
     def optimal_risk(self, eta: ArrayLike) -> Floats:
         """H(η) = inf_a C_η(a)."""
@@ -171,3 +182,12 @@ class Loss(ABC):
             gap = np.r_[gap, self.gap(added)][first]
         knots = lower_hull(theta, gap)
         return theta[knots], gap[knots]
+
+
+def as_loss(value: Any) -> Loss:
+    """A loss, or the class of one that needs no parameters."""
+    is_ready = inspect.isclass(value) and issubclass(value, Loss) and not inspect.isabstract(value)
+    if is_ready and all(p.default is not p.empty for p in inspect.signature(value).parameters.values()):
+        value = value()
+    require(isinstance(value, Loss), "loss", "a loss such as Exponential() or from_function(phi)", value)
+    return cast(Loss, value)

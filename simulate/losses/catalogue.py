@@ -55,6 +55,9 @@ class Exponential(_Convex):
         """½ ln(η/(1−η))."""
         return floats(logit(floats(eta)) / 2)
 
+    def probability(self, score: ArrayLike) -> Floats:
+        return floats(expit(2 * floats(score)))
+
     def optimal_risk(self, eta: ArrayLike) -> Floats:
         """H(η) = 2√(η(1−η))."""
         return 2 * np.sqrt(floats(eta) * (1 - floats(eta)))
@@ -91,6 +94,9 @@ class Logistic(_Convex):
         """½ ln(η/(1−η))."""
         return floats(logit(floats(eta)) / 2)
 
+    def probability(self, score: ArrayLike) -> Floats:
+        return floats(expit(2 * floats(score)))
+
     def optimal_risk(self, eta: ArrayLike) -> Floats:
         """H(η) is the binary entropy, in nats."""
         return floats(entr(floats(eta)) + entr(1 - floats(eta)))
@@ -99,6 +105,32 @@ class Logistic(_Convex):
         """½[(1+θ) ln(1+θ) + (1−θ) ln(1−θ)]."""
         theta = floats(theta)
         return floats((xlog1py(1 + theta, theta) + xlog1py(1 - theta, -theta)) / 2)
+
+
+@dataclass(frozen=True)
+class CappedExponential(_Convex):
+    """φ(a) = exp(−a) from 0 on and 1 − a below it, whose slopes are MadaBoost's weights."""
+
+    def __call__(self, margin: Floats) -> Floats:
+        return floats(np.exp(-np.maximum(margin, 0.0)) - np.minimum(margin, 0.0))
+
+    def derivative(self, margin: Floats) -> Floats:
+        return floats(-np.exp(-np.maximum(margin, 0.0)))
+
+    def second_derivative(self, margin: Floats) -> Floats:
+        return np.where(floats(margin) > 0, -self.derivative(margin), 0.0)
+
+    def minimiser(self, eta: ArrayLike) -> Floats:
+        """ln(η/(1−η))."""
+        return floats(logit(floats(eta)))
+
+    def probability(self, score: ArrayLike) -> Floats:
+        return floats(expit(floats(score)))
+
+    def optimal_risk(self, eta: ArrayLike) -> Floats:
+        """H(η) = q(2 + ln((1−q)/q)), with q = min(η, 1−η)."""
+        least = np.minimum(floats(eta), 1 - floats(eta))
+        return floats(least * (2 + np.log1p(-least)) + entr(least))
 
 
 @dataclass(frozen=True)
@@ -142,6 +174,9 @@ class _Squared(_Convex):
     def minimiser(self, eta: ArrayLike) -> Floats:
         """m(2η−1)."""
         return self.target * (2 * floats(eta) - 1)
+
+    def probability(self, score: ArrayLike) -> Floats:
+        return np.clip((1 + floats(score) / self.target) / 2, 0.0, 1.0)
 
     def optimal_risk(self, eta: ArrayLike) -> Floats:
         """H(η) = 4m²η(1−η)."""

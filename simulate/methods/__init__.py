@@ -5,25 +5,32 @@ from simulate.methods.base import Fitted, Method, Problem
 from simulate.methods.boosting import AdaBoost, Boost, BoundedStep, L2Boost, LogitBoost, MarginalBoost, RealAdaBoost
 from simulate.methods.kernel import LsSvm, Svm
 from simulate.methods.l1 import L1Constrained, L1Penalized
+from simulate.methods.loop import LineSearch, Round
 from simulate.methods.network import NeuralNet
+from simulate.methods.variants import GentleAdaBoost, MadaBoost, NewtonLogitBoost
 
 __all__ = [
     "AdaBoost",
     "Boost",
     "BoundedStep",
     "Fitted",
+    "GentleAdaBoost",
     "Knn",
     "L1Constrained",
     "L1Penalized",
     "L2Boost",
+    "LineSearch",
     "LogitBoost",
     "LsSvm",
+    "MadaBoost",
     "MarginalBoost",
     "Method",
     "NeuralNet",
+    "NewtonLogitBoost",
     "Problem",
     "RandomForest",
     "RealAdaBoost",
+    "Round",
     "Sklearn",
     "Svm",
 ]

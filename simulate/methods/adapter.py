@@ -10,7 +10,7 @@ from simulate.core.errors import require
 from simulate.core.power_law import Capacity, PowerLaw, as_law
 from simulate.core.recipe import Recipe, seeded
 from simulate.learners import Learner
-from simulate.learners.external import Predictions, checked, fitted
+from simulate.learners.external import checked, fitted, predictions
 from simulate.losses import Loss
 from simulate.methods.base import Fitted, Method, Problem
 
@@ -66,7 +66,7 @@ class FromFunction(Method):
         model = self.function(problem.X.copy(), problem.y.copy())
         if not (hasattr(model, "predict") or callable(model)):
             raise TypeError(f"a method's function must return a score or a fitted classifier, not {model!r:.80}")
-        return Fitted(Predictions(model) if hasattr(model, "predict") else model)
+        return Fitted(predictions(model) if hasattr(model, "predict") else model)
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,14 @@ class Fitted:
 
 
 class Method(ABC):
-    """A learning rule. Its default learner and loss are None where it uses no such part."""
+    """A learning rule.
+
+    Attributes
+    ----------
+    default_learner, default_loss : None where it uses no such part.
+    has_rounds : whether `fit` heeds `problem.rounds`, so that the schedules apply. If it then returns a `Fitted`, it
+        is fitted again for each t. A subclass of `Boost` gets every t from one fit.
+    """
 
     default_learner: ClassVar[Learner | None] = None
     default_loss: ClassVar[Loss | None] = None

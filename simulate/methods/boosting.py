@@ -1,19 +1,26 @@
 """The boosting methods: one loop with different losses, learners and step rules."""
 
 import math
-from dataclasses import dataclass
-from typing import ClassVar, TypeGuard
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import ClassVar, cast
 
+import numpy as np
+
+from simulate.core.arrays import Floats, Ints
 from simulate.core.errors import InputError, require
+from simulate.core.identity import added
 from simulate.core.power_law import Capacity, PowerLaw, as_law
+from simulate.core.score import Score
 from simulate.counts import LineSample
 from simulate.learners import Learner, RealStump, Stump
 from simulate.losses import Exponential, Logistic, Loss, Quadratic
 from simulate.methods.base import Method, Problem, learner_obstacle, require_smooth
 from simulate.methods.counted import boost_counts, first_capacity
 from simulate.methods.fused import boost_stumps
-from simulate.methods.loop import ConstantStep, LineSearch, MarginTarget, StepRule, boost, descend
-from simulate.methods.path import Path
+from simulate.methods.fused_smooth import begin_stumps
+from simulate.methods.loop import ConstantStep, LineSearch, MarginTarget, Round, StepRule, boost
+from simulate.methods.path import BoostingPath
 from simulate.methods.pieces import Pieces
 
 
@@ -21,51 +28,111 @@ from simulate.methods.pieces import Pieces
 class Boost(Method):
     """Greedy descent on any differentiable, convex, calibrated loss, with an exact line search.
 
-    Each step is multiplied by `shrinkage`.
+    For a booster of your own, override any of `choose_weights`, `choose_rows`, `choose_base` and `choose_step`.
+    Each is given the `Round`.
+
+    Parameters
+    ----------
+    shrinkage : multiplies each step; a number, or a power law of n.
+    subsample : the share of the sample, drawn afresh each round, that the base function is fitted to.
     """
 
     shrinkage: Capacity = 1.0
+    subsample: Capacity = added(1.0)
     default_learner: ClassVar[Learner] = Stump()
     default_loss: ClassVar[Loss] = Exponential()
     has_rounds = True
 
     def __post_init__(self) -> None:
-        law = as_law(self.shrinkage, "shrinkage")
-        require(law.scale <= 1 and law.order <= (0, 0), "shrinkage", "at most 1", self.shrinkage)
+        for name in ("shrinkage", "subsample"):
+            law = as_law(getattr(self, name), name)
+            require(law.scale <= 1 and law.order <= (0, 0), name, "at most 1", getattr(self, name))
+
+    def choose_weights(self, state: Round) -> Floats:
+        """A weight for each point, on any scale: by default −φ′ of its margin."""
+        return state.loss.weights(state.margin)
+
+    def choose_rows(self, state: Round) -> Ints | None:
+        """The rows that `choose_base` is to see, or None for all."""
+        if self.subsample == 1:
+            return None
+        size = len(state.y)
+        return state.rng.choice(size, min(math.ceil(as_law(self.subsample)(state.n) * size - 1e-9), size), False)
+
+    def choose_base(self, state: Round) -> Score:
+        """The round's function of X: by default the learner's h that is best aligned with the weights."""
+        return state.search(state.y * state.weights)
+
+    def choose_step(self, state: Round) -> float:
+        """The coefficient of that function, shrinkage included: by default from a line search on the whole sample."""
+        if "rule" not in state.notes:
+            state.notes["rule"] = self.rule(state.n)
+        return float(state.notes["rule"](state))
+
+    def rule(self, n: int) -> StepRule:
+        """The default `choose_step`, made once for each fit to a sample of size n."""
+        return LineSearch(self._shrinkage(n))
 
     def _shrinkage(self, n: int) -> float:
         return min(as_law(self.shrinkage)(n), 1.0)
 
+    def _keeps(self, *choices: str) -> bool:
+        return all(getattr(type(self), f"choose_{name}") is getattr(Boost, f"choose_{name}") for name in choices)
+
+    @property
+    def follows_gradient(self) -> bool:
+        return self._keeps("weights")
+
     @property
     def departure(self) -> str:
         """In words, how it differs from descent on the whole sample's φ-risk, if it does."""
-        return ""
+        if self.subsample != 1:
+            return "boosting on subsamples"
+        return "" if self._keeps("weights", "rows", "base", "step") else "this booster"
 
-    def rule(self, n: int) -> StepRule:
-        return LineSearch(self._shrinkage(n))
+    def on_population(self) -> "Boost | None":
+        """The booster as it acts at n = ∞, where a fixed share of a sample is as good as all; None if unknown."""
+        is_known = self._keeps("rows") and not any(as_law(self.subsample).order)
+        return (self if self.subsample == 1 else replace(self, subsample=1.0)) if is_known else None
 
-    def fit(self, problem: Problem) -> Path:
-        rule = self.rule(problem.n)
-        if _is_fused(rule, problem.learner, problem.loss):
-            return boost_stumps(problem, rule)
-        return boost(problem, rule)
+    def _kernel(self, n: int, learner: Learner, loss: Loss) -> Callable[[Problem, LineSearch], BoostingPath] | None:
+        """A fused kernel calls none of the parts, so it would ignore whatever a subclass overrides."""
+        if self.departure or type(self.rule(n)) is not LineSearch or type(learner) is not Stump:
+            return None
+        kernels: dict[type, Callable[[Problem, LineSearch], BoostingPath]] = {
+            Exponential: boost_stumps,
+            Logistic: begin_stumps,
+            Quadratic: begin_stumps,
+        }
+        return kernels.get(type(loss))
 
-    def fit_line(self, sample: LineSample, loss: Loss, rounds: int) -> Path:
+    def fit(self, problem: Problem) -> BoostingPath:
+        kernel = self._kernel(problem.n, problem.learner, problem.loss)
+        begun = kernel(problem, cast(LineSearch, self.rule(problem.n))) if kernel else None
+        if begun and (begun.stopped or len(begun.steps) == problem.rounds):
+            return begun
+        return boost(problem, self, begun=begun)
+
+    def fit_line(self, sample: LineSample, loss: Loss, rounds: int) -> BoostingPath:
         """The same path on stumps, for a sample of counts on the line."""
-        rule = self.rule(sample.n)
-        if _is_fused(rule, Stump(), loss):
-            return boost_counts(sample, rounds, rule)
-        return descend(Pieces(sample, first_capacity(sample.n, rounds)), Stump(), loss, rounds, rule)
+        if self._kernel(sample.n, Stump(), loss) is boost_stumps:
+            return boost_counts(sample, rounds, cast(LineSearch, self.rule(sample.n)))
+        pointless = Problem(np.empty((0, 1)), np.empty(0), np.empty(0), Stump(), loss, rounds, size=sample.n)
+        return boost(pointless, self, Pieces(sample, first_capacity(sample.n, rounds)))
 
     def counts_obstacle(self, learner: Learner, d: int, *, on_line: bool) -> str:
+        if self.subsample != 1:
+            return "subsample needs the points"
         if on_line and type(learner) is not Stump:
             return f"on the line only stumps take counts, and not {type(learner).__name__}"
+        if on_line and not self._keeps("base"):
+            return "on the line only ±1-valued stumps take counts"
         return learner_obstacle(learner, d)
 
     def line_seconds(self, n: int, rounds: int, loss: Loss) -> float:
         """A rough time for the rounds of `fit_line`, without the drawing of the sample."""
         searching = 3e-8 * rounds * math.pow(n, 0.4)
-        if _is_fused(self.rule(n), Stump(), loss):
+        if self._kernel(n, Stump(), loss) is boost_stumps:
             return searching + 2e-6 * rounds
         return searching + rounds * (1e-4 + 5e-8 * min(n, 15 * math.sqrt(rounds)))
 
@@ -73,18 +140,14 @@ class Boost(Method):
         require_smooth(loss, "boosting by gradient")
 
     def seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
-        if _is_fused(self.rule(n), learner, loss):
-            return 1e-7 * n * d + rounds * (2e-7 + 3e-10 * n * d)
-        return 1e-7 * n * d + rounds * (5e-5 + 3e-8 * n + learner.seconds(n, d))
-
-
-def _is_fused(rule: StepRule, learner: Learner, loss: Loss) -> TypeGuard[LineSearch]:
-    """A fused kernel calls none of the three, so it would ignore whatever a subclass overrides."""
-    return type(rule) is LineSearch and type(learner) is Stump and type(loss) is Exponential
+        if kernel := self._kernel(n, learner, loss):
+            return 1e-7 * n * d + rounds * (2e-7 + (3e-10 * d if kernel is boost_stumps else 4e-9 + 1e-9 * d) * n)
+        sorting = 0 if self.subsample == 1 else 3e-8 * n * d
+        return 1e-7 * n * d + rounds * (5e-5 + 3e-8 * n + learner.seconds(n, d) + sorting)
 
 
 @dataclass(frozen=True)
-class _Named(Boost):
+class NamedBoost(Boost):
     """A method whose name fixes its loss."""
 
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
@@ -92,19 +155,19 @@ class _Named(Boost):
 
 
 @dataclass(frozen=True)
-class AdaBoost(_Named):
+class AdaBoost(NamedBoost):
     """The h of least weighted error ε, with the step ½ ln((1−ε)/ε)."""
 
 
 @dataclass(frozen=True)
-class LogitBoost(_Named):
+class LogitBoost(NamedBoost):
     """Greedy descent on the logistic φ-risk."""
 
     default_loss = Logistic()
 
 
 @dataclass(frozen=True)
-class L2Boost(_Named):
+class L2Boost(NamedBoost):
     """Greedy descent on the quadratic φ-risk."""
 
     default_loss = Quadratic()
@@ -114,10 +177,11 @@ class L2Boost(_Named):
 class BoundedStep(Boost):
     """Boosting with steps of at most ε_n = `max_step`.
 
-    Zhang and Yu need t·ε → ∞, t·ε² → 0 and t·ε = o(√n). For t = √n that is ε = n^−p with ¼ < p < ½.
+    It is consistent if t·ε → ∞, t·ε² → 0 and t·ε = o(√n). For t = √n that is ε = n^−p with ¼ < p < ½.
     """
 
     max_step: Capacity = PowerLaw(exponent=-1 / 3)
+    revision = 1  # equal steps often cancel, and the release let rounding decide the label there
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -128,7 +192,7 @@ class BoundedStep(Boost):
 
 
 @dataclass(frozen=True)
-class RealAdaBoost(_Named):
+class RealAdaBoost(NamedBoost):
     """AdaBoost with real-valued base functions, each added as it is."""
 
     default_learner = RealStump()
@@ -146,7 +210,7 @@ class RealAdaBoost(_Named):
 
 
 @dataclass(frozen=True)
-class MarginalBoost(_Named):
+class MarginalBoost(NamedBoost):
     """AdaBoost*: with an exact learner, within ν = `nu` of the maximum margin after 2 ln(n)/ν² rounds."""
 
     nu: Capacity = 0.1
@@ -155,6 +219,7 @@ class MarginalBoost(_Named):
         super().__post_init__()
         law = as_law(self.nu, "nu")
         require(law.order < (0, 0) or (law.order == (0, 0) and law.scale < 1), "nu", "below 1", self.nu)
+        require(self.subsample == 1, "subsample", "1, since AdaBoost* needs the best edge", self.subsample)
 
     def rule(self, n: int) -> StepRule:
         return MarginTarget(min(as_law(self.nu)(n), 0.999), self._shrinkage(n))

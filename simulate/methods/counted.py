@@ -20,7 +20,7 @@ from simulate.learners.base import TIE
 from simulate.learners.presort import midpoint
 from simulate.learners.stump import Splits
 from simulate.methods.loop import LineSearch
-from simulate.methods.path import NO_EDGE, SEPARATED, Path
+from simulate.methods.path import NO_EDGE, SEPARATED, BoostingPath
 
 # The first four fields stand before `factor` is applied. `child` is the left one, and the right one follows it.
 _FIELDS = ("plus", "minus", "highest", "lowest", "factor")
@@ -46,7 +46,7 @@ def first_capacity(n: int, rounds: int) -> int:
     return int(min(2 * n + 1, 3 * expected_nodes(n, rounds)))
 
 
-def boost_counts(sample: LineSample, rounds: int, rule: LineSearch) -> Path:
+def boost_counts(sample: LineSample, rounds: int, rule: LineSearch) -> BoostingPath:
     capacity = first_capacity(sample.n, rounds)
     stop = _FULL
     while stop == _FULL:  # a second try, with more room, repeats the first exactly
@@ -61,7 +61,7 @@ def boost_counts(sample: LineSample, rounds: int, rule: LineSearch) -> Path:
     above = sample.ends(cells[borders[inner, 2]], highest=False)
     thresholds = np.r_[np.full(len(cuts) - len(inner), -np.inf), midpoint(below, above)]
     stumps = Splits(np.zeros(len(steps), np.int64), thresholds[cut], -signs, signs)
-    return Path(stumps, steps, errors, ("", SEPARATED, NO_EDGE)[stop])
+    return BoostingPath(stumps, steps, errors, ("", SEPARATED, NO_EDGE)[stop])
 
 
 @finite_kernel

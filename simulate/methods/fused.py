@@ -10,6 +10,7 @@ Three facts make a round cheaper than one pass over the data:
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,30 +21,52 @@ from simulate.learners.presort import Presorted, midpoint
 from simulate.learners.stump import Splits
 from simulate.methods.base import Problem
 from simulate.methods.loop import LineSearch
-from simulate.methods.path import NO_EDGE, SEPARATED, Path
+from simulate.methods.path import NO_EDGE, SEPARATED, BoostingPath
 
 # Weights are rebuilt from the margins once the steps since the last rebuild sum to DRIFT, or after PERIOD
 # rounds. That keeps rounding in the totals below TIE, and brings back any weight that underflowed.
 DRIFT = 3.0
 PERIOD = 256
 CHUNK = 128
+STREAM = 2**17
+"""From this n on the weights outgrow the cache, so a large side is visited in the order of memory."""
 
 
-def boost_stumps(problem: Problem, rule: LineSearch) -> Path:
-    X, y, mass = problem.X, problem.y, problem.mass
-    highest = X
-    if X.shape[1] == 1:
-        X, highest, y, mass = _merge_runs(X[:, 0], y, mass)
-    sample = Presorted.of(X)
-    # A prefix sum wanders about √n weights from zero, so a block's bound bites while it is well below that.
-    block = max(8, round(math.sqrt(len(y)) / 3))
-    label = (y > 0).astype(np.uint8)
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """A sample as the kernels take it. On the line a row is a run of one label, from `X` to `highest`."""
+
+    X: Floats
+    highest: Floats
+    y: Floats
+    mass: Floats
+    sorted: Presorted
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Runs":
+        X, highest, y, mass = problem.X, problem.X, problem.y, problem.mass
+        if X.shape[1] == 1:
+            X, highest, y, mass = _merge_runs(X[:, 0], y, mass)
+        return cls(X, highest, y, mass, Presorted.of(X))
+
+    @property
+    def block(self) -> int:
+        """A prefix sum wanders about √n weights from zero, so a block's bound bites while it is well below that."""
+        return max(8, round(math.sqrt(len(self.y)) / 3))
+
+    def stumps(self, feature: Ints, position: Ints, sign: Floats) -> Splits:
+        below, above = (self.sorted.order[feature, position + shift] for shift in (0, 1))
+        threshold = np.where(position < 0, -np.inf, midpoint(self.highest[below, feature], self.X[above, feature]))
+        return Splits(feature, threshold, -sign, sign)
+
+
+def boost_stumps(problem: Problem, rule: LineSearch) -> BoostingPath:
+    runs = Runs.of(problem)
+    sample = (runs.sorted.order, runs.sorted.can_cut, (runs.y > 0).astype(np.uint8), dense(np.log(runs.mass)))
     feature, position, sign, steps, errors, stop = _rounds(
-        sample.order, sample.can_cut, label, dense(np.log(mass)), block, problem.rounds, rule.shrinkage, rule.cap
+        *sample, runs.block, problem.rounds, rule.shrinkage, rule.cap
     )
-    below, above = (sample.order[feature, position + shift] for shift in (0, 1))
-    threshold = np.where(position < 0, -np.inf, midpoint(highest[below, feature], X[above, feature]))
-    return Path(Splits(feature, threshold, -sign, sign), steps, errors, ("", SEPARATED, NO_EDGE)[stop])
+    return BoostingPath(runs.stumps(feature, position, sign), steps, errors, ("", SEPARATED, NO_EDGE)[stop])
 
 
 def _merge_runs(x: Floats, y: Floats, mass: Floats) -> tuple[Floats, Floats, Floats, Floats]:
@@ -81,11 +104,18 @@ def _rebuild(score: Floats, label: Ints, log_mass: Floats, slot: Ints, weight: F
 
 @finite_kernel
 def _best_cut(
-    order: Ints, can_cut: Bools, labels: Ints, weight: Floats, scale: Floats, totals: Floats, block: int, hopes: Floats
+    order: Ints,
+    can_cut: Bools,
+    labels: Ints,
+    weight: Floats,
+    scale: Floats,
+    totals: Floats,
+    block: int,
+    candidates: Floats,
 ) -> tuple[int, int, float, float]:
     """The best feature and position, the signed weight right of that cut less the left, and the whole weight.
 
-    totals is (d, blocks, 2), labels (d, n) is in each feature's order, and hopes (d·blocks, 4) is scratch.
+    totals is (d, blocks, 2), labels (d, n) is in each feature's order, and candidates (d·blocks, 4) is scratch.
     """
     (d, n), blocks = order.shape, totals.shape[1]
     minus = plus = 0.0
@@ -100,20 +130,25 @@ def _best_cut(
             up, down = rise * mine[b, 0], fall * mine[b, 1]
             bound = max(edge + up, -edge - down)
             if bound > reached - 2 * tie:
-                hopes[count, 0], hopes[count, 1], hopes[count, 2], hopes[count, 3] = bound, edge, j, b * block
+                candidates[count, 0], candidates[count, 1], candidates[count, 2], candidates[count, 3] = (
+                    bound,
+                    edge,
+                    j,
+                    b * block,
+                )
                 count += np.uint64(1)
                 if abs(edge + (up + down)) > reached and can_cut[j, min((b + 1) * block, n) - 1]:
                     reached = abs(edge + (up + down))
             edge += up + down
     feature, position, best = 0, -1, plus - minus
     bar, change = max(abs(best) + tie, reached - 2 * tie), np.array([rise, fall])
-    for hope in range(count):
-        if hopes[hope, 0] > bar:
-            edge, axis, first = hopes[hope, 1], np.uint32(hopes[hope, 2]), np.uint32(hopes[hope, 3])
+    for c in range(count):
+        if candidates[c, 0] > bar:
+            edge, axis, first = candidates[c, 1], np.uint32(candidates[c, 2]), np.uint32(candidates[c, 3])
             for k in range(first, np.uint32(min(first + block, n))):
                 edge += change[labels[axis, k]] * weight[order[axis, k]]
                 if abs(edge) > bar and can_cut[axis, k]:
-                    feature, position, best, bar = int(hopes[hope, 2]), int(np.int64(k)), edge, abs(edge) + tie
+                    feature, position, best, bar = int(candidates[c, 2]), int(np.int64(k)), edge, abs(edge) + tie
     return feature, position, best, plus + minus
 
 
@@ -134,6 +169,21 @@ def _reweigh(points: Ints, shift: float, score: Floats, weight: Floats, slot: In
             i, change = chunk[k], changes[k]
             for j in range(1, slot.shape[1]):
                 totals[slot[i, j]] += change
+
+
+@kernel
+def _ascending(order: Ints, slots: Ints, position: int, block: int, on_left: bool, found: Ints) -> Ints:
+    """The points on one side of a cut: those of whole blocks in the order of memory, then those of the cut's block."""
+    first = position // block * block
+    own = slots[order[first]] >> 1
+    count = np.uint64(0)
+    for i in range(len(slots)):
+        found[count] = i
+        count += np.uint64(slots[i] >> 1 < own if on_left else slots[i] >> 1 > own)
+    for i in order[first : position + 1] if on_left else order[position + 1 : first + block]:
+        found[count] = i
+        count += np.uint64(1)
+    return found[:count]
 
 
 @kernel
@@ -160,18 +210,19 @@ def _rounds(
         for k in range(n):
             labels[j, k] = label[order[j, k]]
             slot[order[j, k], j] = 2 * (j * blocks + k // block) + labels[j, k]
-    totals, hopes = np.empty((d, blocks, 2)), np.empty((d * blocks, 4))
+    totals, candidates = np.empty((d, blocks, 2)), np.empty((d * blocks, 4))
     flat, weight, scale = totals.reshape(-1), np.empty(n), np.ones(2)
     score, offset = np.zeros(n), 0.0  # f(x_i) = score[i] + offset
     features, positions = np.empty(rounds, np.int64), np.empty(rounds, np.int64)
     signs, steps, errors = np.empty(rounds), np.empty(rounds), np.empty(rounds)
+    spare = np.empty(n + 1 if n >= STREAM else 0, np.uint32)
     t, stop, drift = 0, 0, np.inf
     while t < rounds and not stop:
         if drift > DRIFT or t % PERIOD == 0:
             score += offset
             _rebuild(score, label, log_mass, slot, weight, flat)
             offset, drift, scale[:] = 0.0, 0.0, 1.0
-        j, position, edge, whole = _best_cut(order, can_cut, labels, weight, scale, totals, block, hopes)
+        j, position, edge, whole = _best_cut(order, can_cut, labels, weight, scale, totals, block, candidates)
         sign, edge = math.copysign(1.0, edge), abs(edge) / whole
         if edge <= TIE:
             stop = 2
@@ -190,5 +241,7 @@ def _rounds(
         side, value = (order[j, : position + 1], -sign * step) if on_left else (order[j, position + 1 :], sign * step)
         offset -= value
         scale[0], scale[1] = scale[0] * math.exp(-value), scale[1] * math.exp(value)
+        if n >= STREAM and 16 * len(side) > n:
+            side = _ascending(order[j], slot[:, j], position, block, on_left, spare)
         _reweigh(side, 2 * value, score, weight, slot, flat)
     return features[:t], positions[:t], signs[:t], steps[:t], errors[:t], stop

@@ -26,7 +26,7 @@ def gaussian_gram(A: Floats, B: Floats, width: float) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Expansion:
+class KernelScore:
     """f(x) = offset + Σ c_i k(x_i, x)."""
 
     centres: Floats
@@ -87,10 +87,10 @@ class Svm(KernelMethod):
 
         X, y, width = problem.X, problem.y, self._width(problem.X)
         if (y == y[0]).all():
-            return Fitted(Expansion(X[:1], np.zeros(1), y[0], width), {"converged": True})
+            return Fitted(KernelScore(X[:1], np.zeros(1), y[0], width), {"converged": True})
         machine = SVC(C=1 / (2 * problem.n * as_law(self.penalty)(problem.n)), gamma=0.5 / width**2, tol=1e-5)
         machine.fit(X, y, sample_weight=problem.n * problem.mass)
-        score = Expansion(machine.support_vectors_, machine.dual_coef_[0], machine.intercept_[0], width)
+        score = KernelScore(machine.support_vectors_, machine.dual_coef_[0], machine.intercept_[0], width)
         return Fitted(score, {"converged": machine.fit_status_ == 0})
 
     def memory(self, n: int, d: int, rounds: int) -> float:
@@ -111,7 +111,7 @@ class LsSvm(KernelMethod):
         gram[np.diag_indices(problem.n)] += as_law(self.penalty)(problem.n) / problem.mass
         targets = problem.y * problem.loss.minimiser(1.0)
         coefficients = cho_solve(cho_factor(gram.T, overwrite_a=True, check_finite=False), targets)
-        return Fitted(Expansion(X, coefficients, 0.0, width))
+        return Fitted(KernelScore(X, coefficients, 0.0, width))
 
     def memory(self, n: int, d: int, rounds: int) -> float:
         return 8.0 * n * n

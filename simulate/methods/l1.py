@@ -21,6 +21,7 @@ class L1Method(Method):
     max_iterations: int = 5000
     default_learner: ClassVar[Learner] = Stump()
     default_loss: ClassVar[Loss] = Exponential()
+    revision = 1  # a solution is often zero on a region, where the release let rounding decide the label
 
     def __post_init__(self) -> None:
         require(0 < self.tolerance < math.inf, "tolerance", "a positive number", self.tolerance)

@@ -1,5 +1,7 @@
 """Figures, tables and the HTML page. Reports read tables and never fit."""
 
 from simulate.report.content import Evidence, Finding, Plot, Table
+from simulate.report.options import Figures
+from simulate.report.regions import plot_regions
 
-__all__ = ["Evidence", "Finding", "Plot", "Table"]
+__all__ = ["Evidence", "Figures", "Finding", "Plot", "Table", "plot_regions"]

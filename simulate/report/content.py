@@ -1,16 +1,24 @@
 """What a report is made from, and what it is made of."""
 
+import dataclasses
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import pandas as pd
 
+from simulate.analysis.compare import comparisons, sample_sizes
+from simulate.analysis.factors import factors, telling
 from simulate.analysis.limit import CurveLimits
-from simulate.core.errors import InputError
+from simulate.core.errors import InputError, require
+from simulate.core.typed import locate
 from simulate.losses import Loss
-from simulate.sweep.case import Case
+from simulate.report.layout import Name, arranged, display, name_of
+from simulate.report.options import Figures, Questions
+from simulate.sweep.case import Case, Schedule
+from simulate.theory.coverage import Coverage, coverage
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,15 +37,79 @@ class Evidence:
     limits: CurveLimits = field(default_factory=dict, kw_only=True)
     next_seconds: Mapping[tuple[str, str], float] = field(default_factory=dict, kw_only=True)
     """The expected CPU time of each curve's `next`, by case and schedule."""
+    curves: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    """A row for each curve, with its factors."""
+    comparisons: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    sample_sizes: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    figures: Figures = field(default_factory=Figures, kw_only=True)
+
+    def asked(self, questions: Questions) -> Self:
+        """With the comparisons and the sample sizes that were asked for."""
+        labels = list(self.summary.columns[: self.summary.columns.get_loc("n")])
+        return replace(
+            self,
+            comparisons=comparisons(self.results, self.curves, questions.baseline, labels),
+            sample_sizes=sample_sizes(self.means("excess_risk"), questions.targets),
+            figures=questions.figures,
+        )
+
+    @cached_property
+    def layout(self) -> pd.DataFrame:
+        return arranged(self.curves, self.figures)
+
+    @property
+    def words(self) -> str:
+        """All of users' text that a figure may have to draw."""
+        return "".join(map(str, [*self.curves.to_numpy().ravel(), *self.curves.columns, *self.figures.labels.values()]))
+
+    def figure_notices(self) -> Iterator[str]:
+        if unused := self.figures.unused(self.curves):
+            yield f"figures.order or figures.colors names {', '.join(unused)}, which no curve has."
+        if len(self.overall) and not (drawn := self.layout["drawn"]).all():
+            yield (
+                f"The figures draw {drawn.sum()} of the {len(drawn)} curves. To draw others, name them in "
+                "figures.order."
+            )
+
+    def placed(self, rows: pd.DataFrame, *, every: bool = False) -> pd.DataFrame:
+        """The rows of the curves that are drawn, or of `every` curve, with their `panel`, `color` and `line`."""
+        layout = self.layout if every else self.layout[self.layout["drawn"]]
+        return layout[["case", "schedule", "panel", "color", "line"]].merge(rows, on=["case", "schedule"])
+
+    def name(self, case: object, schedule: object = None) -> Name:
+        """What figures call a case, or one of its curves."""
+        curves = self.curves[self.curves["case"] == case]
+        if curves.empty:
+            return Name(((display(case, self.figures), None),))
+        curve = curves[curves["schedule"] == schedule] if schedule is not None else curves
+        own = telling(self.curves, [name for name in factors(self.curves) if name != "schedule"])
+        named = (
+            own or ["method", "distribution"]
+            if schedule is None
+            else [*own, *telling(self.curves, ["schedule"], own)] or ["schedule"]
+        )
+        return name_of(curve.iloc[0].to_dict(), named, self.figures)
 
     def case(self, label: object) -> Case:
         return next(case for case in self.cases if case.label == label)
+
+    def schedule(self, case: object, label: object) -> Schedule:
+        return next(schedule for schedule in self.case(case).schedules if schedule.label == label)
+
+    def coverage(self, rows: pd.DataFrame) -> list[Coverage]:
+        """What theory says of each row's curve."""
+        curves = zip(rows["case"], rows["schedule"], strict=True)
+        return [coverage(self.case(case).parts, self.schedule(case, label)) for case, label in curves]
 
     def table(self, name: str) -> pd.DataFrame:
         """The rows of a measurement or job that an experiment's findings cannot do without."""
         if not len(self.tables.get(name, ())):
             raise InputError(f"these settings leave the table {name} empty")
         return self.tables[name]
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(Evidence)}
 
     def means(self, metric: str) -> pd.DataFrame:
         """The summary's rows for one metric."""
@@ -67,6 +139,20 @@ class Context:
     seconds: Mapping[str, float] = field(default_factory=dict)
     failures: pd.DataFrame = field(default_factory=pd.DataFrame)
     sources: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Extras:
+    """A study's own findings, as a function or its dotted name, and whether the standard figures follow them."""
+
+    findings: "Callable[[Evidence], Iterable[Item]] | str | None" = None
+    standard_figures: bool = True
+
+    def function(self) -> "Callable[[Evidence], Iterable[Item]]":
+        """A dotted name is imported late, since its module imports matplotlib."""
+        found = locate(self.findings, "findings") if isinstance(self.findings, str) else self.findings
+        require(found is None or callable(found), "findings", "a function", self.findings)
+        return found or (lambda _: ())
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from simulate.analysis.advice import Step, next_step, sweep_seconds
+from simulate.analysis.factors import curves_of
 from simulate.analysis.limit import CurveLimits, limit_of
 from simulate.analysis.rule import Need, Verdict
 from simulate.analysis.tables import LABELS, METRICS, TRAINING, summarise, verdicts
@@ -66,7 +67,9 @@ def assemble(cases: Sequence[Case], collected: Collected, *, overrides: bool = T
     summary = summarise(results, collected.failed_rows, _labels(cases))
     losses = {case.label: case.parts.loss for case in cases}
     tables = collected.tables | {"results": results}
-    return Evidence(results, summary, table, losses, tables, cases, limits=limits, next_seconds=costs)
+    return Evidence(
+        results, summary, table, losses, tables, cases, limits=limits, next_seconds=costs, curves=curves_of(cases)
+    )
 
 
 def _next_steps(cases: Sequence[Case], results: pd.DataFrame, table: pd.DataFrame) -> dict[int, Step]:

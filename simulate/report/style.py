@@ -1,10 +1,12 @@
 """The look of every figure, and the drawing steps that figures share."""
 
+import io
 import math
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import matplotlib as mpl
@@ -12,11 +14,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from simulate.core.arrays import floats
+from simulate.core.arrays import Floats, floats
+from simulate.report import fonts
+from simulate.report.layout import Name
+from simulate.report.options import WIDTHS, Figures
 
 # Okabe and Ito's colour-blind-safe palette without its yellow, then three of Paul Tol's.
 PALETTE = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#332288", "#999933", "#882255", "#777777"]
@@ -28,35 +33,71 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 BANDS = "Bands are 95% intervals for the mean over replicates."
 
 
-def theme() -> AbstractContextManager[None]:
-    """Draw and save inside this, which leaves a caller's own matplotlib settings alone."""
+LINES = ["-", "--", "-.", (0, (1, 1))]
+_WIDTH: ContextVar[float | None] = ContextVar("width", default=None)
+
+
+class PaperFigure(Figure):
+    """A figure that is saved with its fonts embedded, and that a notebook shows without pyplot."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with mpl.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+            super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi=130)
+        return picture.getvalue()
+
+
+@contextmanager
+def theme(figures: Figures | None = None, words: str = "") -> Iterator[None]:
+    """Draw inside this, which leaves a caller's own matplotlib settings alone. `words` are the labels to come."""
+    figures = figures or Figures()
     own: Any = {
         "axes.prop_cycle": f"cycler(color={PALETTE})",
         "axes.spines.right": False,
         "axes.spines.top": False,
-        "axes.linewidth": 0.9,
-        "axes.titlesize": 10,
-        "font.family": "DejaVu Sans",
-        "font.size": 9.5,
+        "axes.linewidth": 0.7,
+        "axes.titlesize": "medium",
+        "axes.titlepad": 6,
+        "font.family": fonts.covering(words),
+        "font.size": figures.font_size,
         "legend.columnspacing": 1.3,
-        "legend.fontsize": 9,
-        "lines.linewidth": 1.2,
+        "legend.fontsize": 0.95 * figures.font_size,
         "legend.frameon": False,
-        "lines.markersize": 3.5,
-        "axes.titlepad": 8,
+        "lines.linewidth": 1.1,
+        "lines.markersize": 3,
         "pdf.fonttype": 42,
         "text.usetex": False,
     }
-    return mpl.rc_context(own)
+    token = _WIDTH.set(figures.inches)
+    try:
+        with mpl.rc_context(own):
+            yield
+    finally:
+        _WIDTH.reset(token)
 
 
-def text(label: object, width: int = 44) -> str:
-    """A label as plain text. Only our own `t = n^p` becomes mathematics."""
-    if match := re.fullmatch(r"t = n\^([\d.]+)", str(label)):
-        return f"$t = n^{{{match[1]}}}$"
-    if re.fullmatch(r"t = (\d+|n)", str(label)):
-        return f"${label}$"
-    return textwrap.fill(str(label), width, max_lines=3).replace("$", r"\$")
+def text(label: object, inches: float = 3.0) -> str:
+    """A label as plain text, wrapped to a width. Only the formulas in a `Name` become mathematics."""
+    words = label.words if isinstance(label, Name) else [(str(label), None)]
+    width = max(int(72 * inches / (0.58 * mpl.rcParams["font.size"])), 8)
+    plain = fonts.drawable(", ".join(word for word, _ in words), mpl.rcParams["font.family"])
+    if (
+        any(tex for _, tex in words)
+        and len(plain) <= width
+        and not any(tex is None and re.search(r"[$\\]|[^ -ɏ]", word) for word, tex in words)
+    ):
+        return ", ".join(tex or word for word, tex in words)
+    return textwrap.fill(plain, width).replace("$", r"\$")
+
+
+def title(ax: Axes, label: object) -> None:
+    """Wrapped to the panel, so that it is never clipped."""
+    grid: Any = ax.get_subplotspec()
+    figure: Any = ax.figure
+    ax.set_title(text(label, figure.get_figwidth() / grid.get_gridspec().ncols - 0.65))
 
 
 def look(k: int) -> dict[str, Any]:
@@ -64,18 +105,19 @@ def look(k: int) -> dict[str, Any]:
     return {"color": PALETTE[k % len(PALETTE)], "marker": MARKERS[(k + k // len(PALETTE)) % len(MARKERS)]}
 
 
-def looks(names: Iterable[object]) -> dict[Any, dict[str, Any]]:
-    return {name: look(k) for k, name in enumerate(dict.fromkeys(names))}
-
-
 def panels(
-    count: int, columns: int = 3, size: tuple[float, float] = (3.0, 2.5), **share: Any
+    count: int, columns: int = 3, shape: float = 0.8, *, wide: bool = False, **share: Any
 ) -> tuple[Figure, list[Axes]]:
-    """A figure with `count` panels of about the given size each; a lone panel is larger."""
-    columns = min(2 if count == 4 and columns == 3 else columns, count)
+    """A figure with `count` panels, each `shape` times as high as it is wide, and as wide as it will be printed."""
+    width = _WIDTH.get() or (4.8 if count == 1 and not wide else WIDTHS["two"])
+    room = int(width / (0.19 * mpl.rcParams["font.size"]))
+    columns = max(min(2 if count == 4 and columns == 3 else columns, count, room if count > 2 else int(room / 1.4)), 1)
     rows = math.ceil(count / columns)
-    width, height = (5.6, 3.7) if count == 1 else (max(size[0], 3.7 if columns == 2 else 0), size[1])
-    figure = Figure((columns * width, rows * height + 0.4), layout="constrained")
+    height = max(
+        width / columns * (0.68 if columns == 1 else shape * (0.88 if columns == 2 else 1)),
+        0.19 * mpl.rcParams["font.size"],
+    )
+    figure = PaperFigure((width, rows * height + 0.3), layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **share).flat)
     for spare in axes[count:]:
         spare.remove()
@@ -93,14 +135,15 @@ def legend(figure: Figure) -> None:
         columns = math.ceil(len(found) / rows)
         drawn = figure.legend(list(found.values()), list(found), loc="outside lower center", ncols=columns)
         if columns == 1 or drawn.get_window_extent().width <= 0.96 * figure.bbox.width:
-            figure.set_figheight(figure.get_figheight() + 0.17 * (rows - 1))
+            figure.set_figheight(figure.get_figheight() + 0.021 * mpl.rcParams["font.size"] * (rows - 1))
             break
         drawn.remove()
 
 
-def log_axes(ax: Axes, xlabel: str, ylabel: str, title: object = "", scales: str = "xy") -> None:
+def log_axes(ax: Axes, xlabel: str, ylabel: str, heading: object = "", scales: str = "xy") -> None:
     """Label a panel, and make the named axes logarithmic."""
-    ax.set(xlabel=xlabel, ylabel=ylabel, title=text(title, 36))
+    ax.set(xlabel=xlabel, ylabel=ylabel)
+    title(ax, heading)
     for name in scales:
         ax.set(**{f"{name}scale": "log"})
         axis = getattr(ax, f"{name}axis")
@@ -108,8 +151,11 @@ def log_axes(ax: Axes, xlabel: str, ylabel: str, title: object = "", scales: str
         axis.set_minor_locator(NullLocator())
         if high > 50 * low:
             axis.set_major_formatter(power_of_ten)
+        elif high < 4 * low:
+            axis.set_major_locator(MaxNLocator(4))
+            axis.set_major_formatter("{x:g}")
         else:
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if name == "y" or high < 12 * low else (1, 3)))
             axis.set_major_formatter("{x:g}")
 
 
@@ -122,14 +168,18 @@ def reference_line(ax: Axes, level: float, label: str, color: Any = INK) -> None
     ax.axhline(level, color=color, linestyle="--", linewidth=0.9, label=label, zorder=1)
 
 
-def band(ax: Axes, x: ArrayLike, rows: pd.DataFrame, label: object = None, **style: Any) -> None:
-    """A curve of `mean`, with a 95% band from `se` and `replicates`."""
+def interval(rows: pd.DataFrame) -> tuple[Floats, Floats]:
+    """A 95% band from `mean`, `se` and `replicates`. For positive means it is symmetric on a log scale."""
     mean = floats(rows["mean"])
-    with np.errstate(invalid="ignore", over="ignore"):
+    with np.errstate(all="ignore"):
         margin = floats(rows["se"]) * stdtrit(np.maximum(floats(rows["replicates"]) - 1, 1), 0.975)
-        low, high = mean - margin, mean + margin
-    (line,) = ax.plot(floats(x), mean, label="_nolegend_" if label is None else label, **style)
-    ax.fill_between(floats(x), low, high, color=line.get_color(), alpha=0.2, linewidth=0)
+        return mean - margin if (mean <= 0).any() else mean / (1 + margin / mean), mean + margin
+
+
+def band(ax: Axes, x: ArrayLike, rows: pd.DataFrame, label: object = None, **style: Any) -> None:
+    """A curve of `mean`, with its band."""
+    (line,) = ax.plot(floats(x), floats(rows["mean"]), label="_nolegend_" if label is None else label, **style)
+    ax.fill_between(floats(x), *interval(rows), color=line.get_color(), alpha=0.2, linewidth=0)
 
 
 def averaged(rows: pd.DataFrame, by: str | Sequence[str], column: str) -> pd.DataFrame:
@@ -147,11 +197,13 @@ def mark_off_scale(ax: Axes, x: ArrayLike, y: ArrayLike, color: Any) -> None:
             ax.plot(floats(x)[outside], np.full(outside.sum(), edge), marker, color=color, markersize=5, **place)
 
 
-def bands(ax: Axes, rows: pd.DataFrame, x: str, y: str, by: str = "case", **style: Any) -> None:
+def bands(
+    ax: Axes, rows: pd.DataFrame, x: str, y: str, by: str = "case", name: Callable[[Any], object] = str, **style: Any
+) -> None:
     """For each group of raw rows, the mean of the column y against the column x, with its band."""
-    for k, (name, mine) in enumerate(rows.groupby(by, sort=False)):
-        means = averaged(mine, x, y)
-        band(ax, means[x], means, text(name), **look(k) | style)
+    for k, (value, group) in enumerate(rows.groupby(by, sort=False)):
+        means = averaged(group, x, y)
+        band(ax, means[x], means, text(name(value)), **look(k) | style)
 
 
 def shades(count: int) -> list[Any]:

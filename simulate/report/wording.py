@@ -4,10 +4,14 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from simulate.analysis.rule import Basis, Verdict
+from simulate.analysis.tables import METRICS, excess_columns
 from simulate.report.content import Evidence, Finding
+
+MAX_SENTENCES = 16
 
 
 def number(value: Any) -> str:
@@ -109,6 +113,38 @@ def means_table(evidence: Evidence) -> pd.DataFrame:
     return last[["case", "schedule", "n"]].astype(str).assign(**{"excess risk": means})
 
 
+def sizes_table(evidence: Evidence) -> pd.DataFrame:
+    def rounded(n: float) -> str:
+        return "not reached" if math.isinf(n) else f"{float(f'{n:.2g}'):,.0f}"
+
+    rows: list[Any] = list(evidence.sample_sizes.itertuples())
+    return pd.DataFrame(
+        {
+            "curve": curve_names(evidence.sample_sizes),
+            "excess risk": [f"{row.target:g}" for row in rows],
+            "n": [f"{row.n:,.0f} or less" if row.from_start else rounded(row.n) for row in rows],
+            "range": [
+                "" if row.from_start or math.isinf(row.n_low) else f"{rounded(row.n_low)} to {rounded(row.n_high)}"
+                for row in rows
+            ],
+        }
+    )
+
+
+def likeness_table(evidence: Evidence) -> pd.DataFrame:
+    groups = evidence.tables["likeness"].groupby(["case", "schedule", "n", "rows"], sort=False)
+    means = groups.agg(real=("real", "mean"), simulated=("simulated", "mean"), se=("simulated", "sem")).reset_index()
+    errors = np.sqrt(means["real"] * (1 - means["real"]) / means["rows"])
+    return pd.DataFrame(
+        {
+            "curve": curve_names(means),
+            "n": means["n"],
+            "real error": list(map(with_error, means["real"], errors)),
+            "simulated risk": list(map(with_error, means["simulated"], means["se"])),
+        }
+    )
+
+
 def _grounds(row: Any) -> str:
     if row.verdict == Verdict.PLATEAU:
         return f"computed limit {limit(row)}" if row.basis == Basis.LIMIT else f"last excess {row.mean:.3g}"
@@ -133,3 +169,55 @@ def answer(evidence: Evidence) -> Iterator[Finding]:
             yield Finding(
                 f"{opening} {listed(names) if len(names) <= 8 else f'{len(names)} of the {len(overall)} curves'}."
             )
+    for metric in (name for name in excess_columns(evidence.results) if name not in METRICS and len(overall)):
+        judged = evidence.verdicts[evidence.verdicts["metric"] == metric].merge(overall[["case", "schedule", "curve"]])
+        parts = [f"{verdict} for {_few(group['curve'].tolist())}" for verdict, group in judged.groupby("verdict")]
+        yield Finding(
+            f"By its own curve, {metric} is {'; '.join(parts) or 'empty, since no method gives a probability'}."
+        )
+
+
+def _few(names: list[str]) -> str:
+    return listed(names) if len(names) <= 8 else f"{len(names)} curves"
+
+
+def asked(evidence: Evidence) -> Iterator[Finding]:
+    """Where each curve is better than its baseline, when it reaches a target, and how like the data a model is."""
+    rows = (
+        evidence.comparisons[evidence.comparisons["metric"] == "excess_risk"]
+        if len(evidence.comparisons)
+        else pd.DataFrame()
+    )
+    groups: list[Any] = (
+        list(rows.groupby(["case", "schedule", "baseline_case", "baseline_schedule"], sort=False)) if len(rows) else []
+    )
+    sentences = []
+    for key, group in groups[:MAX_SENTENCES]:
+        sides = {"lower": group["joint_high"] < 0, "higher": group["joint_low"] > 0}
+        found = [f"{side} at {_ranges(group['n'], where)}" for side, where in sides.items() if where.any()]
+        words = " and ".join(found) if found else "not clearly different at any n"
+        sentences.append(f"Against {evidence.name(*key[2:])}, the excess risk of {evidence.name(*key[:2])} is {words}.")
+    if groups:
+        rest = f" The other {len(groups) - MAX_SENTENCES} curves are in comparisons.csv." * (
+            len(groups) > MAX_SENTENCES
+        )
+        sentences.append(f"That is at 95% confidence for all {len(rows)} comparisons together.{rest}")
+    yield from map(Finding, sentences)
+    if 0 < len(evidence.sample_sizes) <= MAX_SENTENCES:
+        for target, group in sizes_table(evidence).groupby("excess risk", sort=False):
+            pairs = [f"{curve}: {n}" for curve, n in zip(group["curve"], group["n"], strict=True)]
+            yield Finding(f"The n that brings the excess risk to {target} is, for {'; '.join(pairs)}.")
+    for row in (
+        likeness_table(evidence)[:MAX_SENTENCES].to_dict("records") if len(evidence.tables.get("likeness", ())) else ()
+    ):
+        yield Finding(
+            f"At n = {row['n']}, {row['curve']} errs {row['real error']} of the time on the real rows, and "
+            f"{row['simulated risk']} on the model."
+        )
+
+
+def _ranges(n: "pd.Series[int]", where: "pd.Series[bool]") -> str:
+    if where.all() and len(n) > 1:
+        return "every n"
+    runs = n[where].groupby((~where).cumsum()[where])
+    return "n = " + listed([size(run.iloc[0]) + f" to {size(run.iloc[-1])}" * (len(run) > 1) for _, run in runs])

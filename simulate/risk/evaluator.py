@@ -1,19 +1,20 @@
 """Excess risks, by the best evaluator that the score and the distribution admit."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any, cast
 
 import numpy as np
 
-from simulate.core.arrays import Floats, floats, weighted
-from simulate.core.errors import InputError, require
-from simulate.core.score import Additive, AxisAligned, Score
+from simulate.core.arrays import Floats, floats, in_chunks, weighted
+from simulate.core.score import Additive, AxisAligned, Probabilistic, Score
 from simulate.distributions import Distribution
 from simulate.distributions.base import SETS
 from simulate.losses import Exponential, Loss
-from simulate.risk.exact import MAX_CELLS, factorised_risk, grid_risks
+from simulate.risk.exact import MAX_CELLS, factorised_risk, grid_risks, has_grid, strips
+from simulate.risk.metrics import Metric, curved_part, linear_part
 
 POINTS = 2**14
 FEW = 16
@@ -32,6 +33,8 @@ class Risks:
     excess_clipped_phi_risk_se: float
     evaluator: str
     phi_reliable: bool | None
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    """The excess of each further metric that was asked for, by its column."""
 
 
 def _excess(risk: float, optimum: float) -> float:
@@ -52,9 +55,7 @@ class Evaluator:
     def __call__(self, score: Score, clip: float = math.inf) -> Risks:
         P, loss = self.P, self.loss
         products = P.products if isinstance(score, Additive) and type(loss) is Exponential else None
-        exact = (
-            grid_risks(P, score, loss, clip, self.max_cells) if P.d <= 2 and isinstance(score, AxisAligned) else None
-        )
+        exact = grid_risks(P, cast(AxisAligned, score), loss, clip) if has_grid(P, score, self.max_cells) else None
         if exact is None:
             name = "sampled" if P.support is None else "finite"
             values, errors, reliable = self._pointwise(score, clip)
@@ -71,6 +72,58 @@ class Evaluator:
             return Risks(values[0], errors[0], math.nan, math.nan, math.nan, math.nan, name, None)
         return Risks(values[0], errors[0], values[1], errors[1], values[2], errors[2], name, reliable)
 
+    def metric(self, metric: Metric, score: Score) -> tuple[float, float]:
+        """A metric's excess and its standard error; NaN if it needs a p̂ that the score lacks."""
+        link = self.loss.probability if self.loss else lambda _: None
+        if metric.needs_probability and link(0.0) is None and not isinstance(score, Probabilistic):
+            return math.nan, math.nan
+        if has_grid(self.P, score, self.max_cells) and (constant := self._curved_mean(metric, link)):
+            total = 0.0
+            for edges, *masses in strips(self.P, cast(AxisAligned, score)):
+                f = cast(AxisAligned, score).on_grid(edges).ravel()
+                for mass, end in zip(masses, (1.0, 0.0), strict=True):
+                    total += float(weighted(mass.ravel(), linear_part(metric, np.full(len(f), end), f, link(f))).sum())
+            return _excess(total, -constant[0]), constant[1]
+        X, eta, _ = self._test_set
+        f = _scores(score, X)
+        values = floats(
+            metric.excess(eta, f, in_chunks(score.probability, X) if isinstance(score, Probabilistic) else link(f))
+        )
+        if values.shape != eta.shape:
+            raise ValueError(f"the metric {metric.name} must give one number for each point")
+        if self.P.support is not None:
+            return float(weighted(self.P.support[1], values).sum()), 0.0
+        sets = values.reshape(SETS, -1).mean(axis=1)
+        return float(sets.mean()), float(sets.std(ddof=1) / math.sqrt(SETS))
+
+    def _curved_mean(self, metric: Metric, link: Callable[[float], Any]) -> tuple[float, float] | None:
+        """The mean and error of the part of a metric that no prediction changes; None if there is no such part."""
+        with np.errstate(all="ignore"):
+            tried = np.array(
+                [curved_part(metric, np.linspace(0, 1, 41), f, link(f)) for f in (0, -2, -0.3, 0.1, 0.7, 3)]
+            )
+        if not (np.abs(tried - tried[0]) < 1e-12).all():
+            return None
+        law = self.P.eta_law.unfolded()
+        part = partial(curved_part, metric, score=0.0, probability=link(0.0))
+        return law.expect(part), law.error(part)
+
+    def stakes(self, score: Score) -> tuple[Floats, Floats]:
+        """Points, and the risk that is saved by predicting +1 at each, for comparing the partial sums of a score.
+
+        They are exact on the line and on a finite support, and elsewhere while the score's grid is small.
+        """
+        if has_grid(self.P, score, MAX_CELLS if self.P.d == 1 else 4 * self.points):
+            corners, gains = [], []
+            for edges, positive, negative in strips(self.P, cast(AxisAligned, score)):
+                corners.append(
+                    np.stack(np.meshgrid(*(side[1:] for side in edges), indexing="ij"), -1).reshape(-1, self.P.d)
+                )
+                gains.append((positive - negative).ravel())
+            return np.concatenate(corners), np.concatenate(gains)
+        X, eta, _ = self._test_set
+        return X, (2 * eta - 1) * (1 / len(X) if self.P.support is None else self.P.support[1])
+
     @cached_property
     def _optimum(self) -> float:
         return math.nan if self.loss is None else self.P.optimal_phi_risk(self.loss)
@@ -78,16 +131,14 @@ class Evaluator:
     @cached_property
     def _test_set(self) -> tuple[Floats, Floats, Floats]:
         """The points, η at each, and H(η)."""
-        X = self.P.test_points(self.points, self.rng) if self.P.support is None else self.P.support[0]
-        eta = self.P.eta(X)
+        X = self.P.rows(self.P.test_points(self.points, self.rng)) if self.P.support is None else self.P.support[0]
+        eta = in_chunks(self.P.eta, X) if self.P.support is None else self.P.eta(X)
         return X, eta, eta if self.loss is None else self.loss.optimal_risk(eta)
 
     def _pointwise(self, score: Score, clip: float) -> tuple[list[float], list[float], bool]:
         """Average the η-conditional integrands, which are non-negative and need no labels."""
         X, eta, optimal = self._test_set
-        f = floats(score(X))
-        if f.shape != eta.shape or np.isnan(f).any():
-            raise FloatingPointError("a score must give one number, not NaN, for each row of X")
+        f = _scores(score, X)
         terms = np.zeros((3, len(f)))
         terms[0] = ((f > 0) != (eta > 0.5)) * np.abs(2 * eta - 1)
         if self.loss is not None:
@@ -102,32 +153,14 @@ class Evaluator:
             return sets.mean(axis=1).tolist(), (sets.std(axis=1, ddof=1) / math.sqrt(SETS)).tolist(), reliable
 
 
-def as_score(model: Any) -> Score:
-    """The score of a fitted classifier, whose second class counts as +1, or a score as it is."""
-    if hasattr(model, "path_"):
-        return cast(Score, model.path_.score())
-    if hasattr(model, "decision_function"):
-        return cast(Score, model.decision_function)
-    if hasattr(model, "predict"):
-        return lambda X: np.where(model.predict(X) == model.classes_[-1], 1.0, -1.0)
-    if not callable(model):
-        raise InputError(f"{model!r} is neither a fitted classifier nor a function of X")
-    return cast(Score, model)
+def _scores(score: Score, X: Floats) -> Floats:
+    f = in_chunks(score, X)
+    if f.shape != (len(X),) or np.isnan(f).any():
+        raise FloatingPointError("a score must give one number, not NaN, for each row of X")
+    return f
 
 
-def evaluate(
-    P: Distribution,
-    model: Any,
-    loss: Loss | None = None,
-    *,
-    clip: float = math.inf,
-    points: int = 2**17,
-    rng: np.random.Generator | int = 0,
-) -> Risks:
-    """The excess risks of a fitted classifier or a score; `points` and `rng` matter only if it is sampled."""
-    require(clip > 0, "clip", "positive", clip)
-    require(points >= 16 * FEW, "points", f"at least {16 * FEW}", points)
-    if getattr(model, "n_features_in_", P.d) != P.d:
-        raise InputError(f"the model was fitted to {model.n_features_in_} features, but the distribution has {P.d}")
-    has_scale = callable(model) or hasattr(model, "decision_function")
-    return Evaluator(P, loss if has_scale else None, np.random.default_rng(rng), points)(as_score(model), clip)
+def test_set_bytes(P: Distribution, points: int) -> float:
+    """Peak bytes of a sampled evaluation. A set of Sobol' points is made whole, and plain draws all at once."""
+    copies = 4.0 if P.uniforms is None else 1 + 3 / SETS
+    return 0.0 if P.support is not None else points * (8.0 * copies * P.d + 150)

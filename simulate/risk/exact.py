@@ -1,7 +1,7 @@
 """Exact risks of axis-aligned scores: on the grid of their thresholds, or by factorisation."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -19,19 +19,30 @@ def _edges(cuts: Floats) -> Floats:
     return np.concatenate([[-np.inf], cuts, [np.inf]])
 
 
-def grid_risks(P: Distribution, score: AxisAligned, loss: Loss | None, clip: float, max_cells: int) -> Floats | None:
-    """R(f), R_φ(f) and R_φ of f clipped; None if P has no box masses or the grid is too large."""
+def has_grid(P: Distribution, score: object, max_cells: int) -> bool:
+    """Whether the score is constant on the cells of a grid that is not too large, and whose masses are known."""
+    if P.d > 2 or not isinstance(score, AxisAligned):
+        return False
+    cells = math.prod(len(score.cuts(axis)) + 1 for axis in range(P.d))
+    return cells <= max_cells and P.box_masses([_edges(np.empty(0))] * P.d) is not None
+
+
+def strips(P: Distribution, score: AxisAligned) -> Iterator[tuple[list[Floats], Floats, Floats]]:
+    """The score's grid, some rows at a time: their edges, and the mass of each label in each cell."""
     edges = [_edges(score.cuts(axis)) for axis in range(P.d)]
-    if math.prod(len(side) - 1 for side in edges) > max_cells:
-        return None
     rows = max(STRIP // math.prod(len(side) - 1 for side in edges[1:]), 1)
-    totals = np.zeros(3)
     for first in range(0, len(edges[0]) - 1, rows):
         strip = [edges[0][first : first + rows + 1], *edges[1:]]
         masses = P.box_masses(strip)
-        if masses is None:
-            return None
-        (positive, negative), f = masses, score.on_grid(strip)
+        assert masses is not None
+        yield strip, *masses
+
+
+def grid_risks(P: Distribution, score: AxisAligned, loss: Loss | None, clip: float) -> Floats:
+    """R(f), R_φ(f) and R_φ of f clipped."""
+    totals = np.zeros(3)
+    for edges, positive, negative in strips(P, score):
+        f = score.on_grid(edges)
         totals[0] += np.where(f > 0, negative, positive).sum()
         if loss is not None:
             for k, g in ((1, f), (2, np.clip(f, -clip, clip))):

@@ -7,10 +7,14 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from simulate.core.errors import InputError, require
+from simulate.core.declared import is_built_in
+from simulate.core.errors import InputError, as_count, require
 from simulate.core.power_law import PowerLaw
+from simulate.methods import Method
+from simulate.risk import Metric
 from simulate.sweep import sampling
 from simulate.sweep.measurement import Job, Measurement, Parts, Sampling
+from simulate.sweep.stopping import StopRule, as_rule
 
 
 class Growth(StrEnum):
@@ -26,11 +30,12 @@ class Growth(StrEnum):
 
 @dataclass(frozen=True)
 class Schedule:
-    """t_n = ⌈n^(1−α)⌉, a fixed t, or, for a method without rounds, just the name of its own rule."""
+    """t_n = ⌈n^(1−α)⌉, a fixed t, a stopping rule or, for a method without rounds, just the name of its own rule."""
 
     label: str
     alpha: float | None = None
     rounds: int | None = None
+    rule: StopRule | None = field(default=None, compare=False)
 
     @classmethod
     def power(cls, alpha: float) -> "Schedule":
@@ -38,6 +43,8 @@ class Schedule:
 
     @property
     def kind(self) -> Growth:
+        if self.rule is not None:
+            return Growth.CHOSEN
         if self.alpha is not None:
             return Growth.POWER
         return Growth.NONE if self.rounds is None else Growth.FIXED
@@ -50,6 +57,9 @@ class Schedule:
         return f"${self.label}$" if self.kind in (Growth.POWER, Growth.FIXED) else None
 
     def t(self, n: int) -> int | None:
+        """For a stopping rule, the most that it may choose."""
+        if self.rule is not None:
+            return as_count(f"the rounds of the rule {self.label}", self.rule.rounds(n), most=10**18)
         return self.rounds if self.alpha is None else PowerLaw(exponent=1 - self.alpha).ceil(n)
 
 
@@ -70,8 +80,12 @@ class Sweep:
     large_n: tuple[int, ...] | None = None
     max_large_seconds: float | None = 30.0
     effort: int = 0
+    stop: tuple[Any, ...] | None = None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "stop", tuple(map(as_rule, self.stop or ())))
+        labels = [rule.label for rule in self.stop or ()]
+        require(len(set(labels)) == len(labels), "stop", "rules of different names", labels)
         require(self.n is None or self.n or self.large_n, "n", "a list of sample sizes such as [100,1000]", [])
         for name in ("n", "large_n", "rounds"):
             for value in getattr(self, name) or ():
@@ -97,10 +111,10 @@ class Sweep:
 
     @property
     def schedules(self) -> list[Schedule]:
-        """The theorem's schedules by rising α, then those that grow too fast, then the fixed ones."""
+        """The theorem's schedules by rising α, then those that grow too fast, the fixed ones and the rules."""
         alphas = sorted(set(self.alpha or ()), key=lambda alpha: (alpha <= 0, abs(alpha)))
         fixed = [Schedule(f"t = {t}", rounds=t) for t in sorted(set(self.rounds or ()))]
-        return [*map(Schedule.power, alphas), *fixed]
+        return [*map(Schedule.power, alphas), *fixed, *(Schedule(rule.label, rule=rule) for rule in self.stop or ())]
 
 
 @dataclass(frozen=True)
@@ -123,6 +137,8 @@ class Case:
     names: Mapping[str, str | None]
     varied: Mapping[str, Any] = field(default_factory=dict)
     jobs: tuple[Job, ...] = ()
+    title: str = ""
+    """The part of the label that was written by hand, if any."""
     released: bool = True
     """False for a case that a built-in experiment has gained since the release."""
     looks: int = 1
@@ -158,6 +174,8 @@ class Case:
         if point.sampling is Sampling.POINTS:
             affordable = point.t is None or point.n * point.t <= (self.sweep.max_work or math.inf)
             return "" if affordable else "n·t exceeds sweep.max_work"
+        if point.schedule.rule:
+            return "counts cannot be used: a stopping rule needs the points"
         if self.counts_obstacle:
             return f"counts cannot be used: {self.counts_obstacle}"
         if sampling.seconds(self.parts, point.n, point.t or 0) > (self.sweep.max_large_seconds or math.inf):
@@ -178,7 +196,9 @@ class Case:
         points = [p for p in self.points if p.sampling is Sampling.POINTS or sampling.can_measure(measurement)]
         last = {(point.schedule, point.sampling): point.n for point in points}
         if measurement.longest_only:
-            points = list({point.n: point for point in sorted(points, key=lambda point: point.t or 0)}.values())
+            points = list(
+                {point.n: point for point in sorted(points, key=lambda p: (not p.schedule.rule, p.t or 0))}.values()
+            )
         return [
             point for point in points if not measurement.last_only or point.n == last[point.schedule, point.sampling]
         ]
@@ -186,6 +206,31 @@ class Case:
     def remarks(self) -> Iterator[str]:
         """What a reader must know of the case's parts."""
         yield from self.parts.distribution.remarks(max((point.n for point in self.points), default=0))
+        method = self.parts.method
+        lineage = type(method).__mro__
+        if not any("has_rounds" in vars(kind) or is_built_in(kind) for kind in lineage[: lineage.index(Method)]):
+            yield (
+                f"{type(method).__name__} does not declare rounds, so the schedules are unused and problem.rounds is "
+                "0. For rounds, subclass Boost or set has_rounds = True; has_rounds = False ends this notice."
+            )
+        for schedule in self.schedules:
+            if schedule.rule and not schedule.rule.is_learning_rule:
+                yield f"The schedule {schedule.label} chooses t with the true risk, so it is not a learning rule."
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]:
+        return tuple(
+            metric
+            for m in self.measurements
+            if m.table == "results"
+            for metric in getattr(m, "metrics", ())
+            if isinstance(metric, Metric)
+        )
+
+    @cached_property
+    def sample(self) -> str:
+        """Cases that agree in this share their samples."""
+        return f"{self.seed}/{self.parts.stream}"
 
     def as_released(self) -> "Case":
         return replace(self, sweep=replace(self.sweep, large_n=None)) if self.sweep.sizes else self

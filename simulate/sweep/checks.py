@@ -41,7 +41,7 @@ def check_case(case: Case, limits: Limits) -> None:
         limits.enforce("max_cells", cells, "n·d", "sweep.n", sampling.advice(parts, largest))
     if not case.points and not case.left_out:  # it only lends its parts to jobs
         return
-    if not case.points:
+    if not any(point.sampling is Sampling.POINTS or not case.sweep.sizes for point in case.points):
         if case.sweep.sizes:
             raise InputError(
                 f"sweep.max_work={case.sweep.max_work:g} leaves out every point: raise it, or set it to null"
@@ -49,8 +49,10 @@ def check_case(case: Case, limits: Limits) -> None:
         raise InputError(f"sweep.large_n: {case.label} has no size left, since {next(iter(case.left_out.values()))}")
     _try_a_draw(case)
     parts.method.check_parts(*parts.fitting, P.d)
+    if any(schedule.rule for schedule in case.schedules):
+        parts.require_boosting("sweep.stop")
     for point in case.points:
-        key = "sweep.alpha" if point.schedule.kind is Growth.POWER else "sweep.rounds"
+        key = {Growth.POWER: "sweep.alpha", Growth.CHOSEN: "sweep.n"}.get(point.schedule.kind, "sweep.rounds")
         limits.enforce("max_rounds", point.t or 0, f"the number of rounds at n = {point.n}", key)
     for n, kind in sorted({(point.n, point.sampling) for point in case.points}):
         if kind is Sampling.COUNTS and n > sampling.largest_size(P):
@@ -60,6 +62,7 @@ def check_case(case: Case, limits: Limits) -> None:
         parts.fitting[0].check(rows, P.d)
     for measurement in case.measurements:
         measurement.check(parts)
+        measurement.check_size(max((point.n for point in case.measured_points(measurement)), default=0))
 
 
 def _try_a_draw(case: Case) -> None:

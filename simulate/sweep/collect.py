@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from simulate.sweep import store
 from simulate.sweep.plan import Plan
 from simulate.sweep.store import ROWS, Contents
-from simulate.sweep.work import JobRun, task_name
+from simulate.sweep.work import CHOSEN, JobRun, task_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +129,10 @@ def _table(plan: Plan, contents: Contents, name: str, records: pd.DataFrame) -> 
     joined = records[["want", "replicate", "record"]].add_prefix("_").merge(values, on="_record")
     joined = joined.sort_values(["_want", "_replicate", "_row"], ignore_index=True)
     labels = _labelled(plan, name, joined[["_want", "_replicate"]].set_axis(["want", "replicate"], axis=1))
-    own = sorted(column for column in values.columns if not column.startswith("_"))
+    own = sorted(column for column in values.columns if not column.startswith("_") and column != CHOSEN)
+    if CHOSEN in joined:
+        t = labels["t"].fillna(joined[CHOSEN])
+        labels["t"] = t if t.isna().any() else t.astype(int)
     return pd.concat([labels.drop(columns=own, errors="ignore"), joined[own]], axis=1)
 
 

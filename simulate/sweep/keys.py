@@ -53,7 +53,9 @@ class Keys:
 
     def ingredients(self, case: Case) -> dict[str, str]:
         """What a case's rows depend on, by name."""
-        prints = [self._look(item)[0] for item in (case.parts, *case.measurements, *case.jobs)]
+        prints = [
+            self._look(item)[0] for item in (case.parts, *case.measurements, *case.jobs, *(case.sweep.stop or ()))
+        ]
         names = {name for found in prints for name in found.ingredients}
         return {name: digest([p.ingredients[name] for p in prints if name in p.ingredients]) for name in sorted(names)}
 
@@ -63,24 +65,28 @@ class Keys:
         present = digest([parts.value, case.parts.stream]) if parts.value else former
         works: dict[int, Fit] = {}
         for measurement in case.measurements:
-            own, own_described = self._look(measurement)
+            measured, own_described = self._look(measurement)
             replicates = min(case.sweep.replicates, measurement.replicates or case.sweep.replicates)
             for point in case.measured_points(measurement):
                 is_points = point.sampling is Sampling.POINTS
                 sample = [case.seed, point.n] if is_points else [case.seed, point.n, point.sampling]
                 label = f"{case.label}, n = {point.n}"
                 fit = Fit(digest([present, *sample]), label, case.parts, case.seed, point.n, point.sampling)
-                key = digest([fit.key, own.value or own_described, point.t])
-                former_key = digest([digest([former, *sample]), own_described, point.t])
-                place = {"schedule": point.schedule.label, "alpha": point.schedule.alpha, "n": point.n, "t": point.t}
+                rule = point.schedule.rule
+                own = measured.joined(self._look(rule)[0]) if rule else measured
+                stop = [point.t, self._look(rule)[1]] if rule else point.t
+                key = digest([fit.key, own.value or own_described, stop, *([own_described] if rule else [])])
+                former_key = key if rule else digest([digest([former, *sample]), own_described, point.t])
+                place = {"schedule": point.schedule.label, "alpha": point.schedule.alpha, "n": point.n}
                 yield Request(
                     key,
                     works.setdefault(point.n, fit),
                     measurement.table,
                     replicates,
-                    case.columns | place | {"sampling": point.sampling.value},
+                    case.columns | place | {"t": None if rule else point.t, "sampling": point.sampling.value},
                     measurement,
                     point.t,
+                    rule,
                     origin=_origin(parts, own),
                     former_key=None if former_key == key else former_key,
                     corrected=parts.corrected or own.corrected,

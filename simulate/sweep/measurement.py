@@ -1,24 +1,25 @@
 """The two kinds of stored work: measurements of a fitted model, and jobs that need no sample."""
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, TypeAlias, cast
 
 import numpy as np
 
-from simulate.core.arrays import Floats
-from simulate.core.errors import InputError
+from simulate.core.arrays import Floats, Ints
+from simulate.core.errors import InputError, as_count
 from simulate.core.score import AxisAligned, Score
 from simulate.counts import LineSample, Tally, draw_tally
 from simulate.distributions import Distribution
 from simulate.learners import Learner, Stump
 from simulate.losses import Exponential, Loss
 from simulate.methods import Boost, Method, Problem
-from simulate.methods.base import Model, uniform
-from simulate.methods.path import Path
+from simulate.methods.base import Fitted, Model, Notes, uniform
+from simulate.methods.path import BoostingPath
 from simulate.risk.evaluator import Evaluator
 from simulate.sweep.seeds import generator, seed_globals, seed_of
 
@@ -61,6 +62,27 @@ class Parts:
             raise InputError(f"method: {purpose} needs a boosting method, not {type(self.method).__name__}")
 
 
+@dataclass(frozen=True, eq=False)
+class _Refitted:
+    """The model of a method that has rounds but keeps no path."""
+
+    models: dict[int, Model]
+    fit: Callable[[int], Model]
+    rounds: int
+
+    def _at(self, t: int | None) -> Model:
+        t = self.rounds if t is None else t
+        if t not in self.models:
+            self.models[t] = self.fit(t)
+        return self.models[t]
+
+    def score(self, t: int | None = None) -> Score:
+        return self._at(t).score()
+
+    def notes(self, t: int | None = None) -> Notes:
+        return self._at(t).notes()
+
+
 @dataclass(eq=False)
 class Trial:
     """One replicate: its sample, and the model fitted to it.
@@ -77,26 +99,47 @@ class Trial:
     _sample: Tally | LineSample = field(init=False)
     _evaluators: dict[int, Evaluator] = field(default_factory=dict)
     sampling: Sampling = field(default=Sampling.POINTS, kw_only=True)
+    given: Tally | None = field(default=None, kw_only=True)
+    """Real rows, in place of a sample."""
+    _choices: dict[int, int] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self.seed_globals(0)
-        self._sample = self._drawn(self._stream(0))
-        self.seed_globals(1)
-        self.model = self._fitted(self._sample)
+        self._sample = self.given or self._drawn(self._stream(0))
+        self.model = self._fitted(self._sample, self.rounds)
+        if self.parts.method.has_rounds and isinstance(self.model, Fitted):  # which knows only its last round
+            self.model = _Refitted({self.rounds: self.model}, partial(self._fitted, self._sample), self.rounds)
 
     def _drawn(self, rng: np.random.Generator) -> Tally | LineSample:
         if self.sampling is Sampling.POINTS:
             return Tally(*self.P.sample(self.n, rng))
         return LineSample(self.P, self.n, rng) if self.P.support is None else draw_tally(self.P, self.n, rng)
 
-    def _fitted(self, sample: Tally | LineSample) -> Model:
+    def _fitted(self, sample: Tally | LineSample, rounds: int) -> Model:
+        self.seed_globals(1)
         method = self.parts.method
         learner, loss = self.parts.fitting
         if isinstance(sample, LineSample):
-            return cast(Boost, method).fit_line(sample, loss, self.rounds)
-        mass = uniform(self.n) if sample.counts is None else sample.counts / self.n
+            return cast(Boost, method).fit_line(sample, loss, rounds)
+        mass = uniform(len(sample.y)) if sample.counts is None else sample.counts / self.n
         size = None if sample.counts is None else self.n
-        return method.fit(Problem(sample.X, sample.y, mass, learner, loss, self.rounds, self._stream(1), size))
+        model = method.fit(Problem(sample.X, sample.y, mass, learner, loss, rounds, self._stream(1), size))
+        if not (hasattr(model, "score") and hasattr(model, "notes")):
+            raise TypeError(f"{type(method).__name__}.fit must return Fitted(score), not {model!r:.80}")
+        return model
+
+    def refit(self, rows: Ints, rounds: int) -> BoostingPath:
+        """The path of the same method on some rows of the sample."""
+        return cast(BoostingPath, self._fitted(Tally(self.X[rows], self.y[rows]), rounds))
+
+    def chosen(self, rule: Any, rounds: int) -> int:
+        """The t that a stopping rule chooses. It sees a path of its own length, whatever else shares the fit."""
+        if id(rule) not in self._choices:
+            seen = copy.copy(self)
+            seen.model = self.path.first(rounds)
+            self.seed_globals(2)
+            self._choices[id(rule)] = as_count(f"the t that {rule.label} chose", rule.choose(seen, rounds), 0, rounds)
+        return self._choices[id(rule)]
 
     def _stream(self, stage: int) -> np.random.Generator:
         return generator(self.seed, self.parts.stream, self.n, self.replicate, stage)
@@ -132,9 +175,9 @@ class Trial:
         return self.parts.distribution
 
     @property
-    def path(self) -> Path:
+    def path(self) -> BoostingPath:
         """The model of a boosting method."""
-        if not isinstance(self.model, Path):
+        if not isinstance(self.model, BoostingPath):
             raise TypeError("only a boosting method has a path")
         return self.model
 
@@ -171,9 +214,16 @@ class Measurement(ABC):
     def check(self, parts: Parts) -> None:  # noqa: B027
         """Raise InputError if the measurement does not apply to these parts."""
 
+    def check_size(self, n: int) -> None:  # noqa: B027
+        """Raise InputError if a sample of this size is beyond the measurement."""
+
     def seconds(self, parts: Parts, n: int, t: int | None) -> float:
         """A rough time, which only orders and batches the work."""
         return 1e-3
+
+    def memory(self, parts: Parts) -> float:
+        """Peak bytes, beyond those of the fit."""
+        return 0.0
 
 
 class Job(ABC):
@@ -193,6 +243,10 @@ class Job(ABC):
     def seconds(self) -> float:
         """A rough time, which only orders and batches the work."""
         return 1.0
+
+    def memory(self) -> float:
+        """Peak bytes."""
+        return 0.0
 
 
 def as_columns(rows: Sequence[Rows]) -> Rows:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,11 +19,11 @@ from simulate.losses import Loss
 from simulate.methods import Boost, Method, Problem
 from simulate.methods.base import Model
 from simulate.methods.l1 import L1Method
-from simulate.risk.evaluator import POINTS, Evaluator
+from simulate.risk.evaluator import POINTS, Evaluator, test_set_bytes
 from simulate.risk.population import cloud
 from simulate.sweep import sampling
 from simulate.sweep.case import Case, Growth, Schedule
-from simulate.sweep.measurement import Job, Rows, Sampling, as_columns
+from simulate.sweep.measurement import Job, Parts, Rows, Sampling, as_columns
 
 FAR = 10**12
 """The n that laws in n are given, where they are to be near their limits."""
@@ -86,6 +86,10 @@ class PopulationFit(Job):
         support = self.distribution.support
         return 2 * min(self.size, math.inf if support is None else len(support[1]))  # type: ignore[return-value]
 
+    def memory(self) -> float:
+        parts = Parts(self.distribution, self.method, self.learner, self.loss)
+        return 2 * parts.memory(self.rows, max(self._fits.values())) + test_set_bytes(self.distribution, POINTS)
+
     def seconds(self) -> float:
         d = self.distribution.d
         fitting = sum(self.method.seconds(self.rows, d, t, self.learner, self.loss) for t in self._fits.values())
@@ -120,9 +124,13 @@ def population_fits(case: Case) -> list[PopulationFit]:
 @lru_cache(maxsize=4096)
 def outlooks(case: Case) -> dict[Schedule, Outlook]:
     """For each schedule whose limit can be computed: that needs a class of finite VC dimension, and t = o(n)."""
-    method, learner = case.parts.method, case.parts.fitting[0]
+    method: Any = case.parts.method
+    learner = case.parts.fitting[0]
     # A `fit` of the user's own may not heed the masses, and would then see each point with both labels.
     heeds_masses = isinstance(method, Boost | L1Method) and type(method).fit.__module__.startswith("simulate.")
+    if isinstance(method, Boost):
+        method = method.on_population()
+        heeds_masses &= method is not None
     is_judged = any(measurement.table == "results" for measurement in case.measurements)
     if not (heeds_masses and is_judged and known_facts(learner, case.parts.distribution.d).finite_vc):
         return {}
@@ -130,10 +138,10 @@ def outlooks(case: Case) -> dict[Schedule, Outlook]:
     found: dict[Schedule, Outlook] = {}
     if isinstance(method, L1Method):
         for schedule in curves:  # a growing ball fills the span of F, which is where boosting goes too
-            found |= _growing(case, Boost(), [schedule]) if method.capacity_grows else _fixed(case, schedule)
+            found |= _growing(case, Boost(), [schedule]) if method.capacity_grows else _fixed(case, method, schedule)
         return found
     for schedule in curves:
-        found |= _fixed(case, schedule) if schedule.kind is Growth.FIXED else {}
+        found |= _fixed(case, method, schedule) if schedule.kind is Growth.FIXED else {}
     slow = [schedule for schedule in curves if schedule.kind is Growth.POWER and (schedule.alpha or 0) > 0]
     for group in [[schedule] for schedule in slow] if _has_laws(case, method) else filter(None, [slow]):
         found |= _growing(case, method, group)
@@ -149,8 +157,7 @@ def _has_laws(case: Case, method: Method) -> bool:
     return is_smoothed or any(isinstance(law, PowerLaw) and any(law.order) for law in laws)
 
 
-def _fixed(case: Case, schedule: Schedule) -> dict[Schedule, Outlook]:
-    method = case.parts.method
+def _fixed(case: Case, method: Method, schedule: Schedule) -> dict[Schedule, Outlook]:
     far = Stop(FAR, schedule.rounds or 0)
     fine = _largest(case, (_job(case, method, 2**level, [far]) for level in range(8, 21)))
     if fine is None:

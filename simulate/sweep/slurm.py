@@ -121,7 +121,7 @@ class Slurm(Executor):
         # Each job checks the stored rows of outside code, and computes its suspects only if they fail.
         everything = list({task.name: task for task in (*tasks, *suspects)}.values())
         batches = batched(everything, self.workers(everything))
-        shares: list[list[Task]] = [[] for _ in range(min(self.array_size, len(batches)))]
+        shares: list[list[Task]] = [[] for _ in range(min(self.array_size, len(batches), _max_array_size()))]
         loads = np.zeros(len(shares))
         for batch in batches:
             shares[loads.argmin()] += batch
@@ -182,6 +182,14 @@ class _Share:
         with self.local.open() as carry_out:
             for notice in carry_out(order).notices:
                 print(notice)
+
+
+def _max_array_size() -> int:
+    """An array's indices, which start at 0, must stay below the cluster's MaxArraySize. At 0 it allows no arrays."""
+    command = ["scontrol", "show", "config"]
+    config = subprocess.run(command, capture_output=True, text=True).stdout if shutil.which("scontrol") else ""
+    found = re.search(r"^MaxArraySize\s*=\s*(\d+)", config, re.MULTILINE)
+    return max(int(found[1]), 1) if found else 1001
 
 
 def _suspects(order: Order) -> list[Task]:

@@ -2,18 +2,23 @@
 
 import dataclasses
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from simulate.core.errors import InputError, require
+from simulate.core.errors import InputError, require, suggest
+from simulate.core.identity import added
 from simulate.core.power_law import PowerLaw, as_law
-from simulate.core.score import predict
+from simulate.core.score import Probabilistic, predict
 from simulate.distributions import Distribution
 from simulate.learners import Columns, Learner
 from simulate.losses import Loss
 from simulate.methods import Boost, L1Constrained, Method
-from simulate.risk.evaluator import FEW, POINTS
+from simulate.risk.evaluator import FEW, POINTS, test_set_bytes
+from simulate.risk.metrics import Brier, Cost, Metric
+from simulate.risk.plane import pixels
 from simulate.risk.population import grid_size, reference
 from simulate.sweep.case import Case
 from simulate.sweep.measurement import Job, Measurement, Parts, Rows, Trial
@@ -28,12 +33,19 @@ class TrueRisk(Measurement):
 
     kappa: float = 0.25
     points: int = POINTS
+    metrics: tuple[Metric, ...] = added(())
     table = "results"
     needs_points = False
 
     def __post_init__(self) -> None:
         require(0 < self.kappa < math.inf, "kappa", "a positive number", self.kappa)
         require(16 * FEW <= self.points <= 2**24, "points", f"between {16 * FEW} and 2^24", self.points)
+        for metric in self.metrics:
+            name = getattr(metric, "name", None)
+            is_free = name not in ("risk", "phi_risk", "clipped_phi_risk") and not str(name).endswith("_se")
+            require(isinstance(name, str) and name.isidentifier() and is_free, "metrics", "named by a new word", name)
+        names = [metric.name for metric in self.metrics]
+        require(len(set(names)) == len(names), "metrics", "of different names", names)
 
     def measure(self, trial: Trial, t: int | None) -> Rows:
         score, loss = trial.model.score(t), trial.parts.loss
@@ -43,7 +55,13 @@ class TrueRisk(Measurement):
         with np.errstate(over="ignore"):
             train_phi_risk = math.nan if loss is None else sample.mean(loss(sample.y * f))
         train = {"train_error": sample.mean(predict(f) != sample.y), "train_phi_risk": train_phi_risk}
-        return {**vars(risks), **train, **trial.model.notes(t)}
+        row = {name: value for name, value in vars(risks).items() if name != "metrics"}
+        for metric in self.metrics:
+            row[metric.column], row[f"{metric.column}_se"] = trial.evaluator(self.points).metric(metric, score)
+        return {**row, **train, **trial.model.notes(t)}
+
+    def memory(self, parts: Parts) -> float:
+        return test_set_bytes(parts.distribution, self.points)
 
     def seconds(self, parts: Parts, n: int, t: int | None) -> float:
         d = parts.distribution.d
@@ -52,7 +70,10 @@ class TrueRisk(Measurement):
 
 @dataclass(frozen=True)
 class FittedCurve(Measurement):
-    """The fitted score beside η and the optimal score, at draws of X in the order of their first coordinate."""
+    """The fitted score beside η and the optimal score, at draws of X in the order of their first coordinate.
+
+    In the plane, the column `regions` also spells out the score's sign at each pixel of a picture.
+    """
 
     points: int = 1024
     table = "curves"
@@ -68,7 +89,17 @@ class FittedCurve(Measurement):
         X = X[np.argsort(X[:, 0], kind="stable")]
         eta, loss = trial.P.eta(X), trial.parts.loss
         optimal = predict(eta - 0.5) if loss is None else loss.minimiser(eta)
-        return {"x": X[:, 0], "eta": eta, "optimal": optimal, "score": trial.model.score(t)(X)}
+        score = trial.model.score(t)
+        rows: dict[str, Any] = {"x": X[:, 0], "eta": eta, "optimal": optimal, "score": score(X)}
+        if isinstance(score, Probabilistic):
+            rows["probability"] = score.probability(X)
+        if trial.P.d == 2 and trial.P.support is None:
+            picture = np.where(score(pixels(trial.P)[2]) > 0, "+", "-")
+            rows["regions"] = ["".join(piece) for piece in np.array_split(picture, len(X))]
+        return rows
+
+    def memory(self, parts: Parts) -> float:
+        return 3 * test_set_bytes(parts.distribution, self.points)
 
 
 @dataclass(frozen=True)
@@ -105,6 +136,8 @@ def references(case: Case) -> list[PopulationReference]:
     size = grid_size(P)
     if size is None or len(case.sweep.sizes) < 2 or not isinstance(method, Boost | L1Constrained):
         return []
+    if isinstance(method, Boost) and (method := method.on_population()) is None:  # type: ignore[assignment]
+        return []
     try:
         learner.check(size, P.d)
     except InputError:  # the grid is beyond this learner, so there is no reference to offer
@@ -121,3 +154,24 @@ def references(case: Case) -> list[PopulationReference]:
     if isinstance(learner, Columns) or (facts.additive and facts.binary and not P.is_additive):
         jobs.append(PopulationReference(P, Boost(), learner, loss, SPAN_ROUNDS, span=True))
     return [job for job in jobs if isinstance(method, L1Constrained) or job.seconds() <= MAX_REFERENCE_SECONDS]
+
+
+def with_metrics(
+    measurements: Iterable[Measurement], metrics: Iterable[Any], cost: float | None
+) -> tuple[Measurement, ...]:
+    """The measurements, with metrics given as objects or by name added to the true risk."""
+    known: dict[str, Callable[[], Metric]] = {"brier": Brier, "cost": lambda: Cost(0.5 if cost is None else cost)}
+    chosen = []
+    for metric in metrics:
+        if not isinstance(metric, Metric) and metric not in list(known):
+            raise InputError(f"metrics: {metric!r:.80} is no Metric object. {suggest(str(metric), known)}")
+        chosen.append(metric if isinstance(metric, Metric) else known[metric]())
+    if cost is not None and Cost(cost) not in chosen:
+        raise InputError(f"cost={cost} has no effect without metrics=[cost]")
+    found = tuple(measurements)
+    if chosen and not any(isinstance(m, TrueRisk) for m in found):
+        raise InputError("metrics are measured with the true risk, which measurements.risk has left out")
+    return tuple(
+        dataclasses.replace(m, metrics=(*m.metrics, *chosen)) if chosen and isinstance(m, TrueRisk) else m
+        for m in found
+    )

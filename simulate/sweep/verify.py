@@ -104,8 +104,9 @@ def _agree(probe: Probe, fresh: Outcomes, other: Outcomes, other_key: Callable[[
     for request in probe.task.requests:
         rows = fresh[request.key, probe.task.replicate].rows
         other_rows = other[other_key(request), probe.task.replicate].rows
+        # Only the stored columns are compared, since a release may add one.
         pairs = zip(rows, other_rows, strict=False)
-        if len(rows) != len(other_rows) or not all(_close(a.get(k), b.get(k)) for a, b in pairs for k in {*a, *b}):
+        if len(rows) != len(other_rows) or not all(_close(a.get(k), b.get(k)) for a, b in pairs for k in b):
             return False
     return True
 

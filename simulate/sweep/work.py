@@ -13,7 +13,11 @@ import numpy as np
 from simulate.sweep import sampling
 from simulate.sweep.measurement import Job, Measurement, Parts, Rows, Sampling, Trial
 from simulate.sweep.seeds import generator, seed_globals, seed_of
+from simulate.sweep.stopping import StopRule
 from simulate.sweep.store import Record
+
+CHOSEN = "chosen_t"
+"""The stored column that a stopping rule fills, and that tables show as t."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +41,19 @@ class Fit:
             rows = min(self.n, 2**16)
         else:
             fit = self.parts.method.seconds(self.n, self.parts.distribution.d, _rounds(requests), *self.parts.fitting)
+            for rule, t in {id(r.rule): (r.rule, r.t or 0) for r in requests if r.rule}.values():
+                each = self.parts.method.seconds(self.n, self.parts.distribution.d, t, *self.parts.fitting)
+                fit += rule.fits * (each + t * (1e-5 + 2e-9 * self.n))
         return 3e-4 + fit + sum(r.measurement.seconds(self.parts, rows, r.t) for r in requests if r.measurement)
 
     def memory(self, requests: Sequence["Request"]) -> float:
         """Peak bytes."""
+        measuring = sum(
+            m.memory(self.parts) for m in {id(r.measurement): r.measurement for r in requests}.values() if m
+        )
         if self.sampling is Sampling.COUNTS:
-            return sampling.memory(self.parts, self.n, _rounds(requests))
-        return self.parts.memory(self.n, _rounds(requests))
+            return measuring + sampling.memory(self.parts, self.n, _rounds(requests))
+        return measuring + self.parts.memory(self.n, _rounds(requests))
 
 
 def _rounds(requests: Sequence["Request"]) -> int:
@@ -85,7 +95,7 @@ class JobRun:
         return self.job.seconds()
 
     def memory(self, requests: Sequence["Request"]) -> float:
-        return 0.0
+        return float(self.job.memory()) if callable(self.job.memory) else 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +110,8 @@ class Request:
     """What says in the table whose rows they are."""
     measurement: Measurement | None = None
     t: int | None = None
+    rule: StopRule | None = None
+    """It chooses the stopping time, up to t."""
     origin: str = ""
     """The fingerprints of any outside code: that of the parts, a slash, and that of the measurement or job."""
     former_key: str | None = None
@@ -127,8 +139,9 @@ class Request:
         if isinstance(self.work, JobRun):
             return _listed(self.work.job.run(started))
         assert self.measurement is not None
+        t = started.chosen(self.rule, self.t) if self.rule else self.t
         started.seed_globals(2)
-        return _listed(self.measurement.measure(started, self.t))
+        return _listed({**self.measurement.measure(started, t), **({CHOSEN: t} if self.rule else {})})
 
 
 def _listed(rows: Rows) -> list[dict[str, Any]]:

@@ -84,7 +84,7 @@ def reaches_optimum(parts: Parts, schedule: Schedule) -> bool:
     if not (is_dense(parts) and known_facts(parts.fitting[0], parts.distribution.d).exact and is_unchanged(method)):
         return False
     if isinstance(method, Boost):
-        return isinstance(method.rule(2), LineSearch) and _reach(method, schedule) > CONSTANT
+        return not method.departure and isinstance(method.rule(2), LineSearch) and _reach(method, schedule) > CONSTANT
     return isinstance(method, L1Method) and method.capacity_grows
 
 
@@ -143,6 +143,8 @@ def _boosting(parts: Parts, method: Boost, schedule: Schedule) -> Coverage:
         return Coverage(Claim.NOT_COVERED, "AdaBoost* maximises the margin, and does not minimise the φ-risk")
     if method.departure:
         return Coverage(Claim.NO_THEOREM, f"is on record for {method.departure}")
+    if schedule.rule and not schedule.rule.is_learning_rule:
+        return Coverage(Claim.NOT_COVERED, "it chooses t with the true risk, so it is not a learning rule")
     if schedule.kind is Growth.CHOSEN:
         return Coverage(Claim.NO_THEOREM, "is on record for this stopping rule")
     growth = _growth(schedule)

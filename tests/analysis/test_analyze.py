@@ -86,3 +86,34 @@ def test_an_analysis_does_not_overwrite_a_study(sweep, cli):
     sweep()
     status, _, error = cli("analyze", "out/results.csv", "output_dir=out")
     assert status == 2 and "overwrite" in error
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+def test_an_unknown_column_of_text_splits_curves_and_one_of_notes_does_not(numbered, rng):
+    rows = pd.concat([curve(rng, algorithm="a"), curve(rng, 0.0, algorithm="b")], ignore_index=True)
+    rows["stamp"] = [f"run {k}" for k in rows.index]
+    rows = rows.assign(replicate=rows.groupby(["algorithm", "n"]).cumcount()) if numbered else rows
+    outcome = analyze(rows)
+    assert outcome.overall.set_index("case")["verdict"].to_dict() == {"a": "converging", "b": "plateau"}
+    assert "algorithm tells curves apart" in outcome.notices[0] and "not used: stamp" in outcome.notices[1]
+
+
+def test_ones_own_names_a_test_error_and_what_r_writes(cli, rng):
+    rows = curve(rng, loss=np.nan, phi_reliable="TRUE", excess_phi_risk=np.nan)
+    theirs = rows.assign(err=rows.pop("excess_risk") + 0.25).rename(columns={"n": "Sample Size"})
+    theirs.to_csv("t.csv", na_rep="NA", index_label="")
+    words = ["columns.n=Sample Size", "columns.test_error=err", "bayes_risk=0.25", "figures.width=one"]
+    assert cli("analyze", "t.csv", *words)[0] == 0
+    assert pd.read_csv("results/t/verdicts.csv")["rate"][0] == pytest.approx(0.5, abs=0.05)
+    assert "needs R*" in cli("analyze", "t.csv", *words[:2])[2]
+
+
+def test_two_inputs_of_one_name_and_a_strangers_summary_are_kept(home, rng):
+    for folder in ("a", "b"):
+        Path(folder).mkdir()
+        curve(rng, counts=(1, 0, 0, 0, 0, 0, 0, 0)).to_csv(f"{folder}/results.csv")
+    first, second, again = (analyze(f"{folder}/results.csv").report for folder in "aba")
+    assert first == again == Path("results/results/report.html") != second
+    Path("a/summary.csv").write_text("mine")
+    with pytest.raises(ValueError, match=r"overwrite summary\.csv"):
+        analyze("b/results.csv", "a")

@@ -28,7 +28,7 @@ def test_plan_run_status_and_report(cli):
     folder = Path("results/adaboost_consistency")
     assert output.endswith(f"Report: {folder}/report.html\n") and cli("status", *MAIN)[0] == 0
     page = (folder / "report.html").read_text()
-    assert len(re.findall('src="data:image/png', page)) == 5 and not re.search('(src|href)="(?!data:)', page)
+    assert len(re.findall('src="data:image/png', page)) == 6 and not re.search('(src|href)="(?!data:)', page)
     assert b"/FontFile2" in (folder / "figures/excess_risk.pdf").read_bytes()
     assert json.loads((folder / "provenance.json").read_text())["versions"]["numpy"] == np.__version__
     results = pd.read_parquet(folder / "results.parquet")
@@ -58,7 +58,8 @@ def test_every_method_keeps_the_psi_bound(sweep):
 
 
 @pytest.mark.parametrize(
-    "grid", ["distribution=glob(*,exclude=[table,marginal_eta])", "learner=glob(*) distribution=disc,threenorm"]
+    "grid",
+    ["distribution=glob(*,exclude=[table,marginal_eta,from_data])", "learner=glob(*) distribution=disc,threenorm"],
 )
 def test_every_distribution_and_learner_gives_finite_rows_from_one_point_up(grid, sweep):
     outcome = sweep(
@@ -110,7 +111,7 @@ def test_the_documented_example_runs_in_workers_and_an_edit_recomputes(launch, h
     [
         ("from simulate.cli import main; main(['list'])", "numpy hydra"),
         ("import simulate.sweep.worker, simulate.sweep.standard", "matplotlib seaborn sklearn pandas hydra"),
-        ("import simulate.study", "matplotlib seaborn sklearn"),
+        ("import simulate.study", "matplotlib seaborn sklearn hydra"),
     ],
 )
 def test_heavy_libraries_are_imported_only_when_needed(code, absent):

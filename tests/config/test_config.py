@@ -189,6 +189,13 @@ def test_workers_are_limited_by_memory_and_by_the_allocation(monkeypatch):
         ("learner=sklearn learner.estimator._target_=sklearn.neighbors.KNeighborsClassifier", "sample_weight"),
         ("learner=exact_tree learner.max_leaves=5", "learner.max_leaves must be"),
         ("distribution=disc learner=half_space", "8192"),
+        ("experiment=boosting_vs_svm sweep.n=[5001]", "limited to n = 5000"),
+        ("metrics=[breir]", "Did you mean brier"),
+        ("metrics=[cost] cost=2", "cost must be"),
+        ("figures.colors.adaboost=blurple", "figures.colors must be"),
+        ("baseline.metod=adaboost", "Did you mean method"),
+        ("sweep.large_n=[1e16]", "sweep.large_n must be"),
+        ("sweep.n=[1,024]", "thousands separator"),
         ("findings=3", "findings"),
         ("measurements={x:3}", "measurements.x needs a _target_"),
         ("distribution=label_noise distribution.base.name=twonorm", "not a key"),
@@ -206,3 +213,27 @@ def test_bad_input_gets_one_message_before_any_work(words, message, cli):
     status, output, error = cli(MAIN, *words.split())
     assert (status, output) == (2, "") and message in error and len(error.splitlines()) == 1
     assert [path.name for path in Path().iterdir()] == ["file"]
+
+
+def test_text_stays_text(home):
+    user_file(
+        "experiment/mine.yaml",
+        "cases: {1.10: {}, 1.1: {seed: 1}, no: {seed: 2}}\nexecutor: {name: slurm, time: 12:00:00}\n",
+    )
+    study = load(["experiment=mine", "output_dir=0.10"], config_dir="my conf")
+    assert [case.label for case in study.cases] == ["1.10", "1.1", "no"]
+    assert (study.executor.time, study.output_dir) == ("12:00:00", Path("0.10"))
+    assert cases("distribution=disc", "distribution.noise=range(0.1,0.13,0.01)")[2].label == "distribution.noise=0.12"
+    user_file("experiment/mine.yaml", "sweep: {n: [1,024, 2,048]}\n")
+    with pytest.raises(ValueError, match="thousands separator"):
+        load(["experiment=mine"], config_dir="my conf")
+
+
+def test_other_sizes_or_parts_drop_an_experiments_large_sizes():
+    def large(*words):
+        return load([MAIN, *words]).cases[0].sweep.large_sizes
+
+    assert large() == large("method=adaboost", "seed=1") and large()[-1] == 10**8
+    assert large("sweep.n=[9]") == large("method=logitboost") == [] and large("sweep.n=[9]", "sweep.large_n=[1e9]") == [
+        10**9
+    ]

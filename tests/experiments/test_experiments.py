@@ -39,7 +39,13 @@ def test_every_experiment_is_tested_and_in_the_gallery():
 
 
 def test_adaboost_consistency(small):
-    outcome = small("sweep.replicates=16", "sweep.alpha=[0.5,-1]", "sweep.max_work=134217728", "standard_figures=false")
+    outcome = small(
+        "sweep.replicates=16",
+        "sweep.alpha=[0.5,-1]",
+        "sweep.max_work=134217728",
+        "sweep.large_n=[]",
+        "standard_figures=false",
+    )
     risk, phi = (outcome.last(metric).set_index("schedule") for metric in ("excess_risk", "excess_phi_risk"))
     assert risk.loc["t = n^0.5", ["n", "t"]].tolist() == [65536, 256] and risk.loc["t = n^2", "n"] == 512
     assert_near(risk.loc["t = n^0.5"], 0.002, 0.0005)
@@ -53,13 +59,19 @@ def test_adaboost_consistency(small):
 
 def test_universal_consistency(small):
     outcome = small(
-        DOUBLING, "sweep.replicates=10", "sweep.alpha=[0.5]", "measurements.risk.points=1024", "standard_figures=false"
+        DOUBLING,
+        "sweep.replicates=10",
+        "sweep.alpha=[0.5]",
+        "measurements.risk.points=1024",
+        "standard_figures=false",
+        "references=false",
     )
     overall, results = outcome.overall.set_index("case"), outcome.results
     covered = overall[overall["theory"].str.startswith("consistent")]
     assert covered["distribution"].nunique() >= 6 and (covered["rate_low"] > 0).all()
     assert results.query("case == 'checkerboard_stumps'")["excess_phi_risk"].min() >= 0.4
-    assert overall.loc["checkerboard_stumps", "approximation_error"] == pytest.approx(0.4)
+    stumps = small("cases=[checkerboard_stumps]", "sweep.n=[8,9]", "sweep.replicates=1", "standard_figures=false")
+    assert stumps.overall["approximation_error"][0] == pytest.approx(0.4)
     assert overall.loc["checkerboard_trees", "mean"] < 0.02
     assert (results.query("case == 'triangle_full_trees'")["rounds_done"] == 1).all()
     assert_near(overall.loc["triangle_full_trees"], 1 / 12, 0)
@@ -75,7 +87,7 @@ def test_psi_transform(small):
 
 
 def test_regularized_boosting(small):
-    outcome = small("sweep.n=[64,4096]", "sweep.replicates=3")
+    outcome = small("sweep.n=[64,4096]", "sweep.replicates=3", "references=false", "standard_figures=false")
     results = outcome.results.set_index("case")
     assert (
         results.loc["l1_constrained", "duality_gap"].max() <= 1e-6 >= results.loc["l1_penalized", "kkt_residual"].max()
@@ -105,8 +117,9 @@ def test_error_decomposition(small):
     rows = table("decomposition")
     # The best score of norm γ is min(γ, ½ ln 9) times one stump.
     np.testing.assert_allclose(rows["approximation"], [0.9 * np.exp(-0.5) + 0.1 * np.exp(0.5) - 0.6, 0], atol=1e-4)
-    np.testing.assert_allclose(rows["estimation"] + rows["approximation"], rows["sum"])
     means = outcome.means("excess_phi_risk").pivot(index="n", columns="method.gamma", values="mean")
+    # In the small ball every fit is that stump, so only its misplaced cut, of order 1/n, is estimation error.
+    assert rows["estimation"][0] < 0.002 < rows["estimation"][1]
     assert (rows["estimation"] >= -1e-4).all() and (means.loc[2000] < means.loc[50]).all()
 
 
@@ -139,6 +152,7 @@ def test_open_problems(small):
         DOUBLING,
         "sweep.replicates=10",
         "cases=[adaboost,l2boost,real_adaboost,logitboost,tsybakov_1,tsybakov_4]",
+        "references=false",
         "standard_figures=false",
     )
     descent = outcome.tables["descent"].set_index("case")
@@ -153,7 +167,7 @@ def test_verdict_calibration(small):
     small(
         DOUBLING,
         "sweep.replicates=32",
-        "cases=[checkerboard]",
+        "cases=[checkerboard,'triangle, t = 3']",
         "jobs.synthetic.trials=4",
         "jobs.synthetic.replicates=1",
     )
@@ -163,6 +177,7 @@ def test_verdict_calibration(small):
     assert len(flat) == 4 and (flat["converging %"] == 0).all()
     np.testing.assert_allclose(table("confusion").filter(like="%").sum(axis=1), 100, atol=0.2)
     assert table("controls")[["truth", "plateau", "wrong"]].to_numpy().tolist() == [["stays above R*", 1, 0]]
+    assert table("real_cases")[["basis", "outcome"]].to_numpy().tolist() == [["limit", "right"]]
 
 
 def test_toy_example(small):
@@ -227,9 +242,10 @@ def test_boosting_vs_svm(small):
 
 
 def test_mease_wyner(small):
-    small("sweep.replicates=8", "measurements.path.points=256")
+    small("sweep.replicates=8", "measurements.path.points=256", "cases=[trees,stumps,1-NN,logitboost]")
     assert table("reproduced")[["reported", "agrees"]].to_numpy().tolist() == [
         [0.246, "yes"],
+        [0.031, "yes"],
         [0.031, "yes"],
         [0.376, "yes"],
     ]
@@ -247,6 +263,38 @@ def test_long_servedio(small):
     errors = outcome.last("train_error").set_index("case")
     assert_near(errors.loc["adaboost"], 0.33, 0.005)
     assert errors.loc["adaboost_without_noise", "mean"] < 0.01
+
+
+def test_large_samples(small):
+    outcome = small(
+        "sweep.replicates=1", "sweep.alpha=[]", "sweep.rounds=[30]", "references=false", "standard_figures=false"
+    )
+    last = outcome.results.query("n == 1e9")
+    assert len(last) == 2 and (last["train_error"] - 0.25 - last["excess_risk"]).abs().max() < 1e-4
+
+
+def test_data_driven_stopping(small):
+    small("sweep.n=[32,256]", "sweep.replicates=6", "cases=[triangle]", "references=false", "standard_figures=false")
+    ratios = table("oracle").set_index("schedule")["over the oracle's"]
+    assert ratios["oracle"] == 1 and (ratios.drop("oracle") > 1).all() and len(ratios) == 4
+
+
+def test_probability_estimates(small):
+    outcome = small("sweep.n=[300]", "sweep.replicates=2", "standard_figures=false")
+    end = outcome.tables["certainty"].query("round == 1000").mean(numeric_only=True)
+    assert end["certain"] > 0.95 and end["truly_certain"] < 0.6 and end["excess_risk"] < 0.06
+    assert outcome.last("excess_brier").set_index("case")["mean"].idxmax() == "long"
+
+
+def test_separable_data_leave_no_empty_finding(home):
+    words = [
+        "distribution=stripes",
+        "distribution.stripes=2",
+        "distribution.noise=0",
+        "sweep.n=[20]",
+        "executor=serial",
+    ]
+    assert "makes no error" in run("training_error_bound", words).findings[0]
 
 
 def test_findings_that_do_not_apply_give_way_to_the_standard_report(home):

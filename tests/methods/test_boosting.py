@@ -8,7 +8,7 @@ from simulate.experiments.measures.examples import cycling_points, toy_points
 
 from simulate.core import InputError
 from simulate.distributions import Checkerboard, MeaseWyner, Triangle, Twonorm
-from simulate.learners import Columns, RealStump, Stump, Tree
+from simulate.learners import Columns, HalfSpace, RealStump, Stump, Tree
 from simulate.losses import (
     Exponential,
     Hinge,
@@ -21,12 +21,18 @@ from simulate.losses import (
 )
 from simulate.methods import AdaBoost, Boost, BoundedStep, LogitBoost, MarginalBoost, Problem, RealAdaBoost
 from simulate.methods.base import uniform
-from simulate.methods.fused import boost_stumps
+from simulate.methods.fused import STREAM, boost_stumps
+from simulate.methods.fused_smooth import begin_stumps
 from simulate.methods.loop import LineSearch, boost
-from simulate.methods.path import NO_EDGE, SEPARATED
+from simulate.methods.path import NO_EDGE, SEPARATED, BoostingPath
 from tests import brute
 
-both_loops = pytest.mark.parametrize("loop", [boost, boost_stumps])
+
+def general(problem, rule):
+    return boost(problem, Boost(rule.shrinkage) if rule.cap == np.inf else BoundedStep(rule.shrinkage, rule.cap))
+
+
+both_loops = pytest.mark.parametrize("loop", [general, boost_stumps])
 SMOOTH = [
     Exponential(),
     Logistic(),
@@ -69,12 +75,39 @@ def test_screening_loses_no_minimum_late_in_a_long_fit(P, digits, rng):
 
 @pytest.mark.parametrize("P", [Triangle(), Checkerboard(), Twonorm(5)], ids=str)
 @pytest.mark.parametrize("rule", [LineSearch(), LineSearch(0.3, 0.1)])
-def test_the_fused_kernel_equals_the_general_loop(P, rule, rng):
+@pytest.mark.parametrize("loss", [Exponential(), Logistic(), Quadratic(0.8)], ids=str)
+def test_the_fused_kernel_equals_the_general_loop(P, rule, loss, rng):
     X, y = P.sample(900, rng)
-    fused, general = (loop(problem(X, y, 300), rule) for loop in (boost_stumps, boost))
-    assert_array_equal(fused.hypotheses.threshold, general.hypotheses.threshold)
-    assert_allclose(fused.steps, general.steps, atol=1e-9)
-    assert_allclose(fused.score()(X), general.score()(X), atol=1e-8)
+    given = problem(X.round(3), y, 300, loss=loss)
+    fused, slow = (boost_stumps if loss == Exponential() else begin_stumps)(given, rule), general(given, rule)
+    assert_array_equal(fused.hypotheses.threshold, slow.hypotheses.threshold)
+    assert_allclose([fused.steps, fused.errors], [slow.steps, slow.errors], atol=1e-9)
+    assert_allclose(fused.score()(X), slow.score()(X), atol=1e-8)
+
+
+@pytest.mark.parametrize("loss", [Logistic(), Quadratic()], ids=str)
+@given(brute.samples(max_n=30))
+def test_a_smooth_kernel_hands_delicate_rounds_to_the_general_loop(loss, sample):
+    given = Problem(*sample, loss=loss, rounds=8)
+    fused, slow = Boost().fit(given), general(given, LineSearch())
+    assert_allclose(fused.score()(sample[0]), slow.score()(sample[0]), atol=1e-6)
+
+
+def test_a_large_sample_that_is_streamed_takes_the_same_path(rng):
+    X, y = Checkerboard(3).sample(STREAM + 77, rng)
+    fused, slow = (loop(problem(X, y, 25), LineSearch()) for loop in (boost_stumps, general))
+    assert_array_equal(fused.hypotheses.threshold, slow.hypotheses.threshold)
+    assert_allclose(fused.steps, slow.steps, atol=1e-10)
+
+
+@pytest.mark.parametrize("learner", [Stump(), Tree(2), Columns(), HalfSpace()], ids=str)
+def test_steps_that_cancel_give_a_score_of_exactly_zero(learner, rng):
+    X, y = np.array([[-1.0], [1.0]]), np.array([-1.0, 1.0])
+    search = learner.prepare(X, rng)
+    hypotheses = learner.collect([search(sign * y / 2) for sign in (1, 1, -1)])
+    path = BoostingPath(hypotheses, np.array([0.1, 0.2, 0.3]), np.zeros(3))
+    assert path.score()(X).tolist() == list(path.staged(X))[-1].tolist() == [0, 0]
+    assert np.sign(path.score(2)(X)).tolist() == [-1, 1]
 
 
 @both_loops

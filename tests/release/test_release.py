@@ -15,14 +15,19 @@ from tests.conftest import FIXTURES
 from tests.release import pins
 
 PINS = json.loads(pins.FILE.read_text())
+CORRECTED = ("method=bounded_step", "method=l1_constrained", "method=l1_penalized", "learner=tree")
 OWN = ["--config-dir", "conf", "experiment=own", "output_dir=."]
 
 
 @pytest.mark.parametrize("choice", PINS["parts"])
 def test_each_built_in_part_keeps_its_keys_and_values(choice, home):
     found, pinned = pins.fitted(choice, "out"), PINS["parts"][choice]
-    np.testing.assert_allclose(found["values"], pinned["values"], rtol=1e-6, atol=1e-12)
-    if "=sklearn" not in choice:  # an outside estimator's version is in its keys
+    is_corrected = choice.split()[0] in CORRECTED  # rounding decided some labels, so only the 0-1 risk may differ
+    values, expected = (np.array(side["values"])[:, int(is_corrected) :] for side in (found, pinned))
+    np.testing.assert_allclose(values, expected, rtol=1e-6, atol=1e-12)
+    if is_corrected:
+        assert set(found["keys"]).isdisjoint(pinned["keys"])
+    elif "=sklearn" not in choice:  # an outside estimator's version is in its keys
         assert found["keys"] == pinned["keys"]
     for name, columns in PINS["columns"].items():
         assert set(columns) - {"rounds_done", "stopped"} <= set(pd.read_csv(f"out/{name}.csv"))

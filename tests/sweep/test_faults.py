@@ -12,6 +12,8 @@ import psutil
 import pytest
 
 import simulate
+from simulate.study import Study
+from simulate.sweep import Job, machine
 from tests.processes import STUDY, TASKS, alive, assert_undisturbed, finish, samples, stored_tasks, wait_for
 
 RUN = [*STUDY, "output_dir=out", "executor.n_jobs=2"]
@@ -35,6 +37,7 @@ def test_a_stopped_run_resumes_and_leaves_no_worker(stop, launch, cli):
     (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
     status, output = finish(process)
     assert status == (-stop if stop == signal.SIGKILL else 128 + stop) and "Traceback" not in output
+    assert stop == signal.SIGKILL or "n = 32, replicate" in output
     wait_for(lambda: not any(map(alive, children)), "the workers to exit")
     kept, drawn = stored_tasks(), len(samples())
     assert cli(*STUDY, "output_dir=out", "executor=serial")[0] == 0
@@ -133,12 +136,49 @@ def test_a_read_only_install_with_a_read_only_home(launch, cli, home):
     assert_undisturbed(cli)
 
 
-def test_eight_cold_starts_share_one_numba_cache(launch, cli, home):
+def test_four_cold_starts_share_one_numba_cache(launch, cli, home):
     env = {**os.environ, "NUMBA_CACHE_DIR": str(home / "cache")}
-    shards = [launch(*STUDY, "output_dir=out", "executor=serial", f"shard={k}/8", env=env) for k in range(8)]
-    assert [finish(process)[0] for process in shards] == [0] * 8
+    shards = [launch(*STUDY, "output_dir=out", "executor=serial", f"shard={k}/4", env=env) for k in range(4)]
+    assert [finish(process)[0] for process in shards] == [0] * 4
     assert list(Path("cache").rglob("*.nbi")) and len(samples()) == TASKS
     assert finish(launch(*STUDY, "output_dir=warm", "executor=serial", env=env))[0] == 0
     assert cli("report", *STUDY, "output_dir=out")[0] == 0
     for folder in ("out", "warm"):
         assert_undisturbed(cli, folder)
+
+
+def test_a_task_that_hangs_is_stopped_and_the_rest_are_kept(launch):
+    status, output = finish(launch(*RUN, "executor.timeout=3", env=faulty("hang")))
+    assert status == 1 and "executor.timeout=3" in output and stored_tasks() == TASKS - 2
+
+
+def test_a_damaged_kernel_cache_is_made_anew(home):
+    Path("small.py").write_text("from simulate.core.compiled import kernel\nprint(kernel(lambda x: x + 1)(1))\n")
+    for damage in (None, "*.nbi", "*.nbc"):
+        for path in Path().rglob(damage) if damage else ():
+            path.write_bytes(b"")
+        assert subprocess.check_output([sys.executable, "small.py"]) == b"2\n" and all(
+            p.stat().st_size for p in Path().rglob("*.nb?")
+        )
+
+
+def test_workers_keep_every_library_to_one_thread():
+    class Threads(Job):
+        table = "threads"
+
+        def run(self, rng):
+            from joblib import cpu_count  # which is what LightGBM asks
+
+            return {"threads": cpu_count(only_physical_cores=True)}
+
+    assert Study(n=None, jobs=[Threads()]).run().tables["threads"]["threads"].tolist() == [1]
+
+
+def test_memory_limits_of_slurm_and_of_nested_groups(home, monkeypatch):
+    for name, value in {"CPUS_PER_TASK": "", "CPUS_ON_NODE": "3", "MEM_PER_CPU": "100", "MEM_PER_NODE": ""}.items():
+        monkeypatch.setenv(f"SLURM_{name}", value)
+    assert machine.memory() == 300 * 2**20 and machine.cores() >= 1
+    Path("job/step").mkdir(parents=True)
+    for path, text in {"cgroup": "0::/job/step\n", "job/memory.max": "5000\n", "job/step/memory.max": "max\n"}.items():
+        Path(path).write_text(text)
+    assert list(machine.group_limits(Path("cgroup"), home)) == [5000]

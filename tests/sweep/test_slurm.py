@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from simulate.distributions import MarginalEta
+from simulate.methods import AdaBoost
+from simulate.study import Serial, Slurm, Study
 from simulate.sweep import slurm
 from tests.processes import STUDY, TASKS, alive, assert_undisturbed, finish, samples, stored_tasks, wait_for
 
@@ -46,11 +49,13 @@ def test_a_cluster_gives_the_same_numbers(launch, cli):
 
 
 @needs_slurm
-def test_only_what_is_neither_done_nor_queued_is_submitted(launch, cli):
+def test_only_what_is_neither_done_nor_queued_is_submitted(launch, cli, monkeypatch):
     status, output = finish(launch(*RUN, "executor.setup=['export FAULT=hang']"))
     assert status == 0 and f"Submitted {TASKS} tasks as 2 jobs" in output
     wait_for(Path("hanging").exists, "a job to start")
-    status, output, _ = cli(*RUN)
+    with monkeypatch.context() as patch:
+        patch.setenv("SQUEUE_PARTITION", "elsewhere")
+        status, output, _ = cli(*RUN)
     assert status == 0 and "Nothing to submit" in output
 
     subprocess.run(["scancel", *jobs()], check=True)
@@ -60,6 +65,33 @@ def test_only_what_is_neither_done_nor_queued_is_submitted(launch, cli):
     assert status == 0 and int(re.search(r"Submitted (\d+) tasks", output)[1]) == TASKS - kept
     wait_for(lambda: not jobs(), "the array and the report job")
     assert_undisturbed(cli)  # the report job wrote these tables
+
+
+@needs_slurm
+def test_a_requeued_job_goes_on_where_it_was(launch, cli):
+    words = ["executor.array_size=1", "executor.setup=['export FAULT=hang']", "executor.options.mem-per-cpu=1500M"]
+    assert finish(launch(*RUN, *words))[0] == 0
+    wait_for(lambda: Path("hanging").exists() and stored_tasks() == TASKS - 2, "all that can finish")
+    job = next(job for job, name in jobs().items() if name == "simulate")
+    subprocess.run(["scontrol", "requeuehold", job], check=True)
+    wait_for(lambda: not any(alive(pid) for pid, _ in samples()), "the workers to end")
+    drawn = len(samples())
+    Path("release").touch()
+    subprocess.run(["scontrol", "release", job], check=True)
+    wait_for(lambda: not jobs(), "the job to run again")
+    assert len(samples()) - drawn == 2 + 1  # one stored task is checked
+    assert "--mem=" not in "".join(path.read_text() for path in Path("out/slurm").glob("*.sh"))
+
+
+@needs_slurm
+def test_a_study_of_live_objects_settles_on_a_cluster_whose_arrays_are_small(home):
+    def study(executor):
+        parts = MarginalEta(lambda X: X[:, 0]), AdaBoost(), [16, 32, 64, 128, 256, 512]
+        return Study(*parts, replicates=5, references=False, settle=0.5, standard_figures=False, executor=executor)
+
+    outcome = study(Slurm(array_size=50, cpus=1, memory_gb=1, wait=True)).run("out")
+    assert outcome.ok and outcome.overall["verdict"].item() == "converging"
+    assert outcome.results.equals(study(Serial()).run().results)
 
 
 @needs_slurm

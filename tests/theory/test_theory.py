@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.integrate import quad
 
 from simulate import distributions as D
@@ -15,6 +16,11 @@ from simulate.sweep.measurement import Parts
 from simulate.theory import margin_bound, margin_distribution, proof, training_bounds, vc_bound, vc_dimension
 from simulate.theory.coverage import statement
 from tests import brute
+
+
+class Reckless(M.Boost):
+    def rule(self, n):
+        return lambda state: 3.0
 
 
 @pytest.mark.parametrize(
@@ -42,6 +48,14 @@ from tests import brute
         (D.Triangle(), M.L1Penalized(), None, None, "consistent"),
         (D.Twonorm(), M.Svm(), None, None, "consistent"),
         (D.Triangle(), M.Svm(PowerLaw(exponent=-1)), None, None, "not covered: nλ"),
+        (D.Triangle(), M.AdaBoost(0.1), None, 0.5, "not covered: with shrinkage"),
+        (D.Triangle(), Reckless(), None, 0.5, "no theorem"),
+        (D.Triangle(), M.GentleAdaBoost(), None, 0.5, "no theorem"),
+        (D.Triangle(), M.AdaBoost(subsample=0.5), None, 0.5, "no theorem"),
+        (D.Twonorm(), M.AdaBoost(), L.ExactTree(), 0.5, "consistent"),
+        (D.MarginalEta(lambda X: X[:, 0] > 0, stats.cauchy()), M.LsSvm(), None, None, "not covered: the width follows"),
+        (D.Triangle(), M.L1Penalized(tolerance=0.5), None, None, "not covered: the solver stops"),
+        (D.Triangle(), M.LsSvm(PowerLaw(1, -1, 3)), None, None, "consistent"),
         (D.Triangle(), M.Knn(), None, None, "consistent"),
         (D.Triangle(), M.Knn(1), None, None, "not consistent: the excess risk of 1-NN tends to 0.08333"),
     ],
@@ -90,3 +104,14 @@ def test_generalisation_bounds_hold_and_are_not_cut_at_one(rng):
 
 def test_the_constant_of_lemma_4():
     assert pytest.approx(24 * quad(lambda e: np.sqrt(np.log(8 * np.e / e**2)), 0, 1)[0]) == proof.ENTROPY_CONSTANT
+
+
+def test_the_bounds_of_the_proof_at_values_worked_by_hand():
+    # V = 3·4·log2(8/ln 2) = 42.345, and ln(1/δ) = 2.
+    assert proof.uniform_deviation(10**4, 3, 1.0, 2, np.exp(-2)) == pytest.approx(
+        np.e * (proof.ENTROPY_CONSTANT * 0.065073 + 0.01), rel=1e-4
+    )
+    # 8·(1/2)²/(1/2)³ = 16, and the logarithm is ln(1 + 2t/4) = 4.
+    assert proof.optimisation_error(2 * (np.exp(4) - 1), 0.5, 2.0) == pytest.approx(2.0)
+    # The loss ranges over [1/2, 2], so Hoeffding's bound is 1.5·√(2/200).
+    assert proof.single_deviation(100, np.log(2), np.exp(-2)) == pytest.approx(0.15)

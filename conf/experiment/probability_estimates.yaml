@@ -1,0 +1,27 @@
+# Does p̂ reach η? Boosting run long still classifies well, while its probabilities go to 0 and 1.
+title: Do the probabilities reach η?
+added: true
+findings: simulate.experiments.probability_estimates.findings
+distribution: ripley
+metrics: [brier]
+sweep:
+  n: [64, 128, 256, 512, 1024, 2048, 4096]
+  replicates: 24
+measurements:
+  risk: {points: 4096}
+cases:
+  adaboost: {method: adaboost}
+  logitboost: {method: logitboost}
+  long:
+    learner: {name: tree, max_leaves: 8}
+    sweep: {alpha: [], rounds: [1000]}
+    measurements:
+      certainty: {_target_: simulate.experiments.measures.path.Certainty}
+  random_forest: {method: {name: random_forest, trees: 50}}
+  histogram: {method: {_target_: sklearn.ensemble.HistGradientBoostingClassifier}}
+figures:
+  labels:
+    adaboost: AdaBoost, √n stumps
+    logitboost: LogitBoost, √n stumps
+    long: AdaBoost, 1,000 trees
+    histogram: histogram gradient boosting

@@ -1,0 +1,2 @@
+# AdaBoost with its weights capped at 1.
+_target_: simulate.methods.MadaBoost

@@ -1,0 +1,142 @@
+"""Differences from a baseline, and the sample size at which a curve reaches a given excess."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from simulate.analysis.factors import distinct, equals, factors
+from simulate.analysis.tables import CURVE, METRICS, excess_columns
+from simulate.core.arrays import Floats, floats
+from simulate.core.errors import InputError, suggest
+
+COMPARED = ["baseline_case", "baseline_schedule", "n", "metric", "difference", "se", "low", "high"]
+COMPARED += ["joint_low", "joint_high", "replicates", "paired"]
+
+
+def pairings(curves: pd.DataFrame, baseline: Mapping[str, Any]) -> list[tuple[int, int]]:
+    """Each curve with each baseline curve whose other factors agree, as positions in `curves`."""
+    if not baseline:
+        return []
+    is_baseline = pd.Series(True, curves.index)
+    columns = []
+    for name, value in baseline.items():
+        if name not in curves or name in ("title", "sample", "mathematics"):
+            raise InputError(f"baseline.{name} is not a column. {suggest(name, set(factors(curves)) - {'title'})}")
+        is_title = name == "case" and equals(curves["title"], value).any()
+        columns.append("title" if is_title else name)
+        if not equals(curves[columns[-1]], value).any():
+            known = map(str, curves[name].dropna().unique())
+            raise InputError(f"baseline.{name}: no curve has the value {value}. {suggest(str(value), known)}")
+        is_baseline &= equals(curves[columns[-1]], value)
+    # What follows from the baseline's column, as a method's own loss does, cannot be asked to agree.
+    others = [name for name in (*factors(curves)[:-1], "sample") if name not in columns]
+    others = [name for name in others if distinct(curves, [*columns, name]) > distinct(curves, columns)]
+    if any(name.partition(".")[0] in ("distribution", "seed") for name in columns):
+        others = [name for name in others if name != "sample"]
+    rows = curves.to_dict("records")
+    found = []
+    for k in np.flatnonzero(~is_baseline).tolist():
+        near = [
+            b for b in np.flatnonzero(is_baseline).tolist() if all(_agree(rows[k], rows[b], name) for name in others)
+        ]
+        for name in ("title", "schedule"):  # a method without rounds meets each of the baseline's schedules
+            near = [b for b in near if rows[b][name] == rows[k][name]] or near
+        found += [(k, b) for b in near]
+    if not found:
+        raise InputError("baseline: no other curve agrees with it in the remaining factors, so nothing is compared")
+    return found
+
+
+def _agree(first: Mapping[Any, Any], second: Mapping[Any, Any], name: str) -> bool:
+    is_blank = any(pd.isna(row[name]) or row[name] == "" for row in (first, second))
+    return name in ("title", "schedule") or is_blank or first[name] == second[name]
+
+
+def comparisons(
+    results: pd.DataFrame, curves: pd.DataFrame, baseline: Mapping[str, Any], labels: Sequence[str]
+) -> pd.DataFrame:
+    """A row for each curve, baseline curve, n and metric. `joint_low` and `joint_high` hold for all of a metric's
+    rows at once, by Bonferroni's inequality."""
+    groups = dict(list(results.groupby(CURVE, sort=False)))
+    described = curves.to_dict("records")
+    rows = []
+    for own, base in ((described[k], described[b]) for k, b in pairings(curves, baseline)):
+        first, second = (groups.get((curve["case"], curve["schedule"])) for curve in (own, base))
+        if first is None or second is None:
+            continue
+        head = first.iloc[0].reindex(list(labels)).to_dict()
+        head |= {"baseline_case": base["case"], "baseline_schedule": base["schedule"]}
+        metrics = [
+            m for m in excess_columns(results) if m in results and (m not in METRICS[1:] or own["loss"] == base["loss"])
+        ]
+        shared = pd.notna(own["sample"]) and own["sample"] == base["sample"]
+        rows += [head | row for row in _differences(first, second, metrics, shared=shared)]
+    table = pd.DataFrame(rows, columns=[*labels, *COMPARED, "freedom"])
+    count = table.groupby("metric")["n"].transform("size")
+    for prefix, tail in (("", 0.025), ("joint_", 0.025 / floats(count))):
+        margin = floats(table["se"]) * stdtrit(floats(table["freedom"]), 1 - tail)
+        table[f"{prefix}low"], table[f"{prefix}high"] = table["difference"] - margin, table["difference"] + margin
+    return table.drop(columns="freedom")
+
+
+def _differences(
+    first: pd.DataFrame, second: pd.DataFrame, metrics: Sequence[str], *, shared: bool
+) -> Iterator[dict[str, Any]]:
+    baselines = dict(list(second.groupby("n")))
+    for n, own in ((n, own) for n, own in first.groupby("n") if n in baselines):
+        base = baselines[n]
+        is_paired = shared and ("sampling" not in own or own["sampling"].iloc[0] == base["sampling"].iloc[0])
+        _, mine, theirs = np.intersect1d(own["replicate"], base["replicate"], return_indices=True)
+        is_paired &= len(mine) > 1
+        for metric in metrics:
+            a, b = floats(own[metric]), floats(base[metric])
+            samples = [a[mine] - b[theirs]] if is_paired and np.isfinite(np.r_[a, b]).all() else [a, -b]
+            if all(len(values) > 1 and (np.abs(values) < 1e150).all() for values in samples):
+                yield {"n": n, "metric": metric, "paired": is_paired, **_sum_of_means(samples)}
+
+
+def _sum_of_means(samples: Sequence[Floats]) -> dict[str, float]:
+    """For independent samples, with Welch's degrees of freedom, which for one sample are Student's."""
+    variances = floats([values.var(ddof=1) / len(values) for values in samples])
+    counts = floats([len(values) for values in samples])
+    shares = variances / variances.sum() if variances.sum() else 1 / len(samples)
+    return {
+        "difference": sum(float(values.mean()) for values in samples),
+        "se": math.sqrt(variances.sum()),
+        "freedom": 1 / float((shares**2 / (counts - 1)).sum()),
+        "replicates": int(counts.min()),
+    }
+
+
+def sample_sizes(means: pd.DataFrame, targets: Sequence[float]) -> pd.DataFrame:
+    """For each curve and target, the n from which its mean excess risk stays at or below the target.
+
+    It is interpolated on log scales, and infinite if the last mean is above. `n_low` and `n_high` are the same for
+    the two ends of the 95% band. A curve that starts below the target has its first n, and `from_start`.
+    """
+    rows = []
+    for (case, schedule), curve in means[means["replicates"] > 0].groupby(CURVE, sort=False):
+        n, mean = floats(curve["n"]), floats(curve["mean"])
+        margin = np.nan_to_num(floats(curve["se"]) * stdtrit(np.maximum(floats(curve["replicates"]) - 1, 1), 0.975))
+        for target in targets:
+            sizes = {
+                name: _crossing(n, mean + side * margin, target)
+                for name, side in (("n", 0), ("n_low", -1), ("n_high", 1))
+            }
+            rows.append(
+                {"case": case, "schedule": schedule, "target": target, **sizes, "from_start": mean.max() <= target}
+            )
+    return pd.DataFrame(rows, columns=[*CURVE, "target", "n", "n_low", "n_high", "from_start"])
+
+
+def _crossing(n: Floats, values: Floats, target: float) -> float:
+    above = np.flatnonzero(values > target)
+    if not len(above) or above[-1] == len(n) - 1:
+        return math.inf if len(above) else float(n[0])
+    k = above[-1]
+    share = math.log(values[k] / target) / math.log(values[k] / values[k + 1]) if values[k + 1] > 0 else 1.0
+    return float(n[k] * (n[k + 1] / n[k]) ** share)

@@ -1,0 +1,58 @@
+"""The factors that tell a study's curves apart."""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from simulate.sweep.case import Case
+
+PARTS = ["distribution", "method", "learner", "loss"]
+_NO_FACTORS = ["alpha", "search", "sample", "mathematics"]
+
+
+def curves_of(cases: Sequence[Case]) -> pd.DataFrame:
+    """A row for each curve. `title` is a case's own name, and curves that agree in `sample` are paired."""
+    rows = [
+        case.columns
+        | {"title": case.title or None, "schedule": s.label, "alpha": s.alpha}
+        | {"mathematics": s.mathematics, "sample": case.sample}
+        for case in cases
+        for s in dict.fromkeys(point.schedule for point in case.points)
+    ]
+    first = ["case", "title", *PARTS]
+    table = pd.DataFrame(rows, dtype=object)
+    return table.reindex(columns=list(dict.fromkeys([*first, *table.columns, "schedule", *_NO_FACTORS]))).astype(object)
+
+
+def curves_in(results: pd.DataFrame, others: Sequence[str], *, paired: bool) -> pd.DataFrame:
+    """The same for someone's own table, in which `others` are further columns that tell curves apart."""
+    columns = ["case", "title", *PARTS, *others, "schedule", *_NO_FACTORS]
+    table = results.drop_duplicates(["case", "schedule"]).reindex(columns=columns).astype(object)
+    table["sample"] = table["distribution"].fillna("any") if paired else None
+    return table.assign(mathematics=None).reset_index(drop=True)
+
+
+def factors(curves: pd.DataFrame) -> list[str]:
+    """In the order in which they are best used to name a curve; `case` is the last resort."""
+    return [*(str(name) for name in curves if name not in (*_NO_FACTORS, "case", "schedule")), "schedule", "case"]
+
+
+def distinct(curves: pd.DataFrame, names: Iterable[str]) -> int:
+    """How many different values the curves have in these columns together."""
+    return len(curves[names].astype(str).drop_duplicates()) if (names := list(names)) else 1
+
+
+def telling(curves: pd.DataFrame, candidates: Iterable[str], given: Sequence[str] = ()) -> list[str]:
+    """Those candidates that tell curves apart which `given` and the earlier ones do not."""
+    kept: list[str] = []
+    for name in candidates:
+        if name not in given and distinct(curves, [*given, *kept, name]) > distinct(curves, [*given, *kept]):
+            kept.append(name)
+    return kept
+
+
+def equals(cells: "pd.Series[str]", value: object) -> "pd.Series[bool]":
+    """Where a column has a value that a user typed, for whom 1 and 1.0 are the same."""
+    numbers = pd.to_numeric(cells, errors="coerce") == pd.to_numeric(str(value), errors="coerce")
+    is_named = cells.astype(str) == str(value)
+    return is_named if is_named.any() else numbers

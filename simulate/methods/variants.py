@@ -1,0 +1,88 @@
+"""Three published boosters, each written on `Boost`'s public choices as a user's own would be."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from simulate.core.arrays import Floats, floats
+from simulate.core.errors import InputError, require
+from simulate.core.power_law import as_law
+from simulate.core.score import Score
+from simulate.learners import Learner
+from simulate.losses import CappedExponential, Logistic, Loss
+from simulate.methods.boosting import NamedBoost
+from simulate.methods.loop import Round
+
+
+@dataclass(frozen=True)
+class MadaBoost(NamedBoost):
+    """AdaBoost's choice and step under the weights min(1, exp(−yf)), after Domingo and Watanabe (2000)."""
+
+    default_loss = CappedExponential()
+
+    def choose_weights(self, state: Round) -> Floats:
+        right = np.maximum(state.margin, 0.0)
+        return floats(np.exp(right.min() - right))
+
+    def choose_step(self, state: Round) -> float:
+        right, wrong = (float(state.weights @ (side * state.direction > 0)) for side in (1, -1))
+        return as_law(self.shrinkage)(state.n) * (math.log(max(right / wrong, 1.0)) / 2 if wrong else math.inf)
+
+    def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
+        super().check_parts(learner, loss, d)
+        if learner.facts(d).binary is False:
+            raise InputError("learner: madaboost needs ±1-valued base functions, such as learner=stump")
+
+
+@dataclass(frozen=True)
+class _LeastSquares(NamedBoost):
+    def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
+        super().check_parts(learner, loss, d)
+        learner.prepare_regression(np.zeros((1, d)), np.random.default_rng(0))
+
+
+@dataclass(frozen=True)
+class GentleAdaBoost(_LeastSquares):
+    """Adds the least-squares fit of y under the weights exp(−yf), after Friedman, Hastie and Tibshirani (2000)."""
+
+    def choose_base(self, state: Round) -> Score:
+        return state.regress(state.y, state.weights)
+
+    def choose_step(self, state: Round) -> float:
+        return as_law(self.shrinkage)(state.n)
+
+
+@dataclass(frozen=True)
+class NewtonLogitBoost(_LeastSquares):
+    """Friedman, Hastie and Tibshirani's LogitBoost. With p = 1/(1 + exp(−2f)), it adds half the least-squares fit of
+    z = (1{y = 1} − p)/(p(1−p)) under the weights p(1−p).
+
+    Parameters
+    ----------
+    max_response : the cap on |z|, or None for no cap.
+    """
+
+    max_response: float | None = 4.0
+    default_loss = Logistic()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.max_response is None or self.max_response > 0, "max_response", "positive", self.max_response)
+
+    def response(self, state: Round) -> tuple[Floats, Floats]:
+        """|z|, and p(1−p) with a floor that keeps an uncapped z finite."""
+        wrong = expit(-2 * state.margin)
+        variance = np.maximum(wrong * expit(2 * state.margin), 1e-24)
+        return np.minimum(wrong / variance, self.max_response or math.inf), variance
+
+    def choose_weights(self, state: Round) -> Floats:
+        return floats(np.multiply(*self.response(state)))
+
+    def choose_base(self, state: Round) -> Score:
+        size, variance = self.response(state)
+        return state.regress(state.y * size, state.mass * variance)
+
+    def choose_step(self, state: Round) -> float:
+        return as_law(self.shrinkage)(state.n) / 2

@@ -1,0 +1,233 @@
+"""Figures with a curve for each case and schedule."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from simulate.analysis.factors import PARTS, factors, telling
+from simulate.analysis.limit import Standing
+from simulate.methods import Knn
+from simulate.report import style
+from simulate.report.content import Evidence, Plot
+from simulate.report.layout import MAX_COLORS, Name, column, display, name_of
+from simulate.report.options import spelling
+
+CEILING = 30.0
+"""A φ-risk above this is off the scale, so that one exploding curve cannot flatten the others."""
+_AXES = {
+    "excess_risk": ("Excess risk", style.EXCESS),
+    "excess_phi_risk": ("Excess φ-risk", style.EXCESS_PHI),
+    "excess_clipped_phi_risk": ("Excess φ-risk of the clipped score", r"$R_\varphi(\pi_\lambda f) - R_\varphi^*$"),
+    "excess_brier": ("Excess Brier score", r"$\mathrm{E}(\hat p - \eta)^2$"),
+    "excess_cost_risk": ("Excess cost", r"$R_c(f) - R_c^*$"),
+}
+
+
+class Pens:
+    """Each curve's colour, marker and line, and the one legend entry for each."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        drawn, chosen = evidence.layout[evidence.layout["drawn"]], evidence.figures.colors
+        own = {spelling(value): color for value, color in chosen.items()} if isinstance(chosen, Mapping) else {}
+        self.colors: dict[Name, dict[str, Any]] = {}
+        for k, (name, value) in enumerate(drawn.drop_duplicates("color")[["color", "color_value"]].to_numpy()):
+            in_turn = chosen[k % len(chosen)] if chosen and not own else style.look(k)["color"]
+            self.colors[name] = style.look(k) | {"color": own.get(value, in_turn)}
+        self.lines = dict(zip(drawn["line"].unique(), style.LINES, strict=False))
+
+    def curves(self, ax: Axes, rows: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
+        """Each curve's rows and look."""
+        for (color, line), curve in rows.groupby(["color", "line"], sort=False):
+            assert isinstance(color, Name) and isinstance(line, Name)
+            ax.plot([], [], label=style.text(color), **self.colors[color])
+            yield curve, self.colors[color] | {"linestyle": self.lines[line]}
+        for line in rows["line"].unique() if len(self.lines) > 1 else ():
+            ax.plot([], [], label=style.text(line), color=style.INK, linestyle=self.lines[line])
+
+
+def _panelled(
+    rows: pd.DataFrame, draw: Callable[[Axes, pd.DataFrame], None], ylabel: str, scales: str = "xy"
+) -> Figure:
+    groups = list(rows.groupby("panel", sort=False))
+    figure, axes = style.panels(len(groups))
+    for ax, (name, panel) in zip(axes, groups, strict=True):
+        draw(ax, panel)
+        place: Any = ax.get_subplotspec()
+        style.log_axes(ax, "$n$", ylabel if place.is_first_col() else "", name, scales)
+    style.legend(figure)
+    return figure
+
+
+def axis_of(evidence: Evidence, metric: str) -> tuple[str, str]:
+    """A metric's title, and its label for an axis."""
+    own = next((m.label for case in evidence.cases for m in case.metrics if m.column == metric), "")
+    words = metric.replace("_", " ")
+    return _AXES.get(metric, (words.capitalize(), own or style.text(words)))
+
+
+def against_n(evidence: Evidence, metric: str) -> Iterator[Plot]:
+    title, label = axis_of(evidence, metric)
+    rows = evidence.placed(evidence.means(metric).query("replicates > 0"))
+    if rows.empty:
+        return
+    pens = Pens(evidence)
+    notes: list[str] = []
+    figure = _panelled(rows, lambda ax, panel: notes.extend(_means(ax, evidence, panel, metric, pens)), label)
+    caption = [f"The mean over replicates. {style.BANDS}", *dict.fromkeys(notes)]
+    if "phi" in metric and rows["loss"].nunique() > 1:
+        caption.append("Each curve is in its own loss, so heights are not comparable.")
+    if metric == "excess_clipped_phi_risk":
+        caption.append("The score is cut to ±λ, which leaves its 0-1 risk as it is.")
+    yield Plot(metric, title, figure, " ".join(caption))
+
+
+def _means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pens: Pens) -> Iterator[str]:
+    """Draw one panel, and say what a reader needs for it."""
+    ceiling = CEILING if (rows["mean"] <= CEILING).any() else 1e100
+    shown = rows[(rows["mean"] > 1e-15) & (rows["mean"] <= ceiling)]
+    heights = [*shown["mean"], *np.fmin(style.interval(shown), ceiling).ravel()]
+    for curve, look in pens.curves(ax, rows):
+        drawn = curve.assign(mean=curve["mean"].where(curve["mean"] > 1e-15).clip(upper=1e200))
+        style.band(ax, curve["n"], drawn.assign(se=drawn["se"].where(drawn["mean"] <= ceiling)), **look)
+        case, schedule = curve["case"].iloc[0], curve["schedule"].iloc[0]
+        for level, words, is_own in _levels(evidence, case, schedule, metric):
+            if level > 1e-9:
+                heights.append(level)
+                ax.axhline(level, color=look["color"] if is_own else "0.6", linestyle="--", linewidth=0.8, zorder=1)
+                ax.plot([], [], "--", color=style.INK if is_own else "0.6", linewidth=0.8, label=words)
+        limit = evidence.limits.get((case, schedule))
+        if limit and metric in limit.path and len(limit.path) > 1 and rows.groupby(["case", "schedule"]).ngroups <= 6:
+            ax.plot(
+                limit.path[metric].where(limit.path[metric] > 0), ":", color=look["color"], linewidth=1, scaley=False
+            )
+            ax.plot([], [], ":", color=style.INK, linewidth=1, label="the same t with unlimited data")
+        if (peak := curve["mean"].max()) > ceiling:
+            yield f"{evidence.name(case, schedule)} " + (f"reaches {peak:.1e}." if np.isfinite(peak) else "overflows.")
+    heights = [height for height in heights if height > 0] or [1e-3, 1.0]
+    ax.set(xscale="log", yscale="log", ylim=(min(heights) / 1.4, max(heights) * 1.3))
+    for curve, look in pens.curves(ax, rows) if len(shown) < len(rows) else ():
+        style.mark_off_scale(ax, curve["n"], curve["mean"], look["color"])
+        yield "Triangles on the frame mark values off the scale, zeros among them."
+
+
+def _levels(evidence: Evidence, case: str, schedule: str, metric: str) -> Iterator[tuple[float, str, bool]]:
+    """Known limits for a curve: the height, the label, and whether it is that curve's alone."""
+    limit = evidence.limits.get((case, schedule))
+    if limit and limit.standing is Standing.FLOOR and metric in ("excess_risk", "excess_phi_risk"):
+        yield limit.value if metric == "excess_risk" else limit.phi_value, "limit at $n = \\infty$", True
+    if not evidence.cases:
+        return
+    parts = evidence.case(case).parts
+    own = evidence.schedule(case, schedule)
+    is_nearest = ((own.alpha or 0) <= -1 and parts.distribution.d == 1) or parts.method == Knn(1)
+    if metric == "excess_risk" and is_nearest and parts.distribution.support is None:
+        yield (
+            parts.distribution.nearest_neighbour_risk - parts.distribution.bayes_risk,
+            "nearest-neighbour limit",
+            False,
+        )
+    references = evidence.tables.get("references", pd.DataFrame())
+    for found in (
+        references[references["case"] == case].to_dict("records") if metric in references and not limit else ()
+    ):
+        if found["kind"] == "span" and metric == "excess_phi_risk":
+            yield found[metric], "approximation error of the base class", False
+        elif found["kind"] == "ball" or (found["kind"] == "rounds" and found["rounds"] == own.rounds):
+            yield found[metric], "limit at $n = \\infty$", True
+
+
+def worst_replicate(evidence: Evidence) -> Iterator[Plot]:
+    rows = evidence.placed(evidence.means("excess_risk").query("replicates > 0"))
+    pens = Pens(evidence)
+
+    def draw(ax: Axes, panel: pd.DataFrame) -> None:
+        for curve, look in pens.curves(ax, panel):
+            ax.plot(curve["n"], curve["worst"].where(curve["worst"] > 0), **look)
+        if not (panel["worst"] > 0).any():
+            ax.set(ylim=(1e-3, 1), xlim=(panel["n"].min() / 2, panel["n"].max() * 2))
+
+    caption = "The largest excess risk among the replicates; a zero leaves a gap. A verdict is about the mean alone."
+    if len(rows):
+        yield Plot("worst_replicate", "The worst replicate", _panelled(rows, draw, f"largest {style.EXCESS}"), caption)
+
+
+def differences(evidence: Evidence, metric: str) -> Iterator[Plot]:
+    compared = evidence.comparisons[evidence.comparisons["metric"] == metric]
+    rows = evidence.placed(compared)
+    if rows.empty:
+        return
+    # A curve that meets several baselines gets a panel for each.
+    several = rows.groupby(["case", "schedule", "n"])["n"].transform("size").max() > 1
+    names = (
+        [evidence.name(*key) for key in zip(rows["baseline_case"], rows["baseline_schedule"], strict=True)]
+        if several
+        else []
+    )
+    rows = rows.assign(panel=column(Name(((f"against {name}", None),)) for name in names)) if several else rows
+    rows = rows[pd.factorize(rows["panel"])[0] < 12]
+    pens = Pens(evidence)
+
+    def draw(ax: Axes, panel: pd.DataFrame) -> None:
+        ax.axhline(0, color=style.INK, linewidth=0.7, zorder=1)
+        for curve, look in pens.curves(ax, panel):
+            ax.plot(curve["n"], curve["difference"], **look)
+            ax.fill_between(curve["n"], curve["low"], curve["high"], color=look["color"], alpha=0.2, linewidth=0)
+
+    title = axis_of(evidence, metric)[0]
+    kinds = {True: "from paired replicates", False: "by Welch's method, where samples are not shared"}
+    caption = (
+        f"Each curve less its baseline, so that below zero is better. Bands are pointwise 95% intervals, "
+        f"{' or '.join(kinds[bool(paired)] for paired in rows['paired'].unique())}."
+    )
+    name = "difference" + metric.removeprefix("excess").replace("_risk", "") * (metric != "excess_risk")
+    yield Plot(
+        name, f"{title} against the baseline", _panelled(rows, draw, "difference from the baseline", "x"), caption
+    )
+
+
+def against_numbers(evidence: Evidence) -> Iterator[Plot]:
+    """The rate and the last excess, against each number that a grid varies."""
+    curves, figures = evidence.curves, evidence.figures
+    for key in (name for name in factors(curves)[:-2] if name not in ("title", "seed", *PARTS)):
+        values = curves[key].dropna()
+        if values.nunique() < 2 or not all(type(value) in (int, float) for value in values):
+            continue
+        others = telling(curves, [name for name in factors(curves)[:-1] if name != key], [key])
+        named = curves.assign(
+            value=curves[key], group=column(name_of(row, others, figures) for row in curves.to_dict("records"))
+        )
+        rows = named[["case", "schedule", "value", "group"]].dropna().astype({"value": float})
+        rows = rows.merge(evidence.overall[["case", "schedule", "rate", "rate_low", "rate_high", "power_law"]])
+        rows = rows.merge(evidence.last("excess_risk"), on=["case", "schedule"]).sort_values("value", kind="stable")
+        figure, (rate, last) = style.panels(2)
+        looks = Pens(evidence).colors
+        for k, (name, group) in enumerate(list(rows.groupby("group", sort=False))[:MAX_COLORS]):
+            look = looks[name] if all(other in looks for other in rows["group"]) else style.look(k)  # type: ignore[index]
+            fitting = group["power_law"].astype(bool)
+            rate.plot(group["value"], group["rate"], markerfacecolor="white", **look)
+            rate.plot(group["value"][fitting], group["rate"][fitting], linestyle="", **look)
+            rate.vlines(
+                group["value"], group["rate_low"], group["rate_high"], color=look["color"], linewidth=0.8, zorder=1
+            )
+            style.band(
+                last,
+                group["value"],
+                group.assign(mean=group["mean"].where(group["mean"] > 0)),
+                style.text(name),
+                **look,
+            )
+        words = style.text(display(key, figures) if key in figures.labels else key.rpartition(".")[2].replace("_", " "))
+        scale = "x" * bool(values.min() > 0 and values.max() >= 8 * values.min())
+        style.log_axes(rate, words, "rate $b$ in $n^{-b}$", scales=scale)
+        style.log_axes(last, words, f"last {style.EXCESS}", scales=scale + "y" * bool((rows["mean"] > 0).any()))
+        style.legend(figure)
+        caption = (
+            "Left: minus the slope of the excess risk on log scales, with its 95% interval; a hollow marker says that "
+            "no power law fits, and a gap that there is no estimate. Right: the mean at each curve's largest n. "
+            f"{style.BANDS}"
+        )
+        yield Plot(f"against_{key}", f"Against {key}", figure, caption)

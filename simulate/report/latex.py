@@ -1,0 +1,129 @@
+"""Tables for a paper. They need the booktabs package and no other, and users' text in them stays text."""
+
+import math
+import unicodedata
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simulate.report import wording
+from simulate.report.content import Evidence
+from simulate.report.layout import Name
+
+LINE = 100
+"""About how many characters fit across a page."""
+_SYMBOLS = {
+    "ε": r"\varepsilon", "φ": r"\varphi", "ς": r"\varsigma", "ℓ": r"\ell", "·": r"\cdot", "−": "-", "√": r"\surd",
+    "→": r"\to", "∞": r"\infty", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx", "±": r"\pm", "×": r"\times",
+    "<": "<", ">": ">", "|": "|",
+}  # fmt: skip
+_ESCAPES = {
+    "\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "[": "{[}", "*": "{*}", '"': "''", "–": "--", "—": "---",
+    "‘": "`", "’": "'", "“": "``", "”": "''", "…": r"\dots{}", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "æ": r"\ae{}",
+    "ł": r"\l{}", "Ł": r"\L{}",
+    **{character: "\\" + character for character in "&%$#_{}"},
+    **{symbol: f"${command}$" for symbol, command in _SYMBOLS.items()},
+}  # fmt: skip
+_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
+)
+_CAPITALS = ["Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"]
+
+
+def _character(c: str) -> str:
+    if c in _ESCAPES or " " <= c <= "~" or c.isspace():
+        return _ESCAPES.get(c, " " if c.isspace() else c)
+    *kind, letter = unicodedata.name(c, "?").replace("LAMDA", "LAMBDA").split()
+    if kind == ["GREEK", "SMALL", "LETTER"]:
+        return "$o$" if letter == "OMICRON" else f"$\\{letter.lower()}$"
+    if kind == ["GREEK", "CAPITAL", "LETTER"]:
+        return (
+            f"$\\{letter.title()}$"
+            if letter.title() in _CAPITALS
+            else {"ETA": "H", "RHO": "P", "CHI": "X"}.get(letter, letter[0])
+        )
+    base, *marks = list(unicodedata.normalize("NFKD", c))
+    if kind[:1] in (["SUPERSCRIPT"], ["SUBSCRIPT"]) and (base.isalnum() or base == "−"):
+        return f"${'^' if kind[0] == 'SUPERSCRIPT' else '_'}{base.replace('−', '-')}$"
+    if base != c and len(marks) <= 1 and set(marks) <= set(_ACCENTS):
+        return f"\\{_ACCENTS[marks[0]]}{{{_character(base)}}}" if marks else _character(base)
+    return f"U+{ord(c):04X}"  # pdflatex has no glyph for it
+
+
+def escaped(label: object) -> str:
+    words = label.words if isinstance(label, Name) else [(unicodedata.normalize("NFC", str(label)), None)]
+    return ", ".join(tex or "".join(map(_character, plain)) for plain, tex in words)
+
+
+def _tabular(table: pd.DataFrame, aligned: str, heading: str) -> str:
+    body = table.style.hide(axis="index").to_latex(column_format=aligned, hrules=True)
+    return f"% {heading} It needs \\usepackage{{booktabs}}.\n{body}"
+
+
+def _rounded(mean: float, error: float) -> str:
+    """To the first digit of the error, or its first two if it starts with a 1."""
+    if not math.isfinite(mean) or abs(mean) >= 1e6:
+        return "" if math.isnan(mean) else "$>10^6$"
+    if not error > 1e-12:
+        return (
+            f"{round(mean, 10) + 0.0:.3g} (0)" if abs(mean) >= 1e-4 or abs(mean) < 1e-12 else f"{mean:.10f}".rstrip("0")
+        )
+    places = max(-math.floor(math.log10(error / 1.95)), 0)
+    return f"{round(mean, places) + 0.0:.{places}f} ({error:.{places}f})".replace("-", "$-$")
+
+
+def means_table(evidence: Evidence) -> str:
+    """The mean excess risk of each curve at as many sizes as fit, with the least of each panel and size in bold."""
+    rows = evidence.placed(evidence.means("excess_risk").query("replicates > 0"), every=True)
+    heading = "Mean excess risk (standard error); the least of each group and size is bold."
+    if rows.empty:
+        return f"% {heading} There are no results.\n"
+    rows["cell"] = [
+        _rounded(mean, error) if count > 1 else f"{mean:.3f}"
+        for mean, error, count in rows[["mean", "se", "replicates"]].to_numpy()
+    ]
+    rows["name"] = [color + line for color, line in zip(rows["color"], rows["line"], strict=True)]
+    sizes = np.unique(rows["n"])
+    room = LINE - sum(rows[name].map(str).str.len().max() + 3 for name in ("panel", "name"))
+    widths = rows.groupby("n")["cell"].agg(lambda cells: cells.str.len().max() + 2)
+    for count in range(min(len(sizes), 7), 0, -1):
+        shown = sizes[np.linspace(len(sizes) - 1, 0, count).round().astype(int)[::-1]]
+        if widths[shown].sum() <= room:
+            break
+    groups = rows.groupby(["panel", "n"], sort=False)["mean"]
+    is_best = (rows["mean"] <= groups.transform("min") + 1e-12) & (groups.transform("size") > 1)
+    rows["cell"] = rows["cell"].mask(is_best, r"\textbf{" + rows["cell"] + "}")
+    lines: list[list[str]] = []
+    for panel, group in rows.groupby("panel", sort=False):
+        for k, (name, curve) in enumerate(group.groupby("name", sort=False)):
+            first = "" if k else r"\midrule " * bool(lines) + escaped(panel)
+            lines.append([first, escaped(name), *curve.groupby("n")["cell"].first().reindex(shown, fill_value="")])
+    table = pd.DataFrame(lines, columns=[" ", "", *(f"$n = {_size(n)}$" for n in shown)])
+    table = table if table[" "].any() else table.drop(columns=" ")
+    return _tabular(table, "l" * (table.shape[1] - len(shown)) + "r" * len(shown), heading)
+
+
+def _size(n: int) -> str:
+    factor, _, power = wording.size(n).partition("e")
+    return (f"{factor} \\times " * (factor != "1") + f"10^{{{power}}}") if power else factor
+
+
+def verdicts_table(evidence: Evidence) -> str:
+    rows: list[Any] = list(evidence.overall.itertuples())
+    cells = {
+        " ": [escaped(evidence.name(row.case, row.schedule)) for row in rows],
+        "largest $n$": [f"${_size(row.n_max)}$" for row in rows],
+        "excess risk": [_rounded(row.mean, row.se) for row in rows],
+        "rate [95\\%]": [escaped(wording.rate(row).replace("-", "−")) if row.power_law else "" for row in rows],
+        "verdict": [row.verdict for row in rows],
+        "basis": [escaped(row.basis.replace("phi_", "φ-")) for row in rows],
+        "limit": [_rounded(row.limit, row.limit_error) if wording.limit(row) else "" for row in rows],
+    }
+    table = pd.DataFrame({name: column for name, column in cells.items() if any(column)})
+    aligned = "".join("l" if name in (" ", "verdict", "basis") else "r" for name in table)
+    return (
+        _tabular(table, aligned, "The overall verdicts.")
+        if rows
+        else "% There are no verdicts, since n does not vary.\n"
+    )

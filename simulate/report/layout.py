@@ -1,0 +1,108 @@
+"""Which curve goes in which panel and colour, and what each is called: the same in every figure and table."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from simulate.analysis.factors import PARTS, distinct, factors, telling
+from simulate.report.options import Figures, spelling
+from simulate.sweep.case import Schedule
+
+MAX_PANELS = 12
+MAX_COLORS = 10
+_NAMES = {
+    "adaboost": "AdaBoost", "logitboost": "LogitBoost", "l2boost": "L2Boost", "madaboost": "MadaBoost",
+    "real_adaboost": "Real AdaBoost", "gentle_adaboost": "Gentle AdaBoost", "newton_logitboost": "Newton LogitBoost",
+    "marginal_boost": "AdaBoost*", "boost": "boosting", "bounded_step": "bounded steps",
+    "l1_constrained": "ℓ1 constraint", "l1_penalized": "ℓ1 penalty", "svm": "SVM", "ls_svm": "LS-SVM", "knn": "k-NN",
+    "neural_net": "neural network", "random_forest": "random forest", "mease_wyner": "Mease–Wyner",
+    "long_servedio": "Long–Servedio", "tsybakov": "Tsybakov", "ripley": "Ripley", "nested_spheres": "nested spheres",
+    "pure_noise": "pure noise", "label_noise": "label noise", "gaussian_mixture": "Gaussian mixture",
+    "finite_support": "finite support", "from_data": "fitted to data", "exact_tree": "exact tree",
+    "half_space": "half-space", "real_stump": "real-valued stump", "truncated_quadratic": "truncated quadratic",
+    "capped_exponential": "capped exponential", "cv": "cross-validation",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Name:
+    """Words, each as plain text and, if it is a formula of ours, as TeX."""
+
+    words: tuple[tuple[str, str | None], ...] = ()
+
+    def __str__(self) -> str:
+        return ", ".join(plain for plain, _ in self.words)
+
+    def __add__(self, other: "Name") -> "Name":
+        return Name(tuple(dict.fromkeys(self.words + other.words)))
+
+
+def display(value: object, figures: Figures) -> str:
+    labels = {spelling(key): str(text) for key, text in figures.labels.items()}
+    return labels.get(spelling(value), _NAMES.get(spelling(value), spelling(value)))
+
+
+def name_of(curve: Mapping[Any, Any], names: Sequence[str], figures: Figures) -> Name:
+    """A curve's values of some factors. A grid's key is named too, as in d = 2."""
+    labelled = set(map(spelling, figures.labels))
+    words: list[tuple[str, str | None]] = []
+    for name, value in ((name, curve[name]) for name in names if pd.notna(curve[name]) and curve[name] != ""):
+        if name == "schedule" and value not in labelled:
+            power = None if pd.isna(curve["alpha"]) else Schedule.power(curve["alpha"])
+            tex = curve.get("mathematics") or (power.mathematics if power and power.label == value else None)
+            words.append((display(value, figures), tex))
+        elif name in (*PARTS, "title", "case", "schedule") or (isinstance(value, str) and "." not in name):
+            words.append((display(value, figures), None))
+        else:
+            key = display(name, figures) if name in labelled else name.rpartition(".")[2].replace("_", " ")
+            words.append(
+                (display(value, figures) if spelling(value) in labelled else f"{key} = {spelling(value)}", None)
+            )
+    return Name(tuple(words))
+
+
+def column(names: Iterable[Name]) -> Any:
+    """As a DataFrame takes them."""
+    return list(names)
+
+
+def arranged(curves: pd.DataFrame, figures: Figures) -> pd.DataFrame:
+    """The curves in drawing order, each with the `Name`s of its `panel`, `color` and `line`.
+
+    `color_value` is the value that a user's own colour is looked up by, and `drawn` is false for those left over.
+    """
+    color, panel, line = _roles(curves, figures)
+    places = {spelling(value): k for k, value in enumerate(figures.order)}
+    rows = curves.to_dict("records")
+    ranks = [tuple(places.get(spelling(row[name]), len(places)) for name in (*panel, *color, *line)) for row in rows]
+    table = curves.assign(
+        **{
+            role: column(name_of(row, names, figures) for row in rows)
+            for role, names in (("panel", panel), ("color", color), ("line", line))
+        },
+        color_value=[spelling(row[color[0]]) for row in rows],
+    ).iloc[sorted(range(len(rows)), key=ranks.__getitem__)]
+    numbers = {role: pd.factorize(table[role])[0] for role in ("panel", "color", "line")}
+    own_colors = table.groupby(numbers["panel"])["color"].transform(lambda names: pd.factorize(names)[0])
+    return table.assign(drawn=(numbers["panel"] < MAX_PANELS) & (own_colors < MAX_COLORS) & (numbers["line"] < 4))
+
+
+def _roles(curves: pd.DataFrame, figures: Figures) -> tuple[list[str], list[str], list[str]]:
+    """The factors that colours, panels and styles of line follow."""
+    every = factors(curves)
+    color, panel = ([] if name is None else [name] for name in (figures.color, figures.panel))
+    if not color and not panel:
+        if curves["case"].duplicated().any():
+            color = ["schedule"]
+        else:
+            panel = telling(curves, [name for name in every if name.partition(".")[0] == "distribution"])
+            if distinct(curves, panel) == len(curves) <= MAX_COLORS // 2:
+                panel = []
+    if not color:
+        color = telling(curves, every, panel) or ["schedule" if distinct(curves, ["method"]) == 1 else "method"]
+    elif not panel:
+        # A method without rounds has a schedule of its own, and still needs its panel.
+        panel = telling(curves, [name for name in every if name not in color], [] if color == ["schedule"] else color)
+    return color, panel, telling(curves, every, [*color, *panel])

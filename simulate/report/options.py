@@ -1,0 +1,115 @@
+"""What users choose about a report. None of it needs a refit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+
+from simulate.analysis.compare import pairings
+from simulate.analysis.factors import factors
+from simulate.core.errors import InputError, require, suggest
+from simulate.core.typed import checked
+
+WIDTHS = {"one": 3.3, "two": 6.9}
+
+
+@dataclass(frozen=True)
+class Figures:
+    """How the figures look.
+
+    Parameters
+    ----------
+    color, panel : the factor that each follows: a column such as "method", "schedule" or "distribution.d". Any
+        factor that is left over takes the other's place or, if both are given, sets the style of the line.
+    labels : text to show for a factor's value, or for the name of a grid's key.
+    order : values, in the order in which to draw them; the rest follow.
+    colors : a colour for some values, or a list of colours to use in turn.
+    width : "one" column (3.3 inches), "two" (6.9), or a number of inches.
+    font_size : in points.
+    """
+
+    color: str | None = None
+    panel: str | None = None
+    labels: Mapping[Any, Any] = field(default_factory=dict)
+    order: tuple[Any, ...] = ()
+    colors: Any = field(default_factory=dict)
+    width: str | float | None = None
+    font_size: float = 8.5
+
+    def __post_init__(self) -> None:
+        is_inches = isinstance(self.width, int | float) and 2.5 <= self.width <= 30
+        require(is_inches or self.width in (None, *WIDTHS), "width", "one, two, or 2.5 to 30 inches", self.width)
+        require(
+            isinstance(self.font_size, int | float) and 4 <= self.font_size <= 24,
+            "font_size",
+            "from 4 to 24",
+            self.font_size,
+        )
+        require(self.color is None or self.color != self.panel, "panel", "another factor than color", self.panel)
+        require(isinstance(self.labels, Mapping), "labels", "a mapping from values to text", self.labels)
+        require(isinstance(self.order, list | tuple), "order", "a list of values", self.order)
+        require(isinstance(self.colors, Mapping | list | tuple), "colors", "a mapping or a list", self.colors)
+        for color in self.colors.values() if isinstance(self.colors, Mapping) else self.colors:
+            from matplotlib.colors import is_color_like
+
+            require(is_color_like(color), "colors", "colours such as 'black' or '#0072b2'", color)
+
+    @property
+    def inches(self) -> float | None:
+        return WIDTHS[self.width] if isinstance(self.width, str) else self.width
+
+    def check(self, curves: pd.DataFrame) -> None:
+        known = [name for name in factors(curves) if name != "title"]
+        for key in ("color", "panel"):
+            if getattr(self, key) not in (None, *known):
+                raise InputError(
+                    f"figures.{key}: there is no factor {getattr(self, key)}. {suggest(str(getattr(self, key)), known)}"
+                )
+
+    def unused(self, curves: pd.DataFrame) -> list[str]:
+        """The values in `order` and `colors` that no curve has."""
+        values = {spelling(value) for name in factors(curves) for value in curves[name].dropna()}
+        named = [*self.order, *(self.colors if isinstance(self.colors, Mapping) else ())]
+        return [spelling(value) for value in named if spelling(value) not in values]
+
+
+def spelling(value: object) -> str:
+    """A factor's value as users type it."""
+    return f"{value:.14g}" if isinstance(value, float) else str(value)
+
+
+@dataclass(frozen=True)
+class Questions:
+    """What a report compares, and how it draws."""
+
+    baseline: Mapping[str, Any] = field(default_factory=dict)
+    targets: Sequence[float] = ()
+    figures: Figures = field(default_factory=Figures)
+
+    @classmethod
+    def of(cls, baseline: Any, target: Any, figures: Any) -> "Questions":
+        require(
+            isinstance(baseline, Mapping | None),
+            "baseline",
+            'a column with a value, such as {"method": "adaboost"}',
+            baseline,
+        )
+        require(isinstance(figures, Figures | Mapping | None), "figures", "a Figures object or a mapping", figures)
+        targets = checked(target, tuple[float, ...] | None, "target") or ((0.01,) if baseline else ())
+        require(all(0 < value < 1 for value in targets), "target", "excess risks between 0 and 1", target)
+        return cls(
+            dict(baseline or {}),
+            targets,
+            figures if isinstance(figures, Figures) else changed(Figures(), figures or {}),
+        )
+
+    def check(self, curves: pd.DataFrame) -> None:
+        pairings(curves, self.baseline)
+        self.figures.check(curves)
+
+
+def changed(figures: Figures, options: Mapping[str, Any]) -> Figures:
+    for name in set(options) - set(vars(figures)):
+        raise InputError(f"figures.{name} is not a key. {suggest(name, vars(figures))}")
+    return replace(figures, **options)

@@ -1,0 +1,59 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from simulate.core import InputError
+from simulate.distributions import FromData, Threenorm, Twonorm
+from simulate.risk import evaluate
+from simulate.study import check_distribution
+
+
+def table(P, n, seed=0):
+    X, y = P.sample(n, seed)
+    return pd.DataFrame(X).add_prefix("x").assign(outcome=np.where(y > 0, "sick", "healthy"))
+
+
+def test_a_known_mixture_is_recovered():
+    truth = Threenorm(2)
+    P = FromData(table(truth, 4000), "outcome")
+    assert sorted(part.label for part in P.components) == [-1, 1, 1] and P.classes == ["healthy", "sick"]
+    assert P.bayes_risk == pytest.approx(truth.bayes_risk, abs=0.015)
+    assert evaluate(truth, lambda X: P.eta(X) - 0.5).excess_risk < 0.003
+
+
+def test_awkward_columns_work_and_are_named():
+    rows = table(Twonorm(3), 300)
+    rows = rows.assign(one=1.0, total=rows["x0"] + 2 * rows["x1"], flag=rows["x2"] > 0, id=range(300))
+    P = FromData(rows, "Outcome")
+    remarks = " ".join(P.remarks(1))
+    assert P.features == ["x0", "x1", "x2", "flag"] and 0.005 < P.bayes_risk < 0.06
+    assert all(words in remarks for words in ("constant: one", "columns: total", "values: flag", "labels: id", "model"))
+    wide = FromData(table(Twonorm(40), 20), "outcome")
+    assert wide.d == 40
+    check_distribution(wide)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"outcome": ["a", "b", "c"] * 10}, "two labels"),
+        ({"outcome": ["a"] * 28 + ["b"] * 2}, "each class needs"),
+        ({"city": "Oslo"}, "column city"),
+        ({"x0": np.nan}, None),
+    ],
+)
+def test_bad_tables_are_refused_by_name(change, message):
+    rows = table(Twonorm(2), 30).assign(**change)
+    rows.loc[0, "x0"] = 1.0
+    with pytest.raises(InputError, match=message or "column x0: .* missing"):
+        FromData(rows, "outcome")
+
+
+def test_the_report_sets_the_real_error_beside_the_simulated_one(sweep):
+    table(Twonorm(3), 400).to_csv("t.csv")
+    outcome = sweep(
+        "distribution=from_data", "distribution.path=t.csv", "distribution.label=outcome", "sweep.rounds=[]"
+    )
+    means = outcome.tables["likeness"][["real", "simulated"]].mean()
+    assert 0.0228 < means["simulated"] == pytest.approx(means["real"], abs=0.03)
+    assert "on the real rows" in outcome.findings[-1] and "that of a model" in " ".join(outcome.notices)

@@ -1,0 +1,95 @@
+"""Verdicts that rest on a computed limit, what to run next, and settling."""
+
+import shlex
+
+import pytest
+
+from simulate import distributions as D
+from simulate.core import InputError
+from simulate.learners import Tree
+from simulate.methods import Knn
+from simulate.study import Serial, Settle, Setup, Study
+from simulate.sweep.standard import TrueRisk
+
+QUICK = {"executor": Serial(), "standard_figures": False, "measurements": [TrueRisk(points=1024)]}
+SIZES = [32, 64, 128, 256, 512, 1024]
+
+
+def overall(P, method=None, n=(32, 64), replicates=2, **sweep):
+    return Study(P, method, n, replicates=replicates, **QUICK, **sweep).run().overall.iloc[0]
+
+
+@pytest.mark.parametrize(
+    ("P", "sweep", "height", "tolerance"),
+    [
+        (D.Disc(), {}, 0.032, 0.002),
+        (D.Twonorm(5), {"rounds": [50]}, 0.004, 0.0007),
+        (D.Triangle(), {"rounds": [1]}, 3 / 16, 1e-5),
+        (D.Stripes(4), {"rounds": [1]}, 0.2, 1e-3),
+    ],
+    ids=str,
+)
+def test_a_floor_decides_while_the_curve_still_falls(P, sweep, height, tolerance):
+    row = overall(P, **sweep)
+    assert (row["verdict"], row["basis"]) == ("plateau", "limit") and row["limit"] == pytest.approx(
+        height, abs=tolerance
+    )
+
+
+@pytest.mark.parametrize(("P", "sweep"), [(D.MeaseWyner(2, 2), {}), (D.Stripes(2), {"rounds": [1]})], ids=str)
+def test_no_floor_is_claimed_where_there_is_none(P, sweep):
+    row = overall(P, n=SIZES, replicates=16, **sweep)
+    assert row["verdict"] != "plateau" and row["limit"] <= 2 * row["limit_error"] + 1e-4
+
+
+def test_there_is_no_limit_for_a_black_box_an_infinite_class_or_too_many_rounds():
+    for method, sweep in ((Knn(), {}), (Setup(learner=Tree("all")), {}), (None, {"alpha": [0]})):
+        assert overall(D.Triangle(), method, **sweep)[["limit", "limit_error"]].isna().all()
+
+
+def test_a_pause_is_no_plateau_though_a_fixed_t_at_its_height_is():
+    study = Study(
+        n=[4**5, 4**6], large_n=[4**k for k in range(7, 14)], alpha=[0.75], rounds=[30], replicates=12, **QUICK
+    )
+    rows = study.run().overall.set_index("schedule")
+    assert rows["mean"].between(0.0018, 0.0034).all() and set(rows["basis"]) == {"limit"}
+    assert rows["verdict"].to_dict() == {"t = n^0.25": "converging", "t = 30": "plateau"}
+    assert rows.loc["t = n^0.25", "held_back_by"] == "rounds"
+
+
+def test_next_can_be_pasted_and_keeps_what_was_computed(sweep):
+    words = ["method=adaboost,knn", "method.k=1", "sweep.rounds=[]", "measurements.risk.points=256"]
+    row = sweep(*words).overall.set_index("method").loc["knn"]
+    grown = sweep(*words, *shlex.split(row["next"]))
+    assert "needs" in row["reason"] and "needs" not in grown.overall["reason"].item()
+    assert grown.computed == len(grown.results) - 12
+
+
+def test_settling_grows_only_the_undecided_and_resumes(home):
+    cases = {"short": Setup(n=[32, 64], replicates=4), "enough": Setup(distribution=D.Disc(), n=[32, 64], replicates=2)}
+    study = Study(cases=cases, settle=1, **QUICK)
+    outcome = study.run("out")
+    assert outcome.overall["verdict"].tolist() == ["converging", "plateau"]
+    assert outcome.results.groupby("case")["sampling"].nunique().to_dict() == {"enough": 1, "short": 2}
+    again = study.run("out")
+    assert (
+        again.computed == 0
+        and again.results.equals(outcome.results)
+        and study.report("out").results.equals(outcome.results)
+    )
+
+
+def test_settling_goes_on_until_the_limit_is_below_a_bound():
+    row = overall(D.Tsybakov(), n=SIZES, replicates=16, settle=Settle(1, below=0.001))
+    assert row["verdict"] == "converging" and row["floor_high"] < 0.001 and row["n_max"] > 1024
+
+
+def test_a_budget_that_ends_says_what_is_known():
+    outcome = Study(None, Knn(), [32, 64], replicates=2, settle=1e-6, **QUICK).run()
+    assert (
+        outcome.ok
+        and "budget ended" in " ".join(outcome.notices)
+        and outcome.overall["next"].item().startswith("n=[32")
+    )
+    with pytest.raises(InputError, match="leave out shard"):
+        Study(settle=1, shard="0/2").run("out")
