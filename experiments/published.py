@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
+from simulate.experiments.measures.rounding import PlainLogitBoost
 
 from simulate.distributions import Distribution, LongServedio, MeaseWyner, NestedSpheres
 from simulate.learners import Columns, Learner, RealStump, Stump, Tree
@@ -119,10 +120,12 @@ def mease_wyner(evidence: Evidence) -> Iterator[Item]:
         Claim("Error of 1,000 depth-3 trees", 0.246, source, "trees", 1000, runs=100, tested=1000),
         Claim("Stumps' error less the trees'", 0.031, source, "stumps", 1000, runs=100, tested=1000, minus="trees"),
         Claim("LogitBoost's error less the trees'", 0.031, source, "logitboost", 1000, 100, 1000, minus="trees"),
+        Claim("The same, with 1 − p by subtraction", 0.031, source, "plain_logitboost", 1000, 100, 1000, minus="trees"),
         Claim("Error of 1-NN", 0.376, source, "1-NN", None, runs=100, tested=1000),
     ]
     cases = {"trees": (AdaBoost(), Tree(max_depth=3)), "stumps": (AdaBoost(), Tree(max_depth=1))}
     others = {"1-NN": (Knn(1), None), "logitboost": (NewtonLogitBoost(max_response=None), Tree(max_depth=3))}
+    others["plain_logitboost"] = PlainLogitBoost(), Tree(max_depth=3)
     return _reproduced(evidence, Setting(MeaseWyner(), 200, {**cases, **others}), claims)
 
 

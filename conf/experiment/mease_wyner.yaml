@@ -18,6 +18,11 @@ cases:
     method: {name: newton_logitboost, max_response: null}
     learner: {name: tree, max_depth: 3}
     sweep: {replicates: 100}
+  plain_logitboost:
+    added: true
+    method: {_target_: simulate.experiments.measures.rounding.PlainLogitBoost}
+    learner: {name: tree, max_depth: 3}
+    sweep: {replicates: 100}
   capped_logitboost: {added: true, method: newton_logitboost, learner: {name: tree, max_depth: 3}, sweep: {replicates: 100}}
 figures:
   labels:
@@ -25,4 +30,5 @@ figures:
     stumps: AdaBoost, Gini stumps
     exact_stumps: AdaBoost, exact stumps
     logitboost: Newton LogitBoost, trees
+    plain_logitboost: Newton LogitBoost, trees, 1 − p by subtraction
     capped_logitboost: Newton LogitBoost, trees, |z| ≤ 4

@@ -62,7 +62,7 @@ def limit_of(rows: pd.DataFrame, outlook: Outlook, *, is_dense: bool) -> Limit |
         standing = Standing.FLOOR
     elif is_fixed:  # only the grain of the cloud may be left, and it must shrink with the cloud
         is_grain = value <= GRAIN / outlook.fine.size and value <= (value + by_cloud) / math.sqrt(COARSER) + 1e-12
-        standing = Standing.ZERO if is_grain else Standing.UNCLEAR
+        standing = Standing.ZERO if is_grain or value <= 2 / outlook.fine.size else Standing.UNCLEAR
     else:
         standing = Standing.ZERO if is_dense or value <= error + 1e-12 else Standing.UNCLEAR
     means = {

@@ -50,7 +50,8 @@ class Judgement:
 
     Attributes
     ----------
-    verdict, reason : converging, plateau, diverging or inconclusive, on the range `n_min` to `n_max`, and why.
+    verdict, reason : converging, plateau, diverging or inconclusive, and why.
+    n_min, n_max : the range that it is about.
     rate, rate_low, rate_high : minus the slope on log scales, with a 95% interval.
     power_law : whether a power law fits the sizes that the rate is from. If not, the slope is no rate.
     floor_high : an upper bound on the limit: at 95% under the model c + A·n^−b, or from a computed limit.

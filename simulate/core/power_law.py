@@ -9,7 +9,12 @@ from simulate.core.errors import require
 
 @dataclass(frozen=True)
 class PowerLaw:
-    """scale · n^exponent · (ln n)^log_exponent."""
+    """scale · n^exponent · (ln n)^log_exponent.
+
+    Parameters
+    ----------
+    scale, exponent, log_exponent : a positive factor, and the powers of n and of ln n.
+    """
 
     scale: float = 1.0
     exponent: float = 0.0

@@ -56,7 +56,14 @@ def _cell(x: Floats, cells: int) -> Floats:
 
 @dataclass(frozen=True)
 class Checkerboard(_NoisyRegion):
-    """`cells` squares a side, with η = 1−q on those of the origin's colour and q on the others."""
+    """`cells` squares a side, with η = 1−q on those of the origin's colour and q on the others.
+
+    Parameters
+    ----------
+    cells : along each side.
+    d : the dimension.
+    noise : q, from 0 to ½.
+    """
 
     cells: int = 2
     d: int = 2
@@ -84,7 +91,14 @@ class Checkerboard(_NoisyRegion):
 
 @dataclass(frozen=True)
 class Stripes(_NoisyRegion):
-    """Bands across the first coordinate, with η = 1−q and q in turn."""
+    """Bands across the first coordinate, with η = 1−q and q in turn.
+
+    Parameters
+    ----------
+    stripes : how many bands.
+    d : the dimension.
+    noise : q, from 0 to ½.
+    """
 
     stripes: int = 4
     d: int = 2
@@ -109,7 +123,13 @@ class Stripes(_NoisyRegion):
 
 @dataclass(frozen=True)
 class Disc(_NoisyRegion):
-    """η = 1−q on a disc in the middle of the unit square, and q around it."""
+    """η = 1−q on a disc in the middle of the unit square, and q around it.
+
+    Parameters
+    ----------
+    radius : at most ½.
+    noise : q, from 0 to ½.
+    """
 
     radius: float = 0.4
     noise: float = 0.1
@@ -153,7 +173,14 @@ class Disc(_NoisyRegion):
 
 @dataclass(frozen=True)
 class MeaseWyner(_NoisyRegion):
-    """η = q + (1−2q)·1{x₁+…+x_J > J/2}, with J = `relevant`."""
+    """η = q + (1−2q)·1{x₁+…+x_J > J/2}, with J = `relevant`.
+
+    Parameters
+    ----------
+    d : the dimension.
+    relevant : J, the number of coordinates that matter.
+    noise : q, from 0 to ½.
+    """
 
     d: int = 20
     relevant: int = 5
@@ -173,7 +200,13 @@ class MeaseWyner(_NoisyRegion):
 
 @dataclass(frozen=True)
 class PureNoise(UnitCube):
-    """Y does not depend on X: η = `p` everywhere."""
+    """Y does not depend on X: η = `p` everywhere.
+
+    Parameters
+    ----------
+    p : P(Y = 1).
+    d : the dimension.
+    """
 
     p: float = 0.3
     d: int = 1

@@ -23,6 +23,11 @@ class FiniteSupport(Distribution):
     """X is one of `points`, with probabilities proportional to `mass`, and `eta` gives η at each.
 
     A point that is listed twice is one point, whose η is the mass-weighted mean of its entries.
+
+    Parameters
+    ----------
+    points : of shape (k, d), or a flat list on the line.
+    eta, mass : a value for each point; by default the masses are equal.
     """
 
     uniforms = 1
@@ -118,7 +123,12 @@ def _long_servedio() -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True)
 class LongServedio(Distribution):
-    """21 features ±1 whose majority is the label, which then flips with probability `noise`."""
+    """21 features ±1 whose majority is the label, which then flips with probability `noise`.
+
+    Parameters
+    ----------
+    noise : q, from 0 to ½.
+    """
 
     noise: float = 0.1
     d = 21

@@ -16,7 +16,14 @@ from simulate.distributions.products import Normal, Product
 
 @dataclass(frozen=True)
 class Gaussian:
-    """One component. `covariance` is a variance, one variance per coordinate, or a matrix."""
+    """One component. `covariance` is a variance, one variance per coordinate, or a matrix.
+
+    Parameters
+    ----------
+    label : 1 or −1.
+    mean, covariance : of X in this component.
+    weight : its share, before the weights are scaled to sum to 1.
+    """
 
     label: int
     mean: tuple[float, ...]
@@ -104,7 +111,12 @@ class Mixture(Distribution):
 
 @dataclass(frozen=True)
 class GaussianMixture(Mixture):
-    """Any labelled Gaussian components; their weights are scaled to sum to 1."""
+    """Any labelled Gaussian components; their weights are scaled to sum to 1.
+
+    Parameters
+    ----------
+    components : `Gaussian`s of one dimension and both labels.
+    """
 
     components: tuple[Gaussian, ...]
 

@@ -15,7 +15,12 @@ from simulate.distributions.products import Piecewise, Product, Shape
 
 @dataclass(frozen=True)
 class Triangle(UnitCube):
-    """η(x) = 2 min({kx}, 1−{kx}) with k = `periods`, so that η(X) is uniform."""
+    """η(x) = 2 min({kx}, 1−{kx}) with k = `periods`, so that η(X) is uniform.
+
+    Parameters
+    ----------
+    periods : k, the number of peaks.
+    """
 
     periods: int = 2
     d = 1
@@ -46,7 +51,12 @@ class Triangle(UnitCube):
 
 @dataclass(frozen=True)
 class Tsybakov(UnitCube):
-    """η(x) = ½ + ½ sign(2x−1) |2x−1|^p; the noise exponent is 1/p."""
+    """η(x) = ½ + ½ sign(2x−1) |2x−1|^p; the noise exponent is 1/p.
+
+    Parameters
+    ----------
+    p : the larger, the longer η stays near ½.
+    """
 
     p: float = 1.0
     d = 1

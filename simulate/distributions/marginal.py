@@ -15,6 +15,12 @@ class MarginalEta(Distribution):
 
     `marginal` is a frozen scipy.stats law: a univariate one for d independent coordinates, a list with one
     for each coordinate, or a multivariate one. Without it, X is uniform on the unit cube.
+
+    Parameters
+    ----------
+    eta : a function from X to n probabilities.
+    marginal : the law of X.
+    d : the dimension, where `marginal` does not give it.
     """
 
     def __init__(self, eta: Callable[[Floats], Floats], marginal: Any = None, d: int | None = None) -> None:

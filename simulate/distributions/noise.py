@@ -17,7 +17,13 @@ from simulate.distributions.products import Product
 
 @dataclass(frozen=True)
 class LabelNoise(Distribution):
-    """`base` with each label flipped with probability q = `noise`: η becomes q + (1−2q)η."""
+    """`base` with each label flipped with probability q = `noise`: η becomes q + (1−2q)η.
+
+    Parameters
+    ----------
+    base : any distribution.
+    noise : q, from 0 to ½.
+    """
 
     base: Distribution
     noise: float = 0.1

@@ -28,7 +28,12 @@ class _Breiman(Mixture):
 
 @dataclass(frozen=True)
 class Twonorm(_Breiman):
-    """N(±a·1, I) with a = 2/√d."""
+    """N(±a·1, I) with a = 2/√d.
+
+    Parameters
+    ----------
+    d : the dimension.
+    """
 
     bayes_risk = float(ndtr(-2))
     exponential_risk = math.exp(-2)
@@ -40,7 +45,12 @@ class Twonorm(_Breiman):
 
 @dataclass(frozen=True)
 class Threenorm(_Breiman):
-    """+1: an equal mix of N(±a·1, I); −1: N((a, −a, a, …), I); a = 2/√d."""
+    """+1: an equal mix of N(±a·1, I); −1: N((a, −a, a, …), I); a = 2/√d.
+
+    Parameters
+    ----------
+    d : the dimension.
+    """
 
     @property
     def is_additive(self) -> bool:
@@ -56,7 +66,13 @@ class Threenorm(_Breiman):
 
 @dataclass(frozen=True)
 class Ringnorm(_Breiman):
-    """+1: N(0, 4I); −1: N(a·1, I) with a = `shift`/√d. Some sources use a shift of 2."""
+    """+1: N(0, 4I); −1: N(a·1, I) with a = `shift`/√d. Some sources use a shift of 2.
+
+    Parameters
+    ----------
+    d : the dimension.
+    shift : the length of the narrow class's mean.
+    """
 
     shift: float = 1.0
     is_additive = True
@@ -95,7 +111,12 @@ class Ripley(Mixture):
 
 @dataclass(frozen=True)
 class NestedSpheres(Distribution):
-    """X ~ N(0, I), and Y = 1 where ‖X‖² exceeds its median."""
+    """X ~ N(0, I), and Y = 1 where ‖X‖² exceeds its median.
+
+    Parameters
+    ----------
+    d : the dimension.
+    """
 
     d: int = 10
     is_additive = True

@@ -72,6 +72,7 @@ class Study:
     shard : "I/K" runs one part of the work.
     verify : whether to repeat a stored task of your own code before its rows are reused.
     limits : `Limits`, to raise the guards against a slip of the keyboard.
+    invocation : set by the command line, for the commands that a report prints.
     """
 
     def __init__(

@@ -26,21 +26,24 @@ Regression: TypeAlias = Callable[[Floats, Floats], Score]
 
 @dataclass(frozen=True)
 class Facts:
-    """What theory needs to know of a base class in a given dimension. None means unknown."""
+    """What theory needs to know of a base class in a given dimension. None means unknown.
+
+    Parameters
+    ----------
+    exact : the search finds a true maximiser of the edge.
+    binary, finite_vc : every h is ±1-valued; F has finite VC dimension.
+    universal : the span of F is dense for every distribution.
+    additive, has_stumps : its span is the sums of functions of one coordinate; it holds every stump.
+    counts : the search gives the same h if equal points with one label are merged and their weights added.
+    """
 
     exact: bool = False
-    """The search finds a true maximiser of the edge."""
     binary: bool | None = None
-    """Every h is ±1-valued."""
     finite_vc: bool | None = None
     universal: bool | None = None
-    """The span of F is dense for every distribution."""
     additive: bool = False
-    """The span of F is the sums of functions of one coordinate."""
     counts: bool = False
-    """The search gives the same h if equal points with one label are merged, and their weights added."""
     has_stumps: bool = False
-    """F holds every stump."""
 
 
 class Hypotheses(Protocol):

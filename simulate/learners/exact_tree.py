@@ -20,6 +20,10 @@ class ExactTree(TreeLearner):
 
     Greedy trees stall at chance on XOR-like problems, where no first split helps by itself. Ties go to
     the lowest root feature, then to the lowest root threshold.
+
+    Parameters
+    ----------
+    max_leaves, max_depth : 3 and 2 are the only values.
     """
 
     max_leaves: int | None = None

@@ -67,7 +67,12 @@ def checked(recipe: Recipe, n: int, key: str) -> Any:
 @dataclass(frozen=True)
 class SklearnLearner(Learner):
     """Any classifier whose `fit` takes `sample_weight`. The weights that it gets have mean 1, and each round
-    gives it a new seed."""
+    gives it a new seed.
+
+    Parameters
+    ----------
+    estimator : a recipe, as YAML gives it. A `Setup` takes the classifier itself.
+    """
 
     estimator: Recipe
 

@@ -18,7 +18,13 @@ from simulate.losses.search import Envelope, conditional_risk, golden_section, l
 
 @dataclass(frozen=True, eq=False)
 class TightExample:
-    """A distribution on two points and a score on them, for which the ψ bound is an equality."""
+    """A distribution on two points and a score on them, for which the ψ bound is an equality.
+
+    Attributes
+    ----------
+    mass, eta, score : at each of the two points.
+    excess_risk, excess_phi_risk : θ and ψ(θ).
+    """
 
     mass: Floats
     eta: Floats

@@ -189,7 +189,12 @@ class _Squared(_Convex):
 
 @dataclass(frozen=True)
 class Quadratic(_Squared):
-    """φ(a) = (m−a)², with m = `target`."""
+    """φ(a) = (m−a)², with m = `target`.
+
+    Parameters
+    ----------
+    target : m.
+    """
 
     def second_derivative(self, margin: Floats) -> Floats:
         return np.full(np.shape(margin), 2.0)
@@ -200,7 +205,12 @@ class Quadratic(_Squared):
 
 @dataclass(frozen=True)
 class TruncatedQuadratic(_Squared):
-    """φ(a) = max(0, m−a)², with m = `target`."""
+    """φ(a) = max(0, m−a)², with m = `target`.
+
+    Parameters
+    ----------
+    target : m.
+    """
 
     def _shortfall(self, margin: Floats) -> Floats:
         return np.maximum(self.target - floats(margin), 0.0)

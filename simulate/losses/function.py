@@ -12,7 +12,12 @@ from simulate.losses.base import Loss
 
 @dataclass(frozen=True)
 class FunctionLoss(Loss):
-    """The loss φ = `phi`, with everything else derived numerically."""
+    """The loss φ = `phi`, with everything else derived numerically.
+
+    Parameters
+    ----------
+    phi, search_range : as for `from_function`.
+    """
 
     phi: Callable[[Floats], Floats]
     search_range: float = 1e9
@@ -43,5 +48,10 @@ def from_function(phi: Callable[[Floats], Floats], search_range: float = 1e9) ->
 
     Infima are taken over margins within ±`search_range`, from a grid with a spacing of 1/1024 up to 8 and
     of 0.23% beyond, refined by local search. A dip of φ that is narrower than the grid can be missed.
+
+    Parameters
+    ----------
+    phi : a function of an array of margins.
+    search_range : how far from 0 to look for infima.
     """
     return FunctionLoss(phi, search_range)

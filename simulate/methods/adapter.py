@@ -29,7 +29,12 @@ class _Adapter(Method):
 
 @dataclass(frozen=True)
 class Sklearn(_Adapter):
-    """`estimator`, any of whose parameters may be a power law of n."""
+    """`estimator`, any of whose parameters may be a power law of n.
+
+    Parameters
+    ----------
+    estimator : a recipe, as YAML gives it. A `Study` takes the classifier itself.
+    """
 
     estimator: Recipe
 
@@ -71,7 +76,12 @@ class FromFunction(Method):
 
 @dataclass(frozen=True)
 class Knn(_Adapter):
-    """The vote of the ⌈`k`⌉ nearest neighbours, or of all n; a tie gives −1. Stone needs k → ∞ and k/n → 0."""
+    """The vote of the ⌈`k`⌉ nearest neighbours, or of all n; a tie gives −1. Stone needs k → ∞ and k/n → 0.
+
+    Parameters
+    ----------
+    k : a number or a power law of n.
+    """
 
     k: Capacity = PowerLaw(exponent=0.5)
 
@@ -90,7 +100,12 @@ class Knn(_Adapter):
 
 @dataclass(frozen=True)
 class RandomForest(_Adapter):
-    """A forest whose leaves hold ⌈`min_leaf`⌉ points or more: like k for neighbours, it should grow, but slowly."""
+    """A forest whose leaves hold ⌈`min_leaf`⌉ points or more: like k for neighbours, it should grow, but slowly.
+
+    Parameters
+    ----------
+    min_leaf, trees : numbers or power laws of n.
+    """
 
     min_leaf: Capacity = PowerLaw(exponent=0.5)
     trees: Capacity = 100.0

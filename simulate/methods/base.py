@@ -19,16 +19,24 @@ Notes: TypeAlias = Mapping[str, float | bool | str]
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A weighted sample and the parts to fit it with. A method ignores the parts that it does not use."""
+    """A weighted sample and the parts to fit it with. A method ignores the parts that it does not use.
+
+    Parameters
+    ----------
+    X, y, mass : the points, their labels ±1, and positive masses that sum to 1.
+    learner, loss, rng : the parts, and the only random numbers to use.
+    rounds : the stopping time; 0 unless the method has rounds.
+    size : n, where a row stands for mass·n equal points.
+    """
 
     X: Floats
     y: Floats
-    mass: Floats  # positive, and summing to 1
+    mass: Floats
     learner: Learner = field(default_factory=Stump)
     loss: Loss = field(default_factory=Exponential)
     rounds: int = 0
     rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
-    size: int | None = None  # n, where a row stands for mass·n equal points
+    size: int | None = None
 
     @property
     def n(self) -> int:
@@ -58,7 +66,14 @@ class Model(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """The model of a method without rounds."""
+    """The model of a method without rounds.
+
+    Parameters
+    ----------
+    function : the score, from rows of X to numbers; it predicts +1 above 0. If it has a method `probability(X)`, that
+        is its p̂.
+    remarks : further columns for the results.
+    """
 
     function: Score
     remarks: Notes = field(default_factory=dict)

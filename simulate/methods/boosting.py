@@ -178,6 +178,10 @@ class BoundedStep(Boost):
     """Boosting with steps of at most ε_n = `max_step`.
 
     It is consistent if t·ε → ∞, t·ε² → 0 and t·ε = o(√n). For t = √n that is ε = n^−p with ¼ < p < ½.
+
+    Parameters
+    ----------
+    max_step : ε, a number or a power law of n.
     """
 
     max_step: Capacity = PowerLaw(exponent=-1 / 3)
@@ -211,7 +215,12 @@ class RealAdaBoost(NamedBoost):
 
 @dataclass(frozen=True)
 class MarginalBoost(NamedBoost):
-    """AdaBoost*: with an exact learner, within ν = `nu` of the maximum margin after 2 ln(n)/ν² rounds."""
+    """AdaBoost*: with an exact learner, within ν = `nu` of the maximum margin after 2 ln(n)/ν² rounds.
+
+    Parameters
+    ----------
+    nu : ν, the accuracy; a number below 1 or a power law of n.
+    """
 
     nu: Capacity = 0.1
 

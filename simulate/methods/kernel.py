@@ -78,7 +78,12 @@ class KernelMethod(Method):
 
 @dataclass(frozen=True)
 class Svm(KernelMethod):
-    """The hinge loss, by libsvm with C = 1/(2nλ_n). libsvm adds an unpenalised offset."""
+    """The hinge loss, by libsvm with C = 1/(2nλ_n). libsvm adds an unpenalised offset.
+
+    Parameters
+    ----------
+    penalty, width : as for `LsSvm`.
+    """
 
     default_loss = Hinge()
 
@@ -99,7 +104,12 @@ class Svm(KernelMethod):
 
 @dataclass(frozen=True)
 class LsSvm(KernelMethod):
-    """The quadratic loss: (K + nλ_n I)c = m·y, by a Cholesky factorisation."""
+    """The quadratic loss: (K + nλ_n I)c = m·y, by a Cholesky factorisation.
+
+    Parameters
+    ----------
+    penalty, width : λ, and the kernel's width over the sample's spread; numbers or power laws of n.
+    """
 
     default_loss = Quadratic()
 

@@ -65,6 +65,11 @@ class L1Constrained(L1Method):
     """Minimise R̂_φ over γ_n·co(F), with γ_n = `gamma`.
 
     The clipped score's estimation error is of order γ_n/√n, so γ_n = n^p needs 0 < p < ½.
+
+    Parameters
+    ----------
+    gamma : γ, a number or a power law of n.
+    tolerance, max_iterations : the duality gap at which the solver stops, and the most steps that it takes.
     """
 
     gamma: Capacity = PowerLaw(exponent=0.25)
@@ -86,6 +91,11 @@ class L1Penalized(L1Method):
     """Minimise R̂_φ(f) + λ_n‖f‖₁ over the span of F, with λ_n = `penalty`.
 
     λ_n must vanish, yet outgrow the edges of order 1/√n that noise alone gives: √(ln n / n) just does.
+
+    Parameters
+    ----------
+    penalty : λ, a number or a power law of n.
+    tolerance, max_iterations : the KKT residual at which the solver stops, and the most steps that it takes.
     """
 
     penalty: Capacity = PowerLaw(exponent=-0.5, log_exponent=0.5)

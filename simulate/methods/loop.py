@@ -44,6 +44,7 @@ class Round:
     margin : y·f(x) before this round.
     weights : mass times the booster's weights, scaled to sum to 1; known after `choose_weights`.
     direction, edge, least_edge : y·h(x), its weighted mean, and the least such so far; known to `choose_step`.
+    follows_gradient : whether the weights are the loss's own.
     notes : a dict for whatever a booster carries from one round of a fit to the next.
     """
 
@@ -101,7 +102,12 @@ class StepRule(Protocol):
 @dataclass(frozen=True)
 class LineSearch:
     """`shrinkage` times the best step of at most `cap`. Under a booster's own weights, the exponential loss takes
-    AdaBoost's step for those weights."""
+    AdaBoost's step for those weights.
+
+    Parameters
+    ----------
+    shrinkage, cap : the step is shrinkage · min(best, cap).
+    """
 
     shrinkage: float = 1.0
     cap: float = math.inf

@@ -23,6 +23,11 @@ class MaxMargin:
     """`score` reaches `margin`, and nothing exceeds `upper_bound` if the learner is exact.
 
     A sample that no combination separates has margin 0.
+
+    Attributes
+    ----------
+    margin, upper_bound : the maximum margin lies between them.
+    score : a function of X.
     """
 
     margin: float
@@ -43,6 +48,11 @@ def max_l1_margin(X: ArrayLike, y: ArrayLike, learner: Learner | None = None, to
 
     The dual asks for the weights under which the best edge is least. Its constraints, one for each h, are
     added only as the learner finds them violated, so F is never listed.
+
+    Parameters
+    ----------
+    X, y, learner : the sample with labels ±1, and the base class; by default stumps.
+    tolerance : between the margin and its upper bound.
     """
     from scipy.optimize import linprog
 
@@ -87,6 +97,10 @@ def max_l2_margin(X: ArrayLike, y: ArrayLike, learner: Learner | None = None) ->
     """max over a of min_i y_i a·h(x_i) / (‖a‖₂ max_i ‖h(x_i)‖₂): the hard-margin SVM's, without an offset.
 
     h(x) lists each base function once, up to sign: the columns, or one constant and every distinct stump.
+
+    Parameters
+    ----------
+    X, y, learner : the sample with labels ±1, and stumps or columns.
     """
     X, y = _sample(X, y)
     learner = learner or Stump()

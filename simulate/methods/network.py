@@ -33,6 +33,11 @@ class NeuralNet(Method):
     """⌈`width`⌉ tanh units, fitted by L-BFGS from a random start, so the minimum is a local one.
 
     The estimation error vanishes if width·ln(n)/n does; n^⅓ is well inside that range.
+
+    Parameters
+    ----------
+    width : a number or a power law of n.
+    max_iterations, tolerance : L-BFGS stops after so many steps, or when no slope is larger.
     """
 
     width: Capacity = PowerLaw(exponent=1 / 3)

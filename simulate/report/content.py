@@ -26,7 +26,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """The tables of a study. `tables` has one for each measurement and job; someone's own table has no `cases`."""
+    """The tables of a study. `tables` has one for each measurement and job; someone's own table has no `cases`.
+
+    Attributes
+    ----------
+    results, summary, verdicts, tables : DataFrames, the last by the name of a measurement's or a job's table.
+    comparisons, sample_sizes : the differences from a baseline, and the n at which each curve reaches a target.
+    cases, losses, curves : the cases, the loss of each by its label, and a row for each curve with its factors.
+    limits, next_seconds : by case and schedule, the computed limit, and the expected CPU time of `next`.
+    figures : the options that the figures follow.
+    """
 
     results: pd.DataFrame
     summary: pd.DataFrame
@@ -36,9 +45,7 @@ class Evidence:
     cases: Sequence[Case] = ()
     limits: CurveLimits = field(default_factory=dict, kw_only=True)
     next_seconds: Mapping[tuple[str, str], float] = field(default_factory=dict, kw_only=True)
-    """The expected CPU time of each curve's `next`, by case and schedule."""
     curves: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
-    """A row for each curve, with its factors."""
     comparisons: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
     sample_sizes: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
     figures: Figures = field(default_factory=Figures, kw_only=True)
@@ -157,14 +164,25 @@ class Extras:
 
 @dataclass(frozen=True)
 class Finding:
-    """A sentence, generated from the numbers, for the top of the report."""
+    """A sentence, generated from the numbers, for the top of the report.
+
+    Parameters
+    ----------
+    text : plain text.
+    """
 
     text: str
 
 
 @dataclass(frozen=True, eq=False)
 class Plot:
-    """A figure, saved as figures/<name>.pdf and .png."""
+    """A figure, saved as figures/<name>.pdf and .png.
+
+    Parameters
+    ----------
+    name, title, caption : of the file, and for the page.
+    figure : any matplotlib figure.
+    """
 
     name: str
     title: str
@@ -174,7 +192,13 @@ class Plot:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A table for the page, saved as tables/<name>.csv."""
+    """A table for the page, saved as tables/<name>.csv.
+
+    Parameters
+    ----------
+    name, title, caption : of the file, and for the page.
+    rows : a DataFrame.
+    """
 
     name: str
     title: str

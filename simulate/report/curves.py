@@ -100,6 +100,11 @@ def _means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pens: 
                 ax.axhline(level, color=look["color"] if is_own else "0.6", linestyle="--", linewidth=0.8, zorder=1)
                 ax.plot([], [], "--", color=style.INK if is_own else "0.6", linewidth=0.8, label=words)
         limit = evidence.limits.get((case, schedule))
+        if limit and limit.standing is Standing.FLOOR and metric == "excess_risk":
+            ax.axhspan(
+                limit.value - limit.error, limit.value + limit.error, color=look["color"], alpha=0.08, linewidth=0
+            )
+            yield "A limit's line is shaded with its error."
         if limit and metric in limit.path and len(limit.path) > 1 and rows.groupby(["case", "schedule"]).ngroups <= 6:
             ax.plot(
                 limit.path[metric].where(limit.path[metric] > 0), ":", color=look["color"], linewidth=1, scaley=False

@@ -131,9 +131,11 @@ def legend(figure: Figure) -> None:
         for artist in (*ax.lines, *ax.collections, *ax.patches):
             if not re.match(r"_(child\d+|nolegend_)$|$", label := str(artist.get_label())):
                 found.setdefault(label, artist)
+    labels = sorted(found, key=lambda label: getattr(found[label], "get_marker", str)() in ("None", ""))
     for rows in range(1, len(found) + 1):
         columns = math.ceil(len(found) / rows)
-        drawn = figure.legend(list(found.values()), list(found), loc="outside lower center", ncols=columns)
+        across = [label for k in range(columns) for label in labels[k::columns]]  # matplotlib fills columns first
+        drawn = figure.legend([found[label] for label in across], across, loc="outside lower center", ncols=columns)
         if columns == 1 or drawn.get_window_extent().width <= 0.96 * figure.bbox.width:
             figure.set_figheight(figure.get_figheight() + 0.021 * mpl.rcParams["font.size"] * (rows - 1))
             break

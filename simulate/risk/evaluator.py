@@ -23,7 +23,15 @@ FEW = 16
 
 @dataclass(frozen=True)
 class Risks:
-    """Excess risks over R* and R_φ*. A `_se` is 0 for an exact value; without a loss the φ values are NaN."""
+    """Excess risks over R* and R_φ*. A `_se` is 0 for an exact value; without a loss the φ values are NaN.
+
+    Attributes
+    ----------
+    excess_risk, excess_phi_risk, excess_clipped_phi_risk : the values.
+    excess_risk_se, excess_phi_risk_se, excess_clipped_phi_risk_se : their standard errors.
+    evaluator, phi_reliable : how they were computed, and whether a sampled φ-risk can be trusted.
+    metrics : the excess of each further metric that was asked for, by its column.
+    """
 
     excess_risk: float
     excess_risk_se: float
@@ -34,7 +42,6 @@ class Risks:
     evaluator: str
     phi_reliable: bool | None
     metrics: Mapping[str, float] = field(default_factory=dict)
-    """The excess of each further metric that was asked for, by its column."""
 
 
 def _excess(risk: float, optimum: float) -> float:

@@ -19,7 +19,13 @@ MAX_SUPPORT = 2**18
 
 @dataclass(frozen=True)
 class Reference:
-    """Excess risks at n = ∞. Each `_error` sums the change on halving the grid, sampling error and duality gap."""
+    """Excess risks at n = ∞. Each `_error` sums the change on halving the grid, sampling error and duality gap.
+
+    Attributes
+    ----------
+    excess_risk, excess_phi_risk, excess_risk_error, excess_phi_risk_error : the values and their errors.
+    grid_points, converged : the size of the grid, and whether the solver met its tolerance.
+    """
 
     excess_risk: float
     excess_risk_error: float
@@ -96,6 +102,12 @@ def reference(
 
     Over an ℓ1 ball, with an exact learner, the φ value is the approximation error. For a fixed number of
     rounds it is a reference and not a floor, since the greedy path depends on ties.
+
+    Parameters
+    ----------
+    P, method, learner, loss : the parts; P has d ≤ 2 or a finite support.
+    rounds : the stopping time, for boosting.
+    cells : along each side of the grid that stands for P.
     """
     cells = cells or default_cells(P, method)
     evaluator = Evaluator(P, loss, np.random.default_rng(0), 2**18)

@@ -14,7 +14,13 @@ from simulate.sweep.seeds import globals_kept
 
 @dataclass(frozen=True)
 class Limits:
-    """Far above real use: they turn a slip of the keyboard into a message instead of a frozen machine."""
+    """Far above real use: they turn a slip of the keyboard into a message instead of a frozen machine.
+
+    Parameters
+    ----------
+    max_cells : the most n·d for a sample of points.
+    max_rounds, max_tasks : for one fit, and for the study.
+    """
 
     max_cells: float = 1e9
     max_rounds: float = 1e8

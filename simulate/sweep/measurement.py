@@ -88,6 +88,12 @@ class Trial:
     """One replicate: its sample, and the model fitted to it.
 
     Its random numbers depend only on (seed, distribution, n, replicate), so methods are compared on the same data.
+
+    Attributes
+    ----------
+    parts, seed, n, replicate : whose it is.
+    rounds, model : how far it was fitted, and the result; `model.score(t)` is f_t.
+    sampling, given : points or counts; and any real rows that stand in place of a sample.
     """
 
     parts: Parts
@@ -100,7 +106,6 @@ class Trial:
     _evaluators: dict[int, Evaluator] = field(default_factory=dict)
     sampling: Sampling = field(default=Sampling.POINTS, kw_only=True)
     given: Tally | None = field(default=None, kw_only=True)
-    """Real rows, in place of a sample."""
     _choices: dict[int, int] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:

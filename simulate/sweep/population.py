@@ -159,7 +159,7 @@ def _has_laws(case: Case, method: Method) -> bool:
 
 def _fixed(case: Case, method: Method, schedule: Schedule) -> dict[Schedule, Outlook]:
     far = Stop(FAR, schedule.rounds or 0)
-    fine = _largest(case, (_job(case, method, 2**level, [far]) for level in range(8, 21)))
+    fine = _largest(case, (_job(case, method, 2**level, [far]) for level in range(8, 18 + case.sweep.effort)))
     if fine is None:
         return {}
     # A law that is still far from its limit at FAR then shows as error.

@@ -17,7 +17,12 @@ from simulate.learners import ExactTree, HalfSpace, Learner, Stump, Tree
 
 @dataclass(frozen=True, eq=False)
 class TrainingBounds:
-    """For each round of AdaBoost: training error ≤ `product` = ∏Z_t ≤ `exponential` = exp(−2Σγ_t²)."""
+    """For each round of AdaBoost: training error ≤ `product` = ∏Z_t ≤ `exponential` = exp(−2Σγ_t²).
+
+    Attributes
+    ----------
+    edges, normalisers, product, exponential : an array each, by round.
+    """
 
     edges: Floats
     normalisers: Floats
@@ -26,7 +31,12 @@ class TrainingBounds:
 
 
 def training_bounds(errors: ArrayLike) -> TrainingBounds:
-    """From the weighted errors ε_t, as in a fitted model's `errors_`. The edge is 1 − 2ε_t = 2γ_t."""
+    """From the weighted errors ε_t, as in a fitted model's `errors_`. The edge is 1 − 2ε_t = 2γ_t.
+
+    Parameters
+    ----------
+    errors : ε_t for each round.
+    """
     errors = floats(errors)
     require(errors.ndim == 1 and ((errors >= 0) & (errors <= 1)).all(), "errors", "a list within [0, 1]", errors)
     edges, normalisers = 1 - 2 * errors, 2 * np.sqrt(errors * (1 - errors))
@@ -34,13 +44,23 @@ def training_bounds(errors: ArrayLike) -> TrainingBounds:
 
 
 def margin_distribution(margins: ArrayLike, theta: ArrayLike) -> Floats:
-    """The share of the margins that are at most θ."""
+    """The share of the margins that are at most θ.
+
+    Parameters
+    ----------
+    margins, theta : the margins, and one or more levels θ.
+    """
     ordered = np.sort(floats(margins))
     return floats(np.searchsorted(ordered, floats(theta), side="right") / len(ordered))
 
 
 def vc_dimension(learner: Learner, d: int) -> int:
-    """An upper bound on the VC dimension of a base class; exact for half-spaces, and for stumps if d = 1."""
+    """An upper bound on the VC dimension of a base class; exact for half-spaces, and for stumps if d = 1.
+
+    Parameters
+    ----------
+    learner, d : the base class, and the dimension of X.
+    """
     if isinstance(learner, HalfSpace):
         return d + 1
     if isinstance(learner, Stump):
@@ -76,7 +96,13 @@ def _deviation(dimension: float, n: int, delta: float, scale: float = 1.0) -> fl
 
 
 def vc_bound(train_error: float, n: int, rounds: int, dimension: int, delta: float = 0.05) -> float:
-    """With probability 1−δ, a bound on the risk of any vote of `rounds` functions from a class of this VC dimension."""
+    """With probability 1−δ, a bound on the risk of any vote of `rounds` functions from a class of this VC dimension.
+
+    Parameters
+    ----------
+    train_error, n, rounds : of the fit.
+    dimension, delta : the base class's VC dimension, and δ.
+    """
     require(rounds >= 1, "rounds", "at least 1", rounds)
     combined = 2 * (dimension + 1) * (rounds + 1) * math.log2((rounds + 1) * math.e)
     return train_error + _deviation(combined, n, delta)
@@ -86,6 +112,11 @@ def margin_bound(margins: ArrayLike, theta: ArrayLike, dimension: int, delta: fl
     """With probability 1−δ, a bound on the risk from the training margins, whatever the number of rounds.
 
     θ must be chosen before seeing the sample. Given several, it takes the best, and shares δ among them.
+
+    Parameters
+    ----------
+    margins, theta : the training margins, and one or more levels θ.
+    dimension, delta : the base class's VC dimension, and δ.
     """
     margins, thetas = floats(margins), np.atleast_1d(floats(theta))
     require(thetas.size and (thetas > 0).all(), "theta", "positive", theta)

@@ -242,7 +242,7 @@ def test_boosting_vs_svm(small):
 
 
 def test_mease_wyner(small):
-    small("sweep.replicates=8", "measurements.path.points=256", "cases=[trees,stumps,1-NN,logitboost]")
+    small("sweep.replicates=8", "measurements.path.points=256", "cases=[trees,stumps,1-NN,plain_logitboost]")
     assert table("reproduced")[["reported", "agrees"]].to_numpy().tolist() == [
         [0.246, "yes"],
         [0.031, "yes"],

@@ -1,0 +1,83 @@
+"""Write docs/api.md from the docstrings of the public names: python docs/reference.py"""
+
+import dataclasses
+import importlib
+import inspect
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+PAGE = Path(__file__).with_name("api.md")
+MODULES = "study distributions methods learners losses estimator risk sweep report analysis theory core"
+OPENING = """# Python API
+
+These names are public, and later releases keep them working. Anything else may change. Bad input raises
+`simulate.core.InputError`, which is a `ValueError`. This page is made from the docstrings, which `help()` shows too.
+"""
+
+
+def public() -> Iterator[tuple[str, str, Any]]:
+    """Each module's name, with each of its public names and their values."""
+    for module in (importlib.import_module(f"simulate.{name}") for name in MODULES.split()):
+        yield from ((module.__name__, name, getattr(module, name)) for name in module.__all__)
+
+
+def parameters(value: Any) -> list[inspect.Parameter]:
+    if not (inspect.isfunction(value) or inspect.isclass(value)) or value.__name__.endswith("Error"):
+        return []
+    return [p for p in inspect.signature(value).parameters.values() if not p.name.startswith("_") and p.name != "self"]
+
+
+def sections(value: Any) -> tuple[str, dict[str, str]]:
+    """A docstring's prose, and what it says of each parameter and attribute, its base classes' parameters included."""
+    prose, *rest = re.split(r"\n*^(?:Parameters|Attributes)\n-+\n", inspect.getdoc(value) or "", flags=re.M)
+    entries = dict(re.findall(r"^(\S.*?) : (.*(?:\n .*)*)", "\n".join(rest), flags=re.M))
+    missing = {p.name for p in parameters(value)} - {name for names in entries for name in names.split(", ")}
+    for base in value.__bases__ if inspect.isclass(value) and missing else ():
+        entries |= {names: text for names, text in sections(base)[1].items() if missing & set(names.split(", "))}
+    return prose, entries
+
+
+def _call(name: str, value: Any) -> str:
+    def shown(p: inspect.Parameter) -> str:
+        is_plain = (
+            len(text := repr(p.default)) < 24 and not text.startswith("<") and not dataclasses.is_dataclass(p.default)
+        )
+        return p.name if p.default is p.empty else f"{p.name}={text if is_plain else '…'}"
+
+    return f"`{name}({', '.join(map(shown, parameters(value)))})`"
+
+
+def _line(text: str) -> str:
+    pieces = " ".join(text.split()).split("`")
+    return "`".join(piece if k % 2 else re.sub(r"([*<])", r"\\\1", piece) for k, piece in enumerate(pieces))
+
+
+def _entry(name: str, value: Any) -> Iterator[str]:
+    prose, entries = sections(value)
+    yield f"\n### {name}\n\n{_call(name, value)}\n\n" + "\n\n".join(map(_line, prose.split("\n\n"))) + "\n"
+    lines = [f"- `{names}`: {_line(text)}" for names, text in entries.items()]
+    for member, item in vars(value).items() if inspect.isclass(value) else ():
+        is_new = not any(hasattr(base, member) for base in value.__bases__ if base.__module__.startswith("simulate"))
+        function = getattr(item, "fget", None) or getattr(item, "func", item)
+        if member[0] != "_" and is_new and inspect.isfunction(function) and function.__doc__:
+            call = _call(f".{member}", item) if item is function else f"`.{member}`"
+            lines.append(f"- {call}: {_line(sections(function)[0])}")
+    if lines:
+        yield "\n" + "\n".join(lines) + "\n"
+
+
+def page() -> str:
+    pieces, seen = [OPENING], []
+    for module, name, value in public():
+        if f"\n## `{module}`\n" not in pieces:
+            pieces.append(f"\n## `{module}`\n")
+        if value not in seen and (inspect.isfunction(value) or (inspect.isclass(value) and value.__name__ == name)):
+            pieces += _entry(name, value)
+        seen.append(value)
+    return "".join(pieces)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
