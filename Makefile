@@ -18,10 +18,12 @@ lint: $(VENV)/.lint
 
 bench: $(VENV)/.peers
 	$(BIN)/python benchmarks/rounds.py
+	$(BIN)/python benchmarks/counts.py
 	$(BIN)/python benchmarks/scale.py
 
 gallery: $(VENV)/.run
 	$(BIN)/python docs/refresh.py
+	$(BIN)/python docs/reference.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -19,19 +19,24 @@ from threadpoolctl import threadpool_limits
 from simulate.distributions import Checkerboard, Distribution, MeaseWyner, Triangle, Twonorm
 from simulate.estimator import BoostingClassifier
 from simulate.learners import ExactTree, Learner, Stump, Tree
-from simulate.losses import Exponential, Logistic, Loss
+from simulate.methods import AdaBoost, Boost, GentleAdaBoost, L2Boost, LogitBoost
 
-REPEATS = 5
-WORK: list[tuple[str, Distribution, int, Learner, Loss, int, int]] = [
-    ("stump", Triangle(), 10**4, Stump(), Exponential(), 2, 1000),
-    ("stump", Twonorm(2), 10**4, Stump(), Exponential(), 2, 1000),
-    ("stump", Twonorm(10), 10**4, Stump(), Exponential(), 2, 1000),
-    ("stump", MeaseWyner(10), 10**4, Stump(), Exponential(), 2, 1000),
-    ("stump", Twonorm(10), 10**5, Stump(), Exponential(), 2, 1000),
-    ("stump", MeaseWyner(10), 10**5, Stump(), Exponential(), 2, 1000),
-    ("LogitBoost", Twonorm(10), 10**4, Stump(), Logistic(), 2, 1000),
-    ("greedy 8-leaf", Twonorm(10), 10**4, Tree(max_leaves=8), Exponential(), 8, 200),
-    ("exact 3-leaf", Checkerboard(), 10**4, ExactTree(max_leaves=3), Exponential(), 3, 200),
+REPEATS = 3
+WORK: list[tuple[str, Distribution, int, Learner, Boost, int, int]] = [
+    ("stump", Triangle(), 10**4, Stump(), AdaBoost(), 2, 1000),
+    ("stump", Twonorm(2), 10**4, Stump(), AdaBoost(), 2, 1000),
+    ("stump", Twonorm(10), 10**4, Stump(), AdaBoost(), 2, 1000),
+    ("stump", MeaseWyner(10), 10**4, Stump(), AdaBoost(), 2, 1000),
+    ("stump", Twonorm(10), 10**5, Stump(), AdaBoost(), 2, 1000),
+    ("stump", MeaseWyner(10), 10**5, Stump(), AdaBoost(), 2, 1000),
+    ("stump", Checkerboard(3), 10**6, Stump(), AdaBoost(), 2, 200),
+    ("LogitBoost", Twonorm(10), 10**4, Stump(), LogitBoost(), 2, 1000),
+    ("LogitBoost", MeaseWyner(10), 10**4, Stump(), LogitBoost(), 2, 1000),
+    ("L2Boost", Twonorm(10), 10**4, Stump(), L2Boost(), 2, 1000),
+    ("regression 8-leaf", Twonorm(10), 10**4, Tree(max_leaves=8), GentleAdaBoost(), 8, 200),
+    ("greedy 8-leaf", MeaseWyner(10), 10**4, Tree(max_leaves=8), AdaBoost(), 8, 200),
+    ("greedy 8-leaf", Twonorm(10), 10**4, Tree(max_leaves=8), AdaBoost(), 8, 200),
+    ("exact 3-leaf", Checkerboard(), 10**4, ExactTree(max_leaves=3), AdaBoost(), 3, 200),
 ]
 
 
@@ -47,14 +52,14 @@ def floor(order: np.ndarray, weights: np.ndarray, rounds: int) -> float:
     return total
 
 
-def contestants(work: tuple[str, Distribution, int, Learner, Loss, int, int]) -> dict[str, Callable[[], int]]:
+def contestants(work: tuple[str, Distribution, int, Learner, Boost, int, int]) -> dict[str, Callable[[], int]]:
     """Functions that each fit once and return the number of rounds that they ran."""
-    _, P, n, learner, loss, leaves, rounds = work
+    _, P, n, learner, method, leaves, rounds = work
     X, y = P.sample(n, np.random.default_rng(0))
     tree = DecisionTreeClassifier(max_depth=1) if leaves == 2 else DecisionTreeClassifier(max_leaf_nodes=leaves)
     found = {
-        "ours": lambda: len(BoostingClassifier(rounds, learner, loss).fit(X, y).steps_),
-        "scikit-learn": lambda: len(AdaBoostClassifier(tree, n_estimators=10 + 200_000 // n).fit(X, y)),
+        "ours": lambda: len(BoostingClassifier(rounds, learner, method=method).fit(X, y).steps_),
+        "scikit-learn": lambda: len(AdaBoostClassifier(tree, n_estimators=2 + 100_000 // n).fit(X, y)),
     }
     if find_spec("lightgbm"):
         from lightgbm import LGBMClassifier

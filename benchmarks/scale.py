@@ -1,10 +1,11 @@
-"""How time and memory grow with n, with workers and with tasks: python benchmarks/scale.py [fit|main|tasks]
+"""How time and memory grow with n, with workers and with tasks: python benchmarks/scale.py [PART…]
 
 Every figure comes from fresh processes, after one untimed run that fills numba's cache.
 """
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -25,18 +26,21 @@ with threadpool_limits(1):
     BoostingClassifier(int(sys.argv[2])).fit(X, y)
 print(time.perf_counter() - start)
 """
-SWEEP = """
+CURVES = """
 import sys, time
-from simulate.config.load import load
-from simulate.study import missing_tasks
-from simulate.sweep.store import Store
-from simulate.sweep.worker import Runner
-study, start = load(sys.argv[1:]), time.perf_counter()
-store = Store(study.output_dir / "store")
-store.create()
-study.executor.execute(missing_tasks(study), Runner(store, {}, ""), [])
-print(time.perf_counter() - start)
+import numpy as np, pandas as pd
+from simulate.study import analyze
+place = [[f"p{k}" for k in range(50)], [f"m{k}" for k in range(10)], 32 * 2 ** np.arange(8), range(16)]
+rows = pd.MultiIndex.from_product(place, names=["distribution", "method", "n", "replicate"]).to_frame(index=False)
+analyze(rows.assign(excess_risk=rows["n"] ** -0.5 * np.random.default_rng(0).lognormal(0, 0.2, len(rows))), sys.argv[1])
 """
+LIBRARIES = "import numpy, scipy.special, numba, pandas, pyarrow.parquet, hydra, pydantic, rich, jinja2, joblib"
+PEAKS = [
+    ["distribution=twonorm", "distribution.d=3000", "sweep.n=[16]"],
+    ["distribution=twonorm", "distribution.d=10", "sweep.n=[1e6]", "sweep.rounds=[20]"],
+    ["method=ls_svm", "sweep.n=[6000]"],
+    ["sweep.n=[16]", "sweep.large_n=[1e9]", "sweep.alpha=[0.5]"],
+]
 
 
 def measured(*arguments: object) -> tuple[float, float, str]:
@@ -66,16 +70,32 @@ def main(folder: Path) -> None:
     stages = ", ".join(f"{stage} {seconds:.0f} s" for stage, seconds in cpu_seconds(folder / "two").items())
     print(f"| the main experiment on two workers | {whole:.0f} s; CPU time: {stages} |")
     print(f"| what `plan` foretold | {next(line for line in planned.splitlines() if 'CPU' in line)} |")
-    print(f"| a rerun with nothing to compute | {measured(*MAIN, f'output_dir={folder}/two')[0]:.1f} s |")
+    again, importing = measured(*MAIN, "executor.n_jobs=2", f"output_dir={folder}/two")[0], measured("-c", LIBRARIES)[0]
+    print(f"| a rerun with nothing to compute | {again:.1f} s, where importing its libraries takes {importing:.1f} s |")
     alone = measured(*MAIN, "executor.n_jobs=1", f"output_dir={folder}/one")[0]
     print(f"| the whole command on one worker | {alone:.0f} s, {alone / whole:.2f}× as long |")
-    one, two = (
-        float(measured("-c", SWEEP, MAIN[-1], f"executor.n_jobs={k}", f"output_dir={folder}/{k}")[2]) for k in (1, 2)
-    )
-    print(f"| the sweep alone, on one and two workers | {one:.1f} s and {two:.1f} s, {one / two:.2f}× |")
     print(
         f"| `--help` and `list` | {measured(*MAIN[:2], '--help')[0]:.2f} s and {measured(*MAIN[:2], 'list')[0]:.2f} s |"
     )
+
+
+def curves(folder: Path) -> None:
+    print(f"| `analyze` on 500 curves | {measured('-c', CURVES, folder / 'curves')[0]:.0f} s |")
+
+
+def peaks(folder: Path) -> None:
+    for k, words in enumerate(PEAKS):
+        plain = [
+            "sweep.alpha=[]",
+            "sweep.replicates=1",
+            "references=false",
+            "standard_figures=false",
+            "executor=serial",
+        ]
+        overrides = [MAIN[-1], *plain, *words, f"output_dir={folder}/peak{k}"]
+        planned = re.search(r"about (\S+) GB", measured("-m", "simulate", "plan", *overrides)[2])[1]
+        peak = measured("-m", "simulate", *overrides)[1] / 1024
+        print(f"| memory for `{' '.join(words)}` | {peak:.2f} GB, where `plan` foretold {planned} |")
 
 
 def tasks(folder: Path) -> None:
@@ -105,7 +125,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         measured(*MAIN, "sweep.n=[16,32]", "sweep.replicates=2", f"output_dir={scratch}/warm")
         print("| work | measured |\n|---|---|")
-        for part in (fit, main, tasks):
+        for part in (fit, main, curves, peaks, tasks):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part(Path(scratch))
                 sys.stdout.flush()

@@ -42,14 +42,17 @@ def main() -> None:
         outcomes[name] = run(experiment, [*overrides, f"output_dir='{RESULTS / name}'"])
         if not outcomes[name].ok:
             raise SystemExit(f"{name} has failed tasks: see {outcomes[name].report}")
-    columns = ["schedule", "last excess risk", "rate [95%]", "verdict"]
+    columns = ["schedule", "last excess risk", "rate [95%]", "verdict", "basis"]
     published = [saved(name, "reproduced") for name in ("mease_wyner", "nested_spheres", "long_servedio")]
     tables = {
-        "main": verdict_table(outcomes["adaboost_consistency"])[[columns[0], "n", *columns[1:]]],
+        "main": verdict_table(outcomes["adaboost_consistency"])[
+            ["schedule", "n", "last excess risk", "verdict", "basis", "limit", "held back by"]
+        ],
         "methods": verdict_table(outcomes["methods"])[["case", *columns]].rename(columns={"case": "method"}),
         "reproduced": pd.concat(published),
-        **{name: saved("verdict_calibration", name) for name in ("targets", "confusion", "controls")},
+        **{name: saved("verdict_calibration", name) for name in ("targets", "confusion", "controls", "real")},
     }
+    tables["targets"] = tables["targets"].drop(columns="target")
     (RESULTS / "gallery").mkdir(exist_ok=True)
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
         text = page.read_text(encoding="utf-8")

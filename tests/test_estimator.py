@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.model_selection import GridSearchCV
@@ -19,7 +20,14 @@ from simulate.methods import LogitBoost
     "model", [BoostingClassifier(), BoostingClassifier(20, Tree(max_leaves=3), Logistic())], ids=["default", "trees"]
 )
 def test_scikit_learns_checks(model):
-    assert {check["status"] for check in check_estimator(model)} <= {"passed", "skipped"}
+    # Before 1.7 this check made two labels from the first row of each data set, and so swapped them in one of the two.
+    faulty = (
+        {"check_sample_weight_equivalence_on_dense_data": "swaps labels"}
+        if sklearn.__version__.startswith("1.6")
+        else {}
+    )
+    checks = check_estimator(model, expected_failed_checks=faulty)
+    assert {check["status"] for check in checks if check["check_name"] not in faulty} <= {"passed", "skipped"}
 
 
 def test_any_two_labels_and_weights_as_repetitions(rng):

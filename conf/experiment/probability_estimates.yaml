@@ -3,6 +3,7 @@ title: Do the probabilities reach η?
 added: true
 findings: simulate.experiments.probability_estimates.findings
 distribution: ripley
+references: false
 metrics: [brier]
 sweep:
   n: [64, 128, 256, 512, 1024, 2048, 4096]
@@ -13,8 +14,8 @@ cases:
   adaboost: {method: adaboost}
   logitboost: {method: logitboost}
   long:
-    learner: {name: tree, max_leaves: 8}
-    sweep: {alpha: [], rounds: [1000]}
+    learner: {name: tree, max_leaves: 32}
+    sweep: {alpha: [], rounds: [500]}
     measurements:
       certainty: {_target_: simulate.experiments.measures.path.Certainty}
   random_forest: {method: {name: random_forest, trees: 50}}
@@ -23,5 +24,5 @@ figures:
   labels:
     adaboost: AdaBoost, √n stumps
     logitboost: LogitBoost, √n stumps
-    long: AdaBoost, 1,000 trees
+    long: AdaBoost, 500 large trees
     histogram: histogram gradient boosting

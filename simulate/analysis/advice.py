@@ -70,7 +70,15 @@ def _tasks(case: Case) -> Iterator[tuple[Fit, list[Request]]]:
     for n, kind in sorted({(point.n, point.sampling) for point in case.points}):
         fit = Fit("", case.label, case.parts, case.seed, n, kind)
         measured = [m for m in case.measurements if m.table == "results"]
-        yield fit, [Request("", fit, m.table, 1, {}, m, p.t) for m in measured for p in case.points if p.n == n]
+        yield (
+            fit,
+            [
+                Request("", fit, m.table, 1, {}, m, p.t, p.schedule.rule)
+                for m in measured
+                for p in case.points
+                if p.n == n
+            ],
+        )
 
 
 def _fits(case: Case) -> dict[int, float]:
@@ -95,7 +103,12 @@ def _step(case: Case, schedule: Schedule, need: Need, results: pd.DataFrame, lim
     sizes = [point.n for point in case.points if point.schedule == schedule]
 
     def step(grown: Sweep) -> Step | None:
-        return Step(case, after) if _can_run(after := replace(case, sweep=grown), limits) else None
+        after = replace(case, sweep=grown)
+        adds = len(after.points) > len(case.points) or (grown.replicates, grown.effort) != (
+            sweep.replicates,
+            sweep.effort,
+        )
+        return Step(case, after) if adds and _can_run(after, limits) else None
 
     def replicated(factor: int) -> Step | None:
         count = factor * sweep.replicates
@@ -112,7 +125,7 @@ def _step(case: Case, schedule: Schedule, need: Need, results: pd.DataFrame, lim
             if found and outlooks(found.after)[schedule].fine.size > outlooks(case)[schedule].fine.size:
                 return found
         return None
-    larger = step(_extended(case, schedule, 1, 2) if case.counts_obstacle else _extended(case, schedule, 2, 4))
+    larger = step(_extended(case, schedule, 2, 4) if _takes_counts(case, schedule) else _extended(case, schedule, 1, 2))
     if need is Need.REPLICATES or (larger is None and need is Need.EITHER):
         return replicated(2)
     curve = results[results["schedule"] == schedule.label]
@@ -130,14 +143,18 @@ def _would_decide(curve: pd.DataFrame, factor: int, case: Case) -> bool:
     return judge_curve(copies, case.parts.loss, looks=case.looks + 1)["overall"].verdict != Verdict.INCONCLUSIVE
 
 
+def _takes_counts(case: Case, schedule: Schedule) -> bool:
+    return not (case.counts_obstacle or schedule.rule)
+
+
 def _extended(case: Case, schedule: Schedule, count: int, ratio: int) -> Sweep:
     """With `count` more sizes for one schedule: first those that a guard left out, then new ones."""
     sweep = case.sweep
     last = max(point.n for point in case.points if point.schedule == schedule)
-    usable = [*sweep.sizes, *([] if case.counts_obstacle else sweep.large_sizes)]
+    usable = [*sweep.sizes, *(sweep.large_sizes if _takes_counts(case, schedule) else [])]
     wanted = sorted(n for n in usable if n > last)[:count]
     new = [max(usable) * ratio**k for k in range(1, count - len(wanted) + 1)]
-    if new and case.counts_obstacle:
+    if new and not _takes_counts(case, schedule):
         sweep = replace(sweep, n=(*sweep.sizes, *new))
     elif new:
         sweep = replace(sweep, large_n=(*sweep.large_sizes, *(n for n in new if n <= sampling.MAX_FINITE)))

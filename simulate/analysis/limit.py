@@ -14,6 +14,8 @@ STILL = 0.7
 """A φ-risk that keeps this share of itself over eight times the rounds holds still."""
 GRAIN = 32
 """An excess within the mass of this many points of a cloud is beneath its resolution."""
+FINE = 2**13
+"""A smaller cloud is too coarse to show that a fixed capacity leaves no floor."""
 NEAR = 0.25
 """A sample is near the path at n = ∞ when they differ by this share of its mean."""
 
@@ -34,12 +36,14 @@ class Limit:
     is_fixed: bool
     path: pd.DataFrame
     phi_value: float
+    may_hide_a_floor: bool
+    """The capacity grows, in a class that is not known to be dense."""
 
 
-def limit_of(rows: pd.DataFrame, outlook: Outlook, *, is_dense: bool) -> Limit | None:
+def limit_of(rows: pd.DataFrame, outlook: Outlook, *, is_dense: bool, reaches_optimum: bool) -> Limit | None:
     """From a case's rows of the table `population`; None while some are missing.
 
-    `is_dense` says that a growing capacity is known to reach R_φ*, so that what is left at the far stop is no floor.
+    `reaches_optimum` says that a growing capacity is known to reach R_φ*, so what the far stop leaves is no floor.
     """
 
     def at(size: int, stop: Stop) -> pd.DataFrame:
@@ -58,18 +62,21 @@ def limit_of(rows: pd.DataFrame, outlook: Outlook, *, is_dense: bool) -> Limit |
     error = 1e-3 * value + float(fine["excess_risk"].std() + fine["excess_risk_se"].mean() + cloud_error + rounds_error)
     is_fixed = outlook.nearer is None
     is_still = fine["excess_phi_risk"].mean() >= STILL * nearer["excess_phi_risk"].mean()
-    if value > max(2 * error, 1e-12) and is_still and fine["converged"].all() and (is_fixed or not is_dense):
+    if value > max(2 * error, 1e-12) and is_still and fine["converged"].all() and (is_fixed or not reaches_optimum):
         standing = Standing.FLOOR
     elif is_fixed:  # only the grain of the cloud may be left, and it must shrink with the cloud
         is_grain = value <= GRAIN / outlook.fine.size and value <= (value + by_cloud) / math.sqrt(COARSER) + 1e-12
-        standing = Standing.ZERO if is_grain or value <= 2 / outlook.fine.size else Standing.UNCLEAR
+        is_zero = (is_grain or value <= 2 / outlook.fine.size) and outlook.fine.resolution >= FINE
+        standing = Standing.ZERO if is_zero else Standing.UNCLEAR
     else:
-        standing = Standing.ZERO if is_dense or value <= error + 1e-12 else Standing.UNCLEAR
+        standing = Standing.ZERO if reaches_optimum or value <= error + 1e-12 else Standing.UNCLEAR
     means = {
         n: at(outlook.fine.size, stop)[["excess_risk", "excess_phi_risk"]].mean() for n, stop in outlook.path.items()
     }
     path = pd.DataFrame.from_dict(means, orient="index").reindex(columns=["excess_risk", "excess_phi_risk"])
-    return Limit(value, error, standing, is_fixed, path, float(fine["excess_phi_risk"].mean()))
+    return Limit(
+        value, error, standing, is_fixed, path, float(fine["excess_phi_risk"].mean()), not (is_fixed or is_dense)
+    )
 
 
 def with_limit(found: Judgement, limit: Limit, means: pd.DataFrame) -> Judgement:
@@ -81,14 +88,16 @@ def with_limit(found: Judgement, limit: Limit, means: pd.DataFrame) -> Judgement
     if limit.standing is Standing.FLOOR:
         reason = f"at n = ∞ the excess risk is {height}"
         return _decided(found, Verdict.PLATEAU, reason, floor_high=limit.value + limit.error)
-    if limit.standing is Standing.UNCLEAR:
-        if found.verdict == Verdict.PLATEAU and limit.is_fixed:
+    last = means["excess_risk"].iloc[-1]
+    if limit.standing is Standing.UNCLEAR or (limit.may_hide_a_floor and limit.value + limit.error > last > 0):
+        if found.needs == Need.MINIMUM or (
+            found.verdict == Verdict.PLATEAU and (limit.is_fixed or limit.value > last / 2)
+        ):
             return found
         return _open(found, f"the computed limit, {height}, is neither clearly positive nor zero", Need.LIMIT)
     found = replace(found, held_back_by=_held_back_by(limit, means))
     if (found.verdict, found.basis) == (Verdict.CONVERGING, Basis.CURVE) or found.needs == Need.MINIMUM:
         return found
-    last = means["excess_risk"].iloc[-1]
     is_lower = limit.value + (limit.error if limit.is_fixed else 0) < last / 2
     if limit.is_fixed and is_lower and last < means["excess_risk"].iloc[len(means) // 2] / 2:
         reason = f"the mean falls, and at n = ∞ the excess risk is at most {limit.value + limit.error:.1g}"

@@ -49,7 +49,8 @@ def summarise(results: pd.DataFrame, failed: pd.DataFrame, labels: Sequence[str]
         grouped = values.groupby(cell)
         # Scaled by the largest value, so that the squares of a φ-risk near overflow stay finite.
         scale = values.abs().groupby(cell).max().replace(0, 1).to_numpy()
-        spread = (values / scale[cell]).groupby(cell).sem().to_numpy() * scale
+        with np.errstate(invalid="ignore"):  # an overflow has no error
+            spread = (values / scale[cell]).groupby(cell).sem().to_numpy() * scale
         columns: dict[str, Any] = {
             "mean": grouped.mean(),
             "se": spread,

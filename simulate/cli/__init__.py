@@ -22,11 +22,12 @@ USAGE = """\
   python -m simulate report experiment=NAME [...]          redraw from stored results
   python -m simulate replay experiment=NAME [...] task=ID  repeat one task here, with its traceback
   python -m simulate list [GROUP]                          what can be chosen
-  python -m simulate analyze FILE [output_dir=DIR]         verdicts for your own table"""
+  python -m simulate analyze FILE [key=value ...]          verdicts for your own table"""
 EPILOG = """\
 common keys:
   distribution= method= learner= loss= executor=   a name from `list`; its parameters as distribution.d=5
   sweep.n=[100,1e3] sweep.alpha=[0.5] sweep.rounds=[3] sweep.replicates=32 sweep.max_work=1e8
+  sweep.large_n=[1e8] sweep.stop=[cv] metrics=[brier] baseline.method=adaboost settle.minutes=1
   seed=0 output_dir=DIR executor.n_jobs=4 shard=0/4 cases=[label]
 
 start with: python -m simulate experiment=adaboost_consistency

@@ -114,7 +114,7 @@ def read_table(
     choices = [tuple(theirs.get(name, name) for name in choice) for choice in choices]
     path = "the DataFrame" if isinstance(source, pd.DataFrame) else Path(source)
     raw, separator, index = _texts(source) if isinstance(source, pd.DataFrame) else _read(Path(source), choices)
-    cells = _named(path, raw.apply(lambda column: column.str.strip()))
+    cells = _named(path, raw.apply(lambda column: column.str.normalize("NFC").str.strip()))
     for choice in (*choices, *((name,) for name in theirs.values())):
         if not set(choice) & set(cells):
             raise InputError(f"{path} has no column {choice[0]}; it has {', '.join(cells.columns)}")

@@ -6,6 +6,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import require
+from simulate.core.identity import added
 from simulate.core.power_law import Capacity, PowerLaw, as_law
 from simulate.learners import Learner
 from simulate.losses import Loss, TruncatedQuadratic
@@ -38,15 +39,18 @@ class NeuralNet(Method):
     ----------
     width : a number or a power law of n.
     max_iterations, tolerance : L-BFGS stops after so many steps, or when no slope is larger.
+    decay : adds this times the sum of the squared weights, so that a minimum exists; a number or a power law of n.
     """
 
     width: Capacity = PowerLaw(exponent=1 / 3)
     max_iterations: int = 500
     tolerance: float = 1e-4
+    decay: Capacity | None = added(None)
     default_loss = TruncatedQuadratic(target=0.8)
 
     def __post_init__(self) -> None:
         as_law(self.width, "width")
+        as_law(1.0 if self.decay is None else self.decay, "decay")
         require(self.max_iterations >= 1, "max_iterations", "at least 1", self.max_iterations)
         require(0 < self.tolerance < np.inf, "tolerance", "a positive number", self.tolerance)
 
@@ -73,6 +77,7 @@ class NeuralNet(Method):
         inner = np.column_stack([-(slopes * anchors).sum(axis=1), slopes])
         start = np.r_[problem.rng.normal(size=width + 1) / (10 * np.sqrt(width)), inner.ravel()]
         inputs = network(start).inputs(X)
+        decay = 0.0 if self.decay is None else as_law(self.decay)(problem.n)
 
         def risk(parameters: Floats) -> tuple[float, Floats]:
             net = network(parameters)
@@ -80,7 +85,10 @@ class NeuralNet(Method):
             margin = y * (net.outer[0] + net.outer[1:] @ hidden)
             pull = mass * y * loss.derivative(margin)
             through = net.outer[1:, None] * ((1 - hidden**2) @ (inputs * pull).T)
-            return float(mass @ loss(margin)), np.r_[pull.sum(), hidden @ pull, through.ravel()]
+            gradient = np.r_[pull.sum(), hidden @ pull, through.ravel()]
+            if not decay:
+                return float(mass @ loss(margin)), gradient
+            return float(mass @ loss(margin) + decay * parameters @ parameters), gradient + 2 * decay * parameters
 
         options = {"maxiter": self.max_iterations, "gtol": self.tolerance, "ftol": 0.0}
         with np.errstate(over="ignore", invalid="ignore"):  # a trial step may overflow, and is then shortened

@@ -19,7 +19,7 @@ from simulate.sweep.checks import Limits
 from simulate.sweep.collect import Collected
 from simulate.sweep.measurement import Sampling
 from simulate.sweep.population import outlooks
-from simulate.theory.coverage import reaches_optimum, statement
+from simulate.theory.coverage import is_dense, reaches_optimum, statement
 
 _VALUES = [*METRICS, *(f"{metric}_se" for metric in METRICS), "evaluator", "phi_reliable", *TRAINING]
 MAX_ADVISED = 50
@@ -42,7 +42,14 @@ def judged(cases: Sequence[Case], collected: Collected) -> tuple[pd.DataFrame, p
         (case.label, schedule.label): limit
         for case in cases
         for schedule, outlook in (outlooks(case).items() if case.label in fits else ())
-        if (limit := limit_of(fits[case.label], outlook, is_dense=reaches_optimum(case.parts, schedule)))
+        if (
+            limit := limit_of(
+                fits[case.label],
+                outlook,
+                is_dense=bool(is_dense(case.parts)),
+                reaches_optimum=reaches_optimum(case.parts, schedule),
+            )
+        )
     }
     losses = {case.label: case.parts.loss for case in cases}
     looks = {case.label: case.looks for case in cases}

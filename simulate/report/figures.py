@@ -109,7 +109,11 @@ def fitted_scores(evidence: Evidence) -> Iterator[Plot]:
             draw_regions(ax, P, np.array(list("".join(curve["regions"]))) == "+")
         else:
             captions.append(_score(ax, curve, P.d, pens.colors[curve["color"].iloc[0]]["color"]))
-        style.title(ax, evidence.name(case, schedule) + Name(((f"n = {wording.size(curve['n'].iloc[0])}", None),)))
+        style.title(
+            ax,
+            evidence.name(case, schedule)
+            + Name(((f"n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{wording.size(curve['n'].iloc[0])}", None),)),
+        )
     style.legend(figure)
     yield Plot("fitted_score", "The fit", figure, " ".join(dict.fromkeys(captions)))
 

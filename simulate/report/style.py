@@ -151,7 +151,7 @@ def log_axes(ax: Axes, xlabel: str, ylabel: str, heading: object = "", scales: s
         axis = getattr(ax, f"{name}axis")
         low, high = axis.get_view_interval()
         axis.set_minor_locator(NullLocator())
-        if high > 50 * low:
+        if high > (50 if name == "x" else 150) * low:
             axis.set_major_formatter(power_of_ten)
         elif high < 4 * low:
             axis.set_major_locator(MaxNLocator(4))

@@ -82,6 +82,12 @@ class PopulationFit(Job):
         return dict(sorted(self.stops))
 
     @property
+    def resolution(self) -> float:
+        """The size of the cloud; infinite where it is P itself."""
+        support = self.distribution.support
+        return math.inf if support is not None and len(support[1]) <= self.size else self.size
+
+    @property
     def rows(self) -> int:
         support = self.distribution.support
         return 2 * min(self.size, math.inf if support is None else len(support[1]))  # type: ignore[return-value]

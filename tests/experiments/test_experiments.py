@@ -281,7 +281,7 @@ def test_data_driven_stopping(small):
 
 def test_probability_estimates(small):
     outcome = small("sweep.n=[300]", "sweep.replicates=2", "standard_figures=false")
-    end = outcome.tables["certainty"].query("round == 1000").mean(numeric_only=True)
+    end = outcome.tables["certainty"].query("round == 500").mean(numeric_only=True)
     assert end["certain"] > 0.95 and end["truly_certain"] < 0.6 and end["excess_risk"] < 0.06
     assert outcome.last("excess_brier").set_index("case")["mean"].idxmax() == "long"
 

@@ -57,6 +57,7 @@ def test_rules_from_the_command_line_and_from_python_agree_and_are_marked(sweep)
     assert_frame_equal(outcome.results, mine.results)
     assert "not a learning rule" in outcome.verdicts.query("schedule == 'oracle'")["theory"].iloc[0]
     assert "stopping rule needs the points" in " ".join(outcome.notices)
+    assert "sweep.n=[16,32,64,128" in outcome.overall["next"][0]
     assert sweep("sweep.stop=[oracle]", "sweep.alpha=[]", "sweep.rounds=[]").computed == 0
 
 
