@@ -3,7 +3,7 @@ title: Can the verdicts be trusted?
 findings: simulate.experiments.verdict_calibration.findings
 standard_figures: false
 references: limits
-settle: {minutes: 1}
+settle: {minutes: 4} # shared by all the cases
 sweep:
   n: [16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384]
   replicates: 320 # judged in separate blocks of 32

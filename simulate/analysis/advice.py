@@ -52,7 +52,7 @@ class Step:
         sizes = f"n up to {max(point.n for point in self.after.points):,}"
         return " and ".join(dict.fromkeys(words.get(name, sizes) for name in self.changes))
 
-    def spelt(self, *, overrides: bool, alone: bool) -> str:
+    def spelt(self, *, overrides: bool, alone: bool, has_baseline: bool = False) -> str:
         """As overrides for the command line, or as arguments for `Study`."""
         changes = self.changes
         if overrides and "n" in changes and self.after.sweep.large_n:  # which an override of sweep.n would drop
@@ -62,7 +62,8 @@ class Step:
             return ", ".join(f"{name}={value}" for name, value in values.items())
         label = self.before.label.replace("\\", "\\\\").replace('"', '\\"')
         words = [f"sweep.{name}={value}".replace(" ", "") for name, value in values.items()]
-        words = words if alone else [f'cases=["{label}"]', *words]
+        if not (alone or any(f"sweep.{name}" in self.before.varied for name in changes)):  # which would rename the case
+            words = [f'cases=["{label}"]', *["baseline=null"] * has_baseline, *words]
         return shlex.join(words)
 
 
@@ -124,7 +125,7 @@ def _step(case: Case, schedule: Schedule, need: Need, results: pd.DataFrame, lim
             found = step(replace(sweep, effort=effort))
             if found and outlooks(found.after)[schedule].fine.size > outlooks(case)[schedule].fine.size:
                 return found
-        return None
+        need = Need.EITHER  # the limit is as sharp as it will get, so the curve must decide
     larger = step(_extended(case, schedule, 2, 4) if _takes_counts(case, schedule) else _extended(case, schedule, 1, 2))
     if need is Need.REPLICATES or (larger is None and need is Need.EITHER):
         return replicated(2)

@@ -12,6 +12,7 @@ from simulate.analysis.factors import distinct, equals, factors
 from simulate.analysis.tables import CURVE, METRICS, excess_columns
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, suggest
+from simulate.sweep.case import Case
 
 COMPARED = ["baseline_case", "baseline_schedule", "n", "metric", "difference", "se", "low", "high"]
 COMPARED += ["joint_low", "joint_high", "replicates", "paired"]
@@ -38,11 +39,16 @@ def pairings(curves: pd.DataFrame, baseline: Mapping[str, Any]) -> list[tuple[in
     if any(name.partition(".")[0] in ("distribution", "seed") for name in columns):
         others = [name for name in others if name != "sample"]
     rows = curves.to_dict("records")
+    baselines = np.flatnonzero(is_baseline).tolist()
+
+    def agreeing(k: int, names: Sequence[str]) -> list[int]:
+        return [b for b in baselines if all(_agree(rows[k], rows[b], name) for name in names)]
+
     found = []
     for k in np.flatnonzero(~is_baseline).tolist():
-        near = [
-            b for b in np.flatnonzero(is_baseline).tolist() if all(_agree(rows[k], rows[b], name) for name in others)
-        ]
+        near = agreeing(k, others)
+        if not near and {"learner", "loss"} & set(columns):  # in Python, a method's label covers those two as well
+            near = agreeing(k, [name for name in others if name != "method"])
         for name in ("title", "schedule"):  # a method without rounds meets each of the baseline's schedules
             near = [b for b in near if rows[b][name] == rows[k][name]] or near
         found += [(k, b) for b in near]
@@ -57,12 +63,25 @@ def _agree(first: Mapping[Any, Any], second: Mapping[Any, Any], name: str) -> bo
 
 
 def comparisons(
-    results: pd.DataFrame, curves: pd.DataFrame, baseline: Mapping[str, Any], labels: Sequence[str]
+    results: pd.DataFrame,
+    curves: pd.DataFrame,
+    baseline: Mapping[str, Any],
+    labels: Sequence[str],
+    cases: Sequence[Case] = (),
 ) -> pd.DataFrame:
     """A row for each curve, baseline curve, n and metric. `joint_low` and `joint_high` hold for all of a metric's
     rows at once, by Bonferroni's inequality."""
     groups = dict(list(results.groupby(CURVE, sort=False)))
     described = curves.to_dict("records")
+    known = {case.label: case for case in cases}
+
+    def unit(curve: Mapping[Any, Any], metric: str) -> object:
+        """What two curves must share for a metric to be compared: the loss, or the metric's own parameters."""
+        case = known.get(curve["case"])
+        if metric in METRICS[1:]:
+            return curve["loss"] if case is None else case.parts.loss
+        return case and next((vars(m) for m in case.metrics if m.column == metric), None)
+
     rows = []
     for own, base in ((described[k], described[b]) for k, b in pairings(curves, baseline)):
         first, second = (groups.get((curve["case"], curve["schedule"])) for curve in (own, base))
@@ -70,9 +89,7 @@ def comparisons(
             continue
         head = first.iloc[0].reindex(list(labels)).to_dict()
         head |= {"baseline_case": base["case"], "baseline_schedule": base["schedule"]}
-        metrics = [
-            m for m in excess_columns(results) if m in results and (m not in METRICS[1:] or own["loss"] == base["loss"])
-        ]
+        metrics = [m for m in excess_columns(results) if m in results and unit(own, m) == unit(base, m)]
         shared = pd.notna(own["sample"]) and own["sample"] == base["sample"]
         rows += [head | row for row in _differences(first, second, metrics, shared=shared)]
     table = pd.DataFrame(rows, columns=[*labels, *COMPARED, "freedom"])

@@ -28,6 +28,8 @@ def curves_in(results: pd.DataFrame, others: Sequence[str], *, paired: bool) -> 
     """The same for someone's own table, in which `others` are further columns that tell curves apart."""
     columns = ["case", "title", *PARTS, *others, "schedule", *_NO_FACTORS]
     table = results.drop_duplicates(["case", "schedule"]).reindex(columns=columns).astype(object)
+    if not telling(table, ["title"], [*PARTS, *others, "schedule"]):  # the other columns say all that it does
+        table["title"] = None
     table["sample"] = table["distribution"].fillna("any") if paired else None
     return table.assign(mathematics=None).reset_index(drop=True)
 

@@ -8,6 +8,7 @@ from enum import Enum
 import pandas as pd
 
 from simulate.analysis.rule import Basis, Judgement, Need, Verdict
+from simulate.core.arrays import floats
 from simulate.sweep.population import COARSER, Outlook, Stop
 
 STILL = 0.7
@@ -56,8 +57,9 @@ def limit_of(rows: pd.DataFrame, outlook: Outlook, *, is_dense: bool, reaches_op
         return None
     value = float(fine["excess_risk"].mean())
     by_cloud = float(coarse["excess_risk"].mean()) - value
+    by_chance = math.hypot(*floats([rows["excess_risk"].sem() for rows in (fine, coarse)]))  # the spread is counted below
     # A value that falls with the cloud may have far to go. The fit's excess on its own cloud errs on the other side.
-    cloud_error = max(2 * by_cloud, -by_cloud, abs(value - fine["on_cloud"].mean()))
+    cloud_error = max(2 * (by_cloud - by_chance), -by_cloud - by_chance, abs(value - fine["on_cloud"].mean()))
     rounds_error = abs(nearer["excess_risk"].mean() - value)
     error = 1e-3 * value + float(fine["excess_risk"].std() + fine["excess_risk_se"].mean() + cloud_error + rounds_error)
     is_fixed = outlook.nearer is None
@@ -70,6 +72,7 @@ def limit_of(rows: pd.DataFrame, outlook: Outlook, *, is_dense: bool, reaches_op
         standing = Standing.ZERO if is_zero else Standing.UNCLEAR
     else:
         standing = Standing.ZERO if reaches_optimum or value <= error + 1e-12 else Standing.UNCLEAR
+    error = max(error, value) if standing is Standing.ZERO else error  # the far stop may be far from the end
     means = {
         n: at(outlook.fine.size, stop)[["excess_risk", "excess_phi_risk"]].mean() for n, stop in outlook.path.items()
     }

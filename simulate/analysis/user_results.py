@@ -78,8 +78,18 @@ def read_results(
             "A larger test set, or averaging 1{wrong sign}·|2η−1|, removes the noise."
         )
     order = results.groupby(CURVE, sort=False).ngroup()
-    results = results.iloc[np.lexsort((results["n"], order))].reset_index(drop=True)
-    return results, curves_in(results, others, paired="replicate" in cells), notices
+    rows = np.lexsort((results["n"], order))
+    # The keys of a grid of ours, such as distribution.d, are factors too.
+    varied = [
+        str(name) for name in cells if name not in others and str(name).rpartition(".")[0].partition(".")[0] in _PARTS
+    ]
+    described = results.assign(title=cells.get("case"), **cells[varied].replace("", None)).iloc[rows]
+    curves = curves_in(described, [*others, *varied], paired="replicate" in cells)
+    if bayes_risk is not None and others:
+        notices.append(
+            f"R* = {bayes_risk:g} is taken for every {others[0]}. If theirs differ, give a column bayes_risk."
+        )
+    return results.iloc[rows].reset_index(drop=True), curves, notices
 
 
 def _without_missing_labels(table: UserTable) -> UserTable:
@@ -100,8 +110,11 @@ def _excess(table: UserTable, bayes_risk: float | None) -> Floats:
         raise InputError(
             f"{table.path} has test_error, which needs R* once: as bayes_risk=R, or as a column bayes_risk"
         )
-    if bayes_risk is not None and "distribution" in table.cells and table.cells["distribution"].nunique() > 1:
-        raise InputError(f"bayes_risk: {table.path} has several distributions. Give each its R* in a column bayes_risk")
+    for name, cells in table.cells.filter(regex="^(distribution|data_?set|data|problem)$").items():
+        if bayes_risk is not None and cells.nunique() > 1:
+            raise InputError(
+                f"bayes_risk: {table.path} has several values of {name}. Give each R* in a column bayes_risk"
+            )
     risks = {
         name: table.numbers(name) for name in ("test_error", "bayes_risk") if name != "bayes_risk" or table.has(name)
     }

@@ -1,6 +1,7 @@
 """Whether what a class declares of itself still holds for a user's subclass of it."""
 
 import dataclasses
+from collections.abc import Iterable
 
 # Overriding one of these changes no number.
 _INERT = {"check", "check_parts", "check_size", "identity", "memory", "schedule", "seconds", "revision"}
@@ -37,3 +38,18 @@ def _overrides(part: object, kind: type) -> bool:
     return not is_built_in(kind) and any(
         name in vars(base) for name in own for base in lineage[lineage.index(kind) + 1 :]
     )
+
+
+def redefines(kind: type, root: type, name: str) -> bool:
+    """Whether a user's class replaces what a built-in class below `root` does for `name`."""
+    owners = [base for base in kind.__mro__ if name in vars(base)]
+    is_concrete = [is_built_in(base) and base is not root and issubclass(base, root) for base in kind.__mro__]
+    return bool(owners) and not is_built_in(owners[0]) and any(is_concrete)
+
+
+def forget_closed_forms(kind: type, root: type, names: Iterable[str]) -> None:
+    """Give a class `root`'s general version of each member that it would inherit from a built-in class."""
+    for name in names:
+        owner = next(base for base in kind.__mro__ if name in vars(base))
+        if is_built_in(owner) and owner is not root:
+            setattr(kind, name, vars(root)[name])

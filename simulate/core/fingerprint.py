@@ -5,11 +5,12 @@ import dis
 import functools
 import hashlib
 import inspect
+import random
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import FunctionType
+from types import FunctionType, MethodWrapperType
 from typing import Any
 
 import numpy as np
@@ -106,8 +107,14 @@ class _Walk:
             return self._class(value)
         if isinstance(value, FunctionType):
             return self._function(value)
-        if isinstance(value, np.ufunc) or inspect.isbuiltin(value):
-            return value.__name__
+        if isinstance(value, np.ufunc) or inspect.isbuiltin(value) or isinstance(value, MethodWrapperType):
+            owner = getattr(value, "__self__", None)  # as in weights.dot or table.get
+            is_stateless = inspect.ismodule(owner) or isinstance(owner, (*_GENERATORS, random.Random))
+            return [value.__name__, None if is_stateless else self.visit(owner)]
+        if isinstance(value, classmethod | staticmethod):
+            return self.visit(value.__func__)
+        if isinstance(value, functools.partialmethod):
+            return self.visit([value.func, value.args, value.keywords])
         if inspect.ismethod(value):
             return self.visit([value.__self__, value.__func__])
         if isinstance(value, property | functools.cached_property):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from simulate.core.arrays import Floats, floats, in_chunks
+from simulate.core.declared import forget_closed_forms, is_unchanged, redefines
 from simulate.core.errors import BadValueError, as_count, require
 from simulate.distributions.eta_law import EtaLaw
 from simulate.distributions.products import Product, box_masses
@@ -16,6 +17,16 @@ from simulate.losses.base import as_loss
 
 SETS = 8
 MAX_SOBOL_DIMENSION = 21201
+_OF_THE_LAW = [
+    "eta_law",
+    "bayes_risk",
+    "exponential_risk",
+    "is_additive",
+    "products",
+    "box_masses",
+    "has_product_masses",
+]
+_OF_X = ["support", "has_variance"]
 
 
 def _bayes_error(eta: Floats) -> Floats:
@@ -42,6 +53,13 @@ class Distribution(ABC):
     """The joint law of X in ℝ^d and Y in {−1, +1}."""
 
     d: int
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """A built-in class's masses and risks are those of its own law, and not of one that a subclass makes."""
+        super().__init_subclass__(**options)
+        changed = [name for name in ("eta", "from_uniform", "draw") if redefines(cls, Distribution, name)]
+        if changed:
+            forget_closed_forms(cls, Distribution, _OF_THE_LAW + _OF_X * (changed != ["eta"]))
 
     @abstractmethod
     def eta(self, X: Floats) -> Floats:
@@ -82,7 +100,10 @@ class Distribution(ABC):
         """Independent sets of 2^k draws of X, each spread as evenly as P allows."""
         from scipy.stats import qmc  # half a second, which exact evaluation need not pay
 
-        if self.uniforms is None or self.uniforms > MAX_SOBOL_DIMENSION:
+        has_own_draws = redefines(type(self), Distribution, "draw") and not redefines(
+            type(self), Distribution, "from_uniform"
+        )
+        if self.uniforms is None or self.uniforms > MAX_SOBOL_DIMENSION or has_own_draws:
             return self.draw(sets * 2**k, rng)
         X = np.empty((sets, 2**k, self.d))
         for points in X:
@@ -120,14 +141,14 @@ class Distribution(ABC):
     def optimal_phi_risk(self, loss: Loss) -> float:
         """R_φ* = E H(η)."""
         loss = as_loss(loss)
-        if isinstance(loss, Exponential) and self.exponential_risk is not None:
+        if isinstance(loss, Exponential) and is_unchanged(loss) and self.exponential_risk is not None:
             return self.exponential_risk
         return self.eta_law.expect(loss.optimal_risk)
 
     def optimal_phi_risk_se(self, loss: Loss) -> float:
         """The standard error of R_φ*; 0 unless it is sampled."""
         loss = as_loss(loss)
-        if isinstance(loss, Exponential) and self.exponential_risk is not None:
+        if isinstance(loss, Exponential) and is_unchanged(loss) and self.exponential_risk is not None:
             return 0.0
         return self.eta_law.error(loss.optimal_risk)
 

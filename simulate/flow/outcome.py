@@ -13,7 +13,7 @@ from simulate.core.errors import InputError, suggest
 from simulate.report.content import Context, Evidence, Extras, Plot
 from simulate.report.options import changed
 from simulate.report.page import opening, summary_html, write_report
-from simulate.report.wording import verdict_table
+from simulate.report.wording import causes, verdict_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,6 +57,8 @@ class Outcome(Evidence):
 
         evidence = replace(Evidence(**self.fields), figures=changed(self.figures, options))
         evidence.figures.check(evidence.curves)
+        if options and (unused := evidence.unused_options()):
+            raise InputError(f"plot: {unused}")
         names = []
         with style.theme(evidence.figures, evidence.words):
             for source in (standard_items, self._extras.function()):
@@ -69,7 +71,7 @@ class Outcome(Evidence):
     def __repr__(self) -> str:
         rows = verdict_table(self).filter(["case", "schedule", "n", "last excess risk", "verdict", "basis"])
         table = [rows.to_string(index=False)] if len(rows) else []
-        return "\n".join([*table, *self.findings, *self.notices]) or "Outcome with no verdicts"
+        return "\n".join([*table, *self.findings, *self.notices, *causes(self.failures)]) or "Outcome with no verdicts"
 
     def _repr_html_(self) -> str:
         return summary_html(self, self.findings, self.notices, self.failures)
@@ -78,7 +80,7 @@ class Outcome(Evidence):
 def published(folder: Path | None, evidence: Evidence, context: Context, extras: Extras) -> Outcome:
     """Write the report, if there is a folder. Findings that fail leave the standard one."""
     ok = True
-    context = replace(context, notices=[*context.notices, *evidence.figure_notices()])
+    context = replace(context, notices=[*context.notices, *evidence.figure_notices(extras)])
     try:
         sentences, notes = _written(folder, evidence, context, extras)
     except (Exception, SystemExit) as error:

@@ -36,7 +36,11 @@ def store_of(study: "Study") -> Store:
 
 
 def order_of(study: "Study", store: Store) -> Order:
-    replay = study.command("replay") + " task={}" if study.invocation else "run the study with executor=Serial()"
+    replay = (
+        study.command("replay") + " task={}"
+        if study.invocation
+        else "to debug task {}, run the study with executor=Serial()"
+    )
     runner = Runner(store, study.plan.sources, replay, study.plan.identities.settings)
     return Order(study.plan, runner, study.shard, study.verify)
 
@@ -122,13 +126,16 @@ def report(study: "Study") -> Outcome:
     study, notes = as_stored(study)
     collected = stored(study, any_revision=True)
     if collected.missing == collected.total:
-        raise FileNotFoundError(f"{study.output_dir} holds no results for this config. Run: {study.command()}")
+        own = " and the present state of your code" * any(request.origin for request in study.plan.requests)
+        raise FileNotFoundError(f"{study.output_dir} holds no results for this config{own}. Run: {study.command()}")
     require_writable(store_of(study).folder.parent)
     return _published(study, collected, 0, notes)
 
 
 def _published(study: "Study", collected: Collected, computed: int, notes: Sequence[str]) -> Outcome:
-    evidence = assemble(study.cases, collected, overrides=study.invocation is not None).asked(study.questions)
+    evidence = assemble(
+        study.cases, collected, overrides=study.invocation is not None, has_baseline=bool(study.questions.baseline)
+    ).asked(study.questions)
     context = Context(
         study.title,
         study.command(),

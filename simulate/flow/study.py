@@ -129,6 +129,7 @@ class Study:
         require(isinstance(executor, Executor | None), "executor", "Local(), Serial() or Slurm()", executor)
         require(isinstance(findings, str | None) or callable(findings), "findings", "a function", findings)
         self.jobs = [job_for(job, self.cases[0].parts) for job in jobs if isinstance(job, Job)]
+        require(references in (True, False, "limits"), "references", 'True, False or "limits"', references)
         self.references = references
         self.settle = settle if isinstance(settle, Settle) else Settle(settle)
         self.title = str(title)

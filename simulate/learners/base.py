@@ -7,12 +7,12 @@ A learner is given signed weights s_i = y_i·D(i) with Σ|s_i| = 1, and returns 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 from simulate.core.arrays import Floats
-from simulate.core.declared import vouches
+from simulate.core.declared import forget_closed_forms, redefines, vouches
 from simulate.core.errors import InputError
 from simulate.core.score import Score, resolution_of, resolved
 
@@ -81,6 +81,12 @@ class Listed(list[Score]):
 
 class Learner(ABC):
     """A base class F, closed under negation, with a way to search it."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """A built-in learner's least-squares fit would ignore a search that a subclass gives."""
+        super().__init_subclass__(**options)
+        if redefines(cls, Learner, "prepare"):
+            forget_closed_forms(cls, Learner, ["prepare_regression"])
 
     @abstractmethod
     def prepare(self, X: Floats, rng: np.random.Generator) -> Search:

@@ -56,7 +56,7 @@ class Columns(Learner):
         return lambda signed: Coordinate(*_best_column(columns, signed))
 
     def collect(self, hypotheses: Sequence[Score]) -> Hypotheses:
-        return _Coordinates(hypotheses)
+        return (_Coordinates if all(isinstance(h, Coordinate) for h in hypotheses) else Listed)(hypotheses)
 
     def seconds(self, n: int, d: int) -> float:
         return 1e-5 + 5e-10 * n * d

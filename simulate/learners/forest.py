@@ -10,7 +10,7 @@ import numpy as np
 from simulate.core.arrays import Floats, Ints, dense
 from simulate.core.compiled import kernel
 from simulate.core.score import Score, resolution_of, resolved
-from simulate.learners.base import Learner
+from simulate.learners.base import Hypotheses, Learner
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,9 @@ class Forest:
 
 
 class TreeLearner(Learner):
-    def collect(self, hypotheses: Sequence[Score]) -> Forest:
+    def collect(self, hypotheses: Sequence[Score]) -> Hypotheses:
+        if not all(isinstance(h, Forest) for h in hypotheses):  # a subclass's own functions
+            return super().collect(hypotheses)
         trees = cast(Sequence[Forest], hypotheses)
         return Forest(
             np.cumsum([0, *(len(tree.feature) for tree in trees)]),

@@ -10,7 +10,7 @@ import numpy as np
 from simulate.core.arrays import Bools, Floats, Ints, dense, floats
 from simulate.core.compiled import kernel
 from simulate.core.score import Additive, Score, StepFunction, resolution_of
-from simulate.learners.base import TIE, Facts, Learner, Regression, Search
+from simulate.learners.base import TIE, Facts, Hypotheses, Learner, Regression, Search
 from simulate.learners.forest import Forest
 from simulate.learners.presort import Presorted
 from simulate.learners.tree import Tree
@@ -65,7 +65,9 @@ class Splits:
 
 
 class _StumpLearner(Learner):
-    def collect(self, hypotheses: Sequence[Score]) -> Splits:
+    def collect(self, hypotheses: Sequence[Score]) -> Hypotheses:
+        if not all(isinstance(h, Split) for h in hypotheses):  # a subclass's own functions
+            return super().collect(hypotheses)
         rows = [(h.feature, h.threshold, h.left, h.right) for h in cast(Sequence[Split], hypotheses)]
         feature, threshold, left, right = floats(rows).reshape(-1, 4).T
         return Splits(feature.astype(np.int64), threshold, left, right)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simulate.core.arrays import Floats, floats
+from simulate.core.declared import forget_closed_forms, redefines
 from simulate.core.errors import require
 from simulate.losses import shape
 from simulate.losses.line import line_minimum
@@ -38,6 +39,15 @@ class Loss(ABC):
 
     search_range: float = 1e9
     """Numerical infima are taken over margins from −search_range to search_range."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """A built-in loss's closed forms are those of its own φ, and not of one that a subclass gives."""
+        super().__init_subclass__(**options)
+        if redefines(cls, Loss, "__call__"):
+            derived = [
+                name for name in vars(Loss) if not name.startswith("__") and name not in ("search_range", "_abc_impl")
+            ]
+            forget_closed_forms(cls, Loss, derived)
 
     @abstractmethod
     def __call__(self, margin: Floats) -> Floats:

@@ -114,7 +114,7 @@ class LineSearch:
 
     def __call__(self, state: Round) -> float:
         weights = state.weights
-        if not (state.follows_gradient or isinstance(state.loss, Exponential)):
+        if not (state.follows_gradient or type(state.loss) is Exponential):
             weights = state.mass * state.loss.weights(state.margin)
         best = state.loss.line_search(state.margin, state.direction, state.mass, weights) if state.edge > 0 else 0.0
         return self.shrinkage * min(max(best, 0.0), self.cap)

@@ -16,7 +16,7 @@ from simulate.core.errors import InputError, require
 from simulate.core.typed import locate
 from simulate.losses import Loss
 from simulate.report.layout import Name, arranged, display, name_of
-from simulate.report.options import Figures, Questions
+from simulate.report.options import Figures, Questions, spelling
 from simulate.sweep.case import Case, Schedule
 from simulate.theory.coverage import Coverage, coverage
 
@@ -55,7 +55,7 @@ class Evidence:
         labels = list(self.summary.columns[: self.summary.columns.get_loc("n")])
         return replace(
             self,
-            comparisons=comparisons(self.results, self.curves, questions.baseline, labels),
+            comparisons=comparisons(self.results, self.curves, questions.baseline, labels, self.cases),
             sample_sizes=sample_sizes(self.means("excess_risk"), questions.targets),
             figures=questions.figures,
         )
@@ -69,10 +69,17 @@ class Evidence:
         """All of users' text that a figure may have to draw."""
         return "".join(map(str, [*self.curves.to_numpy().ravel(), *self.curves.columns, *self.figures.labels.values()]))
 
-    def figure_notices(self) -> Iterator[str]:
-        if unused := self.figures.unused(self.curves):
-            yield f"figures.order or figures.colors names {', '.join(unused)}, which no curve has."
-        if len(self.overall) and not (drawn := self.layout["drawn"]).all():
+    def unused_options(self) -> str:
+        values = {spelling(value) for name in factors(self.curves) for value in self.curves[name].dropna()}
+        colors = self.figures.colors if isinstance(self.figures.colors, Mapping) else {}
+        unused = [spelling(value) for value in self.figures.order if spelling(value) not in values]
+        unused += [spelling(value) for value in colors if spelling(value) not in set(self.layout["color_value"])]
+        words = "figures.order or figures.colors names {}, which no curve has, or which colour does not follow."
+        return words.format(", ".join(unused)) if unused else ""
+
+    def figure_notices(self, extras: "Extras") -> Iterator[str]:
+        yield from filter(None, [self.unused_options()])
+        if extras.standard_figures and len(self.overall) and not (drawn := self.layout["drawn"]).all():
             yield (
                 f"The figures draw {drawn.sum()} of the {len(drawn)} curves. To draw others, name them in "
                 "figures.order."

@@ -167,12 +167,11 @@ def differences(evidence: Evidence, metric: str) -> Iterator[Plot]:
         return
     # A curve that meets several baselines gets a panel for each.
     several = rows.groupby(["case", "schedule", "n"])["n"].transform("size").max() > 1
-    names = (
-        [evidence.name(*key) for key in zip(rows["baseline_case"], rows["baseline_schedule"], strict=True)]
-        if several
-        else []
-    )
-    rows = rows.assign(panel=column(Name(((f"against {name}", None),)) for name in names)) if several else rows
+    if several:
+        against = (evidence.name(*key) for key in zip(rows["baseline_case"], rows["baseline_schedule"], strict=True))
+        rows["panel"] = column(
+            own + Name(((f"against {name}", None),)) for own, name in zip(rows["panel"], against, strict=True)
+        )
     rows = rows[pd.factorize(rows["panel"])[0] < 12]
     pens = Pens(evidence)
 

@@ -56,14 +56,19 @@ def judged(cases: Sequence[Case], collected: Collected) -> tuple[pd.DataFrame, p
     return results, verdicts(results, collected.failed_rows, _labels(cases), losses, limits, looks), limits
 
 
-def assemble(cases: Sequence[Case], collected: Collected, *, overrides: bool = True) -> Evidence:
+def assemble(
+    cases: Sequence[Case], collected: Collected, *, overrides: bool = True, has_baseline: bool = False
+) -> Evidence:
     """With `overrides`, what to run next is spelt for the command line, and otherwise for Python."""
     results, table, limits = judged(cases, collected)
     theory = {(case.label, s.label): statement(case.parts, s) for case in cases for s in case.schedules}
     table["theory"] = [theory[curve] for curve in zip(table["case"], table["schedule"], strict=True)]
     table = _with_references(table, cases, collected.tables.get("references", pd.DataFrame()))
     steps = _next_steps(cases, results, table) if collected.complete else {}
-    spelt = {row: step.spelt(overrides=overrides, alone=len(cases) == 1) for row, step in steps.items()}
+    spelt = {
+        row: step.spelt(overrides=overrides, alone=len(cases) == 1, has_baseline=has_baseline)
+        for row, step in steps.items()
+    }
     table["next"] = pd.Series(spelt, dtype=object).reindex(table.index, fill_value="").astype(str)
     costs = {
         (step.before.label, str(table.at[row, "schedule"])): step.seconds
@@ -159,7 +164,8 @@ def notices(evidence: Evidence, collected: Collected) -> Iterator[str]:
             yield f"{row['case']}: the population reference is a heuristic, since {cause}."
     for (case, schedule), seconds in evidence.next_seconds.items():
         judged_row = evidence.verdicts.query("metric == 'overall' and case == @case and schedule == @schedule").iloc[0]
-        name = schedule if len(evidence.cases) == 1 else f"{case}, {schedule}"
+        words = [case] * (len(evidence.cases) > 1) + [schedule] * (len(evidence.case(case).schedules) > 1)
+        name = ", ".join(words) or schedule
         yield f"Next for {name}, at about {duration(seconds)} of CPU time: {judged_row['next']}"
 
 

@@ -65,7 +65,7 @@ def _rounded(mean: float, error: float) -> str:
     """To the first digit of the error, or its first two if it starts with a 1."""
     if not math.isfinite(mean) or abs(mean) >= 1e6:
         return "" if math.isnan(mean) else "$>10^6$"
-    if not error > 1e-12:
+    if not error > max(1e-12, 1e-6 * abs(mean)):
         return (
             f"{round(mean, 10) + 0.0:.3g} (0)" if abs(mean) >= 1e-4 or abs(mean) < 1e-12 else f"{mean:.10f}".rstrip("0")
         )

@@ -67,12 +67,6 @@ class Figures:
                     f"figures.{key}: there is no factor {getattr(self, key)}. {suggest(str(getattr(self, key)), known)}"
                 )
 
-    def unused(self, curves: pd.DataFrame) -> list[str]:
-        """The values in `order` and `colors` that no curve has."""
-        values = {spelling(value) for name in factors(curves) for value in curves[name].dropna()}
-        named = [*self.order, *(self.colors if isinstance(self.colors, Mapping) else ())]
-        return [spelling(value) for value in named if spelling(value) not in values]
-
 
 def spelling(value: object) -> str:
     """A factor's value as users type it."""

@@ -106,8 +106,7 @@ def _templates() -> jinja2.Environment:
 def summary_html(evidence: Evidence, sentences: Sequence[str], notices: Sequence[str], failures: pd.DataFrame) -> str:
     """The top of the page, for a notebook."""
     verdicts = wording.verdict_table(evidence) if len(evidence.overall) else wording.means_table(evidence)
-    causes = [error.rpartition("\nReplay: ")[0].splitlines()[-1] for error in failures.get("error", [])]
-    notes = [*notices, *(f"Failed: {cause}" for cause in list(dict.fromkeys(causes))[:5])]
+    notes = [*notices, *wording.causes(failures)]
     return _templates().get_template("answer.html").render(sentences=sentences, verdicts=verdicts, notices=notes)
 
 

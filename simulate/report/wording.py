@@ -25,7 +25,7 @@ def number(value: Any) -> str:
 
 def with_error(mean: float, error: float, digits: int = 2) -> str:
     """A mean to as many places as give its error `digits` significant digits."""
-    if not (0 < error < math.inf and 1e-6 < abs(mean) < 1e6):
+    if not (1e-6 * abs(mean) < error < math.inf and 1e-6 < abs(mean) < 1e6):
         return number(float(mean))
     places = min(max(digits - 1 - math.floor(math.log10(error)), 0), 8)
     return f"{mean:.{places}f} ± {error:.{places}f}"
@@ -63,9 +63,9 @@ def listed(words: list[str]) -> str:
     )
 
 
-def curve_names(rows: pd.DataFrame) -> list[str]:
-    """The shortest names that tell the rows' curves apart."""
-    if rows["case"].nunique() == 1 and rows["schedule"].ne("").all():
+def curve_names(rows: pd.DataFrame, cases: int = 1) -> list[str]:
+    """The shortest names that tell the rows' curves apart, and from any other of the study's `cases`."""
+    if max(cases, rows["case"].nunique()) == 1 and rows["schedule"].ne("").all():
         return rows["schedule"].tolist()
     if not rows.drop_duplicates(["case", "schedule"])["case"].duplicated().any():
         return rows["case"].tolist()
@@ -87,7 +87,7 @@ def verdict_table(evidence: Evidence) -> pd.DataFrame:
     rows: list[Any] = list(overall.itertuples())
     table = pd.DataFrame(
         {
-            "case": overall["case"] if overall["case"].nunique() > 1 else "",
+            "case": overall["case"] if max(len(evidence.cases), overall["case"].nunique()) > 1 else "",
             "schedule": overall["schedule"],
             "learner": overall["search"].fillna("") if "search" in overall else "",
             "n": [f"{size(row.n_min)}–{size(row.n_max)}" for row in rows],
@@ -155,7 +155,7 @@ def _grounds(row: Any) -> str:
 def answer(evidence: Evidence) -> Iterator[Finding]:
     """One sentence for each kind of verdict."""
     overall = evidence.overall
-    overall = overall.assign(curve=curve_names(overall)) if len(overall) else overall
+    overall = overall.assign(curve=curve_names(overall, len(evidence.cases))) if len(overall) else overall
     openings = {
         "converging": "The risk is converging to the Bayes risk for",
         "plateau": "The risk levels off above the Bayes risk for",
@@ -175,6 +175,14 @@ def answer(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(
             f"By its own curve, {metric} is {'; '.join(parts) or 'empty, since no method gives a probability'}."
         )
+
+
+def causes(failures: pd.DataFrame) -> list[str]:
+    """The first few different errors among the failed tasks."""
+    first: dict[str, str] = {}
+    for label, error in zip(failures.get("label", []), failures.get("error", []), strict=True):
+        first.setdefault(error.rpartition("\nReplay: ")[0].splitlines()[-1], label)
+    return [f"Failed: {label}: {cause}" for cause, label in first.items()][:5]
 
 
 def _few(names: list[str]) -> str:

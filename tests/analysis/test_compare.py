@@ -6,7 +6,9 @@ from scipy import stats
 from simulate.analysis.compare import comparisons, sample_sizes
 from simulate.analysis.factors import curves_in
 from simulate.core import InputError
-from simulate.study import analyze
+from simulate.learners import Tree
+from simulate.methods import Boost, Knn
+from simulate.study import Serial, Setup, Study, analyze
 
 N = 16 * 2 ** np.arange(6)
 
@@ -69,3 +71,32 @@ def test_each_curve_meets_the_baseline_that_agrees_with_it(sweep):
 def test_the_size_that_reaches_a_target_is_exact_for_a_power_law():
     means = pd.DataFrame({"case": "c", "schedule": "", "n": N, "mean": N**-0.5, "se": 0.0, "replicates": 9})
     assert sample_sizes(means, [0.1, 0.01, 0.5])["n"].tolist() == pytest.approx([100, np.inf, 16])
+
+
+def test_only_like_is_compared_with_like_and_each_pair_has_a_line_of_its_own():
+    methods = {
+        "a": Setup(Boost(), loss=lambda a: np.exp(-a)),
+        "b": Setup(Boost(), Tree(3), lambda a: np.hypot(1, a) - a),
+        "c": Knn(1),
+        "d": Knn(1.5),
+    }
+    study = Study(
+        None,
+        methods,
+        [20, 40],
+        alpha=[0.5, 0.25],
+        replicates=2,
+        references=False,
+        executor=Serial(),
+        baseline={"learner": "stump"},
+    )
+    outcome = study.run()
+    assert set(outcome.comparisons["metric"]) == {"excess_risk"} and len(outcome.comparisons) == 12
+    lines = [line.get_xdata() for ax in outcome.plot("difference").axes for line in ax.lines]
+    assert sum(list(x) == [20, 40] for x in lines) == 6
+
+
+def test_a_users_case_column_is_a_factor(rng):
+    rows = pd.concat([table(rng).drop(columns="case").assign(depth=depth) for depth in (1, 3)])
+    found = analyze(rows, columns={"case": "depth"}, baseline={"method": "a"}).comparisons
+    assert set(zip(found["case"], found["baseline_case"], strict=True)) == {("1, b", "1, a"), ("3, b", "3, a")}

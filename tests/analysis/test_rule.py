@@ -119,3 +119,9 @@ def test_summaries():
     expected = np.outer([0.1, 1e200], [3, np.sqrt(7 / 3), 2, 6])
     np.testing.assert_allclose(summary[["mean", "se", "median", "worst"]], expected)
     assert summary[["replicates", "failed"]].to_numpy().tolist() == [[3, 1], [3, 1]]
+
+
+def test_an_inconclusive_fall_never_comes_with_a_bound_that_would_decide_it(rng):
+    judged = [judge(N, noisy(0.3 + 0.7 * X**-0.4, rng, 0.3, shared=0.5)) for _ in range(200)]
+    undecided = [found.floor_high for found in judged if found.verdict == "inconclusive"]
+    assert undecided and min(undecided) > 0.4

@@ -212,4 +212,4 @@ def test_a_subclass_that_changes_eta_gets_no_counts_from_its_parents_masses():
         def eta(self, X):
             return 1 - super().eta(X)
 
-    assert "without giving masses" in next(iter(Study(Flipped(), n=[9], large_n=[99]).cases[0].left_out.values()))
+    assert "box masses" in next(iter(Study(Flipped(), n=[9], large_n=[99]).cases[0].left_out.values()))

@@ -118,3 +118,20 @@ def test_a_released_folders_own_rows_are_reused_once_they_pass_the_check(cli):
     )
     assert status == 0 and "Computing 1 task" in output  # a job's third replicate, which now extends its default two
     pd.testing.assert_frame_equal(pd.read_csv("results.csv")[before.columns], before, check_exact=True)
+
+
+def test_class_methods_and_bound_methods_are_seen():
+    def by_class(cut):
+        class Guess(Method):
+            @classmethod
+            def cut(cls):
+                return cut
+
+            def fit(self, problem):
+                return Fitted(lambda X: X[:, 0] - self.cut())
+
+        return Guess()
+
+    for made in (by_class, lambda cut: guess(np.array(cut).item)):
+        results = Study(None, {"a": made(0.1), "b": made(0.3)}, **QUICK).run().results
+        assert results.groupby("method")["excess_risk"].mean().round(3).nunique() == 2

@@ -7,7 +7,7 @@ import pytest
 from simulate import distributions as D
 from simulate.core import InputError
 from simulate.learners import Tree
-from simulate.methods import Knn
+from simulate.methods import AdaBoost, Knn
 from simulate.study import Serial, Settle, Setup, Study
 from simulate.sweep.standard import TrueRisk
 
@@ -58,7 +58,13 @@ def test_a_pause_is_no_plateau_though_a_fixed_t_at_its_height_is():
 
 
 def test_next_can_be_pasted_and_keeps_what_was_computed(sweep):
-    words = ["method=adaboost,knn", "method.k=1", "sweep.rounds=[]", "measurements.risk.points=256"]
+    words = [
+        "method=adaboost,knn",
+        "method.k=1",
+        "sweep.rounds=[]",
+        "measurements.risk.points=256",
+        "baseline.method=adaboost",
+    ]
     row = sweep(*words).overall.set_index("method").loc["knn"]
     grown = sweep(*words, *shlex.split(row["next"]))
     assert "needs" in row["reason"] and "needs" not in grown.overall["reason"].item()
@@ -93,3 +99,8 @@ def test_a_budget_that_ends_says_what_is_known():
     )
     with pytest.raises(InputError, match="leave out shard"):
         Study(settle=1, shard="0/2").run("out")
+
+
+def test_a_path_that_has_far_to_go_says_so_in_its_error():
+    row = overall(D.Triangle(), AdaBoost(1e-4))
+    assert row["limit_error"] >= row["limit"] > 0.01

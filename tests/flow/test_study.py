@@ -19,6 +19,7 @@ from simulate import methods as M
 from simulate.core import InputError, PowerLaw
 from simulate.core.recipe import Recipe
 from simulate.learners import Tree
+from simulate.losses import Exponential, Logistic
 from simulate.study import Serial, Setup, Study, analyze, check_distribution, check_method
 from simulate.sweep import Job, Measurement
 
@@ -151,13 +152,13 @@ def made(base, **members):
 @pytest.mark.parametrize(
     ("members", "message"),
     [
-        ({"eta": lambda self, X: 1 - D.Triangle.eta(self, X)}, "box_masses does not agree"),
+        ({"box_masses": lambda self, edges: D.Triangle(3).box_masses(edges)}, "box_masses does not agree"),
         ({"eta": lambda self, X: X[:, 0] / X[:, 0].max()}, "depends on the other rows"),
         ({"eta": lambda self, X: X}, "of shape"),
         ({"bayes_risk": 0.2}, "bayes_risk is 0.2"),
         ({"draw": lambda self, n, rng: np.random.default_rng().random((n, 1))}, "one seed gives two"),
         ({"draw": lambda self, n, rng: np.random.default_rng(1).random((n, 1))}, "two seeds give one"),
-        ({"draw": lambda self, n, rng: rng.random((n, 1)) ** 2}, "different laws"),
+        ({"draw": lambda self, n, rng: rng.random((n, 1)) ** 2, "from_uniform": lambda self, U: U}, "different laws"),
     ],
 )
 def test_mistakes_in_a_distribution_are_found(members, message):
@@ -188,3 +189,24 @@ def linear(problem, scale=1):
 def test_mistakes_in_a_method_are_found(members, message):
     with pytest.raises(InputError, match=message):
         check_method(made(M.Method, **members))
+
+
+def test_a_subclass_that_changes_the_law_or_the_loss_inherits_no_closed_form():
+    noisy = made(D.Twonorm, eta=lambda self, X: 0.2 + 0.6 * D.Twonorm.eta(self, X))
+    assert noisy.bayes_risk == pytest.approx(0.2 + 0.6 * 0.02275, abs=1e-3)
+    low = made(D.Tsybakov, draw=lambda self, n, rng: rng.random((n, 1)) / 4)
+    assert low.bayes_risk == pytest.approx(1 / 8, abs=1e-3)
+    flipped = made(D.Triangle, eta=lambda self, X: 1 - D.Triangle.eta(self, X))
+    soft = made(Exponential, __call__=lambda self, a: np.logaddexp(0, -2 * np.asarray(a)))
+    mine, named = (
+        Study(flipped, Setup(M.Boost(), loss=loss), [400], **QUICK).run().results for loss in (soft, Logistic())
+    )
+    assert mine["excess_risk"].max() < 0.05
+    assert mine["excess_phi_risk"].median() == pytest.approx(named["excess_phi_risk"].median(), rel=1e-4)
+
+
+def test_a_subclass_of_a_learner_is_obeyed_or_refused():
+    halves = made(Tree, prepare=lambda self, X, rng: lambda signed: lambda Z: np.sign(Z[:, 0] - 0.5))
+    assert Study(D.Tsybakov(), Setup(learner=halves), [99], **QUICK).run().results["excess_risk"].max() == 0
+    with pytest.raises(InputError, match="no least-squares fit"):
+        Study(None, Setup(M.GentleAdaBoost(), halves))
