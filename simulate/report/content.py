@@ -92,6 +92,15 @@ class Evidence:
 
     def name(self, case: object, schedule: object = None) -> Name:
         """What figures call a case, or one of its curves."""
+        if (case, schedule) not in self._names:
+            self._names[case, schedule] = self._name(case, schedule)
+        return self._names[case, schedule]
+
+    @cached_property
+    def _names(self) -> dict[tuple[object, object], Name]:
+        return {}
+
+    def _name(self, case: object, schedule: object) -> Name:
         curves = self.curves[self.curves["case"] == case]
         if curves.empty:
             return Name(((display(case, self.figures), None),))

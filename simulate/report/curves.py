@@ -105,9 +105,9 @@ def _means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pens: 
                 limit.value - limit.error, limit.value + limit.error, color=look["color"], alpha=0.08, linewidth=0
             )
             yield "A limit's line is shaded with its error."
-        if limit and metric in limit.path and len(limit.path) > 1 and rows.groupby(["case", "schedule"]).ngroups <= 6:
+        if limit and metric in limit.path and len(limit.path) > 1 and rows.groupby(["case", "schedule"]).ngroups <= 5:
             ax.plot(
-                limit.path[metric].where(limit.path[metric] > 0), ":", color=look["color"], linewidth=1, scaley=False
+                limit.path[metric].where(limit.path[metric] > 0), ":", color=look["color"], linewidth=0.8, scaley=False
             )
             ax.plot([], [], ":", color=style.INK, linewidth=1, label="the same t with unlimited data")
         if (peak := curve["mean"].max()) > ceiling:

@@ -84,13 +84,18 @@ def text(label: object, inches: float = 3.0) -> str:
     words = label.words if isinstance(label, Name) else [(str(label), None)]
     width = max(int(72 * inches / (0.58 * mpl.rcParams["font.size"])), 8)
     plain = fonts.drawable(", ".join(word for word, _ in words), mpl.rcParams["font.family"])
-    if (
-        any(tex for _, tex in words)
-        and len(plain) <= width
-        and not any(tex is None and re.search(r"[$\\]|[^ -ɏ]", word) for word, tex in words)
+    if not any(tex for _, tex in words) or any(
+        tex is None and re.search(r"[$\\]|[^ -ɏ]", word) for word, tex in words
     ):
-        return ", ".join(tex or word for word, tex in words)
-    return textwrap.fill(plain, width).replace("$", r"\$")
+        return textwrap.fill(plain, width).replace("$", r"\$")
+    lines: list[str] = []
+    used = width
+    for word, tex in words:  # a formula is never broken, and a part only if it fills a line alone
+        fits = bool(lines) and used + 2 + len(word) <= width
+        shown = tex or textwrap.fill(word, width)
+        lines[-1:] = [f"{lines[-1]}, {shown}"] if fits else [*(f"{line}," for line in lines[-1:]), shown]
+        used = used + 2 + len(word) if fits else len(word) % width
+    return "\n".join(lines)
 
 
 def title(ax: Axes, label: object) -> None:

@@ -30,7 +30,7 @@ FAR = 10**12
 COARSER = 8
 """A limit is compared with that from this many times fewer points, and fewer rounds."""
 DRAWS = 3
-BUDGET = 2.0
+BUDGET = 4.0
 """The least estimated CPU seconds that one limit may take. A long sweep allows up to 16 times as much."""
 MAX_EFFORT = 4
 
@@ -99,7 +99,11 @@ class PopulationFit(Job):
     def seconds(self) -> float:
         d = self.distribution.d
         fitting = sum(self.method.seconds(self.rows, d, t, self.learner, self.loss) for t in self._fits.values())
-        each_point = 1e-7 * d + (0 if known_facts(self.learner, d).additive else 1e-8 * max(self._fits.values()))
+        each_point = 1e-7 * d
+        if known_facts(self.learner, d).additive:
+            fitting *= 4  # on a sample, stumps merge runs of one label; a cloud has both labels at each point
+        else:
+            each_point += 1e-8 * max(self._fits.values())
         return 2e-3 * len(self.stops) + fitting + 2 * each_point * (self.rows + POINTS * (d > 1))
 
 
