@@ -42,7 +42,9 @@ def findings(evidence: Evidence) -> Iterator[Item]:
                 f"{excess[end] / excess[start]:.2f} of its value, and the bound's shape (ln t)^(−½) to "
                 f"{np.sqrt(np.log(start) / np.log(end)):.2f}."
             )
-        yield _descent(descent.assign(case=descent["case"].map(lambda case: str(evidence.name(case)))))
+        yield _descent(
+            descent.assign(case=descent["case"].map({c.label: str(evidence.name(c.label)) for c in evidence.cases}))
+        )
     rates = _rates(evidence)
     if len(rates):
         risk = rates[rates["metric"] == "excess_risk"]
@@ -51,11 +53,14 @@ def findings(evidence: Evidence) -> Iterator[Item]:
             for row in risk.to_dict("records")
         ]
         yield Finding(f"By Tsybakov noise exponent, the excess risk has the slopes {listed(pairs)}.")
-        yield _rate_plot(rates)
+        formulas = [evidence.schedule(*curve).mathematics for curve in rates[["case", "schedule"]].to_numpy()]
+        yield _rate_plot(
+            rates.assign(schedule=[f or style.text(s) for f, s in zip(formulas, rates["schedule"], strict=True)])
+        )
         yield Table(
             "rates",
             "Rates by noise exponent",
-            rates,
+            rates.drop(columns="case"),
             "The mean excess falls like n^−rate over the upper half of the sizes.",
         )
 
@@ -68,7 +73,7 @@ def _rates(evidence: Evidence) -> pd.DataFrame:
         subset=["noise_exponent", "rate"]
     )
     rows = rows[rows["metric"].isin(["excess_risk", "excess_phi_risk"])].sort_values(["metric", "noise_exponent"])
-    return rows[["noise_exponent", "schedule", "metric", "rate", "rate_low", "rate_high", "power_law"]]
+    return rows[["case", "noise_exponent", "schedule", "metric", "rate", "rate_low", "rate_high", "power_law"]]
 
 
 def _descent(descent: pd.DataFrame) -> Plot:
@@ -99,7 +104,7 @@ def _descent(descent: pd.DataFrame) -> Plot:
 def _rate_plot(rates: pd.DataFrame) -> Plot:
     figure, (ax,) = style.panels(1)
     for k, ((schedule, metric), group) in enumerate(rates.groupby(["schedule", "metric"])):
-        label = f"{style.EXCESS if metric == 'excess_risk' else style.EXCESS_PHI}, {style.text(schedule)}"
+        label = f"{style.EXCESS if metric == 'excess_risk' else style.EXCESS_PHI}, {schedule}"
         ax.plot(group["noise_exponent"], group["rate"], label=label, **style.look(k))
         ax.vlines(group["noise_exponent"], group["rate_low"], group["rate_high"], color=style.look(k)["color"])
     style.log_axes(ax, "Tsybakov noise exponent $1/p$", "rate $b$ in $n^{-b}$", scales="x")

@@ -1,6 +1,7 @@
 """True risk along the whole path, and over every exponent of t."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -56,20 +57,13 @@ def findings(evidence: Evidence) -> Iterator[Item]:
 
 def _paths(path: pd.DataFrame, means: pd.DataFrame, name: str, prefix: str) -> Plot:
     figure, (ax,) = style.panels(1, wide=True)
+    lowest = []
     for color, (n, group) in zip(style.shades(path["n"].nunique()), path.groupby("n"), strict=True):
         curve = style.averaged(group, "round", "excess_risk")
         style.band(ax, curve["round"], curve, f"n = {size(int(str(n)))}", color=color, linewidth=1)
-        lowest = curve.iloc[curve["mean"].argmin()]
-        ax.plot(
-            lowest["round"],
-            lowest["mean"],
-            "o",
-            color="crimson",
-            markerfacecolor="none",
-            markersize=8,
-            label="lowest mean",
-            zorder=4,
-        )
+        lowest.append(curve.iloc[curve["mean"].argmin()])
+    ring: dict[str, Any] = {"color": "crimson", "markerfacecolor": "none", "markersize": 8, "zorder": 4}
+    ax.plot([row["round"] for row in lowest], [row["mean"] for row in lowest], "o", label="lowest mean", **ring)
     for k, (schedule, marks) in enumerate(means[means["alpha"].notna()].groupby("name", sort=False)):
         ax.plot(
             marks["t"],

@@ -57,7 +57,9 @@ def limit_of(rows: pd.DataFrame, outlook: Outlook, *, is_dense: bool, reaches_op
         return None
     value = float(fine["excess_risk"].mean())
     by_cloud = float(coarse["excess_risk"].mean()) - value
-    by_chance = math.hypot(*floats([rows["excess_risk"].sem() for rows in (fine, coarse)]))  # the spread is counted below
+    by_chance = math.hypot(
+        *floats([rows["excess_risk"].sem() for rows in (fine, coarse)])
+    )  # the spread is counted below
     # A value that falls with the cloud may have far to go. The fit's excess on its own cloud errs on the other side.
     cloud_error = max(2 * (by_cloud - by_chance), -by_cloud - by_chance, abs(value - fine["on_cloud"].mean()))
     rounds_error = abs(nearer["excess_risk"].mean() - value)

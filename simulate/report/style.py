@@ -84,9 +84,7 @@ def text(label: object, inches: float = 3.0) -> str:
     words = label.words if isinstance(label, Name) else [(str(label), None)]
     width = max(int(72 * inches / (0.58 * mpl.rcParams["font.size"])), 8)
     plain = fonts.drawable(", ".join(word for word, _ in words), mpl.rcParams["font.family"])
-    if not any(tex for _, tex in words) or any(
-        tex is None and re.search(r"[$\\]|[^ -ɏ]", word) for word, tex in words
-    ):
+    if not any(tex for _, tex in words) or any(tex is None and re.search(r"[$\\]|[^ -ɏ]", word) for word, tex in words):
         return textwrap.fill(plain, width).replace("$", r"\$")
     lines: list[str] = []
     used = width
