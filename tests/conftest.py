@@ -18,6 +18,9 @@ settings.load_profile("seeded")
 threadpool_limits(1)
 
 FIXTURES = Path(__file__).parent / "fixtures"
+AS_WRITTEN = pytest.mark.skipif(
+    sys.version_info[:2] != (3, 11), reason="a lambda's released key holds positions that only Python 3.11 gives it"
+)
 SMALL = ["sweep.n=[16,32,64]", "sweep.replicates=4", "sweep.alpha=[0.5]", "references=false"]
 
 

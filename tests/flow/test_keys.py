@@ -15,7 +15,7 @@ from simulate.core.identity import added, describe
 from simulate.distributions import MarginalEta, Triangle
 from simulate.methods import Fitted, Method
 from simulate.study import Serial, Study
-from tests.conftest import FIXTURES
+from tests.conftest import AS_WRITTEN, FIXTURES
 
 QUICK = {"n": [40], "replicates": 3, "references": False, "executor": Serial(), "standard_figures": False}
 MINE = ["distribution=marginal_eta", "distribution.eta=my.eta"]
@@ -110,6 +110,7 @@ def test_a_field_that_a_built_in_gains_is_in_no_key_at_its_default():
     assert describe(Later())[1] == describe(Triangle())[1] != describe(Later(height=0.5))[1]
 
 
+@AS_WRITTEN
 def test_a_released_folders_own_rows_are_reused_once_they_pass_the_check(cli):
     shutil.copytree(FIXTURES / "store_v1_own", ".", dirs_exist_ok=True)
     before = pd.read_csv("results.csv")

@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal
 
 from simulate.config.load import load
 from simulate.core.identity import digest
-from tests.conftest import FIXTURES
+from tests.conftest import AS_WRITTEN, FIXTURES
 from tests.release import pins
 
 PINS = json.loads(pins.FILE.read_text())
@@ -51,6 +51,7 @@ def own(home):
     return pd.read_csv("results.csv")
 
 
+@AS_WRITTEN
 def test_a_released_folder_with_a_users_classes_opens_whole(own, cli):
     status, output, _ = cli("report", *OWN)
     assert status == 0 and Path("findings.txt").read_text() in output
