@@ -12,7 +12,12 @@ FIRST = "DejaVu Sans"
 def _characters(family: str) -> frozenset[str]:
     try:
         return frozenset(
-            map(chr, font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[family]))).get_charmap())
+            map(
+                chr,
+                font_manager.get_font(
+                    font_manager.findfont(font_manager.FontProperties(family=[family]))
+                ).get_charmap(),
+            )
         )
     except (OSError, RuntimeError):  # such as a font of coloured bitmaps
         return frozenset()

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pandas as pd
 
-import simulate
 from simulate.core.files import write
 from simulate.core.identity import digest
 from simulate.report.content import Context, Evidence, Extras
@@ -41,12 +40,9 @@ class Manifest:
         hashes = {
             name: [list(map(str, rows)), _hash(rows)] for name, rows in {**tables, "failures": context.failures}.items()
         }
-        code = [path for root in simulate.__path__ for path in Path(root).rglob("*") if path.suffix in (".py", ".html")]
-        code += (
-            []
-            if extras.findings is None
-            else list(Path(importlib.import_module("simulate.experiments").__path__[0]).glob("*.py"))
-        )
+        # Only the first of each path: in a checkout, the second is the whole repository, results and all.
+        roots = [Path(importlib.import_module(name).__path__[0]) for name in ("simulate", "simulate.experiments")]
+        code = {path for root in roots for path in root.rglob("*") if path.suffix in (".py", ".html", ".csv")}
         settings = [repr(vars(extras)), repr(evidence.figures), repr({**vars(context), "failures": None})]
         return cls(folder, digest([hashes, settings, versions(), sorted(map(_stamp, code))]))
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
 
+import simulate
 from simulate.core import InputError
 from simulate.distributions import Disc
 from simulate.report import fonts, latex, plot_regions
@@ -141,6 +142,11 @@ def test_a_report_is_redrawn_only_if_its_inputs_or_its_files_changed(sweep):
     assert stamp() == first
     Path("out/summary.csv").unlink()
     assert first < stamp() < stamp("title=Another") and Path("out/summary.csv").exists()
+
+
+def test_a_report_inside_a_checkout_is_not_its_own_input(sweep, home, monkeypatch):
+    monkeypatch.setattr(simulate, "__path__", [*simulate.__path__, str(home)])
+    assert sweep().report.stat().st_mtime_ns == sweep().report.stat().st_mtime_ns
 
 
 def test_no_output_outlives_its_config_even_after_an_interrupted_report(sweep):
