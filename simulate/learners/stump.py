@@ -104,13 +104,13 @@ class Stump(_StumpLearner):
 
 def best_split(sample: Presorted, signed: Floats) -> tuple[Split, float]:
     """The best ±1 stump and its edge."""
-    feature, position, edge = _best_stump(sample.order, sample.can_cut, signed)
+    feature, position, edge = best_stump(sample.order, sample.can_cut, signed)
     sign = 1.0 if edge > 0 else -1.0
     return Split(feature, sample.threshold(feature, position), -sign, sign), abs(edge)
 
 
 @kernel
-def _best_stump(order: Ints, can_cut: Bools, signed: Floats) -> tuple[int, int, float]:
+def best_stump(order: Ints, can_cut: Bools, signed: Floats) -> tuple[int, int, float]:
     """The feature and position of the best cut, and the edge of predicting +1 on its right."""
     half = signed.sum() / 2
     feature, position, best = 0, -1, half

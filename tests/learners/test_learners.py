@@ -42,6 +42,23 @@ def test_exact_trees_equal_brute_force_on_larger_samples(d, rng):
         assert edge(ExactTree(max_depth=2), X, signed) == pytest.approx(brute.tree_edge(X, signed, 4), abs=1e-11)
 
 
+@pytest.mark.parametrize("levels", [150, 10**9])
+@pytest.mark.parametrize("spread", [0.0, 3.0])
+def test_three_leaves_find_the_best_quadrant_or_slab_among_many_blocks(levels, spread, rng):
+    for n in (255, 256, 257, 900):
+        X = rng.integers(0, levels, (n, 2)).astype(float)
+        signed = rng.choice([-1, 1], n) * rng.lognormal(0, spread, n)
+        signed /= np.abs(signed).sum()
+        rows, columns = (np.unique(column, return_inverse=True)[1] for column in X.T)
+        table = np.zeros((rows.max() + 1, columns.max() + 1))
+        np.add.at(table, (rows, columns), signed)
+        sums = [table[::i, ::j].cumsum(0).cumsum(1) for i in (1, -1) for j in (1, -1)]
+        for line in (np.r_[0, table.sum(axis).cumsum()] for axis in (0, 1)):
+            sums.append(np.triu(line - line[:, None]))
+        truth = max(np.abs(signed.sum() - 2 * inside).max() for inside in sums)
+        assert edge(ExactTree(), X, signed) == pytest.approx(truth, abs=1e-11)
+
+
 @given(brute.samples(max_n=9, dimensions=[2], values=[0, 1, 2, 3, 5, -7]))
 def test_half_planes_equal_brute_force(sample):
     X, y, weights = sample
