@@ -1,6 +1,7 @@
 # On to n = 10⁹, where a fixed t levels off and the theorem's schedules go on.
 title: What a billion points show
 added: true
+settle: {minutes: 1} # the limit of t = 1000 is small, and takes a larger cloud
 sweep:
   n: [100, 1000, 10000]
   large_n: [100000, 1000000, 10000000, 100000000, 1000000000]

@@ -73,12 +73,15 @@ def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | 
     flags = ["-m"] * bool(swept) + ([] if config_dir is None else ["--config-dir", str(config_dir)])
     shown = trees[0].tree if len(trees) == 1 and not root["cases"] else {"cases": {c.label: c.tree for c in trees}}
     arguments = flags + [text for text in overrides if not re.match(r"\+*shard=", text)]
+    options = {key: coerce(settings[key], hint, key) for key, hint in STUDY_KEYS.items()}
+    is_asked = any(re.match(r"\+*settle\b", text) for text in overrides)
+    if not is_asked and (options["shard"] is not None or not options["executor"].waits):
+        options["settle"] = Settle()  # an experiment's own wish must not keep it off a cluster
     return Study(
         cases={case.label: case for case in cases},
         jobs=list({repr(node): job for shared in jobs for node, job in shared}.values()),
         invocation=Invocation(name, arguments, as_yaml(settings | shown)),
-        **{key: coerce(settings[key], hint, key) for key, hint in STUDY_KEYS.items()}
-        | {"title": settings["title"] or name},
+        **options | {"title": settings["title"] or name},
     )
 
 

@@ -94,7 +94,7 @@ def settled(study: "Study", store: Store, compute: Callable[["Study"], None] | N
         times |= collected.times
         spent = sum(times.values()) - start
     cases = [states[case.label].case for case in study.cases]
-    return study.grown(cases), _account(first, states, spent, study.settle)
+    return study.grown(cases), _account(first, states, spent, study.settle, is_cut_short=bool(steps))
 
 
 def _stored(study: "Study", store: Store) -> Collected:
@@ -127,15 +127,18 @@ def _round(states: Mapping[str, _State], left: float) -> list[Step]:
     return steps
 
 
-def _account(first: Mapping[str, _State], last: Mapping[str, _State], spent: float, settle: Settle) -> list[str]:
+def _account(
+    first: Mapping[str, _State], last: Mapping[str, _State], spent: float, settle: Settle, *, is_cut_short: bool
+) -> list[str]:
     steps = sum(last[label].case.looks - state.case.looks for label, state in first.items())
     if not any(state.needs for state in first.values()):
         return ["There was nothing to settle."]
-    lines = [f"Settling took {steps} step{'s' * (steps != 1)} and {duration(spent)} of CPU time."]
+    lines = [f"Settling took {steps} step{'s' * (steps != 1)} and {duration(spent)} of CPU time."] if steps else []
     goal = f"decided with a limit under {settle.below:g}" if settle.below else "decided"
     if dear := [label for label, state in last.items() if state.step]:
         cost = duration(min(last[label].expected for label in dear))
-        lines.append(f"The budget ended before {listed(dear)} could be {goal}. One more step would take about {cost}.")
+        ended = "The stored steps end" if is_cut_short else "The budget ended"
+        lines.append(f"{ended} before {listed(dear)} could be {goal}. One more step would take about {cost}.")
     if stuck := [label for label, state in last.items() if state.needs and not state.step]:
         lines.append(f"{listed(stuck)} cannot be {goal} by any further step: see the reason beside the verdict.")
     return lines

@@ -5,6 +5,7 @@ import shlex
 import pytest
 
 from simulate import distributions as D
+from simulate.config.load import load
 from simulate.core import InputError
 from simulate.learners import Tree
 from simulate.methods import AdaBoost, Knn
@@ -99,6 +100,21 @@ def test_a_budget_that_ends_says_what_is_known():
     )
     with pytest.raises(InputError, match="leave out shard"):
         Study(settle=1, shard="0/2").run("out")
+
+
+def test_an_experiment_that_settles_still_runs_in_shards_and_on_a_cluster():
+    def minutes(*words):
+        return load(["experiment=verdict_calibration", *words]).settle.minutes
+
+    assert minutes() == minutes("executor=slurm", "executor.wait=true") == 4
+    assert minutes("shard=0/2") is minutes("executor=slurm") is None
+    assert minutes("shard=0/2", "settle.minutes=1") == 1
+
+
+def test_a_report_before_settling_does_not_blame_the_budget(home):
+    Study(None, Knn(), [32, 64], replicates=2, **QUICK).run("out")
+    notices = " ".join(Study(None, Knn(), [32, 64], replicates=2, settle=1, **QUICK).report("out").notices)
+    assert "stored steps end" in notices and "budget" not in notices
 
 
 def test_a_path_that_has_far_to_go_says_so_in_its_error():
