@@ -13,7 +13,7 @@ from simulate.learners import Columns, Learner, RealStump, Stump, Tree
 from simulate.methods import AdaBoost, Knn, Method, NewtonLogitBoost, RealAdaBoost
 from simulate.report import style
 from simulate.report.content import Evidence, Finding, Item, Plot, Table, largest_n
-from simulate.report.wording import with_error
+from simulate.report.wording import listed, with_error
 from simulate.sweep.case import Case
 
 
@@ -105,8 +105,8 @@ def _reproduced(evidence: Evidence, setting: Setting, claims: Sequence[Claim]) -
         style.bands(ax, path, "round", column, name=evidence.name, marker="")
         style.log_axes(ax, "$t$", label, f"n = {path['n'].max()}", scales="x")
     if evidence.cases[0].parts.distribution == P:
-        shared = all(case.parts.distribution == P for case in evidence.cases)
-        owner = "" if shared else f" for {style.text(evidence.name(evidence.cases[0].label))}"
+        names = [str(evidence.name(case.label)) for case in evidence.cases if case.parts.distribution == P]
+        owner = "" if len(names) == len(evidence.cases) else f" for {style.text(listed(names))}"
         style.reference_line(axes[0], P.bayes_risk, f"$R^* = {P.bayes_risk:g}${owner}")
     style.legend(figure)
     yield Plot(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from simulate.analysis.rule import Basis, Judgement, Need, Verdict
 from simulate.core.arrays import floats
+from simulate.core.numerals import with_error
 from simulate.sweep.population import COARSER, Outlook, Stop
 
 STILL = 0.7
@@ -89,7 +90,7 @@ def with_limit(found: Judgement, limit: Limit, means: pd.DataFrame) -> Judgement
     found = replace(found, limit=limit.value, limit_error=limit.error)
     if found.verdict == Verdict.DIVERGING or found.needs == Need.REPAIR:
         return found
-    height = f"{limit.value:.2g} ± {limit.error:.1g}"
+    height = with_error(limit.value, limit.error, digits=1)
     if limit.standing is Standing.FLOOR:
         reason = f"at n = ∞ the excess risk is {height}"
         return _decided(found, Verdict.PLATEAU, reason, floor_high=limit.value + limit.error)

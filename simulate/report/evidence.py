@@ -12,7 +12,7 @@ from simulate.analysis.limit import CurveLimits, limit_of
 from simulate.analysis.rule import Need, Verdict
 from simulate.analysis.tables import LABELS, METRICS, TRAINING, summarise, verdicts
 from simulate.report.content import Evidence
-from simulate.report.wording import duration, listed
+from simulate.report.wording import duration, listed, size
 from simulate.sweep import sampling
 from simulate.sweep.case import Case
 from simulate.sweep.checks import Limits
@@ -126,9 +126,9 @@ def left_out(cases: Sequence[Case]) -> Iterator[str]:
         }
         for (name, reason), n in least.items():
             is_shared = reason in is_all and len({m for (_, other), m in least.items() if other == reason}) == 1
-            owners[f"{'Every schedule' if is_shared else name} is left out for n ≥ {n}", f"where {reason}"].append(
-                case.label
-            )
+            owners[
+                f"{'Every schedule' if is_shared else name} is left out for n ≥ {size(n)}", f"where {reason}"
+            ].append(case.label)
         if any(point.sampling is Sampling.COUNTS for point in case.points):
             for name in (type(m).__name__ for m in case.measurements if not sampling.can_measure(m)):
                 owners[f"The measurement {name} is left out at sweep.large_n", "since it needs the points"].append(
@@ -150,7 +150,8 @@ def notices(evidence: Evidence, collected: Collected) -> Iterator[str]:
     yield from dict.fromkeys(remark for case in evidence.cases for remark in case.remarks())
     results = evidence.results
     problems = {
-        "converged": "fits stopped short of their tolerance (column converged); raise method.max_iterations",
+        "converged": "fits stopped short of their tolerance (column converged); raise method.max_iterations, and for "
+        "a network add method.decay",
         "phi_reliable": "sampled φ-risks rest on a few test points and may be far too small (column phi_reliable)",
     }
     for column, problem in problems.items():

@@ -100,20 +100,20 @@ def fitted_scores(evidence: Evidence) -> Iterator[Plot]:
     most = 16 if len(groups) == 16 else MAX_PANELS
     figure, axes = style.panels(min(len(groups), most), columns=4 if most == 16 else 3, shape=0.9)
     pens = Pens(evidence)
-    captions = [
-        "The first replicate's fit at the largest n" + f", for the first {most} curves" * (len(groups) > most) + "."
-    ]
+    sizes = rows["n"].unique()
+    where = "the largest n" if len(sizes) > 1 else f"n = {wording.size(sizes[0])}"
+    captions = [f"The first replicate's fit at {where}" + f", for the first {most} curves" * (len(groups) > most) + "."]
     for ax, ((case, schedule), curve) in zip(axes, groups, strict=False):
         P = evidence.case(case).parts.distribution
         if "regions" in curve and curve["regions"].notna().all():
             draw_regions(ax, P, np.array(list("".join(curve["regions"]))) == "+")
+            low, high = ax.get_xlim()
+            ticks = [tick for tick in ax.get_xticks() if low <= tick <= high]
+            ax.set_xticks([ticks[0], ticks[-1]] if len(axes) > 9 else ticks)  # a square is narrower than its place
         else:
             captions.append(_score(ax, curve, P.d, pens.colors[curve["color"].iloc[0]]["color"]))
-        style.title(
-            ax,
-            evidence.name(case, schedule)
-            + Name(((f"n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{wording.size(curve['n'].iloc[0])}", None),)),
-        )
+        at = f"n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{wording.size(curve['n'].iloc[0])}"
+        style.title(ax, evidence.name(case, schedule) + Name(((at, None),) * (len(sizes) > 1)))
     style.legend(figure)
     yield Plot("fitted_score", "The fit", figure, " ".join(dict.fromkeys(captions)))
 

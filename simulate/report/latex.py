@@ -11,8 +11,8 @@ from simulate.report import wording
 from simulate.report.content import Evidence
 from simulate.report.layout import Name
 
-LINE = 100
-"""About how many characters fit across a page."""
+LINE = 91
+"""About how many characters fit across 6.5 inches, in 10-point type."""
 _SYMBOLS = {
     "ε": r"\varepsilon", "φ": r"\varphi", "ς": r"\varsigma", "ℓ": r"\ell", "·": r"\cdot", "−": "-", "√": r"\surd",
     "→": r"\to", "∞": r"\infty", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx", "±": r"\pm", "×": r"\times",

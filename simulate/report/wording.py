@@ -9,38 +9,13 @@ import pandas as pd
 
 from simulate.analysis.rule import Basis, Verdict
 from simulate.analysis.tables import METRICS, excess_columns
+from simulate.core.numerals import duration as duration
+from simulate.core.numerals import number as number
+from simulate.core.numerals import size as size
+from simulate.core.numerals import with_error as with_error
 from simulate.report.content import Evidence, Finding
 
 MAX_SENTENCES = 16
-
-
-def number(value: Any) -> str:
-    """A cell of a table for reading."""
-    if pd.isna(value):
-        return ""
-    if isinstance(value, float):
-        return f"{value:.0f}" if 1000 <= abs(value) < 1e7 else f"{value + 0.0:.4g}"
-    return str(value)
-
-
-def with_error(mean: float, error: float, digits: int = 2) -> str:
-    """A mean to as many places as give its error `digits` significant digits."""
-    if not (1e-6 * abs(mean) < error < math.inf and 1e-6 < abs(mean) < 1e6):
-        return number(float(mean))
-    places = min(max(digits - 1 - math.floor(math.log10(error)), 0), 8)
-    return f"{mean:.{places}f} ± {error:.{places}f}"
-
-
-def size(n: int) -> str:
-    """A sample size, with a large round one as 1e9."""
-    short = f"{n:.1e}".replace(".0e", "e").replace("e+0", "e").replace("e+", "e")
-    return short if n >= 10**6 and float(short) == n else str(n)
-
-
-def duration(seconds: float) -> str:
-    if seconds < 600:
-        return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 36000 else f"{seconds / 3600:.0f} h"
 
 
 def rate(row: Any) -> str:
@@ -204,7 +179,11 @@ def asked(evidence: Evidence) -> Iterator[Finding]:
         sides = {"lower": group["joint_high"] < 0, "higher": group["joint_low"] > 0}
         found = [f"{side} at {_ranges(group['n'], where)}" for side, where in sides.items() if where.any()]
         words = " and ".join(found) if found else "not clearly different at any n"
-        sentences.append(f"Against {evidence.name(*key[2:])}, the excess risk of {evidence.name(*key[:2])} is {words}.")
+        own, other = ([plain for plain, _ in evidence.name(*curve).words] for curve in (key[:2], key[2:]))
+        shared = [word for word in own if word in other] if set(own) - set(other) and set(other) - set(own) else []
+        mine, theirs = (", ".join(word for word in name if word not in shared) for name in (own, other))
+        opening = f"For {', '.join(shared)}, against" if shared else "Against"
+        sentences.append(f"{opening} {theirs}, the excess risk of {mine} is {words}.")
     if groups:
         rest = f" The other {len(groups) - MAX_SENTENCES} curves are in comparisons.csv." * (
             len(groups) > MAX_SENTENCES

@@ -46,6 +46,12 @@ def test_the_sentence_says_where(rng):
     )
 
 
+def test_the_sentence_names_once_what_both_curves_share(rng):
+    rows = pd.concat([table(rng).assign(distribution=name) for name in ("p", "q")])
+    findings = analyze(rows, baseline={"method": "a"}).findings
+    assert any(text.startswith("For q, against a, the excess risk of b is") for text in findings)
+
+
 def test_each_curve_meets_the_baseline_that_agrees_with_it(sweep):
     grid = ["method=adaboost,logitboost,knn", "distribution=triangle,tsybakov", "measurements.risk.points=256"]
     outcome = sweep(*grid, "baseline.method=adaboost")
