@@ -138,7 +138,12 @@ def _compose(group: str, name: str, *folders: str) -> Tree:
     return cast(Tree, merged(tree, tree.pop("experiment", {})))
 
 
-_built_in = functools.cache(_compose)
+@functools.cache
+def _built_in(group: str, name: str) -> Tree:
+    """A built-in part is one plain mapping, and composing it would take a tenth of a second."""
+    if group == "experiment":
+        return _compose(group, name)
+    return cast(Tree, OmegaConf.to_container(OmegaConf.load(BUILT_IN / group / f"{name}.yaml")))
 
 
 def merged(base: Any, update: Any) -> Any:

@@ -6,6 +6,7 @@ import yaml
 from simulate import distributions as D
 from simulate.config.catalogue import GROUPS, Catalogue
 from simulate.config.load import load
+from simulate.config.sources import Library, _compose
 from simulate.core import PowerLaw
 from simulate.learners import Tree
 from simulate.losses import Logistic, Quadratic, TruncatedQuadratic
@@ -23,6 +24,13 @@ def user_file(name, text):
     path = Path("my conf", name)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
+
+
+@pytest.mark.parametrize("group", [group for group in GROUPS if group != "experiment"])
+def test_a_built_in_part_reads_as_hydra_would_compose_it(group):
+    library = Library(Catalogue())
+    for name in library.catalogue.options(group):
+        assert library.option(group, name) == _compose(group, name)
 
 
 def test_a_method_brings_its_own_parts():
