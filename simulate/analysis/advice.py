@@ -4,7 +4,7 @@ import math
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -14,11 +14,19 @@ from simulate.core.errors import InputError
 from simulate.sweep import machine, sampling
 from simulate.sweep.case import Case, Schedule, Sweep
 from simulate.sweep.checks import Limits, check_case
+from simulate.sweep.collect import Collected
 from simulate.sweep.measurement import Sampling
-from simulate.sweep.population import MAX_EFFORT, outlooks, population_fits
+from simulate.sweep.population import MAX_EFFORT, PopulationFit, outlooks, population_fits
 from simulate.sweep.work import Fit, Request
 
 MAX_REPLICATES = 2**14
+
+
+class Cost(NamedTuple):
+    """CPU seconds for a case's fits to samples, and for its limits. Their static estimates err by different factors."""
+
+    fits: float
+    limits: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +44,17 @@ class Step:
     @property
     def seconds(self) -> float:
         """A static estimate of the CPU time that it adds."""
+        return sum(self._added)
+
+    def expected(self, collected: Collected) -> float:
+        """That estimate, corrected by how far off the estimates have been for the case's work so far."""
+        label = self.before.label
+        spent = Cost(collected.spent.get((label, Fit), 0.0), collected.spent.get((label, PopulationFit), 0.0))
+        kinds = zip(self._added, spent, _whole(self.before), strict=True)
+        return sum(added * (measured / static if static else 1.0) for added, measured, static in kinds)
+
+    @property
+    def _added(self) -> Cost:
         done = _fits(self.before)
         fits = sum(
             seconds * (self.after.sweep.replicates - self.before.sweep.replicates * (done.get(n) == seconds))
@@ -43,7 +62,7 @@ class Step:
         )
         known = {(job.size, job.stops) for job in population_fits(self.before)}
         jobs = [job for job in population_fits(self.after) if (job.size, job.stops) not in known]
-        return fits + sum(job.replicates * job.seconds() for job in jobs)
+        return Cost(fits, sum(job.replicates * job.seconds() for job in jobs))
 
     @property
     def summary(self) -> str:
@@ -86,10 +105,9 @@ def _fits(case: Case) -> dict[int, float]:
     return {fit.n: fit.seconds(requests) for fit, requests in _tasks(case)}
 
 
-def sweep_seconds(case: Case) -> float:
-    """The static estimate for the whole case, against which its measured time shows how far off such estimates are."""
+def _whole(case: Case) -> Cost:
     jobs = sum(job.replicates * job.seconds() for job in population_fits(case))
-    return case.sweep.replicates * sum(_fits(case).values()) + jobs
+    return Cost(case.sweep.replicates * sum(_fits(case).values()), jobs)
 
 
 def next_step(case: Case, needs: Mapping[str, Need], results: pd.DataFrame, limits: Limits) -> Step | None:

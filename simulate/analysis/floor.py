@@ -46,7 +46,7 @@ def floor_test(curve: Curve, upper: int, allowance: float = 1.0) -> tuple[bool, 
     A curve that starts slowly and ends on a floor is straighter than either part, so its small n argue against a
     floor that is there. The bound therefore rests on the last `upper` sizes alone. So does the test, unless they
     are too noisy to decide, the fall is too fast for such a curve to imitate easily, and the model fits all sizes.
-    The two must agree: a bound under a third of the last mean rules that floor out by itself, and otherwise a floor
+    The two must agree: a bound under a quarter of the last mean rules that floor out by itself, and otherwise a floor
     that stands is within the bound.
     """
     recent = deciding = _profile(curve.last(upper))
@@ -55,7 +55,7 @@ def floor_test(curve: Curve, upper: int, allowance: float = 1.0) -> tuple[bool, 
         deciding = whole if whole.fits else recent
     bound = recent.upper_bound(1 - 0.05 * allowance)
     is_rejected = (deciding.evidence[HALF:] > deciding.curve.quantile(1 - (1 - LEVEL) * allowance)).all()
-    if is_rejected or bound < curve.means[-1] / 3:
+    if is_rejected or bound < curve.means[-1] / 4:
         return True, bound
     return False, max(bound, float(curve.means[-1]) / 2)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from simulate.analysis.advice import Step, next_step, sweep_seconds
+from simulate.analysis.advice import Step, next_step
 from simulate.analysis.rule import Need, Verdict
 from simulate.core.errors import require
 from simulate.report.evidence import judged
@@ -56,18 +56,14 @@ class Settle:
 
 @dataclass(frozen=True, eq=False)
 class _State:
-    """A case as it stands: the CPU time that it has taken, what it still needs, and its next step."""
+    """A case as it stands: what it still needs, and its next step."""
 
     case: Case
-    spent: float
     needs: Mapping[str, Need]
     step: Step | None
     static: float
     """The step's static cost, which orders the steps."""
-
-    @property
-    def expected(self) -> float:
-        return self.static * self.spent / sweep_seconds(self.case)
+    expected: float
 
 
 def settled(study: "Study", store: Store, compute: Callable[["Study"], None] | None) -> tuple["Study", list[str]]:
@@ -108,9 +104,7 @@ def _looked(study: "Study", collected: Collected) -> dict[str, _State]:
     for case in study.cases:
         needs = study.settle.needs(overall[overall["case"] == case.label])
         step = next_step(case, needs, results[results["case"] == case.label], study.limits)
-        states[case.label] = _State(
-            case, collected.spent.get(case.label, 0.0), needs, step, step.seconds if step else 0
-        )
+        states[case.label] = _State(case, needs, step, *((step.seconds, step.expected(collected)) if step else (0, 0)))
     return states
 
 

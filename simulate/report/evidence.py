@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from simulate.analysis.advice import Step, next_step, sweep_seconds
+from simulate.analysis.advice import Step, next_step
 from simulate.analysis.factors import curves_of
 from simulate.analysis.limit import CurveLimits, limit_of
 from simulate.analysis.rule import Need, Verdict
@@ -71,10 +71,7 @@ def assemble(
     }
     table["next"] = pd.Series(spelt, dtype=object).reindex(table.index, fill_value="").astype(str)
     costs = {
-        (step.before.label, str(table.at[row, "schedule"])): step.seconds
-        * collected.spent.get(step.before.label, 0.0)
-        / sweep_seconds(step.before)
-        for row, step in steps.items()
+        (step.before.label, str(table.at[row, "schedule"])): step.expected(collected) for row, step in steps.items()
     }
     summary = summarise(results, collected.failed_rows, _labels(cases))
     losses = {case.label: case.parts.loss for case in cases}

@@ -1,5 +1,6 @@
 """From stored records to the tables of the present config."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,8 +26,8 @@ class Collected:
     total: int
     missing: int
     """Tasks that have neither failed nor finished."""
-    spent: dict[str, float]
-    """CPU seconds by case."""
+    spent: dict[tuple[str, type], float]
+    """CPU seconds by case and by kind of work: `Fit`, or a job's class."""
     times: dict[str, float]
     """CPU seconds by key."""
 
@@ -80,13 +81,12 @@ def collect(plan: Plan, contents: Contents, *, any_revision: bool = False, rows:
     names = wanted["table"].unique() if rows else []
     tables = {name: _table(plan, contents, name, good[good["table"] == name]) for name in names}
     failed_rows = _labelled(plan, "results", bad[bad["table"] == "results"])
-    spent, times = (
-        {
-            str(name): float(total)
-            for name, total in (once["fit_seconds"] + once["seconds"]).groupby(once[by]).sum().items()
-        }
-        for by in ("owner", "key")
-    )
+    by_key = (once["fit_seconds"] + once["seconds"]).groupby(once["key"]).sum()
+    times = {str(key): float(total) for key, total in by_key.items()}
+    spent: dict[tuple[str, type], float] = defaultdict(float)
+    for owner, key in dict.fromkeys((request.owner, request.key) for request in plan.requests):
+        work = work_of[key]
+        spent[owner, type(work.job if isinstance(work, JobRun) else work)] += times.get(key, 0.0)
     missing = unfinished - len(failures)
     return Collected(
         tables, failures, failed_rows, seconds, contents.skipped + notices, plan.size, missing, spent, times

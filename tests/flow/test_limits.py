@@ -1,16 +1,21 @@
 """Verdicts that rest on a computed limit, what to run next, and settling."""
 
 import shlex
+from dataclasses import replace
 
 import pytest
 
 from simulate import distributions as D
+from simulate.analysis.advice import Step
 from simulate.config.load import load
 from simulate.core import InputError
+from simulate.flow.running import stored
 from simulate.learners import Tree
 from simulate.methods import AdaBoost, Knn
 from simulate.study import Serial, Settle, Setup, Study
+from simulate.sweep.population import PopulationFit
 from simulate.sweep.standard import TrueRisk
+from simulate.sweep.work import Fit
 
 QUICK = {"executor": Serial(), "standard_figures": False, "measurements": [TrueRisk(points=1024)]}
 SIZES = [32, 64, 128, 256, 512, 1024]
@@ -70,6 +75,16 @@ def test_next_can_be_pasted_and_keeps_what_was_computed(sweep):
     grown = sweep(*words, *shlex.split(row["next"]))
     assert "needs" in row["reason"] and "needs" not in grown.overall["reason"].item()
     assert grown.computed == len(grown.results) - 12
+
+
+def test_twice_the_replicates_cost_what_the_fits_took_whatever_the_limit_took(home):
+    study = Study(n=[32, 64], rounds=3, replicates=2, output_dir="out", **QUICK)
+    study.run()
+    case, collected = study.cases[0], stored(study)
+    assert collected.spent[case.label, PopulationFit] > 0
+    doubled = Step(case, replace(case, sweep=replace(case.sweep, replicates=4)))
+    assert doubled.expected(collected) == pytest.approx(collected.spent[case.label, Fit])
+    assert sum(collected.spent.values()) == pytest.approx(sum(collected.seconds.values()))
 
 
 def test_settling_grows_only_the_undecided_and_resumes(home):
