@@ -45,8 +45,8 @@ def order_of(study: "Study", store: Store) -> Order:
     return Order(study.plan, runner, study.shard, study.verify)
 
 
-def missing_tasks(study: "Study") -> list[Task]:
-    store = store_of(study)
+def missing_tasks(study: "Study", store: Store | None = None) -> list[Task]:
+    store = store or store_of(study)
     # The queue is asked first: a job that ends between the two questions is then found in the store.
     return order_of(study, store).missing(study.executor.queued(store.folder.parent))
 
@@ -63,9 +63,10 @@ def execute(study: "Study") -> Outcome:
     if not str(study.extras.findings).startswith("simulate."):
         study.extras.function()  # a misspelt name should not cost a run
     if study.output_dir is not None:
-        study.executor.workers(missing_tasks(study))
+        store = store_of(study)
+        study.executor.workers(missing_tasks(study, store))
         require_writable(study.output_dir)
-        return _executed(study, store_of(study))
+        return _executed(study, store)
     if study.shard or study.executor.needs_folder:
         raise InputError("output_dir has no value, and a shard or a cluster needs a folder for its results")
     with tempfile.TemporaryDirectory(prefix="simulate-") as folder:
@@ -96,7 +97,7 @@ def _executed(study: "Study", store: Store) -> Outcome:
         notices=[*collected.notices, *notes, f"When all {waiting[0]} have ended: {study.command(waiting[1])}"],
         failures=collected.failures,
         computed=sum(computed),
-        ok=not (receipt.ended and missing_tasks(study)),
+        ok=not (receipt.ended and missing_tasks(study, store)),
     )
 
 

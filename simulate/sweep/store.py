@@ -96,6 +96,10 @@ class Contents:
 @dataclass(frozen=True)
 class Store:
     folder: Path
+    _last: dict[object, Contents] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return Store, (self.folder,)  # a worker is not sent what was read
 
     def create(self) -> None:
         require_writable(self.folder)
@@ -122,13 +126,22 @@ class Store:
             pq.write_table(part, file, compression="zstd", write_page_checksum=True)
 
     def read(self, keys: Collection[str]) -> Contents:
+        """The records under some keys. The files are read again only if they or the keys have changed."""
+        files = {path: path.lstat() for path in self.folder.glob("*") if not path.name.startswith(".")}
+        stamps = sorted((status.st_mtime_ns, path.name, status.st_size) for path, status in files.items())
+        asked = frozenset(keys), tuple(stamps)
+        if asked not in self._last or self._last[asked].skipped:
+            self._last.clear()
+            self._last[asked] = self._read([self.folder / name for _, name, _ in stamps], keys)
+        return self._last[asked]
+
+    def _read(self, files: Sequence[Path], keys: Collection[str]) -> Contents:
         """Read every part whole, so that damage shows now and its rows count as missing."""
         parts: dict[str, pa.Table] = {}
         skipped = []
         retirements = []
         wanted = pa.array(list(keys), pa.string())
-        files = [path for path in self.folder.glob("*") if not path.name.startswith(".")]
-        for path in sorted(files, key=lambda path: (path.lstat().st_mtime_ns, path.name)):
+        for path in files:
             try:
                 if path.name == "format.json":
                     self._refuse_newer(int(json.loads(path.read_bytes())["format"]))

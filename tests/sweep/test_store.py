@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -29,6 +30,19 @@ def test_a_second_run_computes_nothing(sweep):
     second = sweep("sweep.n=[64,16.0,32,32]", "sweep.alpha=0.5", "distribution.periods=2.0")
     assert (first.computed, second.computed) == (12, 0) and snapshot("out/store") == before
     assert_same(first, second)
+
+
+def test_a_store_that_was_read_sees_new_parts_other_keys_and_damage(home):
+    kept = store.Store(home / "store")
+    kept.create()
+    kept.append([store.Record("a", 0, "results", [{"x": 1.0}])])
+    assert list(kept.read({"a"}).done["a"]) == [0] and not kept.read({"b"}).done
+    assert pickle.dumps(kept) == pickle.dumps(store.Store(home / "store"))
+    store.Store(home / "store").append([store.Record("b", 0, "results", [{"x": 2.0}])])
+    assert list(kept.read({"b"}).done["b"]) == [0]
+    for part in kept.folder.glob("part-*"):
+        part.write_bytes(b"")
+    assert len(kept.read({"b"}).skipped) == 2 and not kept.read({"b"}).done
 
 
 def test_one_worker_two_workers_and_none_give_identical_tables(sweep):
