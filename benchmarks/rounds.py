@@ -21,7 +21,7 @@ from simulate.estimator import BoostingClassifier
 from simulate.learners import ExactTree, Learner, Stump, Tree
 from simulate.methods import AdaBoost, Boost, GentleAdaBoost, L2Boost, LogitBoost
 
-REPEATS = 3
+REPEATS = 5
 WORK: list[tuple[str, Distribution, int, Learner, Boost, int, int]] = [
     ("stump", Triangle(), 10**4, Stump(), AdaBoost(), 2, 1000),
     ("stump", Twonorm(2), 10**4, Stump(), AdaBoost(), 2, 1000),

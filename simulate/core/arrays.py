@@ -18,7 +18,8 @@ def floats(values: object) -> Floats:
 
 def dense(values: object) -> Floats:
     """`values` in the one layout that kernels are compiled for: float64, C order, writable."""
-    return np.require(floats(values), requirements=["C", "W"])
+    array = floats(values)
+    return array if array.flags.c_contiguous and array.flags.writeable else array.copy()
 
 
 def weighted(weight: Floats, value: Floats) -> Floats:

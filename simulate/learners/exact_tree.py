@@ -72,8 +72,12 @@ def _constant(signed: Floats) -> Split:
 @finite_kernel
 def _divided(column: Floats, threshold: float, signed: Floats) -> tuple[tuple[Bools, Bools], tuple[Floats, Floats]]:
     """The points on each side of the root, and the weights with the other side's set to zero."""
-    left, right = column <= threshold, column > threshold
-    return (left, right), (signed * left, signed * right)
+    left, on_left, on_right = np.empty(len(signed), np.bool_), np.empty(len(signed)), np.empty(len(signed))
+    for i in range(len(signed)):
+        left[i] = column[i] <= threshold
+        on_left[i] = signed[i] * (column[i] <= threshold)
+        on_right[i] = signed[i] - on_left[i]
+    return (left, ~left), (on_left, on_right)
 
 
 def _stump_within(sample: Presorted, signed: Floats, side: Bools) -> Split:

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import entr, expit, logit, xlog1py
 
-from simulate.core.arrays import Floats, floats
+from simulate.core.arrays import Floats, dense, floats
 from simulate.core.errors import require
 from simulate.losses.base import Loss
-from simulate.losses.line import logistic_step, logistic_weights
+from simulate.losses.line import logistic_step, logistic_weights, sides
 
 
 class _Convex(Loss):
@@ -46,8 +46,8 @@ class Exponential(_Convex):
         """Along a ±1 direction, a = ½ ln((1−ε)/ε)."""
         if (direction >= 0).all():
             return math.inf
-        right, wrong = weights @ (direction > 0), weights @ (direction < 0)
-        if wrong > 1e-200 * right and (np.abs(direction) == 1).all():
+        right, wrong, is_binary = sides(dense(direction), dense(weights))
+        if wrong > 1e-200 * right and is_binary:
             return math.log(right / wrong) / 2
         return super().line_search(margin, direction, mass, weights)
 

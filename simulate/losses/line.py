@@ -31,6 +31,16 @@ def line_minimum(descent: Callable[[float], float]) -> float:
 
 
 @summing_kernel
+def sides(direction: Floats, weights: Floats) -> tuple[float, float, bool]:
+    """The weight where the direction is positive and where it is negative, and whether it is ±1 throughout."""
+    right = wrong = stray = 0.0
+    for i in range(len(weights)):
+        right, wrong = right + weights[i] * (direction[i] > 0), wrong + weights[i] * (direction[i] < 0)
+        stray += abs(abs(direction[i]) - 1)
+    return right, wrong, stray == 0
+
+
+@summing_kernel
 def logistic_step(margin: Floats, direction: Floats, mass: Floats, weights: Floats) -> float:
     """The logistic line search by Newton's method; NaN unless the direction is ±1 and a short step settles it.
 

@@ -266,9 +266,8 @@ def test_long_servedio(small):
 
 
 def test_large_samples(small):
-    outcome = small(
-        "sweep.replicates=1", "sweep.alpha=[]", "sweep.rounds=[30]", "references=false", "standard_figures=false"
-    )
+    words = ["sweep.replicates=1", "sweep.alpha=[]", "sweep.rounds=[30]", "settle.minutes=0"]
+    outcome = small(*words, "references=false", "standard_figures=false")
     last = outcome.results.query("n == 1e9")
     assert len(last) == 2 and (last["train_error"] - 0.25 - last["excess_risk"]).abs().max() < 1e-4
 
