@@ -105,13 +105,14 @@ class Evidence:
         if curves.empty:
             return Name(((display(case, self.figures), None),))
         curve = curves[curves["schedule"] == schedule] if schedule is not None else curves
+        of_case, of_curve = self._naming
+        return name_of(curve.iloc[0].to_dict(), of_case if schedule is None else of_curve, self.figures)
+
+    @cached_property
+    def _naming(self) -> tuple[list[str], list[str]]:
+        """The factors that name a case, and those that name a curve."""
         own = telling(self.curves, [name for name in factors(self.curves) if name != "schedule"])
-        named = (
-            own or ["method", "distribution"]
-            if schedule is None
-            else [*own, *telling(self.curves, ["schedule"], own)] or ["schedule"]
-        )
-        return name_of(curve.iloc[0].to_dict(), named, self.figures)
+        return own or ["method", "distribution"], [*own, *telling(self.curves, ["schedule"], own)] or ["schedule"]
 
     def case(self, label: object) -> Case:
         return next(case for case in self.cases if case.label == label)
