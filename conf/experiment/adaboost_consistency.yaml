@@ -4,7 +4,7 @@ distribution: triangle
 method: adaboost
 sweep:
   n: [16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536]
-  large_n: [262144, 1000000, 10000000, 100000000]
+  large_n: [262144, 1000000, 5000000, 100000000]
   replicates: 64
   # t = n² and t = 3 are controls: each breaks a hypothesis of the theorem.
   alpha: [0.25, 0.5, 0.75, -1]
