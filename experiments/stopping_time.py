@@ -91,18 +91,18 @@ def _heat_map(means: pd.DataFrame, name: str, prefix: str) -> Plot:
         .mask(means["alpha"].isna() & (means.groupby("schedule")["t"].transform("max") == 1), 0.0)
         .round(6)
     )
-    grid = means.assign(exponent=exponent).dropna(subset="exponent").pivot_table("mean", "exponent", "n")[::-1]
+    grid = 100 * means.assign(exponent=exponent).dropna(subset="exponent").pivot_table("mean", "exponent", "n")[::-1]
     figure, (ax,) = style.panels(1, wide=True)
     if (grid > 0).any(axis=None):
         positive = grid.where(grid > 0)
         norm = LogNorm(np.nanmin(positive), 1.001 * np.nanmax(positive))
-        bar = {"label": style.EXCESS}
+        bar = {"label": f"{style.EXCESS}, in percent"}
         sns.heatmap(
             grid.clip(lower=norm.vmin),
             ax=ax,
             norm=norm,
             cmap="viridis",
-            annot=100 * grid,
+            annot=grid,
             fmt=".2g",
             annot_kws={"size": 7},
             cbar_kws=bar,
