@@ -64,10 +64,10 @@ def is_power_law(curve: Curve) -> bool:
     """Whether a straight line on log scales fits within the noise, or misses no mean by more than STRAIGHT."""
     design = np.column_stack([np.ones(len(curve.n)), np.log(curve.n)])
     logs = np.log(curve.means)
-    if np.abs(logs - design @ np.linalg.lstsq(design, logs)[0]).max() <= STRAIGHT:
+    if np.abs(logs - design @ np.linalg.lstsq(design, logs, rcond=None)[0]).max() <= STRAIGHT:
         return True
     whiten = np.linalg.inv(np.linalg.cholesky(_covariance(curve)))
-    residual = whiten @ (logs - design @ np.linalg.lstsq(whiten @ design, whiten @ logs)[0])
+    residual = whiten @ (logs - design @ np.linalg.lstsq(whiten @ design, whiten @ logs, rcond=None)[0])
     return bool(residual @ residual <= chdtri(len(curve.n) - 2, LACK_OF_FIT))
 
 

@@ -138,7 +138,10 @@ def legend(figure: Figure) -> None:
     for rows in range(1, len(found) + 1):
         columns = math.ceil(len(found) / rows)
         across = [label for k in range(columns) for label in labels[k::columns]]  # matplotlib fills columns first
-        drawn = figure.legend([found[label] for label in across], across, loc="outside lower center", ncols=columns)
+        handles = [found[label] for label in across]
+        drawn = figure.legend(handles, [""] * len(across), loc="outside lower center", ncols=columns)
+        for text, label in zip(drawn.get_texts(), across, strict=True):
+            text.set_text(label)  # before 3.10, matplotlib drops a label that starts with _
         if columns == 1 or drawn.get_window_extent().width <= 0.96 * figure.bbox.width:
             figure.set_figheight(figure.get_figheight() + 0.021 * mpl.rcParams["font.size"] * (rows - 1))
             break

@@ -15,12 +15,12 @@ from simulate.sweep.work import Task
 def progress(tasks: Sequence[Task]) -> Iterator[Advance]:
     """The bar counts estimated cost and not tasks, since the long ones come first."""
     columns = (TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn(), TimeRemainingColumn(), "left")
-    console = Console(stderr=True)
+    console = Console(stderr=True, quiet=not sys.stderr.isatty())
     if console.is_jupyter:  # rich's own way there needs widgets, but a notebook does obey a carriage return
         yield _line(tasks)
         return
     done = 0
-    with Progress(*columns, console=console, transient=True, disable=not sys.stderr.isatty()) as bar:
+    with Progress(*columns, console=console, transient=True, disable=console.quiet) as bar:
         line = bar.add_task(f"0/{len(tasks)} tasks", total=sum(task.seconds for task in tasks))
 
         def advance(batch: Batch) -> None:
