@@ -4,6 +4,7 @@ import math
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -53,7 +54,7 @@ class Step:
         kinds = zip(self._added, spent, _whole(self.before), strict=True)
         return sum(added * (measured / static if static else 1.0) for added, measured, static in kinds)
 
-    @property
+    @cached_property
     def _added(self) -> Cost:
         done = _fits(self.before)
         fits = sum(

@@ -61,9 +61,12 @@ class _State:
     case: Case
     needs: Mapping[str, Need]
     step: Step | None
-    static: float
-    """The step's static cost, which orders the steps."""
     expected: float
+
+    @property
+    def static(self) -> float:
+        """The step's static cost, which orders the steps."""
+        return self.step.seconds if self.step else 0.0
 
 
 def settled(study: "Study", store: Store, compute: Callable[["Study"], None] | None) -> tuple["Study", list[str]]:
@@ -104,7 +107,7 @@ def _looked(study: "Study", collected: Collected) -> dict[str, _State]:
     for case in study.cases:
         needs = study.settle.needs(overall[overall["case"] == case.label])
         step = next_step(case, needs, results[results["case"] == case.label], study.limits)
-        states[case.label] = _State(case, needs, step, *((step.seconds, step.expected(collected)) if step else (0, 0)))
+        states[case.label] = _State(case, needs, step, step.expected(collected) if step else 0.0)
     return states
 
 
