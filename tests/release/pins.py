@@ -1,6 +1,6 @@
-"""What the release did, in a form that any later version can be asked for too.
+"""What 687b6f7 did, in a form that any later version can be asked for too.
 
-pins.json is this module's output with the release on the path: python tests/release/pins.py
+pins.json is this module's output with that commit on the path: python tests/release/pins.py
 """
 
 import importlib
@@ -63,14 +63,18 @@ def signatures():
     return found
 
 
+def write(path, **pins):
+    """As JSON with a line for each pin."""
+    sections = (
+        f'"{name}": {{\n' + ",\n".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in rows.items()) + "\n}"
+        for name, rows in pins.items()
+    )
+    path.write_text("{\n" + ",\n".join(sections) + "\n}\n")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         parts = {choice: fitted(choice, f"{scratch}/{k}") for k, choice in enumerate(choices())}
         columns = {name: list(pd.read_csv(f"{scratch}/0/{name}.csv")) for name in ("results", "summary", "verdicts")}
     plans = {name: digest(sorted(load([f"experiment={name}"]).plan.keys)) for name in Catalogue().options("experiment")}
-    pins = {"parts": parts, "columns": columns, "experiments": plans, "signatures": signatures()}
-    sections = (
-        f'"{name}": {{\n' + ",\n".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in rows.items()) + "\n}"
-        for name, rows in pins.items()
-    )
-    FILE.write_text("{\n" + ",\n".join(sections) + "\n}\n")
+    write(FILE, parts=parts, columns=columns, experiments=plans, signatures=signatures())

@@ -1,0 +1,56 @@
+"""Programs and folders of f4d4715 keep working."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from simulate.config.load import load
+from tests.conftest import AS_WRITTEN, FIXTURES
+from tests.release import pins, second
+
+PINS = json.loads(second.FILE.read_text())
+
+
+@pytest.mark.parametrize("words", PINS["studies"])
+def test_counts_limits_rules_and_metrics_keep_their_keys_and_values(words, home):
+    found = second.stored(words, "out")
+    for name, pinned in PINS["studies"][words].items():
+        assert found[name]["keys"] == pinned["keys"]
+        assert found[name]["sums"] == pytest.approx(pinned["sums"], rel=1e-6)
+    for name, columns in PINS["columns"].items():
+        assert set(columns) - {"rounds_done", "stopped"} <= set(pd.read_csv(f"out/{name}.csv"))
+
+
+@pytest.mark.parametrize("name", PINS["experiments"])
+def test_each_experiment_keeps_its_samples_and_clouds(name):
+    pinned = PINS["experiments"][name]
+    requests = load([f"experiment={name}"]).plan.requests
+    found = second.planned([request for request in requests if request.owner in pinned["cases"] and not request.origin])
+    for table, keys in pinned["keys"].items():
+        assert found[table] == keys, table
+
+
+def test_public_names_keep_their_parameters_in_order():
+    now = pins.signatures()
+    for name, parameters in PINS["signatures"].items():
+        assert now[name].split()[: len(parameters.split())] == parameters.split(), name
+
+
+@AS_WRITTEN
+@pytest.mark.parametrize("verb", ["report", "run"])
+def test_a_folder_that_a_script_wrote_with_its_own_code_opens_whole(verb, home):
+    shutil.copytree(FIXTURES / "store_v1_study", home, dirs_exist_ok=True)
+    before = {name: pd.read_parquet(f"out/{name}.parquet") for name in ("results", "population", "references")}
+    done = subprocess.run([sys.executable, "script.py", verb], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "recomputed" not in done.stdout
+    for name in ("results", "population"):
+        assert_frame_equal(pd.read_parquet(f"out/{name}.parquet")[before[name].columns], before[name], check_exact=True)
+    assert len(pd.read_parquet("out/references.parquet")) == len(before["references"])
+    fits = pd.concat(map(pd.read_parquet, (home / "out/store").glob("part-*")))
+    assert (fits["rows.results"].str.len() > 0).sum() == len(before["results"])
