@@ -3,10 +3,13 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 ARGS ?= experiment=adaboost_consistency
 
-.PHONY: run test lint bench gallery
+.PHONY: run check test lint bench gallery
 
 run: $(VENV)/.run
 	$(BIN)/python -m simulate $(ARGS)
+
+check: $(VENV)/.test
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 -m 'not slow'
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4

@@ -13,7 +13,9 @@ import json, resource, sys, time
 from threadpoolctl import threadpool_limits
 from simulate import methods
 from simulate.distributions import Triangle
-from simulate.sweep.measurement import Parts, Sampling, Trial
+from simulate.samples.parts import Parts
+from simulate.samples import Sampling
+from simulate.design.trial import Trial
 
 name, kind, n, rounds, repeats = json.loads(sys.argv[1])
 method = getattr(methods, name)()

@@ -26,7 +26,6 @@ sweep:
   effort: 0
 metrics: []
 cost: null # 0.5
-added: false # true for a case that a built-in experiment has gained since the first release
 cases: null
 grid: null
 

@@ -33,7 +33,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     yield Finding(
         f"As γ goes from {first['gamma']:g} to {last['gamma']:g}, the approximation error goes from "
         f"{first['approximation']:.3g} "
-        f"to {last['approximation']:.3g}. Halving the population's grid changes it by at most "
+        f"to {last['approximation']:.3g}. The error of each is at most "
         f"{rows['discretisation'].max():.1e}."
     )
     widest = rows[rows["gamma"] == last["gamma"]]

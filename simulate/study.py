@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from simulate.core.errors import InputError
+from simulate.design.guards import Limits
+from simulate.execute.executors import Local, Serial
+from simulate.execute.slurm import Slurm
 from simulate.flow.analysis import analyze
 from simulate.flow.checking import check_distribution, check_method
 from simulate.flow.outcome import Outcome
@@ -11,9 +14,6 @@ from simulate.flow.settle import Settle
 from simulate.flow.setups import Setup
 from simulate.flow.study import Study
 from simulate.report.options import Figures
-from simulate.sweep.checks import Limits
-from simulate.sweep.executors import Local, Serial
-from simulate.sweep.slurm import Slurm
 
 __all__ = [
     "Figures",

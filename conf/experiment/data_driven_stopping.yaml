@@ -1,6 +1,5 @@
 # How far validation and cross-validation boost, and how close they come to the oracle.
 title: Can the data say when to stop?
-added: true
 findings: simulate.experiments.data_driven_stopping.findings
 sweep:
   n: [32, 64, 128, 256, 512, 1024, 2048]

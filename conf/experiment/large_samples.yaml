@@ -1,6 +1,5 @@
 # On to n = 10⁹, where a fixed t levels off and the theorem's schedules go on.
 title: What a billion points show
-added: true
 settle: {minutes: 1} # the limit of t = 1000 is small, and takes a larger cloud
 sweep:
   n: [100, 1000, 10000]

@@ -14,16 +14,14 @@ cases:
   exact_stumps: {learner: stump}
   1-NN: {method: {name: knn, k: 1}, measurements: {path: null}}
   logitboost:
-    added: true
     method: {name: newton_logitboost, max_response: null}
     learner: {name: tree, max_depth: 3}
     sweep: {replicates: 100}
   plain_logitboost:
-    added: true
     method: {_target_: simulate.experiments.measures.rounding.PlainLogitBoost}
     learner: {name: tree, max_depth: 3}
     sweep: {replicates: 100}
-  capped_logitboost: {added: true, method: newton_logitboost, learner: {name: tree, max_depth: 3}, sweep: {replicates: 100}}
+  capped_logitboost: {method: newton_logitboost, learner: {name: tree, max_depth: 3}, sweep: {replicates: 100}}
 figures:
   labels:
     trees: AdaBoost, trees

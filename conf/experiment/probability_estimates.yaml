@@ -1,6 +1,5 @@
 # Does p̂ reach η? Boosting run long still classifies well, while its probabilities go to 0 and 1.
 title: Do the probabilities reach η?
-added: true
 findings: simulate.experiments.probability_estimates.findings
 distribution: ripley
 references: false

@@ -16,7 +16,6 @@ cases:
     measurements: {risk: {points: 1024}}
   # Real cases, whose limits are in experiments/measures/truths.csv.
   "triangle, √n": &real
-    added: true
     sweep: &short {n: [32, 64, 128, 256, 512, 1024, 2048, 4096], replicates: 32}
     measurements: {risk: {points: 4096}}
   "Tsybakov": {<<: *real, distribution: tsybakov}

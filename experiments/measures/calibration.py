@@ -9,7 +9,7 @@ import numpy as np
 from simulate.analysis import judge
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import require
-from simulate.sweep.measurement import Job, Rows, as_columns
+from simulate.design.measurement import Job, Rows, as_columns
 
 SIZES = floats(16 * 2 ** np.arange(11))
 REPLICATES = 32

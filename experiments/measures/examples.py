@@ -12,10 +12,10 @@ from simulate.experiments.measures.path import spaced_rounds
 
 from simulate.core.arrays import Floats, dense
 from simulate.core.errors import require
+from simulate.design.measurement import Job, Rows, as_columns
 from simulate.learners import Columns
 from simulate.methods import AdaBoost, MarginalBoost, Problem
 from simulate.methods.base import uniform
-from simulate.sweep.measurement import Job, Rows, as_columns
 from simulate.theory import max_l1_margin
 
 

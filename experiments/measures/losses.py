@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulate.core.arrays import Floats, floats
+from simulate.design.measurement import Job, Rows, as_columns
 from simulate.distributions import Distribution, FiniteSupport
 from simulate.losses import Loss
 from simulate.risk import evaluate
-from simulate.sweep.measurement import Job, Rows, as_columns
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,12 @@ import numpy as np
 from simulate.core.arrays import floats
 from simulate.core.errors import InputError, require
 from simulate.core.score import Score, predict
+from simulate.design.measurement import Measurement, Rows, as_columns
+from simulate.design.trial import Trial
 from simulate.methods import AdaBoost
 from simulate.risk import Brier, Cost
 from simulate.risk.evaluator import FEW, POINTS, Evaluator
-from simulate.sweep.measurement import Measurement, Parts, Rows, Trial, as_columns
+from simulate.samples.parts import Parts
 from simulate.theory import margin_bound, margin_distribution, training_bounds, vc_bound, vc_dimension
 
 

@@ -9,13 +9,16 @@ from simulate.experiments.measures.path import require_adaboost, spaced_rounds
 
 from simulate.core.errors import InputError, require
 from simulate.core.score import Score
+from simulate.design.measurement import Measurement, Rows, as_columns
+from simulate.design.trial import Trial
 from simulate.distributions import Distribution
 from simulate.learners import Learner
 from simulate.losses import Exponential
 from simulate.methods import L1Constrained
 from simulate.risk.evaluator import POINTS
-from simulate.risk.population import default_cells, grid_size, population_fit
-from simulate.sweep.measurement import Measurement, Parts, Rows, Trial, as_columns
+from simulate.risk.population import population_fit
+from simulate.samples.parts import Parts
+from simulate.samples.weighted import default_cells, grid_size
 from simulate.theory import proof, vc_dimension
 
 

@@ -10,13 +10,15 @@ from simulate.experiments.measures.path import PathMeasurement
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, require
+from simulate.design.measurement import Job, Rows, as_columns
+from simulate.design.trial import Trial
 from simulate.distributions import Distribution
 from simulate.learners import Columns
 from simulate.methods import AdaBoost, Problem
 from simulate.methods.base import uniform
 from simulate.methods.max_margin import MAX_N
 from simulate.risk import evaluate
-from simulate.sweep.measurement import Job, Parts, Rows, Trial, as_columns
+from simulate.samples.parts import Parts
 from simulate.theory import max_l1_margin, max_l2_margin
 
 _SOLVERS = {"l1": max_l1_margin, "l2": max_l2_margin}

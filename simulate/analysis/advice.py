@@ -12,13 +12,16 @@ import pandas as pd
 from simulate.analysis.rule import MIN_REPLICATES, MIN_SIZES, MIN_SPAN, Need, Verdict
 from simulate.analysis.tables import judge_curve
 from simulate.core.errors import InputError
-from simulate.sweep import machine, sampling
-from simulate.sweep.case import Case, Schedule, Sweep
-from simulate.sweep.checks import Limits, check_case
-from simulate.sweep.collect import Collected
-from simulate.sweep.measurement import Sampling
-from simulate.sweep.population import MAX_EFFORT, PopulationFit, outlooks, population_fits
-from simulate.sweep.work import Fit, Request
+from simulate.design.case import Case
+from simulate.design.guards import Limits, check_case
+from simulate.design.sweep import Schedule, Sweep
+from simulate.design.work import Fit, Request
+from simulate.execute import machine
+from simulate.limits.choice import MAX_EFFORT, instruments, limit_jobs
+from simulate.limits.clouds import PopulationFit
+from simulate.samples.counts import counts_of
+from simulate.samples.points import Points
+from simulate.store.collect import Collected
 
 MAX_REPLICATES = 2**14
 
@@ -61,8 +64,8 @@ class Step:
             seconds * (self.after.sweep.replicates - self.before.sweep.replicates * (done.get(n) == seconds))
             for n, seconds in _fits(self.after).items()
         )
-        known = {(job.size, job.stops) for job in population_fits(self.before)}
-        jobs = [job for job in population_fits(self.after) if (job.size, job.stops) not in known]
+        known = {(job.size, job.stops) for job in _clouds(self.before)}
+        jobs = [job for job in _clouds(self.after) if (job.size, job.stops) not in known]
         return Cost(fits, sum(job.replicates * job.seconds() for job in jobs))
 
     @property
@@ -88,8 +91,8 @@ class Step:
 
 
 def _tasks(case: Case) -> Iterator[tuple[Fit, list[Request]]]:
-    for n, kind in sorted({(point.n, point.sampling) for point in case.points}):
-        fit = Fit("", case.label, case.parts, case.seed, n, kind)
+    for n, sample in {point.n: point.sample for point in case.points}.items():
+        fit = Fit("", case.label, sample, case.seed)
         measured = [m for m in case.measurements if m.table == "results"]
         yield (
             fit,
@@ -103,11 +106,20 @@ def _tasks(case: Case) -> Iterator[tuple[Fit, list[Request]]]:
 
 
 def _fits(case: Case) -> dict[int, float]:
-    return {fit.n: fit.seconds(requests) for fit, requests in _tasks(case)}
+    return {fit.sample.n: fit.seconds(requests) for fit, requests in _tasks(case)}
+
+
+def _clouds(case: Case) -> list[PopulationFit]:
+    return [job for job in limit_jobs(case) if isinstance(job, PopulationFit)]
+
+
+def _cloud_size(case: Case, schedule: Schedule) -> int:
+    clouds = instruments(case)[schedule].clouds
+    return clouds.fine.size if clouds else 0
 
 
 def _whole(case: Case) -> Cost:
-    jobs = sum(job.replicates * job.seconds() for job in population_fits(case))
+    jobs = sum(job.replicates * job.seconds() for job in _clouds(case))
     return Cost(case.sweep.replicates * sum(_fits(case).values()), jobs)
 
 
@@ -142,7 +154,7 @@ def _step(case: Case, schedule: Schedule, need: Need, results: pd.DataFrame, lim
     if need is Need.LIMIT:
         for effort in range(sweep.effort + 1, MAX_EFFORT + 1):
             found = step(replace(sweep, effort=effort))
-            if found and outlooks(found.after)[schedule].fine.size > outlooks(case)[schedule].fine.size:
+            if found and _cloud_size(found.after, schedule) > _cloud_size(case, schedule):
                 return found
         need = Need.EITHER  # the limit is as sharp as it will get, so the curve must decide
     larger = step(_extended(case, schedule, 2, 4) if _takes_counts(case, schedule) else _extended(case, schedule, 1, 2))
@@ -164,7 +176,7 @@ def _would_decide(curve: pd.DataFrame, factor: int, case: Case) -> bool:
 
 
 def _takes_counts(case: Case, schedule: Schedule) -> bool:
-    return not (case.counts_obstacle or schedule.rule)
+    return not (counts_of(case.parts, 1).obstacle() or schedule.rule)
 
 
 def _extended(case: Case, schedule: Schedule, count: int, ratio: int) -> Sweep:
@@ -177,13 +189,13 @@ def _extended(case: Case, schedule: Schedule, count: int, ratio: int) -> Sweep:
     if new and not _takes_counts(case, schedule):
         sweep = replace(sweep, n=(*sweep.sizes, *new))
     elif new:
-        sweep = replace(sweep, large_n=(*sweep.large_sizes, *(n for n in new if n <= sampling.MAX_FINITE)))
+        sweep = replace(sweep, large_n=(*sweep.large_sizes, *(n for n in new if n <= counts_of(case.parts, n).largest)))
     for n in (*wanted, *new):
-        t = schedule.t(n) or 0
-        if n in sweep.sizes and n * t > (sweep.max_work or math.inf):
-            sweep = replace(sweep, max_work=n * t)
-        elif n in sweep.large_sizes and sampling.seconds(case.parts, n, t) > (sweep.max_large_seconds or math.inf):
-            sweep = replace(sweep, max_large_seconds=math.ceil(sampling.seconds(case.parts, n, t)))
+        sample = Points(case.parts, n) if n in sweep.sizes else counts_of(case.parts, n)
+        for name, needed in sample.caps_for(schedule.t(n) or 0).items():
+            if needed > (getattr(sweep, name) or math.inf):
+                raised: dict[str, Any] = {name: needed}
+                sweep = replace(sweep, **raised)
     return sweep
 
 
@@ -192,6 +204,4 @@ def _can_run(case: Case, limits: Limits) -> bool:
         check_case(case, limits)
     except InputError:
         return False
-    is_line = case.parts.distribution.support is None
-    too_fine = is_line and any(p.sampling is Sampling.COUNTS and p.n > 4 * 10**9 for p in case.points)
-    return not too_fine and all(fit.memory(requests) < machine.memory() / 2 for fit, requests in _tasks(case))
+    return all(fit.memory(requests) < machine.memory() / 2 for fit, requests in _tasks(case))

@@ -12,7 +12,7 @@ from simulate.analysis.factors import distinct, equals, factors
 from simulate.analysis.tables import CURVE, METRICS, excess_columns
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, suggest
-from simulate.sweep.case import Case
+from simulate.design.case import Case
 
 COMPARED = ["baseline_case", "baseline_schedule", "n", "metric", "difference", "se", "low", "high"]
 COMPARED += ["joint_low", "joint_high", "replicates", "paired"]

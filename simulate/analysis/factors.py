@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from simulate.sweep.case import Case
+from simulate.design.case import Case
 
 PARTS = ["distribution", "method", "learner", "loss"]
 _NO_FACTORS = ["alpha", "search", "sample", "mathematics"]

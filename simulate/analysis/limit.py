@@ -9,8 +9,8 @@ import pandas as pd
 
 from simulate.analysis.rule import Basis, Judgement, Need, Verdict
 from simulate.core.arrays import floats
-from simulate.core.numerals import with_error
-from simulate.sweep.population import COARSER, Outlook, Stop
+from simulate.formats.numerals import with_error
+from simulate.limits.clouds import COARSER, CloudFits, Stop
 
 STILL = 0.7
 """A φ-risk that keeps this share of itself over eight times the rounds holds still."""
@@ -38,11 +38,13 @@ class Limit:
     is_fixed: bool
     path: pd.DataFrame
     phi_value: float
+    phi_error: float
+    converged: bool
     may_hide_a_floor: bool
     """The capacity grows, in a class that is not known to be dense."""
 
 
-def limit_of(rows: pd.DataFrame, outlook: Outlook, *, is_dense: bool, reaches_optimum: bool) -> Limit | None:
+def limit_of(rows: pd.DataFrame, fits: CloudFits, *, is_dense: bool, reaches_optimum: bool) -> Limit | None:
     """From a case's rows of the table `population`; None while some are missing.
 
     `reaches_optimum` says that a growing capacity is known to reach R_φ*, so what the far stop leaves is no floor.
@@ -51,10 +53,10 @@ def limit_of(rows: pd.DataFrame, outlook: Outlook, *, is_dense: bool, reaches_op
     def at(size: int, stop: Stop) -> pd.DataFrame:
         return rows[(rows["cloud"] == size) & (rows["n"] == stop.n) & (rows["t"] == stop.t)]
 
-    fine = at(outlook.fine.size, outlook.far)
-    coarse = at(outlook.coarse.size, outlook.coarse.stops[0])
-    nearer = at(outlook.fine.size, outlook.nearer or outlook.far)
-    if min(len(fine), len(coarse), len(nearer)) < outlook.fine.replicates:
+    fine = at(fits.fine.size, fits.last)
+    coarse = at(fits.coarse.size, fits.coarse.stops[0])
+    nearer = at(fits.fine.size, fits.earlier or fits.last)
+    if min(len(fine), len(coarse), len(nearer)) < fits.fine.replicates:
         return None
     value = float(fine["excess_risk"].mean())
     by_cloud = float(coarse["excess_risk"].mean()) - value
@@ -65,23 +67,31 @@ def limit_of(rows: pd.DataFrame, outlook: Outlook, *, is_dense: bool, reaches_op
     cloud_error = max(2 * (by_cloud - by_chance), -by_cloud - by_chance, abs(value - fine["on_cloud"].mean()))
     rounds_error = abs(nearer["excess_risk"].mean() - value)
     error = 1e-3 * value + float(fine["excess_risk"].std() + fine["excess_risk_se"].mean() + cloud_error + rounds_error)
-    is_fixed = outlook.nearer is None
+    is_fixed = fits.earlier is None
     is_still = fine["excess_phi_risk"].mean() >= STILL * nearer["excess_phi_risk"].mean()
     if value > max(2 * error, 1e-12) and is_still and fine["converged"].all() and (is_fixed or not reaches_optimum):
         standing = Standing.FLOOR
     elif is_fixed:  # only the grain of the cloud may be left, and it must shrink with the cloud
-        is_grain = value <= GRAIN / outlook.fine.size and value <= (value + by_cloud) / math.sqrt(COARSER) + 1e-12
-        is_zero = (is_grain or value <= 2 / outlook.fine.size) and outlook.fine.resolution >= FINE
+        is_grain = value <= GRAIN / fits.fine.size and value <= (value + by_cloud) / math.sqrt(COARSER) + 1e-12
+        is_zero = (is_grain or value <= 2 / fits.fine.size) and (fits.fine.size >= FINE or fits.fine.cloud().is_exact)
         standing = Standing.ZERO if is_zero else Standing.UNCLEAR
     else:
         standing = Standing.ZERO if reaches_optimum or value <= error + 1e-12 else Standing.UNCLEAR
     error = max(error, value) if standing is Standing.ZERO else error  # the far stop may be far from the end
-    means = {
-        n: at(outlook.fine.size, stop)[["excess_risk", "excess_phi_risk"]].mean() for n, stop in outlook.path.items()
-    }
+    means = {n: at(fits.fine.size, stop)[["excess_risk", "excess_phi_risk"]].mean() for n, stop in fits.path.items()}
     path = pd.DataFrame.from_dict(means, orient="index").reindex(columns=["excess_risk", "excess_phi_risk"])
+    phi = float(fine["excess_phi_risk"].mean())
+    phi_error = float(fine["excess_phi_risk"].std() + abs(coarse["excess_phi_risk"].mean() - phi))
     return Limit(
-        value, error, standing, is_fixed, path, float(fine["excess_phi_risk"].mean()), not (is_fixed or is_dense)
+        value,
+        error,
+        standing,
+        is_fixed,
+        path,
+        phi,
+        phi_error,
+        bool(fine["converged"].all()),
+        not (is_fixed or is_dense),
     )
 
 

@@ -14,15 +14,16 @@ from threadpoolctl import threadpool_limits
 from simulate.config.load import analysis_figures, load
 from simulate.core.errors import InputError
 from simulate.core.typed import checked
-from simulate.flow import running
+from simulate.execute.executors import peak_memory
+from simulate.execute.probe import cpu_seconds
 from simulate.flow.analysis import analyze
 from simulate.flow.outcome import Outcome
+from simulate.flow.running import Run
 from simulate.flow.settle import settled
-from simulate.flow.study import Invocation, Study
+from simulate.flow.venue import Invocation
+from simulate.formats.words import counted
 from simulate.report.evidence import left_out
 from simulate.report.wording import curve_names, duration, means_table, verdict_table
-from simulate.sweep.executors import peak_memory
-from simulate.sweep.probe import cpu_seconds
 
 _SHOWN = [
     "case",
@@ -45,13 +46,14 @@ def perform(verb: str, words: list[str], multirun: bool, config_dir: Path | None
     task = _take(words, "task") if verb == "replay" else None
     study = load(words, multirun=multirun, config_dir=config_dir)
     if show_config:
-        print(cast(Invocation, study.invocation).yaml, end="")
+        print(cast(Invocation, study.venue.invocation).yaml, end="")
         return 0
+    if verb in ("run", "report"):
+        return _show(study.report() if verb == "report" else study.run())
+    run = Run.in_folder(study.design, study.inquiry, study.venue)
     if verb == "replay":
-        return _replay(study, task)
-    if verb in ("plan", "status"):
-        return _plan(study) if verb == "plan" else _status(study)
-    return _show(study.report() if verb == "report" else study.run())
+        return _replay(run, task)
+    return _plan(run) if verb == "plan" else _status(run)
 
 
 def _analyze(words: list[str]) -> int:
@@ -117,32 +119,32 @@ def _show_failures(failures: pd.DataFrame) -> None:
         print(f"… and {len(failures) - 5} more failures.")
 
 
-def _plan(study: Study) -> int:
-    tasks, total = running.missing_tasks(study), sum(1 for _ in study.plan.tasks({}, study.shard))
-    workers, seconds = study.executor.workers(tasks), cpu_seconds(tasks)
-    name = cast(Invocation, study.invocation).experiment
-    print(f"{name}: {len(study.cases)} case{'s' * (len(study.cases) > 1)}, in {study.output_dir}")
+def _plan(run: Run) -> int:
+    venue, cases = run.venue, run.design.cases
+    tasks, total = run.missing_tasks(), sum(1 for _ in run.design.plan.tasks({}, venue.shard))
+    workers, seconds = venue.executor.workers(tasks), cpu_seconds(tasks)
+    print(f"{cast(Invocation, venue.invocation).experiment}: {counted(len(cases), 'case')}, in {venue.output_dir}")
     print(f"Tasks: {total} in all, {total - len(tasks)} done or queued, {len(tasks)} missing")
     if tasks:
         print(f"Peak memory: about {peak_memory(tasks) / 2**30:.2f} GB for each of {workers} workers")
         print(
             f"CPU time: about {duration(seconds)}, or {duration(seconds / min(workers, len(tasks)))} on those workers"
         )
-    for line in left_out(study.cases):
+    for line in left_out(cases):
         print(line)
     return 0
 
 
-def _status(study: Study) -> int:
-    queued = bool(study.executor.queued(running.store_of(study).folder.parent))
-    study, notes = running.as_stored(study)
-    collected = running.stored(study, rows=False)
+def _status(run: Run) -> int:
+    queued = run.queued()
+    _, plan, notes = run.as_stored()
+    collected = run.collected(plan, rows=False)
     print(
         f"Tasks: {collected.total} in all, {collected.done} done, {len(collected.failures)} failed, "
         f"{collected.missing} missing"
     )
     if queued:
-        unclaimed = len(running.missing_tasks(study))
+        unclaimed = len(run.missing_tasks(plan))
         print(f"Jobs are queued or running; {unclaimed} of the unfinished tasks are not among them.")
     for line in (*collected.notices, *notes):
         print(line)
@@ -150,10 +152,10 @@ def _status(study: Study) -> int:
     return 0 if collected.complete else 1
 
 
-def _replay(study: Study, name: str | None) -> int:
+def _replay(run: Run, name: str | None) -> int:
     """Run one task in this process, and store nothing."""
-    study, _ = settled(study, running.store_of(study), None)
-    task = next((task for task in study.plan.tasks({}) if task.name == name), None)
+    design, _ = settled(run.design, run.inquiry.settle, run.store, None)
+    task = next((task for task in design.plan.tasks({}) if task.name == name), None)
     if task is None:
         raise InputError(
             f"task: this config has no task {name}. Copy the command that `status` prints; editing your code renames "

@@ -13,16 +13,19 @@ from simulate.config.sources import Library, Tree, as_yaml, parse_override, reso
 from simulate.config.trees import CASE_KEYS, CaseTree, Grid, assign, complete, keys_of, label_of, require_keys
 from simulate.core.errors import InputError, require, suggest
 from simulate.core.typed import locate
+from simulate.design.case import Case
+from simulate.design.guards import Limits
+from simulate.design.measurement import Job, Measurement
+from simulate.design.sweep import Sweep
+from simulate.execute.executors import Executor
 from simulate.flow.parts import KINDS, parts_of
 from simulate.flow.settle import Settle
-from simulate.flow.setups import parts_taken
-from simulate.flow.study import Invocation, Study
+from simulate.flow.setups import Setup, case_of, parts_taken
+from simulate.flow.study import Study
+from simulate.flow.venue import Invocation
 from simulate.report.options import Figures
-from simulate.sweep.case import Case, Sweep
-from simulate.sweep.checks import Limits
-from simulate.sweep.executors import Executor
-from simulate.sweep.measurement import Job, Measurement, Parts
-from simulate.sweep.standard import with_metrics
+from simulate.samples.parts import Parts
+from simulate.store.legacy import UNUSED_CASE_KEYS
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | 
         if str(Path(folder).resolve()) not in sys.path:
             sys.path.append(str(Path(folder).resolve()))
     fixed, swept = _split(overrides, library.catalogue, multirun)
+    fixed = {key: value for key, value in fixed.items() if key not in UNUSED_CASE_KEYS}
     if "experiment" not in fixed:
         choices = suggest("", library.catalogue.options("experiment"))
         raise InputError(f"experiment has no value: add experiment=NAME. {choices}")
@@ -147,23 +151,20 @@ def _case(case: CaseTree) -> tuple[Case, list[tuple[Tree, Job]]]:
             else:
                 shared.append((node, job))
     nodes = {name: node for name, node in tree["measurements"].items() if node is not None}
-    built = Case(
-        case.label,
-        parts,
-        call(Sweep, tree["sweep"], "sweep"),
-        coerce(tree["seed"], int, "seed"),
-        with_metrics(
-            (build(node, f"measurements.{name}", Measurement) for name, node in nodes.items()),
-            coerce(tree["metrics"], tuple[Any, ...] | None, "metrics") or (),
-            coerce(tree["cost"], float | None, "cost"),
-        ),
-        {group: tree[group] and label_of(tree[group]) for group in PARTS},
-        case.varied,
-        tuple(own),
-        case.title,
-        released=not coerce(tree["added"], bool, "added"),
+    setup = Setup(
+        parts.method,
+        parts.learner,
+        parts.loss,
+        distribution=parts.distribution,
+        **vars(call(Sweep, tree["sweep"], "sweep")),
+        seed=coerce(tree["seed"], int, "seed"),
+        metrics=coerce(tree["metrics"], tuple[Any, ...] | None, "metrics"),
+        cost=coerce(tree["cost"], float | None, "cost"),
+        measurements=[build(node, f"measurements.{name}", Measurement) for name, node in nodes.items()],
+        jobs=own,
     )
-    return built, shared
+    names = {group: tree[group] and label_of(tree[group]) for group in PARTS}
+    return case_of(case.label, setup, names, case.title, case.varied), shared
 
 
 def _supplied(name: str, node: Tree, parts: Parts) -> dict[str, Any]:

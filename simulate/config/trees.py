@@ -15,8 +15,9 @@ from simulate.core.errors import InputError, require, suggest
 from simulate.core.typed import locate
 from simulate.distributions import Distribution
 from simulate.flow.parts import snake_case
+from simulate.store.legacy import UNUSED_CASE_KEYS
 
-CASE_KEYS = (*PARTS, "seed", "sweep", "metrics", "cost", "measurements", "jobs", "added")
+CASE_KEYS = (*PARTS, "seed", "sweep", "metrics", "cost", "measurements", "jobs")
 _DEFAULT_PARTS = {"distribution": "triangle", "method": "adaboost"}
 
 
@@ -49,7 +50,7 @@ def assign(node: Any, key: str, value: Any, is_open: bool = False) -> bool:
 
 def require_keys(tree: Tree, known: Sequence[str], place: str) -> None:
     for key, value in tree.items():
-        if key not in known:
+        if key not in known and key not in UNUSED_CASE_KEYS:
             raise InputError(f"{place}{key} is not a key. {suggest(str(key), known)}")
         if key in ("sweep", "measurements", "jobs", "limits", "settle", "figures") and not isinstance(value, dict):
             raise InputError(f"{place}{key} must hold keys of its own, not {value!r}")
@@ -57,7 +58,7 @@ def require_keys(tree: Tree, known: Sequence[str], place: str) -> None:
 
 def keys_of(node: Any, prefix: str = "") -> Iterator[str]:
     for key, value in node.items() if isinstance(node, dict) else ():
-        if key not in ("name", "_target_", LABEL, "added") and not (value is None and key in PARTS):
+        if key not in ("name", "_target_", LABEL) and not (value is None and key in PARTS):
             yield f"{prefix}{key}"
             yield from keys_of(value, f"{prefix}{key}.")
 

@@ -1,6 +1,6 @@
 """Canonical descriptions, from which seeds and the keys of built-in work are hashed.
 
-Every released seed and key comes from `describe`, so what it returns must not change. It does not see all that
+Every stored seed and key comes from `describe`, so what it returns must not change. It does not see all that
 outside code depends on: `fingerprint` does that.
 """
 
@@ -24,7 +24,7 @@ def digest(description: object) -> str:
 
 
 def added(default: Any) -> Any:
-    """A field that a built-in class gains after its release. At its default it is in no key and no seed."""
+    """A field that a built-in class gains once it has stored results. At its default it is in no key and no seed."""
     return dataclasses.field(default=default, kw_only=True, metadata={"added": True})
 
 

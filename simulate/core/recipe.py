@@ -71,7 +71,7 @@ class Recipe:
 
     @property
     def revision(self) -> int:
-        """1 if the release would have rounded up a real parameter here."""
+        """1 where a parameter that looks like a count is kept as a real number."""
         laws = {name: value for name, value in self.parameters.items() if isinstance(value, PowerLaw)}
         return int(any(self._looks_whole(name, law) != self._is_count(name, law) for name, law in laws.items()))
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from simulate.core.arrays import Floats, floats, in_chunks
-from simulate.core.declared import forget_closed_forms, is_unchanged, redefines
 from simulate.core.errors import BadValueError, as_count, require
+from simulate.core.trust import acts_as, guarantor, replaced, withdraw
 from simulate.distributions.eta_law import EtaLaw
 from simulate.distributions.products import Product, box_masses
 from simulate.losses import Exponential, Loss
@@ -57,9 +57,8 @@ class Distribution(ABC):
     def __init_subclass__(cls, **options: Any) -> None:
         """A built-in class's masses and risks are those of its own law, and not of one that a subclass makes."""
         super().__init_subclass__(**options)
-        changed = [name for name in ("eta", "from_uniform", "draw") if redefines(cls, Distribution, name)]
-        if changed:
-            forget_closed_forms(cls, Distribution, _OF_THE_LAW + _OF_X * (changed != ["eta"]))
+        withdraw(cls, Distribution, _OF_THE_LAW, rest_on=["eta", "from_uniform", "draw"])
+        withdraw(cls, Distribution, _OF_X, rest_on=["from_uniform", "draw"])
 
     @abstractmethod
     def eta(self, X: Floats) -> Floats:
@@ -79,7 +78,7 @@ class Distribution(ABC):
     @property
     def uniforms(self) -> int | None:
         """How many columns `from_uniform` takes, or None where there is only `draw`."""
-        return None if type(self).from_uniform is Distribution.from_uniform else self.d
+        return None if acts_as(self, Distribution, "from_uniform") else self.d
 
     def draw(self, n: int, rng: np.random.Generator) -> Floats:
         """n independent draws of X."""
@@ -92,6 +91,10 @@ class Distribution(ABC):
         require(len(X) == n and np.isfinite(X).all(), "X", f"drawn as {n} rows of finite numbers", X)
         return X, np.where(rng.random(n) < probabilities(self.eta(X), n), 1.0, -1.0)
 
+    def laws_at(self, n: int, rng: np.random.Generator) -> tuple["Distribution", "Distribution"]:
+        # The law that one replicate of size n is drawn from, and the law that it is judged on.
+        return self, self
+
     def test_points(self, size: int, rng: np.random.Generator) -> Floats:
         """SETS independent sets of 2^k ≥ size/SETS points, stacked: scrambled Sobol' sets where P allows."""
         return self.even_points(max(int(np.ceil(np.log2(size / SETS))), 0), rng, SETS)
@@ -100,9 +103,8 @@ class Distribution(ABC):
         """Independent sets of 2^k draws of X, each spread as evenly as P allows."""
         from scipy.stats import qmc  # half a second, which exact evaluation need not pay
 
-        has_own_draws = redefines(type(self), Distribution, "draw") and not redefines(
-            type(self), Distribution, "from_uniform"
-        )
+        own = replaced(type(self), guarantor(type(self)))
+        has_own_draws = "draw" in own and "from_uniform" not in own
         if self.uniforms is None or self.uniforms > MAX_SOBOL_DIMENSION or has_own_draws:
             return self.draw(sets * 2**k, rng)
         X = np.empty((sets, 2**k, self.d))
@@ -141,14 +143,14 @@ class Distribution(ABC):
     def optimal_phi_risk(self, loss: Loss) -> float:
         """R_φ* = E H(η)."""
         loss = as_loss(loss)
-        if isinstance(loss, Exponential) and is_unchanged(loss) and self.exponential_risk is not None:
+        if acts_as(loss, Exponential) and self.exponential_risk is not None:
             return self.exponential_risk
         return self.eta_law.expect(loss.optimal_risk)
 
     def optimal_phi_risk_se(self, loss: Loss) -> float:
         """The standard error of R_φ*; 0 unless it is sampled."""
         loss = as_loss(loss)
-        if isinstance(loss, Exponential) and is_unchanged(loss) and self.exponential_risk is not None:
+        if acts_as(loss, Exponential) and self.exponential_risk is not None:
             return 0.0
         return self.eta_law.error(loss.optimal_risk)
 

@@ -82,7 +82,7 @@ class Table(FiniteSupport):
     """
 
     def __init__(self, path: str) -> None:
-        from simulate.core.user_table import read_table  # pandas, which workers need not import
+        from simulate.formats.user_table import read_table  # pandas, which workers need not import
 
         table = read_table(path, ["eta"])
         features = table.features(["eta", "mass"])

@@ -38,7 +38,7 @@ class FromData(Mixture):
     """
 
     def __init__(self, path: Any, label: str, max_components: int = 6) -> None:
-        from simulate.core.user_table import column_name, read_table  # pandas, which workers need not import
+        from simulate.formats.user_table import column_name, read_table  # pandas, which workers need not import
 
         require_count("max_components", max_components, most=50)
         label = column_name(str(label))

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from simulate.core.arrays import Floats
-from simulate.core.declared import vouches
 from simulate.core.errors import require
+from simulate.core.trust import vouches
 from simulate.distributions.base import Distribution
 from simulate.distributions.cube import PureNoise, Stripes
 from simulate.distributions.eta_law import EtaLaw

@@ -1,7 +1,6 @@
 """Summary, verdicts and plots for someone's own table."""
 
 import hashlib
-import json
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,6 +16,7 @@ from simulate.flow.outcome import Outcome, published
 from simulate.flow.parts import named_loss
 from simulate.report.content import Context, Evidence, Extras
 from simulate.report.options import Figures, Questions
+from simulate.store.legacy import analysed_file
 
 _WRITTEN = (
     "summary.csv",
@@ -58,7 +58,7 @@ def analyze(
     for name in sorted({name for case, name in names.items() if name and losses[case] is None}):
         notes.append(f"The loss {name} is not a built-in one, so its φ-risk does not feed the overall verdict.")
     failed = results.iloc[:0]
-    judged = verdicts(results, failed, LABELS, losses).assign(theory=None, next="")
+    judged = verdicts(results, failed, LABELS, losses).assign(theory=None, next="", no_limit="")
     evidence = Evidence(results, summarise(results, failed, LABELS), judged, losses, curves=curves).asked(questions)
     if isinstance(source, pd.DataFrame):
         context = Context("Verdicts", "analyze(…)", notes)
@@ -75,11 +75,7 @@ def _owner(folder: Path) -> str | None:
     """The input whose analysis a folder holds: its path, "" for a DataFrame, or None if it holds none."""
     if (folder / ".analysed").is_file():
         return (folder / ".analysed").read_text(encoding="utf-8")
-    try:  # the release left only its command
-        words = shlex.split(json.loads((folder / "provenance.json").read_bytes())["command"])
-        return str(Path(words[4]).resolve()) if words[3] == "analyze" else None
-    except (OSError, ValueError, LookupError, TypeError):
-        return None
+    return analysed_file(folder)
 
 
 def _default_folder(source: Path) -> Path:

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from simulate.core.files import write
-from simulate.report.wording import listed
-from simulate.sweep.case import Case
-from simulate.sweep.plan import Plan
-from simulate.sweep.store import Store
+from simulate.design.case import Case
+from simulate.formats.words import listed
+from simulate.store.legacy import Earlier
 
 
-def changes(folder: Path, cases: Sequence[Case], plan: Plan, store: Store) -> list[str]:
+def changes(folder: Path, cases: Sequence[Case], earlier: Earlier) -> list[str]:
     """Compare each case's ingredients with those of its last run. The file only explains: no row depends on it."""
+    plan, store = earlier.plan, earlier.store
     path = folder / "ingredients.json"
     now = {case.label: found for case in cases if (found := plan.identities.ingredients(case))}
     if not now:
@@ -22,10 +22,9 @@ def changes(folder: Path, cases: Sequence[Case], plan: Plan, store: Store) -> li
         before = dict(json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError):
         before = {}
-    contents = store.read(plan.keys | plan.former_keys)
-    done = contents.done
+    done = store.read(plan.keys).done
     fresh = {request.owner for request in plan.requests if request.key not in done}
-    corrected = {r.owner for r in plan.requests if r.former_key in done and r.key not in done and r.corrected}
+    corrected = earlier.corrected_cases()
     owners = defaultdict(list)
     for label in (label for label in now if label in fresh):
         old = before.get(label, {})

@@ -11,13 +11,13 @@ from scipy.special import ndtri
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError
 from simulate.core.score import predict
+from simulate.core.seeds import globals_kept, seed_globals
 from simulate.distributions import Distribution, Twonorm
 from simulate.distributions.base import probabilities
 from simulate.flow.parts import as_part, parts_of
 from simulate.methods import Fitted, Problem
 from simulate.methods.base import Model, uniform
-from simulate.sweep.measurement import Parts
-from simulate.sweep.seeds import globals_kept, seed_globals
+from simulate.samples.parts import Parts
 
 DRAWS = 2**15
 SURE = float(ndtri(1 - 1e-7))

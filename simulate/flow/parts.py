@@ -14,7 +14,7 @@ from simulate.learners import Learner, SklearnLearner
 from simulate.losses import Loss
 from simulate.methods import Method, Sklearn
 from simulate.methods.adapter import FromFunction
-from simulate.sweep.measurement import Parts
+from simulate.samples.parts import Parts
 
 KINDS: Mapping[str, type] = {"distribution": Distribution, "method": Method, "learner": Learner, "loss": Loss}
 

@@ -4,21 +4,21 @@ import logging
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from simulate.analysis.advice import Step, next_step
+from simulate.analysis.judging import judged
 from simulate.analysis.rule import Need, Verdict
 from simulate.core.errors import require
-from simulate.report.evidence import judged
-from simulate.report.wording import duration, listed
-from simulate.sweep.case import Case
-from simulate.sweep.collect import Collected, collect
-from simulate.sweep.store import Store
-
-if TYPE_CHECKING:
-    from simulate.flow.study import Study
+from simulate.design.case import Case
+from simulate.flow.design import Design
+from simulate.formats.numerals import duration
+from simulate.formats.words import counted, listed
+from simulate.store.collect import Collected, collect
+from simulate.store.disk import Store
+from simulate.store.plan import Plan
 
 log = logging.getLogger("simulate")
 
@@ -69,44 +69,46 @@ class _State:
         return self.step.seconds if self.step else 0.0
 
 
-def settled(study: "Study", store: Store, compute: Callable[["Study"], None] | None) -> tuple["Study", list[str]]:
-    """The grown study, and what to say of it. Without `compute`, the steps are followed as far as they are stored."""
-    if not study.settle.minutes:
-        return study, []
-    budget = 60 * study.settle.minutes
-    collected = _stored(study, store)
-    states = _looked(study, collected)
+def settled(
+    design: Design, settle: Settle, store: Store, compute: Callable[[Plan], None] | None
+) -> tuple[Design, list[str]]:
+    """The grown design, and what to say of it. Without `compute`, the steps are followed as far as they are stored."""
+    if not settle.minutes:
+        return design, []
+    budget = 60 * settle.minutes
+    collected = _stored(design, store)
+    states = _looked(design, settle, collected)
     first = dict(states)
     times = dict(collected.times)  # by key, so that a limit which a larger one has replaced still counts
     start = sum(times.values())
     spent = 0.0
     while steps := _round(states, budget - spent):
-        grown = study.grown([replace(step.after, looks=step.after.looks + 1) for step in steps])
+        grown = design.with_cases([replace(step.after, looks=step.after.looks + 1) for step in steps])
         if compute:
             for step in steps:
                 log.info("Settling %s: %s", step.after.label, step.summary)
-            compute(grown)
+            compute(grown.plan)
         collected = _stored(grown, store)
         if collected.missing:
             break
-        states |= _looked(grown, collected)
+        states |= _looked(grown, settle, collected)
         times |= collected.times
         spent = sum(times.values()) - start
-    cases = [states[case.label].case for case in study.cases]
-    return study.grown(cases), _account(first, states, spent, study.settle, is_cut_short=bool(steps))
+    cases = [states[case.label].case for case in design.cases]
+    return design.with_cases(cases), _account(first, states, spent, settle, is_cut_short=bool(steps))
 
 
-def _stored(study: "Study", store: Store) -> Collected:
-    return collect(study.plan, store.read(study.plan.keys))
+def _stored(design: Design, store: Store) -> Collected:
+    return collect(design.plan, store.read(design.plan.keys))
 
 
-def _looked(study: "Study", collected: Collected) -> dict[str, _State]:
-    results, verdicts = judged(study.cases, collected)[:2]
+def _looked(design: Design, settle: Settle, collected: Collected) -> dict[str, _State]:
+    results, verdicts = judged(design.cases, collected)[:2]
     overall = verdicts[verdicts["metric"] == "overall"]
     states = {}
-    for case in study.cases:
-        needs = study.settle.needs(overall[overall["case"] == case.label])
-        step = next_step(case, needs, results[results["case"] == case.label], study.limits)
+    for case in design.cases:
+        needs = settle.needs(overall[overall["case"] == case.label])
+        step = next_step(case, needs, results[results["case"] == case.label], design.guards)
         states[case.label] = _State(case, needs, step, step.expected(collected) if step else 0.0)
     return states
 
@@ -130,7 +132,7 @@ def _account(
     steps = sum(last[label].case.looks - state.case.looks for label, state in first.items())
     if not any(state.needs for state in first.values()):
         return ["There was nothing to settle."]
-    lines = [f"Settling took {steps} step{'s' * (steps != 1)} and {duration(spent)} of CPU time."] if steps else []
+    lines = [f"Settling took {counted(steps, 'step')} and {duration(spent)} of CPU time."] if steps else []
     goal = f"decided with a limit under {settle.below:g}" if settle.below else "decided"
     if dear := [label for label, state in last.items() if state.step]:
         cost = duration(min(last[label].expected for label in dear))

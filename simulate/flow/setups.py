@@ -1,4 +1,4 @@
-"""Cases from Python objects."""
+"""Cases from the objects that stand for their parts."""
 
 import functools
 import inspect
@@ -7,14 +7,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Any
 
-from simulate.core.errors import BadValueError, InputError
+from simulate.core.errors import BadValueError, InputError, require
 from simulate.core.typed import checked, normalised, signature
+from simulate.design.case import Case
+from simulate.design.measurement import Job, Measurement
+from simulate.design.standard import with_metrics
+from simulate.design.sweep import Sweep
 from simulate.distributions import Triangle
 from simulate.flow.parts import KINDS, name_of, parts_of
 from simulate.methods import AdaBoost
-from simulate.sweep.case import Case, Sweep
-from simulate.sweep.measurement import Job, Measurement, Parts
-from simulate.sweep.standard import FittedCurve, TrueRisk, with_metrics
+from simulate.samples.parts import Parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +55,13 @@ class Setup:
 
     def over(self, base: "Setup") -> "Setup":
         given = {name: value for name, value in vars(self).items() if value is not None}
-        joined: dict[str, Any] = {
-            name: (*getattr(base, name), *getattr(self, name)) for name in ("measurements", "jobs")
-        }
-        return replace(base, **given | joined)
+        for measurement in self.measurements:
+            if not isinstance(measurement, Measurement):
+                raise InputError(f"measurements must be Measurement objects, not {measurement!r:.80}")
+        # A measurement replaces an earlier one of the same table.
+        by_table = {measurement.table: measurement for measurement in (*base.measurements, *self.measurements)}
+        given |= {"measurements": tuple(by_table.values()), "jobs": (*base.jobs, *self.jobs)}
+        return replace(base, **given)
 
 
 def labelled(values: Any, group: str) -> dict[str, Any]:
@@ -86,7 +91,23 @@ def crossed(distributions: Any, methods: Any, base: Setup) -> Iterator[Case]:
         yield case_of(label, replace(setup, distribution=P).over(base), {"distribution": where, "method": how})
 
 
-def case_of(label: str, setup: Setup, names: Mapping[str, str]) -> Case:
+def cases_of(distributions: Any, methods: Any, cases: Mapping[str, Setup | Case] | None, base: Setup) -> list[Case]:
+    """From the arguments of `Study`."""
+    found: list[Case] = []
+    if not cases or distributions is not None or methods is not None:
+        found += crossed(distributions, methods, base)
+    for label, case in (cases or {}).items():
+        require(isinstance(case, Setup | Case), "cases", "a mapping from labels to Setups", case)
+        found.append(case if isinstance(case, Case) else case_of(str(label), case.over(base), {}, title=str(label)))
+    labels = [case.label for case in found]
+    require(len(set(labels)) == len(labels), "cases", "labelled differently from one another", labels)
+    return found
+
+
+def case_of(
+    label: str, setup: Setup, names: Mapping[str, str | None], title: str = "", varied: Mapping[str, Any] | None = None
+) -> Case:
+    """The one place where cases are built, for YAML and Python alike. `names` are those of any labelled parts."""
     given = {group: getattr(setup, group) for group in KINDS}
     given["distribution"] = Triangle() if setup.distribution is None else setup.distribution
     given["method"] = AdaBoost() if setup.method is None else setup.method
@@ -96,22 +117,18 @@ def case_of(label: str, setup: Setup, names: Mapping[str, str]) -> Case:
     except BadValueError as error:
         raise InputError(str(error)) from None
     shown = {group: getattr(parts, group) if value is None else value for group, value in given.items()}
-    for measurement in setup.measurements:
-        if not isinstance(measurement, Measurement):
-            raise InputError(f"measurements must be Measurement objects, not {measurement!r:.80}")
-    # A measurement replaces an earlier one of the same table.
-    measurements = {m.table: normalised(m) for m in (TrueRisk(), FittedCurve(), *setup.measurements)}
+    own_names = {group: None if value is None else name_of(value) for group, value in shown.items()}
+    metrics = checked(setup.metrics, tuple[Any, ...] | None, "metrics") or ()
     return Case(
         label,
         parts,
         sweep,
         checked(setup.seed, int, "seed"),
-        with_metrics(
-            measurements.values(), checked(setup.metrics, tuple[Any, ...] | None, "metrics") or (), setup.cost
-        ),
-        {group: None if value is None else name_of(value) for group, value in shown.items()} | dict(names),
-        title="" if names else label,
-        jobs=tuple(job_for(job, parts) for job in setup.jobs),
+        with_metrics(map(normalised, setup.measurements), metrics, setup.cost),
+        own_names | dict(names),
+        varied or {},
+        tuple(job_for(job, parts) for job in setup.jobs),
+        title,
     )
 
 

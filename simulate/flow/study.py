@@ -1,9 +1,8 @@
 """The study: what to run, where, and what to report."""
 
 import copy
-import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -11,33 +10,21 @@ import numpy as np
 
 from simulate.analysis.factors import curves_of
 from simulate.core.errors import InputError, require
-from simulate.flow import running
+from simulate.design.case import Case
+from simulate.design.guards import Limits
+from simulate.design.measurement import Job, Measurement
+from simulate.design.standard import FittedCurve, TrueRisk
+from simulate.execute.executors import Executor, Local
+from simulate.flow.design import Design
 from simulate.flow.outcome import Outcome
+from simulate.flow.running import Inquiry, Run, execute
 from simulate.flow.settle import Settle
-from simulate.flow.setups import Setup, case_of, crossed, job_for
+from simulate.flow.setups import Setup, cases_of, job_for
+from simulate.flow.venue import Invocation, Venue
 from simulate.report.content import Evidence, Extras, Item
 from simulate.report.options import Figures, Questions
-from simulate.sweep.case import Case
-from simulate.sweep.checks import Limits
-from simulate.sweep.executors import Executor, Local
-from simulate.sweep.keys import Keys
-from simulate.sweep.likeness import likeness
-from simulate.sweep.measurement import Job, Measurement
-from simulate.sweep.plan import Plan, Shard
-from simulate.sweep.population import population_fits
-from simulate.sweep.standard import references
-
-
-@dataclass(frozen=True)
-class Invocation:
-    """The command line that gave a study, and its resolved config."""
-
-    experiment: str
-    arguments: Sequence[str]
-    yaml: str
-
-    def command(self, verb: str = "") -> str:
-        return shlex.join(["python", "-m", "simulate", *filter(None, [verb]), *self.arguments])
+from simulate.store.keys import Keys
+from simulate.store.plan import Plan, Shard
 
 
 class Study:
@@ -110,80 +97,84 @@ class Study:
         limits: Limits | None = None,
         invocation: Invocation | None = None,
     ) -> None:
-        sweep: dict[str, Any] = {"n": n, "large_n": large_n, "rounds": rounds, "replicates": replicates}
-        sweep |= {
-            "alpha": [0.5] * (not np.size(rounds) and not stop) if alpha is None else alpha,
-            "max_work": max_work,
-            "max_large_seconds": max_large_seconds,
-            "effort": effort,
-        }
-        makers = [job for job in jobs if not isinstance(job, Job)]
-        base = Setup(**sweep, stop=stop, metrics=metrics, cost=cost, seed=seed, measurements=measurements, jobs=makers)
-        is_crossed = not cases or distributions is not None or methods is not None
-        self.cases = list(crossed(distributions, methods, base)) if is_crossed else []
-        for label, case in (cases or {}).items():
-            require(isinstance(case, Setup | Case), "cases", "a mapping from labels to Setups", case)
-            self.cases.append(case if isinstance(case, Case) else case_of(str(label), case.over(base), {}))
-        labels = [case.label for case in self.cases]
-        require(len(set(labels)) == len(labels), "cases", "labelled differently from one another", labels)
         require(isinstance(executor, Executor | None), "executor", "Local(), Serial() or Slurm()", executor)
         require(isinstance(findings, str | None) or callable(findings), "findings", "a function", findings)
-        self.jobs = [job_for(job, self.cases[0].parts) for job in jobs if isinstance(job, Job)]
         require(references in (True, False, "limits"), "references", 'True, False or "limits"', references)
-        self.references = references
-        self.settle = settle if isinstance(settle, Settle) else Settle(settle)
-        self.title = str(title)
-        self.extras = Extras(findings, standard_figures)
-        self.questions = Questions.of(baseline, target, figures)
-        self.questions.check(curves_of(self.cases))
-        self.executor = executor or Local()
-        self.output_dir = None if output_dir is None else Path(output_dir).expanduser()
-        self.shard = Shard.parse(shard)
-        self.verify = verify
-        self.limits = limits or Limits()
-        self.invocation = invocation
-        self.plan = self.planned(Keys())
+        if alpha is None:
+            alpha = [] if np.size(rounds) or stop else [0.5]
+        sizes: dict[str, Any] = {"n": n, "large_n": large_n, "alpha": alpha, "rounds": rounds, "stop": stop}
+        shared = Setup(
+            **sizes,
+            metrics=metrics,
+            cost=cost,
+            replicates=replicates,
+            max_work=max_work,
+            max_large_seconds=max_large_seconds,
+            effort=effort,
+            seed=seed,
+            measurements=measurements,
+            jobs=[job for job in jobs if not isinstance(job, Job)],
+        )
+        built = cases_of(distributions, methods, cases, shared.over(Setup(measurements=[TrueRisk(), FittedCurve()])))
+        own_jobs = [job_for(job, built[0].parts) for job in jobs if isinstance(job, Job)]
+        self.design = Design(built, own_jobs, built[0].seed, references, limits or Limits())
+        self.inquiry = Inquiry(
+            str(title),
+            settle if isinstance(settle, Settle) else Settle(settle),
+            Questions.of(baseline, target, figures),
+            Extras(findings, standard_figures),
+        )
+        self.venue = Venue(executor or Local(), _folder(output_dir), Shard.parse(shard), verify, invocation)
+        self.inquiry.questions.check(curves_of(built))
         if not self.plan.requests:
             raise InputError("sweep.n has no value, so there is nothing to run: add sweep.n=[100,1000]")
 
     def run(self, output_dir: str | Path | None = None) -> Outcome:
         """Compute what is missing, and report. With `output_dir` the work is kept there, and a second run resumes."""
-        return running.execute(self._at(output_dir))
+        return execute(*self._now(output_dir))
 
     def report(self, output_dir: str | Path | None = None) -> Outcome:
         """Report on what a folder holds, and compute nothing."""
-        return running.report(self._at(output_dir))
+        return Run.in_folder(*self._now(output_dir)).report()
 
-    def _at(self, output_dir: str | Path | None) -> Self:
-        study = copy.copy(self)
-        study.output_dir = self.output_dir if output_dir is None else Path(output_dir).expanduser()
-        if self.invocation is None:  # in a notebook, a global may have changed since the study was made
-            study.plan = study.planned(Keys())
-        return study
-
-    def planned(self, keys: Keys, cases: Sequence[Case] | None = None) -> Plan:
-        """The work of the study, or that of some cases in place of its own."""
-        cases = self.cases if cases is None else cases
-        jobs: list[tuple[Job, Case | None]] = [(job, None) for job in self.jobs]
-        jobs += [(job, case) for case in cases for job in (*case.jobs, *likeness(case))]
-        plan = Plan.of(cases, self.limits, keys)
-        if self.references and self.references != "limits":
-            jobs += [(job, case) for case in cases for job in references(case)]
-        if self.references:
-            jobs += [(job, case) for case in cases for job in population_fits(case)]
-        plan = plan.with_jobs(jobs, self.cases[0].seed)
-        self.limits.enforce("max_tasks", plan.size, "the number of tasks", "sweep.replicates")
-        return plan
-
-    def grown(self, cases: Sequence[Case]) -> Self:
-        """The same study with other cases."""
-        study = copy.copy(self)
-        study.cases = list(cases)
-        study.plan = self.planned(self.plan.identities, cases)
-        return study
+    def _now(self, output_dir: str | Path | None) -> tuple[Design, Inquiry, Venue]:
+        design = self.design
+        if self.venue.invocation is None:  # in a notebook, a global may have changed since the study was made
+            design = replace(design, keys=Keys())
+        return design, self.inquiry, replace(self.venue, output_dir=_folder(output_dir) or self.venue.output_dir)
 
     def command(self, verb: str = "") -> str:
         """How to run, or to report on, this study again."""
-        if self.invocation is not None:
-            return self.invocation.command(verb)
-        return f"study.{'report' if verb else 'run'}({'' if self.output_dir is None else repr(str(self.output_dir))})"
+        return self.venue.command(verb)
+
+    @property
+    def cases(self) -> Sequence[Case]:
+        return self.design.cases
+
+    @property
+    def plan(self) -> Plan:
+        return self.design.plan
+
+    @property
+    def executor(self) -> Executor:
+        return self.venue.executor
+
+    @property
+    def output_dir(self) -> Path | None:
+        return self.venue.output_dir
+
+    @property
+    def settle(self) -> Settle:
+        return self.inquiry.settle
+
+    def planned(self, keys: Keys, cases: Sequence[Case] | None = None) -> Plan:
+        return replace(self.design, keys=keys, cases=self.cases if cases is None else cases).plan
+
+    def grown(self, cases: Sequence[Case]) -> Self:
+        study = copy.copy(self)
+        study.design = self.design.with_cases(cases)
+        return study
+
+
+def _folder(output_dir: str | Path | None) -> Path | None:
+    return None if output_dir is None else Path(output_dir).expanduser()

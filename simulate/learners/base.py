@@ -12,9 +12,9 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from simulate.core.arrays import Floats
-from simulate.core.declared import forget_closed_forms, redefines, vouches
 from simulate.core.errors import InputError
 from simulate.core.score import Score, resolution_of, resolved
+from simulate.core.trust import vouches, withdraw
 
 TIE = 1e-12
 """Edges this close are equal, and the first candidate wins; an edge this small is zero."""
@@ -85,8 +85,7 @@ class Learner(ABC):
     def __init_subclass__(cls, **options: Any) -> None:
         """A built-in learner's least-squares fit would ignore a search that a subclass gives."""
         super().__init_subclass__(**options)
-        if redefines(cls, Learner, "prepare"):
-            forget_closed_forms(cls, Learner, ["prepare_regression"])
+        withdraw(cls, Learner, ["prepare_regression"], rest_on=["prepare"])
 
     @abstractmethod
     def prepare(self, X: Floats, rng: np.random.Generator) -> Search:
@@ -112,6 +111,10 @@ class Learner(ABC):
 
     def seconds(self, n: int, d: int) -> float:
         """A rough time for one search, which only orders and batches the work."""
+        return self.nominal_seconds(n, d)
+
+    def nominal_seconds(self, n: int, d: int) -> float:
+        # Frozen, as `Method.nominal_seconds` is.
         return 1e-3 + 1e-7 * n * d
 
     def memory(self, n: int, d: int) -> float:

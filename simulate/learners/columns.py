@@ -58,7 +58,7 @@ class Columns(Learner):
     def collect(self, hypotheses: Sequence[Score]) -> Hypotheses:
         return (_Coordinates if all(isinstance(h, Coordinate) for h in hypotheses) else Listed)(hypotheses)
 
-    def seconds(self, n: int, d: int) -> float:
+    def nominal_seconds(self, n: int, d: int) -> float:
         return 1e-5 + 5e-10 * n * d
 
 

@@ -61,7 +61,7 @@ class ExactTree(TreeLearner):
 
         return search
 
-    def seconds(self, n: int, d: int) -> float:
+    def nominal_seconds(self, n: int, d: int) -> float:
         return 1e-4 + 2e-9 * n * d * d * math.log2(n + 1)
 
 

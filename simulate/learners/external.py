@@ -82,7 +82,7 @@ class SklearnLearner(Learner):
 
     @property
     def revision(self) -> int:
-        """The release gave a classifier with its own seed that same seed in every round."""
+        """1 where a classifier's own seed is mixed with each round's."""
         return int(self.estimator.has_seed)
 
     def facts(self, d: int) -> Facts:

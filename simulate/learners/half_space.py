@@ -75,7 +75,7 @@ class HalfSpace(Learner):
 
         return search
 
-    def seconds(self, n: int, d: int) -> float:
+    def nominal_seconds(self, n: int, d: int) -> float:
         return 1e-4 + 1.5e-9 * n * n if d == 2 else 1e-3 + 1e-7 * n * d
 
     def memory(self, n: int, d: int) -> float:

@@ -72,7 +72,7 @@ class _StumpLearner(Learner):
         feature, threshold, left, right = floats(rows).reshape(-1, 4).T
         return Splits(feature.astype(np.int64), threshold, left, right)
 
-    def seconds(self, n: int, d: int) -> float:
+    def nominal_seconds(self, n: int, d: int) -> float:
         return 1e-5 + 2e-9 * n * d
 
 

@@ -30,7 +30,7 @@ class Tree(TreeLearner):
     max_leaves: int | Literal["all"] | None = None
     max_depth: int | None = None
     criterion: Literal["gini", "error"] = "gini"
-    revision = 1  # the release let rounding break the ties between leaves, and within one
+    revision = 1  # rounding breaks no tie, between leaves or within one
 
     def __post_init__(self) -> None:
         leaves, depth = self.max_leaves, self.max_depth
@@ -79,6 +79,6 @@ class Tree(TreeLearner):
 
         return grow
 
-    def seconds(self, n: int, d: int) -> float:
+    def nominal_seconds(self, n: int, d: int) -> float:
         leaves = min(self.limits(d)[0], n + 1)
         return 5e-5 + (1.5e-9 if BlockGrower.suits(n, leaves) else 4e-9) * n * d * float(np.log2(leaves))

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simulate.core.arrays import Floats, floats
-from simulate.core.declared import forget_closed_forms, redefines
 from simulate.core.errors import require
+from simulate.core.trust import withdraw
 from simulate.losses import shape
 from simulate.losses.line import line_minimum
 from simulate.losses.search import Envelope, conditional_risk, golden_section, lower_hull, margin_grid
@@ -43,11 +43,8 @@ class Loss(ABC):
     def __init_subclass__(cls, **options: Any) -> None:
         """A built-in loss's closed forms are those of its own φ, and not of one that a subclass gives."""
         super().__init_subclass__(**options)
-        if redefines(cls, Loss, "__call__"):
-            derived = [
-                name for name in vars(Loss) if not name.startswith("__") and name not in ("search_range", "_abc_impl")
-            ]
-            forget_closed_forms(cls, Loss, derived)
+        derived = {name for name in vars(Loss) if not name.startswith("__")} - {"search_range", "_abc_impl"}
+        withdraw(cls, Loss, derived, rest_on=["__call__"])
 
     @abstractmethod
     def __call__(self, margin: Floats) -> Floats:

@@ -23,7 +23,7 @@ class _Adapter(Method):
         classifier = self.recipe(problem.n).build(problem.n, int(problem.rng.integers(2**31)))
         return Fitted(fitted(classifier, problem.X, problem.y))
 
-    def seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
+    def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         return 0.05 + 2e-5 * n * d
 
 

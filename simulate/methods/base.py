@@ -10,6 +10,7 @@ import numpy as np
 from simulate.core.arrays import Floats
 from simulate.core.errors import InputError
 from simulate.core.score import Score
+from simulate.core.trust import acts_as
 from simulate.learners import Learner, Stump
 from simulate.learners.base import Search, known_facts
 from simulate.losses import Exponential, Loss
@@ -121,8 +122,19 @@ class Method(ABC):
         """
         return f"{type(self).__name__} needs the points"
 
+    def on_population(self) -> "Method | None":
+        """The method as it acts at n = ∞, or None if that is unknown.
+
+        It is then given each point with both labels, so its `fit` must heed `problem.mass`.
+        """
+        return None
+
     def seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         """A rough time for one fit, which only orders and batches the work."""
+        return self.nominal_seconds(n, d, rounds, learner, loss)
+
+    def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
+        # Frozen: it sizes clouds and leaves out dear fits, so stored numbers depend on it. Improve `seconds` instead.
         return 0.01 + 1e-5 * n * d
 
     def memory(self, n: int, d: int, rounds: int) -> float:
@@ -130,7 +142,7 @@ class Method(ABC):
         return 100.0 * n + 500.0 * rounds
 
     def _require_own_loss(self, loss: Loss, instead: str) -> None:
-        if type(loss) is not type(self.default_loss):
+        if not acts_as(loss, type(self.default_loss)):
             raise InputError(
                 f"loss: {type(self).__name__} minimises the {type(self.default_loss).__name__} loss, not "
                 f"{type(loss).__name__}. Leave loss out, or use {instead}"

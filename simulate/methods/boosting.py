@@ -3,25 +3,33 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import ClassVar, cast
-
-import numpy as np
+from typing import ClassVar, Protocol, cast
 
 from simulate.core.arrays import Floats, Ints
 from simulate.core.errors import InputError, require
 from simulate.core.identity import added
 from simulate.core.power_law import Capacity, PowerLaw, as_law
 from simulate.core.score import Score
-from simulate.counts import LineSample
+from simulate.core.trust import acts_as
 from simulate.learners import Learner, RealStump, Stump
 from simulate.losses import Exponential, Logistic, Loss, Quadratic
 from simulate.methods.base import Method, Problem, learner_obstacle, require_smooth
-from simulate.methods.counted import boost_counts, first_capacity
 from simulate.methods.fused import boost_stumps
 from simulate.methods.fused_smooth import begin_stumps
-from simulate.methods.loop import ConstantStep, LineSearch, MarginTarget, Round, StepRule, boost
+from simulate.methods.loop import ConstantStep, Groups, LineSearch, MarginTarget, Round, StepRule, boost, descend
 from simulate.methods.path import BoostingPath
-from simulate.methods.pieces import Pieces
+
+
+class Line(Protocol):
+    """A sample of counts on the line, which searches for stumps by itself."""
+
+    n: int
+
+    def adaboost(self, rounds: int, rule: LineSearch) -> BoostingPath:
+        """The whole path for the exponential loss, in compiled code."""
+
+    def pieces(self, rounds: int) -> Groups:
+        """What the loop descends on, for any other loss."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +85,7 @@ class Boost(Method):
         return min(as_law(self.shrinkage)(n), 1.0)
 
     def _keeps(self, *choices: str) -> bool:
-        return all(getattr(type(self), f"choose_{name}") is getattr(Boost, f"choose_{name}") for name in choices)
+        return acts_as(self, Boost, *(f"choose_{name}" for name in choices))
 
     @property
     def follows_gradient(self) -> bool:
@@ -97,14 +105,11 @@ class Boost(Method):
 
     def _kernel(self, n: int, learner: Learner, loss: Loss) -> Callable[[Problem, LineSearch], BoostingPath] | None:
         """A fused kernel calls none of the parts, so it would ignore whatever a subclass overrides."""
-        if self.departure or type(self.rule(n)) is not LineSearch or type(learner) is not Stump:
+        if self.departure or not acts_as(self.rule(n), LineSearch) or not acts_as(learner, Stump):
             return None
-        kernels: dict[type, Callable[[Problem, LineSearch], BoostingPath]] = {
-            Exponential: boost_stumps,
-            Logistic: begin_stumps,
-            Quadratic: begin_stumps,
-        }
-        return kernels.get(type(loss))
+        if acts_as(loss, Exponential):
+            return boost_stumps
+        return begin_stumps if acts_as(loss, Logistic) or acts_as(loss, Quadratic) else None
 
     def fit(self, problem: Problem) -> BoostingPath:
         kernel = self._kernel(problem.n, problem.learner, problem.loss)
@@ -113,24 +118,23 @@ class Boost(Method):
             return begun
         return boost(problem, self, begun=begun)
 
-    def fit_line(self, sample: LineSample, loss: Loss, rounds: int) -> BoostingPath:
+    def fit_line(self, sample: Line, loss: Loss, rounds: int) -> BoostingPath:
         """The same path on stumps, for a sample of counts on the line."""
         if self._kernel(sample.n, Stump(), loss) is boost_stumps:
-            return boost_counts(sample, rounds, cast(LineSearch, self.rule(sample.n)))
-        pointless = Problem(np.empty((0, 1)), np.empty(0), np.empty(0), Stump(), loss, rounds, size=sample.n)
-        return boost(pointless, self, Pieces(sample, first_capacity(sample.n, rounds)))
+            return sample.adaboost(rounds, cast(LineSearch, self.rule(sample.n)))
+        return descend(sample.pieces(rounds), self, loss, rounds)
 
     def counts_obstacle(self, learner: Learner, d: int, *, on_line: bool) -> str:
         if self.subsample != 1:
             return "subsample needs the points"
-        if on_line and type(learner) is not Stump:
+        if on_line and not acts_as(learner, Stump):
             return f"on the line only stumps take counts, and not {type(learner).__name__}"
         if on_line and not self._keeps("base"):
             return "on the line only ±1-valued stumps take counts"
         return learner_obstacle(learner, d)
 
     def line_seconds(self, n: int, rounds: int, loss: Loss) -> float:
-        """A rough time for the rounds of `fit_line`, without the drawing of the sample."""
+        """The nominal time of the rounds of `fit_line`, without the drawing of the sample."""
         searching = 3e-8 * rounds * math.pow(n, 0.4)
         if self._kernel(n, Stump(), loss) is boost_stumps:
             return searching + 2e-6 * rounds
@@ -139,11 +143,11 @@ class Boost(Method):
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
         require_smooth(loss, "boosting by gradient")
 
-    def seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
+    def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         if kernel := self._kernel(n, learner, loss):
             return 1e-7 * n * d + rounds * (2e-7 + (3e-10 * d if kernel is boost_stumps else 4e-9 + 1e-9 * d) * n)
         sorting = 0 if self.subsample == 1 else 3e-8 * n * d
-        return 1e-7 * n * d + rounds * (5e-5 + 3e-8 * n + learner.seconds(n, d) + sorting)
+        return 1e-7 * n * d + rounds * (5e-5 + 3e-8 * n + learner.nominal_seconds(n, d) + sorting)
 
 
 @dataclass(frozen=True)
@@ -185,7 +189,7 @@ class BoundedStep(Boost):
     """
 
     max_step: Capacity = PowerLaw(exponent=-1 / 3)
-    revision = 1  # equal steps often cancel, and the release let rounding decide the label there
+    revision = 1  # equal steps often cancel, and a score that is zero but for rounding predicts −1
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -69,7 +69,7 @@ class KernelMethod(Method):
         if n > MAX_N:
             raise InputError(f"sweep.n: kernel methods take time n³ and are limited to n = {MAX_N}, not {n}")
 
-    def seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
+    def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         return 2e-3 + 1e-4 * n + 2e-8 * n**2 + 1e-11 * n**3
 
     def _width(self, X: Floats) -> float:

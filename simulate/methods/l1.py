@@ -21,7 +21,7 @@ class L1Method(Method):
     max_iterations: int = 5000
     default_learner: ClassVar[Learner] = Stump()
     default_loss: ClassVar[Loss] = Exponential()
-    revision = 1  # a solution is often zero on a region, where the release let rounding decide the label
+    revision = 1  # a score that is zero but for rounding predicts −1
 
     def __post_init__(self) -> None:
         require(0 < self.tolerance < math.inf, "tolerance", "a positive number", self.tolerance)
@@ -44,8 +44,11 @@ class L1Method(Method):
     def counts_obstacle(self, learner: Learner, d: int, *, on_line: bool) -> str:
         return "the ℓ1 methods take counts only on a finite support" if on_line else learner_obstacle(learner, d)
 
-    def seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
-        return 3 * math.sqrt(n) * (5e-4 + 3e-8 * n + learner.seconds(n, d))
+    def on_population(self) -> "L1Method":
+        return self
+
+    def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
+        return 3 * math.sqrt(n) * (5e-4 + 3e-8 * n + learner.nominal_seconds(n, d))
 
     def memory(self, n: int, d: int, rounds: int) -> float:
         return 200.0 * n if d == 1 else 32.0 * n * min(4 * math.sqrt(n), self.max_iterations)

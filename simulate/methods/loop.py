@@ -1,6 +1,7 @@
 """The boosting loop, and the rules that choose its steps."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,18 +12,48 @@ import numpy as np
 from simulate.core.arrays import Floats, Ints, dense, floats
 from simulate.core.compiled import summing_kernel
 from simulate.core.score import Score
-from simulate.learners.base import TIE, Listed, Regression, Search
+from simulate.core.trust import acts_as
+from simulate.learners.base import TIE, Hypotheses, Listed, Regression, Search
 from simulate.losses import Exponential, Loss
 from simulate.methods.base import Problem
 from simulate.methods.path import NO_EDGE, SEPARATED, BoostingPath
 
 
-class _Fitter:
-    """A learner, prepared for one sample when first asked. It remembers the last function that it gave."""
+class Groups(ABC):
+    """What the loop descends on: groups of points that share a label `y` and a `margin`, each with its `mass`."""
+
+    y: Floats
+    margin: Floats
+    mass: Floats
+    n: int
+    rng: np.random.Generator
+
+    @property
+    def points(self) -> "PointGroups":
+        raise TypeError("a sample of counts on the line has no list of points")
+
+    @abstractmethod
+    def choose(self, state: "Round", booster: "Booster") -> tuple[Score, bool]:
+        """The round's h, and whether it saw the whole sample. It sets `state.direction`, and may divide a group."""
+
+    @abstractmethod
+    def collect(self, hypotheses: list[Score]) -> Hypotheses: ...
+
+
+class PointGroups(Groups):
+    """A group for each row of a problem. Its learner is prepared when it is first asked."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
+        self.y, self.mass, self.n, self.rng = problem.y, problem.mass, problem.n, problem.rng
+        self.margin = np.zeros(len(problem.y))
         self.last: Score | None = None
+        """The last function that the learner gave."""
+        self._are_all_the_learners = True
+
+    @property
+    def points(self) -> "PointGroups":
+        return self
 
     @cached_property
     def search(self) -> Search:
@@ -30,7 +61,18 @@ class _Fitter:
 
     @cached_property
     def regression(self) -> Regression:
-        return self.problem.learner.prepare_regression(self.problem.X, self.problem.rng)
+        return self.problem.learner.prepare_regression(self.problem.X, self.rng)
+
+    def choose(self, state: "Round", booster: "Booster") -> tuple[Score, bool]:
+        rows = booster.choose_rows(state)
+        seen = state if rows is None else state.restricted(rows)
+        h = booster.choose_base(seen)
+        self._are_all_the_learners &= h is seen._groups.points.last
+        state.direction = self.y * _one_each(h(self.problem.X), state, "a base function")
+        return h, rows is None
+
+    def collect(self, hypotheses: list[Score]) -> Hypotheses:
+        return self.problem.learner.collect(hypotheses) if self._are_all_the_learners else Listed(hypotheses)
 
 
 @dataclass(eq=False)
@@ -58,40 +100,42 @@ class Round:
     number: int = 1
     follows_gradient: bool = True
     notes: dict[str, Any] = field(default_factory=dict)
-    _fitter: _Fitter = field(kw_only=True, repr=False)
+    _groups: Groups = field(kw_only=True, repr=False)
 
     @property
     def X(self) -> Floats:
-        return self._fitter.problem.X
+        return self._groups.points.problem.X
 
     @property
     def y(self) -> Floats:
-        return self._fitter.problem.y
+        return self._groups.y
 
     @property
     def n(self) -> int:
-        return self._fitter.problem.n
+        return self._groups.n
 
     @property
     def rng(self) -> np.random.Generator:
-        return self._fitter.problem.rng
+        return self._groups.rng
 
     def search(self, signed: Floats) -> Score:
         """The learner's h with the largest Σ signed·h(x), for signed weights whose sizes sum to 1."""
-        self._fitter.last = self._fitter.search(dense(signed))
-        return self._fitter.last
+        points = self._groups.points
+        points.last = points.search(dense(signed))
+        return points.last
 
     def regress(self, target: Floats, weights: Floats) -> Score:
         """The weighted least-squares stump or tree, whichever the learner is."""
-        self._fitter.last = self._fitter.regression(floats(target), floats(weights))
-        return self._fitter.last
+        points = self._groups.points
+        points.last = points.regression(floats(target), floats(weights))
+        return points.last
 
     def restricted(self, rows: Ints) -> "Round":
         """With only some rows, so that the others cannot even move a threshold."""
         mass = self.mass[rows] / self.mass[rows].sum()
-        problem = replace(self._fitter.problem, X=self.X[rows], y=self.y[rows], mass=mass, size=None)
+        problem = replace(self._groups.points.problem, X=self.X[rows], y=self.y[rows], mass=mass, size=None)
         weights = self.weights[rows] / (np.abs(self.weights[rows]).sum() or 1.0)
-        return replace(self, margin=self.margin[rows], mass=mass, weights=weights, _fitter=_Fitter(problem))
+        return replace(self, margin=self.margin[rows], mass=mass, weights=weights, _groups=PointGroups(problem))
 
 
 class StepRule(Protocol):
@@ -114,7 +158,7 @@ class LineSearch:
 
     def __call__(self, state: Round) -> float:
         weights = state.weights
-        if not (state.follows_gradient or type(state.loss) is Exponential):
+        if not (state.follows_gradient or acts_as(state.loss, Exponential)):
             weights = state.mass * state.loss.weights(state.margin)
         best = state.loss.line_search(state.margin, state.direction, state.mass, weights) if state.edge > 0 else 0.0
         return self.shrinkage * min(max(best, 0.0), self.cap)
@@ -156,46 +200,33 @@ class Booster(Protocol):
     def follows_gradient(self) -> bool: ...
 
 
-class Groups(Protocol):
-    """In place of points: groups of them that share a label and a margin, with their own search for a stump."""
-
-    mass: Floats
-    margin: Floats
-
-    def choose(self, weights: Floats, /) -> tuple[Score, Floats, Floats]:
-        """The h best aligned with the weights, then y·h and the weights for each group. It may first divide one."""
+def boost(problem: Problem, booster: Booster, begun: BoostingPath | None = None) -> BoostingPath:
+    """Boosting on the rows of a problem. It goes on from a path that a kernel has `begun`."""
+    groups = PointGroups(problem)
+    if begun:
+        groups.margin = problem.y * begun.score()(problem.X)
+    return descend(groups, booster, problem.loss, problem.rounds, begun)
 
 
-def boost(
-    problem: Problem, booster: Booster, groups: Groups | None = None, begun: BoostingPath | None = None
+def descend(
+    groups: Groups, booster: Booster, loss: Loss, rounds: int, begun: BoostingPath | None = None
 ) -> BoostingPath:
-    """The boosting loop. It goes on from a path that a kernel has `begun`."""
+    """The boosting loop."""
     hypotheses = [begun.hypotheses[k] for k in range(len(begun.steps))] if begun else []
     steps, errors = (list(begun.steps), list(begun.errors)) if begun else ([], [])
-    margin = problem.y * begun.score()(problem.X) if begun else np.zeros(len(problem.y))
-    margin, mass = (groups.margin, groups.mass) if groups else (margin, problem.mass)
-    state = Round(problem.loss, margin, margin, mass, mass, 1.0, 1.0, _fitter=_Fitter(problem))
+    state = Round(loss, groups.margin, groups.margin, groups.mass, groups.mass, 1.0, 1.0, _groups=groups)
     state.follows_gradient = booster.follows_gradient
     stopped = ""
-    is_learners = True
-    while len(steps) < problem.rounds and not stopped:
+    while len(steps) < rounds and not stopped:
         state.number = len(steps) + 1
         if not _weigh(state, booster):
             stopped = NO_EDGE
             break
-        rows = booster.choose_rows(state)
-        if groups:
-            h, state.direction, state.weights = groups.choose(state.weights)
-            state.margin, state.mass = groups.margin, groups.mass
-        else:
-            seen = state if rows is None else state.restricted(rows)
-            h = booster.choose_base(seen)
-            is_learners &= h is seen._fitter.last
-            state.direction = problem.y * _one_each(h(problem.X), state, "a base function")
+        h, saw_all = groups.choose(state, booster)
         state.edge, reach, error = _alignment(state.weights, state.direction)
         if not np.isfinite(state.edge):
             raise FloatingPointError("the learner returned a function with values that are not finite")
-        if state.edge <= TIE * reach and rows is None:  # another subsample may yet find an edge
+        if state.edge <= TIE * reach and saw_all:  # another subsample may yet find an edge
             stopped = NO_EDGE
             break
         state.least_edge = min(state.least_edge, state.edge)
@@ -209,8 +240,7 @@ def boost(
         hypotheses.append(h)
         steps.append(step)
         errors.append(error)
-    collected = problem.learner.collect(hypotheses) if is_learners else Listed(hypotheses)
-    return BoostingPath(collected, floats(steps), floats(errors), stopped)
+    return BoostingPath(groups.collect(hypotheses), floats(steps), floats(errors), stopped)
 
 
 def _weigh(state: Round, booster: Booster) -> bool:

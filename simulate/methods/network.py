@@ -96,7 +96,7 @@ class NeuralNet(Method):
         slope = float(np.abs(found.jac).max())
         return Fitted(network(found.x), {"gradient_norm": slope, "converged": slope <= self.tolerance})
 
-    def seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
+    def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         return self.max_iterations * (1e-4 + 1e-9 * (10 + d) * n * as_law(self.width).ceil(n))
 
     def memory(self, n: int, d: int, rounds: int) -> float:

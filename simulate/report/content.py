@@ -14,10 +14,11 @@ from simulate.analysis.factors import factors, telling
 from simulate.analysis.limit import CurveLimits
 from simulate.core.errors import InputError, require
 from simulate.core.typed import locate
+from simulate.design.case import Case
+from simulate.design.sweep import Schedule
 from simulate.losses import Loss
 from simulate.report.layout import Name, arranged, display, name_of
 from simulate.report.options import Figures, Questions, spelling
-from simulate.sweep.case import Case, Schedule
 from simulate.theory.coverage import Coverage, coverage
 
 if TYPE_CHECKING:

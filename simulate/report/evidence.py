@@ -3,57 +3,25 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 import pandas as pd
 
 from simulate.analysis.advice import Step, next_step
 from simulate.analysis.factors import curves_of
-from simulate.analysis.limit import CurveLimits, limit_of
+from simulate.analysis.judging import judged, labels_of
+from simulate.analysis.references import references_table, with_references
 from simulate.analysis.rule import Need, Verdict
-from simulate.analysis.tables import LABELS, METRICS, TRAINING, summarise, verdicts
+from simulate.analysis.tables import summarise
+from simulate.design.case import Case
+from simulate.design.guards import Limits
+from simulate.design.measurement import can_measure
+from simulate.limits.choice import NoLimit
 from simulate.report.content import Evidence
 from simulate.report.wording import duration, listed, size
-from simulate.sweep import sampling
-from simulate.sweep.case import Case
-from simulate.sweep.checks import Limits
-from simulate.sweep.collect import Collected
-from simulate.sweep.measurement import Sampling
-from simulate.sweep.population import outlooks
-from simulate.theory.coverage import is_dense, reaches_optimum, statement
+from simulate.store.collect import Collected
+from simulate.theory.coverage import statement
 
-_VALUES = [*METRICS, *(f"{metric}_se" for metric in METRICS), "evaluator", "phi_reliable", *TRAINING]
 MAX_ADVISED = 50
 """With more undecided cases than this, finding each one's next step would take longer than the report."""
-
-
-def _labels(cases: Sequence[Case]) -> list[str]:
-    return [*LABELS, "search", *dict.fromkeys(key for case in cases for key in case.varied if key not in LABELS)]
-
-
-def judged(cases: Sequence[Case], collected: Collected) -> tuple[pd.DataFrame, pd.DataFrame, CurveLimits]:
-    """The results, their verdicts, and the limits that those drew on."""
-    results = collected.tables.get("results", pd.DataFrame())
-    first = [*_labels(cases), "n", "t", "replicate", *_VALUES]
-    results = results.reindex(columns=[*first, *(name for name in results if name not in first)])
-    results = results.astype({"case": str, "schedule": str})  # an empty table would hold numbers
-    population = collected.tables.get("population", pd.DataFrame())
-    fits = dict(list(population.groupby("case"))) if len(population) else {}
-    limits = {
-        (case.label, schedule.label): limit
-        for case in cases
-        for schedule, outlook in (outlooks(case).items() if case.label in fits else ())
-        if (
-            limit := limit_of(
-                fits[case.label],
-                outlook,
-                is_dense=bool(is_dense(case.parts)),
-                reaches_optimum=reaches_optimum(case.parts, schedule),
-            )
-        )
-    }
-    losses = {case.label: case.parts.loss for case in cases}
-    looks = {case.label: case.looks for case in cases}
-    return results, verdicts(results, collected.failed_rows, _labels(cases), losses, limits, looks), limits
 
 
 def assemble(
@@ -63,7 +31,8 @@ def assemble(
     results, table, limits = judged(cases, collected)
     theory = {(case.label, s.label): statement(case.parts, s) for case in cases for s in case.schedules}
     table["theory"] = [theory[curve] for curve in zip(table["case"], table["schedule"], strict=True)]
-    table = _with_references(table, cases, collected.tables.get("references", pd.DataFrame()))
+    references = references_table(cases, limits, collected.tables.get("references", pd.DataFrame()))
+    table = with_references(table, cases, references)
     steps = _next_steps(cases, results, table) if collected.complete else {}
     spelt = {
         row: step.spelt(overrides=overrides, alone=len(cases) == 1, has_baseline=has_baseline)
@@ -73,9 +42,11 @@ def assemble(
     costs = {
         (step.before.label, str(table.at[row, "schedule"])): step.expected(collected) for row, step in steps.items()
     }
-    summary = summarise(results, collected.failed_rows, _labels(cases))
+    summary = summarise(results, collected.failed_rows, labels_of(cases))
     losses = {case.label: case.parts.loss for case in cases}
     tables = collected.tables | {"results": results}
+    if len(references):
+        tables["references"] = references
     return Evidence(
         results, summary, table, losses, tables, cases, limits=limits, next_seconds=costs, curves=curves_of(cases)
     )
@@ -95,22 +66,6 @@ def _next_steps(cases: Sequence[Case], results: pd.DataFrame, table: pd.DataFram
     return steps
 
 
-def _with_references(table: pd.DataFrame, cases: Sequence[Case], references: pd.DataFrame) -> pd.DataFrame:
-    """Add the approximation error of the class, and the risks at n = ∞ of a fixed t or a fixed ℓ1 ball."""
-    names = ["approximation_error", "reference_excess_risk", "reference_excess_phi_risk"]
-    table = table.assign(**dict.fromkeys(names, np.nan))
-    labels = {(case.label, schedule.rounds): schedule.label for case in cases for schedule in case.schedules}
-    for row in references.to_dict("records"):
-        mine = table["case"] == row["case"]
-        if row["kind"] == "rounds":
-            mine &= table["schedule"] == labels[row["case"], row["rounds"]]
-        else:
-            table.loc[mine, names[0]] = np.fmax(table.loc[mine, names[0]], row["excess_phi_risk"])
-        if row["kind"] != "span":
-            table.loc[mine, names[1:]] = row["excess_risk"], row["excess_phi_risk"]
-    return table
-
-
 def left_out(cases: Sequence[Case]) -> Iterator[str]:
     """Which points and which measurements are not run, and why."""
     owners = defaultdict(list)
@@ -126,11 +81,10 @@ def left_out(cases: Sequence[Case]) -> Iterator[str]:
             owners[
                 f"{'Every schedule' if is_shared else name} is left out for n ≥ {size(n)}", f"where {reason}"
             ].append(case.label)
-        if any(point.sampling is Sampling.COUNTS for point in case.points):
-            for name in (type(m).__name__ for m in case.measurements if not sampling.can_measure(m)):
-                owners[f"The measurement {name} is left out at sweep.large_n", "since it needs the points"].append(
-                    case.label
-                )
+        for measurement in case.measurements:
+            for key in {point.sample.setting for point in case.points if not can_measure(measurement, point.sample)}:
+                what = f"The measurement {type(measurement).__name__} is left out at sweep.{key}"
+                owners[what, "since it needs the points"].append(case.label)
     for (what, why), labels in owners.items():
         named = list(dict.fromkeys(labels))
         yield f"{what}{'' if len(named) == len(cases) else f' in {listed(named)}'}, {why}."
@@ -145,6 +99,11 @@ def notices(evidence: Evidence, collected: Collected) -> Iterator[str]:
     yield from collected.notices
     yield from left_out(evidence.cases)
     yield from dict.fromkeys(remark for case in evidence.cases for remark in case.remarks())
+    for label in evidence.verdicts.loc[evidence.verdicts["no_limit"] == NoLimit.OWN_FIT, "case"].unique():
+        yield (
+            f"{label} has no computed limit, since {NoLimit.OWN_FIT}. If it does heed problem.mass, give the class a "
+            "method on_population that returns self."
+        )
     results = evidence.results
     problems = {
         "converged": "fits stopped short of their tolerance (column converged); raise method.max_iterations, and for "

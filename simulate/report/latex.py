@@ -1,59 +1,24 @@
 """Tables for a paper. They need the booktabs package and no other, and users' text in them stays text."""
 
 import math
-import unicodedata
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from simulate.formats.numerals import rounded_to_error
+from simulate.formats.tex import as_latex
 from simulate.report import wording
 from simulate.report.content import Evidence
 from simulate.report.layout import Name
 
 LINE = 91
 """About how many characters fit across 6.5 inches, in 10-point type."""
-_SYMBOLS = {
-    "ε": r"\varepsilon", "φ": r"\varphi", "ς": r"\varsigma", "ℓ": r"\ell", "·": r"\cdot", "−": "-", "√": r"\surd",
-    "→": r"\to", "∞": r"\infty", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx", "±": r"\pm", "×": r"\times",
-    "<": "<", ">": ">", "|": "|",
-}  # fmt: skip
-_ESCAPES = {
-    "\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "[": "{[}", "*": "{*}", '"': "''", "–": "--", "—": "---",
-    "‘": "`", "’": "'", "“": "``", "”": "''", "…": r"\dots{}", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "æ": r"\ae{}",
-    "ł": r"\l{}", "Ł": r"\L{}",
-    **{character: "\\" + character for character in "&%$#_{}"},
-    **{symbol: f"${command}$" for symbol, command in _SYMBOLS.items()},
-}  # fmt: skip
-_ACCENTS = dict(
-    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
-)
-_CAPITALS = ["Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"]
-
-
-def _character(c: str) -> str:
-    if c in _ESCAPES or " " <= c <= "~" or c.isspace():
-        return _ESCAPES.get(c, " " if c.isspace() else c)
-    *kind, letter = unicodedata.name(c, "?").replace("LAMDA", "LAMBDA").split()
-    if kind == ["GREEK", "SMALL", "LETTER"]:
-        return "$o$" if letter == "OMICRON" else f"$\\{letter.lower()}$"
-    if kind == ["GREEK", "CAPITAL", "LETTER"]:
-        return (
-            f"$\\{letter.title()}$"
-            if letter.title() in _CAPITALS
-            else {"ETA": "H", "RHO": "P", "CHI": "X"}.get(letter, letter[0])
-        )
-    base, *marks = list(unicodedata.normalize("NFKD", c))
-    if kind[:1] in (["SUPERSCRIPT"], ["SUBSCRIPT"]) and (base.isalnum() or base == "−"):
-        return f"${'^' if kind[0] == 'SUPERSCRIPT' else '_'}{base.replace('−', '-')}$"
-    if base != c and len(marks) <= 1 and set(marks) <= set(_ACCENTS):
-        return f"\\{_ACCENTS[marks[0]]}{{{_character(base)}}}" if marks else _character(base)
-    return f"U+{ord(c):04X}"  # pdflatex has no glyph for it
 
 
 def escaped(label: object) -> str:
-    words = label.words if isinstance(label, Name) else [(unicodedata.normalize("NFC", str(label)), None)]
-    return ", ".join(tex or "".join(map(_character, plain)) for plain, tex in words)
+    words = label.words if isinstance(label, Name) else [(str(label), None)]
+    return ", ".join(tex or as_latex(plain) for plain, tex in words)
 
 
 def _tabular(table: pd.DataFrame, aligned: str, heading: str) -> str:
@@ -69,8 +34,8 @@ def _rounded(mean: float, error: float) -> str:
         return (
             f"{round(mean, 10) + 0.0:.3g} (0)" if abs(mean) >= 1e-4 or abs(mean) < 1e-12 else f"{mean:.10f}".rstrip("0")
         )
-    places = max(-math.floor(math.log10(error / 1.95)), 0)
-    return f"{round(mean, places) + 0.0:.{places}f} ({error:.{places}f})".replace("-", "$-$")
+    value, spread = rounded_to_error(mean, error, digits=2 if f"{error:.1e}"[0] == "1" else 1)
+    return f"{value} ({spread})".replace("-", "$-$")
 
 
 def means_table(evidence: Evidence) -> str:

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from simulate.analysis.factors import PARTS, distinct, factors, telling
+from simulate.design.sweep import Schedule
 from simulate.report.options import Figures, spelling
-from simulate.sweep.case import Schedule
 
 MAX_PANELS = 12
 MAX_COLORS = 10

@@ -12,10 +12,9 @@ import pandas as pd
 from simulate.core.files import write
 from simulate.core.identity import digest
 from simulate.report.content import Context, Evidence, Extras
+from simulate.store.legacy import UNLISTED_OUTPUTS
 
 _PACKAGES = "boosting-consistency numpy scipy numba pandas pyarrow joblib hydra-core scikit-learn matplotlib seaborn"
-_UNLISTED = {"references.parquet", "curves.parquet"}
-"""The release wrote these without listing them."""
 _REPLACED = {"results.csv", "results.parquet", "summary.csv", "verdicts.csv", "provenance.json"}
 """Every report writes these, so the old ones can stay until the new ones take their place."""
 
@@ -65,7 +64,7 @@ class Manifest:
 
     def clear(self) -> None:
         (self.folder / ".report.json").unlink(missing_ok=True)
-        ours = {*self._listed(), *(_UNLISTED if (self.folder / "store").is_dir() else ())} - _REPLACED
+        ours = {*self._listed(), *(UNLISTED_OUTPUTS if (self.folder / "store").is_dir() else ())} - _REPLACED
         for path in (*self.folder.glob("*"), *self.folder.glob("figures/*"), *self.folder.glob("tables/*")):
             if path.relative_to(self.folder).as_posix() in ours:
                 path.unlink(missing_ok=True)

@@ -18,7 +18,7 @@ from simulate.report import latex, wording
 from simulate.report.content import Context, Evidence, Extras, Finding, Item, Plot, Table, file_name
 from simulate.report.exports import write_csv, write_parquet
 from simulate.report.manifest import Manifest, versions
-from simulate.sweep import store
+from simulate.store import disk
 
 
 def opening(evidence: Evidence, own: Sequence[Item]) -> list[str]:
@@ -134,8 +134,8 @@ def _provenance(context: Context, seconds: Mapping[str, float]) -> dict[str, Any
         "written": datetime.now(UTC).isoformat(timespec="seconds"),
         "platform": platform.platform(),
         "versions": {"python": platform.python_version(), **versions()},
-        "store_format": store.FORMAT,
-        "numerics_revision": store.REVISION,
+        "store_format": disk.FORMAT,
+        "numerics_revision": disk.REVISION,
         "user_code": dict(context.sources),
         "cpu_seconds": {stage: round(value, 2) for stage, value in seconds.items()},
     }

@@ -9,10 +9,11 @@ import pandas as pd
 
 from simulate.analysis.rule import Basis, Verdict
 from simulate.analysis.tables import METRICS, excess_columns
-from simulate.core.numerals import duration as duration
-from simulate.core.numerals import number as number
-from simulate.core.numerals import size as size
-from simulate.core.numerals import with_error as with_error
+from simulate.formats.numerals import duration as duration
+from simulate.formats.numerals import number as number
+from simulate.formats.numerals import size as size
+from simulate.formats.numerals import with_error as with_error
+from simulate.formats.words import listed as listed
 from simulate.report.content import Evidence, Finding
 
 MAX_SENTENCES = 16
@@ -30,12 +31,6 @@ def limit(row: Any) -> str:
     if math.isnan(row.limit) or (row.verdict == Verdict.CONVERGING or row.held_back_by):
         return ""
     return with_error(row.limit, row.limit_error, digits=1)
-
-
-def listed(words: list[str]) -> str:
-    return " and ".join(
-        filter(None, ["; ".join(words[:-1]) if any("," in w for w in words) else ", ".join(words[:-1]), *words[-1:]])
-    )
 
 
 def curve_names(rows: pd.DataFrame, cases: int = 1) -> list[str]:

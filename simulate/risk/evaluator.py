@@ -10,6 +10,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, floats, in_chunks, weighted
 from simulate.core.score import Additive, AxisAligned, Probabilistic, Score
+from simulate.core.trust import acts_as
 from simulate.distributions import Distribution
 from simulate.distributions.base import SETS
 from simulate.losses import Exponential, Loss
@@ -61,7 +62,7 @@ class Evaluator:
 
     def __call__(self, score: Score, clip: float = math.inf) -> Risks:
         P, loss = self.P, self.loss
-        products = P.products if isinstance(score, Additive) and type(loss) is Exponential else None
+        products = P.products if isinstance(score, Additive) and acts_as(loss, Exponential) else None
         exact = grid_risks(P, cast(AxisAligned, score), loss, clip) if has_grid(P, score, self.max_cells) else None
         if exact is None:
             name = "sampled" if P.support is None else "finite"

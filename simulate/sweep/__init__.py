@@ -1,6 +1,7 @@
-"""Cases, measurements and jobs, and the running and storing of them."""
+"""Measurements, jobs and stopping rules of your own. This package holds public names, and no code."""
 
-from simulate.sweep.measurement import Job, Measurement, Rows, Trial
-from simulate.sweep.stopping import CrossValidation, Oracle, StopRule, Validation
+from simulate.design.measurement import Job, Measurement, Rows
+from simulate.design.stopping import CrossValidation, Oracle, StopRule, Validation
+from simulate.design.trial import Trial
 
 __all__ = ["CrossValidation", "Job", "Measurement", "Oracle", "Rows", "StopRule", "Trial", "Validation"]

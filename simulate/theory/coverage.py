@@ -6,8 +6,9 @@ docs/theory.md lists each claim with its source or its proof.
 from dataclasses import dataclass
 from enum import StrEnum
 
-from simulate.core.declared import is_unchanged, vouches
 from simulate.core.power_law import as_law
+from simulate.core.trust import acts_as, is_unchanged, vouches
+from simulate.design.sweep import Growth, Schedule
 from simulate.distributions import PureNoise, Stripes
 from simulate.learners.base import known_facts
 from simulate.losses import Exponential, Logistic, Loss, Quadratic, TruncatedQuadratic
@@ -15,8 +16,7 @@ from simulate.methods import Boost, BoundedStep, Knn, L1Constrained, L1Penalized
 from simulate.methods.kernel import KernelMethod
 from simulate.methods.l1 import L1Method
 from simulate.methods.loop import LineSearch
-from simulate.sweep.case import Growth, Schedule
-from simulate.sweep.measurement import Parts
+from simulate.samples.parts import Parts
 
 Order = tuple[float, float]
 """The powers of n and of ln n."""
@@ -89,7 +89,7 @@ def reaches_optimum(parts: Parts, schedule: Schedule) -> bool:
 
 
 def _is(loss: Loss | None, *kinds: type) -> bool:
-    return isinstance(loss, kinds) and is_unchanged(loss)
+    return any(acts_as(loss, kind) for kind in kinds)
 
 
 def _times(*orders: Order) -> Order:

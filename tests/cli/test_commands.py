@@ -110,7 +110,7 @@ def test_the_documented_example_runs_in_workers_and_an_edit_recomputes(launch, h
     ("code", "absent"),
     [
         ("from simulate.cli import main; main(['list'])", "numpy hydra"),
-        ("import simulate.sweep.worker, simulate.sweep.standard", "matplotlib seaborn sklearn pandas hydra"),
+        ("import simulate.execute.worker, simulate.design.standard", "matplotlib seaborn sklearn pandas hydra"),
         ("import simulate.study", "matplotlib seaborn sklearn hydra"),
     ],
 )

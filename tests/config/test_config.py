@@ -8,10 +8,10 @@ from simulate.config.catalogue import GROUPS, Catalogue
 from simulate.config.load import load
 from simulate.config.sources import Library, _compose
 from simulate.core import PowerLaw
+from simulate.execute.executors import Local
 from simulate.learners import Tree
 from simulate.losses import Logistic, Quadratic, TruncatedQuadratic
 from simulate.methods import Knn
-from simulate.sweep.executors import Local
 
 MAIN = "experiment=adaboost_consistency"
 

@@ -9,13 +9,13 @@ from simulate import distributions as D
 from simulate.analysis.advice import Step
 from simulate.config.load import load
 from simulate.core import InputError
-from simulate.flow.running import stored
-from simulate.learners import Tree
-from simulate.methods import AdaBoost, Knn
+from simulate.design.standard import TrueRisk
+from simulate.design.work import Fit
+from simulate.flow.running import Run
+from simulate.learners import Learner, Tree
+from simulate.limits.clouds import PopulationFit
+from simulate.methods import AdaBoost, Boost, Knn, Method
 from simulate.study import Serial, Settle, Setup, Study
-from simulate.sweep.population import PopulationFit
-from simulate.sweep.standard import TrueRisk
-from simulate.sweep.work import Fit
 
 QUICK = {"executor": Serial(), "standard_figures": False, "measurements": [TrueRisk(points=1024)]}
 SIZES = [32, 64, 128, 256, 512, 1024]
@@ -80,7 +80,7 @@ def test_next_can_be_pasted_and_keeps_what_was_computed(sweep):
 def test_twice_the_replicates_cost_what_the_fits_took_whatever_the_limit_took(home):
     study = Study(n=[32, 64], rounds=3, replicates=2, output_dir="out", **QUICK)
     study.run()
-    case, collected = study.cases[0], stored(study)
+    case, collected = study.cases[0], Run.in_folder(study.design, study.inquiry, study.venue).collected(study.plan)
     assert collected.spent[case.label, PopulationFit] > 0
     doubled = Step(case, replace(case, sweep=replace(case.sweep, replicates=4)))
     assert doubled.expected(collected) == pytest.approx(collected.spent[case.label, Fit])
@@ -135,3 +135,34 @@ def test_a_report_before_settling_does_not_blame_the_budget(home):
 def test_a_path_that_has_far_to_go_says_so_in_its_error():
     row = overall(D.Triangle(), AdaBoost(1e-4))
     assert row["limit_error"] >= row["limit"] > 0.01
+
+
+def test_a_time_estimate_changes_no_key(monkeypatch):
+    def keys():
+        return Study(D.Twonorm(5), rounds=[50], alpha=[0.5]).plan.keys | load(["experiment=large_samples"]).plan.keys
+
+    before = keys()
+    for kind in (Method, Learner, PopulationFit):
+        monkeypatch.setattr(kind, "seconds", lambda *arguments, plain=kind.seconds: 100 * plain(*arguments))
+    assert keys() == before
+
+
+def test_a_row_has_one_answer_for_infinite_n():
+    outcome = Study(D.Ripley(), n=[32, 64], rounds=[3], replicates=2, **QUICK).run()
+    row, reference = outcome.overall.iloc[0], outcome.tables["references"].iloc[0]
+    assert row["limit"] == row["reference_excess_risk"] == reference["excess_risk"] > 0
+
+
+def test_a_class_that_replaces_fit_is_told_why_it_has_no_limit_and_how_to_get_one():
+    class Own(Boost):
+        def fit(self, problem):
+            return super().fit(problem)
+
+    class Vouching(Own):
+        def on_population(self):
+            return self
+
+    methods = {"own": Own(), "vouching": Vouching()}
+    outcome = Study(D.Stripes(4, d=1), methods, [32, 64], rounds=[1], replicates=2, **QUICK).run()
+    assert outcome.overall["limit"].isna().tolist() == [True, False]
+    assert [notice.split()[0] for notice in outcome.notices if "no computed limit" in notice] == ["own"]

@@ -11,11 +11,17 @@ from pandas.testing import assert_frame_equal
 
 from simulate.config.load import load
 from simulate.core.identity import digest
+from simulate.store import legacy
+from simulate.store.disk import Store
 from tests.conftest import AS_WRITTEN, FIXTURES
 from tests.release import pins
 
 PINS = json.loads(pins.FILE.read_text())
 CORRECTED = ("method=bounded_step", "method=l1_constrained", "method=l1_penalized", "learner=tree")
+FIRST_CASES = {
+    "verdict_calibration": ["triangle", "checkerboard", "1-NN"],
+    "mease_wyner": ["trees", "stumps", "exact_stumps", "1-NN"],
+}
 OWN = ["--config-dir", "conf", "experiment=own", "output_dir=."]
 
 
@@ -35,8 +41,15 @@ def test_each_built_in_part_keeps_its_keys_and_values(choice, home):
 
 @pytest.mark.parametrize("name", PINS["experiments"])
 def test_each_experiment_keeps_its_keys(name):
-    requests = load([f"experiment={name}"]).plan.as_released().requests
-    assert digest(sorted({request.former_key or request.key for request in requests})) == PINS["experiments"][name]
+    study = load([f"experiment={name}"])
+    earlier = legacy.Earlier(study.plan, Store(Path("unused")))
+    cases = [case for case in study.cases if case.label in FIRST_CASES.get(name, [case.label])]
+    owners = {"", *(case.label for case in cases)}
+    requests = [r for r in study.plan.requests if r.owner in owners and r.table not in legacy._TABLES]
+    requests = [request for request in requests if request.columns.get("sampling") != "counts"]
+    for case in cases if study.design.references is True else ():
+        requests += [study.plan.identities.job(job, case, case.seed) for job in legacy._grid_jobs(case)]
+    assert digest(sorted(set(map(earlier.first_key, requests)))) == PINS["experiments"][name]
 
 
 def test_public_names_keep_their_parameters_in_order():

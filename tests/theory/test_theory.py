@@ -9,10 +9,10 @@ from simulate import distributions as D
 from simulate import learners as L
 from simulate import methods as M
 from simulate.core import PowerLaw
+from simulate.design.sweep import Schedule
 from simulate.estimator import BoostingClassifier
 from simulate.risk import evaluate
-from simulate.sweep.case import Schedule
-from simulate.sweep.measurement import Parts
+from simulate.samples.parts import Parts
 from simulate.theory import margin_bound, margin_distribution, proof, training_bounds, vc_bound, vc_dimension
 from simulate.theory.coverage import statement
 from tests import brute

@@ -1,0 +1,58 @@
+"""The table `references` and its columns in `verdicts`. They repeat the computed limits, so the two always agree."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simulate.analysis.limit import CurveLimits
+from simulate.design.case import Case
+from simulate.limits.choice import instruments
+
+
+def _rows(case: Case, limits: CurveLimits) -> Iterator[dict[str, Any]]:
+    for schedule, used in instruments(case).items():
+        limit = limits.get((case.label, schedule.label))
+        if limit and used.clouds and limit.is_fixed:
+            yield case.columns | {
+                "replicate": 0,
+                "converged": limit.converged,
+                "excess_phi_risk": limit.phi_value,
+                "excess_phi_risk_error": limit.phi_error,
+                "excess_risk": limit.value,
+                "excess_risk_error": limit.error,
+                "grid_points": used.clouds.fine.cloud().rows,
+                "heuristic": case.columns["search"] == "greedy",
+                "kind": "rounds" if schedule.rounds else "ball",
+                "rounds": schedule.rounds or 0,
+            }
+
+
+def references_table(cases: Sequence[Case], limits: CurveLimits, stored: pd.DataFrame) -> pd.DataFrame:
+    """A row for each fixed t, fixed ℓ1 ball or span. A `stored` row never outranks a limit's 0-1 risk."""
+    rows: dict[object, dict[Any, Any]]
+    rows = {(row["case"], row["kind"], row["rounds"]): row for row in stored.to_dict("records")}
+    for row in (row for case in cases for row in _rows(case, limits)):
+        place = row["case"], row["kind"], row["rounds"]
+        if row["kind"] == "ball" and place in rows:
+            rows[place] |= {name: row[name] for name in ("excess_risk", "excess_risk_error")}
+        else:
+            rows[place] = row
+    return pd.DataFrame(list(rows.values()))
+
+
+def with_references(verdicts: pd.DataFrame, cases: Sequence[Case], references: pd.DataFrame) -> pd.DataFrame:
+    """Add the approximation error of the class, and the risks at n = ∞ of a fixed t or a fixed ℓ1 ball."""
+    names = ["approximation_error", "reference_excess_risk", "reference_excess_phi_risk"]
+    table = verdicts.assign(**dict.fromkeys(names, np.nan))
+    labels = {(case.label, schedule.rounds): schedule.label for case in cases for schedule in case.schedules}
+    for row in references.to_dict("records"):
+        mine = table["case"] == row["case"]
+        if row["kind"] == "rounds":
+            mine &= table["schedule"] == labels[row["case"], row["rounds"]]
+        else:
+            table.loc[mine, names[0]] = np.fmax(table.loc[mine, names[0]], row["excess_phi_risk"])
+        if row["kind"] != "span":
+            table.loc[mine, names[1:]] = row["excess_risk"], row["excess_phi_risk"]
+    return table

@@ -1,0 +1,68 @@
+"""The CPU time of work, without compilation and imports. Those happen once, to whichever task comes first."""
+
+import builtins
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from numba.core import event
+
+
+class _Preparation(event.Listener):  # type: ignore[misc]
+    """Adds up the time that one thread spends compiling or importing. Either can happen inside the other."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self.thread: int | None = None
+        self.notify: Callable[[bool], None] = lambda is_preparing: None
+        self._depth = 0
+        self._since = 0.0
+
+    def on_start(self, _: object = None) -> None:
+        if threading.get_ident() == self.thread:
+            self._depth += 1
+            if self._depth == 1:
+                self._since = time.process_time()
+                self.notify(True)
+
+    def on_end(self, _: object = None) -> None:
+        if threading.get_ident() == self.thread:
+            self._depth -= 1
+            if self._depth == 0:
+                self.seconds += time.process_time() - self._since
+                self.notify(False)
+
+
+_PREPARATION = _Preparation()
+
+
+def working_time() -> float:
+    """CPU seconds, on a clock that stands still for compilation and imports inside `timing`."""
+    return time.process_time() - _PREPARATION.seconds
+
+
+@contextmanager
+def timing(notify: Callable[[bool], None] = lambda is_preparing: None) -> Iterator[None]:
+    """Watch this thread for compilation and imports. `notify` is told when one begins and when it ends."""
+    plain_import, outer = builtins.__import__, (_PREPARATION.thread, _PREPARATION.notify)
+
+    def watched_import(name: str, *arguments: Any, **options: Any) -> Any:
+        if name in sys.modules:
+            return plain_import(name, *arguments, **options)
+        _PREPARATION.on_start()
+        try:
+            return plain_import(name, *arguments, **options)
+        finally:
+            _PREPARATION.on_end()
+
+    _PREPARATION.thread, _PREPARATION.notify = threading.get_ident(), notify
+    builtins.__import__ = watched_import
+    try:
+        with event.install_listener("numba:compiler_lock", _PREPARATION):
+            yield
+    finally:
+        builtins.__import__ = plain_import
+        _PREPARATION.thread, _PREPARATION.notify = outer

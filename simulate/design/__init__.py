@@ -1,0 +1,1 @@
+"""What is asked: cases, schedules, trials, measurements, jobs and stopping rules."""

@@ -1,0 +1,134 @@
+"""A case: one distribution, method, learner and loss, and the sizes and stopping times to run it at."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from simulate.core.errors import InputError, require
+from simulate.core.trust import guarantor
+from simulate.design.measurement import Job, Measurement, can_measure
+from simulate.design.sweep import Schedule, Sweep
+from simulate.methods import Method
+from simulate.risk import Metric
+from simulate.samples.base import Sample
+from simulate.samples.counts import counts_of
+from simulate.samples.parts import Parts
+from simulate.samples.points import Points
+
+
+@dataclass(frozen=True)
+class Point:
+    """One schedule at one size."""
+
+    schedule: Schedule
+    sample: Sample
+    t: int | None
+
+    @property
+    def n(self) -> int:
+        return self.sample.n
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """`names` holds the names of the four parts, and `varied` the values that a grid gave this case."""
+
+    label: str
+    parts: Parts
+    sweep: Sweep
+    seed: int
+    measurements: tuple[Measurement, ...]
+    names: Mapping[str, str | None]
+    varied: Mapping[str, Any] = field(default_factory=dict)
+    jobs: tuple[Job, ...] = ()
+    title: str = ""
+    """The part of the label that was written by hand, if any."""
+    looks: int = 1
+    """How often it has been judged on the way to its present size."""
+
+    def __post_init__(self) -> None:
+        require(self.seed >= 0, "seed", "a whole number from 0", self.seed)
+        if (self.sweep.sizes or self.sweep.large_sizes) and not self.schedules:
+            raise InputError("sweep.alpha and sweep.rounds are both empty: give one, such as sweep.alpha=[0.5]")
+        tables = [measurement.table for measurement in self.measurements]
+        require(len(set(tables)) == len(tables), "measurements", "of different tables", tables)
+
+    @property
+    def schedules(self) -> list[Schedule]:
+        method = self.parts.method
+        return self.sweep.schedules if method.has_rounds else [Schedule(method.schedule)]
+
+    @cached_property
+    def _grid(self) -> dict[Point, str]:
+        """Every point, with why it is left out, if it is."""
+        samples: list[Sample] = [Points(self.parts, n) for n in self.sweep.sizes]
+        samples += [counts_of(self.parts, n) for n in self.sweep.large_sizes]
+        samples.sort(key=lambda sample: sample.n)
+        points = (Point(schedule, sample, schedule.t(sample.n)) for schedule in self.schedules for sample in samples)
+        return {point: self.excuse(point) for point in points}
+
+    def excuse(self, point: Point) -> str:
+        """Why the sweep would leave a point out, or nothing."""
+        if point.schedule.rule and not point.sample.has_points:
+            return f"{point.sample.name} cannot be used: a stopping rule needs the points"
+        return point.sample.excuse(point.t or 0, self.sweep)
+
+    def curve(self, schedule: Schedule) -> list[Point]:
+        """The points of one schedule that are run, by rising n."""
+        return [point for point in self.points if point.schedule == schedule]
+
+    @cached_property
+    def points(self) -> list[Point]:
+        return [point for point, excuse in self._grid.items() if not excuse]
+
+    @property
+    def left_out(self) -> dict[Point, str]:
+        """The points that are not run, each with the reason."""
+        return {point: excuse for point, excuse in self._grid.items() if excuse}
+
+    def measured_points(self, measurement: Measurement) -> list[Point]:
+        """Where a measurement is taken. One for the largest n is taken at the largest of each kind of sample."""
+        points = [point for point in self.points if can_measure(measurement, point.sample)]
+        last = {(point.schedule, point.sample.name): point.n for point in points}
+        if measurement.longest_only:
+            by_length = sorted(points, key=lambda point: (not point.schedule.rule, point.t or 0))
+            points = list({point.n: point for point in by_length}.values())
+        if measurement.last_only:
+            points = [point for point in points if point.n == last[point.schedule, point.sample.name]]
+        return points
+
+    def remarks(self) -> Iterator[str]:
+        """What a reader must know of the case's parts."""
+        yield from self.parts.distribution.remarks(max((point.n for point in self.points), default=0))
+        method = self.parts.method
+        if guarantor(type(method), "has_rounds") is Method:
+            yield (
+                f"{type(method).__name__} does not declare rounds, so the schedules are unused and problem.rounds is "
+                "0. For rounds, subclass Boost or set has_rounds = True; has_rounds = False ends this notice."
+            )
+        for schedule in self.schedules:
+            if schedule.rule and not schedule.rule.is_learning_rule:
+                yield f"The schedule {schedule.label} chooses t with the true risk, so it is not a learning rule."
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]:
+        return tuple(
+            metric
+            for m in self.measurements
+            if m.table == "results"
+            for metric in getattr(m, "metrics", ())
+            if isinstance(metric, Metric)
+        )
+
+    @cached_property
+    def sample(self) -> str:
+        """Cases that agree in this share their samples."""
+        return f"{self.seed}/{self.parts.stream}"
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """What identifies the case in a table."""
+        learner = self.parts.learner
+        exact = learner and ("exact" if learner.facts(self.parts.distribution.d).exact else "greedy")
+        return {"case": self.label, **self.varied, **self.names, "search": exact}

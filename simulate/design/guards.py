@@ -1,0 +1,75 @@
+"""Refusing, before any work, what cannot run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from simulate.core.errors import InputError, require
+from simulate.core.seeds import globals_kept
+from simulate.design.case import Case
+from simulate.design.sweep import Growth
+from simulate.distributions import Distribution
+from simulate.distributions.base import probabilities
+from simulate.samples.points import Points
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Far above real use: they turn a slip of the keyboard into a message instead of a frozen machine.
+
+    Parameters
+    ----------
+    max_cells : the most n·d for a sample of points.
+    max_rounds, max_tasks : for one fit, and for the study.
+    """
+
+    max_cells: float = 1e9
+    max_rounds: float = 1e8
+    max_tasks: float = 1e7
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            require(value >= 1, name, "at least 1", value)
+
+    def enforce(self, name: str, value: float, what: str, key: str, advice: str = "") -> None:
+        if value > getattr(self, name):
+            raise InputError(
+                f"{key}: {what} would be {value:.3g}, above the limit of {getattr(self, name):.3g}. "
+                f"Lower {key}, or raise limits.{name}{advice}"
+            )
+
+
+def check_case(case: Case, limits: Limits) -> None:
+    parts = case.parts
+    if case.sweep.sizes:
+        largest = Points(parts, case.sweep.sizes[-1])
+        if (cells := largest.n * largest.law.d) > limits.max_cells:
+            limits.enforce("max_cells", float(min(cells, 10**300)), "n·d", "sweep.n", largest.advice())
+    if not case.points and not case.left_out:  # it only lends its parts to jobs
+        return
+    if case.sweep.sizes and not any(point.sample.has_points for point in case.points):
+        raise InputError(f"sweep.max_work={case.sweep.max_work:g} leaves out every point: raise it, or set it to null")
+    if not case.points:
+        raise InputError(f"sweep.large_n: {case.label} has no size left, since {next(iter(case.left_out.values()))}")
+    _try_a_draw(case.points[0].sample.law)
+    parts.method.check_parts(*parts.fitting, case.points[0].sample.law.d)
+    if any(schedule.rule for schedule in case.schedules):
+        parts.require_boosting("sweep.stop")
+    for point in case.points:
+        key = {Growth.POWER: "sweep.alpha", Growth.CHOSEN: "sweep.n"}.get(point.schedule.kind, "sweep.rounds")
+        limits.enforce("max_rounds", point.t or 0, f"the number of rounds at n = {point.n}", key)
+    for sample in sorted({point.sample for point in case.points}, key=lambda sample: sample.n):
+        sample.check()
+    for measurement in case.measurements:
+        measurement.check(parts)
+        measurement.check_size(max((point.n for point in case.measured_points(measurement)), default=0))
+
+
+def _try_a_draw(P: Distribution) -> None:
+    """A user's own class may not work at all."""
+    size = max(min(257, 10**6 // P.d), 1)
+    try:
+        with globals_kept():
+            probabilities(P.eta(P.rows(P.draw(size, np.random.default_rng(0)))), size)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"distribution: a trial draw of X and η failed. {type(error).__name__}: {error}") from error

@@ -1,0 +1,115 @@
+"""What every study measures: the true risk, and the fitted curve."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from simulate.core.errors import InputError, require, suggest
+from simulate.core.identity import added
+from simulate.core.score import Probabilistic, predict
+from simulate.design.measurement import Measurement, Rows
+from simulate.design.trial import Trial
+from simulate.risk.evaluator import FEW, POINTS, test_set_bytes
+from simulate.risk.metrics import Brier, Cost, Metric
+from simulate.risk.plane import pixels
+from simulate.samples.parts import Parts
+
+
+@dataclass(frozen=True)
+class TrueRisk(Measurement):
+    """Excess risks, with the score clipped at λ_n = `kappa`·ln n for the clipped one, and training risks."""
+
+    kappa: float = 0.25
+    points: int = POINTS
+    metrics: tuple[Metric, ...] = added(())
+    table = "results"
+    needs_points = False
+
+    def __post_init__(self) -> None:
+        require(0 < self.kappa < math.inf, "kappa", "a positive number", self.kappa)
+        require(16 * FEW <= self.points <= 2**24, "points", f"between {16 * FEW} and 2^24", self.points)
+        for metric in self.metrics:
+            name = getattr(metric, "name", None)
+            is_free = name not in ("risk", "phi_risk", "clipped_phi_risk") and not str(name).endswith("_se")
+            require(isinstance(name, str) and name.isidentifier() and is_free, "metrics", "named by a new word", name)
+        names = [metric.name for metric in self.metrics]
+        require(len(set(names)) == len(names), "metrics", "of different names", names)
+
+    def measure(self, trial: Trial, t: int | None) -> Rows:
+        score, loss = trial.model.score(t), trial.parts.loss
+        risks = trial.evaluator(self.points)(score, self.kappa * math.log(max(trial.n, 2)))
+        sample = trial.tally(score)
+        f = score(sample.X)
+        with np.errstate(over="ignore"):
+            train_phi_risk = math.nan if loss is None else sample.mean(loss(sample.y * f))
+        train = {"train_error": sample.mean(predict(f) != sample.y), "train_phi_risk": train_phi_risk}
+        row = {name: value for name, value in vars(risks).items() if name != "metrics"}
+        for metric in self.metrics:
+            row[metric.column], row[f"{metric.column}_se"] = trial.evaluator(self.points).metric(metric, score)
+        return {**row, **train, **trial.model.notes(t)}
+
+    def memory(self, parts: Parts) -> float:
+        return test_set_bytes(parts.distribution, self.points)
+
+    def seconds(self, parts: Parts, n: int, t: int | None) -> float:
+        d = parts.distribution.d
+        return 5e-4 + 3e-8 * n * d + (0 if d == 1 and t else 1e-7 * self.points * (d + min(t or 0, 100)))
+
+
+@dataclass(frozen=True)
+class FittedCurve(Measurement):
+    """The fitted score beside η and the optimal score, at draws of X in the order of their first coordinate.
+
+    In the plane, the column `regions` also spells out the score's sign at each pixel of a picture.
+    """
+
+    points: int = 1024
+    table = "curves"
+    needs_points = False
+    replicates = 1
+    last_only = True
+
+    def __post_init__(self) -> None:
+        require(8 <= self.points <= 2**20, "points", "between 8 and 2^20", self.points)
+
+    def measure(self, trial: Trial, t: int | None) -> Rows:
+        X = trial.P.test_points(self.points, trial.rng())
+        X = X[np.argsort(X[:, 0], kind="stable")]
+        eta, loss = trial.P.eta(X), trial.parts.loss
+        optimal = predict(eta - 0.5) if loss is None else loss.minimiser(eta)
+        score = trial.model.score(t)
+        rows: dict[str, Any] = {"x": X[:, 0], "eta": eta, "optimal": optimal, "score": score(X)}
+        if isinstance(score, Probabilistic):
+            rows["probability"] = score.probability(X)
+        if trial.P.d == 2 and trial.P.support is None:
+            picture = np.where(score(pixels(trial.P)[2]) > 0, "+", "-")
+            rows["regions"] = ["".join(piece) for piece in np.array_split(picture, len(X))]
+        return rows
+
+    def memory(self, parts: Parts) -> float:
+        return 3 * test_set_bytes(parts.distribution, self.points)
+
+
+def with_metrics(
+    measurements: Iterable[Measurement], metrics: Iterable[Any], cost: float | None
+) -> tuple[Measurement, ...]:
+    """The measurements, with metrics given as objects or by name added to the true risk."""
+    known: dict[str, Callable[[], Metric]] = {"brier": Brier, "cost": lambda: Cost(0.5 if cost is None else cost)}
+    chosen = []
+    for metric in metrics:
+        if not isinstance(metric, Metric) and metric not in list(known):
+            raise InputError(f"metrics: {metric!r:.80} is no Metric object. {suggest(str(metric), known)}")
+        chosen.append(metric if isinstance(metric, Metric) else known[metric]())
+    if cost is not None and Cost(cost) not in chosen:
+        raise InputError(f"cost={cost} has no effect without metrics=[cost]")
+    found = tuple(measurements)
+    if chosen and not any(isinstance(m, TrueRisk) for m in found):
+        raise InputError("metrics are measured with the true risk, which measurements.risk has left out")
+    return tuple(
+        dataclasses.replace(m, metrics=(*m.metrics, *chosen)) if chosen and isinstance(m, TrueRisk) else m
+        for m in found
+    )

@@ -1,0 +1,149 @@
+"""One replicate of one case at one n."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+
+from simulate.core.arrays import Floats, Ints
+from simulate.core.errors import as_count
+from simulate.core.score import Score
+from simulate.core.seeds import generator, seed_globals
+from simulate.distributions import Distribution
+from simulate.methods.base import Fitted, Model, Notes
+from simulate.methods.path import BoostingPath
+from simulate.risk.evaluator import Evaluator
+from simulate.samples import KINDS, Sampling
+from simulate.samples.base import Sample
+from simulate.samples.parts import Parts
+from simulate.samples.tally import Tally
+
+DRAWING, FITTING, MEASURING, CHOOSING_LAWS = range(4)
+"""The stages of a trial, each of which has random numbers of its own."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Refitted:
+    """The model of a method that has rounds but keeps no path."""
+
+    models: dict[int, Model]
+    fit: Callable[[int], Model]
+    rounds: int
+
+    def _at(self, t: int | None) -> Model:
+        t = self.rounds if t is None else t
+        if t not in self.models:
+            self.models[t] = self.fit(t)
+        return self.models[t]
+
+    def score(self, t: int | None = None) -> Score:
+        return self._at(t).score()
+
+    def notes(self, t: int | None = None) -> Notes:
+        return self._at(t).notes()
+
+
+@dataclass(eq=False)
+class Trial:
+    """One replicate: its sample, and the model fitted to it.
+
+    Its random numbers depend only on (seed, distribution, n, replicate), so methods are compared on the same data.
+
+    Attributes
+    ----------
+    parts, seed, n, replicate : whose it is.
+    rounds, model : how far it was fitted, and the result; `model.score(t)` is f_t.
+    sampling, given : points or counts; and any real rows that stand in place of a sample.
+    """
+
+    parts: Parts
+    seed: int
+    n: int
+    replicate: int
+    rounds: int
+    model: Model = field(init=False)
+    _evaluators: dict[int, Evaluator] = field(default_factory=dict)
+    sampling: str = field(default=Sampling.POINTS, kw_only=True)
+    given: Tally | None = field(default=None, kw_only=True)
+    _sample: Sample = field(init=False)
+    _data: Any = field(init=False)
+    _test_law: Distribution = field(init=False)
+    _choices: dict[int, int] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        self.seed_globals(DRAWING)
+        self._sample = KINDS[self.sampling](self.parts, self.n)
+        training_law, self._test_law = self.parts.distribution.laws_at(self.n, self._stream(CHOOSING_LAWS))
+        self._data = self.given or self._sample.draw(training_law, self._stream(DRAWING))
+        self.model = self._fitted(self._data, self.rounds)
+        if self.parts.method.has_rounds and isinstance(self.model, Fitted):  # which knows only its last round
+            self.model = _Refitted({self.rounds: self.model}, partial(self._fitted, self._data), self.rounds)
+
+    def _fitted(self, data: Any, rounds: int) -> Model:
+        self.seed_globals(FITTING)
+        return self._sample.fit(data, rounds, self._stream(FITTING))
+
+    def refit(self, rows: Ints, rounds: int) -> BoostingPath:
+        """The path of the same method on some rows of the sample."""
+        return cast(BoostingPath, self._fitted(Tally(self.X[rows], self.y[rows]), rounds))
+
+    def chosen(self, rule: Any, rounds: int) -> int:
+        """The t that a stopping rule chooses. It sees a path of its own length, whatever else shares the fit."""
+        if id(rule) not in self._choices:
+            seen = copy.copy(self)
+            seen.model = self.path.first(rounds)
+            self.seed_globals(MEASURING)
+            self._choices[id(rule)] = as_count(f"the t that {rule.label} chose", rule.choose(seen, rounds), 0, rounds)
+        return self._choices[id(rule)]
+
+    def _stream(self, stage: int) -> np.random.Generator:
+        return generator(self.seed, self.parts.stream, self.n, self.replicate, stage)
+
+    def seed_globals(self, stage: int) -> None:
+        """Seed the global generators for a stage: 0 draws, 1 fits and 2 measures."""
+        seed_globals(self.seed, self.parts.stream, self.n, self.replicate, stage)
+
+    @property
+    def _points(self) -> Tally:
+        if not self._sample.has_points:
+            raise TypeError("a sample of counts has no list of points: use trial.tally(score)")
+        return cast(Tally, self._data)
+
+    @property
+    def X(self) -> Floats:
+        """The sample's points, of shape (n, d)."""
+        return self._points.X
+
+    @property
+    def y(self) -> Floats:
+        """The sample's labels, ±1."""
+        return self._points.y
+
+    def tally(self, score: Score) -> Tally:
+        """The sample as rows on each of which `score` is constant, however it was drawn."""
+        return self._sample.tally(self._data, score)
+
+    @property
+    def P(self) -> Distribution:
+        """The law that the model is judged on."""
+        return self._test_law
+
+    @property
+    def path(self) -> BoostingPath:
+        """The model of a boosting method."""
+        if not isinstance(self.model, BoostingPath):
+            raise TypeError("only a boosting method has a path")
+        return self.model
+
+    def rng(self) -> np.random.Generator:
+        """Random numbers for a measurement: independent of the sample, and the same at every call."""
+        return self._stream(MEASURING)
+
+    def evaluator(self, points: int) -> Evaluator:
+        """True risks, on about this many test points if they have to be sampled."""
+        if points not in self._evaluators:
+            self._evaluators[points] = Evaluator(self.P, self.parts.loss, self.rng(), points)
+        return self._evaluators[points]

@@ -1,0 +1,156 @@
+"""What gets computed. A request asks for the rows under one key; a task is one replicate of a fit or of a job."""
+
+import copy
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simulate.core.seeds import generator, seed_globals, seed_of
+from simulate.design.measurement import Job, Measurement, Rows
+from simulate.design.stopping import StopRule
+from simulate.design.trial import MEASURING, Trial
+from simulate.samples.base import Sample
+
+CHOSEN = "chosen_t"
+"""The stored column that a stopping rule fills, and that tables show as t."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One case at one n. Every stopping time is a prefix of one fit."""
+
+    key: str
+    label: str
+    sample: Sample
+    seed: int
+
+    def start(self, replicate: int, requests: Sequence["Request"]) -> Trial:
+        sample = self.sample
+        return Trial(sample.parts, self.seed, sample.n, replicate, _rounds(requests), sampling=sample.name)
+
+    def seconds(self, requests: Sequence["Request"]) -> float:
+        sample = self.sample
+        total = 3e-4 + sample.seconds(_rounds(requests))
+        for rule, t in {id(r.rule): (r.rule, r.t or 0) for r in requests if r.rule}.values():
+            total += rule.fits * (sample.seconds(t) + t * (1e-5 + 2e-9 * sample.n))
+        rows = sample.n if sample.has_points else min(sample.n, 2**16)
+        return total + sum(r.measurement.seconds(sample.parts, rows, r.t) for r in requests if r.measurement)
+
+    def memory(self, requests: Sequence["Request"]) -> float:
+        """Peak bytes."""
+        measurements = {id(r.measurement): r.measurement for r in requests if r.measurement}.values()
+        return self.sample.memory(_rounds(requests)) + sum(m.memory(self.sample.parts) for m in measurements)
+
+    @property
+    def remedy(self) -> tuple[str, str]:
+        """The key to lower if it is too large, and any further advice."""
+        return f"sweep.{self.sample.setting}", self.sample.advice()
+
+
+def _rounds(requests: Sequence["Request"]) -> int:
+    return max(request.t or 0 for request in requests)
+
+
+def at_default_replicates(job: Job) -> Job:
+    """The job as its keys and seeds know it, so that more replicates only add to the earlier ones."""
+    fields: dict[str, Any] = (
+        {field.name: field.default for field in dataclasses.fields(job)} if dataclasses.is_dataclass(job) else {}
+    )
+    default = fields.get("replicates", type(job).replicates)
+    if job.replicates == default:
+        return job
+    job = copy.copy(job)
+    object.__setattr__(job, "replicates", default if isinstance(default, int) else 1)
+    return job
+
+
+@dataclass(frozen=True, eq=False)
+class JobRun:
+    """A job under a seed."""
+
+    key: str
+    label: str
+    job: Job
+    seed: int
+    stream: int
+
+    @classmethod
+    def of(cls, key: str, label: str, job: Job, seed: int) -> "JobRun":
+        return cls(key, label, job, seed, seed_of(at_default_replicates(job)))
+
+    def start(self, replicate: int, requests: Sequence["Request"]) -> np.random.Generator:
+        seed_globals(self.seed, self.stream, replicate)
+        return generator(self.seed, self.stream, replicate)
+
+    def seconds(self, requests: Sequence["Request"]) -> float:
+        return self.job.seconds()
+
+    def memory(self, requests: Sequence["Request"]) -> float:
+        return float(self.job.memory()) if callable(self.job.memory) else 0.0
+
+    @property
+    def remedy(self) -> tuple[str, str]:
+        return "the job's size", ""
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """The rows under one key, for replicates 0, 1, … below a count: a measurement at one stopping time, or a job's."""
+
+    key: str
+    work: Fit | JobRun
+    table: str
+    replicates: int
+    columns: Mapping[str, Any]
+    """What says in the table whose rows they are."""
+    measurement: Measurement | None = None
+    t: int | None = None
+    rule: StopRule | None = None
+    """It chooses the stopping time, up to t."""
+    origin: str = ""
+    """The fingerprints of any outside code: that of the parts, a slash, and that of the measurement or job."""
+
+    @property
+    def owner(self) -> str:
+        return str(self.columns.get("case", ""))
+
+    def compute(self, started: Any) -> list[dict[str, Any]]:
+        """The rows, given what `work.start` returned."""
+        if isinstance(self.work, JobRun):
+            return _listed(self.work.job.run(started))
+        assert self.measurement is not None
+        t = started.chosen(self.rule, self.t) if self.rule else self.t
+        started.seed_globals(MEASURING)
+        return _listed({**self.measurement.measure(started, t), **({CHOSEN: t} if self.rule else {})})
+
+
+def _listed(rows: Rows) -> list[dict[str, Any]]:
+    columns = {name: v.tolist() if isinstance(v, np.ndarray | np.generic) else v for name, v in rows.items()}
+    lengths = {len(values) for values in columns.values() if isinstance(values, list)} or {1}
+    if len(lengths) > 1:
+        raise ValueError(f"the columns of a table must have one length, not {sorted(lengths)}")
+    listed = [{name: v[k] if isinstance(v, list) else v for name, v in columns.items()} for k in range(*lengths)]
+    for name, value in listed[0].items() if listed else ():
+        if not isinstance(value, bool | int | float | str | None):
+            raise TypeError(f"column {name} must hold numbers or text, not {type(value).__name__}")
+    return listed
+
+
+class Task(NamedTuple):
+    """One replicate of a fit or a job, for those of its requests that are missing."""
+
+    work: Fit | JobRun
+    replicate: int
+    requests: tuple[Request, ...]
+    seconds: float
+
+    @property
+    def name(self) -> str:
+        return task_name(self.work, self.replicate)
+
+
+def task_name(work: Fit | JobRun, replicate: int) -> str:
+    return f"{work.key[:12]}-{replicate}"

@@ -1,0 +1,1 @@
+"""Everything about n = ∞. `choice` says which curve gets what."""

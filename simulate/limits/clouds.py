@@ -1,0 +1,199 @@
+"""Fits to a cloud that stands for P, and which of them give one curve's limit.
+
+A limit is read from two jobs: three fits to a fine cloud, and three to one an eighth of its size, whose difference
+gauges the error. The fine cloud is the largest that a budget allows. Stored limits are keyed by that size, so budget
+and cost are both *nominal*: they come from frozen formulas, and never from `seconds()` or a clock.
+"""
+
+import dataclasses
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from simulate.core.errors import InputError
+from simulate.core.power_law import PowerLaw
+from simulate.core.score import predict
+from simulate.core.trust import is_built_in
+from simulate.design.case import Case
+from simulate.design.measurement import Job, Rows, as_columns
+from simulate.design.sweep import Schedule
+from simulate.distributions import Distribution
+from simulate.learners import Learner
+from simulate.learners.base import known_facts
+from simulate.losses import Loss
+from simulate.methods import Method
+from simulate.risk.evaluator import POINTS, Evaluator, test_set_bytes
+from simulate.samples.parts import Parts
+from simulate.samples.weighted import Cloud
+
+HUGE_N = 10**12
+"""The n that laws in n are given, where they are to be near their limits."""
+COARSER = 8
+"""A limit is compared with that from this many times fewer points, and fewer rounds."""
+DRAWS = 3
+BUDGET = 4.0
+"""The least nominal CPU seconds that one limit may take. A long sweep allows up to 16 times as much."""
+
+
+class Stop(NamedTuple):
+    """A stopping time, and the n for the method's laws."""
+
+    n: int
+    t: int
+
+
+@dataclass(frozen=True)
+class PopulationFit(Job):
+    """A method's excess risks at some stops, fitted to a cloud of `size` points that stands for P.
+
+    Each replicate has a cloud of its own, which breaks ties in its own way.
+    """
+
+    distribution: Distribution
+    method: Method
+    learner: Learner
+    loss: Loss
+    size: int
+    stops: tuple[Stop, ...]
+    replicates: int = DRAWS
+    table = "population"
+
+    def cloud(self, n: int = HUGE_N) -> Cloud:
+        return Cloud(Parts(self.distribution, self.method, self.learner, self.loss), n, self.size)
+
+    @property
+    def _longest(self) -> dict[int, int]:
+        """For each n, the rounds of the one fit that serves all its stops."""
+        return dict(sorted(self.stops))
+
+    def run(self, rng: np.random.Generator) -> Rows:
+        training_law, test_law = self.distribution.laws_at(HUGE_N, rng)
+        points = self.cloud().draw(training_law, rng)
+        stake = 2 * training_law.eta(points.X) - 1
+        evaluator = Evaluator(test_law, self.loss, rng, POINTS, max_cells=2**18)
+        rows = []
+        for n, rounds in self._longest.items():
+            model = self.cloud(n).fit(points, rounds, rng)
+            for t in (stop.t for stop in self.stops if stop.n == n):
+                score = model.score(t or None)
+                risks = evaluator(score)
+                is_wrong = predict(score(points.X)) != predict(stake)
+                rows.append(
+                    {"cloud": self.size, "n": n, "t": t}
+                    | {name: getattr(risks, name) for name in ("excess_risk", "excess_risk_se", "excess_phi_risk")}
+                    | {"on_cloud": float(points.mass @ (np.abs(stake) * is_wrong))}
+                    | {"converged": bool(model.notes(t or None).get("converged", True))}
+                )
+        return as_columns(rows)
+
+    def memory(self) -> float:
+        return self.cloud().memory(max(self._longest.values())) + test_set_bytes(self.distribution, POINTS)
+
+    def nominal_seconds(self) -> float:
+        cloud, d = self.cloud(), self.distribution.d
+        fitting = sum(cloud.nominal_seconds(t) for t in self._longest.values())
+        each_point = 1e-7 * d
+        if not known_facts(self.learner, d).additive:  # a sum of stumps is evaluated as one function
+            each_point += 1e-8 * max(self._longest.values())
+        points = cloud.rows + POINTS if d > 1 else cloud.rows
+        return 2e-3 * len(self.stops) + fitting + 2 * each_point * points
+
+    def seconds(self) -> float:
+        return self.nominal_seconds()
+
+
+@dataclass(frozen=True, eq=False)
+class CloudFits:
+    """Which fits give one curve's limit.
+
+    Attributes
+    ----------
+    fine, coarse : the fits to the larger cloud and to the smaller.
+    last : the stop that stands for n = ∞.
+    earlier : another, for a capacity that grows; None for a fixed one.
+    path : the stop for each of the curve's sizes, as far as the rounds go.
+    """
+
+    fine: PopulationFit
+    coarse: PopulationFit
+    last: Stop
+    earlier: Stop | None
+    path: Mapping[int, Stop] = field(default_factory=dict)
+
+
+def depends_on_n(case: Case, method: Method) -> bool:
+    """Whether the method's path may depend on n, and not only on the measure."""
+    if not is_built_in(type(method)) or not dataclasses.is_dataclass(method):
+        return True
+    laws = [getattr(method, field.name) for field in dataclasses.fields(method)]
+    is_smoothed = case.parts.fitting[0].facts(case.parts.distribution.d).binary is False
+    return is_smoothed or any(isinstance(law, PowerLaw) and any(law.order) for law in laws)
+
+
+def for_fixed_capacity(case: Case, method: Method, schedule: Schedule) -> dict[Schedule, CloudFits]:
+    last = Stop(HUGE_N, schedule.rounds or 0)
+    fine = _largest(case, (_job(case, method, 2**level, [last]) for level in range(8, 18 + case.sweep.effort)))
+    if fine is None:
+        return {}
+    # A law in n that is still far from its limit then shows as error.
+    checked_at = Stop(10**6, last.t) if depends_on_n(case, method) else last
+    return {schedule: CloudFits(fine, replace(fine, size=fine.size // COARSER, stops=(checked_at,)), last, None)}
+
+
+def for_growing_capacity(case: Case, method: Method, schedules: list[Schedule]) -> dict[Schedule, CloudFits]:
+    """Schedules that share one path. The line needs more rounds, and higher dimensions a larger cloud."""
+    has_laws = depends_on_n(case, method)
+    power = 1 - (schedules[0].alpha or 0)
+
+    def stop(t: int, n: int | None = None) -> Stop:
+        if not has_laws:
+            return Stop(HUGE_N, t)
+        return Stop(n or math.ceil(min(t ** (1 / power), 1e18)), t)
+
+    def paths(rounds: int) -> dict[Schedule, dict[int, Stop]]:
+        reached = [point for point in case.points if point.t is not None and point.t <= rounds]
+        return {s: {p.n: stop(p.t or 0, p.n) for p in reached if p.schedule == s} for s in schedules}
+
+    def candidate(level: int) -> PopulationFit:
+        points_per_round = 1 if case.parts.distribution.d == 1 else 16
+        rounds = max(2**level // points_per_round, 64)
+        along = [found for path in paths(rounds).values() for found in path.values()]
+        return _job(case, method, 2**level, [stop(rounds // COARSER), stop(rounds), *along])
+
+    fine = _largest(case, map(candidate, range(8, 19)))
+    if fine is None:
+        return {}
+    rounds = max(found.t for found in fine.stops)
+    coarse = replace(fine, size=fine.size // COARSER, stops=(stop(rounds),))
+    last, earlier = stop(rounds), stop(rounds // COARSER)
+    return {schedule: CloudFits(fine, coarse, last, earlier, path) for schedule, path in paths(rounds).items()}
+
+
+def _job(case: Case, method: Method, size: int, stops: Iterable[Stop]) -> PopulationFit:
+    return PopulationFit(case.parts.distribution, method, *case.parts.fitting, size, tuple(sorted(set(stops))))
+
+
+def _largest(case: Case, candidates: Iterable[PopulationFit]) -> PopulationFit | None:
+    """The last of some ever larger fits that the learner can take and that is within the budget."""
+    chosen = None
+    budget = _budget(case)
+    for job in candidates:
+        try:
+            job.learner.check(job.cloud().rows, job.distribution.d)
+        except InputError:
+            break
+        if job.replicates * job.nominal_seconds() > (budget if chosen else 8 * budget):
+            break
+        chosen = job
+    return chosen
+
+
+def _budget(case: Case) -> float:
+    """It moves in large steps, so that a sweep can grow without its limits being computed again each time."""
+    longest = {point.n: point for point in sorted(case.points, key=lambda point: point.t or 0)}.values()
+    sweep = case.sweep.replicates * sum(point.sample.nominal_seconds(point.t or 0) for point in longest)
+    steps = sum(sweep > 10 * BUDGET * 4**k for k in (1, 2))
+    return float(BUDGET * 4 ** max(steps, case.sweep.effort))

@@ -1,0 +1,56 @@
+"""The approximation error of a base class or of an ℓ1 ball, from a fit to a grid."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from simulate.core.errors import InputError
+from simulate.core.power_law import as_law
+from simulate.design.case import Case
+from simulate.design.measurement import Job, Rows
+from simulate.distributions import Distribution
+from simulate.learners import Learner
+from simulate.losses import Loss
+from simulate.methods import L1Constrained, Method
+from simulate.risk.population import reference
+from simulate.samples.weighted import grid_size
+
+SPAN_ROUNDS = 4000
+
+
+@dataclass(frozen=True)
+class PopulationReference(Job):
+    """The risks at n = ∞: after a fixed number of rounds, over an ℓ1 ball, or, with `span`, over all of span(F)."""
+
+    distribution: Distribution
+    method: Method
+    learner: Learner
+    loss: Loss
+    rounds: int = 0
+    span: bool = False
+    table = "references"
+
+    def run(self, rng: np.random.Generator) -> Rows:
+        parts = self.distribution, self.method, self.learner, self.loss
+        found = reference(*parts, self.rounds)
+        row = vars(found) | {"heuristic": not self.learner.facts(self.distribution.d).exact}
+        if self.span:  # boosting only approaches the infimum, so its last progress counts as error
+            halfway = reference(*parts, self.rounds // 2)
+            row["excess_phi_risk_error"] += abs(halfway.excess_phi_risk - found.excess_phi_risk)
+        return row | {"kind": "span" if self.span else "ball", "rounds": self.rounds}
+
+    def seconds(self) -> float:
+        size, d = grid_size(self.distribution) or 0, self.distribution.d
+        return 0.3 + 2 * self.method.nominal_seconds(size, d, self.rounds, self.learner, self.loss)
+
+
+def of_ball(case: Case) -> list[PopulationReference]:
+    """For a fixed ℓ1 ball. A grid has exact masses, so it gives the least φ-risk more sharply than a cloud does."""
+    P, method = case.parts.distribution, case.parts.method
+    if not isinstance(method, L1Constrained) or any(as_law(method.gamma).order) or not (size := grid_size(P)):
+        return []
+    try:
+        case.parts.fitting[0].check(size, P.d)
+    except InputError:
+        return []
+    return [PopulationReference(P, replace(method, gamma=as_law(method.gamma)(1)), *case.parts.fitting)]

@@ -1,0 +1,105 @@
+"""What every kind of sample offers. A new kind subclasses `Sample`, and nothing else needs to know of it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from simulate.core.score import Score
+from simulate.distributions import Distribution
+from simulate.methods.base import Model
+from simulate.samples.parts import Parts
+from simulate.samples.tally import Tally
+
+
+class Caps(Protocol):
+    """The settings of a sweep that leave out dear fits."""
+
+    @property
+    def max_work(self) -> float | None: ...
+
+    @property
+    def max_large_seconds(self) -> float | None: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Sample(ABC):
+    """What the parts are fitted to, at size n. It holds no data: `draw` gives those of one replicate."""
+
+    parts: Parts
+    n: int
+    name: ClassVar[str]
+    """For the column `sampling`."""
+    setting: ClassVar[str] = "n"
+    """The key of the sweep that lists sizes of this kind."""
+    has_points: ClassVar[bool] = False
+    """Whether a draw lists its n points, as a stopping rule and most measurements need."""
+
+    @cached_property
+    def law(self) -> Distribution:
+        """A law that it is drawn from. Any other has the same shape and cost."""
+        return self.parts.distribution.laws_at(self.n, np.random.default_rng(0))[0]
+
+    @property
+    def key(self) -> list[Any]:
+        """Its share in the key of a fit."""
+        return [self.n, self.name]
+
+    @property
+    def rows(self) -> int:
+        """The most rows that the learner is given."""
+        return self.n
+
+    @abstractmethod
+    def draw(self, law: Distribution, rng: np.random.Generator) -> Any:
+        """One replicate's data."""
+
+    def fit(self, data: Any, rounds: int, rng: np.random.Generator) -> Model:
+        if data.counts is None:
+            return self.parts.fit(data.X, data.y, np.full(len(data.y), 1 / len(data.y)), rounds, rng)
+        return self.parts.fit(data.X, data.y, data.counts / self.n, rounds, rng, self.n)
+
+    def tally(self, data: Any, score: Score) -> Tally:
+        """The data as rows on each of which `score` is constant."""
+        assert isinstance(data, Tally)
+        return data
+
+    def obstacle(self) -> str:
+        """Why these parts cannot be fitted to this kind of sample, or nothing."""
+        return ""
+
+    def excuse(self, rounds: int, caps: Caps) -> str:
+        """Why a sweep leaves this fit out, or nothing."""
+        return self.obstacle()
+
+    def caps_for(self, rounds: int) -> dict[str, float]:
+        """The least caps under which a sweep runs this fit."""
+        return {}
+
+    def advice(self) -> str:
+        """What to add to a message that refuses it as too large."""
+        return ""
+
+    def check(self) -> None:
+        """Raise InputError if it is beyond the method or the learner."""
+        self.parts.method.check_size(self.rows, self.law.d)
+        self.parts.fitting[0].check(self.rows, self.law.d)
+
+    def nominal_seconds(self, rounds: int) -> float:
+        """The cost of one fit by a frozen rule. Whatever decides which numbers are computed uses this."""
+        return self.parts.method.nominal_seconds(self.rows, self.law.d, rounds, *self.parts.fitting)
+
+    def seconds(self, rounds: int) -> float:
+        """That cost as the parts' own estimates correct it. It only orders and batches the work."""
+        method, (learner, loss), shape = self.parts.method, self.parts.fitting, (self.rows, self.law.d)
+        by_method = method.seconds(*shape, rounds, learner, loss) / method.nominal_seconds(
+            *shape, rounds, learner, loss
+        )
+        by_learner = learner.seconds(*shape) / learner.nominal_seconds(*shape)
+        return self.nominal_seconds(rounds) * by_method * by_learner
+
+    def memory(self, rounds: int) -> float:
+        """Peak bytes of one fit."""
+        return self.parts.memory(self.rows, rounds)

@@ -1,0 +1,52 @@
+"""The four parts of a fit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from simulate.core.arrays import Floats
+from simulate.core.errors import InputError
+from simulate.core.seeds import seed_of
+from simulate.distributions import Distribution
+from simulate.learners import Learner, Stump
+from simulate.losses import Exponential, Loss
+from simulate.methods import Boost, Method, Problem
+from simulate.methods.base import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """A learner or loss that the method does not use is None."""
+
+    distribution: Distribution
+    method: Method
+    learner: Learner | None
+    loss: Loss | None
+
+    @cached_property
+    def stream(self) -> int:
+        """The distribution's share in the seed of a sample."""
+        return seed_of(self.distribution)
+
+    @property
+    def fitting(self) -> tuple[Learner, Loss]:
+        """The learner and the loss, with stand-ins where the method ignores them."""
+        return self.learner or Stump(), self.loss or Exponential()
+
+    def fit(
+        self, X: Floats, y: Floats, mass: Floats, rounds: int, rng: np.random.Generator, size: int | None = None
+    ) -> Model:
+        model = self.method.fit(Problem(X, y, mass, *self.fitting, rounds, rng, size))
+        if not (hasattr(model, "score") and hasattr(model, "notes")):
+            raise TypeError(f"{type(self.method).__name__}.fit must return Fitted(score), not {model!r:.80}")
+        return model
+
+    def memory(self, n: int, rounds: int) -> float:
+        """Peak bytes of a fit to n rows: the sample and its copies, the learner's tables and the method's own."""
+        d = self.distribution.d
+        return 24.0 * n * d + self.method.memory(n, d, rounds) + (self.learner.memory(n, d) if self.learner else 0)
+
+    def require_boosting(self, purpose: str) -> None:
+        if not isinstance(self.method, Boost):
+            raise InputError(f"method: {purpose} needs a boosting method, not {type(self.method).__name__}")

@@ -1,0 +1,35 @@
+"""An ordinary sample: n points with their labels."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from simulate.distributions import Distribution
+from simulate.samples.base import Caps, Sample
+from simulate.samples.counts import counts_of
+from simulate.samples.tally import Tally
+
+
+class Points(Sample):
+    name = "points"
+    has_points = True
+
+    @property
+    def key(self) -> list[Any]:
+        return [self.n]
+
+    def draw(self, law: Distribution, rng: np.random.Generator) -> Tally:
+        return Tally(*law.sample(self.n, rng))
+
+    def excuse(self, rounds: int, caps: Caps) -> str:
+        return "n·t exceeds sweep.max_work" if self.n * rounds > (caps.max_work or math.inf) else ""
+
+    def caps_for(self, rounds: int) -> dict[str, float]:
+        return {"max_work": self.n * rounds}
+
+    def advice(self) -> str:
+        counts = counts_of(self.parts, self.n)
+        if self.n > counts.largest or counts.obstacle():
+            return ""
+        return f". Counts would do here, in far less memory: move the large sizes to sweep.large_n=[{self.n}]"

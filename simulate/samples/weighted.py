@@ -1,0 +1,126 @@
+"""Weighted points that stand for P itself. Each point is there once for each label, weighted by η and 1−η."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from simulate.core.arrays import Floats
+from simulate.core.errors import InputError
+from simulate.distributions import Distribution
+from simulate.learners.base import known_facts
+from simulate.methods import Method
+from simulate.methods.base import Model
+from simulate.methods.l1 import L1Method
+from simulate.samples.base import Sample
+
+MAX_SUPPORT = 2**18
+
+
+class Weighted(NamedTuple):
+    X: Floats
+    y: Floats
+    mass: Floats
+
+    @classmethod
+    def of(cls, X: Floats, mass: Floats) -> "Weighted":
+        """From the mass of +1 at each point, followed by that of −1."""
+        kept = mass > 0
+        return cls(np.vstack([X, X])[kept], np.repeat([1.0, -1.0], len(X))[kept], mass[kept] / mass.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud(Sample):
+    """`size` = 2^k evenly spread points, or a smaller support. The method's laws in n are taken at `n`.
+
+    It has no label noise, so it stands for a far larger sample. But a class that can tell its points apart learns
+    the Bayes rule from it, so it suits only a class of finite VC dimension. A slight shake breaks symmetric ties.
+    """
+
+    size: int
+    name = "cloud"
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it is the law itself."""
+        return self.law.support is not None and len(self.law.support[1]) <= self.size
+
+    @property
+    def rows(self) -> int:
+        support = self.law.support
+        return 2 * (self.size if support is None else min(self.size, len(support[1])))
+
+    def draw(self, law: Distribution, rng: np.random.Generator) -> Weighted:
+        if self.is_exact and law.support is not None:
+            X, weights = law.support
+        else:
+            X, weights = law.rows(law.even_points(self.size.bit_length() - 1, rng)), np.ones(self.size)
+        eta = law.eta(X)
+        shake = 1 + 1e-7 * rng.standard_normal(2 * len(X))
+        return Weighted.of(X, np.r_[weights * eta, weights * (1 - eta)] * shake)
+
+    def fit(self, data: Weighted, rounds: int, rng: np.random.Generator) -> Model:
+        return self.parts.fit(*data, rounds, rng, self.n)
+
+    def nominal_seconds(self, rounds: int) -> float:
+        # On a sample, stumps merge runs of one label; a cloud has both labels at each point.
+        is_additive = known_facts(self.parts.fitting[0], self.law.d).additive
+        return (4 if is_additive else 1) * super().nominal_seconds(rounds)
+
+    def memory(self, rounds: int) -> float:
+        return 2 * super().memory(rounds)
+
+
+class Grid(Sample):
+    """The centres of n equal cells a side, in one or two dimensions, or a finite support."""
+
+    name = "grid"
+
+    @property
+    def rows(self) -> int:
+        return grid_size(self.law, self.n) or 0
+
+    def obstacle(self) -> str:
+        return "" if self.rows else f"a population reference needs d ≤ 2 or at most {MAX_SUPPORT} points"
+
+    def draw(self, law: Distribution, rng: np.random.Generator) -> Weighted:
+        if obstacle := self.obstacle():
+            raise InputError(f"distribution: {obstacle}")
+        if law.support is not None:
+            X, mass = law.support
+            return Weighted.of(X, np.r_[mass * law.eta(X), mass * (1 - law.eta(X))])
+        spread = law.test_points(2**20, np.random.default_rng(0))
+        # Equal cells over the bulk of the law; the outer ones take in the tails.
+        low, high = np.quantile(spread, [1e-5, 1 - 1e-5], axis=0).round(3)
+        if not (high - low > 0.1).all():
+            low, high = spread.min(axis=0), spread.max(axis=0)
+        sides = [np.linspace(a, b, self.n + 1) for a, b in zip(low, high, strict=True)]
+        centres = np.meshgrid(*((side[1:] + side[:-1]) / 2 for side in sides), indexing="ij")
+        edges = [np.r_[-np.inf, side[1:-1], np.inf] for side in sides]
+        masses = law.box_masses(edges)
+        if masses is None:
+            eta = law.eta(spread)
+            positive, negative = (np.histogramdd(spread, edges, weights=w / len(spread))[0] for w in (eta, 1 - eta))
+        else:
+            positive, negative = masses
+        X = np.column_stack([centre.ravel() for centre in centres])
+        return Weighted.of(X, np.r_[positive.ravel(), negative.ravel()])
+
+    def fit(self, data: Weighted, rounds: int, rng: np.random.Generator) -> Model:
+        return self.parts.fit(*data, rounds, rng)
+
+
+def default_cells(P: Distribution, method: Method | None = None) -> int:
+    """Cells a side. Multiples of 60 meet the breaks of 2 to 6 equal pieces exactly.
+
+    An ℓ1 solver can take a column for every cut, at a cost that grows like their fourth power, so it gets fewer.
+    """
+    fine, coarse = (3840, 480) if P.d == 1 else (120, 60)
+    return coarse if isinstance(method, L1Method) else fine
+
+
+def grid_size(P: Distribution, cells: int | None = None) -> int | None:
+    """How many weighted points stand for P, or None if it has no population reference."""
+    if P.support is not None:
+        return 2 * len(P.support[1]) if len(P.support[1]) <= MAX_SUPPORT else None
+    return 2 * (cells or default_cells(P)) ** P.d if P.d <= 2 else None

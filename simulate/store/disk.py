@@ -1,0 +1,206 @@
+"""The append-only store: a folder of Parquet parts, each written once by an atomic rename.
+
+It needs no lock, so it works on a cluster's shared disk, and copying parts into one folder merges stores.
+"""
+
+import json
+import uuid
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from simulate.core.arrays import Ints
+from simulate.core.errors import InputError
+from simulate.core.files import replacing, require_writable, write
+
+FORMAT = 1
+"""The layout of a store. A change needs a migration, and a new fixture beside tests/fixtures/store_v1."""
+
+REVISION = 1
+"""The numerics as a whole. A correction to one part raises that part's own `revision` instead."""
+
+_MARK = b"simulate.store.format"
+_RETIRES = b"simulate.store.retires"
+ROWS = "rows."
+INDEX = pa.schema(
+    [
+        ("key", pa.string()),
+        ("replicate", pa.int64()),
+        ("revision", pa.int64()),
+        ("error", pa.string()),
+        ("fit_seconds", pa.float64()),
+        ("seconds", pa.float64()),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Record:
+    """The rows under one (key, replicate), or the traceback that took their place."""
+
+    key: str
+    replicate: int
+    table: str
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    error: str | None = None
+    fit_seconds: float = 0.0
+    seconds: float = 0.0
+    origin: str = ""
+    warnings: str = ""
+    """What the task warned of, as a JSON mapping from each message to its count."""
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """The records under some keys, part by part from oldest to newest, and notes on files that were skipped."""
+
+    parts: list[pa.Table]
+    skipped: list[str]
+    names: Sequence[str] = ()
+    """The names of all the store's parts."""
+
+    def records(self, keys: Collection[str]) -> dict[tuple[str, int], Record]:
+        """Those of the present revision under some keys; a success outranks a failure."""
+        found: dict[tuple[str, int], Record] = {}
+        chosen = pc.field("key").isin(pa.array(list(keys), pa.string())) & (pc.field("revision") == REVISION)
+        for row in (row for part in self.parts for row in part.filter(chosen).to_pylist()):
+            column = next((name for name in row if name.startswith(ROWS) and row[name]), ROWS)
+            times = {name: row[name] for name in ("error", "fit_seconds", "seconds")}
+            record = Record(row["key"], row["replicate"], column.removeprefix(ROWS), row.get(column, []), **times)
+            if not record.error or (record.key, record.replicate) not in found:
+                found[record.key, record.replicate] = record
+        return found
+
+    @property
+    def index(self) -> pa.Table:
+        return pa.concat_tables([INDEX.empty_table(), *(part.select(INDEX.names) for part in self.parts)])
+
+    @property
+    def done(self) -> dict[str, Ints]:
+        """The replicates of each key that succeeded under the present revision."""
+        good = self.index.filter(pc.field("error").is_null() & (pc.field("revision") == REVISION))
+        grouped = good.group_by("key", use_threads=False).aggregate([("replicate", "list")])
+        pairs = zip(grouped["key"].to_pylist(), grouped["replicate_list"].to_pylist(), strict=True)
+        return {key: np.array(replicates) for key, replicates in pairs}
+
+
+class _Stamp(NamedTuple):
+    """What tells one state of a file from another. Stamps sort from oldest to newest."""
+
+    modified: int
+    name: str
+    size: int
+
+
+class _Part(NamedTuple):
+    records: pa.Table
+    retirement: dict[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Store:
+    folder: Path
+    _files: dict[_Stamp, _Part | None] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return Store, (self.folder,)  # a worker is not sent what was read
+
+    def create(self) -> None:
+        require_writable(self.folder)
+        if not (self.folder / "format.json").exists():
+            write(self.folder / "format.json", json.dumps({"format": FORMAT}) + "\n")
+
+    def append(self, records: Sequence[Record]) -> None:
+        """Write one part: a row per record, with its rows nested in the column of their table."""
+        columns = {name: [getattr(r, name) for r in records] for name in INDEX.names if name != "revision"}
+        part = pa.table(columns | {"revision": [REVISION] * len(records)}, INDEX)
+        for name in ("origin", "warnings"):
+            part = part.append_column(name, pa.array([getattr(record, name) for record in records], pa.string()))
+        for name in sorted({record.table for record in records if record.rows}):
+            rows = [record.rows if record.table == name else [] for record in records]
+            part = part.append_column(ROWS + name, _nested(rows))
+        self._write(part, {})
+
+    def retire(self, origin: str, parts: Sequence[str]) -> None:
+        """Hide the records in some parts whose origin starts with this one. The parts stay as they are."""
+        self._write(INDEX.empty_table(), {_RETIRES: json.dumps({"origin": origin, "parts": list(parts)})})
+
+    def _write(self, part: pa.Table, notes: dict[bytes, str]) -> None:
+        part = part.replace_schema_metadata({_MARK: str(FORMAT), **notes})
+        with replacing(self.folder / f"part-{uuid.uuid4().hex}.parquet") as file:
+            pq.write_table(part, file, compression="zstd", write_page_checksum=True)
+
+    def read(self, keys: Collection[str]) -> Contents:
+        """The records under some keys. No file is opened again unless it has changed."""
+        listing = {path: path.lstat() for path in self.folder.glob("*") if not path.name.startswith(".")}
+        stamps = sorted(_Stamp(status.st_mtime_ns, path.name, status.st_size) for path, status in listing.items())
+        parts: dict[str, pa.Table] = {}
+        skipped, retirements = [], []
+        wanted = pa.array(list(keys), pa.string())
+        for stamp in stamps:
+            try:
+                part = self._opened(stamp)
+            except InputError:
+                raise
+            except (OSError, ValueError, KeyError, TypeError, pa.ArrowException):
+                skipped.append(
+                    f"{self.folder / stamp.name} is damaged or is not a part of a store. It was skipped and can be "
+                    "deleted; a run recomputes any rows that it held."
+                )
+                continue
+            if part is not None:
+                parts[stamp.name] = part.records.filter(pc.is_in(part.records["key"], wanted))
+                retirements += [part.retirement] if part.retirement else []
+        for retirement in retirements:
+            for name in set(retirement["parts"]) & set(parts):
+                if "origin" in parts[name].column_names:
+                    parts[name] = parts[name].filter(~pc.starts_with(pc.field("origin"), retirement["origin"]))
+        return Contents([part for part in parts.values() if len(part)], skipped, list(parts))
+
+    def _opened(self, stamp: _Stamp) -> _Part | None:
+        """A part is read whole, so that damage shows now and its rows count as missing. `format.json` gives None."""
+        if stamp in self._files:
+            return self._files[stamp]
+        path, part = self.folder / stamp.name, None
+        if stamp.name == "format.json":
+            self._refuse_newer(int(json.loads(path.read_bytes())["format"]))
+        else:
+            with pq.ParquetFile(path, page_checksum_verification=True) as file:
+                notes = file.schema_arrow.metadata or {}
+                self._refuse_newer(int(notes[_MARK]))
+                records = file.read(use_threads=False).replace_schema_metadata()
+            records.select(INDEX.names).cast(INDEX)
+            part = _Part(records, json.loads(notes.get(_RETIRES, "null")))
+        self._files[stamp] = part
+        return part
+
+    def _refuse_newer(self, version: int) -> None:
+        if version > FORMAT:
+            raise InputError(
+                f"output_dir: {self.folder} has store format {version}, and this version reads up to {FORMAT}. "
+                "Nothing was changed. Upgrade the package, or choose another output_dir"
+            )
+
+
+def _nested(rows: list[list[dict[str, Any]]]) -> pa.Array:
+    """Lists of rows as a column. A field that mixes text, flags and numbers is kept as text."""
+    try:
+        return pa.array(rows)
+    except (pa.ArrowException, OverflowError):
+        kinds: dict[str, set[type]] = {}
+        for name, value in (pair for group in rows for row in group for pair in row.items() if pair[1] is not None):
+            is_exact = type(value) is int and abs(value) < 2**53
+            kinds.setdefault(name, set()).add(float if is_exact or isinstance(value, float) else type(value))
+        mixed = {name for name, found in kinds.items() if len(found) > 1 or int in found}
+        return pa.array(
+            [
+                [{k: str(v) if k in mixed and v is not None else v for k, v in row.items()} for row in group]
+                for group in rows
+            ]
+        )

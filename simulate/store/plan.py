@@ -1,0 +1,113 @@
+"""From cases to keyed requests, and from what the store lacks to tasks."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from simulate.core.arrays import Ints
+from simulate.core.errors import require
+from simulate.design.case import Case
+from simulate.design.guards import Limits, check_case
+from simulate.design.measurement import Job
+from simulate.design.work import Request, Task
+from simulate.store.keys import Keys
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Part `index` of `count`, counting from 0."""
+
+    index: int = 0
+    count: int = 1
+
+    @classmethod
+    def parse(cls, text: object) -> "Shard | None":
+        if text is None:
+            return None
+        match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", str(text))
+        require(match and int(match[1]) < int(match[2]), "shard", "I/K with I from 0 to K−1, such as 0/4", text)
+        return cls(*map(int, str(text).split("/")))
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """All that a study needs. Rows that two cases share are requested twice, and computed once."""
+
+    requests: Sequence[Request]
+    identities: Keys
+
+    @classmethod
+    def of(cls, cases: Sequence[Case], limits: Limits, keys: Keys) -> "Plan":
+        requests: list[Request] = []
+        for case in cases:
+            keys.ingredients(case)  # before the check runs any of the case's code
+            check_case(case, limits)
+            requests += keys.fits(case)
+        return cls(requests, keys)
+
+    def with_jobs(self, jobs: Iterable[tuple[Job, Case | None]], seed: int) -> "Plan":
+        """Each job belongs to a case and takes its seed, or belongs to none and takes `seed`."""
+        added = [self.identities.job(job, owner, owner.seed if owner else seed) for job, owner in jobs]
+        return replace(self, requests=[*self.requests, *added])
+
+    @property
+    def sources(self) -> dict[str, str]:
+        """The hash of each file of users' code that the keys depend on."""
+        return self.identities.sources
+
+    @cached_property
+    def _groups(self) -> list[list[Request]]:
+        """The distinct requests of each fit and job, in an order that depends on the config alone."""
+        groups: dict[str, dict[str, Request]] = {}
+        for request in self.requests:
+            group = groups.setdefault(request.work.key, {})
+            if request.key not in group or group[request.key].replicates < request.replicates:
+                group[request.key] = request
+        return [list(groups[key].values()) for key in sorted(groups)]
+
+    @property
+    def keys(self) -> set[str]:
+        return {request.key for request in self.requests}
+
+    @property
+    def size(self) -> int:
+        """The number of tasks."""
+        return sum(max(request.replicates for request in group) for group in self._groups)
+
+    def tasks(self, done: Mapping[str, Ints], shard: Shard | None = None) -> Iterator[Task]:
+        """The tasks with a key that is not done. A shard's share depends on the config alone."""
+        shard = shard or Shard()
+        dealt = 0
+        for group in self._groups:
+            work = group[0].work
+            replicates = np.arange(max(request.replicates for request in group))
+            share = replicates[(dealt + replicates) % shard.count == shard.index]
+            dealt += len(replicates)
+            lacks = np.array([(share < r.replicates) & ~np.isin(share, done.get(r.key, ())) for r in group])
+            if not lacks.any():
+                continue
+            patterns, pattern = np.unique(lacks, axis=1, return_inverse=True)
+            for k, lacking in enumerate(patterns.T):
+                if lacking.any():
+                    needed = tuple(request for request, lack in zip(group, lacking, strict=True) if lack)
+                    seconds = work.seconds(needed)
+                    yield from (Task(work, r, needed, seconds) for r in share[pattern.ravel() == k].tolist())
+
+
+def batched(tasks: Sequence[Task], workers: int) -> list[list[Task]]:
+    """Longest first, in batches of about a second: little to lose in a crash, and at most 2,000 files or so."""
+    total = sum(task.seconds for task in tasks)
+    target = max(min(1.0, total / (4 * workers)), total / 2000)
+    batches: list[list[Task]] = []
+    filled = math.inf
+    for task in sorted(tasks, key=lambda task: -task.seconds):
+        if filled >= target:
+            batches.append([])
+            filled = 0.0
+        batches[-1].append(task)
+        filled += task.seconds
+    return batches
