@@ -17,6 +17,7 @@ seed: 0
 sweep:
   n: [64, 128, 256, 512, 1024, 2048, 4096]
   large_n: []
+  far_n: null # as far as the budget allows
   alpha: [0.5]
   rounds: []
   stop: []

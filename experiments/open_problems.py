@@ -9,7 +9,7 @@ import pandas as pd
 from simulate.distributions import Tsybakov
 from simulate.report import style
 from simulate.report.content import Evidence, Finding, Item, Plot, Table
-from simulate.report.wording import listed
+from simulate.report.wording import listed, stated
 from simulate.theory.coverage import Claim
 
 
@@ -18,7 +18,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     uncovered = overall[[found.claim is not Claim.CONSISTENT for found in evidence.coverage(overall)]]
     rows: list[Any] = list(uncovered.itertuples())
     if rows:
-        verdicts = [f"{row.case} with {row.schedule} is {row.verdict} (basis {row.basis})" for row in rows]
+        verdicts = [f"{row.case} with {row.schedule} is {stated(row)}" for row in rows]
         yield Finding(f"Where no theorem covers the last round, {listed(verdicts)}.")
     if any(row.loss == "logistic" for row in rows):
         yield Finding(

@@ -1,9 +1,11 @@
 """The theorem on many distributions, and what happens when one of its hypotheses fails."""
 
 from collections.abc import Iterator
+from typing import Any
 
+from simulate.formats.numerals import bracket_in_words
 from simulate.report.content import Evidence, Finding, Item
-from simulate.report.wording import curve_names, listed
+from simulate.report.wording import curve_names, listed, stated
 from simulate.theory.coverage import Claim, is_dense
 
 
@@ -11,20 +13,18 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     overall, results = evidence.overall, evidence.results
     covered = overall[[found.claim is Claim.CONSISTENT for found in evidence.coverage(overall)]]
     if len(covered):
-        others = covered[covered["verdict"] != "converging"]
-        rest = [
-            f"{name} is {verdict}"
-            for name, verdict in zip(curve_names(covered), covered["verdict"], strict=True)
-            if verdict != "converging"
-        ]
+        rows: list[Any] = list(covered.itertuples())
+        named = zip(curve_names(covered), rows, strict=True)
+        rest = [f"{name} is {stated(row)}" for name, row in named if row.verdict != "converging"]
+        bounds = covered.loc[covered["verdict"] == "converging", "floor_high"]
+        bound = f", each with a limit of {bracket_in_words(0, bounds.max())}" if len(bounds) else ""
         yield Finding(
             f"Of the {len(covered)} curves that the theorem covers, on {covered['distribution'].nunique()} "
-            "distributions, "
-            f"{len(covered) - len(others)} are converging. {listed(rest)}{'.' if rest else ''}".strip()
+            f"distributions, {len(bounds)} are converging{bound}. {listed(rest)}{'.' if rest else ''}".strip()
         )
     for case in evidence.cases:
         group, learner = results[results["case"] == case.label], case.parts.learner
-        verdicts = listed(overall.loc[overall["case"] == case.label, "verdict"].unique().tolist()) or "not judged"
+        verdicts = listed([stated(row) for row in overall[overall["case"] == case.label].itertuples()]) or "not judged"
         if learner and is_dense(case.parts) is False:
             yield Finding(
                 f"In {case.label} the base class is not dense: no fit has an excess φ-risk below "

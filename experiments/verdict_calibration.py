@@ -1,19 +1,19 @@
 """The verdict rule's confusion tables."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from simulate.experiments.measures.calibration import REPLICATES, VERDICTS
+from simulate.experiments.real_cases import TRUTHS, on_real_cases, real_cases
 
-from simulate.analysis.tables import LABELS, verdicts
+from simulate.analysis.tables import LABELS
+from simulate.analysis.verdicts import verdicts
 from simulate.report import style
 from simulate.report.content import Evidence, Finding, Item, Plot, Table
 
 COUNTS = ["trials", *VERDICTS, "rate_covered", "floor_missed"]
-TRUTHS = {True: "reaches R*", False: "stays above R*"}
 CONTROLS = {
     **{("triangle", f"t = n^{power}"): True for power in (0.75, 0.5, 0.25)},  # Bartlett and Traskin
     **{("triangle", f"t = {t}"): False for t in (3, 100, 1000)},  # seen at n = 1e9
@@ -91,7 +91,7 @@ def controls(evidence: Evidence) -> pd.DataFrame:
     """The overall verdicts on the controls, in separate blocks of replicates, beside what is known of each."""
     results = evidence.results[evidence.results["case"].isin([case for case, _ in CONTROLS])]
     blocks = [block for _, block in results.groupby(results["replicate"] // REPLICATES)]
-    judged = pd.concat([verdicts(block, block.iloc[:0], LABELS, evidence.losses, evidence.limits) for block in blocks])
+    judged = pd.concat([verdicts(block, block.iloc[:0], LABELS, evidence.grounds) for block in blocks])
     judged = judged[judged["metric"] == "overall"]
     counts = pd.get_dummies(judged["verdict"]).reindex(columns=list(VERDICTS), fill_value=0)
     table = counts.groupby([judged["case"], judged["schedule"]], sort=False).sum().reset_index()
@@ -102,32 +102,6 @@ def controls(evidence: Evidence) -> pd.DataFrame:
     return table.assign(truth=reaches.map(TRUTHS).fillna("unknown"), wrong=wrong)[
         ["case", "schedule", "truth", *VERDICTS, "wrong"]
     ]
-
-
-def real_cases(evidence: Evidence) -> pd.DataFrame:
-    """Each case of known limit with its verdict, and whether that is right, wrong or undecided."""
-    known = pd.read_csv(Path(__file__).parent / "measures" / "truths.csv")
-    rows = known.merge(evidence.overall.drop_duplicates("case", keep=False), on="case")
-    is_right = (rows["verdict"] == "converging") == rows["reaches"]
-    outcome = np.select([rows["verdict"] == "inconclusive", is_right], ["undecided", "right"], "wrong")
-    rows = rows.assign(truth=rows["reaches"].map(TRUTHS), outcome=outcome, computed=rows["limit"].notna())
-    return rows[["case", "half", "truth", "because", "n_max", "verdict", "basis", "computed", "outcome"]]
-
-
-def _on_real_cases(rows: pd.DataFrame) -> Iterator[Item]:
-    outcomes = pd.get_dummies(rows["outcome"]).reindex(columns=["right", "wrong", "undecided"], fill_value=0)
-    counts = outcomes.groupby(
-        [rows["half"], rows["computed"].map({True: "computed", False: "none"}).rename("limit")]
-    ).sum()
-    for half, total in counts.groupby("half").sum().iterrows():
-        yield Finding(
-            f"Of the {total.sum()} real cases in the {half} half, {total['right']} are decided and right, "
-            f"{total['wrong']} wrong and {total['undecided']} undecided."
-        )
-    yield Table("real", "Real cases", counts.reset_index(), "Limits were tuned on one half of the cases.")
-    yield Table(
-        "real_cases", "Each real case", rows, "The truth is about the limit, which no finite range of n can show."
-    )
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:
@@ -159,7 +133,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     )
     yield _operating_curve(rows)
     if len(rows := real_cases(evidence)):
-        yield from _on_real_cases(rows)
+        yield from on_real_cases(rows)
     if evidence.results["case"].isin([case for case, _ in CONTROLS]).any():
         real = controls(evidence)
         worst = real.iloc[real["wrong"].argmax()]

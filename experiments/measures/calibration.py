@@ -66,7 +66,7 @@ class SyntheticVerdicts(Job):
     trials: int = 50
     replicates: int = 8
     table = "synthetic"
-    revision = 1  # of the rule that it counts the verdicts of
+    revision = 2  # of the rule that it counts the verdicts of
 
     def __post_init__(self) -> None:
         require(1 <= self.trials <= 10**5, "trials", "between 1 and 100,000", self.trials)

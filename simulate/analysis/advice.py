@@ -1,24 +1,23 @@
-"""What to run next for a case that is not decided. It depends on the data and on static costs, never on a clock."""
+"""What to run next for a case that is not decided. The choice depends on the data, and never on a clock."""
 
 import math
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
-from simulate.analysis.rule import MIN_REPLICATES, MIN_SIZES, MIN_SPAN, Need, Verdict
-from simulate.analysis.tables import judge_curve
+from simulate.analysis.reading import Need
 from simulate.core.errors import InputError
 from simulate.design.case import Case
 from simulate.design.guards import Limits, check_case
-from simulate.design.sweep import Schedule, Sweep
+from simulate.design.sweep import MIN_REPLICATES, MIN_SIZES, MIN_SPAN, Schedule, Sweep
 from simulate.design.work import Fit, Request
 from simulate.execute import machine
-from simulate.limits.choice import MAX_EFFORT, instruments, limit_jobs
-from simulate.limits.clouds import PopulationFit
+from simulate.limits.choice import MAX_EFFORT, far_jobs, instruments, limit_jobs
+from simulate.limits.far import BUDGET, RATIO, SECONDS, FarSamples
 from simulate.samples.counts import counts_of
 from simulate.samples.points import Points
 from simulate.store.collect import Collected
@@ -26,19 +25,13 @@ from simulate.store.collect import Collected
 MAX_REPLICATES = 2**14
 
 
-class Cost(NamedTuple):
-    """CPU seconds for a case's fits to samples, and for its limits. Their static estimates err by different factors."""
-
-    fits: float
-    limits: float
-
-
 @dataclass(frozen=True, eq=False)
 class Step:
-    """A case, and the same case with a larger sweep."""
+    """A case, and the same case with a larger sweep. `has_limits` is false where references are turned off."""
 
     before: Case
     after: Case
+    has_limits: bool = True
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -48,30 +41,49 @@ class Step:
     @property
     def seconds(self) -> float:
         """A static estimate of the CPU time that it adds."""
-        return sum(self._added)
+        return sum(self._added.values())
 
     def expected(self, collected: Collected) -> float:
-        """That estimate, corrected by how far off the estimates have been for the case's work so far."""
-        label = self.before.label
-        spent = Cost(collected.spent.get((label, Fit), 0.0), collected.spent.get((label, PopulationFit), 0.0))
-        kinds = zip(self._added, spent, _whole(self.before), strict=True)
-        return sum(added * (measured / static if static else 1.0) for added, measured, static in kinds)
+        """That estimate, corrected by how far off the estimates have been for each kind of the case's work so far."""
+        label, whole = self.before.label, self._work(self.before)
+        total = 0.0
+        for kind, added in self._added.items():
+            spent, static = collected.spent.get((label, kind), 0.0), sum(whole.get(kind, {}).values())
+            if kind is FarSamples and self.after.sweep.far_n is None:  # a ladder spends a share of its budget
+                total += 0.6 * max(SECONDS, collected.spent.get((label, Fit), 0.0)) * 4**self.after.sweep.effort
+            else:
+                total += added * spent / static if spent and static else added
+        return total
+
+    def _work(self, case: Case) -> dict[type, dict[object, float]]:
+        """The static cost of each piece of a case's work, by its kind."""
+        fits: dict[object, float] = {}
+        for fit, requests in _tasks(case):
+            each, rounds = fit.seconds(requests), max(request.t or 0 for request in requests)
+            fits |= {(fit.sample.n, rounds, replicate): each for replicate in range(case.sweep.replicates)}
+        work: dict[type, dict[object, float]] = {Fit: fits}
+        for job in limit_jobs(case, Limits()) if self.has_limits else ():
+            sizes = tuple(getattr(job, name, None) for name in ("size", "stops", "schedule", "first", "effort"))
+            work.setdefault(type(job), {})[sizes] = job.replicates * job.seconds()
+        return work
 
     @cached_property
-    def _added(self) -> Cost:
-        done = _fits(self.before)
-        fits = sum(
-            seconds * (self.after.sweep.replicates - self.before.sweep.replicates * (done.get(n) == seconds))
-            for n, seconds in _fits(self.after).items()
-        )
-        known = {(job.size, job.stops) for job in _clouds(self.before)}
-        jobs = [job for job in _clouds(self.after) if (job.size, job.stops) not in known]
-        return Cost(fits, sum(job.replicates * job.seconds() for job in jobs))
+    def _added(self) -> dict[type, float]:
+        done = self._work(self.before)
+        added = {
+            kind: sum(seconds for piece, seconds in pieces.items() if piece not in done.get(kind, {}))
+            for kind, pieces in self._work(self.after).items()
+        }
+        return {kind: seconds for kind, seconds in added.items() if seconds}
 
     @property
     def summary(self) -> str:
         sweep = self.after.sweep
-        words = {"replicates": f"{sweep.replicates} replicates", "effort": "a larger cloud for its limit"}
+        words = {
+            "replicates": f"{sweep.replicates} replicates",
+            "effort": "farther samples and a sharper limit",
+            "far_n": f"far samples up to n = {max(sweep.far_n or [0]):,}",
+        }
         sizes = f"n up to {max(point.n for point in self.after.points):,}"
         return " and ".join(dict.fromkeys(words.get(name, sizes) for name in self.changes))
 
@@ -105,74 +117,54 @@ def _tasks(case: Case) -> Iterator[tuple[Fit, list[Request]]]:
         )
 
 
-def _fits(case: Case) -> dict[int, float]:
-    return {fit.sample.n: fit.seconds(requests) for fit, requests in _tasks(case)}
-
-
-def _clouds(case: Case) -> list[PopulationFit]:
-    return [job for job in limit_jobs(case) if isinstance(job, PopulationFit)]
-
-
-def _cloud_size(case: Case, schedule: Schedule) -> int:
-    clouds = instruments(case)[schedule].clouds
-    return clouds.fine.size if clouds else 0
-
-
-def _whole(case: Case) -> Cost:
-    jobs = sum(job.replicates * job.seconds() for job in _clouds(case))
-    return Cost(case.sweep.replicates * sum(_fits(case).values()), jobs)
-
-
-def next_step(case: Case, needs: Mapping[str, Need], results: pd.DataFrame, limits: Limits) -> Step | None:
+def next_step(
+    case: Case, needs: Mapping[str, Need], collected: Collected, limits: Limits, has_limits: bool
+) -> Step | None:
     """The cheapest step that can meet the needs of some of the case's schedules, given by label."""
-    schedules = [s for s in case.schedules if needs.get(s.label, Need.REPAIR) is not Need.REPAIR]
-    steps = [step for s in schedules if (step := _step(case, s, needs[s.label], results, limits))]
+    far = collected.tables.get("far", pd.DataFrame(columns=["case", "schedule", "ended"]))
+    halted = far[(far["case"] == case.label) & ~far["ended"].isin([BUDGET, ""])]
+    steps = []
+    for schedule in case.schedules:
+        if needs.get(schedule.label, Need.REPAIR) is not Need.REPAIR:
+            can_climb = has_limits and schedule.label not in set(halted["schedule"])
+            sweeps = _sweeps(case, schedule, needs[schedule.label], limits, has_limits, can_climb)
+            afters = (replace(case, sweep=sweep) for sweep in sweeps)
+            if after := next((after for after in afters if _is_larger(after, case) and _can_run(after, limits)), None):
+                steps.append(Step(case, after, has_limits))
     return min(steps, key=lambda step: step.seconds, default=None)
 
 
-def _step(case: Case, schedule: Schedule, need: Need, results: pd.DataFrame, limits: Limits) -> Step | None:
+def _sweeps(
+    case: Case, schedule: Schedule, need: Need, limits: Limits, has_limits: bool, can_climb: bool
+) -> Iterator[Sweep]:
+    """Larger sweeps, the most promising first. Far samples come before whole new sizes, which cost far more."""
     sweep = case.sweep
-    sizes = [point.n for point in case.points if point.schedule == schedule]
-
-    def step(grown: Sweep) -> Step | None:
-        after = replace(case, sweep=grown)
-        adds = len(after.points) > len(case.points) or (grown.replicates, grown.effort) != (
-            sweep.replicates,
-            sweep.effort,
-        )
-        return Step(case, after) if adds and _can_run(after, limits) else None
-
-    def replicated(factor: int) -> Step | None:
-        count = factor * sweep.replicates
-        return step(replace(sweep, replicates=count)) if count <= MAX_REPLICATES else None
-
+    sizes = [point.n for point in case.curve(schedule)]
     if need is Need.MINIMUM:
         lacking = max(MIN_SIZES - len(sizes), math.ceil(math.log2(MIN_SPAN * sizes[0] / sizes[-1])), 0)
-        return step(
-            replace(_extended(case, schedule, lacking, 2), replicates=max(sweep.replicates, 2 * MIN_REPLICATES))
-        )
-    if need is Need.LIMIT:
-        for effort in range(sweep.effort + 1, MAX_EFFORT + 1):
-            found = step(replace(sweep, effort=effort))
-            if found and _cloud_size(found.after, schedule) > _cloud_size(case, schedule):
-                return found
-        need = Need.EITHER  # the limit is as sharp as it will get, so the curve must decide
-    larger = step(_extended(case, schedule, 2, 4) if _takes_counts(case, schedule) else _extended(case, schedule, 1, 2))
-    if need is Need.REPLICATES or (larger is None and need is Need.EITHER):
-        return replicated(2)
-    curve = results[results["schedule"] == schedule.label]
-    for factor in (2, 4) if need is Need.EITHER and larger else ():
-        more = replicated(factor)
-        if more and larger and more.seconds < larger.seconds and _would_decide(curve, factor, case):
-            return more
-    return larger
+        yield replace(_extended(case, schedule, lacking, 2), replicates=max(sweep.replicates, 2 * MIN_REPLICATES))
+        return
+    if sweep.effort < MAX_EFFORT and has_limits:
+        harder = replace(case, sweep=replace(sweep, effort=sweep.effort + 1))
+        has_ladder = sweep.far_n is None and any(job.schedule == schedule for job in far_jobs(harder, limits))
+        if (can_climb and has_ladder) or (need is Need.LIMIT and instruments(case)[schedule].jobs):
+            yield harder.sweep
+    if can_climb and sweep.far_n:
+        yield replace(sweep, far_n=(*sweep.far_n, RATIO * max(*sweep.far_n, sizes[-1])))
+    more = replace(sweep, replicates=min(2 * sweep.replicates, max(MAX_REPLICATES, sweep.replicates)))
+    if need is Need.REPLICATES:
+        yield more
+    if not has_limits or sweep.far_n == () or can_climb:
+        yield _extended(case, schedule, 2, 4) if _takes_counts(case, schedule) else _extended(case, schedule, 1, 2)
+    if need is Need.EITHER:
+        yield more
 
 
-def _would_decide(curve: pd.DataFrame, factor: int, case: Case) -> bool:
-    """Whether the same means would decide, with the errors of `factor` times the replicates."""
-    count = curve["replicate"].max() + 1
-    copies = pd.concat([curve.assign(replicate=curve["replicate"] + k * count) for k in range(factor)])
-    return judge_curve(copies, case.parts.loss, looks=case.looks + 1)["overall"].verdict != Verdict.INCONCLUSIVE
+def _is_larger(after: Case, before: Case) -> bool:
+    changed = any(
+        getattr(after.sweep, name) != getattr(before.sweep, name) for name in ("replicates", "effort", "far_n")
+    )
+    return changed or len(after.points) > len(before.points)
 
 
 def _takes_counts(case: Case, schedule: Schedule) -> bool:

@@ -4,14 +4,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import stdtrit
 
 from simulate.core.arrays import Bools, Floats, floats
+from simulate.design.sweep import MIN_REPLICATES
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """excess[replicate, size], where `present` marks the entries that exist. Every mean must be positive."""
+    """excess[replicate, size], where `present` marks the entries that exist. Logarithms need positive means."""
 
     n: Floats
     excess: Floats
@@ -19,6 +21,11 @@ class Curve:
 
     def last(self, sizes: int) -> "Curve":
         return Curve(self.n[-sizes:], self.excess[:, -sizes:], self.present[:, -sizes:])
+
+    def extended(self, further: "Curve") -> "Curve":
+        """With larger sizes, whose replicates are independent of these."""
+        excess, present = block_diag(self.excess, further.excess), block_diag(self.present, further.present)
+        return Curve(np.r_[self.n, further.n], excess, present.astype(bool))
 
     @cached_property
     def counts(self) -> Floats:
@@ -43,7 +50,8 @@ class Curve:
         return floats(np.sqrt(((self.contributions @ contrasts) ** 2).sum(axis=0)))
 
     def quantile(self, level: float) -> float:
-        return float(stdtrit(self.counts.min() - 1, level))
+        """Far samples have few replicates, but their variances are pooled with their neighbours'."""
+        return float(stdtrit(max(self.counts.min(), MIN_REPLICATES) - 1, level))
 
     def rate(self, tail: float = 0.025) -> tuple[float, float, float]:
         """Minus the slope of log(mean) on log n, and an interval that misses with probability `tail` on each side."""

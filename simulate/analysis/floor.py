@@ -66,12 +66,12 @@ def is_power_law(curve: Curve) -> bool:
     logs = np.log(curve.means)
     if np.abs(logs - design @ np.linalg.lstsq(design, logs, rcond=None)[0]).max() <= STRAIGHT:
         return True
-    whiten = np.linalg.inv(np.linalg.cholesky(_covariance(curve)))
+    whiten = np.linalg.inv(np.linalg.cholesky(covariance(curve)))
     residual = whiten @ (logs - design @ np.linalg.lstsq(whiten @ design, whiten @ logs, rcond=None)[0])
     return bool(residual @ residual <= chdtri(len(curve.n) - 2, LACK_OF_FIT))
 
 
-def _covariance(curve: Curve) -> Floats:
+def covariance(curve: Curve) -> Floats:
     """A smooth estimate of the covariance of the log means, whose own noise costs little power.
 
     Variances are pooled over neighbouring sizes. The correlation is a part common to all sizes plus one
@@ -90,7 +90,7 @@ def _covariance(curve: Curve) -> Floats:
 def _profile(curve: Curve) -> FloorProfile:
     x, y, share = np.log(curve.n[-1] / curve.n), np.log(curve.means), SHARES[:, None]
     # Generalised least squares: `whiten` takes out the level and leaves errors that are independent.
-    root = np.linalg.inv(np.linalg.cholesky(_covariance(curve)))
+    root = np.linalg.inv(np.linalg.cholesky(covariance(curve)))
     level = root.sum(axis=1) @ root / (root.sum(axis=1) ** 2).sum()
     whiten = (root - np.outer(root.sum(axis=1), level)).T
 

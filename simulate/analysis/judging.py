@@ -1,16 +1,21 @@
 """From a study's stored tables to its verdicts."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
-from simulate.analysis.limit import CurveLimits, limit_of
-from simulate.analysis.tables import LABELS, METRICS, TRAINING, verdicts
+from simulate.analysis.limit import Limit, limit_of
+from simulate.analysis.tables import LABELS, METRICS, TRAINING, excess_columns
+from simulate.analysis.verdicts import CurveGrounds, Grounds, verdicts
+from simulate.core.seeds import globals_kept, seed_globals
 from simulate.design.case import Case
-from simulate.limits.choice import instruments
+from simulate.limits.choice import Capacity, instruments
 from simulate.store.collect import Collected
-from simulate.theory.coverage import is_dense, reaches_optimum
 
+BOUNDED = 1.3
+"""A model that grows by less than this, with four times the sample, is of bounded size."""
 _VALUES = [*METRICS, *(f"{metric}_se" for metric in METRICS), "evaluator", "phi_reliable", *TRAINING]
 
 
@@ -19,24 +24,63 @@ def labels_of(cases: Sequence[Case]) -> list[str]:
     return [*LABELS, "search", *dict.fromkeys(key for case in cases for key in case.varied if key not in LABELS)]
 
 
-def judged(cases: Sequence[Case], collected: Collected) -> tuple[pd.DataFrame, pd.DataFrame, CurveLimits]:
-    """The results, their verdicts, and the limits that those drew on."""
+def judged(cases: Sequence[Case], collected: Collected) -> tuple[pd.DataFrame, pd.DataFrame, CurveGrounds]:
+    """The results, their verdicts, and all else that those drew on."""
     results = collected.tables.get("results", pd.DataFrame())
     first = [*labels_of(cases), "n", "t", "replicate", *_VALUES]
     results = results.reindex(columns=[*first, *(name for name in results if name not in first)])
     results = results.astype({"case": str, "schedule": str})  # an empty table would hold numbers
-    population = collected.tables.get("population", pd.DataFrame())
-    fits = dict(list(population.groupby("case"))) if len(population) else {}
-    limits, no_limit = {}, {}
+    named = {"results": results, "far": far_samples(collected)}
+    named |= {name: collected.tables.get(name, pd.DataFrame()) for name in ("population", "span")}
+    by_case = {name: dict(list(rows.groupby("case"))) if len(rows) else {} for name, rows in named.items()}
+    grounds: dict[tuple[str, str], Grounds] = {}
     for case in cases:
-        for schedule, used in instruments(case).items():
-            no_limit[case.label, schedule.label] = str(used.no_limit or "")
-            if used.clouds and case.label in fits:
-                dense, reaches = bool(is_dense(case.parts)), reaches_optimum(case.parts, schedule)
-                if limit := limit_of(fits[case.label], used.clouds, is_dense=dense, reaches_optimum=reaches):
-                    limits[case.label, schedule.label] = limit
-    losses = {case.label: case.parts.loss for case in cases}
-    looks = {case.label: case.looks for case in cases}
-    table = verdicts(results, collected.failed_rows, labels_of(cases), losses, limits, looks)
-    table["no_limit"] = [no_limit[curve] for curve in zip(table["case"], table["schedule"], strict=True)]
-    return results, table, limits
+        own = {name: groups.get(case.label, named[name].iloc[:0]) for name, groups in by_case.items()}
+        grounds |= dict(_grounds(case, own))
+    table = verdicts(results, collected.failed_rows, labels_of(cases), grounds)
+    why = {(c.label, s.label): str(used.no_limit or "") for c in cases for s, used in instruments(c).items()}
+    table["no_limit"] = [why[curve] for curve in zip(table["case"], table["schedule"], strict=True)]
+    return results, table, grounds
+
+
+def far_samples(collected: Collected) -> pd.DataFrame:
+    """The table `far`, without the rows that only say why a ladder has no rung."""
+    far = collected.tables.get("far", pd.DataFrame())
+    if "n" not in far:
+        return pd.DataFrame(columns=["case", "schedule", "n"])
+    return far[far["n"].notna()].astype({"n": int}).reset_index(drop=True)
+
+
+def _grounds(case: Case, tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[tuple[str, str], Grounds]]:
+    results = tables["results"]
+    constant = constant_excess(case) if results["n"].nunique() > 1 else math.nan
+    for schedule, used in instruments(case).items():
+        sweep, far = (rows[rows["schedule"] == schedule.label] for rows in (results, tables["far"]))
+        last = far if len(far) else sweep
+        farthest = last.loc[last["n"] == last["n"].max()].filter(excess_columns(last)).astype(float).mean()
+        limit = limit_of(used, tables["population"], tables["span"], {str(k): v for k, v in farthest.items()})
+        found = Grounds(
+            case.parts.loss, _seen_capacity(used.capacity, far), constant, limit or Limit(), far, case.looks
+        )
+        yield (case.label, schedule.label), found
+
+
+def _seen_capacity(declared: Capacity, far: pd.DataFrame) -> Capacity:
+    """Where the parts do not say, the size of the model at the farthest n does."""
+    if declared in (Capacity.FIXED, Capacity.GROWING):
+        return declared
+    growth = float(far.sort_values("n")["model_growth"].iloc[-1]) if "model_growth" in far and len(far) else math.nan
+    if growth > BOUNDED:
+        return Capacity.GROWING
+    return Capacity.FIXED if declared is Capacity.FIXED_PARAMETERS and growth <= BOUNDED else Capacity.UNKNOWN
+
+
+def constant_excess(case: Case) -> float:
+    """The excess risk of the better of the two constant rules. It only gauges a scale, so a sample will do."""
+    rng = np.random.default_rng(0)
+    P = case.parts.distribution.laws_at(max(point.n for point in case.points), rng)[1]
+    with globals_kept():
+        seed_globals(0)
+        X, mass = P.support or (P.rows(P.draw(min(2**15, max(2**22 // P.d, 256)), rng)), None)
+        stake = 2 * P.eta(X) - 1
+    return min(float(np.average(np.maximum(side * stake, 0), weights=mass)) for side in (1, -1))

@@ -1,162 +1,136 @@
-"""A curve's computed limit, and the verdict that follows from it. A computed limit outranks an extrapolated one."""
+"""What the fits at n = ∞ say of one curve, as brackets."""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from enum import Enum
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 import pandas as pd
 
-from simulate.analysis.rule import Basis, Judgement, Need, Verdict
-from simulate.core.arrays import floats
+from simulate.analysis.bracket import Basis, Bracket, unbounded
 from simulate.formats.numerals import with_error
+from simulate.limits.choice import Instruments, SpanRole
 from simulate.limits.clouds import COARSER, CloudFits, Stop
 
-STILL = 0.7
-"""A φ-risk that keeps this share of itself over eight times the rounds holds still."""
 GRAIN = 32
 """An excess within the mass of this many points of a cloud is beneath its resolution."""
 FINE = 2**13
 """A smaller cloud is too coarse to show that a fixed capacity leaves no floor."""
-NEAR = 0.25
-"""A sample is near the path at n = ∞ when they differ by this share of its mean."""
-
-
-class Standing(Enum):
-    FLOOR = "clearly positive"
-    ZERO = "not told from zero"
-    UNCLEAR = "neither"
+SHARP = 10
+"""The span rules out a floor when its upper end is this many times below the farthest mean."""
 
 
 @dataclass(frozen=True, eq=False)
 class Limit:
-    """The 0-1 excess at n = ∞ and its error, and both excesses along the path at n = ∞, indexed by the curve's n."""
+    """What was computed at n = ∞ for one curve.
 
-    value: float
-    error: float
-    standing: Standing
-    is_fixed: bool
-    path: pd.DataFrame
-    phi_value: float
-    phi_error: float
-    converged: bool
-    may_hide_a_floor: bool
-    """The capacity grows, in a class that is not known to be dense."""
-
-
-def limit_of(rows: pd.DataFrame, fits: CloudFits, *, is_dense: bool, reaches_optimum: bool) -> Limit | None:
-    """From a case's rows of the table `population`; None while some are missing.
-
-    `reaches_optimum` says that a growing capacity is known to reach R_φ*, so what the far stop leaves is no floor.
+    Attributes
+    ----------
+    value, error : the 0-1 excess; NaN where only a bound or a path is known.
+    brackets : by metric.
+    phi_value, phi_error : the excess φ-risk.
+    path, path_end : for a capacity that grows, both excesses with unlimited data after the rounds of each of the
+        curve's n, and the 0-1 excess after the most rounds that were run.
+    is_fixed, converged : whether the capacity is fixed, and whether a solver met its tolerance.
     """
 
-    def at(size: int, stop: Stop) -> pd.DataFrame:
-        return rows[(rows["cloud"] == size) & (rows["n"] == stop.n) & (rows["t"] == stop.t)]
-
-    fine = at(fits.fine.size, fits.last)
-    coarse = at(fits.coarse.size, fits.coarse.stops[0])
-    nearer = at(fits.fine.size, fits.earlier or fits.last)
-    if min(len(fine), len(coarse), len(nearer)) < fits.fine.replicates:
-        return None
-    value = float(fine["excess_risk"].mean())
-    by_cloud = float(coarse["excess_risk"].mean()) - value
-    by_chance = math.hypot(
-        *floats([rows["excess_risk"].sem() for rows in (fine, coarse)])
-    )  # the spread is counted below
-    # A value that falls with the cloud may have far to go. The fit's excess on its own cloud errs on the other side.
-    cloud_error = max(2 * (by_cloud - by_chance), -by_cloud - by_chance, abs(value - fine["on_cloud"].mean()))
-    rounds_error = abs(nearer["excess_risk"].mean() - value)
-    error = 1e-3 * value + float(fine["excess_risk"].std() + fine["excess_risk_se"].mean() + cloud_error + rounds_error)
-    is_fixed = fits.earlier is None
-    is_still = fine["excess_phi_risk"].mean() >= STILL * nearer["excess_phi_risk"].mean()
-    if value > max(2 * error, 1e-12) and is_still and fine["converged"].all() and (is_fixed or not reaches_optimum):
-        standing = Standing.FLOOR
-    elif is_fixed:  # only the grain of the cloud may be left, and it must shrink with the cloud
-        is_grain = value <= GRAIN / fits.fine.size and value <= (value + by_cloud) / math.sqrt(COARSER) + 1e-12
-        is_zero = (is_grain or value <= 2 / fits.fine.size) and (fits.fine.size >= FINE or fits.fine.cloud().is_exact)
-        standing = Standing.ZERO if is_zero else Standing.UNCLEAR
-    else:
-        standing = Standing.ZERO if reaches_optimum or value <= error + 1e-12 else Standing.UNCLEAR
-    error = max(error, value) if standing is Standing.ZERO else error  # the far stop may be far from the end
-    means = {n: at(fits.fine.size, stop)[["excess_risk", "excess_phi_risk"]].mean() for n, stop in fits.path.items()}
-    path = pd.DataFrame.from_dict(means, orient="index").reindex(columns=["excess_risk", "excess_phi_risk"])
-    phi = float(fine["excess_phi_risk"].mean())
-    phi_error = float(fine["excess_phi_risk"].std() + abs(coarse["excess_phi_risk"].mean() - phi))
-    return Limit(
-        value,
-        error,
-        standing,
-        is_fixed,
-        path,
-        phi,
-        phi_error,
-        bool(fine["converged"].all()),
-        not (is_fixed or is_dense),
-    )
-
-
-def with_limit(found: Judgement, limit: Limit, means: pd.DataFrame) -> Judgement:
-    """The overall verdict, given the curves' and the mean excesses by n."""
-    found = replace(found, limit=limit.value, limit_error=limit.error)
-    if found.verdict == Verdict.DIVERGING or found.needs == Need.REPAIR:
-        return found
-    height = with_error(limit.value, limit.error, digits=1)
-    if limit.standing is Standing.FLOOR:
-        reason = f"at n = ∞ the excess risk is {height}"
-        return _decided(found, Verdict.PLATEAU, reason, floor_high=limit.value + limit.error)
-    last = means["excess_risk"].iloc[-1]
-    if limit.standing is Standing.UNCLEAR or (limit.may_hide_a_floor and limit.value + limit.error > last > 0):
-        if found.needs == Need.MINIMUM or (
-            found.verdict == Verdict.PLATEAU and (limit.is_fixed or limit.value > last / 2)
-        ):
-            return found
-        return _open(found, f"the computed limit, {height}, is neither clearly positive nor zero", Need.LIMIT)
-    found = replace(found, held_back_by=_held_back_by(limit, means))
-    if (found.verdict, found.basis) == (Verdict.CONVERGING, Basis.CURVE) or found.needs == Need.MINIMUM:
-        return found
-    is_lower = limit.value + (limit.error if limit.is_fixed else 0) < last / 2
-    if limit.is_fixed and is_lower and last < means["excess_risk"].iloc[len(means) // 2] / 2:
-        reason = f"the mean falls, and at n = ∞ the excess risk is at most {limit.value + limit.error:.1g}"
-        return _decided(found, Verdict.CONVERGING, reason, floor_high=limit.value + limit.error)
-    if not limit.is_fixed and _follows(limit, means) and (is_lower or found.verdict != Verdict.CONVERGING):
-        if not is_lower:
-            return _open(found, "the sample follows the path at n = ∞, which must be taken further", Need.LIMIT)
-        reason = f"the sample follows the path at n = ∞, which goes on down to {limit.value:.1g} with more rounds"
-        return _decided(found, Verdict.CONVERGING, reason, floor_high=min(limit.value + limit.error, last))
-    if found.verdict == Verdict.PLATEAU:
-        return _open(found, f"the mean is flat, but the computed limit is {height}: it may be a pause", Need.SIZES)
-    return found
-
-
-def _decided(found: Judgement, verdict: Verdict, reason: str, floor_high: float) -> Judgement:
-    return replace(
-        found, verdict=verdict.value, reason=reason, basis=Basis.LIMIT.value, floor_high=floor_high, needs=""
-    )
-
-
-def _open(found: Judgement, reason: str, needs: Need) -> Judgement:
-    return replace(found, verdict=Verdict.INCONCLUSIVE.value, reason=reason, basis=Basis.LIMIT.value, needs=needs.value)
-
-
-def _follows(limit: Limit, means: pd.DataFrame) -> bool:
-    """Whether the sample has been seen to approach the path. The path alone proves nothing: it falls for any t."""
-    upper = means.iloc[-(len(means) // 2 + 1) :]
-    if not set(upper.index) <= set(limit.path.index):
-        return False
-    gaps = (upper[limit.path.columns] - limit.path.loc[upper.index]).abs()
-    is_near = (gaps.iloc[-1] <= NEAR * upper.iloc[-1][gaps.columns]).all()
-    return bool(is_near and gaps["excess_phi_risk"].iloc[-1] <= gaps["excess_phi_risk"].max() / 2)
-
-
-def _held_back_by(limit: Limit, means: pd.DataFrame) -> str:
-    """Whichever has the larger part in the last mean: what is left at n = ∞ after as many rounds, or the rest."""
-    last = means["excess_risk"].iloc[-1]
-    if limit.is_fixed or limit.path.empty or not last:
-        return ""
-    if means.index[-1] in limit.path.index:
-        return "rounds" if limit.path["excess_risk"].iloc[-1] >= last / 2 else "sample"
-    return "sample" if limit.value < last / 2 else ""
+    value: float = math.nan
+    error: float = math.nan
+    brackets: Mapping[str, Bracket] = field(default_factory=dict)
+    phi_value: float = math.nan
+    phi_error: float = math.nan
+    path: pd.DataFrame = field(default_factory=pd.DataFrame)
+    path_end: float = math.nan
+    is_fixed: bool = False
+    converged: bool = True
 
 
 CurveLimits = Mapping[tuple[str, str], Limit]
 """By case and schedule."""
+
+
+def limit_of(
+    used: Instruments, population: pd.DataFrame, span: pd.DataFrame, farthest: Mapping[str, float]
+) -> Limit | None:
+    """From a case's rows of the two tables, and the curve's farthest mean of each metric. None if nothing is known."""
+    limit = _from_clouds(population, used.clouds) if used.clouds and len(population) else None
+    if used.role is None or not (used.is_dense or len(span)):
+        return limit
+    limit = limit or Limit()
+    brackets = dict(limit.brackets)
+    if used.is_dense and used.role is not SpanRole.HINT:
+        why = "the best score in the span is the Bayes rule"
+        brackets["excess_risk"] = Bracket(0.0, 0.0, Basis.LIMIT, why, rules_out_half=True)
+        limit = replace(limit, value=0.0, error=0.0)
+    for row in span.to_dict("records") if used.span else ():
+        metric, low, value, high = (row[name] for name in ("metric", "low", "value", "high"))
+        if metric == "excess_phi_risk":
+            limit = replace(limit, phi_value=value, phi_error=high - value)
+        elif metric == "excess_risk" and used.is_dense:
+            continue
+        elif metric == "excess_risk" or used.role is SpanRole.BOTH_ENDS:
+            brackets[metric] = _from_span(used.role, low, value, high, farthest.get(metric, math.nan))
+        if metric == "excess_risk" and used.role is SpanRole.BOTH_ENDS:
+            limit = replace(limit, value=value, error=max(high - value, value - low))
+    return replace(limit, brackets=brackets)
+
+
+def _from_span(role: SpanRole, low: float, value: float, high: float, farthest: float) -> Bracket:
+    if low > 0 and role is SpanRole.BOTH_ENDS:
+        return Bracket(low, high, Basis.LIMIT, "that is what the best score in the span leaves")
+    is_zero = low == 0 and (high == 0 or SHARP * high < farthest)
+    if is_zero:
+        why = "the best score in the span leaves no more than that"
+        bracket = Bracket(0.0, high, Basis.LIMIT, why, rules_out_half=True)
+    else:
+        why = f"the best score in the span leaves {with_error(value, max(high - value, value - low), digits=1)}"
+        bracket = Bracket(0.0, high, Basis.LIMIT, why, suspected=max(value, high / SHARP))
+    return unbounded(Basis.LIMIT, why, bracket.suspected) if role is SpanRole.HINT else bracket
+
+
+def _from_clouds(rows: pd.DataFrame, fits: CloudFits) -> Limit | None:
+    def at(size: int, stop: Stop) -> pd.DataFrame:
+        return rows[(rows["cloud"] == size) & (rows["n"] == stop.n) & (rows["t"] == stop.t)]
+
+    fine, coarse = at(fits.fine.size, fits.last), at(fits.coarse.size, fits.coarse.stops[0])
+    if min(len(fine), len(coarse)) < fits.fine.replicates:
+        return None
+    value = float(fine["excess_risk"].mean())
+    if fits.earlier is not None:
+        columns = ["excess_risk", "excess_phi_risk"]
+        means = {n: at(fits.fine.size, stop)[columns].mean() for n, stop in fits.path.items()}
+        return Limit(path=pd.DataFrame.from_dict(means, orient="index").reindex(columns=columns), path_end=value)
+
+    by_cloud = float(coarse["excess_risk"].mean()) - value
+    by_chance = math.hypot(*(float(np.std(own["excess_risk"], ddof=1)) / math.sqrt(len(own)) for own in (fine, coarse)))
+    # A value that falls with the cloud may have far to go. The fit's excess on its own cloud errs on the other side.
+    cloud_error = max(2 * (by_cloud - by_chance), -by_cloud - by_chance, abs(value - fine["on_cloud"].mean()))
+    error = 1e-3 * value + float(fine["excess_risk"].std() + fine["excess_risk_se"].mean() + cloud_error)
+    converged = bool(fine["converged"].all())
+    # Only the grain of the cloud may be left of a limit of zero, and it must shrink with the cloud.
+    is_grain = value <= GRAIN / fits.fine.size and value <= (value + by_cloud) / math.sqrt(COARSER) + 1e-12
+    is_exact = fits.fine.cloud().is_exact
+    is_zero = value <= 1e-12 if is_exact else fits.fine.size >= FINE and (is_grain or value <= 2 / fits.fine.size)
+    if value > max(2 * error, 1e-12) and converged:
+        why = "that is what a fit to P itself leaves"
+        bracket = Bracket(value - 1.5 * error, value + 1.5 * error, Basis.LIMIT, why)
+    elif is_zero:
+        error = max(error, value)
+        bracket = Bracket(0.0, value + error, Basis.LIMIT, "a fit to P itself leaves no more than that", True)
+    else:
+        why = (
+            f"a fit to P itself leaves {with_error(value, error, digits=1)}, which is neither clearly positive nor zero"
+        )
+        bracket = Bracket(0.0, value + 1.5 * error, Basis.LIMIT, why, suspected=max(value, 1e-12))
+    phi = float(fine["excess_phi_risk"].mean())
+    phi_error = float(fine["excess_phi_risk"].std() + abs(coarse["excess_phi_risk"].mean() - phi))
+    return Limit(value, error, {"excess_risk": bracket}, phi, phi_error, is_fixed=True, converged=converged)
+
+
+def held_back_by(limit: Limit, n: int, last: float) -> str:
+    """Whichever has the larger part in the last mean: what is left at n = ∞ after as many rounds, or the rest."""
+    if limit.path.empty or not last:
+        return ""
+    if n in limit.path.index:
+        return "rounds" if limit.path["excess_risk"].iloc[-1] >= last / 2 else "sample"
+    return "sample" if limit.path_end < last / 2 else ""

@@ -1,6 +1,6 @@
 """The table `references` and its columns in `verdicts`. They repeat the computed limits, so the two always agree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from simulate.analysis.limit import CurveLimits
 from simulate.design.case import Case
 from simulate.limits.choice import instruments
+from simulate.theory.coverage import is_dense
 
 
 def _rows(case: Case, limits: CurveLimits) -> Iterator[dict[str, Any]]:
@@ -29,8 +30,25 @@ def _rows(case: Case, limits: CurveLimits) -> Iterator[dict[str, Any]]:
             }
 
 
-def references_table(cases: Sequence[Case], limits: CurveLimits, stored: pd.DataFrame) -> pd.DataFrame:
+def _span_row(case: Case, span: pd.DataFrame) -> dict[str, Any]:
+    risk, phi = (span[span["metric"] == metric].iloc[0] for metric in ("excess_risk", "excess_phi_risk"))
+    return case.columns | {
+        "replicate": 0,
+        "converged": True,
+        "excess_phi_risk": phi["value"],
+        "excess_phi_risk_error": phi["high"] - phi["value"],
+        "excess_risk": risk["value"],
+        "excess_risk_error": max(risk["high"] - risk["value"], risk["value"] - risk["low"]),
+        "grid_points": risk["points"],
+        "heuristic": False,
+        "kind": "span",
+        "rounds": 0,
+    }
+
+
+def references_table(cases: Sequence[Case], limits: CurveLimits, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """A row for each fixed t, fixed ℓ1 ball or span. A `stored` row never outranks a limit's 0-1 risk."""
+    stored, spans = (tables.get(name, pd.DataFrame(columns=["case"])) for name in ("references", "span"))
     rows: dict[object, dict[Any, Any]]
     rows = {(row["case"], row["kind"], row["rounds"]): row for row in stored.to_dict("records")}
     for row in (row for case in cases for row in _rows(case, limits)):
@@ -39,6 +57,10 @@ def references_table(cases: Sequence[Case], limits: CurveLimits, stored: pd.Data
             rows[place] |= {name: row[name] for name in ("excess_risk", "excess_risk_error")}
         else:
             rows[place] = row
+    solved = dict(list(spans.groupby("case")))
+    for case in (case for case in cases if case.label in solved and not is_dense(case.parts)):
+        rows = {place: row for place, row in rows.items() if (row["case"], row["kind"]) != (case.label, "span")}
+        rows[case.label, "span"] = _span_row(case, solved[case.label])
     return pd.DataFrame(list(rows.values()))
 
 

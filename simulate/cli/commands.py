@@ -32,8 +32,9 @@ _SHOWN = [
     "last excess risk",
     "rate [95%]",
     "verdict",
-    "basis",
     "limit",
+    "basis",
+    "far n",
     "held back by",
     "theory",
 ]

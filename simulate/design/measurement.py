@@ -55,6 +55,8 @@ class Job(ABC):
 
     table: ClassVar[str]
     replicates: int = 1
+    is_optional: ClassVar[bool] = False
+    """For one that does what it has time for: a study is whole without it, and a repeat need not give the same rows."""
 
     @abstractmethod
     def run(self, rng: np.random.Generator) -> Rows: ...

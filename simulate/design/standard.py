@@ -39,17 +39,24 @@ class TrueRisk(Measurement):
         names = [metric.name for metric in self.metrics]
         require(len(set(names)) == len(names), "metrics", "of different names", names)
 
+    def true_risks(self, trial: Trial, t: int | None) -> dict[str, Any]:
+        score, evaluator = trial.model.score(t), trial.evaluator(self.points)
+        risks = evaluator(score, self.kappa * math.log(max(trial.n, 2)))
+        row = {name: value for name, value in vars(risks).items() if name != "metrics"}
+        for metric in self.metrics:
+            row[metric.column], row[f"{metric.column}_se"] = evaluator.metric(metric, score)
+        if Brier() in self.metrics:
+            row["predicts_by_probability"] = evaluator.predicts_by_probability(score)
+        return row
+
     def measure(self, trial: Trial, t: int | None) -> Rows:
+        row = self.true_risks(trial, t)
         score, loss = trial.model.score(t), trial.parts.loss
-        risks = trial.evaluator(self.points)(score, self.kappa * math.log(max(trial.n, 2)))
         sample = trial.tally(score)
         f = score(sample.X)
         with np.errstate(over="ignore"):
             train_phi_risk = math.nan if loss is None else sample.mean(loss(sample.y * f))
         train = {"train_error": sample.mean(predict(f) != sample.y), "train_phi_risk": train_phi_risk}
-        row = {name: value for name, value in vars(risks).items() if name != "metrics"}
-        for metric in self.metrics:
-            row[metric.column], row[f"{metric.column}_se"] = trial.evaluator(self.points).metric(metric, score)
         return {**row, **train, **trial.model.notes(t)}
 
     def memory(self, parts: Parts) -> float:

@@ -9,6 +9,9 @@ from simulate.core.power_law import PowerLaw
 from simulate.design.stopping import StopRule, as_rule
 from simulate.samples.counts import SupportCounts
 
+MIN_REPLICATES, MIN_SIZES, MIN_SPAN = 10, 6, 30
+"""The least data from which a curve is judged. The last is the ratio of the largest n to the smallest."""
+
 
 class Growth(StrEnum):
     """How a schedule's stopping time depends on n."""
@@ -62,7 +65,7 @@ class Sweep:
 
     The samples of `n` are drawn as points, and left out where n·t is above `max_work`. Those of `large_n` are drawn
     as counts, and left out where a fit is estimated to take over `max_large_seconds`. Each unit of `effort`
-    gives the limits at n = ∞ four times the CPU time.
+    gives the limits at n = ∞ four times the CPU time. `far_n` fixes the sizes of the far samples.
     """
 
     n: tuple[int, ...] | None
@@ -74,13 +77,14 @@ class Sweep:
     max_large_seconds: float | None = 30.0
     effort: int = 0
     stop: tuple[Any, ...] | None = None
+    far_n: tuple[int, ...] | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stop", tuple(map(as_rule, self.stop or ())))
         labels = [rule.label for rule in self.stop or ()]
         require(len(set(labels)) == len(labels), "stop", "rules of different names", labels)
         require(self.n is None or self.n or self.large_n, "n", "a list of sample sizes such as [100,1000]", [])
-        for name in ("n", "large_n", "rounds"):
+        for name in ("n", "large_n", "far_n", "rounds"):
             for value in getattr(self, name) or ():
                 require(value >= 1, name, "at least 1", value)
         for n in self.large_n or ():

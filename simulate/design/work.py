@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from simulate.core.errors import InputError
 from simulate.core.seeds import generator, seed_globals, seed_of
 from simulate.design.measurement import Job, Measurement, Rows
 from simulate.design.stopping import StopRule
@@ -79,7 +80,10 @@ class JobRun:
 
     @classmethod
     def of(cls, key: str, label: str, job: Job, seed: int) -> "JobRun":
-        return cls(key, label, job, seed, seed_of(at_default_replicates(job)))
+        try:
+            return cls(key, label, job, seed, seed_of(at_default_replicates(job)))
+        except InputError:  # it refers to itself, and so has no description
+            return cls(key, label, job, seed, seed_of(key))
 
     def start(self, replicate: int, requests: Sequence["Request"]) -> np.random.Generator:
         seed_globals(self.seed, self.stream, replicate)
@@ -112,6 +116,10 @@ class Request:
     """It chooses the stopping time, up to t."""
     origin: str = ""
     """The fingerprints of any outside code: that of the parts, a slash, and that of the measurement or job."""
+
+    @property
+    def is_optional(self) -> bool:
+        return isinstance(self.work, JobRun) and self.work.job.is_optional
 
     @property
     def owner(self) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, ndtri
@@ -12,6 +13,11 @@ from simulate.core.errors import require
 from simulate.distributions.base import Distribution
 from simulate.distributions.eta_law import EtaLaw, condensed, quadrature
 from simulate.distributions.products import Normal, Product
+
+
+def _as_tuples(value: Any) -> Any:
+    value = value.tolist() if isinstance(value, np.ndarray) else value
+    return tuple(map(_as_tuples, value)) if isinstance(value, list | tuple) else value
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,10 @@ class Gaussian:
     weight: float = 1.0
 
     def __post_init__(self) -> None:
+        for name in ("mean", "covariance"):  # lists and arrays will do
+            object.__setattr__(self, name, _as_tuples(getattr(self, name)))
+        if isinstance(self.mean, int | float):
+            object.__setattr__(self, "mean", (self.mean,))
         d, shape = len(self.mean), np.shape(np.array(self.covariance, dtype=object))
         require(self.label in (-1, 1), "label", "1 or -1", self.label)
         require(d and np.isfinite(self.mean).all(), "mean", "a list of numbers", self.mean)

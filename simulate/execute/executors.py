@@ -12,6 +12,7 @@ from typing import ClassVar
 
 from simulate.core.arrays import Ints
 from simulate.core.errors import InputError, require
+from simulate.core.room import Room
 from simulate.design.work import Task
 from simulate.execute import machine
 from simulate.execute.pool import Pool
@@ -131,8 +132,16 @@ class Local(Executor):
         for name, value in (("memory_gb", self.memory_gb), ("timeout", self.timeout)):
             require(value is None or 0 < value < math.inf, name, "a positive number", value)
 
+    @property
+    def _bytes(self) -> float:
+        return self.memory_gb * 2**30 if self.memory_gb else machine.memory()
+
+    def room(self, workers: int) -> Room:
+        # What each of that many workers may take.
+        return Room(self.timeout or math.inf, self._bytes / workers - WORKER_BYTES)
+
     def workers(self, tasks: Sequence[Task]) -> int:
-        budget = self.memory_gb * 2**30 if self.memory_gb else machine.memory()
+        budget = self._bytes
         needed = peak_memory(tasks)
         if tasks and needed > budget:
             key, advice = _largest(tasks).work.remedy
@@ -152,7 +161,7 @@ class Local(Executor):
         def engine(tasks: Sequence[Task], runner: Runner) -> None:
             workers = self.workers(tasks)
             with progress(tasks) as advance:
-                pool.run(batched(tasks, workers), runner, workers, advance)
+                pool.run(batched(tasks, workers), replace(runner, room=self.room(workers)), workers, advance)
 
         try:
             yield lambda order: _carry_out(order, engine, self.workers)
@@ -172,7 +181,7 @@ class Serial(Executor):
         def engine(tasks: Sequence[Task], runner: Runner) -> None:
             with progress(tasks) as advance:
                 for batch in batched(tasks, self.workers(tasks)):
-                    runner(batch)
+                    replace(runner, room=Local().room(1))(batch)
                     advance(batch)
 
         yield lambda order: _carry_out(order, engine, self.workers)

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from simulate.core.clock import timing
 from simulate.core.errors import InputError
+from simulate.core.room import Room, within
 from simulate.core.seeds import globals_kept
 from simulate.core.sources import file_digest
 from simulate.design.work import Task
@@ -124,6 +125,7 @@ class Runner:
     replay: str
     settings: Mapping[tuple[str, str], Any] = field(default_factory=dict)
     """The live values of the plain globals in the user's modules."""
+    room: Room = field(default_factory=Room)
 
     def __call__(self, batch: Sequence[Task], marker: Marker | None = None) -> None:
         for path, content in self.sources.items():
@@ -132,7 +134,7 @@ class Runner:
         for (module, name), value in self.settings.items():
             setattr(importlib.import_module(module), name, value)
         # The number of BLAS threads changes the last bits of a result.
-        with threadpool_limits(1), globals_kept(), _diary(self.store, marker) as diary:
+        with threadpool_limits(1), globals_kept(), within(self.room), _diary(self.store, marker) as diary:
             for task in batch:
                 diary.begin()
                 diary.finish(self._signed(task, list(records_of(task))))

@@ -8,12 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from simulate.analysis.tables import LABELS, summarise, verdicts
+from simulate.analysis.tables import CURVE, LABELS, summarise
 from simulate.analysis.user_results import read_results
+from simulate.analysis.verdicts import Grounds, verdicts
 from simulate.core.errors import InputError
 from simulate.core.files import require_writable, write
 from simulate.flow.outcome import Outcome, published
 from simulate.flow.parts import named_loss
+from simulate.limits.choice import Capacity
 from simulate.report.content import Context, Evidence, Extras
 from simulate.report.options import Figures, Questions
 from simulate.store.legacy import analysed_file
@@ -58,7 +60,13 @@ def analyze(
     for name in sorted({name for case, name in names.items() if name and losses[case] is None}):
         notes.append(f"The loss {name} is not a built-in one, so its φ-risk does not feed the overall verdict.")
     failed = results.iloc[:0]
-    judged = verdicts(results, failed, LABELS, losses).assign(theory=None, next="", no_limit="")
+    grounds = {
+        (str(case), str(schedule)): Grounds(losses.get(case), _capacity(rows))
+        for (case, schedule), rows in results.groupby(CURVE)
+    }
+    judged = verdicts(results, failed, LABELS, grounds).assign(
+        theory=None, contradicts_theory=False, next="", no_limit=""
+    )
     evidence = Evidence(results, summarise(results, failed, LABELS), judged, losses, curves=curves).asked(questions)
     if isinstance(source, pd.DataFrame):
         context = Context("Verdicts", "analyze(…)", notes)
@@ -69,6 +77,12 @@ def analyze(
     context = Context(f"Verdicts for {source.name}", shlex.join(["python", "-m", "simulate", "analyze", *words]), notes)
     folder = _default_folder(source) if output_dir is None else Path(output_dir)
     return published(_claimed(folder, source), evidence, context, Extras())
+
+
+def _capacity(rows: pd.DataFrame) -> Capacity:
+    """All that a table can say of it is that t grows."""
+    grows = ("alpha" in rows and rows["alpha"].notna().any()) or ("t" in rows and rows["t"].nunique() > 1)
+    return Capacity.GROWING if grows else Capacity.UNKNOWN
 
 
 def _owner(folder: Path) -> str | None:

@@ -9,7 +9,7 @@ from simulate.design.case import Case
 from simulate.design.guards import Limits
 from simulate.design.likeness import likeness
 from simulate.design.measurement import Job
-from simulate.limits.choice import approximation_jobs, limit_jobs
+from simulate.limits.choice import limit_jobs
 from simulate.store.keys import Keys
 from simulate.store.plan import Plan
 
@@ -39,8 +39,6 @@ class Design:
 
     def _jobs_of(self, case: Case) -> list[Job]:
         jobs = [*case.jobs, *likeness(case)]
-        if self.references is True:
-            jobs += approximation_jobs(case)
         if self.references:
-            jobs += limit_jobs(case)
+            jobs += limit_jobs(case, self.guards, approximation=self.references is True)
         return jobs

@@ -69,7 +69,9 @@ class Outcome(Evidence):
         raise InputError(f"plot: there is no figure named {name}. {suggest(name, names)}")
 
     def __repr__(self) -> str:
-        rows = verdict_table(self).filter(["case", "schedule", "n", "last excess risk", "verdict", "basis"])
+        rows = verdict_table(self).filter(
+            ["case", "schedule", "n", "last excess risk", "verdict", "limit", "basis", "far n"]
+        )
         table = [rows.to_string(index=False)] if len(rows) else []
         return "\n".join([*table, *self.findings, *self.notices, *causes(self.failures)]) or "Outcome with no verdicts"
 

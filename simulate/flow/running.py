@@ -125,7 +125,11 @@ class Run:
     def _published(self, cases: Sequence[Case], collected: Collected, notes: Sequence[str]) -> Outcome:
         inquiry, invocation = self.inquiry, self.venue.invocation
         evidence = assemble(
-            cases, collected, overrides=invocation is not None, has_baseline=bool(inquiry.questions.baseline)
+            cases,
+            collected,
+            overrides=invocation is not None,
+            has_baseline=bool(inquiry.questions.baseline),
+            has_limits=bool(self.design.references),
         ).asked(inquiry.questions)
         context = Context(
             inquiry.title,

@@ -10,7 +10,8 @@ import pandas as pd
 
 from simulate.analysis.advice import Step, next_step
 from simulate.analysis.judging import judged
-from simulate.analysis.rule import Need, Verdict
+from simulate.analysis.reading import Need
+from simulate.analysis.rule import Verdict
 from simulate.core.errors import require
 from simulate.design.case import Case
 from simulate.flow.design import Design
@@ -103,12 +104,12 @@ def _stored(design: Design, store: Store) -> Collected:
 
 
 def _looked(design: Design, settle: Settle, collected: Collected) -> dict[str, _State]:
-    results, verdicts = judged(design.cases, collected)[:2]
+    verdicts = judged(design.cases, collected)[1]
     overall = verdicts[verdicts["metric"] == "overall"]
     states = {}
     for case in design.cases:
         needs = settle.needs(overall[overall["case"] == case.label])
-        step = next_step(case, needs, results[results["case"] == case.label], design.guards)
+        step = next_step(case, needs, collected, design.guards, bool(design.references))
         states[case.label] = _State(case, needs, step, step.expected(collected) if step else 0.0)
     return states
 

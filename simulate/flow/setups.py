@@ -29,7 +29,7 @@ class Setup:
     learner, loss : in place of the method's own. A classifier will do as a learner, and a function as a loss.
     distribution : for a single case.
     n, large_n, alpha, rounds, stop, replicates, seed, metrics, cost : as for `Study`.
-    max_work, max_large_seconds, effort : as for `Study`.
+    max_work, max_large_seconds, effort, far_n : as for `Study`.
     measurements, jobs : in addition to the study's.
     """
 
@@ -52,6 +52,7 @@ class Setup:
     seed: int | None = None
     measurements: Sequence[Measurement] = ()
     jobs: Sequence[Job | Callable[..., Job]] = ()
+    far_n: Sequence[int] | None = None
 
     def over(self, base: "Setup") -> "Setup":
         given = {name: value for name, value in vars(self).items() if value is not None}

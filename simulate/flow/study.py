@@ -37,17 +37,18 @@ class Study:
         classifier; a function of (X, y) that returns a score; or a `Setup`, for a learner or a loss of its own.
     n : sample sizes, drawn as points.
     large_n : further sizes, drawn as counts by the cases that can.
+    far_n : the sizes of the far samples. By default they go as far as about ten CPU seconds allow; [] leaves them out.
     alpha : schedules t = ⌈n^(1−α)⌉. By default ½, unless other schedules are given.
     rounds : fixed stopping times.
     stop : stopping rules: "validation", "cv", "oracle" or `StopRule` objects.
     metrics, cost : "brier", "cost" or `Metric` objects; and for "cost", what a false positive costs.
     replicates, seed : a sample depends only on the seed, the distribution, n and the replicate.
     max_work, max_large_seconds : leave out points whose n·t, or counts whose estimated time, is above this.
-    effort : each unit gives the limits at n = ∞ four times the CPU time.
+    effort : each unit gives the far samples and the limits at n = ∞ four times the CPU time.
     cases : single cases, as a mapping from labels to `Setup`s.
     measurements : Measurements beside the true risk and the fitted score. One replaces another of its table.
     jobs : Jobs. A class or function that takes parts by name makes one for each case.
-    references : whether to compute the risks at n = ∞; "limits" keeps only those that verdicts use.
+    references : whether to compute the risks at n = ∞ and the far samples; "limits" keeps only those that verdicts use.
     settle : minutes of CPU time, or a `Settle`, for growing the study until its verdicts are decided.
     baseline : a column and its value, as in {"method": "adaboost"}, with which the other curves are compared.
     target : excess risks; the report says at which n each curve reaches them. With a baseline it is 0.01 by default.
@@ -96,13 +97,21 @@ class Study:
         verify: bool = True,
         limits: Limits | None = None,
         invocation: Invocation | None = None,
+        far_n: Iterable[int] | None = None,
     ) -> None:
         require(isinstance(executor, Executor | None), "executor", "Local(), Serial() or Slurm()", executor)
         require(isinstance(findings, str | None) or callable(findings), "findings", "a function", findings)
         require(references in (True, False, "limits"), "references", 'True, False or "limits"', references)
         if alpha is None:
             alpha = [] if np.size(rounds) or stop else [0.5]
-        sizes: dict[str, Any] = {"n": n, "large_n": large_n, "alpha": alpha, "rounds": rounds, "stop": stop}
+        sizes: dict[str, Any] = {
+            "n": n,
+            "large_n": large_n,
+            "alpha": alpha,
+            "rounds": rounds,
+            "stop": stop,
+            "far_n": far_n,
+        }
         shared = Setup(
             **sizes,
             metrics=metrics,

@@ -1,6 +1,7 @@
 """Numbers as they are written for a reader."""
 
 import math
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any
 
 import pandas as pd
@@ -39,3 +40,23 @@ def duration(seconds: float) -> str:
     if seconds < 600:
         return f"{max(seconds, 1):.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 36000 else f"{seconds / 3600:.0f} h"
+
+
+def _outward(value: float, digits: int, rounding: str) -> str:
+    """Rounded in one direction, so that a bound stays a bound."""
+    rounded = float(Context(int(digits), rounding).create_decimal(f"{value:.12g}"))
+    return f"{rounded:.{digits}g}".replace("e-0", "e-").replace("e+0", "e")
+
+
+def bracket_ends(low: float, high: float) -> tuple[str, str]:
+    """To two significant digits, or to three or four where the ends are close."""
+    digits = 2 + sum(high - low < share * high for share in (0.1, 0.01))
+    return _outward(low, digits, ROUND_FLOOR), _outward(high, digits, ROUND_CEILING)
+
+
+def bracket_in_words(low: float, high: float) -> str:
+    """What can follow "the limit is"."""
+    lower, upper = bracket_ends(low, high)
+    if lower == upper:
+        return upper
+    return f"between {lower} and {upper}" if low else f"at most {upper}"

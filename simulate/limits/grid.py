@@ -1,4 +1,4 @@
-"""The approximation error of a base class or of an ℓ1 ball, from a fit to a grid."""
+"""The approximation error of an ℓ1 ball, from a fit to a grid."""
 
 from dataclasses import dataclass, replace
 
@@ -15,12 +15,10 @@ from simulate.methods import L1Constrained, Method
 from simulate.risk.population import reference
 from simulate.samples.weighted import grid_size
 
-SPAN_ROUNDS = 4000
-
 
 @dataclass(frozen=True)
 class PopulationReference(Job):
-    """The risks at n = ∞: after a fixed number of rounds, over an ℓ1 ball, or, with `span`, over all of span(F)."""
+    """The risks at n = ∞ over an ℓ1 ball. `rounds` and `span` are in its key, and `store.legacy` alone sets them."""
 
     distribution: Distribution
     method: Method
@@ -34,10 +32,7 @@ class PopulationReference(Job):
         parts = self.distribution, self.method, self.learner, self.loss
         found = reference(*parts, self.rounds)
         row = vars(found) | {"heuristic": not self.learner.facts(self.distribution.d).exact}
-        if self.span:  # boosting only approaches the infimum, so its last progress counts as error
-            halfway = reference(*parts, self.rounds // 2)
-            row["excess_phi_risk_error"] += abs(halfway.excess_phi_risk - found.excess_phi_risk)
-        return row | {"kind": "span" if self.span else "ball", "rounds": self.rounds}
+        return row | {"kind": "ball", "rounds": 0}
 
     def seconds(self) -> float:
         size, d = grid_size(self.distribution) or 0, self.distribution.d

@@ -64,8 +64,12 @@ class FromFunction(Method):
         named = inspect.signature(self.function).parameters.values()
         return sum(p.default is p.empty and p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL) for p in named)
 
+    @property
+    def takes_n(self) -> bool:
+        return self._arity == 1
+
     def fit(self, problem: Problem) -> Fitted:
-        if self._arity == 1:
+        if self.takes_n:
             classifier = seeded(copy.deepcopy(self.function(problem.n)), int(problem.rng.integers(2**31)))
             return Fitted(fitted(classifier, problem.X, problem.y))
         model = self.function(problem.X.copy(), problem.y.copy())

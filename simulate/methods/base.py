@@ -16,6 +16,8 @@ from simulate.learners.base import Search, known_facts
 from simulate.losses import Exponential, Loss
 
 Notes: TypeAlias = Mapping[str, float | bool | str]
+NO_SCHEDULE = "fixed"
+"""The `schedule` of a method that has no law in n. It is a column's text, and names nothing in a sentence."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +108,7 @@ class Method(ABC):
     @property
     def schedule(self) -> str:
         """How the capacity of a method without rounds depends on n."""
-        return "fixed"
+        return NO_SCHEDULE
 
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:  # noqa: B027
         """Raise InputError if the method cannot work with these parts."""

@@ -50,6 +50,8 @@ class Boost(Method):
     default_learner: ClassVar[Learner] = Stump()
     default_loss: ClassVar[Loss] = Exponential()
     has_rounds = True
+    descends: ClassVar[bool] = True
+    """Whether each of a built-in method's steps is known to gain a fixed share of what a line search on φ would."""
 
     def __post_init__(self) -> None:
         for name in ("shrinkage", "subsample"):
@@ -227,6 +229,7 @@ class MarginalBoost(NamedBoost):
     """
 
     nu: Capacity = 0.1
+    descends = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -66,6 +66,7 @@ class NewtonLogitBoost(_LeastSquares):
 
     max_response: float | None = 4.0
     default_loss = Logistic()
+    descends = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -12,6 +12,7 @@ import pandas as pd
 from simulate.analysis.compare import comparisons, sample_sizes
 from simulate.analysis.factors import factors, telling
 from simulate.analysis.limit import CurveLimits
+from simulate.analysis.verdicts import CurveGrounds
 from simulate.core.errors import InputError, require
 from simulate.core.typed import locate
 from simulate.design.case import Case
@@ -36,6 +37,7 @@ class Evidence:
     cases, losses, curves : the cases, the loss of each by its label, and a row for each curve with its factors.
     limits, next_seconds : by case and schedule, the computed limit, and the expected CPU time of `next`.
     figures : the options that the figures follow.
+    grounds : by case and schedule, all that a verdict drew on beside the curve's rows.
     """
 
     results: pd.DataFrame
@@ -50,6 +52,7 @@ class Evidence:
     comparisons: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
     sample_sizes: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
     figures: Figures = field(default_factory=Figures, kw_only=True)
+    grounds: CurveGrounds = field(default_factory=dict, kw_only=True)
 
     def asked(self, questions: Questions) -> Self:
         """With the comparisons and the sample sizes that were asked for."""

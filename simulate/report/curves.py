@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from simulate.analysis.factors import PARTS, factors, telling
-from simulate.analysis.limit import Standing
+from simulate.limits.far import REPLICATES
 from simulate.methods import Knn
 from simulate.report import style
 from simulate.report.content import Evidence, Plot
@@ -90,6 +90,7 @@ def _means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pens: 
     ceiling = CEILING if (rows["mean"] <= CEILING).any() else 1e100
     shown = rows[(rows["mean"] > 1e-15) & (rows["mean"] <= ceiling)]
     heights = [*shown["mean"], *np.fmin(style.interval(shown), ceiling).ravel()]
+    zeros = []
     for curve, look in pens.curves(ax, rows):
         drawn = curve.assign(mean=curve["mean"].where(curve["mean"] > 1e-15).clip(upper=1e200))
         style.band(ax, curve["n"], drawn.assign(se=drawn["se"].where(drawn["mean"] <= ceiling)), **look)
@@ -100,11 +101,19 @@ def _means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pens: 
                 ax.axhline(level, color=look["color"] if is_own else "0.6", linestyle="--", linewidth=0.8, zorder=1)
                 ax.plot([], [], "--", color=style.INK if is_own else "0.6", linewidth=0.8, label=words)
         limit = evidence.limits.get((case, schedule))
-        if limit and limit.standing is Standing.FLOOR and metric == "excess_risk":
-            ax.axhspan(
-                limit.value - limit.error, limit.value + limit.error, color=look["color"], alpha=0.08, linewidth=0
-            )
-            yield "A limit's line is shaded with its error."
+        computed = limit.brackets.get(metric) if limit else None
+        if computed and computed.low > 0:
+            ax.axhspan(computed.low, computed.high, color=look["color"], alpha=0.08, linewidth=0)
+            yield "A computed limit's line is shaded with its bracket."
+        if len(far := _far_means(evidence, case, schedule, metric)):
+            heights += far[far <= ceiling].tolist()
+            joined = pd.concat([drawn.set_index("n")["mean"].iloc[-1:], far.where(far > 0)])
+            thin: dict[str, Any] = look | {"marker": "", "linewidth": 0.6}
+            hollow: dict[str, Any] = look | {"linestyle": "", "markerfacecolor": "white", "markersize": 4}
+            ax.plot(joined, **thin)
+            ax.plot(far.where(far > 0), **hollow)
+            zeros.append((far[far <= 0], look["color"]))
+            yield f"Hollow marks are far samples, each the mean of {REPLICATES} replicates."
         if limit and metric in limit.path and len(limit.path) > 1 and rows.groupby(["case", "schedule"]).ngroups <= 5:
             ax.plot(
                 limit.path[metric].where(limit.path[metric] > 0), ":", color=look["color"], linewidth=0.8, scaley=False
@@ -114,16 +123,25 @@ def _means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pens: 
             yield f"{evidence.name(case, schedule)} " + (f"reaches {peak:.1e}." if np.isfinite(peak) else "overflows.")
     heights = [height for height in heights if height > 0] or [1e-3, 1.0]
     ax.set(xscale="log", yscale="log", ylim=(min(heights) / 1.4, max(heights) * 1.3))
+    for far, color in zeros:
+        style.mark_off_scale(ax, far.index, far, color)
+        yield from ["Triangles on the frame mark values off the scale, zeros among them."] if len(far) else []
     for curve, look in pens.curves(ax, rows) if len(shown) < len(rows) else ():
         style.mark_off_scale(ax, curve["n"], curve["mean"], look["color"])
         yield "Triangles on the frame mark values off the scale, zeros among them."
 
 
+def _far_means(evidence: Evidence, case: str, schedule: str, metric: str) -> "pd.Series[float]":
+    far = evidence.grounds[case, schedule].far if (case, schedule) in evidence.grounds else pd.DataFrame()
+    return far.groupby("n")[metric].mean().astype(float).dropna() if metric in far else pd.Series(dtype=float)
+
+
 def _levels(evidence: Evidence, case: str, schedule: str, metric: str) -> Iterator[tuple[float, str, bool]]:
     """Known limits for a curve: the height, the label, and whether it is that curve's alone."""
     limit = evidence.limits.get((case, schedule))
-    if limit and limit.standing is Standing.FLOOR and metric in ("excess_risk", "excess_phi_risk"):
-        yield limit.value if metric == "excess_risk" else limit.phi_value, "limit at $n = \\infty$", True
+    has_floor = limit is not None and "excess_risk" in limit.brackets and limit.brackets["excess_risk"].low > 0
+    if limit and has_floor and metric == "excess_risk":
+        yield limit.value, "limit at $n = \\infty$", True
     if not evidence.cases:
         return
     parts = evidence.case(case).parts
@@ -136,11 +154,11 @@ def _levels(evidence: Evidence, case: str, schedule: str, metric: str) -> Iterat
             False,
         )
     references = evidence.tables.get("references", pd.DataFrame())
-    for found in (
-        references[references["case"] == case].to_dict("records") if metric in references and not limit else ()
-    ):
+    for found in references[references["case"] == case].to_dict("records") if metric in references else ():
         if found["kind"] == "span" and metric == "excess_phi_risk":
             yield found[metric], "approximation error of the base class", False
+        elif limit and metric == "excess_risk":  # drawn above, if it is a floor
+            continue
         elif found["kind"] == "ball" or (found["kind"] == "rounds" and found["rounds"] == own.rounds):
             yield found[metric], "limit at $n = \\infty$", True
 

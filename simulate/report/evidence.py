@@ -7,33 +7,41 @@ import pandas as pd
 
 from simulate.analysis.advice import Step, next_step
 from simulate.analysis.factors import curves_of
-from simulate.analysis.judging import judged, labels_of
+from simulate.analysis.judging import far_samples, judged, labels_of
+from simulate.analysis.reading import Need
 from simulate.analysis.references import references_table, with_references
-from simulate.analysis.rule import Need, Verdict
-from simulate.analysis.tables import summarise
+from simulate.analysis.rule import Verdict
+from simulate.analysis.tables import CURVE, summarise
 from simulate.design.case import Case
 from simulate.design.guards import Limits
 from simulate.design.measurement import can_measure
 from simulate.limits.choice import NoLimit
+from simulate.limits.far import BUDGET
+from simulate.methods.base import NO_SCHEDULE
 from simulate.report.content import Evidence
-from simulate.report.wording import duration, listed, size
+from simulate.report.wording import curve_name, duration, listed, size
 from simulate.store.collect import Collected
-from simulate.theory.coverage import statement
+from simulate.theory.coverage import Claim, coverage
 
 MAX_ADVISED = 50
 """With more undecided cases than this, finding each one's next step would take longer than the report."""
 
 
 def assemble(
-    cases: Sequence[Case], collected: Collected, *, overrides: bool = True, has_baseline: bool = False
+    cases: Sequence[Case],
+    collected: Collected,
+    *,
+    overrides: bool = True,
+    has_baseline: bool = False,
+    has_limits: bool = True,
 ) -> Evidence:
     """With `overrides`, what to run next is spelt for the command line, and otherwise for Python."""
-    results, table, limits = judged(cases, collected)
-    theory = {(case.label, s.label): statement(case.parts, s) for case in cases for s in case.schedules}
-    table["theory"] = [theory[curve] for curve in zip(table["case"], table["schedule"], strict=True)]
-    references = references_table(cases, limits, collected.tables.get("references", pd.DataFrame()))
+    results, table, grounds = judged(cases, collected)
+    limits = {curve: own.limit for curve, own in grounds.items() if own.limit.brackets or len(own.limit.path)}
+    table = _with_theory(table, cases)
+    references = references_table(cases, limits, collected.tables)
     table = with_references(table, cases, references)
-    steps = _next_steps(cases, results, table) if collected.complete else {}
+    steps = _next_steps(cases, table, collected, has_limits) if collected.complete else {}
     spelt = {
         row: step.spelt(overrides=overrides, alone=len(cases) == 1, has_baseline=has_baseline)
         for row, step in steps.items()
@@ -47,12 +55,37 @@ def assemble(
     tables = collected.tables | {"results": results}
     if len(references):
         tables["references"] = references
+    if "far" in tables:
+        tables["far"] = far_samples(collected)
     return Evidence(
-        results, summary, table, losses, tables, cases, limits=limits, next_seconds=costs, curves=curves_of(cases)
+        results,
+        summary,
+        table,
+        losses,
+        tables,
+        cases,
+        limits=limits,
+        grounds=grounds,
+        next_seconds=costs,
+        curves=curves_of(cases),
     )
 
 
-def _next_steps(cases: Sequence[Case], results: pd.DataFrame, table: pd.DataFrame) -> dict[int, Step]:
+def _with_theory(table: pd.DataFrame, cases: Sequence[Case]) -> pd.DataFrame:
+    """Add what theory says of each curve. It never feeds a verdict, but a verdict that contradicts it says so."""
+    known = {(case.label, s.label): coverage(case.parts, s) for case in cases for s in case.schedules}
+    theory = [known[curve] for curve in zip(table["case"], table["schedule"], strict=True)]
+    against = {Claim.CONSISTENT: (Verdict.PLATEAU, Verdict.DIVERGING), Claim.NOT_CONSISTENT: (Verdict.CONVERGING,)}
+    is_risk = table["metric"].isin(["overall", "excess_risk"])
+    rows = zip(theory, table["verdict"], is_risk, strict=True)
+    contradicts = [is_judged and verdict in against.get(own.claim, ()) for own, verdict, is_judged in rows]
+    table = table.assign(theory=pd.Series(map(str, theory), table.index, object), contradicts_theory=contradicts)
+    if any(contradicts):
+        table.loc[contradicts, "reason"] += ". This contradicts the theory: " + table.loc[contradicts, "theory"]
+    return table
+
+
+def _next_steps(cases: Sequence[Case], table: pd.DataFrame, collected: Collected, has_limits: bool) -> dict[int, Step]:
     """A step for each inconclusive overall verdict that has one, by its row."""
     rows = table[(table["metric"] == "overall") & (table["verdict"] == Verdict.INCONCLUSIVE)]
     rows = rows[rows["n_min"] < rows["n_max"]]
@@ -61,7 +94,7 @@ def _next_steps(cases: Sequence[Case], results: pd.DataFrame, table: pd.DataFram
     for case in (case for case in cases if case.label in chosen):
         mine = rows[rows["case"] == case.label]
         for row, schedule, need in zip(mine.index, mine["schedule"], mine["needs"], strict=True):
-            if step := next_step(case, {schedule: Need(need)}, results[results["case"] == case.label], Limits()):
+            if step := next_step(case, {schedule: Need(need)}, collected, Limits(), has_limits):
                 steps[row] = step
     return steps
 
@@ -78,9 +111,9 @@ def left_out(cases: Sequence[Case]) -> Iterator[str]:
         }
         for (name, reason), n in least.items():
             is_shared = reason in is_all and len({m for (_, other), m in least.items() if other == reason}) == 1
-            owners[
-                f"{'Every schedule' if is_shared else name} is left out for n ≥ {size(n)}", f"where {reason}"
-            ].append(case.label)
+            subject = "The method" if name == NO_SCHEDULE else name
+            what = f"{'Every schedule' if is_shared else subject} is left out for n ≥ {size(n)}"
+            owners[what, f"where {reason}"].append(case.label)
         for measurement in case.measurements:
             for key in {point.sample.setting for point in case.points if not can_measure(measurement, point.sample)}:
                 what = f"The measurement {type(measurement).__name__} is left out at sweep.{key}"
@@ -115,15 +148,31 @@ def notices(evidence: Evidence, collected: Collected) -> Iterator[str]:
             if count := flags.isin([False]).sum():
                 yield f"{case}: {count} of {len(flags)} {problem}."
     yield from _early_ends(results)
+    yield from _ladders(evidence, collected)
     for row in evidence.tables.get("references", pd.DataFrame()).to_dict("records"):
         if row["heuristic"] or not row["converged"]:
             cause = "the learner is greedy" if row["heuristic"] else "its solver stopped short of the tolerance"
             yield f"{row['case']}: the population reference is a heuristic, since {cause}."
     for (case, schedule), seconds in evidence.next_seconds.items():
         judged_row = evidence.verdicts.query("metric == 'overall' and case == @case and schedule == @schedule").iloc[0]
-        words = [case] * (len(evidence.cases) > 1) + [schedule] * (len(evidence.case(case).schedules) > 1)
-        name = ", ".join(words) or schedule
+        name = curve_name(evidence, case, schedule)
         yield f"Next for {name}, at about {duration(seconds)} of CPU time: {judged_row['next']}"
+
+
+def _ladders(evidence: Evidence, collected: Collected) -> Iterator[str]:
+    """How to repeat the far samples on any machine, and what ended them if it was not their budget."""
+    owners = defaultdict(list)
+    far = collected.tables.get("far", pd.DataFrame())
+    for (case, schedule), rows in far.groupby(CURVE, sort=False) if len(far) else ():
+        name = curve_name(evidence, str(case), str(schedule))
+        sizes = sorted(set(rows["n"].dropna().astype(int))) if "n" in rows else []
+        if evidence.case(case).sweep.far_n is None:
+            owners[f"far_n=[{','.join(map(str, sizes))}]"].append(name)
+        for cause in set(rows["ended"]) - {BUDGET, ""}:
+            yield f"The far samples of {name} end {f'at n = {size(sizes[-1])}' if sizes else 'at once'}, since {cause}."
+    if owners:
+        repeats = "; ".join(f"sweep.{setting} for {listed(names)}" for setting, names in owners.items())
+        yield f"How far the far samples go depends on the machine. To repeat them, give {repeats}."
 
 
 def _early_ends(results: pd.DataFrame) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Tables for a paper. They need the booktabs package and no other, and users' text in them stays text."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -74,6 +75,14 @@ def _size(n: int) -> str:
     return (f"{factor} \\times " * (factor != "1") + f"10^{{{power}}}") if power else factor
 
 
+def _bracket(row: Any) -> str:
+    def power(match: re.Match[str]) -> str:
+        return f" \\times 10^{{{match[1]}}}"
+
+    text = re.sub(r"e(-?\d+)", power, wording.limit(row)).replace("≤", r"\le").replace(" to ", "$ to $")
+    return f"${text}$" if text else ""
+
+
 def verdicts_table(evidence: Evidence) -> str:
     rows: list[Any] = list(evidence.overall.itertuples())
     cells = {
@@ -82,8 +91,9 @@ def verdicts_table(evidence: Evidence) -> str:
         "excess risk": [_rounded(row.mean, row.se) for row in rows],
         "rate [95\\%]": [escaped(wording.rate(row).replace("-", "−")) if row.power_law else "" for row in rows],
         "verdict": [row.verdict for row in rows],
+        "limit": [_bracket(row) for row in rows],
         "basis": [escaped(row.basis.replace("phi_", "φ-")) for row in rows],
-        "limit": [_rounded(row.limit, row.limit_error) if wording.limit(row) else "" for row in rows],
+        "far $n$": ["" if math.isnan(row.n_far) else f"${_size(int(row.n_far))}$" for row in rows],
     }
     table = pd.DataFrame({name: column for name, column in cells.items() if any(column)})
     aligned = "".join("l" if name in (" ", "verdict", "basis") else "r" for name in table)

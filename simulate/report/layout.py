@@ -8,6 +8,7 @@ import pandas as pd
 
 from simulate.analysis.factors import PARTS, distinct, factors, telling
 from simulate.design.sweep import Schedule
+from simulate.methods.base import NO_SCHEDULE
 from simulate.report.options import Figures, spelling
 
 MAX_PANELS = 12
@@ -49,7 +50,11 @@ def name_of(curve: Mapping[Any, Any], names: Sequence[str], figures: Figures) ->
     labelled = set(map(spelling, figures.labels))
     words: list[tuple[str, str | None]] = []
     for name, value in ((name, curve[name]) for name in names if pd.notna(curve[name]) and curve[name] != ""):
-        if name == "schedule" and value not in labelled:
+        if name == "schedule" and value == NO_SCHEDULE and value not in labelled:
+            words += (
+                [] if "method" in names or pd.isna(curve["method"]) else [(display(curve["method"], figures), None)]
+            )
+        elif name == "schedule" and value not in labelled:
             power = None if pd.isna(curve["alpha"]) else Schedule.power(curve["alpha"])
             tex = curve.get("mathematics") or (power.mathematics if power and power.label == value else None)
             words.append((display(value, figures), tex))

@@ -24,7 +24,7 @@ from simulate.store import disk
 def opening(evidence: Evidence, own: Sequence[Item]) -> list[str]:
     """A study's own sentences or else the standard ones, and then the answers to what was asked."""
     findings = [item for item in own if isinstance(item, Finding)] or wording.answer(evidence)
-    return [finding.text for finding in (*findings, *wording.asked(evidence))]
+    return [finding.text for finding in (*findings, *wording.contradictions(evidence), *wording.asked(evidence))]
 
 
 def _write_tables(manifest: Manifest, evidence: Evidence) -> None:

@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simulate.analysis.rule import Basis, Verdict
+from simulate.analysis.bracket import Basis
+from simulate.analysis.rule import Verdict
 from simulate.analysis.tables import METRICS, excess_columns
+from simulate.formats.numerals import bracket_ends, bracket_in_words
 from simulate.formats.numerals import duration as duration
 from simulate.formats.numerals import number as number
 from simulate.formats.numerals import size as size
 from simulate.formats.numerals import with_error as with_error
 from simulate.formats.words import listed as listed
+from simulate.methods.base import NO_SCHEDULE
 from simulate.report.content import Evidence, Finding
 
 MAX_SENTENCES = 16
@@ -27,19 +30,52 @@ def rate(row: Any) -> str:
 
 
 def limit(row: Any) -> str:
-    """The computed limit, where it bears on the verdict."""
-    if math.isnan(row.limit) or (row.verdict == Verdict.CONVERGING or row.held_back_by):
+    """The bracket on the limit, for a table."""
+    if not row.floor_high < math.inf:
         return ""
-    return with_error(row.limit, row.limit_error, digits=1)
+    low, high = bracket_ends(row.floor_low, row.floor_high)
+    if low == high:
+        return high
+    return f"≤ {high}" if row.verdict == Verdict.CONVERGING else f"{low} to {high}"
+
+
+def largest_size(row: Any) -> str:
+    """The largest n that a verdict has seen."""
+    return size(int(np.fmax(row.n_max, row.n_far)))
+
+
+def grounded(row: Any) -> str:
+    """A verdict's bracket with what it rests on, to stand in parentheses after a name."""
+    seen = f"up to n = {largest_size(row)}"
+    if not row.floor_high < math.inf:
+        return seen
+    source = "computed" if row.basis == Basis.LIMIT and row.verdict != Verdict.INCONCLUSIVE else f"from samples {seen}"
+    return f"limit {bracket_in_words(row.floor_low, row.floor_high)}, {source}"
+
+
+def stated(row: Any) -> str:
+    """A verdict that is true when quoted alone."""
+    return f"{row.verdict} ({grounded(row)})"
+
+
+def _name(case: str, schedule: str, *, is_only_case: bool, has_others: bool) -> str:
+    if is_only_case and has_others:
+        return schedule
+    is_needed = has_others or (is_only_case and schedule not in ("", NO_SCHEDULE))
+    return f"{case}, {schedule}" if is_needed and schedule else case
 
 
 def curve_names(rows: pd.DataFrame, cases: int = 1) -> list[str]:
     """The shortest names that tell the rows' curves apart, and from any other of the study's `cases`."""
-    if max(cases, rows["case"].nunique()) == 1 and rows["schedule"].ne("").all():
-        return rows["schedule"].tolist()
-    if not rows.drop_duplicates(["case", "schedule"])["case"].duplicated().any():
-        return rows["case"].tolist()
-    return (rows["case"] + ", " + rows["schedule"]).tolist()
+    is_only_case = max(cases, rows["case"].nunique()) == 1
+    counts = rows.groupby("case")["schedule"].transform("nunique")
+    curves = zip(rows["case"], rows["schedule"], counts, strict=True)
+    return [_name(case, schedule, is_only_case=is_only_case, has_others=count > 1) for case, schedule, count in curves]
+
+
+def curve_name(evidence: Evidence, case: str, schedule: str) -> str:
+    has_others = len(evidence.case(case).schedules) > 1
+    return _name(case, schedule, is_only_case=len(evidence.cases) == 1, has_others=has_others)
 
 
 def _reference(row: Any) -> str:
@@ -62,11 +98,12 @@ def verdict_table(evidence: Evidence) -> pd.DataFrame:
             "learner": overall["search"].fillna("") if "search" in overall else "",
             "n": [f"{size(row.n_min)}–{size(row.n_max)}" for row in rows],
             "last excess risk": [with_error(row.mean, row.se) for row in rows],
+            "far n": ["" if math.isnan(row.n_far) else size(int(row.n_far)) for row in rows],
             "worst replicate": [f"{row.worst:.3g}" for row in rows],
             "rate [95%]": [rate(row) for row in rows],
             "verdict": overall["verdict"],
-            "basis": overall["basis"],
             "limit": [limit(row) for row in rows],
+            "basis": overall["basis"],
             "held back by": overall["held_back_by"],
             "why": overall["reason"],
             "theory": overall["theory"].fillna(""),
@@ -115,36 +152,46 @@ def likeness_table(evidence: Evidence) -> pd.DataFrame:
     )
 
 
-def _grounds(row: Any) -> str:
-    if row.verdict == Verdict.PLATEAU:
-        return f"computed limit {limit(row)}" if row.basis == Basis.LIMIT else f"last excess {row.mean:.3g}"
-    words = {Basis.PHI_RISK: "by its φ-risk", Basis.LIMIT: "by its path at n = ∞"}
-    return words.get(row.basis, "") if row.verdict == Verdict.CONVERGING else ""
+_OPENINGS = {
+    Verdict.CONVERGING: "The risk is converging to the Bayes risk for",
+    Verdict.PLATEAU: "The risk levels off above the Bayes risk for",
+    Verdict.DIVERGING: "The risk moves away from the Bayes risk for",
+    Verdict.INCONCLUSIVE: "The data do not decide for",
+}
+
+
+def _with_grounds(rows: pd.DataFrame, total: int) -> str:
+    """The curves by name, each with its bracket; or, if they are many, their number with a bracket that holds all."""
+    if len(rows) <= 8:
+        named: list[Any] = list(rows.itertuples())
+        return listed([f"{row.curve} ({grounded(row)})" for row in named])
+    seen = f"each seen up to n = {size(int(np.fmax(rows['n_max'], rows['n_far']).min()))} or more"
+    if (rows["floor_high"] < math.inf).all():
+        seen = f"each limit {bracket_in_words(rows['floor_low'].min(), rows['floor_high'].max())}, and {seen}"
+    return f"{len(rows)} of the {total} curves ({seen})"
 
 
 def answer(evidence: Evidence) -> Iterator[Finding]:
     """One sentence for each kind of verdict."""
     overall = evidence.overall
-    overall = overall.assign(curve=curve_names(overall, len(evidence.cases))) if len(overall) else overall
-    openings = {
-        "converging": "The risk is converging to the Bayes risk for",
-        "plateau": "The risk levels off above the Bayes risk for",
-        "diverging": "The risk moves away from the Bayes risk for",
-        "inconclusive": "The data do not decide for",
-    }
-    for verdict, opening in openings.items():
-        rows: list[Any] = list(overall[overall["verdict"] == verdict].itertuples())
-        names = [f"{row.curve} ({_grounds(row)})" if _grounds(row) else row.curve for row in rows]
-        if names:
-            yield Finding(
-                f"{opening} {listed(names) if len(names) <= 8 else f'{len(names)} of the {len(overall)} curves'}."
-            )
-    for metric in (name for name in excess_columns(evidence.results) if name not in METRICS and len(overall)):
+    if overall.empty:
+        return
+    overall = overall.assign(curve=curve_names(overall, len(evidence.cases)))
+    for verdict, opening in _OPENINGS.items():
+        if len(rows := overall[overall["verdict"] == verdict]):
+            yield Finding(f"{opening} {_with_grounds(rows, len(overall))}.")
+    for metric in (name for name in excess_columns(evidence.results) if name not in METRICS):
         judged = evidence.verdicts[evidence.verdicts["metric"] == metric].merge(overall[["case", "schedule", "curve"]])
-        parts = [f"{verdict} for {_few(group['curve'].tolist())}" for verdict, group in judged.groupby("verdict")]
-        yield Finding(
-            f"By its own curve, {metric} is {'; '.join(parts) or 'empty, since no method gives a probability'}."
-        )
+        parts = [f"{verdict} for {_with_grounds(rows, len(overall))}" for verdict, rows in judged.groupby("verdict")]
+        yield Finding(f"The metric {metric} is {'; '.join(parts) or 'empty, since no method gives a probability'}.")
+
+
+def contradictions(evidence: Evidence) -> Iterator[Finding]:
+    overall = evidence.overall
+    rows: list[Any] = list(overall.itertuples())
+    for name, row in zip(curve_names(overall, len(evidence.cases)), rows, strict=True):
+        if row.contradicts_theory:
+            yield Finding(f"The verdict on {name}, {stated(row)}, contradicts the theory: {row.theory}.")
 
 
 def causes(failures: pd.DataFrame) -> list[str]:
@@ -153,10 +200,6 @@ def causes(failures: pd.DataFrame) -> list[str]:
     for label, error in zip(failures.get("label", []), failures.get("error", []), strict=True):
         first.setdefault(error.rpartition("\nReplay: ")[0].splitlines()[-1], label)
     return [f"Failed: {label}: {cause}" for cause, label in first.items()][:5]
-
-
-def _few(names: list[str]) -> str:
-    return listed(names) if len(names) <= 8 else f"{len(names)} curves"
 
 
 def asked(evidence: Evidence) -> Iterator[Finding]:

@@ -104,6 +104,14 @@ class Evaluator:
         sets = values.reshape(SETS, -1).mean(axis=1)
         return float(sets.mean()), float(sets.std(ddof=1) / math.sqrt(SETS))
 
+    def predicts_by_probability(self, score: Score) -> bool:
+        """Whether the score is positive just where its p̂ is above ½, as far as a thousand test points show."""
+        if not isinstance(score, Probabilistic):
+            return self.loss is not None and self.loss.probability(0.0) is not None
+        X = self._test_set[0][:1024]
+        probability = score.probability(X)
+        return bool((((_scores(score, X) > 0) == (probability > 0.5)) | (np.abs(probability - 0.5) < 1e-6)).all())
+
     def _curved_mean(self, metric: Metric, link: Callable[[float], Any]) -> tuple[float, float] | None:
         """The mean and error of the part of a metric that no prediction changes; None if there is no such part."""
         with np.errstate(all="ignore"):

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from simulate.design.work import CHOSEN, JobRun, task_name
 from simulate.store import disk
-from simulate.store.disk import ROWS, Contents
+from simulate.store.disk import ROWS, Contents, cause_of
 from simulate.store.plan import Plan
 
 
@@ -56,6 +56,8 @@ def collect(plan: Plan, contents: Contents, *, any_revision: bool = False, rows:
     good, bad = found[found["ok"]], found[~found["ok"]]
 
     work_of = {request.key: request.work for request in plan.requests}
+    is_excused = bad["key"].isin([request.key for request in plan.requests if request.is_optional])
+    excused, bad = bad[is_excused], bad[~is_excused]
     failures = pd.DataFrame(
         [
             (task_name(work_of[key], replicate), work_of[key].label, replicate, error)
@@ -63,7 +65,9 @@ def collect(plan: Plan, contents: Contents, *, any_revision: bool = False, rows:
         ],
         columns=["task", "label", "replicate", "error"],
     ).drop_duplicates("task", ignore_index=True)
-    done = {str(key): replicates.to_numpy() for key, replicates in good.groupby("key")["replicate"]}
+    done = {
+        str(key): replicates.to_numpy() for key, replicates in pd.concat([good, excused]).groupby("key")["replicate"]
+    }
     unfinished = sum(1 for _ in plan.tasks(done))
 
     once = good.drop_duplicates("record")
@@ -78,6 +82,8 @@ def collect(plan: Plan, contents: Contents, *, any_revision: bool = False, rows:
         f"revision {disk.REVISION}."
         for owner, number in revision[revision != disk.REVISION].items()
     ]
+    for key, error in zip(excused["key"], excused["error"], strict=True):
+        notices.append(f"{work_of[key].label}: left out. {cause_of(error)}")
     names = wanted["table"].unique() if rows else []
     tables = {name: _table(plan, contents, name, good[good["table"] == name]) for name in names}
     failed_rows = _labelled(plan, "results", bad[bad["table"] == "results"])

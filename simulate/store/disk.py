@@ -56,6 +56,11 @@ class Record:
     """What the task warned of, as a JSON mapping from each message to its count."""
 
 
+def cause_of(error: str) -> str:
+    """The last line of a record's traceback."""
+    return error.rpartition("\nReplay: ")[0].splitlines()[-1]
+
+
 @dataclass(frozen=True, eq=False)
 class Contents:
     """The records under some keys, part by part from oldest to newest, and notes on files that were skipped."""

@@ -136,6 +136,8 @@ class Keys:
         if not own.outside:
             return ""
         parts = self.fingerprint(case.parts) if case and _holds(job, case.parts) else Fingerprint()
+        if measuring := getattr(job, "measuring", None):  # it repeats a measurement, at other sizes
+            return _origin(parts, self._measuring(*measuring))
         if parts.outside and is_built_in(type(job)):  # all of its outside code is theirs
             return _origin(parts, Fingerprint())
         return _origin(parts, own)

@@ -21,7 +21,7 @@ from simulate.design.case import Case
 from simulate.design.work import Fit, JobRun, Request, at_default_replicates
 from simulate.formats.words import listed
 from simulate.learners import Columns
-from simulate.limits.grid import SPAN_ROUNDS, PopulationReference, of_ball
+from simulate.limits.grid import PopulationReference, of_ball
 from simulate.methods import Boost, L1Constrained
 from simulate.samples.weighted import grid_size
 from simulate.store.disk import Contents, Store
@@ -40,6 +40,8 @@ _COLUMNS = {Release.SECOND: "origin", Release.PRESENT: "warnings"}
 """The column that each release added to the parts of a store."""
 _TABLES = {
     "population": (Release.SECOND, "the limits at n = ∞"),
+    "span": (Release.PRESENT, "the best score in the span"),
+    "far": (Release.PRESENT, "far samples"),
     "likeness": (Release.SECOND, "the table likeness"),
 }
 """The tables that studies have gained: since when, and what to call them."""
@@ -183,5 +185,5 @@ def _grid_jobs(case: Case) -> Iterator[PopulationReference]:
                 PopulationReference(P, at_infinity, learner, loss, t) for t in sorted(set(case.sweep.rounds or ()))
             ]
     if isinstance(learner, Columns) or (facts.additive and facts.binary and not P.is_additive):
-        jobs.append(PopulationReference(P, Boost(), learner, loss, SPAN_ROUNDS, span=True))
+        jobs.append(PopulationReference(P, Boost(), learner, loss, 4000, span=True))
     yield from (job for job in jobs if isinstance(method, L1Constrained) or job.seconds() <= 30)

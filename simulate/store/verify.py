@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from simulate.design.work import JobRun, Request, Task
-from simulate.store.disk import Contents, Record, Store
+from simulate.store.disk import Contents, Record, Store, cause_of
 from simulate.store.plan import Plan
 
 Engine: TypeAlias = Callable[[Sequence[Task], Store], None]
@@ -49,7 +49,7 @@ def probes(plan: Plan, aliases: Aliases, contents: Contents) -> Iterator[Probe]:
         is_aliased = not any(request.key in done for request in requests)
         used = {r.key: aliases[r.key] for r in requests if r.key in aliases and is_aliased}
         keys = {request: used.get(request.key, request.key) for request in requests}
-        stored = {r.key: (r, int(done[key].min())) for r, key in keys.items() if key in done}
+        stored = {r.key: (r, int(done[key].min())) for r, key in keys.items() if key in done and not r.is_optional}
         groups = defaultdict(list)
         for request, replicate in stored.values():
             groups[request.work.key, replicate].append(request)
@@ -72,7 +72,7 @@ def verify(plan: Plan, aliases: Aliases, store: Store, engine: Engine) -> list[s
     for probe in chosen:
         errors = [first[request.key, probe.task.replicate].error for request in probe.task.requests]
         if error := next(filter(None, errors), None):
-            cause = error.rpartition("\nReplay: ")[0].splitlines()[-1]
+            cause = cause_of(error)
             notices.append(f"{probe.owners}: the stored rows could not be checked, since a repeat failed. {cause}")
             continue
         if probe in differing and _agree(probe, first, second, lambda request: request.key):

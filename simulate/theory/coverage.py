@@ -15,7 +15,6 @@ from simulate.losses import Exponential, Logistic, Loss, Quadratic, TruncatedQua
 from simulate.methods import Boost, BoundedStep, Knn, L1Constrained, L1Penalized, MarginalBoost, NeuralNet
 from simulate.methods.kernel import KernelMethod
 from simulate.methods.l1 import L1Method
-from simulate.methods.loop import LineSearch
 from simulate.samples.parts import Parts
 
 Order = tuple[float, float]
@@ -46,6 +45,7 @@ class Coverage:
 
 
 def statement(parts: Parts, schedule: Schedule) -> str:
+    """The text of the `theory` column."""
     return str(coverage(parts, schedule))
 
 
@@ -78,14 +78,17 @@ def is_dense(parts: Parts) -> bool | None:
     return is_additive if facts.additive else (facts.has_stumps and is_additive) or None
 
 
-def reaches_optimum(parts: Parts, schedule: Schedule) -> bool:
-    """Whether ever more capacity is known to take a fit to P itself down to R_φ*."""
-    method = parts.method
-    if not (is_dense(parts) and known_facts(parts.fitting[0], parts.distribution.d).exact and is_unchanged(method)):
+def minimises_over_span(parts: Parts, rounds: Order) -> bool:
+    """Whether the method tends to the least φ-risk in the span of F, if it may take rounds of this order."""
+    method = parts.method.on_population()
+    if not (known_facts(parts.fitting[0], parts.distribution.d).exact and is_unchanged(method)):
         return False
     if isinstance(method, Boost):
-        return not method.departure and isinstance(method.rule(2), LineSearch) and _reach(method, schedule) > CONSTANT
-    return isinstance(method, L1Method) and method.capacity_grows
+        reach = _times(rounds, as_law(method.shrinkage).order, _step(method))
+        return method.descends and reach > CONSTANT
+    if isinstance(method, L1Constrained):
+        return CONSTANT < as_law(method.gamma).order < (0.5, 0)
+    return isinstance(method, L1Penalized) and (-0.5, 0) < as_law(method.penalty).order < CONSTANT
 
 
 def _is(loss: Loss | None, *kinds: type) -> bool:
@@ -103,11 +106,6 @@ def _growth(schedule: Schedule) -> Order:
 
 def _step(method: Boost) -> Order:
     return min(as_law(method.max_step).order, CONSTANT) if isinstance(method, BoundedStep) else CONSTANT
-
-
-def _reach(method: Boost, schedule: Schedule) -> Order:
-    """The order of t times the largest step."""
-    return _times(_growth(schedule), as_law(method.shrinkage).order, _step(method))
 
 
 def _conclude(hypotheses: Hypotheses, source: str, *, is_checked: bool = True) -> Coverage:

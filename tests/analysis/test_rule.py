@@ -3,8 +3,11 @@ import pandas as pd
 import pytest
 
 from simulate.analysis import judge
-from simulate.analysis.tables import LABELS, summarise, verdicts
+from simulate.analysis.bracket import Basis, Bracket, joined
+from simulate.analysis.tables import LABELS, summarise
+from simulate.analysis.verdicts import Grounds, verdicts
 from simulate.core import InputError
+from simulate.limits.choice import Capacity
 from simulate.losses import Exponential, Perceptron
 
 N = 16 * 2 ** np.arange(11)
@@ -89,26 +92,29 @@ def table(rng, **means):
 @pytest.mark.parametrize(
     ("risk", "phi", "loss", "overall"),
     [
-        (0.8 + 0.2 * X**-0.5, 0.01 * X**-0.5, Exponential(), "converging"),
+        (0.8 + 0.2 * X**-0.5, 0.01 * X**-0.5, Exponential(), "inconclusive"),  # ψ⁻¹ of its bound is above the mean
+        (0.6 + 0.4 * X**-0.5, 1e-5 * X**-0.5, Exponential(), "converging"),
         (0.8 + 0.2 * X**-0.5, 2 * X**-0.5, Exponential(), "inconclusive"),  # still above ψ(1)
         (0.8 + 0.2 * X**-0.5, 0.01 * X**-0.5, Perceptron(), "inconclusive"),
         (0.8 + 0.2 * X**-0.5, 0.01 * X**-0.5, None, "inconclusive"),
-        (X**0, 0.01 * X**-0.5, Exponential(), "inconclusive"),
+        (X**0, 1e-5 * X**-0.5, Exponential(), "inconclusive"),  # it may be a pause
         (X**0, X**0, Exponential(), "plateau"),
         (X**-0.5, X**2, Exponential(), "converging"),
     ],
 )
 def test_the_overall_verdict(risk, phi, loss, overall, rng):
     results = table(rng, excess_risk=0.01 * risk, excess_phi_risk=phi)
-    found = verdicts(results, results[:0], LABELS, {"c": loss}).set_index("metric")
+    found = verdicts(results, results[:0], LABELS, {("c", "s"): Grounds(loss, Capacity.GROWING)}).set_index("metric")
     assert found.loc["overall", "verdict"] == overall
     assert overall != "converging" or found.loc["overall", "floor_high"] >= 0
 
 
 def test_an_unreliable_phi_risk_decides_nothing(rng):
-    results = table(rng, excess_risk=0.008 + 0.002 * X**-0.5, excess_phi_risk=0.01 * X**-0.5)
+    results = table(rng, excess_risk=0.006 + 0.004 * X**-0.5, excess_phi_risk=1e-5 * X**-0.5)
     results["phi_reliable"] = results.index != len(results) - 1
-    assert set(verdicts(results, results[:0], LABELS, {"c": Exponential()})["verdict"]) == {"inconclusive"}
+    assert set(verdicts(results, results[:0], LABELS, {("c", "s"): Grounds(Exponential())})["verdict"]) == {
+        "inconclusive"
+    }
 
 
 def test_summaries():
@@ -125,3 +131,58 @@ def test_an_inconclusive_fall_never_comes_with_a_bound_that_would_decide_it(rng)
     judged = [judge(N, noisy(0.3 + 0.7 * X**-0.4, rng, 0.3, shared=0.5)) for _ in range(200)]
     undecided = [found.floor_high for found in judged if found.verdict == "inconclusive"]
     assert undecided and min(undecided) > 0.4
+
+
+@pytest.mark.parametrize("deviation", [0.05, 0.3])
+def test_a_curve_that_has_arrived_is_a_plateau_whose_bracket_holds(deviation, rng):
+    judged = pd.DataFrame([vars(judge(N, noisy(1 + 0.05 / X, rng, deviation))) for _ in range(100)])
+    assert (judged["verdict"] == "plateau").mean() >= 0.8
+    assert ((judged["floor_low"] <= 1) & (judged["floor_high"] >= 1)).mean() >= 0.95
+
+
+@pytest.mark.parametrize("mean", [1 / np.log(N), X**-0.1, X**-0.15 + 0.01 / X], ids=["1/ln n", "n^-0.1", "two rates"])
+@pytest.mark.parametrize("deviation", [0.01, 0.3])
+def test_a_slow_fall_is_no_plateau(mean, deviation, rng):
+    assert sum(judge(N, noisy(mean, rng, deviation)).floor_low > 0 for _ in range(100)) <= 2
+
+
+def test_a_model_that_sits_at_a_constant_rule_may_not_have_started(rng):
+    results = table(rng, excess_risk=0.4 * X**0)
+
+    def overall(capacity, constant):
+        grounds = {("c", "s"): Grounds(capacity=capacity, constant=constant)}
+        return verdicts(results, results[:0], LABELS, grounds)["verdict"][0]
+
+    assert overall(Capacity.GROWING, 0.42) == "inconclusive"
+    assert overall(Capacity.FIXED, 0.42) == overall(Capacity.GROWING, 0.0) == "plateau"
+
+
+def test_a_bound_above_half_of_a_constant_rules_excess_decides_nothing(rng):
+    results = table(rng, excess_risk=0.01 * X**-0.5)
+    rows = [verdicts(results, results[:0], LABELS, {("c", "s"): Grounds(constant=c)}).iloc[0] for c in (0.2, 1e-4)]
+    assert [row["verdict"] for row in rows] == ["converging", "inconclusive"]
+    assert rows[1]["reason"].startswith("the limit is at most")
+
+
+def test_a_steep_fall_decides_though_most_replicates_are_zero(rng):
+    excess = 0.1 * (rng.random((64, len(N))) < np.minimum(0.02 / X**1.5, 1)) * X[0] / X
+    assert judge(N, excess).verdict == "converging"
+
+
+def test_repeated_looks_at_rare_stuck_replicates_seldom_end_in_converging(rng):
+    def ends_wrongly():
+        excess = 0.1 * (rng.random((32, 14)) < 0.04)
+        looks = (judge(64.0 * 2 ** np.arange(6 + k), excess[:, : 6 + k], looks=k).verdict for k in range(1, 9))
+        return "converging" in looks
+
+    assert np.mean([ends_wrongly() for _ in range(200)]) <= 0.08
+
+
+def test_brackets_intersect_and_those_that_disagree_give_their_hull():
+    def ends(*pairs):
+        found = joined([Bracket(low, high, Basis.CURVE, "", rules_out_half=low == 0) for low, high in pairs])
+        return found.low, found.high, found.rules_out_half
+
+    assert ends((1, 4), (2, 5)) == (2, 4, False)
+    assert ends((0, 4), (0, 3)) == (0, 3, True)
+    assert ends((0, 1), (2, 5)) == (0, 5, False)

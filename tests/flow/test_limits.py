@@ -21,6 +21,11 @@ QUICK = {"executor": Serial(), "standard_figures": False, "measurements": [TrueR
 SIZES = [32, 64, 128, 256, 512, 1024]
 
 
+def centroid(X, y):
+    weights = y @ X
+    return lambda Z: Z @ weights
+
+
 def overall(P, method=None, n=(32, 64), replicates=2, **sweep):
     return Study(P, method, n, replicates=replicates, **QUICK, **sweep).run().overall.iloc[0]
 
@@ -101,9 +106,14 @@ def test_settling_grows_only_the_undecided_and_resumes(home):
     )
 
 
-def test_settling_goes_on_until_the_limit_is_below_a_bound():
-    row = overall(D.Tsybakov(), n=SIZES, replicates=16, settle=Settle(1, below=0.001))
-    assert row["verdict"] == "converging" and row["floor_high"] < 0.001 and row["n_max"] > 1024
+def test_settling_buys_far_samples_until_the_limit_is_below_a_bound():
+    def outcome(**options):
+        return Study(D.Twonorm(2), centroid, SIZES, replicates=16, far_n=[4096], **QUICK, **options).run()
+
+    before, after = outcome(), outcome(settle=Settle(1, below=1e-5))
+    row = after.overall.iloc[0]
+    assert before.overall["floor_high"].item() > 1e-5 > row["floor_high"] and row["verdict"] == "converging"
+    assert row["n_far"] > 4096 and after.results.equals(before.results)
 
 
 def test_a_budget_that_ends_says_what_is_known():
@@ -132,9 +142,9 @@ def test_a_report_before_settling_does_not_blame_the_budget(home):
     assert "stored steps end" in notices and "budget" not in notices
 
 
-def test_a_path_that_has_far_to_go_says_so_in_its_error():
-    row = overall(D.Triangle(), AdaBoost(1e-4))
-    assert row["limit_error"] >= row["limit"] > 0.01
+def test_a_limit_of_zero_counts_only_once_the_sample_approaches_it():
+    row = overall(D.Triangle(), AdaBoost(1e-4), SIZES, replicates=12)
+    assert (row["verdict"], row["limit"], row["floor_low"]) == ("inconclusive", 0, 0)
 
 
 def test_a_time_estimate_changes_no_key(monkeypatch):

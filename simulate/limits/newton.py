@@ -1,0 +1,98 @@
+"""The least φ-risk over the linear span of a few functions, by Newton's method."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simulate.core.arrays import Floats, Ints, dense, weighted
+from simulate.core.compiled import kernel
+from simulate.losses import Loss
+
+
+class Basis(NamedTuple):
+    """The values of `size` functions at some points. Row i is zero but for values[i, k] in the column columns[i, k]."""
+
+    columns: Ints
+    values: Floats
+    size: int
+
+    @classmethod
+    def full(cls, values: Floats) -> "Basis":
+        return cls(np.tile(np.arange(values.shape[1]), (len(values), 1)), dense(values), values.shape[1])
+
+    def scores(self, coefficients: Floats) -> Floats:
+        return _scores(self.columns, self.values, coefficients)
+
+
+class Solution(NamedTuple):
+    coefficients: Floats
+    last_step: Floats
+    """Newton's next step, which bounds the error where the method has converged."""
+    gain: float
+    """What that step was expected to take off the φ-risk."""
+
+
+def minimise(
+    basis: Basis, positive: Floats, negative: Floats, loss: Loss, start: Floats, tolerance: float, steps: int
+) -> Solution:
+    """`positive` and `negative` are the masses of each label at each point.
+
+    Where some direction separates pure points there is no minimum. The scores then grow along it by a constant each
+    step, and have their final signs long before the gain falls under the tolerance.
+    """
+
+    def risk(f: Floats) -> float:
+        with np.errstate(over="ignore"):
+            return float((weighted(positive, loss(f)) + weighted(negative, loss(-f))).sum())
+
+    coefficients = start
+    f = basis.scores(coefficients)
+    value = risk(f)
+    for _ in range(steps):
+        with np.errstate(over="ignore"):
+            pulls = weighted(positive, loss.derivative(f)), weighted(negative, loss.derivative(-f))
+            bend = weighted(positive, loss.second_derivative(f)) + weighted(negative, loss.second_derivative(-f))
+        # Where φ is straight, its slope stands in for the curvature and keeps the step finite.
+        bend = np.maximum(bend, 1e-3 * (np.abs(pulls[0]) + np.abs(pulls[1])))
+        gradient, hessian = _normal_equations(basis.columns, basis.values, pulls[0] - pulls[1], bend, basis.size)
+        scale = 1 / np.sqrt(hessian.diagonal() + 1e-300)
+        # The functions need not be independent, and a slight ridge picks one of the equal solutions.
+        balanced = hessian * scale * scale[:, None] + 1e-11 * np.eye(basis.size)
+        step = -scale * np.linalg.solve(balanced, scale * gradient)
+        gain = -float(gradient @ step) / 2
+        if not gain > tolerance:
+            break
+        move, share = basis.scores(step), 1.0
+        while share > 1e-6 and not (tried := risk(f + share * move)) <= value * (1 + 1e-15):
+            share /= 2
+        if share <= 1e-6:
+            break
+        coefficients, f, value = coefficients + share * step, f + share * move, tried
+    return Solution(coefficients, step, gain)
+
+
+@kernel
+def _scores(columns: Ints, values: Floats, coefficients: Floats) -> Floats:
+    scores = np.zeros(len(values))
+    for i in range(len(values)):
+        for k in range(values.shape[1]):
+            scores[i] += values[i, k] * coefficients[columns[i, k]]
+    return scores
+
+
+@kernel
+def _normal_equations(columns: Ints, values: Floats, slope: Floats, bend: Floats, size: int) -> tuple[Floats, Floats]:
+    """Bᵀ·slope and Bᵀ·diag(bend)·B. The columns of a row rise, so only the lower triangle is summed."""
+    gradient = np.zeros(size)
+    hessian = np.zeros((size, size))
+    for i in range(len(values)):
+        for k in range(values.shape[1]):
+            row = columns[i, k]
+            gradient[row] += slope[i] * values[i, k]
+            weight = bend[i] * values[i, k]
+            for j in range(k + 1):
+                hessian[row, columns[i, j]] += weight * values[i, j]
+    for row in range(size):
+        for column in range(row):
+            hessian[column, row] = hessian[row, column]
+    return gradient, hessian
