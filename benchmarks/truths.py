@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import sparse, stats
+from scipy.interpolate import BSpline
 from scipy.special import expit
-from sklearn.preprocessing import SplineTransformer
 from sklearn.tree import DecisionTreeRegressor
 
 from simulate.config.load import load
@@ -67,7 +67,7 @@ KNOWN = {
 def newton(B, eta, loss):
     slope, bend = SLOPES[loss]
     B, w = sparse.csr_array(B), np.zeros(B.shape[1])
-    for _ in range(8):
+    for _ in range(1 if loss == "quadratic" else 7):
         f = B @ w
         hessian = (B.T @ (B * (eta * bend(f) + (1 - eta) * bend(-f))[:, None])).toarray()
         w -= np.linalg.lstsq(hessian, B.T @ (eta * slope(f) - (1 - eta) * slope(-f)), rcond=1e-11)[0]
@@ -75,9 +75,15 @@ def newton(B, eta, loss):
 
 
 def additive(case, X, eta):
-    splines = SplineTransformer(40 if X.shape[1] <= 2 else 10, 2, knots="quantile", sparse_output=True).fit(X[:50_000])
-    w = newton(splines.transform(X), eta, type(case.parts.loss).__name__.lower())
-    return lambda Z: splines.transform(Z) @ w
+    levels = np.linspace(0, 1, 40 if X.shape[1] <= 2 else 10)
+    knots = [np.pad(np.quantile(column, levels), 2, "edge") for column in X[:50_000].T]
+
+    def splines(Z):
+        pieces = [BSpline.design_matrix(np.clip(z, own[0], own[-1]), own, 2) for z, own in zip(Z.T, knots, strict=True)]
+        return sparse.hstack(pieces, format="csr")
+
+    w = newton(splines(X), eta, type(case.parts.loss).__name__.lower())
+    return lambda Z: splines(Z) @ w
 
 
 def logistic(case, X, eta):
@@ -159,4 +165,4 @@ if __name__ == "__main__":
         limit, error, because = truth(case)
         rows[case.label] = {"case": case.label, "limit": limit, "error": error, "because": because}
         print(f"{case.label}: {limit:.3g} ± {error:.1g}", flush=True)
-    pd.DataFrame(rows.values()).to_csv(FILE, index=False, float_format="%.4g")
+        pd.DataFrame(rows.values()).to_csv(FILE, index=False, float_format="%.4g")

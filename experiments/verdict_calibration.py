@@ -29,7 +29,7 @@ def synthetic(evidence: Evidence) -> pd.DataFrame:
 
 
 def targets(rows: pd.DataFrame) -> pd.DataFrame:
-    """Each requirement on the rule, measured on all curves, on the held-out ones, and in its worst single setting."""
+    """Each requirement on the rule: on all curves, on those that it was not tuned on, and in its worst setting."""
     law, quiet = rows["kind"] == "power law", rows["log_sd"] == 0.15
     half, modelled = rows["floor"] == 0.5, rows["shape"].str.fullmatch(r"c \+ n\^−[\d.]+")
     right = np.select([law, rows["kind"] == "constant"], [rows["converging"], rows["plateau"]], rows["diverging"])
@@ -73,7 +73,7 @@ def targets(rows: pd.DataFrame) -> pd.DataFrame:
                 "event": event,
                 "target": target,
                 "all %": round(group["share"].mean(), 1),
-                "held out %": round(group.loc[~group["tuning"], "share"].mean(), 1),
+                "not tuned on %": round(group.loc[~group["tuning"], "share"].mean(), 1),
                 "worst %": round(worst["share"], 1),
                 "worst setting": f"{worst['shape']}, log-s.d. {worst['log_sd']:g}, {worst['correlation']}",
             }

@@ -68,7 +68,7 @@ cases:
   # Small floors and their slow rivals, in 1 to 20 dimensions.
   "LDA, unequal spreads 1":
     <<: *real
-    distribution: {name: gaussian_mixture, components: [{label: 1, mean: [1.0], covariance: 1.0, weight: 0.5}, {label: -1, mean: [-1.0], covariance: 1.5, weight: 0.5}]}
+    distribution: {name: gaussian_mixture, components: [{label: 1, mean: [1.0], covariance: 1.0, weight: 0.5}, {label: -1, mean: [-1.0], covariance: 2.5, weight: 0.5}]}
     method: {_target_: sklearn.discriminant_analysis.LinearDiscriminantAnalysis}
   "LDA, unequal spreads 5":
     <<: *real
@@ -99,7 +99,7 @@ cases:
     distribution: {name: gaussian_mixture, components: [{label: 1, mean: [0.5, 0.5, 0.5, 0.5], covariance: 1.0, weight: 0.54}, {label: -1, mean: [-0.5, -0.5, -0.5, -0.5], covariance: 1.0, weight: 0.46}]}
     method: {_target_: sklearn.neighbors.NearestCentroid}
   "63-NN, Tsybakov": {<<: *real, distribution: tsybakov, method: {name: knn, k: 63}}
-  "51-NN, twonorm 1": {<<: *real, distribution: {name: twonorm, d: 1}, method: {name: knn, k: 51}}
+  "31-NN, twonorm 1": {<<: *real, distribution: {name: twonorm, d: 1}, method: {name: knn, k: 31}}
   "tree of depth 6, twonorm":
     <<: *real
     distribution: {name: twonorm, d: 2}

@@ -13,6 +13,7 @@ from simulate.analysis.tables import CURVE, METRICS, excess_columns
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, suggest
 from simulate.design.case import Case
+from simulate.risk import Cost
 
 COMPARED = ["baseline_case", "baseline_schedule", "n", "metric", "difference", "se", "low", "high"]
 COMPARED += ["joint_low", "joint_high", "replicates", "paired"]
@@ -80,7 +81,8 @@ def comparisons(
         case = known.get(curve["case"])
         if metric in METRICS[1:]:
             return curve["loss"] if case is None else case.parts.loss
-        return case and next((vars(m) for m in case.metrics if m.column == metric), None)
+        own = case and next((m for m in case.metrics if m.column == metric), None)
+        return own.cost if isinstance(own, Cost) else own and vars(own)
 
     rows = []
     for own, base in ((described[k], described[b]) for k, b in pairings(curves, baseline)):

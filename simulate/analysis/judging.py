@@ -12,6 +12,7 @@ from simulate.analysis.verdicts import CurveGrounds, Grounds, verdicts
 from simulate.core.seeds import globals_kept, seed_globals
 from simulate.design.case import Case
 from simulate.limits.choice import Capacity, instruments
+from simulate.risk.metrics import can_be_negative
 from simulate.store.collect import Collected
 
 BOUNDED = 1.3
@@ -24,8 +25,10 @@ def labels_of(cases: Sequence[Case]) -> list[str]:
     return [*LABELS, "search", *dict.fromkeys(key for case in cases for key in case.varied if key not in LABELS)]
 
 
-def judged(cases: Sequence[Case], collected: Collected) -> tuple[pd.DataFrame, pd.DataFrame, CurveGrounds]:
-    """The results, their verdicts, and all else that those drew on."""
+def judged(
+    cases: Sequence[Case], collected: Collected, has_limits: bool
+) -> tuple[pd.DataFrame, pd.DataFrame, CurveGrounds]:
+    """The results, their verdicts, and all else that those drew on. Without `has_limits`, that is the curves alone."""
     results = collected.tables.get("results", pd.DataFrame())
     first = [*labels_of(cases), "n", "t", "replicate", *_VALUES]
     results = results.reindex(columns=[*first, *(name for name in results if name not in first)])
@@ -36,7 +39,7 @@ def judged(cases: Sequence[Case], collected: Collected) -> tuple[pd.DataFrame, p
     grounds: dict[tuple[str, str], Grounds] = {}
     for case in cases:
         own = {name: groups.get(case.label, named[name].iloc[:0]) for name, groups in by_case.items()}
-        grounds |= dict(_grounds(case, own))
+        grounds |= dict(_grounds(case, own, has_limits))
     table = verdicts(results, collected.failed_rows, labels_of(cases), grounds)
     why = {(c.label, s.label): str(used.no_limit or "") for c in cases for s, used in instruments(c).items()}
     table["no_limit"] = [why[curve] for curve in zip(table["case"], table["schedule"], strict=True)]
@@ -51,17 +54,20 @@ def far_samples(collected: Collected) -> pd.DataFrame:
     return far[far["n"].notna()].astype({"n": int}).reset_index(drop=True)
 
 
-def _grounds(case: Case, tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[tuple[str, str], Grounds]]:
+def _grounds(
+    case: Case, tables: Mapping[str, pd.DataFrame], has_limits: bool
+) -> Iterator[tuple[tuple[str, str], Grounds]]:
     results = tables["results"]
     constant = constant_excess(case) if results["n"].nunique() > 1 else math.nan
+    signed = [metric.column for metric in case.metrics if can_be_negative(metric)]
     for schedule, used in instruments(case).items():
         sweep, far = (rows[rows["schedule"] == schedule.label] for rows in (results, tables["far"]))
         last = far if len(far) else sweep
         farthest = last.loc[last["n"] == last["n"].max()].filter(excess_columns(last)).astype(float).mean()
-        limit = limit_of(used, tables["population"], tables["span"], {str(k): v for k, v in farthest.items()})
-        found = Grounds(
-            case.parts.loss, _seen_capacity(used.capacity, far), constant, limit or Limit(), far, case.looks
-        )
+        means = {str(metric): mean for metric, mean in farthest.items()}
+        limit = limit_of(used, tables["population"], tables["span"], means) if has_limits else None
+        capacity = _seen_capacity(used.capacity, far)
+        found = Grounds(case.parts.loss, capacity, constant, limit or Limit(), far, case.looks, signed)
         yield (case.label, schedule.label), found
 
 

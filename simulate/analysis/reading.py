@@ -73,6 +73,10 @@ def read(sweep: Curve, far: Curve | None, capacity: Capacity, allowance: float, 
         )
         return unread(why, Need.REPAIR)
     if irregular := _irregularity(upper):
+        if far is not None and len(far.n) >= 4 and not _irregularity(far):  # a floor may be plain where n is larger
+            beyond = _smooth(far, far, capacity, allowance, idle)
+            if beyond.trend is Trend.ARRIVED:
+                return beyond
         return _ragged(curve, upper, allowance, *irregular)
     positive = curve.last(len(curve.n) - int(np.flatnonzero(np.r_[True, curve.means <= 0])[-1]))
     return _smooth(positive, upper, capacity, allowance, idle)
@@ -137,7 +141,7 @@ def _arrival(curve: Curve, shares: Shares, capacity: Capacity, allowance: float)
     """Both ends of a floor. A model that grows must have been flat, since the bend of a curve may be only a pause."""
     is_near = {
         Capacity.FIXED: shares.low >= 0.4,
-        Capacity.UNKNOWN: shares.low >= 0.3 and shares.likely >= 0.85,  # 1/ln n looks like a share of one half
+        Capacity.UNKNOWN: shares.low >= 0.5 and shares.likely >= 0.85,  # 1/ln n looks like a share of one half
     }
     if is_near.get(capacity) and shares.high < 1.5:
         # The model is only a model, so its lower end is taken twice as far down.

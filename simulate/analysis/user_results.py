@@ -15,7 +15,7 @@ from simulate.formats.user_table import UserTable, read_table
 
 _PARTS = ["distribution", "method", "learner", "loss"]
 _NUMBERS = ["alpha", "t", *METRICS, *TRAINING]
-COLUMNS = ["n", "replicate", *CURVE, *_PARTS, *_NUMBERS, "phi_reliable", "test_error", "bayes_risk"]
+COLUMNS = ["n", "replicate", *CURVE, *_PARTS, *_NUMBERS, "phi_reliable", "test_error", "accuracy", "bayes_risk"]
 _OURS = ["evaluator", "sampling", "search", "stopped", "rounds_done"]
 """Columns of our own results that an analysis has no use for."""
 
@@ -27,7 +27,8 @@ def read_results(
     for name in set(columns) - set(COLUMNS):
         raise InputError(f"columns.{name} is not a column of ours. {suggest(name, COLUMNS)}")
     require(bayes_risk is None or 0 <= bayes_risk <= 0.5, "bayes_risk", "from 0 to 0.5", bayes_risk)
-    table = read_table(source, ["n", ("excess_risk", "test_error") if bayes_risk is None else "test_error"], columns)
+    risks = ("test_error", "accuracy")
+    table = read_table(source, ["n", ("excess_risk", *risks) if bayes_risk is None else risks], columns)
     table = _without_missing_labels(table)
     cells, n = table.cells, table.numbers("n")
     table.refuse((n < 1) | (n != n.round()) | (n > 1e18), "n", "is not a sample size: write whole numbers like 1024")
@@ -77,6 +78,7 @@ def read_results(
             "set, from which R* was subtracted. The values are kept, since cutting them at zero would raise the mean. "
             "A larger test set, or averaging 1{wrong sign}·|2η−1|, removes the noise."
         )
+    notices += _upside_down(table, results, bayes_risk)
     order = results.groupby(CURVE, sort=False).ngroup()
     rows = np.lexsort((results["n"], order))
     # The keys of a grid of ours, such as distribution.d, are factors too.
@@ -108,19 +110,45 @@ def _excess(table: UserTable, bayes_risk: float | None) -> Floats:
         return excess
     if (bayes_risk is None) != table.has("bayes_risk"):
         raise InputError(
-            f"{table.path} has test_error, which needs R* once: as bayes_risk=R, or as a column bayes_risk"
+            f"{table.path} has {_error_column(table)}, which needs R* once: as bayes_risk=R, or as a column bayes_risk"
         )
     for name, cells in table.cells.filter(regex="^(distribution|data_?set|data|problem)$").items():
         if bayes_risk is not None and cells.nunique() > 1:
             raise InputError(
                 f"bayes_risk: {table.path} has several values of {name}. Give each R* in a column bayes_risk"
             )
-    risks = {
-        name: table.numbers(name) for name in ("test_error", "bayes_risk") if name != "bayes_risk" or table.has(name)
-    }
-    for name, values in risks.items():
-        table.refuse((values < 0) | (values > 1), name, "is not between 0 and 1: give risks as fractions")
-    return risks["test_error"] - risks.get("bayes_risk", bayes_risk or 0.0)
+    return _test_error(table) - (_fractions(table, "bayes_risk") if bayes_risk is None else bayes_risk)
+
+
+def _error_column(table: UserTable) -> str:
+    return "test_error" if "test_error" in table.cells else "accuracy"
+
+
+def _fractions(table: UserTable, name: str) -> Floats:
+    values = table.numbers(name)
+    table.refuse((values < 0) | (values > 1), name, "is not between 0 and 1: give risks as fractions")
+    return values
+
+
+def _test_error(table: UserTable) -> Floats:
+    values = _fractions(table, _error_column(table))
+    return values if _error_column(table) == "test_error" else 1 - values
+
+
+def _upside_down(table: UserTable, results: pd.DataFrame, bayes_risk: float | None) -> list[str]:
+    """A notice if an error ends above one half, and no lower than it began."""
+    if bayes_risk is None and "excess_risk" in table.cells:
+        return []
+    errors = results.assign(error=_test_error(table)).groupby([*CURVE, "n"])["error"].mean().groupby(CURVE)
+    last = errors.last()[(errors.last() > 0.5) & (errors.last() >= errors.first())]
+    if last.empty:
+        return []
+    if _error_column(table) == "accuracy":
+        return [f"accuracy falls to {1 - last.max():.2f} as n grows. If it is an error, give it as test_error."]
+    return [
+        f"test_error rises to {last.max():.2f} as n grows, which is worse than tossing a coin. If it is an accuracy, "
+        "give it as accuracy: the verdicts here are then wrong."
+    ]
 
 
 def _separating(table: UserTable, results: pd.DataFrame) -> str | None:

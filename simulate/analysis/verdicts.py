@@ -1,7 +1,7 @@
 """The verdicts on a table of results: for each curve and metric, which instruments are heard."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -35,6 +35,7 @@ class Grounds:
     constant : the excess risk of the best constant rule.
     limit, far : what was computed at n = ∞, and its rows of the table `far`.
     looks : how often it has been judged on the way to its present size.
+    signed : the metrics that can be negative, and so are no excesses.
     """
 
     loss: Loss | None = None
@@ -43,6 +44,7 @@ class Grounds:
     limit: Limit = field(default_factory=Limit)
     far: pd.DataFrame = field(default_factory=pd.DataFrame)
     looks: int = 1
+    signed: Collection[str] = ()
 
 
 CurveGrounds = Mapping[tuple[str, str], Grounds]
@@ -125,6 +127,8 @@ def _bounds(rows: pd.DataFrame, readings: Mapping[str, Reading], loss: Loss | No
 def _reading(rows: pd.DataFrame, sweep: Curve, metric: str, grounds: Grounds, failures: int) -> Reading:
     if failures:
         return unread(f"{failures} replicates failed, and the rest may be a biased sample", Need.REPAIR)
+    if metric in grounds.signed:
+        return unread("the metric can be negative, so it is no excess over the best", Need.REPAIR)
     far = grounds.far
     if metric == "excess_phi_risk":
         upper = rows[rows["n"] >= sweep.n[-(len(sweep.n) // 2 + 1)]]

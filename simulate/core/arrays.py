@@ -34,3 +34,8 @@ def in_chunks(function: Callable[[Floats], Floats], X: Floats) -> Floats:
     if len(X) <= rows:
         return floats(function(X))
     return np.concatenate([floats(function(X[first : first + rows])) for first in range(0, len(X), rows)])
+
+
+def on_copies(function: Callable[[Floats], Floats], X: Floats) -> Floats:
+    """The same for a function that may be a user's, and may overwrite its argument."""
+    return in_chunks(lambda rows: function(rows.copy()), X)

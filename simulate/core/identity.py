@@ -50,6 +50,8 @@ def describe(value: Any, sources: dict[str, str] | None = None) -> Any:
         return value.__name__
     if isinstance(value, functools.partial):
         return describe([value.func, value.args, value.keywords], sources)
+    if type(value).__module__.startswith("numba.") and hasattr(value, "py_func"):
+        return describe(value.py_func, sources)
     if inspect.ismethod(value):
         return describe([value.__self__, value.__name__], sources)
     if inspect.isclass(value):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
 
+from simulate.core.foreign import prepared
 from simulate.core.identity import added
 from simulate.core.power_law import PowerLaw
 
@@ -20,6 +21,8 @@ class Recipe:
     target: Callable[..., Any]
     parameters: Mapping[str, Any] = field(default_factory=dict)
     arguments: tuple[Any, ...] = added(())
+    attributes: Mapping[str, Any] | None = added(None)
+    """To be set on what is built."""
 
     @classmethod
     def like(cls, estimator: Any) -> "Recipe":
@@ -32,16 +35,20 @@ class Recipe:
 
         if not hasattr(estimator, "get_params"):
             return cls(copy.deepcopy, arguments=(estimator,))
+        if _clones_itself(estimator):  # as a FrozenEstimator does, to keep its fit
+            return cls(type(estimator).__sklearn_clone__, arguments=(estimator,))
         defaults = {name: p.default for name, p in inspect.signature(type(estimator)).parameters.items()}
         given = estimator.get_params(deep=False).items()
-        return cls(
-            type(estimator), {k: parameter(v) for k, v in given if k not in defaults or repr(v) != repr(defaults[k])}
-        )
+        changed = {k: parameter(v) for k, v in given if k not in defaults or repr(v) != repr(defaults[k])}
+        return cls(type(estimator), changed, attributes=_kept_by_clone(estimator))
 
     def build(self, n: int, seed: int, *, reseed: bool = False) -> Any:
         """The estimator for a sample of size n. It gets `seed` unless it has a seed of its own, or with `reseed`."""
         values = {name: self._at(name, value, n, seed) for name, value in self.parameters.items()}
-        return seeded(self.target(*self._at("", self.arguments, n, seed), **values), seed, reseed=reseed)
+        estimator = self.target(*self._at("", self.arguments, n, seed), **values)
+        for name, value in (self.attributes or {}).items():
+            setattr(estimator, name, copy.deepcopy(value))
+        return prepared(estimator, seed, reseed=reseed)
 
     def _at(self, name: str, value: Any, n: int, seed: int) -> Any:
         if isinstance(value, Recipe):
@@ -50,15 +57,22 @@ class Recipe:
             return type(value)(self._at(name, item, n, seed) for item in value)
         if not isinstance(value, PowerLaw):
             return copy.deepcopy(value)  # a fit must leave nothing behind for the next
-        return value.ceil(n) if self._is_count(name, value) else value(n)
+        return value.ceil(n) if self._is_count(name, value, n) else value(n)
 
-    def _is_count(self, name: str, law: PowerLaw) -> bool:
-        """Whether a parameter is to be rounded up. One that may be a count or a share is a count if it grows."""
+    def _is_count(self, name: str, law: PowerLaw, n: int) -> bool:
+        """Whether a parameter is to be rounded up. One that may be either is a share if it is below 1 and stays so."""
         rules = getattr(self.target, "_parameter_constraints", {}).get(name, ())
-        kinds = [getattr(rule, "type", rule) for rule in rules]
-        if Real in kinds and Integral not in kinds:
-            return False
-        return self._looks_whole(name, law) and (bool(kinds) or self._has_number(name) or name.startswith(_COUNTS))
+        kinds = [kind for rule in rules if inspect.isclass(kind := getattr(rule, "type", rule))]
+        takes_whole = Integral in kinds
+        takes_real = any(
+            issubclass(kind, Real) or kind.__name__ == "RealNotInt" for kind in kinds if kind is not Integral
+        )
+        is_share = law.order <= (0, 0) and law(n) < 1
+        if takes_whole and takes_real:
+            return not is_share and (law.order > (0, 0) or self._looks_whole(name, law) or law(n) > 1)
+        if takes_whole or takes_real:
+            return takes_whole
+        return not is_share and self._looks_whole(name, law) and (self._has_number(name) or name.startswith(_COUNTS))
 
     def _default(self, name: str) -> Any:
         return getattr(inspect.signature(self.target).parameters.get(name), "default", None)
@@ -73,7 +87,7 @@ class Recipe:
     def revision(self) -> int:
         """1 where a parameter that looks like a count is kept as a real number."""
         laws = {name: value for name, value in self.parameters.items() if isinstance(value, PowerLaw)}
-        return int(any(self._looks_whole(name, law) != self._is_count(name, law) for name, law in laws.items()))
+        return int(any(self._looks_whole(name, law) != self._is_count(name, law, 10**12) for name, law in laws.items()))
 
     @property
     def has_seed(self) -> bool:
@@ -85,10 +99,19 @@ class Recipe:
         return f"{self.target.__name__}({', '.join(words)})"
 
 
-def seeded(estimator: Any, seed: int, *, reseed: bool = False) -> Any:
-    """With `seed` for each `random_state` that is unset. With `reseed`, one that is set is mixed with it."""
-    present = estimator.get_params() if hasattr(estimator, "get_params") else {}
-    states = {name: value for name, value in present.items() if name.endswith("random_state")}
-    seeds = {name: seed for name, value in states.items() if value is None or reseed}
-    seeds |= {name: (seed + value) % 2**31 for name, value in states.items() if reseed and isinstance(value, int)}
-    return estimator.set_params(**seeds) if seeds else estimator
+def _kept_by_clone(estimator: Any) -> dict[str, Any] | None:
+    """The attributes that `sklearn.clone` carries over beside the parameters, such as those of `set_output`."""
+    from sklearn.base import clone
+
+    try:
+        cloned = clone(estimator)
+    except (TypeError, RuntimeError, AttributeError):  # its constructor alters its parameters, which we can bear
+        return None
+    plain = type(estimator)(**cloned.get_params(deep=False))
+    return {name: value for name, value in getattr(cloned, "__dict__", {}).items() if name not in vars(plain)} or None
+
+
+def _clones_itself(estimator: Any) -> bool:
+    from sklearn.base import BaseEstimator
+
+    return getattr(type(estimator), "__sklearn_clone__", None) not in (None, BaseEstimator.__sklearn_clone__)

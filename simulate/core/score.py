@@ -35,6 +35,13 @@ class Probabilistic(Protocol):
     def probability(self, X: Floats) -> Floats: ...
 
 
+@runtime_checkable
+class Ranked(Protocol):
+    """A score that orders points more finely than its own values do."""
+
+    def ranks(self, X: Floats) -> Floats: ...
+
+
 def resolution_of(terms: Floats) -> float:
     """How far from zero rounding may leave a sum of terms of these sizes, when they cancel."""
     return 1e-13 * float(np.abs(terms).sum())

@@ -14,6 +14,11 @@ import psutil
 
 from simulate.core.errors import InputError
 
+_PYTHONS_FOLDERS = [
+    str(Path(ast.__file__).parent),
+    *(path for path in sys.path if path.endswith(("lib-dynload", "DLLs"))),
+]
+
 
 def file_digest(path: str) -> str:
     return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:32]
@@ -23,6 +28,15 @@ def is_given(module: str) -> bool:
     """Whether a module is this package's, which the revision of the numerics covers, or Python's."""
     package = module.partition(".")[0]
     return package == "simulate" or package in sys.stdlib_module_names
+
+
+def shadows_python(module: str) -> bool:
+    """Whether a module that has the name of one of Python's is the user's own."""
+    package = module.partition(".")[0]
+    path = file_of(package)
+    if package not in sys.stdlib_module_names or path is None or is_installed(path):
+        return False
+    return not any(Path(path).is_relative_to(folder) for folder in _PYTHONS_FOLDERS)
 
 
 def file_of(module: str) -> str | None:
@@ -42,9 +56,19 @@ def version(package: str) -> str | None:
     return metadata.version(owners[0]) if owners else stated
 
 
+@functools.cache
+def installed_version(package: str) -> str | None:
+    """The same from the installer's record alone, whether or not it has been imported. None if it is no library."""
+    spec = getattr(sys.modules.get(package), "__spec__", None) or PathFinder.find_spec(package)
+    if spec is None or not is_installed(spec.origin):
+        return None
+    owners = metadata.packages_distributions().get(package, [])
+    return metadata.version(owners[0]) if owners else None
+
+
 def own_files(module: str) -> Iterator[tuple[str, str]]:
     """The name and the file of a user's module and of each package above it, found without importing them."""
-    if is_given(module) or module == "__main__":
+    if (is_given(module) and not shadows_python(module)) or module == "__main__":
         return
     words = module.split(".")
     folders = None

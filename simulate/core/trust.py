@@ -9,7 +9,7 @@ on has been replaced since it was made, and a subclass renews a claim by declari
 import dataclasses
 from collections.abc import Iterable
 
-_INERT = {
+INERT = {
     *("check", "check_parts", "check_size", "identity", "memory", "schedule", "seconds", "revision"),
     *("default_learner", "default_loss", "replicates", "last_only", "longest_only", "table", "_abc_impl"),
 }
@@ -28,7 +28,7 @@ def replaced(kind: type, base: type) -> set[str]:
     behaviour = {name for name in own & inherited if name == "__call__" or not name.startswith("__")}
     if dataclasses.is_dataclass(kind):  # a new default is only another value
         behaviour -= {field.name for field in dataclasses.fields(kind)}
-    return behaviour - _INERT
+    return behaviour - INERT
 
 
 def guarantor(kind: type, claim: str | None = None) -> type:

@@ -11,6 +11,7 @@ from simulate.design.measurement import Job, Measurement, can_measure
 from simulate.design.sweep import Schedule, Sweep
 from simulate.methods import Method
 from simulate.risk import Metric
+from simulate.risk.metrics import can_be_negative
 from simulate.samples.base import Sample
 from simulate.samples.counts import counts_of
 from simulate.samples.parts import Parts
@@ -107,6 +108,8 @@ class Case:
                 f"{type(method).__name__} does not declare rounds, so the schedules are unused and problem.rounds is "
                 "0. For rounds, subclass Boost or set has_rounds = True; has_rounds = False ends this notice."
             )
+        for metric in filter(can_be_negative, self.metrics):
+            yield f"The metric {metric.name} can be negative, so it gets no verdict. Check its sign."
         for schedule in self.schedules:
             if schedule.rule and not schedule.rule.is_learning_rule:
                 yield f"The schedule {schedule.label} chooses t with the true risk, so it is not a learning rule."

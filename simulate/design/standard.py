@@ -2,21 +2,27 @@
 
 import dataclasses
 import math
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from simulate.core.arrays import Floats, on_copies
 from simulate.core.errors import InputError, require, suggest
 from simulate.core.identity import added
 from simulate.core.score import Probabilistic, predict
 from simulate.design.measurement import Measurement, Rows
 from simulate.design.trial import Trial
 from simulate.risk.evaluator import FEW, POINTS, test_set_bytes
-from simulate.risk.metrics import Brier, Cost, Metric
+from simulate.risk.metrics import Auc, Brier, Cost, Metric, require_pointwise
 from simulate.risk.plane import pixels
 from simulate.samples.parts import Parts
+from simulate.samples.tally import Tally
+
+OTHER_READING = "cost_risk_other_reading"
+"""The column for the excess cost under the other value of `Cost.use`."""
 
 
 @dataclass(frozen=True)
@@ -39,12 +45,18 @@ class TrueRisk(Measurement):
         names = [metric.name for metric in self.metrics]
         require(len(set(names)) == len(names), "metrics", "of different names", names)
 
+    def check(self, parts: Parts) -> None:
+        for metric in self.metrics:
+            require_pointwise(metric)
+
     def true_risks(self, trial: Trial, t: int | None) -> dict[str, Any]:
         score, evaluator = trial.model.score(t), trial.evaluator(self.points)
         risks = evaluator(score, self.kappa * math.log(max(trial.n, 2)))
         row = {name: value for name, value in vars(risks).items() if name != "metrics"}
         for metric in self.metrics:
             row[metric.column], row[f"{metric.column}_se"] = evaluator.metric(metric, score)
+            if isinstance(metric, Cost) and metric.cost != 0.5:
+                row[OTHER_READING] = evaluator.metric(metric.other_reading, score)[0]
         if Brier() in self.metrics:
             row["predicts_by_probability"] = evaluator.predicts_by_probability(score)
         return row
@@ -53,7 +65,11 @@ class TrueRisk(Measurement):
         row = self.true_risks(trial, t)
         score, loss = trial.model.score(t), trial.parts.loss
         sample = trial.tally(score)
-        f = score(sample.X)
+        f = on_copies(score, sample.X)
+        if loss is None and _looks_like_probability(f, sample):
+            warnings.warn(
+                "the score looks like a probability p, but it predicts +1 above 0: return 2p − 1", stacklevel=1
+            )
         with np.errstate(over="ignore"):
             train_phi_risk = math.nan if loss is None else sample.mean(loss(sample.y * f))
         train = {"train_error": sample.mean(predict(f) != sample.y), "train_phi_risk": train_phi_risk}
@@ -65,6 +81,12 @@ class TrueRisk(Measurement):
     def seconds(self, parts: Parts, n: int, t: int | None) -> float:
         d = parts.distribution.d
         return 5e-4 + 3e-8 * n * d + (0 if d == 1 and t else 1e-7 * self.points * (d + min(t or 0, 100)))
+
+
+def _looks_like_probability(f: Floats, sample: Tally) -> bool:
+    if not 0 <= f.min() < f.max() <= 1:
+        return False
+    return sample.mean(predict(f - 0.5) != sample.y) + 0.1 < sample.mean(predict(f) != sample.y)
 
 
 @dataclass(frozen=True)
@@ -89,9 +111,9 @@ class FittedCurve(Measurement):
         eta, loss = trial.P.eta(X), trial.parts.loss
         optimal = predict(eta - 0.5) if loss is None else loss.minimiser(eta)
         score = trial.model.score(t)
-        rows: dict[str, Any] = {"x": X[:, 0], "eta": eta, "optimal": optimal, "score": score(X)}
+        rows: dict[str, Any] = {"x": X[:, 0], "eta": eta, "optimal": optimal, "score": on_copies(score, X)}
         if isinstance(score, Probabilistic):
-            rows["probability"] = score.probability(X)
+            rows["probability"] = on_copies(score.probability, X)
         if trial.P.d == 2 and trial.P.support is None:
             picture = np.where(score(pixels(trial.P)[2]) > 0, "+", "-")
             rows["regions"] = ["".join(piece) for piece in np.array_split(picture, len(X))]
@@ -105,13 +127,17 @@ def with_metrics(
     measurements: Iterable[Measurement], metrics: Iterable[Any], cost: float | None
 ) -> tuple[Measurement, ...]:
     """The measurements, with metrics given as objects or by name added to the true risk."""
-    known: dict[str, Callable[[], Metric]] = {"brier": Brier, "cost": lambda: Cost(0.5 if cost is None else cost)}
+    known: dict[str, Callable[[], Metric]] = {
+        "auc": Auc,
+        "brier": Brier,
+        "cost": lambda: Cost(0.5 if cost is None else cost),
+    }
     chosen = []
     for metric in metrics:
         if not isinstance(metric, Metric) and metric not in list(known):
             raise InputError(f"metrics: {metric!r:.80} is no Metric object. {suggest(str(metric), known)}")
         chosen.append(metric if isinstance(metric, Metric) else known[metric]())
-    if cost is not None and Cost(cost) not in chosen:
+    if cost is not None and not any(isinstance(metric, Cost) and metric.cost == cost for metric in chosen):
         raise InputError(f"cost={cost} has no effect without metrics=[cost]")
     found = tuple(measurements)
     if chosen and not any(isinstance(m, TrueRisk) for m in found):

@@ -81,8 +81,6 @@ class Sweep:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stop", tuple(map(as_rule, self.stop or ())))
-        labels = [rule.label for rule in self.stop or ()]
-        require(len(set(labels)) == len(labels), "stop", "rules of different names", labels)
         require(self.n is None or self.n or self.large_n, "n", "a list of sample sizes such as [100,1000]", [])
         for name in ("n", "large_n", "far_n", "rounds"):
             for value in getattr(self, name) or ():
@@ -96,6 +94,9 @@ class Sweep:
         require(valid, "max_large_seconds", "positive, or null", self.max_large_seconds)
         require(0 <= self.effort <= 8, "effort", "from 0 to 8", self.effort)
         require(self.replicates >= 1, "replicates", "at least 1", self.replicates)
+        labels = [schedule.label for schedule in self.schedules]
+        key = "stop" if self.stop else "alpha"
+        require(len(set(labels)) == len(labels), key, "such that all schedules have different names", labels)
 
     @property
     def sizes(self) -> list[int]:

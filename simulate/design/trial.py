@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from simulate.core.arrays import Floats, Ints
+from simulate.core.clock import working_time
 from simulate.core.errors import as_count
 from simulate.core.score import Score
 from simulate.core.seeds import generator, seed_globals
@@ -56,6 +57,7 @@ class Trial:
     ----------
     parts, seed, n, replicate : whose it is.
     rounds, model : how far it was fitted, and the result; `model.score(t)` is f_t.
+    fit_seconds : the CPU time of that fit.
     sampling, given : points or counts; and any real rows that stand in place of a sample.
     """
 
@@ -68,6 +70,7 @@ class Trial:
     _evaluators: dict[int, Evaluator] = field(default_factory=dict)
     sampling: str = field(default=Sampling.POINTS, kw_only=True)
     given: Tally | None = field(default=None, kw_only=True)
+    fit_seconds: float = field(init=False)
     _sample: Sample = field(init=False)
     _data: Any = field(init=False)
     _test_law: Distribution = field(init=False)
@@ -78,7 +81,9 @@ class Trial:
         self._sample = KINDS[self.sampling](self.parts, self.n)
         training_law, self._test_law = self.parts.distribution.laws_at(self.n, self._stream(CHOOSING_LAWS))
         self._data = self.given or self._sample.draw(training_law, self._stream(DRAWING))
+        began = working_time()
         self.model = self._fitted(self._data, self.rounds)
+        self.fit_seconds = working_time() - began
         if self.parts.method.has_rounds and isinstance(self.model, Fitted):  # which knows only its last round
             self.model = _Refitted({self.rounds: self.model}, partial(self._fitted, self._data), self.rounds)
 

@@ -28,7 +28,7 @@ class FromData(Mixture):
 
     Parameters
     ----------
-    path : a CSV or Parquet file, or a DataFrame, with numeric features. Row labels are not features.
+    path : a CSV or Parquet file, or a DataFrame. A column of text is taken as categories. Row labels are not features.
     label : the column with the two labels. The one that sorts last is +1.
     max_components : for each class.
 
@@ -42,14 +42,23 @@ class FromData(Mixture):
 
         require_count("max_components", max_components, most=50)
         label = column_name(str(label))
-        table = read_table(path if hasattr(path, "columns") else str(path), [label])
-        names = table.features([label])
+        table = read_table(path, [label])
+        given = table.features([label])
+        columns, categorical = {}, []
+        for name in given:
+            if (categories := table.categories(name)) is None:
+                columns[name] = table.numbers(name)
+            else:  # the first is told by the others
+                categorical.append(name)
+                kept = list(categories)[1:] or list(categories)
+                columns |= {f"{name}={value}": categories[value] for value in kept}
+        names = list(columns)
         if len(names) > MAX_FEATURES:
             raise InputError(f"{table.path} has {len(names)} features, above the limit of {MAX_FEATURES}")
         self.classes, self.y = table.two_classes(label)
         if (least := min(np.sum(self.y > 0), np.sum(self.y < 0))) < MIN_ROWS:
             raise InputError(f"{table.path}, column {label}: each class needs {MIN_ROWS} rows, and one has {least}")
-        X = np.column_stack([table.numbers(name) for name in names])
+        X = np.column_stack(list(columns.values()))
         useless = _useless(X, names)
         self.features = [name for name in names if name not in useless]
         if not self.features:
@@ -60,6 +69,10 @@ class FromData(Mixture):
         with threadpool_limits(1):
             self.components = tuple(_components(self.X, self.y, gaps, max_components))
         self._remarks = [table.account(self.features)]
+        if categorical:
+            self._remarks.append(
+                f"Taken as categories, with a 0-1 column for each but the first: {', '.join(categorical)}."
+            )
         for reason in dict.fromkeys(useless.values()):
             self._remarks.append(f"Left out as {reason}: {', '.join(k for k in useless if useless[k] == reason)}.")
         if coarse := [name for name, gap in zip(self.features, gaps, strict=True) if gap]:

@@ -131,6 +131,7 @@ class GaussianMixture(Mixture):
     components: tuple[Gaussian, ...]
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "components", tuple(self.components))
         labels = sorted({part.label for part in self.components})
         lengths = sorted({len(part.mean) for part in self.components})
         require(labels == [-1, 1], "components", "of both labels, 1 and -1", labels)

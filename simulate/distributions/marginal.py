@@ -42,7 +42,7 @@ class MarginalEta(Distribution):
         return [self._eta, self._laws if self._joint is None else self._probe.round(9)]
 
     def eta(self, X: Floats) -> Floats:
-        values = floats(self._eta(self.rows(X)))
+        values = floats(self._eta(self.rows(X).copy()))
         return probabilities(values[:, 0] if values.shape == (len(X), 1) else values, len(X))
 
     @property

@@ -15,8 +15,11 @@ from simulate.core.errors import InputError, require
 from simulate.core.room import Room
 from simulate.design.work import Task
 from simulate.execute import machine
+from simulate.execute.interrupts import careful_interrupts
+from simulate.execute.mirror import Mirror
 from simulate.execute.pool import Pool
 from simulate.execute.progress import progress
+from simulate.execute.sending import require_sendable
 from simulate.execute.worker import Runner
 from simulate.formats.words import counted
 from simulate.store.disk import Store
@@ -55,6 +58,8 @@ class Order:
     afterwards: Callable[[], object] | None = None
     """What to run on the cluster once the work has ended there."""
     aliases: Aliases = field(default_factory=dict)
+    mirror: Callable[[], Mirror] = Mirror
+    """What other processes must know of the user's modules. It is taken when first needed."""
 
     def missing(self, queued: Mapping[str, Ints] | None = None) -> list[Task]:
         done = self.runner.store.read(self.plan.keys).done
@@ -163,8 +168,13 @@ class Local(Executor):
             with progress(tasks) as advance:
                 pool.run(batched(tasks, workers), replace(runner, room=self.room(workers)), workers, advance)
 
+        def carry_out(order: Order) -> Receipt:
+            require_sendable(order.plan.requests)
+            pool.show(order.mirror())
+            return _carry_out(order, engine, self.workers)
+
         try:
-            yield lambda order: _carry_out(order, engine, self.workers)
+            yield carry_out
         finally:
             pool.close()
 
@@ -179,7 +189,7 @@ class Serial(Executor):
     @contextmanager
     def open(self) -> Iterator[Callable[[Order], Receipt]]:
         def engine(tasks: Sequence[Task], runner: Runner) -> None:
-            with progress(tasks) as advance:
+            with progress(tasks) as advance, careful_interrupts():
                 for batch in batched(tasks, self.workers(tasks)):
                     replace(runner, room=Local().room(1))(batch)
                     advance(batch)

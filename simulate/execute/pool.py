@@ -12,7 +12,9 @@ from typing import Any, TypeAlias
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from simulate.design.work import Task
-from simulate.execute.worker import Marker, Runner, follow_parent
+from simulate.execute.mirror import Mirror
+from simulate.execute.sending import Parcel
+from simulate.execute.worker import Marker, Runner, prepare, run_parcel
 
 Batch: TypeAlias = Sequence[Task]
 Advance: TypeAlias = Callable[[Batch], None]
@@ -37,6 +39,13 @@ class Pool:
         self._timeout = timeout
         self._processes: Any = None
         self._size = 0
+        self._mirror = Mirror()
+
+    def show(self, mirror: Mirror) -> None:
+        """Workers take a mirror as they start."""
+        if mirror is not self._mirror:
+            self.close()
+        self._mirror = mirror
 
     def close(self, *, kill: bool = False) -> None:
         if self._processes is not None:
@@ -94,11 +103,12 @@ class Pool:
         if self._processes is None:
             self._size = min(workers, len(left))
             self._processes = ProcessPoolExecutor(
-                self._size, initializer=follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD
+                self._size, initializer=prepare, initargs=(os.getpid(), self._mirror), env=_ONE_THREAD
             )
         cause: Exception | None = None
         try:
-            futures = {self._processes.submit(runner, batch, marker): marker for marker, batch in left.items()}
+            submit = self._processes.submit
+            futures = {submit(run_parcel, Parcel((runner, batch)), marker): marker for marker, batch in left.items()}
             while futures:
                 for future in wait(futures, 0.2 if self._timeout else None, FIRST_COMPLETED).done:
                     marker = futures.pop(future)

@@ -26,10 +26,16 @@ from simulate.core.errors import InputError, require
 from simulate.core.files import require_writable, write
 from simulate.design.work import Task
 from simulate.execute.executors import Executor, Local, Order, Receipt
+from simulate.execute.mirror import Mirror
+from simulate.execute.sending import packed, require_sendable, unpacked
 from simulate.store.plan import batched
 from simulate.store.verify import probes
 
 log = logging.getLogger("simulate")
+
+_ALWAYS_SET = ("time", "mem", "mem-per-cpu", "mem-per-gpu", "array", "job-name", "output", "error", "open-mode")
+_VARIABLES = {"time": "timelimit", "mem": "mem-per-node", "array": "array-inx", "no-requeue": "requeue"}
+"""The options whose variables have another name."""
 
 
 @dataclass(frozen=True)
@@ -126,19 +132,31 @@ class Slurm(Executor):
         for batch in batches:
             shares[loads.argmin()] += batch
             loads[loads.argmin()] += sum(task.seconds for task in batch)
-        orders = [replace(order, only=frozenset(task.name for task in share), afterwards=None) for share in shares]
+        require_sendable(order.plan.requests)
+        mirror = order.mirror()
+        share_of = _Share(self._local, mirror, packed(replace(order, afterwards=None, mirror=Mirror)))
+        afterwards = order.afterwards and _Afterwards(mirror, packed(order.afterwards))
+        names = [frozenset(task.name for task in share) for share in shares]
         try:
-            jobs = self._executor(folder, "simulate", self.cpus, {}).map_array(_Share(self._local), orders)
-            _claim(folder, {job.job_id: _keys(share) for job, share in zip(jobs, shares, strict=True)})
-            report = self._follow(order.afterwards, jobs[0].job_id, folder) if order.afterwards else None
+            with _without_variables(self._own_variables):
+                jobs = self._executor(folder, "simulate", self.cpus, {}).map_array(share_of, names)
+                _claim(folder, {job.job_id: _keys(share) for job, share in zip(jobs, shares, strict=True)})
+                report = self._follow(afterwards, jobs[0].job_id, folder) if afterwards else None
         except FailedJobError as error:
             raise InputError(f"executor: sbatch refused the job. {str(error).strip()}") from None
         log.info(
             f"Submitted {len(tasks):,} tasks as {len(jobs)} jobs of array {jobs[0].job_id.partition('_')[0]}"
-            + ", which first check the stored rows of outside code" * bool(suspects)
-            + f"; job {report} writes the report after them" * bool(report)
+            + (", which first check the stored rows of outside code" if suspects else "")
+            + (f"; job {report} writes the report after them" if report else "")
             + f". Logs: {folder}"
         )
+
+    @property
+    def _own_variables(self) -> list[str]:
+        """The variables that would outrank the options in our scripts."""
+        chosen = [name for name in ("partition", "account") if getattr(self, name) is not None]
+        options = [*_ALWAYS_SET, *chosen, *(name.replace("_", "-") for name in self.options)]
+        return ["SBATCH_" + _VARIABLES.get(name, name).upper().replace("-", "_") for name in options]
 
     def _follow(self, report: Callable[[], object], first: str, folder: Path) -> str:
         """Submit the report, to follow every job that is still alive here, however those jobs end."""
@@ -176,12 +194,35 @@ class _Share:
     """What one job of the array runs. It asks the store what is missing, so a requeued job goes on where it was."""
 
     local: Local
+    mirror: Mirror
+    order: bytes
 
-    def __call__(self, order: Order) -> None:
+    def __call__(self, names: frozenset[str]) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # submitit ignores it, which would outlast scancel
+        self.mirror.apply()
+        order = replace(unpacked(self.order), only=names, mirror=lambda: self.mirror)
         with self.local.open() as carry_out:
             for notice in carry_out(order).notices:
                 print(notice)
+
+
+@dataclass(frozen=True)
+class _Afterwards:
+    mirror: Mirror
+    function: bytes
+
+    def __call__(self) -> None:
+        self.mirror.apply()
+        unpacked(self.function)()
+
+
+@contextmanager
+def _without_variables(names: Sequence[str]) -> Iterator[None]:
+    hidden = {name: os.environ.pop(name) for name in set(names) & set(os.environ)}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
 
 
 def _max_array_size() -> int:
@@ -220,10 +261,10 @@ def _live_claims(folder: Path) -> dict[str, dict[str, list[int]]]:
     if shutil.which("sbatch") is None:
         raise InputError("executor=slurm found no sbatch: run it on a cluster's login node, or use executor=local")
     command = ["squeue", "--noheader", "--array", "--all", "--format=%i", f"--user={getpass.getuser()}"]
-    states = "--states=PENDING,RUNNING,SUSPENDED,CONFIGURING"
+    # By default it lists every job that has not ended. --states would miss one that is being requeued.
     # squeue would obey the user's own filters, such as SQUEUE_PARTITION.
     plain = {name: value for name, value in os.environ.items() if not name.startswith("SQUEUE_")}
-    answer = subprocess.run([*command, states], capture_output=True, text=True, env=plain)
+    answer = subprocess.run(command, capture_output=True, text=True, env=plain)
     if answer.returncode:
         raise ChildProcessError(f"squeue failed, so it is not known what is still queued: {answer.stderr.strip()}")
     live = set(answer.stdout.split())

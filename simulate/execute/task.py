@@ -1,30 +1,65 @@
 """Running one task into its records."""
 
+import json
 import traceback
+import warnings
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from simulate.core.clock import working_time
+from simulate.design.trial import Trial
 from simulate.design.work import Request, Task
 from simulate.store.disk import Record
 
+MAX_WARNINGS = 20
+"""Different ones, for one task."""
 
-def records_of(task: Task) -> Iterator[Record]:
+
+def records_of(task: Task) -> list[Record]:
     """An exception becomes the record of whatever it spoiled: all requests for a fit, one for a measurement."""
+    with _counted_warnings() as counts:
+        records = list(_computed(task))
+    raised = json.dumps([[*warning, count] for warning, count in counts.items()]) if counts else ""
+    return [replace(record, warnings=raised) for record in records] if raised else records
+
+
+@contextmanager
+def _counted_warnings() -> Iterator[Counter[tuple[str, str]]]:
+    """By category and message. The caller's filters are set aside, since a worker would not have them."""
+    counts: Counter[tuple[str, str]] = Counter()
+
+    def count(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+        warning = category.__name__, " ".join(str(message).split())[:300]
+        if warning in counts or len(counts) < MAX_WARNINGS:
+            counts[warning] += 1
+
+    with warnings.catch_warnings(action="always"):
+        for category in (ImportWarning, PendingDeprecationWarning, ResourceWarning):
+            warnings.simplefilter("ignore", category)
+        warnings.showwarning = count
+        yield counts
+
+
+def _computed(task: Task) -> Iterator[Record]:
     clock = working_time()
     try:
         started = task.work.start(task.replicate, task.requests)
     except (Exception, SystemExit):
         yield from failures_of(task, traceback.format_exc())
         return
-    fit_seconds = (working_time() - clock) / len(task.requests)
+    shared: dict[str, Any] = {"fit_seconds": (working_time() - clock) / len(task.requests)}
+    if isinstance(started, Trial):
+        shared |= {"method_seconds": started.fit_seconds, "rounds": started.rounds}
     for request in task.requests:
         clock = working_time()
         try:
             outcome: dict[str, Any] = {"rows": request.compute(started)}
         except (Exception, SystemExit):
             outcome = {"error": traceback.format_exc()}
-        yield _record(task, request, fit_seconds=fit_seconds, seconds=working_time() - clock, **outcome)
+        yield _record(task, request, seconds=working_time() - clock, **shared, **outcome)
 
 
 def failures_of(task: Task, error: str) -> list[Record]:

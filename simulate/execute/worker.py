@@ -1,6 +1,5 @@
 """What happens inside a worker process."""
 
-import importlib
 import math
 import os
 import signal
@@ -21,6 +20,9 @@ from simulate.core.room import Room, within
 from simulate.core.seeds import globals_kept
 from simulate.core.sources import file_digest
 from simulate.design.work import Task
+from simulate.execute.interrupts import raise_if_interrupted
+from simulate.execute.mirror import Mirror
+from simulate.execute.sending import unpacked
 from simulate.execute.task import failures_of, records_of
 from simulate.store.disk import Record, Store
 
@@ -113,7 +115,7 @@ def _diary(store: Store, marker: Marker | None) -> Iterator[_Diary]:
         finally:
             ended.set()
             watcher.join()
-    diary.flush()
+            diary.flush()
 
 
 @dataclass(frozen=True)
@@ -123,21 +125,19 @@ class Runner:
     store: Store
     sources: Mapping[str, str]
     replay: str
-    settings: Mapping[tuple[str, str], Any] = field(default_factory=dict)
-    """The live values of the plain globals in the user's modules."""
     room: Room = field(default_factory=Room)
 
     def __call__(self, batch: Sequence[Task], marker: Marker | None = None) -> None:
         for path, content in self.sources.items():
             if file_digest(path) != content:
                 raise InputError(f"{path} was edited after this run was planned: run the command again")
-        for (module, name), value in self.settings.items():
-            setattr(importlib.import_module(module), name, value)
         # The number of BLAS threads changes the last bits of a result.
         with threadpool_limits(1), globals_kept(), within(self.room), _diary(self.store, marker) as diary:
             for task in batch:
                 diary.begin()
-                diary.finish(self._signed(task, list(records_of(task))))
+                records = records_of(task)
+                raise_if_interrupted()
+                diary.finish(self._signed(task, records))
 
     def record_failure(self, task: Task, error: str) -> None:
         self.store.append(self._signed(task, failures_of(task, error)))
@@ -147,7 +147,30 @@ class Runner:
         return [replace(r, error=f"{r.error}Replay: {before}{task.name}{after}") if r.error else r for r in records]
 
 
-def follow_parent(parent: int) -> None:
+_refusal: InputError | None = None
+"""Why this worker can run nothing. An error in a pool's initializer would only kill it, so each batch raises it."""
+
+
+def prepare(parent: int, mirror: Mirror) -> None:
+    global _refusal
+    _follow_parent(parent)
+    try:
+        mirror.apply()
+    except InputError as error:
+        _refusal = error
+    except (Exception, SystemExit) as error:
+        _refusal = InputError(f"executor: a worker could not import your modules ({type(error).__name__}: {error})")
+
+
+def run_parcel(parcel: bytes, marker: Marker) -> None:
+    """Run a runner on a batch."""
+    if _refusal:
+        raise _refusal
+    runner, batch = unpacked(parcel)
+    runner(batch, marker)
+
+
+def _follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and exit as soon as the parent is gone, however it went."""
 
     def watch() -> None:

@@ -15,6 +15,7 @@ from simulate.core.errors import InputError
 from simulate.core.files import require_writable, write
 from simulate.flow.outcome import Outcome, published
 from simulate.flow.parts import named_loss
+from simulate.formats.user_table import as_source
 from simulate.limits.choice import Capacity
 from simulate.report.content import Context, Evidence, Extras
 from simulate.report.options import Figures, Questions
@@ -45,13 +46,13 @@ def analyze(
 
     Parameters
     ----------
-    path : a CSV or Parquet file, or a DataFrame.
+    path : a CSV or Parquet file, or a DataFrame of pandas or polars.
     output_dir : by default results/<the file's name>. A DataFrame needs none.
     columns : your names for ours, as in {"n": "sample size", "method": "algorithm"}.
-    bayes_risk : R*, for a table that has `test_error` in place of `excess_risk`.
+    bayes_risk : R*, for a table that has `test_error` or `accuracy` in place of `excess_risk`.
     baseline, target, figures : as for `Study`. Rows are paired if they agree in `replicate` and `distribution`.
     """
-    source = path if isinstance(path, pd.DataFrame) else Path(path)
+    source = as_source(path)
     questions = Questions.of(baseline, target, figures)
     results, curves, notes = read_results(source, columns or {}, bayes_risk)
     questions.check(curves)

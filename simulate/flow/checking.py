@@ -1,10 +1,8 @@
 """Finding the usual mistakes in a distribution or a method, before a study turns them into plausible numbers."""
 
-import pickle
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import cloudpickle
 import numpy as np
 from scipy.special import ndtri
 
@@ -14,6 +12,7 @@ from simulate.core.score import predict
 from simulate.core.seeds import globals_kept, seed_globals
 from simulate.distributions import Distribution, Twonorm
 from simulate.distributions.base import probabilities
+from simulate.execute.sending import obstacle_to_sending
 from simulate.flow.parts import as_part, parts_of
 from simulate.methods import Fitted, Problem
 from simulate.methods.base import Model, uniform
@@ -110,10 +109,8 @@ def _differs(values: Floats, claimed: float, error: float = 0.0) -> bool:
 
 
 def _travels(part: object) -> Iterator[str]:
-    try:
-        cloudpickle.dumps(part)
-    except (pickle.PicklingError, TypeError) as error:
-        yield f"it cannot be sent to a worker: {error}"
+    if obstacle := obstacle_to_sending(part):
+        yield f"it cannot be sent to a worker: {obstacle}"
 
 
 def check_method(method: Any, learner: Any = None, loss: Any = None, distribution: Distribution | None = None) -> None:

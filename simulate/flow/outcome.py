@@ -8,8 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from simulate.core.errors import InputError, suggest
+from simulate.core.errors import InputError, as_count, require, suggest
+from simulate.core.seeds import globals_kept
+from simulate.design.trial import Trial
+from simulate.limits.far import REPLICATES as FAR_REPLICATES
 from simulate.report.content import Context, Evidence, Extras, Plot
 from simulate.report.options import changed
 from simulate.report.page import opening, summary_html, write_report
@@ -67,6 +71,29 @@ class Outcome(Evidence):
                         return item.figure
                     names.append(item.name)
         raise InputError(f"plot: there is no figure named {name}. {suggest(name, names)}")
+
+    def refit(self, case: str, n: int, replicate: int = 0) -> Trial:
+        """One replicate, fitted again here: a `Trial` with its sample in `X` and `y`, and its `model`.
+
+        For another library's classifier, `trial.model.score().classifier` is the fitted object.
+
+        Parameters
+        ----------
+        case : its label, as in the column `case`.
+        n, replicate : one of the case's sizes, or of its far samples; and a replicate's number, from 0.
+        """
+        own = self.case(case)
+        points = [point for point in own.points if point.n == n]
+        sizes = {point.n: (point.sample.name, max((p.t or 0 for p in points), default=0)) for point in own.points}
+        far = self.tables.get("far", pd.DataFrame(columns=["case"]))
+        for row in far[far["case"] == case].sort_values("n").to_dict("records") if len(far) else ():
+            rounds = self.schedule(case, row["schedule"]).t(row["n"]) or 0
+            sizes[row["n"]] = max(sizes.get(row["n"], ("", -1)), (row["sampling"], rounds), key=lambda pair: pair[1])
+        require(n in sizes, "n", f"one of the sizes of {case}, {sorted(sizes)}", n)
+        replicate = as_count("replicate", replicate, 0, max(own.sweep.replicates, FAR_REPLICATES) - 1)
+        sampling, rounds = sizes[n]
+        with threadpool_limits(1), globals_kept():
+            return Trial(own.parts, own.seed, int(n), replicate, rounds, sampling=sampling)
 
     def __repr__(self) -> str:
         rows = verdict_table(self).filter(

@@ -4,6 +4,7 @@ import logging
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 from simulate.core.errors import InputError
@@ -11,8 +12,9 @@ from simulate.core.files import require_writable
 from simulate.design.case import Case
 from simulate.design.work import Task
 from simulate.execute.executors import Order
+from simulate.execute.mirror import Mirror
 from simulate.execute.worker import Runner
-from simulate.flow.changes import changes
+from simulate.flow.changes import changes, doubts
 from simulate.flow.design import Design
 from simulate.flow.outcome import Outcome, published
 from simulate.flow.settle import Settle, settled
@@ -54,7 +56,7 @@ class Run:
         return cls(design, inquiry, venue, Store(venue.output_dir.resolve() / "store"))
 
     def _order(self, plan: Plan) -> Order:
-        runner = Runner(self.store, plan.sources, self.venue.replay, plan.identities.settings)
+        runner = Runner(self.store, plan.sources, self.venue.replay)
         return Order(plan, runner, self.venue.shard, self.venue.verify)
 
     def queued(self) -> bool:
@@ -74,15 +76,19 @@ class Run:
         self.store.create()
         earlier = Earlier(design.plan, self.store)
         notes = changes(venue.output_dir, design.cases, earlier) if venue.output_dir else []
+        notes += doubts(design.cases, design.keys) if venue.output_dir else []
+        mirror = cache(partial(Mirror.of, design.keys.fingerprints))
         with venue.executor.open() as carry_out:
             afterwards = None if settle.minutes else self.report
-            receipt = carry_out(replace(self._order(design.plan), afterwards=afterwards, aliases=earlier.aliases()))
+            first = replace(self._order(design.plan), afterwards=afterwards, aliases=earlier.aliases(), mirror=mirror)
+            receipt = carry_out(first)
             counts = [receipt.computed]
 
             def compute(plan: Plan) -> None:
-                counts.append(carry_out(replace(self._order(plan), verify=False, quiet=True)).computed)
+                counts.append(carry_out(replace(self._order(plan), verify=False, quiet=True, mirror=mirror)).computed)
 
             design, closing = settled(design, settle, self.store, compute)
+        design.keys.forgive_changes()
         notes += [*receipt.notices, *closing]
         computed = sum(counts)
         if receipt.ended and not computed:

@@ -104,7 +104,7 @@ def _stored(design: Design, store: Store) -> Collected:
 
 
 def _looked(design: Design, settle: Settle, collected: Collected) -> dict[str, _State]:
-    verdicts = judged(design.cases, collected)[1]
+    verdicts = judged(design.cases, collected, bool(design.references))[1]
     overall = verdicts[verdicts["metric"] == "overall"]
     states = {}
     for case in design.cases:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Any
 
+import numpy as np
+
 from simulate.core.errors import BadValueError, InputError, require
 from simulate.core.typed import checked, normalised, signature
 from simulate.design.case import Case
@@ -54,6 +56,10 @@ class Setup:
     jobs: Sequence[Job | Callable[..., Job]] = ()
     far_n: Sequence[int] | None = None
 
+    def __post_init__(self) -> None:
+        for name in ("n", "large_n", "far_n", "alpha", "rounds", "stop", "metrics", "measurements", "jobs"):
+            object.__setattr__(self, name, as_sequence(getattr(self, name)))
+
     def over(self, base: "Setup") -> "Setup":
         given = {name: value for name, value in vars(self).items() if value is not None}
         for measurement in self.measurements:
@@ -65,10 +71,16 @@ class Setup:
         return replace(base, **given)
 
 
+def as_sequence(values: Any) -> Any:
+    """A generator can be read only once, and a set or a Series is no list. Anything else is left as it is."""
+    is_plain = isinstance(values, Sequence | Mapping | np.ndarray) or not isinstance(values, Iterable)
+    return values if is_plain else tuple(values)
+
+
 def labelled(values: Any, group: str) -> dict[str, Any]:
     """One part, a list of them, or a mapping from labels."""
     if not isinstance(values, Mapping):
-        listed = values if isinstance(values, list | tuple) else [values]
+        listed = list(values) if isinstance(values, list | tuple | Iterator) else [values]
         pairs = [(name_of(v.method or AdaBoost() if isinstance(v, Setup) else v), v) for v in listed]
     else:
         pairs = [(str(label), value) for label, value in values.items()]

@@ -19,7 +19,7 @@ from simulate.flow.design import Design
 from simulate.flow.outcome import Outcome
 from simulate.flow.running import Inquiry, Run, execute
 from simulate.flow.settle import Settle
-from simulate.flow.setups import Setup, cases_of, job_for
+from simulate.flow.setups import Setup, as_sequence, cases_of, job_for
 from simulate.flow.venue import Invocation, Venue
 from simulate.report.content import Evidence, Extras, Item
 from simulate.report.options import Figures, Questions
@@ -41,7 +41,7 @@ class Study:
     alpha : schedules t = ⌈n^(1−α)⌉. By default ½, unless other schedules are given.
     rounds : fixed stopping times.
     stop : stopping rules: "validation", "cv", "oracle" or `StopRule` objects.
-    metrics, cost : "brier", "cost" or `Metric` objects; and for "cost", what a false positive costs.
+    metrics, cost : "auc", "brier", "cost" or `Metric` objects; and for "cost", what a false positive costs.
     replicates, seed : a sample depends only on the seed, the distribution, n and the replicate.
     max_work, max_large_seconds : leave out points whose n·t, or counts whose estimated time, is above this.
     effort : each unit gives the far samples and the limits at n = ∞ four times the CPU time.
@@ -102,6 +102,7 @@ class Study:
         require(isinstance(executor, Executor | None), "executor", "Local(), Serial() or Slurm()", executor)
         require(isinstance(findings, str | None) or callable(findings), "findings", "a function", findings)
         require(references in (True, False, "limits"), "references", 'True, False or "limits"', references)
+        rounds, stop, jobs = map(as_sequence, (rounds, stop, jobs))
         if alpha is None:
             alpha = [] if np.size(rounds) or stop else [0.5]
         sizes: dict[str, Any] = {

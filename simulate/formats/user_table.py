@@ -6,19 +6,21 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from simulate.core.arrays import Bools, Floats, floats
 from simulate.core.errors import InputError
+from simulate.formats.headers import headerless, is_number, is_row_of_data, refuse_other_formats, starts_with_data
 
 MAX_BYTES = 2**30
+MAX_CATEGORIES = 50
 SEPARATORS = ",;\t|"
 _DECIMAL_COMMA = r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?"
 _GROUPED = r"[+-]?[1-9]\d{0,2},\d{3}"
-_MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "<na>"]
+_MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "<na>", "?"]
 _NUMBERING = r"(unnamed:_[\d.]+|\.\.\.\d+|__index_level_\d+__)?"
 _ROW_LABELS = r"index|level_\d+|rows?|row[_.]?(names?|id|number)"
 
@@ -83,6 +85,24 @@ class UserTable:
             )
         return labels, floats(2 * which - 1)
 
+    def categories(self, column: str) -> dict[str, Floats] | None:
+        """For a column of text, where each of its values is, whatever its letter case. None for one of numbers."""
+        known = self.cells[column][~self.missing(column)]
+        folded = known.str.casefold()
+        if not self.is_text(column) or folded.isin(["true", "false"]).all():
+            return None
+        counts = folded.value_counts()
+        words = counts[[not is_number(value) for value in counts.index]]
+        if len(words) < len(counts) and (len(counts) > 12 or words.min() < 5):  # numbers, and a slip among them
+            return None
+        if len(counts) > min(MAX_CATEGORIES, len(known) / 2):
+            raise InputError(
+                f"{self.path}, column {column}: it holds {len(counts):,} different texts, such as {known.iloc[0]!r}, "
+                "which is too many for categories. Remove it, or write it as numbers"
+            )
+        self.refuse(self.missing(column), column, "is a missing value: fill it in or remove the row")
+        return {value: floats(folded == value) for value in sorted(counts.index)}
+
     def numbers(self, column: str, *, finite: bool = True) -> Floats:
         """A column's values, with true and false as 1 and 0. Unless they must be finite, an empty cell is NaN."""
         text = self.cells[column].str.replace("−", "-")
@@ -102,6 +122,13 @@ class UserTable:
         return values
 
 
+def as_source(source: Any) -> Path | pd.DataFrame:
+    """A path or a pandas DataFrame, for either of those or for a frame of polars or Arrow."""
+    if hasattr(source, "to_pandas"):
+        source = source.to_pandas()
+    return source if isinstance(source, pd.DataFrame) else Path(str(source))
+
+
 def read_table(
     source: str | Path | pd.DataFrame, required: Required, names: Mapping[str, str] | None = None
 ) -> UserTable:
@@ -112,6 +139,7 @@ def read_table(
     theirs = {ours: column_name(name) for ours, name in (names or {}).items()}
     choices = [(wanted,) if isinstance(wanted, str) else wanted for wanted in required]
     choices = [tuple(theirs.get(name, name) for name in choice) for choice in choices]
+    source = as_source(source)
     path = "the DataFrame" if isinstance(source, pd.DataFrame) else Path(source)
     raw, separator, index = _texts(source) if isinstance(source, pd.DataFrame) else _read(Path(source), choices)
     cells = _named(path, raw.apply(lambda column: column.str.normalize("NFC").str.strip()))
@@ -166,9 +194,12 @@ def _texts(frame: pd.DataFrame) -> tuple[pd.DataFrame, str, list[str]]:
 
 def _delimited(path: Path, choices: Sequence[tuple[str, ...]]) -> tuple[pd.DataFrame, str]:
     lines = path.read_text(encoding="utf-8-sig").split("\n")
+    refuse_other_formats(path, lines[:500])
     names = (set(map(column_name, re.split(f"[{SEPARATORS}]", line))) for line in lines[:100])
     is_header = (len(found) > 1 and all(found & set(choice) for choice in choices) for found in names)
     top = next((row for row, holds in enumerate(is_header) if holds), None)
+    if top is None and starts_with_data(lines, SEPARATORS):
+        raise headerless(path, lines)
     if top is None:
         raise InputError(
             f"{path} has no header with {' and '.join(choice[0] for choice in choices)} among two or more columns, "
@@ -185,6 +216,9 @@ def _delimited(path: Path, choices: Sequence[tuple[str, ...]]) -> tuple[pd.DataF
         skip_blank_lines=False,
         skipinitialspace=True,
     )
+    asked = [k for k, cell in enumerate(raw.iloc[0]) if any(column_name(cell) in choice for choice in choices)]
+    if is_row_of_data(raw, asked, lines[top - 1].split(separator) if top else []):
+        raise headerless(path, lines)
     return raw.set_axis(raw.index + top + 1), separator
 
 

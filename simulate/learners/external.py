@@ -5,46 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from simulate.core.arrays import Floats, floats
+from simulate.core.arrays import Floats
 from simulate.core.errors import InputError
 from simulate.core.recipe import Recipe
 from simulate.core.score import Score, predict
 from simulate.learners.base import Facts, Learner, Search
-from simulate.learners.stump import Split
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    """The ±1 predictions of a classifier that was fitted to the labels 0 and 1."""
-
-    classifier: Any
-
-    def __call__(self, X: Floats) -> Floats:
-        return predict(np.ravel(self.classifier.predict(X)))
-
-
-class Probabilities(Predictions):
-    """The same, for a classifier that estimates η too."""
-
-    def probability(self, X: Floats) -> Floats:
-        return floats(self.classifier.predict_proba(X)[:, -1])
-
-
-class _OneClass(Split):
-    def probability(self, X: Floats) -> Floats:
-        return (1 + self(X)) / 2
-
-
-def predictions(classifier: Any) -> Score:
-    return (Probabilities if hasattr(classifier, "predict_proba") else Predictions)(classifier)
-
-
-def fitted(classifier: Any, X: Floats, y: Floats, **options: Floats) -> Score:
-    """Fit a classifier to labels ±1. Many refuse a single class, which is normal in a small sample."""
-    if (y == y[0]).all():
-        return (_OneClass if hasattr(classifier, "predict_proba") else Split)(0, -np.inf, 0.0, float(y[0]))
-    classifier.fit(X, (y > 0).astype(np.int64), **options)
-    return predictions(classifier)
+from simulate.learners.classifiers import fitted
 
 
 def checked(recipe: Recipe, n: int, key: str) -> Any:

@@ -32,6 +32,7 @@ from simulate.limits.span import BestScore, can_solve
 from simulate.methods import Boost
 from simulate.methods.adapter import FromFunction
 from simulate.methods.l1 import L1Method
+from simulate.risk import Metric, Ranking
 from simulate.theory.coverage import is_dense, minimises_over_span
 
 MAX_EFFORT = 4
@@ -183,7 +184,7 @@ def instruments(case: Case) -> dict[Schedule, Instruments]:
         else:
             role, why = _role(case, schedule)
             is_zero = dense and role is not SpanRole.HINT  # an upper end of zero is the limit
-            needed = None if dense and not (case.metrics and role is SpanRole.BOTH_ENDS) else span
+            needed = None if dense and not (_pointwise(case) and role is SpanRole.BOTH_ENDS) else span
             found[schedule] = replace(plain, no_limit=None if is_zero else why, span=needed, role=role, is_dense=dense)
     return found
 
@@ -196,14 +197,18 @@ def best_score(case: Case) -> BestScore | None:
     if not (is_smooth and (dense or can_solve(P, learner))):
         return None
     effort = 0 if dense or P.support is not None else case.sweep.effort
-    return BestScore(P, learner, loss, case.metrics, dense, effort)
+    return BestScore(P, learner, loss, _pointwise(case), dense, effort)
+
+
+def _pointwise(case: Case) -> tuple[Metric, ...]:
+    return tuple(metric for metric in case.metrics if not isinstance(metric, Ranking))
 
 
 def _is_sharp(case: Case, used: Instruments) -> bool:
     """Whether the computed limit should leave nothing for far samples to add. A shard must know it beforehand."""
     is_exact = case.parts.distribution.support is not None
     if used.role is SpanRole.BOTH_ENDS:
-        return not case.sweep.effort
+        return not case.sweep.effort and _pointwise(case) == case.metrics
     if case.metrics or case.sweep.effort:
         return False
     if used.role is SpanRole.UPPER_END:

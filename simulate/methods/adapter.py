@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from simulate.core.errors import require
+from simulate.core.foreign import prepared
 from simulate.core.power_law import Capacity, PowerLaw, as_law
-from simulate.core.recipe import Recipe, seeded
+from simulate.core.recipe import Recipe
 from simulate.learners import Learner
-from simulate.learners.external import checked, fitted, predictions
+from simulate.learners.classifiers import fitted, predictions
+from simulate.learners.external import checked
 from simulate.losses import Loss
 from simulate.methods.base import Fitted, Method, Problem
 
@@ -70,12 +72,12 @@ class FromFunction(Method):
 
     def fit(self, problem: Problem) -> Fitted:
         if self.takes_n:
-            classifier = seeded(copy.deepcopy(self.function(problem.n)), int(problem.rng.integers(2**31)))
+            classifier = prepared(copy.deepcopy(self.function(problem.n)), int(problem.rng.integers(2**31)))
             return Fitted(fitted(classifier, problem.X, problem.y))
         model = self.function(problem.X.copy(), problem.y.copy())
         if not (hasattr(model, "predict") or callable(model)):
             raise TypeError(f"a method's function must return a score or a fitted classifier, not {model!r:.80}")
-        return Fitted(predictions(model) if hasattr(model, "predict") else model)
+        return Fitted(predictions(model, problem.X, problem.y) if hasattr(model, "predict") else model)
 
 
 @dataclass(frozen=True)

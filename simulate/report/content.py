@@ -13,7 +13,7 @@ from simulate.analysis.compare import comparisons, sample_sizes
 from simulate.analysis.factors import factors, telling
 from simulate.analysis.limit import CurveLimits
 from simulate.analysis.verdicts import CurveGrounds
-from simulate.core.errors import InputError, require
+from simulate.core.errors import InputError, require, suggest
 from simulate.core.typed import locate
 from simulate.design.case import Case
 from simulate.design.sweep import Schedule
@@ -36,6 +36,7 @@ class Evidence:
     comparisons, sample_sizes : the differences from a baseline, and the n at which each curve reaches a target.
     cases, losses, curves : the cases, the loss of each by its label, and a row for each curve with its factors.
     limits, next_seconds : by case and schedule, the computed limit, and the expected CPU time of `next`.
+    costs, warnings : the mean CPU time of one fit by case and n; and the warnings that tasks raised, with counts.
     figures : the options that the figures follow.
     grounds : by case and schedule, all that a verdict drew on beside the curve's rows.
     """
@@ -53,6 +54,8 @@ class Evidence:
     sample_sizes: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
     figures: Figures = field(default_factory=Figures, kw_only=True)
     grounds: CurveGrounds = field(default_factory=dict, kw_only=True)
+    costs: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    warnings: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
 
     def asked(self, questions: Questions) -> Self:
         """With the comparisons and the sample sizes that were asked for."""
@@ -119,7 +122,10 @@ class Evidence:
         return own or ["method", "distribution"], [*own, *telling(self.curves, ["schedule"], own)] or ["schedule"]
 
     def case(self, label: object) -> Case:
-        return next(case for case in self.cases if case.label == label)
+        for case in self.cases:
+            if case.label == label:
+                return case
+        raise InputError(f"case: there is no case {label}. {suggest(str(label), (case.label for case in self.cases))}")
 
     def schedule(self, case: object, label: object) -> Schedule:
         return next(schedule for schedule in self.case(case).schedules if schedule.label == label)

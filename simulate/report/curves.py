@@ -50,14 +50,14 @@ class Pens:
 
 
 def _panelled(
-    rows: pd.DataFrame, draw: Callable[[Axes, pd.DataFrame], None], ylabel: str, scales: str = "xy"
+    rows: pd.DataFrame, draw: Callable[[Axes, pd.DataFrame], None], ylabel: str, scales: str = "xy", xlabel: str = "$n$"
 ) -> Figure:
     groups = list(rows.groupby("panel", sort=False))
     figure, axes = style.panels(len(groups))
     for ax, (name, panel) in zip(axes, groups, strict=True):
         draw(ax, panel)
         place: Any = ax.get_subplotspec()
-        style.log_axes(ax, "$n$", ylabel if place.is_first_col() else "", name, scales)
+        style.log_axes(ax, xlabel, ylabel if place.is_first_col() else "", name, scales)
     style.legend(figure)
     return figure
 
@@ -176,6 +176,29 @@ def worst_replicate(evidence: Evidence) -> Iterator[Plot]:
     caption = "The largest excess risk among the replicates; a zero leaves a gap. A verdict is about the mean alone."
     if len(rows):
         yield Plot("worst_replicate", "The worst replicate", _panelled(rows, draw, f"largest {style.EXCESS}"), caption)
+
+
+def against_time(evidence: Evidence) -> Iterator[Plot]:
+    """What each method buys with its time. A case's fit is timed as a whole, so only its longest schedule has one."""
+    if evidence.costs.empty:
+        return
+    rows = evidence.placed(evidence.means("excess_risk").query("replicates > 0 and mean > 0"))
+    rows = rows.merge(evidence.costs[["case", "n", "t", "fit_seconds"]], on=["case", "n"], suffixes=("", "_fitted"))
+    rows = rows[(rows["t"].fillna(0) == rows["t_fitted"].fillna(0)) & (rows["fit_seconds"] > 0)]
+    if rows.empty:
+        return
+    pens = Pens(evidence)
+
+    def draw(ax: Axes, panel: pd.DataFrame) -> None:
+        for curve, look in pens.curves(ax, panel):
+            style.band(ax, curve["fit_seconds"], curve, **look)
+
+    caption = (
+        "Each mark is one n. The time is that of the fit alone, on one thread, without compilation or prediction. "
+        f"Of several schedules, only the longest at each n is timed. {style.BANDS}"
+    )
+    figure = _panelled(rows, draw, style.EXCESS, xlabel="CPU seconds for one fit")
+    yield Plot("against_time", "Excess risk against time", figure, caption)
 
 
 def differences(evidence: Evidence, metric: str) -> Iterator[Plot]:

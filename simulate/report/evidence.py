@@ -1,5 +1,6 @@
 """From collected rows to the evidence that a report reads, and the notices that go with it."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -15,11 +16,14 @@ from simulate.analysis.tables import CURVE, summarise
 from simulate.design.case import Case
 from simulate.design.guards import Limits
 from simulate.design.measurement import can_measure
+from simulate.design.standard import OTHER_READING
+from simulate.formats.words import counted
 from simulate.limits.choice import NoLimit
 from simulate.limits.far import BUDGET
 from simulate.methods.base import NO_SCHEDULE
-from simulate.report.content import Evidence
+from simulate.report.content import Evidence, largest_n
 from simulate.report.wording import curve_name, duration, listed, size
+from simulate.risk import Cost
 from simulate.store.collect import Collected
 from simulate.theory.coverage import Claim, coverage
 
@@ -36,7 +40,7 @@ def assemble(
     has_limits: bool = True,
 ) -> Evidence:
     """With `overrides`, what to run next is spelt for the command line, and otherwise for Python."""
-    results, table, grounds = judged(cases, collected)
+    results, table, grounds = judged(cases, collected, has_limits)
     limits = {curve: own.limit for curve, own in grounds.items() if own.limit.brackets or len(own.limit.path)}
     table = _with_theory(table, cases)
     references = references_table(cases, limits, collected.tables)
@@ -68,6 +72,8 @@ def assemble(
         grounds=grounds,
         next_seconds=costs,
         curves=curves_of(cases),
+        costs=collected.costs,
+        warnings=collected.warnings,
     )
 
 
@@ -147,6 +153,8 @@ def notices(evidence: Evidence, collected: Collected) -> Iterator[str]:
         for case, flags in results.groupby("case", sort=False)[column] if column in results else ():
             if count := flags.isin([False]).sum():
                 yield f"{case}: {count} of {len(flags)} {problem}."
+    yield from _warnings(evidence.warnings)
+    yield from _cost_readings(evidence)
     yield from _early_ends(results)
     yield from _ladders(evidence, collected)
     for row in evidence.tables.get("references", pd.DataFrame()).to_dict("records"):
@@ -157,6 +165,32 @@ def notices(evidence: Evidence, collected: Collected) -> Iterator[str]:
         judged_row = evidence.verdicts.query("metric == 'overall' and case == @case and schedule == @schedule").iloc[0]
         name = curve_name(evidence, case, schedule)
         yield f"Next for {name}, at about {duration(seconds)} of CPU time: {judged_row['next']}"
+
+
+def _warnings(warned: pd.DataFrame) -> Iterator[str]:
+    for case, rows in list(warned.groupby("case", sort=False))[:5]:
+        first = rows.iloc[0]
+        others = f" There are {counted(len(rows) - 1, 'other warning')} in warnings.csv." if len(rows) > 1 else ""
+        yield (
+            f"{case}: {counted(int(first['tasks']), 'task')} raised {first['category']}: "
+            f"{textwrap.shorten(first['message'], 140).rstrip('.')}.{others}"
+        )
+
+
+def _cost_readings(evidence: Evidence) -> Iterator[str]:
+    """A model that was trained for a cost has already moved its p̂, which must not be cut at c a second time."""
+    if OTHER_READING not in evidence.results:
+        return
+    last = largest_n(evidence.results).groupby("case", sort=False)[["excess_cost_risk", OTHER_READING]].mean()
+    for label, own, other in last.itertuples():
+        if own > 2 * other + 0.001:
+            cost = next(metric for metric in evidence.case(label).metrics if isinstance(metric, Cost))
+            readings = {"probability": f"its p̂ is cut at {cost.cost:g}", "predict": "its own decisions are judged"}
+            use = cost.other_reading.use
+            yield (
+                f"{label}: the last excess cost is {own:.2g} as {readings[cost.use]}, but {other:.2g} if "
+                f'{readings[use]}. For that reading, give the metric Cost({cost.cost:g}, use="{use}").'
+            )
 
 
 def _ladders(evidence: Evidence, collected: Collected) -> Iterator[str]:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from simulate.analysis.tables import METRICS, excess_columns
 from simulate.report import style, wording
 from simulate.report.content import Evidence, Plot, Table
-from simulate.report.curves import CEILING, Pens, against_n, against_numbers, differences, worst_replicate
+from simulate.report.curves import CEILING, Pens, against_n, against_numbers, against_time, differences, worst_replicate
 from simulate.report.layout import MAX_PANELS, Name, display
 from simulate.report.regions import draw_regions
 
@@ -37,7 +37,10 @@ def standard_items(evidence: Evidence) -> Iterator[Plot | Table]:
     if len(evidence.overall):
         for metric in METRICS[1:]:
             yield from against_n(evidence, metric)
+        yield from against_time(evidence)
         yield from worst_replicate(evidence)
+    if len(evidence.warnings):
+        yield Table("warnings", "Warnings that tasks raised", evidence.warnings.head(50), "All are in warnings.csv.")
     yield from psi_bound(evidence)
     yield from fitted_scores(evidence)
 

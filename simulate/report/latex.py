@@ -23,7 +23,10 @@ def escaped(label: object) -> str:
 
 
 def _tabular(table: pd.DataFrame, aligned: str, heading: str) -> str:
-    body = table.style.hide(axis="index").to_latex(column_format=aligned, hrules=True)
+    """Written out here, since pandas' own LaTeX follows its global options."""
+    header, *rows = (" & ".join(cells) + r" \\" for cells in (table.columns, *table.to_numpy()))
+    lines = [rf"\begin{{tabular}}{{{aligned}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+    body = "\n".join([*lines, r"\end{tabular}", ""])
     return f"% {heading} It needs \\usepackage{{booktabs}}.\n{body}"
 
 

@@ -29,7 +29,11 @@ def opening(evidence: Evidence, own: Sequence[Item]) -> list[str]:
 
 def _write_tables(manifest: Manifest, evidence: Evidence) -> None:
     tables = {"summary": evidence.summary, "verdicts": evidence.verdicts}
-    tables |= {name: rows for name in ("comparisons", "sample_sizes") if len(rows := getattr(evidence, name))}
+    tables |= {
+        name: rows
+        for name in ("comparisons", "sample_sizes", "costs", "warnings")
+        if len(rows := getattr(evidence, name))
+    }
     if evidence.cases:  # someone's own table may be the very file that this would overwrite
         tables["results"] = evidence.results
         for name, table in {**evidence.tables, "results": evidence.results}.items():

@@ -8,16 +8,17 @@ from typing import Any, cast
 
 import numpy as np
 
-from simulate.core.arrays import Floats, floats, in_chunks, weighted
-from simulate.core.score import Additive, AxisAligned, Probabilistic, Score
+from simulate.core.arrays import Floats, floats, in_chunks, on_copies, weighted
+from simulate.core.score import Additive, AxisAligned, Probabilistic, Ranked, Score
 from simulate.core.trust import acts_as
 from simulate.distributions import Distribution
 from simulate.distributions.base import SETS
 from simulate.losses import Exponential, Loss
 from simulate.risk.exact import MAX_CELLS, factorised_risk, grid_risks, has_grid, strips
-from simulate.risk.metrics import Metric, curved_part, linear_part
+from simulate.risk.metrics import Metric, Ranking, curved_part, linear_part
 
 POINTS = 2**14
+RANKED_CELLS = 2**20
 FEW = 16
 """A sampled φ-risk is unreliable when this many points carry over half of its sum."""
 
@@ -82,6 +83,8 @@ class Evaluator:
 
     def metric(self, metric: Metric, score: Score) -> tuple[float, float]:
         """A metric's excess and its standard error; NaN if it needs a p̂ that the score lacks."""
+        if isinstance(metric, Ranking):
+            return self._ranking(metric, score)
         link = self.loss.probability if self.loss else lambda _: None
         if metric.needs_probability and link(0.0) is None and not isinstance(score, Probabilistic):
             return math.nan, math.nan
@@ -91,12 +94,13 @@ class Evaluator:
                 f = cast(AxisAligned, score).on_grid(edges).ravel()
                 for mass, end in zip(masses, (1.0, 0.0), strict=True):
                     total += float(weighted(mass.ravel(), linear_part(metric, np.full(len(f), end), f, link(f))).sum())
-            return _excess(total, -constant[0]), constant[1]
+            value, error = total + constant[0], constant[1]
+            is_negative = value < -(5 * error + 1e-5 * abs(constant[0]) + 1e-12)  # beyond the constant's own error
+            return value if is_negative else _excess(total, -constant[0]), error
         X, eta, _ = self._test_set
         f = _scores(score, X)
-        values = floats(
-            metric.excess(eta, f, in_chunks(score.probability, X) if isinstance(score, Probabilistic) else link(f))
-        )
+        probability = on_copies(score.probability, X) if isinstance(score, Probabilistic) else link(f)
+        values = floats(metric.excess(eta.copy(), f, probability))
         if values.shape != eta.shape:
             raise ValueError(f"the metric {metric.name} must give one number for each point")
         if self.P.support is not None:
@@ -104,12 +108,35 @@ class Evaluator:
         sets = values.reshape(SETS, -1).mean(axis=1)
         return float(sets.mean()), float(sets.std(ddof=1) / math.sqrt(SETS))
 
+    def _ranking(self, metric: Ranking, score: Score) -> tuple[float, float]:
+        if has_grid(self.P, score, RANKED_CELLS) and (law := self.P.eta_law.unfolded()).values.ndim == 1:
+            grid = cast(AxisAligned, score)
+            cells = [
+                [np.broadcast_to(grid.on_grid(edges), positive.shape).ravel(), positive.ravel(), negative.ravel()]
+                for edges, positive, negative in strips(self.P, grid)
+            ]
+            best = metric.of_scores(law.values, law.masses * law.values, law.masses * (1 - law.values))
+            return max(_excess(best, metric.of_scores(*np.hstack(cells))), 0.0), 0.0
+        X, eta, _ = self._test_set
+        ranks = on_copies(score.ranks, X) if isinstance(score, Ranked) else _scores(score, X)
+        if isinstance(score, Probabilistic) and not isinstance(score, Ranked):
+            ranks = on_copies(score.probability, X)
+
+        def excess(eta: Floats, ranks: Floats, mass: Floats | float = 1.0) -> float:
+            best, found = (metric.of_scores(order, mass * eta, mass * (1 - eta)) for order in (eta, ranks))
+            return 0.0 if abs(best - found) < 1e-13 else best - found
+
+        if self.P.support is not None:
+            return excess(eta, ranks, self.P.support[1]), 0.0
+        sets = list(map(excess, eta.reshape(SETS, -1), ranks.reshape(SETS, -1)))
+        return excess(eta, ranks), float(np.std(sets, ddof=1) / math.sqrt(SETS))
+
     def predicts_by_probability(self, score: Score) -> bool:
         """Whether the score is positive just where its p̂ is above ½, as far as a thousand test points show."""
         if not isinstance(score, Probabilistic):
             return self.loss is not None and self.loss.probability(0.0) is not None
         X = self._test_set[0][:1024]
-        probability = score.probability(X)
+        probability = on_copies(score.probability, X)
         return bool((((_scores(score, X) > 0) == (probability > 0.5)) | (np.abs(probability - 0.5) < 1e-6)).all())
 
     def _curved_mean(self, metric: Metric, link: Callable[[float], Any]) -> tuple[float, float] | None:
@@ -170,7 +197,7 @@ class Evaluator:
 
 
 def _scores(score: Score, X: Floats) -> Floats:
-    f = in_chunks(score, X)
+    f = on_copies(score, X)
     if f.shape != (len(X),) or np.isnan(f).any():
         raise FloatingPointError("a score must give one number, not NaN, for each row of X")
     return f

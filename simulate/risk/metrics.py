@@ -1,12 +1,15 @@
-"""Further things to ask of a classifier: its probabilities, and its decisions under unequal costs."""
+"""Further things to ask of a classifier: its probabilities, its ranking, and its decisions under unequal costs."""
 
+import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from simulate.core.arrays import Floats, floats
-from simulate.core.errors import require
+from simulate.core.errors import InputError, require
+from simulate.core.identity import added
 
 
 class Metric(ABC):
@@ -51,18 +54,85 @@ class Cost(Metric):
     Parameters
     ----------
     cost : c, the cost of a false positive. A false negative costs 1 − c.
+    use : "predict" judges the model's own decisions, as is right for one that was trained for this cost.
     """
 
     cost: float = 0.5
+    use: Literal["probability", "predict"] = added("probability")
     name = "cost_risk"
     label = r"$R_c(f) - R_c^*$"
 
     def __post_init__(self) -> None:
         require(0 < self.cost < 1, "cost", "between 0 and 1", self.cost)
+        require(self.use in ("probability", "predict"), "use", '"probability" or "predict"', self.use)
+
+    @property
+    def other_reading(self) -> "Cost":
+        return replace(self, use="predict" if self.use == "probability" else "probability")
 
     def excess(self, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
-        says_yes = score > 0 if probability is None or self.cost == 0.5 else probability > self.cost
+        if probability is None or self.cost == 0.5 or self.use == "predict":
+            says_yes = score > 0
+        else:
+            says_yes = probability > self.cost
         return floats(np.abs(eta - self.cost) * (says_yes != (eta > self.cost)))
+
+
+class Ranking(Metric):
+    """A metric of the order in which a model puts the points. Its excess is over that of ordering them by η."""
+
+    @abstractmethod
+    def quality(self, positive: Floats, negative: Floats) -> float:
+        """From the mass of each label at each distinct score, by rising score. Higher is better."""
+
+    def excess(self, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
+        raise TypeError("a ranking has no excess at a single point")
+
+    def of_scores(self, scores: Floats, positive: Floats, negative: Floats) -> float:
+        """The quality for points in any order. It is NaN where there is only one label."""
+        if not (positive.any() and negative.any()):
+            return math.nan
+        level = np.unique(scores, return_inverse=True)[1].ravel()
+        total = positive.sum() + negative.sum()
+        return float(self.quality(np.bincount(level, positive) / total, np.bincount(level, negative) / total))
+
+
+@dataclass(frozen=True)
+class Auc(Ranking):
+    """The chance that a point of label +1 is put above one of label −1, with a tie counting ½."""
+
+    name = "auc"
+    label = r"$\mathrm{AUC}^* - \mathrm{AUC}(f)$"
+
+    def quality(self, positive: Floats, negative: Floats) -> float:
+        return float(positive @ (np.cumsum(negative) - negative / 2) / (positive.sum() * negative.sum()))
+
+
+def _tried(metric: Metric, rows: slice = slice(None)) -> Floats:
+    """The metric at some rows of a fixed mix of good and bad predictions."""
+    eta, probability = np.random.default_rng(0).uniform(0.01, 0.99, (2, 200))[:, rows]
+    with np.errstate(all="ignore"):
+        values = floats(metric.excess(eta, np.log(probability / (1 - probability)) / 2, probability))
+    if values.shape != eta.shape:
+        raise InputError(
+            f"metrics: {metric.name} must give one number for each point. For AUC and its kin, see Ranking"
+        )
+    return values
+
+
+def require_pointwise(metric: Metric) -> None:
+    if isinstance(metric, Ranking):
+        return
+    apart = np.r_[_tried(metric, slice(70)), _tried(metric, slice(70, None))]
+    if not np.allclose(_tried(metric), apart, rtol=1e-7, atol=1e-12, equal_nan=True):
+        raise InputError(
+            f"metrics: the value of {metric.name} at a point depends on the other points, so its mean over P means "
+            "nothing. For a metric of the order of the points, subclass simulate.risk.Ranking; auc is built in"
+        )
+
+
+def can_be_negative(metric: Metric) -> bool:
+    return not isinstance(metric, Ranking) and bool((_tried(metric) < -1e-9).any())
 
 
 def linear_part(metric: Metric, eta: Floats, score: Floats, probability: Floats | None) -> Floats:

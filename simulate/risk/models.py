@@ -4,19 +4,22 @@ import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal, cast
 
 import numpy as np
 
-from simulate.core.arrays import Floats, floats
+from simulate.core.arrays import Floats
 from simulate.core.errors import InputError, as_count, require
 from simulate.core.score import Score
 from simulate.distributions import Distribution
 from simulate.distributions.base import as_generator
+from simulate.learners.classifiers import Probabilities, answer_of, classes_of, predictions
 from simulate.losses import Loss
 from simulate.losses.base import as_loss
+from simulate.methods.path import BoostingPath
 from simulate.risk.evaluator import FEW, Evaluator, Risks
-from simulate.risk.metrics import Metric
+from simulate.risk.metrics import Metric, require_pointwise
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,23 +33,26 @@ class _Outside:
         return self.score(X)
 
     def probability(self, X: Floats) -> Floats:
-        return floats(self.model.predict_proba(X)[:, -1])
+        return Probabilities(self.model).probability(X)
+
+    def ranks(self, X: Floats) -> Floats:
+        return self.score(X)
 
 
 def as_score(model: Any) -> Score:
     """The score of a fitted classifier, whose second class counts as +1, or a score as it is."""
-    if hasattr(model, "path_"):
+    if isinstance(getattr(model, "path_", None), BoostingPath):
         return cast(Score, model.path_.score())
-    if hasattr(model, "predict") and not hasattr(model, "decision_function") and not hasattr(model, "classes_"):
-        raise InputError(f"model: {model!r:.80} has no classes_. Give a classifier that has been fitted")
-    if not (hasattr(model, "predict") or hasattr(model, "decision_function") or callable(model)):
+    if hasattr(model, "decision_function") and len(classes_of(model)) != 1:
+        score = partial(answer_of, model, "decision_function")
+        return _Outside(score, model) if hasattr(model, "predict_proba") else score
+    if hasattr(model, "predict"):
+        if not hasattr(model, "classes_"):
+            raise InputError(f"model: {model!r:.80} has no classes_. Give a classifier that has been fitted")
+        return predictions(model)
+    if not callable(model):
         raise InputError(f"{model!r} is neither a fitted classifier nor a function of X")
-
-    def signs(X: Floats) -> Floats:
-        return np.where(model.predict(X) == model.classes_[-1], 1.0, -1.0)
-
-    score = getattr(model, "decision_function", signs if hasattr(model, "predict") else model)
-    return _Outside(score, model) if hasattr(model, "predict_proba") else cast(Score, score)
+    return cast(Score, model)
 
 
 def evaluate(
@@ -79,6 +85,8 @@ def evaluate(
     require(all(isinstance(metric, Metric) for metric in metrics), "metrics", "a list such as [Brier()]", metrics)
     if getattr(model, "n_features_in_", P.d) != P.d:
         raise InputError(f"the model was fitted to {model.n_features_in_} features, but the distribution has {P.d}")
+    for metric in metrics:
+        require_pointwise(metric)
     loss = None if loss is None else as_loss(loss)
     function = as_score(model)
     if score == "probability":
@@ -88,7 +96,7 @@ def evaluate(
     elif loss and isinstance(function, _Outside):
         _check_scale(function, loss, P)
     evaluator = Evaluator(P, loss, as_generator(rng), as_count("points", points, 16 * FEW))
-    if hasattr(model, "loss_"):  # its p̂ is its own, whichever loss it is judged by
+    if isinstance(getattr(model, "loss_", None), Loss):  # its p̂ is its own, whichever loss it is judged by
         own = replace(evaluator, loss=model.loss_ if score == "decision" else loss)
     else:
         own = evaluator
@@ -99,7 +107,7 @@ def evaluate(
 def _through_link(model: Any, loss: Loss | None) -> Score:
     if loss is None or not hasattr(model, "predict_proba"):
         raise InputError('score="probability" needs a loss, and a model that has predict_proba')
-    return _Outside(lambda X: loss.minimiser(model.predict_proba(X)[:, -1]), model)
+    return _Outside(lambda X: loss.minimiser(Probabilities(model).probability(X)), model)
 
 
 def _check_scale(function: _Outside, loss: Loss, P: Distribution) -> None:

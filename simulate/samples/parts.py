@@ -8,6 +8,7 @@ import numpy as np
 from simulate.core.arrays import Floats
 from simulate.core.errors import InputError
 from simulate.core.seeds import seed_of
+from simulate.core.trust import is_built_in
 from simulate.distributions import Distribution
 from simulate.learners import Learner, Stump
 from simulate.losses import Exponential, Loss
@@ -37,6 +38,8 @@ class Parts:
     def fit(
         self, X: Floats, y: Floats, mass: Floats, rounds: int, rng: np.random.Generator, size: int | None = None
     ) -> Model:
+        if not is_built_in(type(self.method)):  # which may overwrite them
+            X, y, mass = X.copy(), y.copy(), mass.copy()
         model = self.method.fit(Problem(X, y, mass, *self.fitting, rounds, rng, size))
         if not (hasattr(model, "score") and hasattr(model, "notes")):
             raise TypeError(f"{type(self.method).__name__}.fit must return Fitted(score), not {model!r:.80}")

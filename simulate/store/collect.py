@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from simulate.design.work import CHOSEN, JobRun, task_name
-from simulate.store import disk
+from simulate.store import accounts, disk
 from simulate.store.disk import ROWS, Contents, cause_of
 from simulate.store.plan import Plan
 
@@ -30,6 +30,8 @@ class Collected:
     """CPU seconds by case and by kind of work: `Fit`, or a job's class."""
     times: dict[str, float]
     """CPU seconds by key."""
+    costs: pd.DataFrame
+    warnings: pd.DataFrame
 
     @property
     def done(self) -> int:
@@ -95,7 +97,17 @@ def collect(plan: Plan, contents: Contents, *, any_revision: bool = False, rows:
         spent[owner, type(work.job if isinstance(work, JobRun) else work)] += times.get(key, 0.0)
     missing = unfinished - len(failures)
     return Collected(
-        tables, failures, failed_rows, seconds, contents.skipped + notices, plan.size, missing, spent, times
+        tables,
+        failures,
+        failed_rows,
+        seconds,
+        contents.skipped + notices,
+        plan.size,
+        missing,
+        spent,
+        times,
+        accounts.costs(plan, good),
+        accounts.warned(plan, found),
     )
 
 

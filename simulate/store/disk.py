@@ -40,6 +40,12 @@ INDEX = pa.schema(
 )
 
 
+ADDED = pa.schema(
+    [("origin", pa.string()), ("warnings", pa.string()), ("method_seconds", pa.float64()), ("rounds", pa.int64())]
+)
+"""Columns that an older part may lack."""
+
+
 @dataclass(frozen=True)
 class Record:
     """The rows under one (key, replicate), or the traceback that took their place."""
@@ -53,7 +59,11 @@ class Record:
     seconds: float = 0.0
     origin: str = ""
     warnings: str = ""
-    """What the task warned of, as a JSON mapping from each message to its count."""
+    """What the task warned of, as a JSON list of each category, message and count."""
+    method_seconds: float | None = None
+    """The time of the task's whole fit, without the drawing. `fit_seconds` is this record's share of both."""
+    rounds: int | None = None
+    """How far that fit ran."""
 
 
 def cause_of(error: str) -> str:
@@ -76,7 +86,7 @@ class Contents:
         chosen = pc.field("key").isin(pa.array(list(keys), pa.string())) & (pc.field("revision") == REVISION)
         for row in (row for part in self.parts for row in part.filter(chosen).to_pylist()):
             column = next((name for name in row if name.startswith(ROWS) and row[name]), ROWS)
-            times = {name: row[name] for name in ("error", "fit_seconds", "seconds")}
+            times = {name: row[name] for name in ("error", "fit_seconds", "seconds", *ADDED.names) if name in row}
             record = Record(row["key"], row["replicate"], column.removeprefix(ROWS), row.get(column, []), **times)
             if not record.error or (record.key, record.replicate) not in found:
                 found[record.key, record.replicate] = record
@@ -84,7 +94,10 @@ class Contents:
 
     @property
     def index(self) -> pa.Table:
-        return pa.concat_tables([INDEX.empty_table(), *(part.select(INDEX.names) for part in self.parts)])
+        """All columns but the rows."""
+        schema = pa.unify_schemas([INDEX, ADDED])
+        parts = [part.select([name for name in schema.names if name in part.column_names]) for part in self.parts]
+        return pa.concat_tables([schema.empty_table(), *parts], promote_options="default")
 
     @property
     def done(self) -> dict[str, Ints]:
@@ -125,8 +138,8 @@ class Store:
         """Write one part: a row per record, with its rows nested in the column of their table."""
         columns = {name: [getattr(r, name) for r in records] for name in INDEX.names if name != "revision"}
         part = pa.table(columns | {"revision": [REVISION] * len(records)}, INDEX)
-        for name in ("origin", "warnings"):
-            part = part.append_column(name, pa.array([getattr(record, name) for record in records], pa.string()))
+        for column in ADDED:
+            part = part.append_column(column, pa.array([getattr(r, column.name) for r in records], column.type))
         for name in sorted({record.table for record in records if record.rows}):
             rows = [record.rows if record.table == name else [] for record in records]
             part = part.append_column(ROWS + name, _nested(rows))
@@ -167,6 +180,12 @@ class Store:
                 if "origin" in parts[name].column_names:
                     parts[name] = parts[name].filter(~pc.starts_with(pc.field("origin"), retirement["origin"]))
         return Contents([part for part in parts.values() if len(part)], skipped, list(parts))
+
+    def has_part_without(self, column: str) -> bool:
+        self.read(())
+        return any(
+            part and len(part.records) and column not in part.records.column_names for part in self._files.values()
+        )
 
     def _opened(self, stamp: _Stamp) -> _Part | None:
         """A part is read whole, so that damage shows now and its rows count as missing. `format.json` gives None."""

@@ -10,7 +10,7 @@ An object enters a key in one of two forms. A built-in one enters by its *descri
 stored beside its rows, as their *origin*, so that all rows of code that fails its check can be retired together.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -23,7 +23,8 @@ from simulate.design.stopping import StopRule
 from simulate.design.work import Fit, JobRun, Request, at_default_replicates
 from simulate.samples.base import Sample
 from simulate.samples.parts import Parts
-from simulate.store.fingerprint import Fingerprint, fingerprint
+from simulate.store import live
+from simulate.store.fingerprint import Fingerprint
 
 
 class _Seen(NamedTuple):
@@ -37,6 +38,7 @@ class _Seen(NamedTuple):
 class Keys:
     """Each object is looked at once, so that keys hold still through a run even if its work touches the objects."""
 
+    _take_fingerprint: Callable[[object], Fingerprint] = live.fingerprint
     _seen: dict[int, _Seen] = field(default_factory=dict)
     _file_digests: dict[str, str] = field(default_factory=dict)
 
@@ -47,10 +49,11 @@ class Keys:
         """A cluster's job must go on with the keys that it was sent, under the new addresses of their objects."""
         self._seen = {id(seen.value): seen for seen in state["seen"]}
         self._file_digests = state["files"]
+        self._take_fingerprint = live.fingerprint
 
     def _look(self, value: object) -> _Seen:
         if id(value) not in self._seen:
-            found = fingerprint(value)
+            found = self._take_fingerprint(value)
             try:
                 description = describe(value, self._file_digests)
             except InputError:  # it refers to itself, which only its fingerprint can follow
@@ -70,15 +73,28 @@ class Keys:
         return {path: content for seen in self._seen.values() for path, content in seen.fingerprint.files.items()}
 
     @property
-    def settings(self) -> dict[tuple[str, str], Any]:
-        return {name: value for seen in self._seen.values() for name, value in seen.fingerprint.settings.items()}
+    def fingerprints(self) -> list[Fingerprint]:
+        return [seen.fingerprint for seen in self._seen.values()]
+
+    def forgive_changes(self) -> None:
+        """After a run: what it has itself changed in outside code is no reason to run again."""
+        for seen in self._seen.values():
+            if seen.fingerprint.outside:
+                live.forgive_changes(seen.value, seen.fingerprint)
+
+    def _of_case(self, case: Case) -> list[Fingerprint]:
+        held = (case.parts, *case.measurements, *case.jobs, *(case.sweep.stop or ()))
+        return [self.fingerprint(item) for item in held]
 
     def ingredients(self, case: Case) -> dict[str, str]:
         """What a case's rows depend on: a hash for each name."""
-        held = (case.parts, *case.measurements, *case.jobs, *(case.sweep.stop or ()))
-        found = [self.fingerprint(item).ingredients for item in held]
+        found = [own.ingredients for own in self._of_case(case)]
         names = sorted({name for ingredients in found for name in ingredients})
         return {name: digest([hashes[name] for hashes in found if name in hashes]) for name in names}
+
+    def doubts(self, case: Case) -> list[str]:
+        """What its keys cannot see into."""
+        return list(dict.fromkeys(doubt for own in self._of_case(case) for doubt in own.doubts))
 
     def of_fit(self, sample: Sample, seed: int) -> str:
         parts = sample.parts

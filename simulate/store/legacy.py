@@ -9,22 +9,27 @@ they pass the check of outside code, and computes them again if they fail it or 
 import dataclasses
 import json
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from simulate.core.identity import digest
+from simulate.core import sources
+from simulate.core.identity import digest, state
 from simulate.core.power_law import PowerLaw
 from simulate.design.case import Case
 from simulate.design.work import Fit, JobRun, Request, at_default_replicates
 from simulate.formats.words import listed
 from simulate.learners import Columns
+from simulate.limits.clouds import PopulationFit
 from simulate.limits.grid import PopulationReference, of_ball
 from simulate.methods import Boost, L1Constrained
 from simulate.samples.weighted import grid_size
 from simulate.store.disk import Contents, Store
+from simulate.store.fingerprint import Walk
+from simulate.store.keys import Keys
 from simulate.store.plan import Plan
 
 
@@ -63,6 +68,24 @@ def analysed_file(folder: Path) -> str | None:
         return None
 
 
+class _SecondWalk(Walk):
+    """The second release's fingerprint, which saw none of these."""
+
+    def is_given(self, module: str) -> bool:
+        return sources.is_given(module)
+
+    def wrapper(self, value: Any) -> Any:
+        return self.visit(value.__wrapped__)
+
+    def built_in_state(self, value: Any) -> Any:
+        return state(value)
+
+    def _nothing(self, *_: Any, **__: Any) -> None:
+        pass
+
+    note_settings = held_module = patches = follow_further = _nothing
+
+
 @dataclass(frozen=True, eq=False)
 class Earlier:
     """A plan, beside what earlier releases may have stored of it."""
@@ -81,23 +104,48 @@ class Earlier:
         return digest([fit, keys.description(request.measurement), request.t])
 
     @cached_property
-    def _former(self) -> dict[Request, str]:
+    def _second_keys(self) -> Keys:
+        return Keys(lambda value: _SecondWalk().fingerprint(value))
+
+    def second_key(self, request: Request) -> str:
+        keys, work = self._second_keys, request.work
+        if isinstance(work, JobRun):
+            return keys.of_job(work.job, work.seed)
+        assert request.measurement is not None
+        return keys.of_request(keys.of_fit(work.sample, work.seed), request.measurement, request.t, request.rule)
+
+    def _stored_under(self, key_of: Callable[[Request], str]) -> dict[Request, str]:
         """The requests that have rows under an earlier key, with that key."""
-        candidates = {request: self.first_key(request) for request in self.plan.requests}
+        if not self.store.has_part_without(_COLUMNS[Release.PRESENT]):
+            return {}
+        candidates = {request: key_of(request) for request in self.plan.requests}
         candidates = {request: key for request, key in candidates.items() if key != request.key}
-        stored = _stored_keys(self.store.read(set(candidates.values())))
-        return {request: key for request, key in candidates.items() if key in stored}
+        contents = self.store.read(set(candidates.values()))
+        stored = _stored_keys(contents)
+        return {r: key for r, key in candidates.items() if key in stored and _has_its_stops(r, key, contents)}
+
+    @cached_property
+    def _second(self) -> dict[Request, str]:
+        # Without a fingerprint, that release's key is the first's, and may stand for numbers since corrected.
+        found = self._stored_under(self.second_key)
+        return {request: key for request, key in found.items() if key != self.first_key(request)}
+
+    @cached_property
+    def _former(self) -> dict[Request, str]:
+        return self._stored_under(self.first_key) | self._second
 
     def _is_corrected(self, request: Request) -> bool:
         work = request.work
         held = [work.job] if isinstance(work, JobRun) else [work.sample.parts, request.measurement]
-        return any(self.plan.identities.fingerprint(item).corrected for item in held)
+        return request not in self._second and any(self.plan.identities.fingerprint(item).corrected for item in held)
 
     def aliases(self) -> dict[str, str]:
         """The earlier key of each request whose rows are still right, provided that its code behaves as it did."""
 
         def has_other_seeds(request: Request) -> bool:  # the number of a job's replicates was in its seed
-            return isinstance(request.work, JobRun) and at_default_replicates(request.work.job) is not request.work.job
+            if request in self._second or not isinstance(request.work, JobRun):
+                return False
+            return at_default_replicates(request.work.job) is not request.work.job
 
         usable = [request for request in self._former if not (self._is_corrected(request) or has_other_seeds(request))]
         return {request.key: self._former[request] for request in usable}
@@ -138,9 +186,9 @@ class Earlier:
         # A case shows one set of rows: today's if it has any of that table, and otherwise the earlier ones.
         renewed = {(r.owner, r.table) for r in requests if r.owner and r.key in stored and r in self._former}
         outdated = [r for r in requests if r in self._former and (r.owner, r.table) not in renewed]
-        if outdated:
+        if doubted := [r for r in outdated if r.origin or r not in self._second]:
             notices.append(
-                f"{listed(sorted({r.owner or r.table for r in outdated}))}: shown as an earlier release stored it. A "
+                f"{listed(sorted({r.owner or r.table for r in doubted}))}: shown as an earlier release stored it. A "
                 "run checks those rows against the present code, and recomputes them if they differ or have been "
                 "corrected."
             )
@@ -151,10 +199,18 @@ class Earlier:
         """The stored rows of the table `references` that today's plan does not ask for."""
         requests = [self.plan.identities.job(job, case, case.seed) for case in cases for job in _grid_jobs(case)]
         requests = [request for request in requests if request.key not in self.plan.keys]
-        either = [(r, key) for r in requests for key in dict.fromkeys([self.first_key(r), r.key])]
+        either = [(r, key) for r in requests for key in dict.fromkeys([self.first_key(r), self.second_key(r), r.key])]
         stored = _stored_keys(self.store.read({key for _, key in either}))
         found = {request: key for request, key in either if key in stored}
         return [replace(request, key=key) for request, key in found.items()]
+
+
+def _has_its_stops(request: Request, key: str, contents: Contents) -> bool:
+    """The second release's fingerprint of a fit to a cloud missed its stops, so other rows may stand under its key."""
+    if not (isinstance(request.work, JobRun) and isinstance(job := request.work.job, PopulationFit)):
+        return True
+    records = contents.records({key}).values()
+    return all({(row["n"], row["t"]) for row in record.rows} == set(job.stops) for record in records)
 
 
 def _stored_keys(contents: Contents) -> set[str]:

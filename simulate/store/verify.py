@@ -1,6 +1,7 @@
 """Whether outside code still behaves as it did when its rows were stored.
 
-No fingerprint sees a data file, so the cheapest stored task of each origin is repeated before any row is reused.
+No fingerprint sees a data file, so two stored tasks of each origin are repeated before any row is reused: the cheapest,
+and the largest that is cheap beside the rest. A setting such as a cap on depth may show only at a large n.
 """
 
 import math
@@ -11,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from simulate.design.work import JobRun, Request, Task
+from simulate.design.work import Fit, JobRun, Request, Task
 from simulate.store.disk import Contents, Record, Store, cause_of
 from simulate.store.plan import Plan
 
@@ -22,13 +23,21 @@ Aliases: TypeAlias = Mapping[str, str]
 Outcomes: TypeAlias = Mapping[tuple[str, int], Record]
 
 
+CHEAP_SECONDS, CHEAP_SHARE = 1.0, 0.05
+"""A task is cheap if it took less than either: that time, or that share of its origin's stored work."""
+
+
 @dataclass(frozen=True, eq=False)
 class Probe:
-    """A task to repeat for all the requests of one origin. With `aliases`, their rows stand under those."""
+    """The tasks to repeat for all the requests of one origin. With `aliases`, their rows stand under those."""
 
     requests: Sequence[Request]
-    task: Task
+    tasks: Sequence[Task]
     aliases: Aliases
+
+    @property
+    def repeated(self) -> list[tuple[Request, int]]:
+        return [(request, task.replicate) for task in self.tasks for request in task.requests]
 
     def stored_key(self, request: Request) -> str:
         return self.aliases.get(request.key, request.key)
@@ -40,6 +49,9 @@ class Probe:
 
 def probes(plan: Plan, aliases: Aliases, contents: Contents) -> Iterator[Probe]:
     done = contents.done
+    index = contents.index.to_pandas()
+    times = (index["fit_seconds"] + index["seconds"]).groupby(index["key"])
+    each, total = times.mean().to_dict(), times.sum().to_dict()
     origins = defaultdict(list)
     for request in plan.requests:
         if request.origin:
@@ -54,23 +66,31 @@ def probes(plan: Plan, aliases: Aliases, contents: Contents) -> Iterator[Probe]:
         for request, replicate in stored.values():
             groups[request.work.key, replicate].append(request)
         tasks = [Task(g[0].work, replicate, tuple(g), g[0].work.seconds(g)) for (_, replicate), g in groups.items()]
-        if tasks:
-            yield Probe(requests, min(tasks, key=lambda t: (isinstance(t.work, JobRun), t.seconds, t.name)), used)
+        if not tasks:
+            continue
+        tasks.sort(key=lambda task: (isinstance(task.work, JobRun), task.seconds, task.name))
+        allowed = max(CHEAP_SECONDS, CHEAP_SHARE * sum(total.get(key, 0.0) for key in set(keys.values())))
+        fits = {task.work.sample.n: task for task in tasks if isinstance(task.work, Fit)}
+        cheap = [n for n, task in fits.items() if sum(each[keys[request]] for request in task.requests) <= allowed]
+        largest = [fits[max(cheap)]] if cheap and fits[max(cheap)] is not tasks[0] else []
+        yield Probe(requests, [tasks[0], *largest], used)
 
 
 def verify(plan: Plan, aliases: Aliases, store: Store, engine: Engine) -> list[str]:
     """Retire the rows that the present code would not give, adopt those under aliases that it would, and say so."""
-    if not any(request.origin for request in plan.requests):
+    if not (aliases or any(request.origin for request in plan.requests)):
         return []
     contents = store.read(plan.keys | set(aliases.values()))
+    done = contents.done
+    _adopt([r for r in plan.requests if not r.origin and r.key not in done], aliases, contents, store)
     chosen = list(probes(plan, aliases, contents))
-    stored = contents.records({probe.stored_key(request) for probe in chosen for request in probe.task.requests})
+    stored = contents.records({probe.stored_key(request) for probe in chosen for request, _ in probe.repeated})
     first = _repeat(chosen, engine)
     differing = [probe for probe in chosen if not _agree(probe, first, stored, probe.stored_key)]
     second = _repeat(differing, engine)
     notices = []
     for probe in chosen:
-        errors = [first[request.key, probe.task.replicate].error for request in probe.task.requests]
+        errors = [first[request.key, replicate].error for request, replicate in probe.repeated]
         if error := next(filter(None, errors), None):
             cause = cause_of(error)
             notices.append(f"{probe.owners}: the stored rows could not be checked, since a repeat failed. {cause}")
@@ -80,15 +100,14 @@ def verify(plan: Plan, aliases: Aliases, store: Store, engine: Engine) -> list[s
                 f"{probe.owners}: recomputed, since a stored task now gives other numbers. Something that the code "
                 "reads has changed, such as a data file or a library."
             )
-            store.retire(probe.task.requests[0].origin, contents.names)
+            store.retire(probe.requests[0].origin, contents.names)
             continue
         if probe in differing:
             notices.append(
                 f"{probe.owners}: not repeatable, since two runs of one task differ. The stored rows are kept, but a "
                 "change in what the code reads would go unnoticed. Draw from the generator that you are given."
             )
-        if probe.aliases:
-            _adopt(probe, contents, store)
+        _adopt(probe.requests, probe.aliases, contents, store)
     return notices
 
 
@@ -97,15 +116,15 @@ def _repeat(chosen: Sequence[Probe], engine: Engine) -> Outcomes:
         return {}
     with tempfile.TemporaryDirectory(prefix="simulate-") as folder:
         scratch = Store(Path(folder))
-        engine([probe.task for probe in chosen], scratch)
-        keys = {request.key for probe in chosen for request in probe.task.requests}
+        engine([task for probe in chosen for task in probe.tasks], scratch)
+        keys = {request.key for probe in chosen for request, _ in probe.repeated}
         return scratch.read(keys).records(keys)
 
 
 def _agree(probe: Probe, fresh: Outcomes, other: Outcomes, other_key: Callable[[Request], str]) -> bool:
-    for request in probe.task.requests:
-        rows = fresh[request.key, probe.task.replicate].rows
-        other_rows = other[other_key(request), probe.task.replicate].rows
+    for request, replicate in probe.repeated:
+        rows = fresh[request.key, replicate].rows
+        other_rows = other[other_key(request), replicate].rows
         # Only the stored columns are compared, since a later version may add one.
         pairs = zip(rows, other_rows, strict=False)
         if len(rows) != len(other_rows) or not all(_close(a.get(k), b.get(k)) for a, b in pairs for k in b):
@@ -120,7 +139,11 @@ def _close(first: Any, second: Any) -> bool:
     return bool(first == second)
 
 
-def _adopt(probe: Probe, contents: Contents, store: Store) -> None:
-    requests = {probe.aliases[r.key]: r for r in probe.requests if r.key in probe.aliases}
-    records = contents.records(requests).values()
-    store.append([replace(r, key=requests[r.key].key, origin=requests[r.key].origin) for r in records if not r.error])
+def _adopt(requests: Sequence[Request], aliases: Aliases, contents: Contents, store: Store) -> None:
+    """Copy the rows that stand under an alias. Two requests that are told apart today may share one."""
+    heirs = defaultdict(list)
+    for request in {request.key: request for request in requests if request.key in aliases}.values():
+        heirs[aliases[request.key]].append(request)
+    records = [record for record in contents.records(heirs).values() if not record.error]
+    if records:
+        store.append([replace(r, key=heir.key, origin=heir.origin) for r in records for heir in heirs[r.key]])

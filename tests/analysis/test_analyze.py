@@ -17,7 +17,7 @@ def curve(rng, rate=0.5, counts=(30,) * 8, **columns):
 
 @pytest.mark.parametrize("name", ["results.csv", "results.parquet"])
 def test_our_own_table_gets_the_same_verdicts(name, sweep):
-    ours = sweep("sweep.n=[16,32,64,128,256,512,1024]", "sweep.replicates=12")
+    ours = sweep("sweep.n=[16,32,64,128,256,512,1024]", "sweep.replicates=12", "sweep.rounds=[]")
     theirs = analyze(Path("out", name), "again")
     for table, columns in (
         ("verdicts", ["schedule", "metric", "verdict", "rate", "floor_high", "reason"]),
@@ -117,3 +117,11 @@ def test_two_inputs_of_one_name_and_a_strangers_summary_are_kept(home, rng):
     Path("a/summary.csv").write_text("mine")
     with pytest.raises(ValueError, match=r"overwrite summary\.csv"):
         analyze("b/results.csv", "a")
+
+
+def test_an_accuracy_is_taken_as_one_and_questioned_as_an_error(rng):
+    rows = curve(rng)
+    scored = rows.drop(columns="excess_risk").assign(accuracy=0.9 - rows["excess_risk"])
+    np.testing.assert_allclose(analyze(scored, bayes_risk=0.1).results["excess_risk"], rows["excess_risk"])
+    mistaken = analyze(scored, bayes_risk=0.1, columns={"test_error": "accuracy"})
+    assert "If it is an accuracy" in " ".join(mistaken.notices)

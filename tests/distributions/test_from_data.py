@@ -38,7 +38,7 @@ def test_awkward_columns_work_and_are_named():
     [
         ({"outcome": ["a", "b", "c"] * 10}, "two labels"),
         ({"outcome": ["a"] * 28 + ["b"] * 2}, "each class needs"),
-        ({"city": "Oslo"}, "column city"),
+        ({"city": [f"town {k}" for k in range(30)]}, "column city"),
         ({"x0": np.nan}, None),
     ],
 )
@@ -57,3 +57,41 @@ def test_the_report_sets_the_real_error_beside_the_simulated_one(sweep):
     means = outcome.tables["likeness"][["real", "simulated"]].mean()
     assert 0.0228 < means["simulated"] == pytest.approx(means["real"], abs=0.03)
     assert "on the real rows" in outcome.findings[-1] and "that of a model" in " ".join(outcome.notices)
+
+
+ROWS = [f"{k * 0.37 % 5:.2f},{k * 0.91 % 3:.2f},{k % 2}" for k in range(1, 60)]
+
+
+@pytest.mark.parametrize(
+    ("lines", "label", "cause"),
+    [
+        (ROWS, "1", "has no header"),
+        (ROWS, "0", "has no header"),
+        (ROWS, "label", "has no header"),
+        (["1,0,1", *ROWS], "1", "has no header"),
+        ([row.replace(",1", ",yes") for row in ROWS], "yes", "has no header"),
+        (["% data", "@RELATION x", "@ATTRIBUTE a NUMERIC", "@DATA", *ROWS], "a", "ARFF"),
+        (["+1 1:0.5 3:2", "-1 2:1"], "label", "LIBSVM"),
+        (["a,b,label", "?,1,0", *ROWS], "label", "row 2, column a: '.' is a missing value"),
+        (["a,b,label", "1.2x,1,0", *ROWS], "label", "is not a number"),
+    ],
+)
+def test_the_real_cause_is_named(lines, label, cause, tmp_path):
+    (tmp_path / "t.csv").write_text("\n".join(lines))
+    with pytest.raises(InputError, match=cause):
+        FromData(tmp_path / "t.csv", label)
+
+
+def test_numbers_may_name_the_columns(tmp_path):
+    (tmp_path / "t.csv").write_text("\n".join(["0,1,2", *ROWS]))
+    assert len(FromData(tmp_path / "t.csv", "2").y) == len(ROWS)
+
+
+def test_a_categorical_column_becomes_indicators(rng):
+    colour = rng.choice(["red", "Red", "green", "blue"], 300)
+    frame = pd.DataFrame({"x": rng.normal(size=300), "colour": colour, "label": np.char.lower(colour) == "red"})
+    P = FromData(frame, "label")
+    assert P.features == ["x", "colour=green", "colour=red"]
+    assert P.eta([[0, 0, 1], [0, 1, 0], [0, 0, 0]]).round().tolist() == [1, 0, 0]
+    polars = pytest.importorskip("polars")
+    assert FromData(polars.from_pandas(frame), "label").components == P.components

@@ -1,14 +1,16 @@
 """Against a real Slurm, such as the one that .ci/with-slurm starts."""
 
+import importlib
 import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from simulate.distributions import MarginalEta
+from simulate.distributions import MarginalEta, Tsybakov
 from simulate.execute import slurm
 from simulate.methods import AdaBoost
 from simulate.study import Serial, Slurm, Study
@@ -30,7 +32,8 @@ def jobs():
 
 
 @needs_slurm
-def test_a_cluster_gives_the_same_numbers(launch, cli):
+def test_a_cluster_gives_the_same_numbers(launch, cli, monkeypatch):
+    monkeypatch.setenv("SBATCH_PARTITION", "from_a_profile")
     options = [
         "executor.cpus=2",
         "executor.partition=debug",
@@ -74,12 +77,13 @@ def test_a_requeued_job_goes_on_where_it_was(launch, cli):
     wait_for(lambda: Path("hanging").exists() and stored_tasks() == TASKS - 2, "all that can finish")
     job = next(job for job, name in jobs().items() if name == "simulate")
     subprocess.run(["scontrol", "requeuehold", job], check=True)
+    assert "Nothing to submit" in cli(*RUN, *words)[1]
     wait_for(lambda: not any(alive(pid) for pid, _ in samples()), "the workers to end")
     drawn = len(samples())
     Path("release").touch()
     subprocess.run(["scontrol", "release", job], check=True)
     wait_for(lambda: not jobs(), "the job to run again")
-    assert len(samples()) - drawn == 2 + 1  # one stored task is checked
+    assert len(samples()) - drawn == 2 + 2  # two stored tasks are checked
     assert "--mem=" not in "".join(path.read_text() for path in Path("out/slurm").glob("*.sh"))
 
 
@@ -107,3 +111,14 @@ def test_what_is_missing_for_slurm_is_named(cli, monkeypatch):
     monkeypatch.setattr(slurm, "find_spec", lambda _: None)
     status, _, error = cli("experiment=adaboost_consistency", "executor=slurm")
     assert status == 2 and "pip install '.[slurm]'" in error
+
+
+@needs_slurm
+def test_a_live_edit_of_a_module_reaches_the_cluster(home):
+    Path("live.py").write_text("class Cut: c = 0.6\ndef method(X, y): return lambda Z: Z[:, 0] - Cut.c")
+    sys.path.insert(0, str(home))
+    live = importlib.import_module("live")
+    live.Cut.c = 0.9
+    cluster = Slurm(array_size=1, cpus=1, memory_gb=1, wait=True)
+    study = Study(Tsybakov(), live.method, [8], replicates=1, standard_figures=False, executor=cluster)
+    assert study.run("out").results["excess_risk"].item() == pytest.approx(0.16, abs=1e-3)

@@ -20,8 +20,9 @@ from simulate.core import InputError, PowerLaw
 from simulate.core.recipe import Recipe
 from simulate.learners import Tree
 from simulate.losses import Exponential, Logistic
+from simulate.methods import AdaBoost, LogitBoost
 from simulate.study import Serial, Setup, Study, analyze, check_distribution, check_method
-from simulate.sweep import Job, Measurement
+from simulate.sweep import Job, Measurement, Validation
 
 QUICK = {"replicates": 4, "references": False, "executor": Serial(), "standard_figures": False}
 
@@ -210,3 +211,10 @@ def test_a_subclass_of_a_learner_is_obeyed_or_refused():
     assert Study(D.Tsybakov(), Setup(learner=halves), [99], **QUICK).run().results["excess_risk"].max() == 0
     with pytest.raises(InputError, match="no least-squares fit"):
         Study(None, Setup(M.GentleAdaBoost(), halves))
+
+
+def test_generators_will_do_and_two_schedules_cannot_share_a_name():
+    study = Study(methods=(m for m in [AdaBoost(), LogitBoost()]), n=(2**k for k in (4, 5)), rounds=iter([3]))
+    assert [[(point.n, point.t) for point in case.points] for case in study.cases] == [[(16, 3), (32, 3)]] * 2
+    with pytest.raises(InputError, match="different names"):
+        Study(rounds=[3], stop=[Validation(name="t = 3")])

@@ -15,7 +15,7 @@ from simulate.study import Limits, Serial, Study
 
 pytestmark = pytest.mark.slow
 QUICK = {"n": [32, 64, 128, 256, 512, 1024], "replicates": 12, "executor": Serial(), "standard_figures": False}
-SPREADS = D.GaussianMixture((D.Gaussian(1, [1.0], 1.0), D.Gaussian(-1, [-1.0], 1.5)))
+SPREADS = D.GaussianMixture((D.Gaussian(1, [1.0], 1.0), D.Gaussian(-1, [-1.0], 2.5)))
 
 
 def midpoint(X, y):
@@ -29,10 +29,10 @@ def brief(monkeypatch):
 
 
 def test_a_black_box_with_a_small_floor_is_a_plateau_whose_bracket_holds():
-    floor = (stats.norm.cdf(-1) + stats.norm.sf(1 / np.sqrt(1.5))) / 2 - SPREADS.bayes_risk
+    floor = (stats.norm.cdf(-1) + stats.norm.sf(1 / np.sqrt(2.5))) / 2 - SPREADS.bayes_risk
     outcome = Study(SPREADS, {"midpoint": midpoint}, far_n=[4**k for k in range(6, 11)], **QUICK).run()
     row = outcome.overall.iloc[0]
-    assert row["verdict"] == "plateau" and row["floor_low"] < floor < row["floor_high"] < 0.001
+    assert row["verdict"] == "plateau" and row["floor_low"] < floor < row["floor_high"] < 2 * floor
     assert (row["n_max"], row["n_far"]) == (1024, 4**10) and outcome.results["n"].max() == 1024
     assert "midpoint" in outcome.findings[0] and "fixed" not in outcome.findings[0] and "1048576" in outcome.findings[0]
 

@@ -4,12 +4,16 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
 from simulate.config.load import load
+from simulate.store.disk import Store
+from simulate.store.legacy import Earlier
 from tests.conftest import AS_WRITTEN, FIXTURES
 from tests.release import pins, second
 
@@ -31,11 +35,13 @@ def test_each_experiment_keeps_its_samples_and_clouds(name):
     pinned = PINS["experiments"][name]
     study = load([f"experiment={name}"])
     requests = study.plan.requests
-    found = second.planned([request for request in requests if request.owner in pinned["cases"] and not request.origin])
-    for table, keys in pinned["keys"].items():
-        assert table == "references" or found[table] == keys, (
-            table
-        )  # the first pins hold those, which are now only read
+    earlier = Earlier(study.plan, Store(Path("nowhere")))
+    requests = [request for request in requests if request.owner in pinned["cases"] and not request.origin]
+    # The key of a cloud now sees its stops, if a part has a revision. The rows under the earlier key are adopted.
+    found = second.planned([replace(r, key=earlier.second_key(r)) if r.table == "population" else r for r in requests])
+    # The first pins hold the references, which are now only read. The synthetic verdicts are those of a new rule.
+    for table in set(pinned["keys"]) - {"references", "synthetic"}:
+        assert found[table] == pinned["keys"][table], table
 
 
 def test_public_names_keep_their_parameters_in_order():

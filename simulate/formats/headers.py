@@ -1,0 +1,61 @@
+"""Telling why a text file is not a table with a header."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from simulate.core.errors import InputError
+
+
+def is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"[+−-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", cell.strip(' "').lower()))
+
+
+def _first(lines: Sequence[str]) -> str:
+    return next((line.strip() for line in lines if line.strip()), "")
+
+
+def refuse_other_formats(path: Path, lines: Sequence[str]) -> None:
+    if any(re.match(r"\s*@(relation|attribute)\s", line, re.IGNORECASE) for line in lines):
+        raise InputError(
+            f"{path} is an ARFF file. Read it with scipy.io.arff.loadarff, and save it as CSV with a header"
+        )
+    uncommented = [line.partition("#")[0] for line in lines]
+    if re.fullmatch(r"[+-]?[\d.]+(\s+(\d+|qid):\S+)+", _first(uncommented)):
+        raise InputError(
+            f"{path} is in LIBSVM format. Read it with sklearn.datasets.load_svmlight_file, and save it as CSV with a "
+            "header"
+        )
+
+
+def starts_with_data(lines: Sequence[str], separators: str) -> bool:
+    cells = re.split(f"[{separators} ]+", _first(lines))
+    return len(cells) > 1 and 2 * sum(map(is_number, cells)) >= len(cells) and not _only_numbers_columns(cells)
+
+
+def _only_numbers_columns(cells: Sequence[str]) -> bool:
+    """As pandas names the columns of a bare array."""
+    names = [cell.strip() for cell in cells if cell.strip()]
+    return any(names == list(map(str, range(first, first + len(names)))) for first in (0, 1))
+
+
+def is_row_of_data(raw: pd.DataFrame, asked: Sequence[int], line_above: Sequence[str]) -> bool:
+    """Whether the first row, which was taken for the header since it holds the `asked` names, is one more row."""
+    first = [str(cell).strip() for cell in raw.iloc[0]]
+    recurs = [bool((raw[column].iloc[1:].str.strip() == cell).any()) for column, cell in zip(raw, first, strict=True)]
+    is_like_the_rest = all(
+        is_number(cell) or again or cell in ("", "?") for cell, again in zip(first, recurs, strict=True)
+    )
+    is_repeated_header = not any(map(is_number, first)) and raw.duplicated(keep=False).iloc[0]
+    if not is_like_the_rest or is_repeated_header or _only_numbers_columns(first):
+        return False
+    return any(recurs[k] for k in asked) or sum(map(bool, line_above)) == len(first)
+
+
+def headerless(path: Path, lines: Sequence[str]) -> InputError:
+    return InputError(
+        f"{path} has no header: its first line, {_first(lines)[:60]!r}, is a row of data. Add a line of column names "
+        "above it"
+    )

@@ -1,0 +1,50 @@
+"""Keeping fingerprints true in a process that lives on, such as a notebook's.
+
+Two things can go wrong there. A compiled or a cached function has *frozen* the globals as it first saw them, so after a
+change the key would be new and the numbers old. Such a function is thawed. And a run in this process may itself change
+what a fingerprint sees, by filling a cache or counting calls, so the key would be new for no reason. The state that a
+run leaves behind is therefore taken for the state that it began with.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from simulate.core.errors import InputError
+from simulate.store.fingerprint import Fingerprint, Walk, is_compiled
+
+_THAWED_AT: dict[int, tuple[Any, str]] = {}
+"""For each wrapper by its id: the wrapper, and the fingerprint that it was last thawed at."""
+_BEFORE_A_RUN: dict[str, dict[str, str]] = {}
+"""For the fingerprint that a run left behind, the ingredients that it began with."""
+
+
+def fingerprint(value: object) -> Fingerprint:
+    walk = Walk()
+    found = walk.fingerprint(value)
+    thaw(walk.wrappers)
+    found.ingredients = _BEFORE_A_RUN.get(found.value, found.ingredients)
+    return found
+
+
+def forgive_changes(value: object, before: Fingerprint) -> None:
+    """Call this after a run, with the fingerprint that it used."""
+    after = Walk().fingerprint(value).value
+    if after != before.value:
+        _BEFORE_A_RUN[after] = before.ingredients
+
+
+def thaw(wrappers: Iterable[Any]) -> None:
+    """Make each compiled or cached function see its globals afresh, unless they are known to be as they were."""
+    for wrapper in wrappers:
+        walk = Walk()
+        now = walk.fingerprint(wrapper.__wrapped__).value
+        _, before = _THAWED_AT.get(id(wrapper), (None, None))
+        if now == before or not walk.found.outside or not (before or walk.reads_data):
+            pass
+        elif not is_compiled(wrapper):
+            wrapper.cache_clear()
+        elif hasattr(wrapper, "recompile"):
+            wrapper.recompile()
+        elif before:
+            raise InputError(f"{wrapper.__name__} was compiled before a global that it reads changed: define it again")
+        _THAWED_AT[id(wrapper)] = wrapper, now
