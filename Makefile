@@ -23,6 +23,8 @@ bench: $(VENV)/.peers
 	$(BIN)/python benchmarks/rounds.py
 	$(BIN)/python benchmarks/counts.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/search.py
+	$(BIN)/python benchmarks/multiclass.py
 
 gallery: $(VENV)/.run
 	$(BIN)/python docs/refresh.py

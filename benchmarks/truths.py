@@ -58,6 +58,7 @@ ZERO = {
     ],
 }
 KNOWN = {
+    "3×3 checkerboard, stumps": (0.8 / 9, "the best additive score is constant on cells, and wrong on the middle one"),
     "2×2 checkerboard, stumps": (0.4, "every additive score has these signs on half of the mass"),
     "logistic regression, triangle": (0.25, "the best line is flat, and either sign errs on half of the stakes"),
     "full tree, triangle": (1 / 12, "it is the nearest-neighbour rule"),

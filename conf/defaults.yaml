@@ -6,6 +6,7 @@ defaults:
   - learner: null
   - loss: null
   - executor: null
+  - family: null
   - experiment: null
 
 title: null
@@ -35,10 +36,20 @@ measurements:
   curve: {_target_: simulate.sweep.standard.FittedCurve}
 jobs: {}
 references: true
-settle: {minutes: null, below: null}
+settle: {minutes: null, below: null, rate: null}
 baseline: null
 target: null # 0.01, with a baseline
-figures: {color: null, panel: null, labels: {}, order: [], colors: {}, width: null, font_size: 8.5}
+figures:
+  color: null
+  panel: null
+  labels: {}
+  order: []
+  colors: {}
+  width: null
+  font_size: 8.5
+  slope: null
+  paths: false
+  animation: null
 findings: null
 standard_figures: true
 

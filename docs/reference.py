@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 PAGE = Path(__file__).with_name("api.md")
-MODULES = "study distributions methods learners losses estimator risk sweep report analysis theory core"
+MODULES = (
+    "study adversary multiclass distributions methods learners losses estimator risk sweep report analysis theory core"
+)
 OPENING = """# Python API
 
 These names are public, and later releases keep them working. Anything else may change. Bad input raises

@@ -9,7 +9,7 @@ import pandas as pd
 from simulate.distributions import Tsybakov
 from simulate.report import style
 from simulate.report.content import Evidence, Finding, Item, Plot, Table
-from simulate.report.wording import listed, stated
+from simulate.report.wording import listed, stated, with_error
 from simulate.theory.coverage import Claim
 
 
@@ -38,9 +38,9 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         if len(excess) > 1 and excess.iloc[0] > 0:
             start, end = excess.index[0], excess.index[-1]
             yield Finding(
-                f"From round {start} to {end}, R̂_φ − R_φ* of {first['case'].iloc[0]} goes to "
-                f"{excess[end] / excess[start]:.2f} of its value, and the bound's shape (ln t)^(−½) to "
-                f"{np.sqrt(np.log(start) / np.log(end)):.2f}."
+                f"For {evidence.name(first['case'].iloc[0])}, the training φ-risk is {_beside(excess[start])} R_φ* "
+                f"after {start} rounds, and {_beside(excess[end])} it after {end}. The known bound on that gap shrinks "
+                f"only to {np.sqrt(np.log(start) / np.log(end)):.0%} of its size over the same rounds."
             )
         yield _descent(
             descent.assign(case=descent["case"].map({c.label: str(evidence.name(c.label)) for c in evidence.cases}))
@@ -49,10 +49,13 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     if len(rates):
         risk = rates[rates["metric"] == "excess_risk"]
         pairs = [
-            f"{row['rate']:.2f}{'' if row['power_law'] else ' (no power law)'} at {row['noise_exponent']:g}"
+            f"{with_error(row['rate'], row['rate_high'] - row['rate'], 1)} for {row['noise_exponent']:g}"
             for row in risk.to_dict("records")
         ]
-        yield Finding(f"By Tsybakov noise exponent, the excess risk has the slopes {listed(pairs)}.")
+        yield Finding(
+            "Over the upper half of the sizes the excess risk falls about like n^−b. By Tsybakov's noise exponent, "
+            f"with 95% intervals, b is {listed(pairs)}."
+        )
         formulas = [evidence.schedule(*curve).mathematics for curve in rates[["case", "schedule"]].to_numpy()]
         yield _rate_plot(
             rates.assign(schedule=[f or style.text(s) for f, s in zip(formulas, rates["schedule"], strict=True)])
@@ -63,6 +66,10 @@ def findings(evidence: Evidence) -> Iterator[Item]:
             rates.drop(columns="case"),
             "The mean excess falls like n^−rate over the upper half of the sizes.",
         )
+
+
+def _beside(gap: float) -> str:
+    return f"{abs(gap):.2g} {'above' if gap > 0 else 'below'}"
 
 
 def _rates(evidence: Evidence) -> pd.DataFrame:

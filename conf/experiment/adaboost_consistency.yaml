@@ -10,3 +10,4 @@ sweep:
   alpha: [0.25, 0.5, 0.75, -1]
   rounds: [3]
   max_work: 268435456 # 2^28
+figures: {animation: t}

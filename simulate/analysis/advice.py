@@ -144,6 +144,10 @@ def _sweeps(
         lacking = max(MIN_SIZES - len(sizes), math.ceil(math.log2(MIN_SPAN * sizes[0] / sizes[-1])), 0)
         yield replace(_extended(case, schedule, lacking, 2), replicates=max(sweep.replicates, 2 * MIN_REPLICATES))
         return
+    more = replace(sweep, replicates=min(2 * sweep.replicates, max(MAX_REPLICATES, sweep.replicates)))
+    if need is Need.RATE:
+        yield more
+        return
     if sweep.effort < MAX_EFFORT and has_limits:
         harder = replace(case, sweep=replace(sweep, effort=sweep.effort + 1))
         has_ladder = sweep.far_n is None and any(job.schedule == schedule for job in far_jobs(harder, limits))
@@ -151,7 +155,6 @@ def _sweeps(
             yield harder.sweep
     if can_climb and sweep.far_n:
         yield replace(sweep, far_n=(*sweep.far_n, RATIO * max(*sweep.far_n, sizes[-1])))
-    more = replace(sweep, replicates=min(2 * sweep.replicates, max(MAX_REPLICATES, sweep.replicates)))
     if need is Need.REPLICATES:
         yield more
     if not has_limits or sweep.far_n == () or can_climb:

@@ -118,6 +118,13 @@ def _differences(
                 yield {"n": n, "metric": metric, "paired": is_paired, **_sum_of_means(samples)}
 
 
+def is_clearly_worse(own: pd.DataFrame, best: pd.DataFrame, *, shared: bool) -> bool:
+    """Whether one curve's rows at some n have a higher mean excess risk than another's, at 95% confidence."""
+    for found in _differences(own, best, ["excess_risk"], shared=shared):
+        return bool(found["difference"] > 1e-12 + found["se"] * stdtrit(found["freedom"], 0.975))
+    return bool(own["excess_risk"].mean() > best["excess_risk"].mean() + 1e-12)
+
+
 def _sum_of_means(samples: Sequence[Floats]) -> dict[str, float]:
     """For independent samples, with Welch's degrees of freedom, which for one sample are Student's."""
     variances = floats([values.var(ddof=1) / len(values) for values in samples])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,12 @@ import pandas as pd
 from simulate.analysis.limit import Limit, limit_of
 from simulate.analysis.tables import LABELS, METRICS, TRAINING, excess_columns
 from simulate.analysis.verdicts import CurveGrounds, Grounds, verdicts
+from simulate.core.arrays import Floats
 from simulate.core.seeds import globals_kept, seed_globals
 from simulate.design.case import Case
+from simulate.distributions import Distribution
+from simulate.distributions.base import judging_law
+from simulate.learners.labels import labelling_of
 from simulate.limits.choice import Capacity, instruments
 from simulate.risk.metrics import can_be_negative
 from simulate.store.collect import Collected
@@ -33,6 +38,7 @@ def judged(
     first = [*labels_of(cases), "n", "t", "replicate", *_VALUES]
     results = results.reindex(columns=[*first, *(name for name in results if name not in first)])
     results = results.astype({"case": str, "schedule": str})  # an empty table would hold numbers
+    results["bayes_risk"] = _bayes_risks(cases, results)
     named = {"results": results, "far": far_samples(collected)}
     named |= {name: collected.tables.get(name, pd.DataFrame()) for name in ("population", "span")}
     by_case = {name: dict(list(rows.groupby("case"))) if len(rows) else {} for name, rows in named.items()}
@@ -44,6 +50,18 @@ def judged(
     why = {(c.label, s.label): str(used.no_limit or "") for c in cases for s, used in instruments(c).items()}
     table["no_limit"] = [why[curve] for curve in zip(table["case"], table["schedule"], strict=True)]
     return results, table, grounds
+
+
+def _bayes_risks(cases: Sequence[Case], results: pd.DataFrame) -> Floats:
+    """That of the law which judges each row. It is worked out here, once, and not in every task."""
+    laws = {case.label: case.parts.distribution for case in cases}
+    risks = np.empty(len(results))
+    groups: Mapping[Any, Any] = results.groupby(["case", "n"]).indices
+    with globals_kept():
+        for (label, n), rows in groups.items():
+            seed_globals(0)
+            risks[rows] = judging_law(laws[label], int(n)).bayes_risk
+    return risks
 
 
 def far_samples(collected: Collected) -> pd.DataFrame:
@@ -82,11 +100,17 @@ def _seen_capacity(declared: Capacity, far: pd.DataFrame) -> Capacity:
 
 
 def constant_excess(case: Case) -> float:
-    """The excess risk of the better of the two constant rules. It only gauges a scale, so a sample will do."""
-    rng = np.random.default_rng(0)
-    P = case.parts.distribution.laws_at(max(point.n for point in case.points), rng)[1]
+    """The excess risk of the best constant rule. Where that falls with n, it is taken at the first size."""
+    P = case.parts.distribution
+    sizes = {min(point.n for point in case.points), case.largest_n} if P.depends_on_n else {1}
+    return max(_constant_excess(judging_law(P, n)) for n in sizes)
+
+
+def _constant_excess(P: Distribution) -> float:
+    """It only gauges a scale, so a sample will do."""
     with globals_kept():
         seed_globals(0)
-        X, mass = P.support or (P.rows(P.draw(min(2**15, max(2**22 // P.d, 256)), rng)), None)
-        stake = 2 * P.eta(X) - 1
-    return min(float(np.average(np.maximum(side * stake, 0), weights=mass)) for side in (1, -1))
+        size = min(2**15, max(2**22 // P.d, 256))
+        X, mass = P.support or (P.rows(P.draw(size, np.random.default_rng(0))), None)
+        eta = labelling_of(P).columns(P.eta(X))
+    return float(np.average(eta.max(axis=1, keepdims=True) - eta, 0, mass).min())

@@ -30,6 +30,7 @@ class Need(StrEnum):
     SIZES = "larger n"
     EITHER = "replicates or larger n"
     LIMIT = "a sharper limit"
+    RATE = "a sharper rate"
     REPAIR = "repair"
     """Tasks failed or gave values that are not finite, which more of them cannot mend."""
 

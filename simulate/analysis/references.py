@@ -8,6 +8,7 @@ import pandas as pd
 
 from simulate.analysis.limit import CurveLimits
 from simulate.design.case import Case
+from simulate.distributions.base import is_one_law
 from simulate.limits.choice import instruments
 from simulate.theory.coverage import is_dense
 
@@ -59,6 +60,8 @@ def references_table(cases: Sequence[Case], limits: CurveLimits, tables: Mapping
             rows[place] = row
     solved = dict(list(spans.groupby("case")))
     for case in (case for case in cases if case.label in solved and not is_dense(case.parts)):
+        if not is_one_law(case.parts.distribution):  # its φ-risk is then no approximation error
+            continue
         rows = {place: row for place, row in rows.items() if (row["case"], row["kind"]) != (case.label, "span")}
         rows[case.label, "span"] = _span_row(case, solved[case.label])
     return pd.DataFrame(list(rows.values()))

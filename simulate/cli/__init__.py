@@ -13,7 +13,7 @@ from types import FrameType
 from simulate.config.catalogue import GROUPS, Catalogue, description
 from simulate.core.errors import InputError, suggest
 
-VERBS = ("plan", "status", "report", "replay", "list", "analyze")
+VERBS = ("plan", "status", "report", "replay", "list", "analyze", "refute", "worst")
 USAGE = """\
   python -m simulate experiment=NAME [key=value ...]       run what is missing, then report
   python -m simulate -m experiment=NAME method=a,b         the same for a grid of values
@@ -22,7 +22,9 @@ USAGE = """\
   python -m simulate report experiment=NAME [...]          redraw from stored results
   python -m simulate replay experiment=NAME [...] task=ID  repeat one task here, with its traceback
   python -m simulate list [GROUP]                          what can be chosen
-  python -m simulate analyze FILE [key=value ...]          verdicts for your own table"""
+  python -m simulate analyze FILE [key=value ...]          verdicts for your own table
+  python -m simulate refute method=M [family=atoms ...]    search for a distribution on which M fails
+  python -m simulate worst method=M n=1000 [baseline=B]    search for the one on which it does worst"""
 EPILOG = """\
 common keys:
   distribution= method= learner= loss= executor=   a name from `list`; its parameters as distribution.d=5

@@ -1,6 +1,10 @@
 """What each command does, and what it prints."""
 
+import shlex
+import shutil
 import sys
+import textwrap
+from collections.abc import Iterable
 from pathlib import Path
 from typing import cast
 
@@ -11,7 +15,10 @@ from rich.table import Table
 from rich.text import Text
 from threadpoolctl import threadpool_limits
 
+from simulate.adversary import find_counterexample, find_worst
+from simulate.adversary.exhibit import as_text
 from simulate.config.load import analysis_figures, load
+from simulate.config.search import search_arguments
 from simulate.core.errors import InputError
 from simulate.core.typed import checked
 from simulate.execute.executors import peak_memory
@@ -21,29 +28,19 @@ from simulate.flow.outcome import Outcome
 from simulate.flow.running import Run
 from simulate.flow.settle import settled
 from simulate.flow.venue import Invocation
-from simulate.formats.words import counted
+from simulate.formats.words import Command, counted, in_front
 from simulate.report.evidence import left_out
-from simulate.report.wording import curve_names, duration, means_table, verdict_table
+from simulate.report.wording import answer_table, doubts, duration
 
-_SHOWN = [
-    "case",
-    "schedule",
-    "n",
-    "last excess risk",
-    "rate [95%]",
-    "verdict",
-    "limit",
-    "basis",
-    "far n",
-    "held back by",
-    "theory",
-]
+WIDTH = 100
 _COLOURS = {"converging": "green", "plateau": "yellow", "diverging": "red"}
 
 
 def perform(verb: str, words: list[str], multirun: bool, config_dir: Path | None, show_config: bool) -> int:
     if verb == "analyze":
         return _analyze(words)
+    if verb in ("refute", "worst"):
+        return _search(verb, words, config_dir)
     task = _take(words, "task") if verb == "replay" else None
     study = load(words, multirun=multirun, config_dir=config_dir)
     if show_config:
@@ -72,6 +69,28 @@ def _analyze(words: list[str]) -> int:
     return _show(analyze(words[0], folder, **options))
 
 
+def _search(verb: str, words: list[str], config_dir: Path | None) -> int:
+    arguments = search_arguments(verb, words, config_dir)
+    found = find_counterexample(**arguments) if verb == "refute" else find_worst(**arguments)
+    print()
+    _say([found.sentence])
+    if len(found.table):
+        print(f"\n{as_text(found.table)}\n")
+    _say(found.notices)
+    if found.file:
+        use = shlex.join(["--config-dir", str(found.file.parents[1]), f"distribution={found.file.stem}"])
+        print(f"To use it in any experiment: {use}")
+    if found.outcome:
+        print(f"Report: {found.outcome.report}")
+    return 0 if getattr(found, "ok", True) else 1
+
+
+def _say(sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        wrapped = textwrap.fill(sentence, WIDTH, break_long_words=False, break_on_hyphens=False)
+        print(sentence if isinstance(sentence, Command) else wrapped)
+
+
 def _take_all(words: list[str], group: str) -> dict[str, str]:
     keys = [word.partition("=")[0] for word in words if word.startswith(f"{group}.") and "=" in word]
     return {key.removeprefix(f"{group}."): _take(words, key) or "" for key in dict.fromkeys(keys)}
@@ -85,17 +104,11 @@ def _take(words: list[str], key: str) -> str | None:
 
 
 def _show(outcome: Outcome) -> int:
-    rows = verdict_table(outcome) if outcome.report else pd.DataFrame()
-    if len(rows):
-        _print_table(rows.filter(_SHOWN))
-        overall = outcome.overall
-        undecided = overall.assign(curve=curve_names(overall)).query("verdict == 'inconclusive'")
-        for reason, curves in undecided.groupby("reason", sort=False)["curve"]:
-            print(f"{curves.iloc[0] if len(curves) == 1 else f'{len(curves)} curves'}: {reason}.")
-    elif outcome.report and len(outcome.summary) and not outcome.findings:
-        _print_table(means_table(outcome))
-    for line in [*outcome.findings, *outcome.notices]:
-        print(line)
+    rows = answer_table(outcome) if outcome.report else pd.DataFrame()
+    if len(rows) and (len(outcome.overall) or not outcome.findings):
+        _print_table(rows)
+        _say(doubts(outcome))
+    _say(in_front([*outcome.findings, *outcome.notices]))
     _show_failures(outcome.failures)
     if outcome.report:
         print(f"Report: {outcome.report}")
@@ -103,10 +116,10 @@ def _show(outcome: Outcome) -> int:
 
 
 def _print_table(rows: pd.DataFrame) -> None:
-    console = Console(width=None if sys.stdout.isatty() else 240)
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=console.width < 120, show_edge=False)
+    console = Console(width=min(shutil.get_terminal_size().columns, WIDTH) if sys.stdout.isatty() else WIDTH)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
     for name in rows:
-        table.add_column(Text(str(name)), overflow="fold", no_wrap=name in ("n", "verdict"))
+        table.add_column(Text(str(name)), overflow="fold", no_wrap=name not in ("curve", "case"))
     for row in rows.to_dict("records"):
         table.add_row(*(Text(cell, _COLOURS.get(cell, "") if name == "verdict" else "") for name, cell in row.items()))
     console.print("", table, "")

@@ -8,7 +8,7 @@ from simulate.core.errors import InputError, suggest
 
 BUILT_IN = Path(simulate.conf.__file__).resolve().parent
 PARTS = ("distribution", "method", "learner", "loss")
-GROUPS = ("experiment", *PARTS, "executor")
+GROUPS = ("experiment", *PARTS, "executor", "family")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from simulate.config.catalogue import GROUPS, PARTS, Catalogue
-from simulate.config.objects import build, call, coerce, defaults, is_estimator, parameters, recipe
+from simulate.config.objects import build, call, coerce, is_estimator, parameters, recipe
 from simulate.config.sources import Library, Tree, as_yaml, parse_override, resolved
 from simulate.config.trees import CASE_KEYS, CaseTree, Grid, assign, complete, keys_of, label_of, require_keys
 from simulate.core.errors import InputError, require, suggest
@@ -52,13 +52,18 @@ _MAPPINGS = ("baseline", "figures.labels", "figures.colors")
 """Their keys are users' own, and may hold dots."""
 
 
-def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | Path | None = None) -> Study:
-    """The study that some overrides describe; one of them must be `experiment=NAME`."""
+def library_of(config_dir: str | Path | None) -> Library:
     library = Library(Catalogue(None if config_dir is None else Path(config_dir)))
     for folder in filter(None, [Path.cwd(), config_dir]):  # where a user's own modules are
         if str(Path(folder).resolve()) not in sys.path:
             sys.path.append(str(Path(folder).resolve()))
-    fixed, swept = _split(overrides, library.catalogue, multirun)
+    return library
+
+
+def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | Path | None = None) -> Study:
+    """The study that some overrides describe; one of them must be `experiment=NAME`."""
+    library = library_of(config_dir)
+    fixed, swept = split(overrides, library.catalogue, multirun)
     fixed = {key: value for key, value in fixed.items() if key not in UNUSED_CASE_KEYS}
     if "experiment" not in fixed:
         choices = suggest("", library.catalogue.options("experiment"))
@@ -92,13 +97,11 @@ def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | 
 def analysis_figures(overrides: Sequence[str]) -> Figures:
     """From overrides of `figures` alone."""
     library = Library(Catalogue())
-    root: Tree = library.option("experiment", "adaboost_consistency") | {
-        "figures": defaults(Figures) | {"labels": {}, "colors": {}}
-    }
-    return call(Figures, _settings(library, root, _split(overrides, library.catalogue, False)[0])["figures"], "figures")
+    root = library.defaults()
+    return call(Figures, _settings(library, root, split(overrides, library.catalogue, False)[0])["figures"], "figures")
 
 
-def _split(overrides: Sequence[str], catalogue: Catalogue, multirun: bool) -> tuple[Tree, dict[str, list[Any]]]:
+def split(overrides: Sequence[str], catalogue: Catalogue, multirun: bool) -> tuple[Tree, dict[str, list[Any]]]:
     fixed: Tree = {}
     swept: dict[str, list[Any]] = {}
     for text in overrides:
@@ -128,7 +131,7 @@ def _settings(library: Library, root: Tree, overrides: Tree) -> Tree:
     return settings
 
 
-def _part(node: Tree | None, group: str) -> Any:
+def part(node: Tree | None, group: str) -> Any:
     if node is None:
         return None
     if group in ("method", "learner") and is_estimator(locate(node["_target_"], f"{group}._target_")):
@@ -140,7 +143,7 @@ def _case(case: CaseTree) -> tuple[Case, list[tuple[Tree, Job]]]:
     """The case, with the jobs that take its parts or that a grid varies; and its other jobs, which run once."""
     tree = case.tree
     require_keys(tree, CASE_KEYS, "")
-    parts = parts_of(*(_part(tree[group], group) for group in PARTS))
+    parts = parts_of(*(part(tree[group], group) for group in PARTS))
     own, shared = [], []
     for name, node in tree["jobs"].items():
         if node is not None:

@@ -15,7 +15,10 @@ from simulate.core.errors import BadValueError, InputError, suggest
 from simulate.core.power_law import PowerLaw
 from simulate.core.recipe import Recipe
 from simulate.core.typed import checked, has_origin, locate, signature
+from simulate.distributions import Distribution
+from simulate.distributions.moving import WithLaws
 from simulate.flow import parts
+from simulate.methods import Method, Sklearn
 
 Kind = TypeVar("Kind")
 LABEL = "_label_"
@@ -68,6 +71,9 @@ def build(node: Mapping[str, Any], key: str, kind: Any = object, supplied: Mappi
         # What `_args_` has bound is no longer a keyword, so its default, which was filled in, must go.
         bound = {name: value for name, value in defaults(target).items() if name not in parameters(built)}
         given = {name: value for name, value in given.items() if name not in bound or value != bound[name]}
+    if kind is Distribution and (laws := _power_laws(target, given, key)):
+        plain = {name: value for name, value in given.items() if name not in laws}
+        return WithLaws(target, call(target, plain, key, later=True).keywords | laws)
     if inspect.isclass(target) or inspect.isfunction(target) or given or built is not target:
         built = call(built, given, key, supplied, later=checked(node.get("_partial_", False), bool, f"{key}._partial_"))
     if not isinstance(built, kind):
@@ -76,6 +82,19 @@ def build(node: Mapping[str, Any], key: str, kind: Any = object, supplied: Mappi
             f"{kind.__module__}.{kind.__name__}"
         )
     return built
+
+
+def _power_laws(target: Any, given: Mapping[str, Any], key: str) -> dict[str, PowerLaw]:
+    """The parameters that are given as power laws of n, though they take numbers."""
+    hints = {name: (p.annotation, *typing.get_args(p.annotation)) for name, p in parameters(target).items()}
+    return {
+        name: call(PowerLaw, value, f"{key}.{name}")
+        for name, value in given.items()
+        if isinstance(value, dict)
+        and "exponent" in value
+        and {int, float, inspect.Parameter.empty} & {*hints.get(name, ())}
+        and PowerLaw not in hints[name]
+    }
 
 
 def call(
@@ -133,13 +152,15 @@ def coerce(value: Any, hint: Any, key: str) -> Any:
     options = [hint, *typing.get_args(hint)]
     if hint is Recipe:
         return recipe(value, key)
+    if hint is Method and isinstance(value, dict) and is_estimator(locate(value.get("_target_"), key)):
+        return Sklearn(recipe(value, key))
     if isinstance(value, dict) and "_target_" in value:
         return build(
             value, key, hint if inspect.isclass(hint) and hint not in (Any, inspect.Parameter.empty) else object
         )
     if isinstance(value, dict) and (classes := list(filter(dataclasses.is_dataclass, options))):
         return call(typing.cast(Any, classes[0]), value, key)
-    if isinstance(value, str) and has_origin(hint, abc.Callable):
+    if isinstance(value, str) and has_origin(hint, abc.Callable) and (str not in options or "." in value):
         value = locate(value, key)
     if isinstance(value, list):
         item = next((typing.get_args(option)[0] for option in options if typing.get_origin(option) is tuple), Any)

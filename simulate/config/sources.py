@@ -104,6 +104,10 @@ class Library:
     catalogue: Catalogue
     _loaded: dict[tuple[str, str], Tree] = field(default_factory=dict)
 
+    def defaults(self) -> Tree:
+        """What an experiment gets unless it says otherwise."""
+        return copy.deepcopy(_built_in("experiment", "null"))
+
     def option(self, group: str, name: object) -> Tree:
         key = group, self.catalogue.require(group, name)
         if key not in self._loaded:
@@ -127,7 +131,7 @@ def _compose(group: str, name: str, *folders: str) -> Tree:
     GlobalHydra.instance().clear()
     try:
         with initialize_config_dir(str(BUILT_IN), **_VERSION_BASE):
-            composed = compose("defaults", [f"{group}={name}", *overrides])
+            composed = compose("defaults", [*([] if name == "null" else [f"{group}={name}"]), *overrides])
         tree = cast(Tree, OmegaConf.to_container(composed))
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, OSError) as error:
         raise InputError(f"{group}={name} cannot be loaded: {' '.join(str(error).split())[:400]}") from None

@@ -12,9 +12,9 @@ from simulate.config.catalogue import PARTS
 from simulate.config.objects import HYDRA_KEYS, LABEL, as_node, coerce, defaults, is_estimator, parameters
 from simulate.config.sources import MAX_CASES, Library, Tree, merged, resolved
 from simulate.core.errors import InputError, require, suggest
+from simulate.core.power_law import PowerLaw
 from simulate.core.typed import locate
-from simulate.distributions import Distribution
-from simulate.flow.parts import snake_case
+from simulate.flow.parts import KINDS, snake_case
 from simulate.store.legacy import UNUSED_CASE_KEYS
 
 CASE_KEYS = (*PARTS, "seed", "sweep", "metrics", "cost", "measurements", "jobs")
@@ -45,6 +45,8 @@ def assign(node: Any, key: str, value: Any, is_open: bool = False) -> bool:
         return True
     if node.get(head) is None and (is_open or rest == "_target_"):
         node[head] = {}
+    if rest in ("scale", "exponent", "log_exponent") and isinstance(node[head], int | float):  # a number becomes a law
+        node[head] = dataclasses.asdict(PowerLaw())
     return assign(node[head], rest, value, is_open or head in ("options", "estimator", "marginal"))
 
 
@@ -84,8 +86,9 @@ def complete(library: Library, group: str, spec: Any, fallback: Any = None) -> T
     node = {LABEL if "name" in parameters(target) else "name": label, "_target_": spec["_target_"]}
     node |= ({} if is_estimator(target) else defaults(target)) | spec
     for name, parameter in parameters(target).items():
-        if parameter.annotation is Distribution and node[name] != "???":
-            node[name] = complete(library, "distribution", node[name])
+        for nested in ("distribution", "method"):
+            if parameter.annotation is KINDS[nested] and node[name] != "???":
+                node[name] = complete(library, nested, node[name])
     return node
 
 
@@ -98,6 +101,8 @@ def label_of(node: Tree) -> str:
 
 def _own_part(method: Tree, group: str) -> Tree | None:
     """The node of a method's default learner or loss; None if it uses no such part."""
+    if isinstance(method.get("method"), dict):  # it wraps another
+        return _own_part(method["method"], group)
     part = getattr(locate(method["_target_"], "method._target_"), f"default_{group}", None)
     if part is None:
         return None

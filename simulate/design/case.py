@@ -9,6 +9,9 @@ from simulate.core.errors import InputError, require
 from simulate.core.trust import guarantor
 from simulate.design.measurement import Job, Measurement, can_measure
 from simulate.design.sweep import Schedule, Sweep
+from simulate.design.trial import laws_of
+from simulate.distributions import Distribution
+from simulate.distributions.base import judging_law, training_law
 from simulate.methods import Method
 from simulate.risk import Metric
 from simulate.risk.metrics import can_be_negative
@@ -99,9 +102,27 @@ class Case:
             points = [point for point in points if point.n == last[point.schedule, point.sample.name]]
         return points
 
+    @property
+    def largest_n(self) -> int:
+        return max((point.n for point in self.points), default=1)
+
+    @cached_property
+    def last_law(self) -> Distribution:
+        """The law that judges at the largest n."""
+        return judging_law(self.parts.distribution, self.largest_n)
+
+    def first_law(self, n: int) -> Distribution:
+        """The law that judges the first replicate at this n."""
+        return laws_of(self.parts, self.seed, int(n), 0)[1]
+
     def remarks(self) -> Iterator[str]:
         """What a reader must know of the case's parts."""
-        yield from self.parts.distribution.remarks(max((point.n for point in self.points), default=0))
+        yield from self.parts.distribution.remarks(self.largest_n)
+        if not (law := training_law(self.parts.distribution, self.largest_n)).samples_by_eta:
+            yield (
+                f"{type(law).__name__} has a sample of its own, so it gets no computed limit and no theorem. For "
+                "another law in training, use Shifted or Corrupted."
+            )
         method = self.parts.method
         if guarantor(type(method), "has_rounds") is Method:
             yield (
@@ -133,5 +154,5 @@ class Case:
     def columns(self) -> dict[str, Any]:
         """What identifies the case in a table."""
         learner = self.parts.learner
-        exact = learner and ("exact" if learner.facts(self.parts.distribution.d).exact else "greedy")
+        exact = learner and ("exact" if learner.facts(self.last_law.d).exact else "greedy")
         return {"case": self.label, **self.varied, **self.names, "search": exact}

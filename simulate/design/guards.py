@@ -9,7 +9,7 @@ from simulate.core.seeds import globals_kept
 from simulate.design.case import Case
 from simulate.design.sweep import Growth
 from simulate.distributions import Distribution
-from simulate.distributions.base import probabilities
+from simulate.learners.labels import labelling_of
 from simulate.samples.points import Points
 
 
@@ -41,18 +41,19 @@ class Limits:
 
 def check_case(case: Case, limits: Limits) -> None:
     parts = case.parts
-    if case.sweep.sizes:
-        largest = Points(parts, case.sweep.sizes[-1])
-        if (cells := largest.n * largest.law.d) > limits.max_cells:
-            limits.enforce("max_cells", float(min(cells, 10**300)), "n·d", "sweep.n", largest.advice())
+    for points in (Points(parts, n) for n in reversed(case.sweep.sizes)):
+        if (cells := points.n * points.law.d) > limits.max_cells:
+            limits.enforce("max_cells", float(min(cells, 10**300)), "n·d", "sweep.n", points.advice())
     if not case.points and not case.left_out:  # it only lends its parts to jobs
         return
     if case.sweep.sizes and not any(point.sample.has_points for point in case.points):
         raise InputError(f"sweep.max_work={case.sweep.max_work:g} leaves out every point: raise it, or set it to null")
     if not case.points:
         raise InputError(f"sweep.large_n: {case.label} has no size left, since {next(iter(case.left_out.values()))}")
-    _try_a_draw(case.points[0].sample.law)
-    parts.method.check_parts(*parts.fitting, case.points[0].sample.law.d)
+    for law in {id(law): law for law in (case.points[0].sample.law, case.last_law)}.values():
+        try_a_draw(law)
+        labelling_of(law).check(parts.method, case.measurements, case.metrics)
+        parts.method.check_parts(*parts.fitting, law.d)
     if any(schedule.rule for schedule in case.schedules):
         parts.require_boosting("sweep.stop")
     for point in case.points:
@@ -61,15 +62,15 @@ def check_case(case: Case, limits: Limits) -> None:
     for sample in sorted({point.sample for point in case.points}, key=lambda sample: sample.n):
         sample.check()
     for measurement in case.measurements:
-        measurement.check(parts)
+        measurement.check(parts.at(case.largest_n))
         measurement.check_size(max((point.n for point in case.measured_points(measurement)), default=0))
 
 
-def _try_a_draw(P: Distribution) -> None:
+def try_a_draw(P: Distribution) -> None:
     """A user's own class may not work at all."""
     size = max(min(257, 10**6 // P.d), 1)
     try:
         with globals_kept():
-            probabilities(P.eta(P.rows(P.draw(size, np.random.default_rng(0)))), size)
+            labelling_of(P).require_eta(P.eta(P.rows(P.draw(size, np.random.default_rng(0)))), size)
     except (Exception, SystemExit) as error:
         raise InputError(f"distribution: a trial draw of X and η failed. {type(error).__name__}: {error}") from error

@@ -1,9 +1,14 @@
 """How like the real rows a fitted distribution is, by each method's error on both."""
 
+import contextlib
+import itertools
+import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from simulate.core.arrays import Bools, Floats
 from simulate.core.errors import InputError
 from simulate.core.score import predict
 from simulate.design.case import Case
@@ -50,15 +55,78 @@ class Likeness(Job):
         return [float(np.mean(predict(trial.model.score(t)(test.X)) != test.y)) for t in stops]
 
 
+def _yardsticks() -> dict[str, Any]:
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.naive_bayes import GaussianNB
+    from sklearn.neighbors import KNeighborsClassifier
+
+    return {
+        "logistic regression": LogisticRegression(max_iter=1000),
+        "LDA": LinearDiscriminantAnalysis(),
+        "QDA": QuadraticDiscriminantAnalysis(reg_param=1e-3),
+        "naive Bayes": GaussianNB(),
+        "5-NN": KNeighborsClassifier(5),
+    }
+
+
+@dataclass(frozen=True)
+class Yardsticks(Job):
+    """The same for a few cheap standard classifiers, with a row for each pair of them.
+
+    `apart` is the share of rows on which just one of the two errs, from which their difference gets its error.
+    """
+
+    distribution: FromData
+    replicates: int = 4
+    table = "yardsticks"
+
+    def run(self, rng: np.random.Generator) -> Rows:
+        P = self.distribution
+        rows = rng.permutation(len(P.y))[:MAX_ROWS]
+        real, simulated = [], []
+        for held in np.array_split(rows, FOLDS):
+            kept = np.setdiff1d(rows, held)
+            real.append(self._mistakes(P.X[kept], P.y[kept], P.X[held], P.y[held]))
+            simulated.append(self._mistakes(*P.sample(len(kept), rng), *P.sample(2048, rng)))
+        names = [name for name in real[0] if all(name in fold for fold in (*real, *simulated))]
+        wrong = {name: np.concatenate([fold[name] for fold in real]) for name in names}
+        risks = {name: np.mean([fold[name] for fold in simulated]) for name in names}
+        return as_columns(
+            [
+                {
+                    "classifier": own,
+                    "rival": rival,
+                    "rows": len(rows),
+                    "real": wrong[own].mean(),
+                    "simulated": risks[own],
+                }
+                | {"apart": np.mean(wrong[own] != wrong[rival])}
+                for own, rival in itertools.product(names, names)
+            ]
+        )
+
+    def _mistakes(self, X: Floats, y: Floats, test: Floats, labels: Floats) -> dict[str, Bools]:
+        """By classifier, for those that can be fitted to so few rows."""
+        centre, spread = self.distribution.X.mean(axis=0), self.distribution.X.std(axis=0)
+        found = {}
+        for name, classifier in _yardsticks().items():
+            with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
+                found[name] = classifier.fit((X - centre) / spread, y).predict((test - centre) / spread) != labels
+        return found
+
+
 def training_size(P: FromData) -> int:
     return min(len(P.y), MAX_ROWS) * (FOLDS - 1) // FOLDS
 
 
-def likeness(case: Case) -> list[Likeness]:
-    """For a fitted distribution, with those of the case's schedules that are learning rules and not too long."""
+def likeness(case: Case) -> list[Job]:
     P = case.parts.distribution
-    if not isinstance(P, FromData) or not case.points:
-        return []
+    return [*_of_own_method(case, P), Yardsticks(P)] if isinstance(P, FromData) and case.points else []
+
+
+def _of_own_method(case: Case, P: FromData) -> list[Likeness]:
+    """With those of the case's schedules that are learning rules and not too long."""
     n = training_size(P)
     try:
         Points(case.parts, n).check()

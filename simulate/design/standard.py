@@ -9,17 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from simulate.core.arrays import Floats, on_copies
+from simulate.core.arrays import on_copies
 from simulate.core.errors import InputError, require, suggest
 from simulate.core.identity import added
-from simulate.core.score import Probabilistic, predict
 from simulate.design.measurement import Measurement, Rows
 from simulate.design.trial import Trial
 from simulate.risk.evaluator import FEW, POINTS, test_set_bytes
 from simulate.risk.metrics import Auc, Brier, Cost, Metric, require_pointwise
 from simulate.risk.plane import pixels
 from simulate.samples.parts import Parts
-from simulate.samples.tally import Tally
 
 OTHER_READING = "cost_risk_other_reading"
 """The column for the excess cost under the other value of `Cost.use`."""
@@ -66,13 +64,13 @@ class TrueRisk(Measurement):
         score, loss = trial.model.score(t), trial.parts.loss
         sample = trial.tally(score)
         f = on_copies(score, sample.X)
-        if loss is None and _looks_like_probability(f, sample):
-            warnings.warn(
-                "the score looks like a probability p, but it predicts +1 above 0: return 2p − 1", stacklevel=1
-            )
-        with np.errstate(over="ignore"):
-            train_phi_risk = math.nan if loss is None else sample.mean(loss(sample.y * f))
-        train = {"train_error": sample.mean(predict(f) != sample.y), "train_phi_risk": train_phi_risk}
+        labelling = trial.labelling
+        train = {"train_error": sample.mean(labelling.predict(f) != sample.y), "train_phi_risk": math.nan}
+        if loss is not None:
+            with np.errstate(over="ignore"):
+                train["train_phi_risk"] = sample.mean(labelling.losses(loss, sample.y, f))
+        elif doubt := labelling.doubt(sample.y, f):
+            warnings.warn(doubt, stacklevel=1)
         return {**row, **train, **trial.model.notes(t)}
 
     def memory(self, parts: Parts) -> float:
@@ -83,17 +81,11 @@ class TrueRisk(Measurement):
         return 5e-4 + 3e-8 * n * d + (0 if d == 1 and t else 1e-7 * self.points * (d + min(t or 0, 100)))
 
 
-def _looks_like_probability(f: Floats, sample: Tally) -> bool:
-    if not 0 <= f.min() < f.max() <= 1:
-        return False
-    return sample.mean(predict(f - 0.5) != sample.y) + 0.1 < sample.mean(predict(f) != sample.y)
-
-
 @dataclass(frozen=True)
 class FittedCurve(Measurement):
     """The fitted score beside η and the optimal score, at draws of X in the order of their first coordinate.
 
-    In the plane, the column `regions` also spells out the score's sign at each pixel of a picture.
+    In the plane, the column `regions` also spells out the prediction at each pixel of a picture.
     """
 
     points: int = 1024
@@ -108,16 +100,13 @@ class FittedCurve(Measurement):
     def measure(self, trial: Trial, t: int | None) -> Rows:
         X = trial.P.test_points(self.points, trial.rng())
         X = X[np.argsort(X[:, 0], kind="stable")]
-        eta, loss = trial.P.eta(X), trial.parts.loss
-        optimal = predict(eta - 0.5) if loss is None else loss.minimiser(eta)
-        score = trial.model.score(t)
-        rows: dict[str, Any] = {"x": X[:, 0], "eta": eta, "optimal": optimal, "score": on_copies(score, X)}
-        if isinstance(score, Probabilistic):
-            rows["probability"] = on_copies(score.probability, X)
+        score, labelling = trial.model.score(t), trial.labelling
+        rows = labelling.profile(trial.P.eta(X), trial.parts.loss, score, X)
         if trial.P.d == 2 and trial.P.support is None:
-            picture = np.where(score(pixels(trial.P)[2]) > 0, "+", "-")
+            classes = labelling.indices(labelling.predict(score(pixels(trial.P)[2])))
+            picture = np.array(list(labelling.symbols))[classes]
             rows["regions"] = ["".join(piece) for piece in np.array_split(picture, len(X))]
-        return rows
+        return {"x": X[:, 0] if rows else np.empty(0), **rows}
 
     def memory(self, parts: Parts) -> float:
         return 3 * test_set_bytes(parts.distribution, self.points)

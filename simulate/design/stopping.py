@@ -68,15 +68,15 @@ class _HeldOut(_Bounded):
         require(self.criterion in ("error", "loss"), "criterion", "error or loss", self.criterion)
 
     def _best(self, trial: Trial, rounds: int, folds: Iterable[Ints]) -> int:
-        loss = trial.parts.fitting[1]
+        labelling, loss = trial.labelling, trial.parts.loss
         totals = np.zeros(rounds)
         for held in (held for held in folds if 0 < len(held) < trial.n):
             path, y = trial.refit(np.setdiff1d(np.arange(trial.n), held), rounds), trial.y[held]
-            staged = path.staged(trial.X[held]) if len(path.steps) else [np.zeros(len(y))]
+            staged = path.staged(trial.X[held]) if len(path.steps) else [path.score()(trial.X[held])]
             if self.criterion == "error":
-                values = [float(np.count_nonzero((f > 0) != (y > 0))) for f in staged]
+                values = [float(np.count_nonzero(labelling.predict(f) != y)) for f in staged]
             else:
-                values = [float(loss(y * f).sum()) for f in staged]
+                values = [float(labelling.losses(loss, y, f).sum()) for f in staged]
             totals += np.pad(values, (0, rounds - len(values)), "edge")  # a fit that ended early stays as it was
         return _first_least(totals)
 
@@ -143,7 +143,7 @@ class Oracle(_Bounded):
     def choose(self, trial: Trial, rounds: int) -> int:
         X, gains = trial.evaluator(POINTS).stakes(trial.path.score(rounds))
         staged = zip(range(rounds), trial.path.staged(X), strict=False)
-        return _first_least(np.array([-(gains @ (f > 0)) for _, f in staged]))
+        return _first_least(np.array([-trial.labelling.gain(gains, f) for _, f in staged]))
 
 
 def as_rule(value: Any) -> StopRule:

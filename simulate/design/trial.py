@@ -14,9 +14,10 @@ from simulate.core.errors import as_count
 from simulate.core.score import Score
 from simulate.core.seeds import generator, seed_globals
 from simulate.distributions import Distribution
+from simulate.learners.labels import Labelling, labelling_of
 from simulate.methods.base import Fitted, Model, Notes
 from simulate.methods.path import BoostingPath
-from simulate.risk.evaluator import Evaluator
+from simulate.risk.evaluator import Evaluator, evaluator_for
 from simulate.samples import KINDS, Sampling
 from simulate.samples.base import Sample
 from simulate.samples.parts import Parts
@@ -24,6 +25,11 @@ from simulate.samples.tally import Tally
 
 DRAWING, FITTING, MEASURING, CHOOSING_LAWS = range(4)
 """The stages of a trial, each of which has random numbers of its own."""
+
+
+def laws_of(parts: Parts, seed: int, n: int, replicate: int) -> tuple[Distribution, Distribution]:
+    """The law that one replicate is drawn from, and the law that it is judged on."""
+    return parts.distribution.laws_at(n, generator(seed, parts.stream, n, replicate, CHOOSING_LAWS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +85,7 @@ class Trial:
     def __post_init__(self) -> None:
         self.seed_globals(DRAWING)
         self._sample = KINDS[self.sampling](self.parts, self.n)
-        training_law, self._test_law = self.parts.distribution.laws_at(self.n, self._stream(CHOOSING_LAWS))
+        training_law, self._test_law = laws_of(self.parts, self.seed, self.n, self.replicate)
         self._data = self.given or self._sample.draw(training_law, self._stream(DRAWING))
         began = working_time()
         self.model = self._fitted(self._data, self.rounds)
@@ -124,7 +130,7 @@ class Trial:
 
     @property
     def y(self) -> Floats:
-        """The sample's labels, ±1."""
+        """The sample's labels: ±1, or 0 to K−1 for more classes."""
         return self._points.y
 
     def tally(self, score: Score) -> Tally:
@@ -135,6 +141,10 @@ class Trial:
     def P(self) -> Distribution:
         """The law that the model is judged on."""
         return self._test_law
+
+    @property
+    def labelling(self) -> Labelling:
+        return labelling_of(self.P)
 
     @property
     def path(self) -> BoostingPath:
@@ -150,5 +160,5 @@ class Trial:
     def evaluator(self, points: int) -> Evaluator:
         """True risks, on about this many test points if they have to be sampled."""
         if points not in self._evaluators:
-            self._evaluators[points] = Evaluator(self.P, self.parts.loss, self.rng(), points)
+            self._evaluators[points] = evaluator_for(self.P, self.parts.loss, self.rng(), points)
         return self._evaluators[points]

@@ -37,13 +37,15 @@ class Fit:
         total = 3e-4 + sample.seconds(_rounds(requests))
         for rule, t in {id(r.rule): (r.rule, r.t or 0) for r in requests if r.rule}.values():
             total += rule.fits * (sample.seconds(t) + t * (1e-5 + 2e-9 * sample.n))
+        parts = sample.parts.at(sample.n)
         rows = sample.n if sample.has_points else min(sample.n, 2**16)
-        return total + sum(r.measurement.seconds(sample.parts, rows, r.t) for r in requests if r.measurement)
+        return total + sum(r.measurement.seconds(parts, rows, r.t) for r in requests if r.measurement)
 
     def memory(self, requests: Sequence["Request"]) -> float:
         """Peak bytes."""
         measurements = {id(r.measurement): r.measurement for r in requests if r.measurement}.values()
-        return self.sample.memory(_rounds(requests)) + sum(m.memory(self.sample.parts) for m in measurements)
+        parts = self.sample.parts.at(self.sample.n)
+        return self.sample.memory(_rounds(requests)) + sum(m.memory(parts) for m in measurements)
 
     @property
     def remedy(self) -> tuple[str, str]:

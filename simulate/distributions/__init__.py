@@ -1,23 +1,29 @@
 """Distributions of (X, Y) whose η(x) = P(Y=1 | X=x) and Bayes risk are known."""
 
 from simulate.distributions.base import Distribution
+from simulate.distributions.boxes import Boxes
 from simulate.distributions.cube import Checkerboard, Disc, MeaseWyner, PureNoise, Stripes
 from simulate.distributions.finite import FiniteSupport, LongServedio, Table
 from simulate.distributions.fitted import FromData
 from simulate.distributions.gaussian import Gaussian, GaussianMixture
+from simulate.distributions.hypercube import Hypercube
 from simulate.distributions.interval import Triangle, Tsybakov
 from simulate.distributions.marginal import MarginalEta
-from simulate.distributions.noise import LabelNoise
+from simulate.distributions.moving import Shifted
+from simulate.distributions.noise import Corrupted, LabelNoise
 from simulate.distributions.normal import NestedSpheres, Ringnorm, Ripley, Threenorm, Twonorm
 
 __all__ = [
+    "Boxes",
     "Checkerboard",
+    "Corrupted",
     "Disc",
     "Distribution",
     "FiniteSupport",
     "FromData",
     "Gaussian",
     "GaussianMixture",
+    "Hypercube",
     "LabelNoise",
     "LongServedio",
     "MarginalEta",
@@ -26,6 +32,7 @@ __all__ = [
     "PureNoise",
     "Ringnorm",
     "Ripley",
+    "Shifted",
     "Stripes",
     "Table",
     "Threenorm",

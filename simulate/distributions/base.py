@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from simulate.core.arrays import Floats, floats, in_chunks
-from simulate.core.errors import BadValueError, as_count, require
+from simulate.core.errors import BadValueError, InputError, as_count, require
 from simulate.core.trust import acts_as, guarantor, replaced, withdraw
 from simulate.distributions.eta_law import EtaLaw
 from simulate.distributions.products import Product, box_masses
@@ -26,7 +26,7 @@ _OF_THE_LAW = [
     "box_masses",
     "has_product_masses",
 ]
-_OF_X = ["support", "has_variance"]
+_OF_X = ["support", "has_variance", "density_box"]
 
 
 def _bayes_error(eta: Floats) -> Floats:
@@ -53,6 +53,7 @@ class Distribution(ABC):
     """The joint law of X in ℝ^d and Y in {−1, +1}."""
 
     d: int
+    n_classes = 2
 
     def __init_subclass__(cls, **options: Any) -> None:
         """A built-in class's masses and risks are those of its own law, and not of one that a subclass makes."""
@@ -89,7 +90,14 @@ class Distribution(ABC):
         n, rng = as_count("n", n, least=0, most=10**12), as_generator(rng)
         X = self.rows(self.draw(n, rng))
         require(len(X) == n and np.isfinite(X).all(), "X", f"drawn as {n} rows of finite numbers", X)
-        return X, np.where(rng.random(n) < probabilities(self.eta(X), n), 1.0, -1.0)
+        return X, self.labels_for(X, rng)
+
+    def labels_for(self, X: Floats, rng: np.random.Generator) -> Floats:
+        return np.where(rng.random(len(X)) < probabilities(self.eta(X), len(X)), 1.0, -1.0)
+
+    @property
+    def depends_on_n(self) -> bool:
+        return False
 
     def laws_at(self, n: int, rng: np.random.Generator) -> tuple["Distribution", "Distribution"]:
         # The law that one replicate of size n is drawn from, and the law that it is judged on.
@@ -116,7 +124,10 @@ class Distribution(ABC):
     @cached_property
     def eta_law(self) -> EtaLaw:
         """The law of η(X); unless a subclass knows better, it is sampled."""
-        points = self.test_points(min(2**20, 2**24 // self.d), np.random.default_rng(0))
+        return self.sampled_eta_law(2**20)
+
+    def sampled_eta_law(self, size: int) -> EtaLaw:
+        points = self.test_points(min(size, 2**24 // self.d), np.random.default_rng(0))
         values = in_chunks(self.eta, self.rows(points)).reshape(SETS, -1)
         return EtaLaw(values, np.full_like(values, 1 / values.shape[1]))
 
@@ -164,6 +175,16 @@ class Distribution(ABC):
         """Whether E‖X‖² is finite; None if unknown."""
         return True if self.support is not None else None
 
+    @property
+    def density_box(self) -> tuple[Floats | float, Floats | float] | None:
+        """Two corners, if X has a density that is positive on just the box between them."""
+        return None
+
+    @property
+    def samples_by_eta(self) -> bool:
+        # Whether `sample` gives the law that `draw` and `eta` describe. A subclass that replaces it may give another.
+        return acts_as(self, Distribution, "sample")
+
     def remarks(self, n: int) -> Iterator[str]:
         """What a reader must know of a study that goes up to this n."""
         return iter(())
@@ -193,6 +214,29 @@ class UnitCube(Distribution):
     """X is uniform on [0, 1]^d."""
 
     has_variance = True
+    density_box = (0.0, 1.0)
 
     def from_uniform(self, U: Floats) -> Floats:
         return U
+
+
+def require_two_classes(P: Distribution, purpose: str, instead: str) -> None:
+    if hasattr(P, "labelling"):
+        raise InputError(
+            f"{purpose} needs the two labels ±1, and {type(P).__name__} has {P.n_classes} classes. {instead}"
+        )
+
+
+def training_law(P: Distribution, n: int) -> Distribution:
+    """A law that a sample of size n is drawn from. Any other has the same shape and cost."""
+    return P.laws_at(n, np.random.default_rng(0))[0]
+
+
+def judging_law(P: Distribution, n: int) -> Distribution:
+    """A law that a model is judged on at that n. Any other has the same Bayes risk."""
+    return P.laws_at(n, np.random.default_rng(0))[1]
+
+
+def is_one_law(P: Distribution) -> bool:
+    """Whether every sample is drawn from P and judged on it, as theorems assume."""
+    return not P.depends_on_n and training_law(P, 1) is judging_law(P, 1) and training_law(P, 1).samples_by_eta

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,11 @@ from threadpoolctl import threadpool_limits
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, require_count
+from simulate.distributions.eta_law import EtaLaw
+from simulate.distributions.eta_model import EtaModel
 from simulate.distributions.gaussian import Gaussian, Mixture
+from simulate.distributions.products import Product
+from simulate.formats.words import counted
 
 MIN_ROWS = 5
 MAX_FEATURES = 500
@@ -31,13 +36,15 @@ class FromData(Mixture):
     path : a CSV or Parquet file, or a DataFrame. A column of text is taken as categories. Row labels are not features.
     label : the column with the two labels. The one that sorts last is +1.
     max_components : for each class.
+    eta : a classifier with `predict_proba`, to give η in place of the mixture, which then gives only X. Unless it has
+        been fitted already, a copy of it is fitted to the table.
 
     Attributes
     ----------
     X, y, features, classes : the real rows, their labels ±1, and the names of the columns and of the two classes.
     """
 
-    def __init__(self, path: Any, label: str, max_components: int = 6) -> None:
+    def __init__(self, path: Any, label: str, max_components: int = 6, eta: Any = None) -> None:
         from simulate.formats.user_table import column_name, read_table  # pandas, which workers need not import
 
         require_count("max_components", max_components, most=50)
@@ -68,6 +75,7 @@ class FromData(Mixture):
         gaps = floats([_gap(column) for column in self.X.T])
         with threadpool_limits(1):
             self.components = tuple(_components(self.X, self.y, gaps, max_components))
+            self._model = None if eta is None else EtaModel.of(eta, self.X, self.y, self.features)
         self._remarks = [table.account(self.features)]
         if categorical:
             self._remarks.append(
@@ -81,14 +89,27 @@ class FromData(Mixture):
             )
 
     def identity(self) -> object:
-        return [self.X, self.y, self.components]
+        plain = [self.X, self.y, self.components]
+        return plain if self._model is None else [*plain, self._model]
+
+    def eta(self, X: Floats) -> Floats:
+        return super().eta(X) if self._model is None else self._model(self.rows(X))
+
+    @cached_property
+    def eta_law(self) -> EtaLaw:
+        return super().eta_law if self._model is None else self.sampled_eta_law(2**17)
+
+    @property
+    def products(self) -> list[Product] | None:
+        return super().products if self._model is None else None
 
     def remarks(self, n: int) -> Iterator[str]:
         negative, positive = (sum(part.label == y for part in self.components) for y in (-1, 1))
+        source = "" if self._model is None else f", with η from {type(self._model.classifier).__name__}"
         yield (
-            f"R* = {self.bayes_risk:.2g} is that of a model, and not of the real data: {negative} Gaussian"
-            f"{'s' * (negative > 1)} for {self.classes[0]} (−1) and {positive} for {self.classes[1]} (+1), fitted to "
-            f"{len(self.y):,} rows."
+            f"R* = {self.bayes_risk:.2g} is that of a model, and not of the real data: "
+            f"{counted(negative, 'Gaussian')} for {self.classes[0]} (−1) and {positive} for {self.classes[1]} (+1), "
+            f"fitted to {len(self.y):,} rows{source}."
         )
         yield from self._remarks
 

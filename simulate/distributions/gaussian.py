@@ -85,6 +85,7 @@ class Mixture(Distribution):
 
     components: tuple[Gaussian, ...]
     has_variance = True
+    density_box = (-np.inf, np.inf)
 
     @property
     def _shares(self) -> Floats:

@@ -52,6 +52,16 @@ class MarginalEta(Distribution):
         return all(law is None or np.isfinite(law.var()) for law in self._laws)
 
     @property
+    def density_box(self) -> tuple[Floats, Floats] | None:
+        def is_smooth(law: Any) -> bool:  # a histogram may have gaps
+            return hasattr(law, "pdf") and hasattr(law, "dist") and not hasattr(law.dist, "_histogram")
+
+        if self._joint is not None or not all(law is None or is_smooth(law) for law in self._laws):
+            return None
+        low, high = floats([(0, 1) if law is None else law.support() for law in self._laws]).T
+        return low, high
+
+    @property
     def uniforms(self) -> int | None:
         return self.d if self._joint is None else None
 

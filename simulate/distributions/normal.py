@@ -8,7 +8,8 @@ import numpy as np
 from scipy.special import chdtri, expit, ndtr, ndtri
 
 from simulate.core.arrays import Floats, floats
-from simulate.core.errors import require, require_count
+from simulate.core.errors import as_count, require, require_count
+from simulate.core.identity import added
 from simulate.distributions.base import Distribution
 from simulate.distributions.eta_law import EtaLaw, quadrature, two_sided
 from simulate.distributions.gaussian import Gaussian, Mixture
@@ -33,14 +34,18 @@ class Twonorm(_Breiman):
     Parameters
     ----------
     d : the dimension.
+    relevant : if given, only this many of the first coordinates differ between the classes. R* stays the same.
     """
 
+    relevant: int | None = added(None)
     bayes_risk = float(ndtr(-2))
     exponential_risk = math.exp(-2)
     is_additive = True
 
     def _components(self, unit: float) -> tuple[Gaussian, ...]:
-        return Gaussian(1, (2 * unit,) * self.d), Gaussian(-1, (-2 * unit,) * self.d)
+        count = self.d if self.relevant is None else as_count("relevant", self.relevant, 1, self.d)
+        shift = 2 * (1 / math.sqrt(count))
+        return tuple(Gaussian(y, (y * shift,) * count + (0.0,) * (self.d - count)) for y in (1, -1))
 
 
 @dataclass(frozen=True)

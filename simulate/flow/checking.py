@@ -11,7 +11,7 @@ from simulate.core.errors import InputError
 from simulate.core.score import predict
 from simulate.core.seeds import globals_kept, seed_globals
 from simulate.distributions import Distribution, Twonorm
-from simulate.distributions.base import probabilities
+from simulate.distributions.base import judging_law, probabilities, require_two_classes
 from simulate.execute.sending import obstacle_to_sending
 from simulate.flow.parts import as_part, parts_of
 from simulate.methods import Fitted, Problem
@@ -48,7 +48,9 @@ def check_distribution(distribution: Distribution) -> None:
     distribution : the object to check.
     """
     P = as_part(distribution, "distribution")
-    _report(type(P).__name__, _distribution_problems(P))
+    require_two_classes(judging_law(P, 200), "check_distribution", "A Study checks the shape of its η.")
+    for law in {id(law): law for law in P.laws_at(200, np.random.default_rng(0))}.values():
+        _report(type(law).__name__, _distribution_problems(law))
 
 
 def _distribution_problems(P: Distribution) -> Iterator[str]:
@@ -125,11 +127,12 @@ def check_method(method: Any, learner: Any = None, loss: Any = None, distributio
     distribution : on which to try it; by default two Gaussians in the plane.
     """
     parts = parts_of(distribution or Twonorm(2), method, learner, loss)
+    require_two_classes(parts.at(200).distribution, "check_method", "Try the method in a small Study.")
     _report(type(parts.method).__name__, _method_problems(parts))
 
 
 def _method_problems(parts: Parts) -> Iterator[str]:
-    method, P = parts.method, parts.distribution
+    method, P = parts.method, parts.at(200).distribution
     method.check_parts(*parts.fitting, P.d)
     (X, y), (test, labels) = (P.sample(n, np.random.default_rng(n)) for n in (200, 2000))
 

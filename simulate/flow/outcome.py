@@ -13,13 +13,15 @@ from threadpoolctl import threadpool_limits
 from simulate.core.errors import InputError, as_count, require, suggest
 from simulate.core.seeds import globals_kept
 from simulate.design.trial import Trial
+from simulate.formats.words import in_front
 from simulate.limits.far import REPLICATES as FAR_REPLICATES
 from simulate.report.content import Context, Evidence, Extras, Plot
 from simulate.report.options import changed
 from simulate.report.page import opening, summary_html, write_report
-from simulate.report.wording import causes, verdict_table
+from simulate.report.wording import answer_table, causes, doubts
 
 if TYPE_CHECKING:
+    from matplotlib.animation import Animation
     from matplotlib.figure import Figure
 
 log = logging.getLogger("simulate")
@@ -53,7 +55,7 @@ class Outcome(Evidence):
 
         Parameters
         ----------
-        name : that of its file, such as "excess_risk", "difference", "worst_replicate" or "fitted_score".
+        name : that of its file, such as "consistency", "excess_risk", "difference" or "fitted_score".
         options : any parameters of `Figures`, such as color="method" or width="one".
         """
         from simulate.report import style
@@ -71,6 +73,30 @@ class Outcome(Evidence):
                         return item.figure
                     names.append(item.name)
         raise InputError(f"plot: there is no figure named {name}. {suggest(name, names)}")
+
+    def animate(
+        self,
+        over: str = "t",
+        case: str | None = None,
+        schedule: str | None = None,
+        n: int | None = None,
+        replicate: int = 0,
+    ) -> "Animation":
+        """One fit as a matplotlib animation: its score or regions, its weighted sample, and its excess risk.
+
+        It plays in a notebook, and `.save("fit.gif")` writes it.
+
+        Parameters
+        ----------
+        over : "t" for the rounds of one fit, or "n" for a growing sample.
+        case, schedule : labels. By default it is the first case; and its longest schedule over t, or its first over n.
+        n, replicate : which sample. Over t, the default is the largest n up to 256.
+        """
+        from simulate.report.animation import animate
+
+        require(self.cases, "animate", "given a study, which it fits again", "a table")
+        own = self.cases[0] if case is None else self.case(case)
+        return animate(self, own, over, schedule, n, as_count("replicate", replicate, 0))
 
     def refit(self, case: str, n: int, replicate: int = 0) -> Trial:
         """One replicate, fitted again here: a `Trial` with its sample in `X` and `y`, and its `model`.
@@ -96,11 +122,10 @@ class Outcome(Evidence):
             return Trial(own.parts, own.seed, int(n), replicate, rounds, sampling=sampling)
 
     def __repr__(self) -> str:
-        rows = verdict_table(self).filter(
-            ["case", "schedule", "n", "last excess risk", "verdict", "limit", "basis", "far n"]
-        )
+        rows = answer_table(self)
         table = [rows.to_string(index=False)] if len(rows) else []
-        return "\n".join([*table, *self.findings, *self.notices, *causes(self.failures)]) or "Outcome with no verdicts"
+        lines = [*table, *doubts(self), *in_front([*self.findings, *self.notices]), *causes(self.failures)]
+        return "\n".join(lines) or "Outcome with no verdicts"
 
     def _repr_html_(self) -> str:
         return summary_html(self, self.findings, self.notices, self.failures)

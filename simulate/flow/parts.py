@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from simulate import losses
@@ -10,6 +10,7 @@ from simulate.core.errors import InputError
 from simulate.core.recipe import Recipe
 from simulate.core.typed import normalised
 from simulate.distributions import Distribution
+from simulate.distributions.moving import FunctionOfN
 from simulate.learners import Learner, SklearnLearner
 from simulate.losses import Loss
 from simulate.methods import Method, Sklearn
@@ -17,6 +18,13 @@ from simulate.methods.adapter import FromFunction
 from simulate.samples.parts import Parts
 
 KINDS: Mapping[str, type] = {"distribution": Distribution, "method": Method, "learner": Learner, "loss": Loss}
+
+
+_FROM_FUNCTION: Mapping[str, Callable[[Any], Any]] = {
+    "distribution": FunctionOfN,
+    "method": FromFunction,
+    "loss": losses.from_function,
+}
 
 
 def snake_case(name: str) -> str:
@@ -43,10 +51,15 @@ def as_part(value: Any, group: str) -> Any:
     if group in ("method", "learner") and (isinstance(value, Recipe) or is_estimator(value)):
         recipe = value if isinstance(value, Recipe) else Recipe.like(value)
         return Sklearn(recipe) if group == "method" else SklearnLearner(recipe)
-    if callable(value) and not isinstance(value, tuple(KINDS.values())) and group in ("method", "loss"):
-        return FromFunction(value) if group == "method" else losses.from_function(value)
-    others = {"method": ", a classifier or a function", "learner": " or a classifier", "loss": " or a function"}
-    raise InputError(f"{group} must be a {kind.__name__}{others.get(group, '')}, not {value!r:.80}")
+    if callable(value) and not isinstance(value, tuple(KINDS.values())) and group in _FROM_FUNCTION:
+        return _FROM_FUNCTION[group](value)
+    others = {
+        "distribution": " or a function of n",
+        "method": ", a classifier or a function",
+        "learner": " or a classifier",
+        "loss": " or a function",
+    }
+    raise InputError(f"{group} must be a {kind.__name__}{others[group]}, not {value!r:.80}")
 
 
 def parts_of(distribution: Any, method: Any, learner: Any = None, loss: Any = None) -> Parts:

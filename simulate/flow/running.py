@@ -19,6 +19,7 @@ from simulate.flow.design import Design
 from simulate.flow.outcome import Outcome, published
 from simulate.flow.settle import Settle, settled
 from simulate.flow.venue import Venue
+from simulate.formats.words import Command
 from simulate.report.content import Context, Extras
 from simulate.report.evidence import assemble, notices
 from simulate.report.options import Questions
@@ -101,7 +102,7 @@ class Run:
         awaited, verb = ("shards", "report") if receipt.ended else ("jobs", "status")
         return Outcome(
             **assemble(design.cases, collected).fields,
-            notices=[*collected.notices, *notes, f"When all {awaited} have ended: {venue.command(verb)}"],
+            notices=[*collected.notices, *notes, Command(f"When all {awaited} have ended: {venue.command(verb)}")],
             failures=collected.failures,
             computed=computed,
             ok=not (receipt.ended and self.missing_tasks(design.plan)),

@@ -16,7 +16,7 @@ from simulate.core.errors import require
 from simulate.design.case import Case
 from simulate.flow.design import Design
 from simulate.formats.numerals import duration
-from simulate.formats.words import counted, listed
+from simulate.formats.words import Aside, counted, listed
 from simulate.store.collect import Collected, collect
 from simulate.store.disk import Store
 from simulate.store.plan import Plan
@@ -32,12 +32,17 @@ class Settle:
     ----------
     minutes : the CPU time that may be added, over all cases and all runs in one folder.
     below : a `converging` verdict is final only once the limit is shown to be under this.
+    rate : go on until each rate's interval is within ± this. Without `minutes`, it may take ten.
     """
 
     minutes: float | None = None
     below: float | None = None
+    rate: float | None = None
 
     def __post_init__(self) -> None:
+        require(self.rate is None or 0 < self.rate < math.inf, "rate", "a positive number, such as 0.05", self.rate)
+        if self.rate and self.minutes is None:
+            object.__setattr__(self, "minutes", 10.0)
         valid = self.minutes is None or (isinstance(self.minutes, int | float) and 0 <= self.minutes < math.inf)
         require(valid, "minutes", "a number of minutes", self.minutes)
         require(self.below is None or 0 < self.below < 1, "below", "an excess risk between 0 and 1", self.below)
@@ -48,7 +53,9 @@ class Settle:
         found = {}
         rows: list[Any] = list(overall.itertuples())
         for row in rows:
-            if row.verdict == Verdict.INCONCLUSIVE:
+            if self.rate and row.verdict != Verdict.PLATEAU and row.rate_high - row.rate > self.rate:
+                found[row.schedule] = Need.RATE
+            elif row.verdict == Verdict.INCONCLUSIVE:
                 found[row.schedule] = Need(row.needs)
             elif row.verdict == Verdict.CONVERGING and self.below and not row.floor_high < self.below:
                 found[row.schedule] = Need.LIMIT if row.basis == "limit" else Need.SIZES
@@ -132,9 +139,11 @@ def _account(
 ) -> list[str]:
     steps = sum(last[label].case.looks - state.case.looks for label, state in first.items())
     if not any(state.needs for state in first.values()):
-        return ["There was nothing to settle."]
+        return [Aside("There was nothing to settle.")]
     lines = [f"Settling took {counted(steps, 'step')} and {duration(spent)} of CPU time."] if steps else []
     goal = f"decided with a limit under {settle.below:g}" if settle.below else "decided"
+    if settle.rate:
+        goal += f", with a rate within ±{settle.rate:g}"
     if dear := [label for label, state in last.items() if state.step]:
         cost = duration(min(last[label].expected for label in dear))
         ended = "The stored steps end" if is_cut_short else "The budget ended"

@@ -32,7 +32,7 @@ class Study:
 
     Parameters
     ----------
-    distributions : a mapping from labels to distributions, a list of them, or one.
+    distributions : a mapping from labels to distributions, a list of them, or one. A function of n may stand for one.
     methods : likewise. Each is a Method; a scikit-learn classifier or Pipeline; a function of n that returns a
         classifier; a function of (X, y) that returns a score; or a `Setup`, for a learner or a loss of its own.
     n : sample sizes, drawn as points.

@@ -30,6 +30,12 @@ def rounded_to_error(mean: float, error: float, digits: int) -> tuple[str, str]:
     return value, spread
 
 
+def briefly(value: float) -> str:
+    """To two significant digits."""
+    text = f"{value:.2g}" if value == 0 or abs(value) >= 1e-4 else f"{value:.1e}"
+    return text.replace("e-0", "e-").replace("e+0", "e") if math.isfinite(value) else number(value)
+
+
 def size(n: int) -> str:
     """A sample size, with a large round one as 1e9."""
     short = f"{n:.1e}".replace(".0e", "e").replace("e+0", "e").replace("e+", "e")

@@ -1,6 +1,6 @@
 """Lists and counts in a sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def listed(words: Sequence[str]) -> str:
@@ -13,3 +13,19 @@ def listed(words: Sequence[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+class Aside(str):
+    """A sentence that most readers can skip. The report folds it away, and the terminal leaves it out."""
+
+    __slots__ = ()
+
+
+class Command(str):
+    """A sentence that ends in something to copy, and so is never broken across lines."""
+
+    __slots__ = ()
+
+
+def in_front(sentences: Iterable[str]) -> list[str]:
+    return [sentence for sentence in sentences if not isinstance(sentence, Aside)]

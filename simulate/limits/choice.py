@@ -15,6 +15,8 @@ from enum import Enum, StrEnum
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from simulate.core.power_law import PowerLaw, as_law
 from simulate.core.recipe import Recipe
 from simulate.core.trust import acts_as, is_built_in, is_unchanged, vouches
@@ -24,6 +26,8 @@ from simulate.design.measurement import Job
 from simulate.design.standard import TrueRisk
 from simulate.design.stopping import CrossValidation, Oracle, Validation
 from simulate.design.sweep import MIN_REPLICATES, MIN_SIZES, MIN_SPAN, Growth, Schedule
+from simulate.distributions.base import is_one_law, training_law
+from simulate.distributions.moving import covers
 from simulate.learners.base import known_facts
 from simulate.limits.clouds import CloudFits, depends_on_n, for_fixed_capacity, for_growing_capacity
 from simulate.limits.far import RATIO, Allowance, FarSamples
@@ -50,6 +54,9 @@ class NoLimit(StrEnum):
     CHOSEN_ROUNDS = "its stopping rule is not known to minimise the φ-risk"
     NOT_A_MINIMISER = "its learner or its steps are not known to minimise the φ-risk over the span"
     LARGE_SPAN = "the span of the base class is too large to solve over"
+    MOVING_LAW = "its law depends on n"
+    OWN_SAMPLE = "its distribution replaces sample, which may draw from another law"
+    UNSEEN = "the test law may have mass where the training law has none"
     NO_CURVE = "the true risk is not measured at several n"
     TOO_DEAR = "even the smallest cloud is too dear; raise sweep.effort"
 
@@ -103,7 +110,10 @@ def _has_laws(value: Any) -> bool:
 def _capacity(case: Case, schedule: Schedule) -> Capacity:
     method = case.parts.method
     is_function_of_n = isinstance(method, FromFunction) and method.takes_n
-    if schedule.kind in (Growth.POWER, Growth.CHOSEN) or is_function_of_n or _has_laws([method, case.parts.learner]):
+    if case.parts.distribution.depends_on_n:  # the curve may then fall as slowly as that of a growing model
+        return Capacity.GROWING
+    grows = getattr(method, "capacity_grows", False) or is_function_of_n
+    if schedule.kind in (Growth.POWER, Growth.CHOSEN) or grows or _has_laws([method, case.parts.learner]):
         return Capacity.GROWING
     if isinstance(method, FromFunction) or not is_built_in(type(method)):
         return Capacity.UNKNOWN
@@ -116,6 +126,10 @@ def _obstacle(case: Case, schedule: Schedule) -> NoLimit | None:
     method, learner = case.parts.method, case.parts.fitting[0]
     if len(case.curve(schedule)) < 2 or not any(measurement.table == "results" for measurement in case.measurements):
         return NoLimit.NO_CURVE
+    if case.parts.distribution.depends_on_n:
+        return NoLimit.MOVING_LAW
+    if not training_law(case.parts.distribution, 1).samples_by_eta:
+        return NoLimit.OWN_SAMPLE
     if method.on_population() is None:
         return NoLimit.BLACK_BOX
     if not vouches(method, "on_population", "fit"):
@@ -160,8 +174,8 @@ def _role(case: Case, schedule: Schedule) -> tuple[SpanRole, NoLimit | None]:
         return SpanRole.HINT, NoLimit.CHOSEN_ROUNDS
     if not minimises_over_span(case.parts, as_law(rule.max_rounds).order):
         return SpanRole.HINT, NoLimit.NOT_A_MINIMISER
-    if isinstance(rule, Oracle) or rule.criterion == "error":
-        return SpanRole.UPPER_END, NoLimit.CHOSEN_ROUNDS
+    if isinstance(rule, Oracle) or rule.criterion == "error":  # the error on another law bounds nothing
+        return SpanRole.UPPER_END if is_one_law(case.parts.distribution) else SpanRole.HINT, NoLimit.CHOSEN_ROUNDS
     return SpanRole.BOTH_ENDS, None
 
 
@@ -170,7 +184,7 @@ def instruments(case: Case) -> dict[Schedule, Instruments]:
     obstacles = {schedule: _obstacle(case, schedule) for schedule in case.schedules}
     possible = [schedule for schedule, obstacle in obstacles.items() if obstacle is None]
     clouds = _clouds(case, [schedule for schedule in possible if schedule.rule is None])
-    dense = bool(possible and is_dense(case.parts))
+    dense = bool(possible and is_one_law(case.parts.distribution) and is_dense(case.parts))
     span = best_score(case) if possible else None
     found = {}
     for schedule, obstacle in obstacles.items():
@@ -180,7 +194,7 @@ def instruments(case: Case) -> dict[Schedule, Instruments]:
         elif not _grows(case, schedule):
             found[schedule] = plain if plain.clouds else replace(plain, no_limit=NoLimit.TOO_DEAR)
         elif not (dense or span):
-            found[schedule] = replace(plain, no_limit=NoLimit.LARGE_SPAN)
+            found[schedule] = replace(plain, no_limit=_span_obstacle(case))
         else:
             role, why = _role(case, schedule)
             is_zero = dense and role is not SpanRole.HINT  # an upper end of zero is the limit
@@ -189,15 +203,23 @@ def instruments(case: Case) -> dict[Schedule, Instruments]:
     return found
 
 
+def _span_obstacle(case: Case) -> NoLimit | None:
+    train, test = case.parts.distribution.laws_at(1, np.random.default_rng(0))
+    learner, loss = case.parts.fitting
+    if not (loss.is_convex and loss.is_differentiable):
+        return NoLimit.NOT_A_MINIMISER
+    if not covers(train, test):
+        return NoLimit.UNSEEN
+    return None if is_dense(case.parts) or can_solve(train, learner) else NoLimit.LARGE_SPAN
+
+
 @lru_cache(maxsize=4096)
 def best_score(case: Case) -> BestScore | None:
-    P, (learner, loss) = case.parts.distribution, case.parts.fitting
-    dense = bool(is_dense(case.parts))
-    is_smooth = loss.is_convex and loss.is_differentiable
-    if not (is_smooth and (dense or can_solve(P, learner))):
+    if _span_obstacle(case):
         return None
-    effort = 0 if dense or P.support is not None else case.sweep.effort
-    return BestScore(P, learner, loss, _pointwise(case), dense, effort)
+    P, dense = case.parts.distribution, bool(is_dense(case.parts))
+    effort = 0 if dense or training_law(P, 1).support is not None else case.sweep.effort
+    return BestScore(P, *case.parts.fitting, _pointwise(case), dense, effort)
 
 
 def _pointwise(case: Case) -> tuple[Metric, ...]:
@@ -206,7 +228,7 @@ def _pointwise(case: Case) -> tuple[Metric, ...]:
 
 def _is_sharp(case: Case, used: Instruments) -> bool:
     """Whether the computed limit should leave nothing for far samples to add. A shard must know it beforehand."""
-    is_exact = case.parts.distribution.support is not None
+    is_exact = not case.parts.distribution.depends_on_n and training_law(case.parts.distribution, 1).support is not None
     if used.role is SpanRole.BOTH_ENDS:
         return not case.sweep.effort and _pointwise(case) == case.metrics
     if case.metrics or case.sweep.effort:
@@ -244,7 +266,7 @@ def limit_jobs(case: Case, guards: Limits, *, approximation: bool = False) -> li
     """Those of all the case's curves, each once. `approximation` adds the least φ-risk of its class."""
     used = instruments(case).values()
     jobs = [job for own in used for job in own.jobs]
-    if approximation and any(own.clouds for own in used):
+    if approximation and is_one_law(case.parts.distribution) and any(own.clouds for own in used):
         span = best_score(case)
         jobs += [span, *of_ball(case)] if span and not span.is_dense else of_ball(case)
     return [*{id(job): job for job in jobs}.values(), *far_jobs(case, guards)]

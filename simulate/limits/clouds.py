@@ -21,6 +21,7 @@ from simulate.design.case import Case
 from simulate.design.measurement import Job, Rows, as_columns
 from simulate.design.sweep import Schedule
 from simulate.distributions import Distribution
+from simulate.distributions.base import judging_law
 from simulate.learners import Learner
 from simulate.learners.base import known_facts
 from simulate.losses import Loss
@@ -81,16 +82,19 @@ class PopulationFit(Job):
                 score = model.score(t or None)
                 risks = evaluator(score)
                 is_wrong = predict(score(points.X)) != predict(stake)
+                on_cloud = float(points.mass @ (np.abs(stake) * is_wrong))
                 rows.append(
                     {"cloud": self.size, "n": n, "t": t}
                     | {name: getattr(risks, name) for name in ("excess_risk", "excess_risk_se", "excess_phi_risk")}
-                    | {"on_cloud": float(points.mass @ (np.abs(stake) * is_wrong))}
+                    | {"on_cloud": on_cloud if training_law is test_law else risks.excess_risk}
                     | {"converged": bool(model.notes(t or None).get("converged", True))}
                 )
         return as_columns(rows)
 
     def memory(self) -> float:
-        return self.cloud().memory(max(self._longest.values())) + test_set_bytes(self.distribution, POINTS)
+        return self.cloud().memory(max(self._longest.values())) + test_set_bytes(
+            judging_law(self.distribution, 1), POINTS
+        )
 
     def nominal_seconds(self) -> float:
         cloud, d = self.cloud(), self.distribution.d

@@ -37,7 +37,8 @@ MEMORY = 2e9
 """The most bytes that a ladder takes unasked."""
 PRECISION = 0.04
 """Test points are added until their error is this share of the excess."""
-BUDGET = "the budget"
+BUDGET, FAILED = "the budget", "a fit failed"
+"""Two of the things that can end a ladder."""
 
 
 @dataclass(frozen=True)
@@ -91,14 +92,15 @@ class FarSamples(Job):
         except InputError as error:
             return str(error)
         unasked = math.inf if self.effort is None else MEMORY * 2**self.effort
-        return "a larger sample would not fit in memory" if sample.memory(rounds) > min(room().memory, unasked) else ""
+        needed = sample.memory(rounds) + self.risk.memory(self.parts.at(n))
+        return "a larger sample would not fit in memory" if needed > min(room().memory, unasked) else ""
 
     def run(self, rng: np.random.Generator) -> Rows:
         rows: list[dict[str, Any]] = []
         try:
             ended = self._single(rows) if self.effort is None else self._climb(rows, self.effort)
         except (Exception, SystemExit) as error:
-            ended = f"a fit failed with {type(error).__name__}: {error}"
+            ended = f"{FAILED} with {type(error).__name__}: {error}"
         # Only whole rungs count: the replicates that happened to succeed may be a biased sample.
         rows = rows[: len(rows) - len(rows) % REPLICATES] or [{"n": None}]
         columns = {name: [row.get(name) for row in rows] for name in rows[0]}
@@ -173,6 +175,8 @@ class FarSamples(Job):
         return risks | {"test_points": points}
 
     def seconds(self) -> float:
+        if self.obstacle(self.first):
+            return 1e-3
         one_fit = self.sample(self.first).seconds(self.schedule.t(self.first) or 0)
         if self.effort is None:
             return REPLICATES * one_fit

@@ -1,5 +1,6 @@
 """The least φ-risk over the linear span of a few functions, by Newton's method."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,11 @@ class Basis(NamedTuple):
     @classmethod
     def full(cls, values: Floats) -> "Basis":
         return cls(np.tile(np.arange(values.shape[1]), (len(values), 1)), dense(values), values.shape[1])
+
+    def as_matrix(self) -> Floats:
+        matrix = np.zeros((len(self.values), self.size))
+        np.put_along_axis(matrix, self.columns, self.values, axis=1)
+        return matrix
 
     def scores(self, coefficients: Floats) -> Floats:
         return _scores(self.columns, self.values, coefficients)
@@ -96,3 +102,36 @@ def _normal_equations(columns: Ints, values: Floats, slope: Floats, bend: Floats
         for column in range(row):
             hessian[column, row] = hessian[row, column]
     return gradient, hessian
+
+
+def minimise_many(
+    values: Floats, positive: Floats, negative: Floats, loss: Loss, steps: int = 40
+) -> tuple[Floats, Floats]:
+    """The same for many small problems at once, which spares each the overhead of its own calls.
+
+    `values` is indexed by problem, point and function. It returns the scores, and the size of their last step.
+    """
+
+    def on_both_sides(function: Callable[[Floats], Floats], f: Floats) -> tuple[Floats, Floats]:
+        with np.errstate(over="ignore"):
+            right, left = (function(side.ravel()).reshape(f.shape) for side in (f, -f))
+        return weighted(positive, right), weighted(negative, left)
+
+    f = np.zeros(positive.shape)
+    risk, across = np.add(*on_both_sides(loss, f)).sum(axis=1), values.transpose(0, 2, 1)
+    for _ in range(steps):
+        pulls = on_both_sides(loss.derivative, f)
+        bend = np.maximum(np.add(*on_both_sides(loss.second_derivative, f)), 1e-3 * np.abs(pulls).sum(axis=0))
+        hessian = across @ (bend[..., None] * values)
+        hessian += (1e-10 * np.einsum("mkk->mk", hessian)[..., None] + 1e-200) * np.eye(values.shape[2])
+        move = -(values @ np.linalg.solve(hessian, across @ (pulls[0] - pulls[1])[..., None]))[..., 0]
+        if np.abs(move).max() < 1e-6:
+            break
+        share = np.ones(len(f))
+        for _ in range(12):
+            tried = np.add(*on_both_sides(loss, f + share[:, None] * move)).sum(axis=1)
+            if not (is_worse := ~(tried <= risk * (1 + 1e-12))).any():
+                break
+            share[is_worse] /= 4
+        f, risk = np.where(is_worse[:, None], f, f + share[:, None] * move), np.where(is_worse, risk, tried)
+    return f, np.abs(move)

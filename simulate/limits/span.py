@@ -21,7 +21,7 @@ from simulate.core.arrays import Floats, dense, floats, weighted
 from simulate.core.trust import acts_as
 from simulate.design.measurement import Job, Rows, as_columns
 from simulate.distributions import Distribution
-from simulate.distributions.base import SETS
+from simulate.distributions.base import SETS, training_law
 from simulate.learners import Columns, Learner
 from simulate.learners.base import known_facts
 from simulate.limits.clouds import HUGE_N
@@ -44,6 +44,8 @@ class Scored(NamedTuple):
     mass: Floats
     score: Floats
     doubt: Floats
+    coarser: Floats | None = None
+    """The score on half as many knots."""
 
 
 class _ZeroOne(Metric):
@@ -140,11 +142,12 @@ class BestScore(Job):
         )
 
     def run(self, rng: np.random.Generator) -> Rows:
-        training_law, test_law = self.distribution.laws_at(HUGE_N, rng)
-        is_exact = training_law.support is not None
-        scored = self._on_support(training_law) if is_exact else self._on_points(training_law, test_law, rng)
-        rows = [self._bracket("excess_risk", _ZeroOne(), scored, is_exact)]
-        rows += [self._bracket(metric.column, metric, scored, is_exact) for metric in self.metrics]
+        train, test_law = self.distribution.laws_at(HUGE_N, rng)
+        is_exact = train.support is not None
+        scored = self._on_support(train, test_law) if is_exact else self._on_points(train, test_law, rng)
+        is_sampled = not is_exact and not (self.is_dense and train is test_law)
+        rows = [self._bracket("excess_risk", _ZeroOne(), scored, is_sampled)]
+        rows += [self._bracket(metric.column, metric, scored, is_sampled) for metric in self.metrics]
 
         def phi_risk(f: Floats) -> float:
             excess = self.loss.conditional_risk(scored.eta, f) - self.loss.optimal_risk(scored.eta)
@@ -157,23 +160,30 @@ class BestScore(Job):
         rows.append({"metric": "excess_phi_risk", "low": max(value - error, 0), "value": value, "high": value + error})
         return as_columns([row | {"points": len(scored.eta), "exact": is_exact} for row in rows])
 
-    def _on_support(self, P: Distribution) -> Scored:
-        assert P.support is not None
+    def _on_support(self, P: Distribution, test_law: Distribution) -> Scored:
+        assert P.support is not None and test_law.support is not None
         X, mass = P.support
-        eta = P.eta(X)
         if self.is_dense:
-            return self._optimal(eta, mass)
-        return Scored(eta, mass, *solved_exactly(basis_on_support(X, self.learner), eta, mass, self.loss))
+            score, doubt = self._optimal(P.eta(X), P is test_law)
+        else:
+            score, doubt = solved_exactly(basis_on_support(X, self.learner), P.eta(X), mass, self.loss)
+        test, test_mass = test_law.support
+        if test is not X:
+            place = {row.tobytes(): k for k, row in enumerate(X + 0.0)}
+            rows = [place[row.tobytes()] for row in test + 0.0]
+            score, doubt = score[rows], doubt[rows]
+        return Scored(test_law.eta(test), test_mass, score, doubt)
 
-    def _optimal(self, eta: Floats, mass: Floats) -> Scored:
-        return Scored(eta, mass, np.clip(self.loss.minimiser(eta), -30, 30), np.zeros(len(eta)))
+    def _optimal(self, eta: Floats, is_judged_by_it: bool) -> tuple[Floats, Floats]:
+        """Where η is ½, noise picks the sign. That costs nothing unless another η judges."""
+        return np.clip(self.loss.minimiser(eta), -30, 30), np.full(len(eta), 0.0 if is_judged_by_it else 1e-9)
 
     def _on_points(self, P: Distribution, test_law: Distribution, rng: np.random.Generator) -> Scored:
         level, pieces = self._size
         test = test_law.rows(test_law.test_points(2 ** (level + 1), rng))
         eta, mass = test_law.eta(test), np.full(len(test), 1 / len(test))
         if self.is_dense:
-            return self._optimal(eta, mass)
+            return Scored(eta, mass, *self._optimal(eta if P is test_law else P.eta(test), P is test_law))
         clouds = [P.rows(P.even_points(level, rng)) for _ in range(FITS)]
         if acts_as(self.learner, Columns):
             fine = coarse = floats(list(self._fits(Basis.full, P, clouds, test)))
@@ -182,7 +192,13 @@ class BestScore(Job):
             fine, coarse = (floats(list(self._fits(basis, P, clouds, test))) for basis in bases)
         score = fine.mean(axis=0)
         by_chance = 3 * fine.std(axis=0, ddof=1) / math.sqrt(FITS)
-        return Scored(eta, mass, score, 1e-7 + by_chance + np.abs(score - coarse.mean(axis=0)) / 2)
+        doubt = 1e-7 + by_chance + np.abs(score - coarse.mean(axis=0)) / 2
+        if P is not test_law and not acts_as(self.learner, Columns):
+            # Beyond its knots a spline says nothing, which matters if the test law has moved its mass there.
+            is_beyond = [(x < own[0]) | (x > own[-1]) for x, own in zip(test.T, _knots(clouds[0], 1), strict=True)]
+            if np.mean(is_beyond, axis=1).max() > 200 / len(clouds[0]):
+                doubt[np.any(is_beyond, axis=0)] = np.inf
+        return Scored(eta, mass, score, doubt, coarse.mean(axis=0))
 
     def _fits(
         self, basis_at: Callable[[Floats], Basis], P: Distribution, clouds: list[Floats], test: Floats
@@ -196,24 +212,29 @@ class BestScore(Job):
             coefficients = minimise(basis_at(X), *masses, self.loss, coefficients, 1e-10, steps=20).coefficients
             yield on_test.scores(coefficients)
 
-    def _bracket(self, name: str, metric: Metric, scored: Scored, is_exact: bool) -> dict[str, str | float]:
+    def _bracket(self, name: str, metric: Metric, scored: Scored, is_sampled: bool) -> dict[str, str | float]:
         doubt = np.minimum(scored.doubt, 1e3)
         choices = [scored.score, scored.score - doubt, scored.score + doubt]
         # A metric that is least at the optimal score may be so between the two ends.
         choices.append(np.clip(self.loss.minimiser(scored.eta), choices[1], choices[2]))
         terms = floats([metric.excess(scored.eta, f, self.loss.probability(f)) for f in choices])
         low, value, high = (float(scored.mass @ row) for row in (terms.min(axis=0), terms[0], terms.max(axis=0)))
-        if not is_exact and not self.is_dense:
+        if is_sampled:
             error = float(terms[0].reshape(SETS, -1).mean(axis=1).std(ddof=1)) / math.sqrt(SETS)
             low, high = low - CHANCE * (high - low) - 4 * error, high + 2 * error + 0.1 / len(doubt)
+        if scored.coarser is not None:
+            # Where the best score jumps, a spline is wrong on a strip that narrows only as fast as its pieces do.
+            coarser = metric.excess(scored.eta, scored.coarser, self.loss.probability(scored.coarser))
+            beyond = value + 2 * (value - float(scored.mass @ coarser))
+            low, high = min(low, beyond), max(high, beyond)
         low, value, high = (0.0 if end < 1e-12 else end for end in (low, value, high))
         return {"metric": name, "low": low, "value": value, "high": high}
 
     def seconds(self) -> float:
-        if self.is_dense or self.distribution.support is not None:
+        if self.is_dense or training_law(self.distribution, 1).support is not None:
             return 0.2
         return 2.0 ** self._size[0] * (1e-5 + 1e-7 * self.distribution.d**2)
 
     def memory(self) -> float:
-        support, d = self.distribution.support, self.distribution.d
+        support, d = training_law(self.distribution, 1).support, self.distribution.d
         return 2.0 ** self._size[0] * (600 + 200 * d) if support is None else len(support[1]) * (200.0 + 32 * d)

@@ -11,7 +11,6 @@ from simulate.core.foreign import prepared
 from simulate.core.power_law import Capacity, PowerLaw, as_law
 from simulate.core.recipe import Recipe
 from simulate.learners import Learner
-from simulate.learners.classifiers import fitted, predictions
 from simulate.learners.external import checked
 from simulate.losses import Loss
 from simulate.methods.base import Fitted, Method, Problem
@@ -23,7 +22,7 @@ class _Adapter(Method):
 
     def fit(self, problem: Problem) -> Fitted:
         classifier = self.recipe(problem.n).build(problem.n, int(problem.rng.integers(2**31)))
-        return Fitted(fitted(classifier, problem.X, problem.y))
+        return Fitted(problem.labelling.fitted(classifier, problem.X, problem.y))
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         return 0.05 + 2e-5 * n * d
@@ -73,11 +72,11 @@ class FromFunction(Method):
     def fit(self, problem: Problem) -> Fitted:
         if self.takes_n:
             classifier = prepared(copy.deepcopy(self.function(problem.n)), int(problem.rng.integers(2**31)))
-            return Fitted(fitted(classifier, problem.X, problem.y))
+            return Fitted(problem.labelling.fitted(classifier, problem.X, problem.y))
         model = self.function(problem.X.copy(), problem.y.copy())
         if not (hasattr(model, "predict") or callable(model)):
             raise TypeError(f"a method's function must return a score or a fitted classifier, not {model!r:.80}")
-        return Fitted(predictions(model, problem.X, problem.y) if hasattr(model, "predict") else model)
+        return Fitted(problem.labelling.read(model, problem.X, problem.y) if hasattr(model, "predict") else model)
 
 
 @dataclass(frozen=True)
@@ -129,3 +128,16 @@ class RandomForest(_Adapter):
     @property
     def schedule(self) -> str:
         return f"leaf = {as_law(self.min_leaf)}"
+
+
+def as_method(value: Any) -> Method | None:
+    """A method, for a classifier or a function too; None for anything else."""
+    if isinstance(value, Method):
+        return value
+    if isinstance(value, Recipe):
+        return Sklearn(value)
+    if inspect.isclass(value):
+        return None
+    if hasattr(value, "fit") and hasattr(value, "predict"):
+        return Sklearn(Recipe.like(value))
+    return FromFunction(value) if callable(value) else None

@@ -13,6 +13,7 @@ from simulate.core.score import Score
 from simulate.core.trust import acts_as
 from simulate.learners import Learner, Stump
 from simulate.learners.base import Search, known_facts
+from simulate.learners.labels import TWO_CLASSES, Labelling
 from simulate.losses import Exponential, Loss
 
 Notes: TypeAlias = Mapping[str, float | bool | str]
@@ -30,6 +31,7 @@ class Problem:
     learner, loss, rng : the parts, and the only random numbers to use.
     rounds : the stopping time; 0 unless the method has rounds.
     size : n, where a row stands for mass·n equal points.
+    labelling : how labels and scores look. With more than two classes, labels are 0 to K−1.
     """
 
     X: Floats
@@ -40,6 +42,7 @@ class Problem:
     rounds: int = 0
     rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
     size: int | None = None
+    labelling: Labelling = TWO_CLASSES
 
     @property
     def n(self) -> int:
@@ -101,6 +104,11 @@ class Method(ABC):
     default_learner: ClassVar[Learner | None] = None
     default_loss: ClassVar[Loss | None] = None
     has_rounds: ClassVar[bool] = False
+
+    @property
+    def has_path(self) -> bool:
+        # Whether `fit` returns a `BoostingPath`, as a stopping rule needs.
+        return False
 
     @abstractmethod
     def fit(self, problem: Problem) -> Model: ...

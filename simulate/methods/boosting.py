@@ -10,7 +10,7 @@ from simulate.core.errors import InputError, require
 from simulate.core.identity import added
 from simulate.core.power_law import Capacity, PowerLaw, as_law
 from simulate.core.score import Score
-from simulate.core.trust import acts_as
+from simulate.core.trust import acts_as, guarantor
 from simulate.learners import Learner, RealStump, Stump
 from simulate.losses import Exponential, Logistic, Loss, Quadratic
 from simulate.methods.base import Method, Problem, learner_obstacle, require_smooth
@@ -90,6 +90,10 @@ class Boost(Method):
         return acts_as(self, Boost, *(f"choose_{name}" for name in choices))
 
     @property
+    def has_path(self) -> bool:
+        return True
+
+    @property
     def follows_gradient(self) -> bool:
         return self._keeps("weights")
 
@@ -143,7 +147,8 @@ class Boost(Method):
         return searching + rounds * (1e-4 + 5e-8 * min(n, 15 * math.sqrt(rounds)))
 
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
-        require_smooth(loss, "boosting by gradient")
+        # A line search needs a convex loss, and a booster that chooses its own step does without one.
+        require_smooth(loss, "boosting by gradient", convex=acts_as(self, guarantor(type(self)), "choose_step", "rule"))
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         if kernel := self._kernel(n, learner, loss):

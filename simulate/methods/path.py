@@ -38,7 +38,7 @@ class BoostingPath:
 
     def staged(self, X: Floats) -> Iterator[Floats]:
         """f_1, f_2, … at the rows of X."""
-        scores = np.zeros(len(X))
+        scores = np.zeros(())
         for k, resolution in enumerate(resolution_of(np.ones(1)) * np.cumsum(np.abs(self.steps))):
             scores = scores + self.steps[k] * self.hypotheses[k](X)
             yield resolved(scores, resolution)

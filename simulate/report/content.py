@@ -23,6 +23,7 @@ from simulate.report.options import Figures, Questions, spelling
 from simulate.theory.coverage import Coverage, coverage
 
 if TYPE_CHECKING:
+    from matplotlib.animation import Animation
     from matplotlib.figure import Figure
 
 
@@ -209,12 +210,25 @@ class Plot:
     ----------
     name, title, caption : of the file, and for the page.
     figure : any matplotlib figure.
+    folded : whether the page shows it only among the details.
     """
 
     name: str
     title: str
     figure: "Figure"
     caption: str
+    folded: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Movie:
+    """An animation, saved as figures/<name>.gif."""
+
+    name: str
+    title: str
+    animation: "Animation"
+    caption: str
+    folded: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -225,15 +239,17 @@ class Table:
     ----------
     name, title, caption : of the file, and for the page.
     rows : a DataFrame.
+    folded : whether the page shows it only among the details.
     """
 
     name: str
     title: str
     rows: pd.DataFrame
     caption: str = ""
+    folded: bool = False
 
 
-def file_name(item: Plot | Table) -> str:
+def file_name(item: Plot | Movie | Table) -> str:
     """A name can hold a case's label, which must not reach outside its folder."""
     return re.sub(r"[^\w.-]+", "_", item.name)
 

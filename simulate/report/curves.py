@@ -1,6 +1,7 @@
 """Figures with a curve for each case and schedule."""
 
-from collections.abc import Callable, Iterator, Mapping
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from simulate.analysis.factors import PARTS, factors, telling
+from simulate.distributions import Hypercube
+from simulate.distributions.base import is_one_law
 from simulate.limits.far import REPLICATES
 from simulate.methods import Knn
 from simulate.report import style
@@ -76,7 +79,7 @@ def against_n(evidence: Evidence, metric: str) -> Iterator[Plot]:
         return
     pens = Pens(evidence)
     notes: list[str] = []
-    figure = _panelled(rows, lambda ax, panel: notes.extend(_means(ax, evidence, panel, metric, pens)), label)
+    figure = _panelled(rows, lambda ax, panel: notes.extend(draw_means(ax, evidence, panel, metric, pens)), label)
     caption = [f"The mean over replicates. {style.BANDS}", *dict.fromkeys(notes)]
     if "phi" in metric and rows["loss"].nunique() > 1:
         caption.append("Each curve is in its own loss, so heights are not comparable.")
@@ -85,7 +88,7 @@ def against_n(evidence: Evidence, metric: str) -> Iterator[Plot]:
     yield Plot(metric, title, figure, " ".join(caption))
 
 
-def _means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pens: Pens) -> Iterator[str]:
+def draw_means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pens: Pens) -> Iterator[str]:
     """Draw one panel, and say what a reader needs for it."""
     ceiling = CEILING if (rows["mean"] <= CEILING).any() else 1e100
     shown = rows[(rows["mean"] > 1e-15) & (rows["mean"] <= ceiling)]
@@ -105,7 +108,7 @@ def _means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pens: 
         if computed and computed.low > 0:
             ax.axhspan(computed.low, computed.high, color=look["color"], alpha=0.08, linewidth=0)
             yield "A computed limit's line is shaded with its bracket."
-        if len(far := _far_means(evidence, case, schedule, metric)):
+        if len(far := far_means(evidence, case, schedule, metric)):
             heights += far[far <= ceiling].tolist()
             joined = pd.concat([drawn.set_index("n")["mean"].iloc[-1:], far.where(far > 0)])
             thin: dict[str, Any] = look | {"marker": "", "linewidth": 0.6}
@@ -114,13 +117,16 @@ def _means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pens: 
             ax.plot(far.where(far > 0), **hollow)
             zeros.append((far[far <= 0], look["color"]))
             yield f"Hollow marks are far samples, each the mean of {REPLICATES} replicates."
-        if limit and metric in limit.path and len(limit.path) > 1 and rows.groupby(["case", "schedule"]).ngroups <= 5:
+        if evidence.figures.paths and limit and metric in limit.path and len(limit.path) > 1:
             ax.plot(
                 limit.path[metric].where(limit.path[metric] > 0), ":", color=look["color"], linewidth=0.8, scaley=False
             )
             ax.plot([], [], ":", color=style.INK, linewidth=1, label="the same t with unlimited data")
         if (peak := curve["mean"].max()) > ceiling:
             yield f"{evidence.name(case, schedule)} " + (f"reaches {peak:.1e}." if np.isfinite(peak) else "overflows.")
+    if metric == "excess_risk":
+        heights += _least_excess(ax, evidence, rows)
+    _slopes(ax, shown, evidence.figures.slopes)
     heights = [height for height in heights if height > 0] or [1e-3, 1.0]
     ax.set(xscale="log", yscale="log", ylim=(min(heights) / 1.4, max(heights) * 1.3))
     for far, color in zeros:
@@ -131,7 +137,31 @@ def _means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pens: 
         yield "Triangles on the frame mark values off the scale, zeros among them."
 
 
-def _far_means(evidence: Evidence, case: str, schedule: str, metric: str) -> "pd.Series[float]":
+def _least_excess(ax: Axes, evidence: Evidence, rows: pd.DataFrame) -> list[float]:
+    """Draw the least excess that any method can have, for each law in the panel that knows it."""
+    heights = []
+    for label, own in rows.groupby("case", sort=False) if evidence.cases else ():
+        if isinstance(P := evidence.case(label).parts.distribution, Hypercube):
+            far = evidence.tables.get("far", own)
+            sizes = np.union1d(own["n"], far.loc[far["case"] == label, "n"]).astype(int)
+            least = [P.least_excess(n) for n in sizes]
+            ax.plot(sizes, least, color="black", linewidth=1.3, label="the least that is possible")
+            heights += least
+    return heights
+
+
+def _slopes(ax: Axes, rows: pd.DataFrame, slopes: Sequence[float]) -> None:
+    """Reference lines n^−b, which start a little below the lowest curve."""
+    if rows.empty:
+        return
+    sizes = np.array([rows["n"].min(), rows["n"].max()], float)
+    start = 0.7 * rows.loc[rows["n"] == sizes[0], "mean"].min()
+    for slope, dashes in zip(slopes, itertools.cycle([(5, 2), (5, 2, 1, 2), (1, 2)])):
+        label = f"slope $n^{{{-slope:.3g}}}$"
+        ax.plot(sizes, start * (sizes / sizes[0]) ** -slope, color="0.45", dashes=dashes, linewidth=0.8, label=label)
+
+
+def far_means(evidence: Evidence, case: str, schedule: str, metric: str) -> "pd.Series[float]":
     far = evidence.grounds[case, schedule].far if (case, schedule) in evidence.grounds else pd.DataFrame()
     return far.groupby("n")[metric].mean().astype(float).dropna() if metric in far else pd.Series(dtype=float)
 
@@ -146,8 +176,8 @@ def _levels(evidence: Evidence, case: str, schedule: str, metric: str) -> Iterat
         return
     parts = evidence.case(case).parts
     own = evidence.schedule(case, schedule)
-    is_nearest = ((own.alpha or 0) <= -1 and parts.distribution.d == 1) or parts.method == Knn(1)
-    if metric == "excess_risk" and is_nearest and parts.distribution.support is None:
+    is_nearest = ((own.alpha or 0) <= -1 and evidence.case(case).last_law.d == 1) or parts.method == Knn(1)
+    if metric == "excess_risk" and is_nearest and is_one_law(parts.distribution) and parts.distribution.support is None:
         yield (
             parts.distribution.nearest_neighbour_risk - parts.distribution.bayes_risk,
             "nearest-neighbour limit",
@@ -170,6 +200,7 @@ def worst_replicate(evidence: Evidence) -> Iterator[Plot]:
     def draw(ax: Axes, panel: pd.DataFrame) -> None:
         for curve, look in pens.curves(ax, panel):
             ax.plot(curve["n"], curve["worst"].where(curve["worst"] > 0), **look)
+        _slopes(ax, panel.assign(mean=panel["worst"]).query("mean > 0"), evidence.figures.slopes)
         if not (panel["worst"] > 0).any():
             ax.set(ylim=(1e-3, 1), xlim=(panel["n"].min() / 2, panel["n"].max() * 2))
 

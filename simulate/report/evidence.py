@@ -17,11 +17,12 @@ from simulate.design.case import Case
 from simulate.design.guards import Limits
 from simulate.design.measurement import can_measure
 from simulate.design.standard import OTHER_READING
-from simulate.formats.words import counted
+from simulate.formats.words import Aside, Command, counted
 from simulate.limits.choice import NoLimit
-from simulate.limits.far import BUDGET
+from simulate.limits.far import BUDGET, FAILED
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.content import Evidence, largest_n
+from simulate.report.realism import doubts_on_realism
 from simulate.report.wording import curve_name, duration, listed, size
 from simulate.risk import Cost
 from simulate.store.collect import Collected
@@ -108,6 +109,7 @@ def _next_steps(cases: Sequence[Case], table: pd.DataFrame, collected: Collected
 def left_out(cases: Sequence[Case]) -> Iterator[str]:
     """Which points and which measurements are not run, and why."""
     owners = defaultdict(list)
+    capped = {f"where {why}" for case in cases for point, why in case.left_out.items() if not point.sample.obstacle()}
     for case in cases:
         least: dict[tuple[str, str], int] = {}
         for point, reason in case.left_out.items():
@@ -126,7 +128,8 @@ def left_out(cases: Sequence[Case]) -> Iterator[str]:
                 owners[what, "since it needs the points"].append(case.label)
     for (what, why), labels in owners.items():
         named = list(dict.fromkeys(labels))
-        yield f"{what}{'' if len(named) == len(cases) else f' in {listed(named)}'}, {why}."
+        sentence = f"{what}{'' if len(named) == len(cases) else f' in {listed(named)}'}, {why}."
+        yield Aside(sentence) if why in capped else sentence
 
 
 def notices(evidence: Evidence, collected: Collected) -> Iterator[str]:
@@ -152,7 +155,9 @@ def notices(evidence: Evidence, collected: Collected) -> Iterator[str]:
     for column, problem in problems.items():
         for case, flags in results.groupby("case", sort=False)[column] if column in results else ():
             if count := flags.isin([False]).sum():
-                yield f"{case}: {count} of {len(flags)} {problem}."
+                kind = Aside if column == "phi_reliable" else str
+                yield kind(f"{case}: {count} of {len(flags)} {problem}.")
+    yield from doubts_on_realism(evidence)
     yield from _warnings(evidence.warnings)
     yield from _cost_readings(evidence)
     yield from _early_ends(results)
@@ -160,11 +165,11 @@ def notices(evidence: Evidence, collected: Collected) -> Iterator[str]:
     for row in evidence.tables.get("references", pd.DataFrame()).to_dict("records"):
         if row["heuristic"] or not row["converged"]:
             cause = "the learner is greedy" if row["heuristic"] else "its solver stopped short of the tolerance"
-            yield f"{row['case']}: the population reference is a heuristic, since {cause}."
+            yield Aside(f"{row['case']}: the population reference is a heuristic, since {cause}.")
     for (case, schedule), seconds in evidence.next_seconds.items():
         judged_row = evidence.verdicts.query("metric == 'overall' and case == @case and schedule == @schedule").iloc[0]
         name = curve_name(evidence, case, schedule)
-        yield f"Next for {name}, at about {duration(seconds)} of CPU time: {judged_row['next']}"
+        yield Command(f"Next for {name}, at about {duration(seconds)} of CPU time: {judged_row['next']}")
 
 
 def _warnings(warned: pd.DataFrame) -> Iterator[str]:
@@ -203,10 +208,12 @@ def _ladders(evidence: Evidence, collected: Collected) -> Iterator[str]:
         if evidence.case(case).sweep.far_n is None:
             owners[f"far_n=[{','.join(map(str, sizes))}]"].append(name)
         for cause in set(rows["ended"]) - {BUDGET, ""}:
-            yield f"The far samples of {name} end {f'at n = {size(sizes[-1])}' if sizes else 'at once'}, since {cause}."
+            where = f"at n = {size(sizes[-1])}" if sizes else "at once"
+            kind = str if cause.startswith(FAILED) or evidence.case(case).sweep.far_n else Aside
+            yield kind(f"The far samples of {name} end {where}, since {cause}.")
     if owners:
         repeats = "; ".join(f"sweep.{setting} for {listed(names)}" for setting, names in owners.items())
-        yield f"How far the far samples go depends on the machine. To repeat them, give {repeats}."
+        yield Aside(f"How far the far samples go depends on the machine. To repeat them, give {repeats}.")
 
 
 def _early_ends(results: pd.DataFrame) -> Iterator[str]:

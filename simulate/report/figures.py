@@ -1,6 +1,7 @@
 """The items of the standard report, and its figures of single fits."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,21 +9,40 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from simulate.analysis.tables import METRICS, excess_columns
+from simulate.learners.labels import labelling_of
 from simulate.report import style, wording
-from simulate.report.content import Evidence, Plot, Table
+from simulate.report.animation import animate, obstacle
+from simulate.report.content import Evidence, Movie, Plot, Table
 from simulate.report.curves import CEILING, Pens, against_n, against_numbers, against_time, differences, worst_replicate
+from simulate.report.first_figure import at_one_size, consistency
 from simulate.report.layout import MAX_PANELS, Name, display
+from simulate.report.realism import yardsticks_table
 from simulate.report.regions import draw_regions
 
 
-def standard_items(evidence: Evidence) -> Iterator[Plot | Table]:
-    further = [metric for metric in excess_columns(evidence.results) if metric not in METRICS]
+def standard_items(evidence: Evidence) -> Iterator[Plot | Movie | Table]:
+    yield from _answers(evidence)
+    yield from (replace(item, folded=True) for item in _diagnostics(evidence))
+    if (
+        evidence.figures.animation
+        and len(evidence.cases) == 1
+        and not obstacle(evidence.cases[0], evidence.figures.animation)
+    ):
+        animation = animate(evidence, evidence.cases[0], evidence.figures.animation)
+        yield Movie("animation", "One fit, as it goes", animation, animation.caption)
+
+
+def _answers(evidence: Evidence) -> Iterator[Plot | Table]:
+    """The first figure, and whatever else was asked for."""
     if len(evidence.overall):
-        for metric in ["excess_risk", *further]:
+        yield from consistency(evidence)
+        yield from differences(evidence, "excess_risk")
+        for metric in (metric for metric in excess_columns(evidence.results) if metric not in METRICS):
             yield from against_n(evidence, metric)
             yield from differences(evidence, metric)
         yield from against_numbers(evidence)
     elif len(evidence.summary):
+        yield from at_one_size(evidence, "consistency")
         caption = "Means with standard errors. Verdicts need several n."
         yield Table("means", "Excess risk", wording.means_table(evidence), caption)
     if len(evidence.sample_sizes):
@@ -34,11 +54,19 @@ def standard_items(evidence: Evidence) -> Iterator[Plot | Table]:
             "many points. The real one has a binomial standard error from the number of rows."
         )
         yield Table("likeness", "How like the data the model is", wording.likeness_table(evidence), caption)
+    if len(evidence.tables.get("yardsticks", ())):
+        title, caption = "Standard classifiers on the data and on the model", "The features are standardised."
+        yield Table("yardsticks", title, yardsticks_table(evidence), caption)
+
+
+def _diagnostics(evidence: Evidence) -> Iterator[Plot | Table]:
     if len(evidence.overall):
-        for metric in METRICS[1:]:
+        for metric in METRICS:
             yield from against_n(evidence, metric)
         yield from against_time(evidence)
         yield from worst_replicate(evidence)
+    elif len(evidence.summary):
+        yield from at_one_size(evidence, "excess_risk")
     if len(evidence.warnings):
         yield Table("warnings", "Warnings that tasks raised", evidence.warnings.head(50), "All are in warnings.csv.")
     yield from psi_bound(evidence)
@@ -107,9 +135,9 @@ def fitted_scores(evidence: Evidence) -> Iterator[Plot]:
     where = "the largest n" if len(sizes) > 1 else f"n = {wording.size(sizes[0])}"
     captions = [f"The first replicate's fit at {where}" + f", for the first {most} curves" * (len(groups) > most) + "."]
     for ax, ((case, schedule), curve) in zip(axes, groups, strict=False):
-        P = evidence.case(case).parts.distribution
+        P = evidence.case(case).first_law(curve["n"].iloc[0])
         if "regions" in curve and curve["regions"].notna().all():
-            draw_regions(ax, P, np.array(list("".join(curve["regions"]))) == "+")
+            draw_regions(ax, P, np.array(list(map(labelling_of(P).symbols.index, "".join(curve["regions"])))))
             low, high = ax.get_xlim()
             ticks = [tick for tick in ax.get_xticks() if low <= tick <= high]
             ax.set_xticks([ticks[0], ticks[-1]] if len(axes) > 9 else ticks)  # a square is narrower than its place

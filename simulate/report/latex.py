@@ -2,11 +2,13 @@
 
 import math
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from simulate.analysis.compare import is_clearly_worse
 from simulate.formats.numerals import rounded_to_error
 from simulate.formats.tex import as_latex
 from simulate.report import wording
@@ -43,9 +45,11 @@ def _rounded(mean: float, error: float) -> str:
 
 
 def means_table(evidence: Evidence) -> str:
-    """The mean excess risk of each curve at as many sizes as fit, with the least of each panel and size in bold."""
+    """The mean excess risk of each curve at as many sizes as fit, with the best of each panel and size in bold."""
     rows = evidence.placed(evidence.means("excess_risk").query("replicates > 0"), every=True)
-    heading = "Mean excess risk (standard error); the least of each group and size is bold."
+    heading = (
+        "Mean excess risk (standard error). Bold: not worse than the best of its group and size, at 95% confidence."
+    )
     if rows.empty:
         return f"% {heading} There are no results.\n"
     rows["cell"] = [
@@ -60,8 +64,7 @@ def means_table(evidence: Evidence) -> str:
         shown = sizes[np.linspace(len(sizes) - 1, 0, count).round().astype(int)[::-1]]
         if widths[shown].sum() <= room:
             break
-    groups = rows.groupby(["panel", "n"], sort=False)["mean"]
-    is_best = (rows["mean"] <= groups.transform("min") + 1e-12) & (groups.transform("size") > 1)
+    is_best = rows.index.isin(list(_not_clearly_worse(evidence, rows[rows["n"].isin(shown)])))
     rows["cell"] = rows["cell"].mask(is_best, r"\textbf{" + rows["cell"] + "}")
     lines: list[list[str]] = []
     for panel, group in rows.groupby("panel", sort=False):
@@ -71,6 +74,19 @@ def means_table(evidence: Evidence) -> str:
     table = pd.DataFrame(lines, columns=[" ", "", *(f"$n = {_size(n)}$" for n in shown)])
     table = table if table[" "].any() else table.drop(columns=" ")
     return _tabular(table, "l" * (table.shape[1] - len(shown)) + "r" * len(shown), heading)
+
+
+def _not_clearly_worse(evidence: Evidence, rows: pd.DataFrame) -> Iterator[Any]:
+    """The best row of each panel and size that has several, and those that cannot be told from it."""
+    replicates = evidence.results.groupby(["case", "schedule", "n"])
+    samples = evidence.curves.set_index("case")["sample"].to_dict()
+    for _, group in rows.groupby(["panel", "n"], sort=False):
+        cells = dict(zip(group.index, zip(group["case"], group["schedule"], group["n"], strict=True), strict=True))
+        best = cells[group["mean"].idxmin()]
+        for index, cell in cells.items() if len(cells) > 1 else ():
+            shared = pd.notna(samples[best[0]]) and samples[cell[0]] == samples[best[0]]
+            if not is_clearly_worse(replicates.get_group(cell), replicates.get_group(best), shared=shared):
+                yield index
 
 
 def _size(n: int) -> str:

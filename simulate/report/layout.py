@@ -23,7 +23,8 @@ _NAMES = {
     "pure_noise": "pure noise", "label_noise": "label noise", "gaussian_mixture": "Gaussian mixture",
     "finite_support": "finite support", "from_data": "fitted to data", "exact_tree": "exact tree",
     "half_space": "half-space", "real_stump": "real-valued stump", "truncated_quadratic": "truncated quadratic",
-    "capped_exponential": "capped exponential", "cv": "cross-validation",
+    "capped_exponential": "capped exponential", "cv": "cross-validation", "samme": "SAMME", "led": "LED",
+    "one_vs_rest": "one against the rest",
 }  # fmt: skip
 
 

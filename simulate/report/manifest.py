@@ -11,12 +11,16 @@ import pandas as pd
 
 from simulate.core.files import write
 from simulate.core.identity import digest
+from simulate.formats.words import Aside, Command
 from simulate.report.content import Context, Evidence, Extras
 from simulate.store.legacy import UNLISTED_OUTPUTS
 
 _PACKAGES = "boosting-consistency numpy scipy numba pandas pyarrow joblib hydra-core scikit-learn matplotlib seaborn"
 _REPLACED = {"results.csv", "results.parquet", "summary.csv", "verdicts.csv", "provenance.json"}
 """Every report writes these, so the old ones can stay until the new ones take their place."""
+
+
+_KINDS: dict[str, type[str]] = {kind.__name__: kind for kind in (str, Aside, Command)}
 
 
 def versions() -> dict[str, str]:
@@ -54,11 +58,12 @@ class Manifest:
         try:
             sealed = json.loads((self.folder / ".report.json").read_bytes())
             is_same = sealed["files"] == [_stamp(self.folder / name) for name in self._listed()]
-            return (
-                (sealed["sentences"], sealed["notices"])
-                if is_same and self.inputs and sealed["inputs"] == self.inputs
-                else None
+            if not (is_same and self.inputs and sealed["inputs"] == self.inputs):
+                return None
+            sentences, notices = (
+                [_KINDS[kind](text) for kind, text in sealed[name]] for name in ("sentences", "notices")
             )
+            return sentences, notices
         except (OSError, ValueError, LookupError, TypeError):
             return None
 
@@ -83,8 +88,8 @@ class Manifest:
             sealed = {
                 "inputs": self.inputs,
                 "files": list(map(_stamp, paths)),
-                "sentences": sentences,
-                "notices": notices,
+                "sentences": [(type(text).__name__, text) for text in sentences],
+                "notices": [(type(text).__name__, text) for text in notices],
             }
             write(self.folder / ".report.json", json.dumps(sealed))
 

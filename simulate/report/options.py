@@ -27,6 +27,9 @@ class Figures:
     colors : a colour for some values, or a list of colours to use in turn.
     width : "one" column (3.3 inches), "two" (6.9), or a number of inches.
     font_size : in points.
+    slope : b, or a list of them. Each figure of an excess against n gets a reference line n^−b.
+    paths : whether to draw, for a t that grows, what the same t would give with unlimited data.
+    animation : "t" or "n" puts `Outcome.animate` in the report of a single case, where it can be drawn.
     """
 
     color: str | None = None
@@ -36,6 +39,9 @@ class Figures:
     colors: Any = field(default_factory=dict)
     width: str | float | None = None
     font_size: float = 8.5
+    slope: float | tuple[float, ...] | None = None
+    paths: bool = False
+    animation: str | None = None
 
     def __post_init__(self) -> None:
         is_inches = isinstance(self.width, int | float) and 2.5 <= self.width <= 30
@@ -47,6 +53,8 @@ class Figures:
             self.font_size,
         )
         require(self.color is None or self.color != self.panel, "panel", "another factor than color", self.panel)
+        require(all(abs(slope) <= 16 for slope in self.slopes), "slope", "between -16 and 16", self.slope)
+        require(self.animation in (None, "t", "n"), "animation", "t, n or null", self.animation)
         require(isinstance(self.labels, Mapping), "labels", "a mapping from values to text", self.labels)
         require(isinstance(self.order, list | tuple), "order", "a list of values", self.order)
         require(isinstance(self.colors, Mapping | list | tuple), "colors", "a mapping or a list", self.colors)
@@ -54,6 +62,11 @@ class Figures:
             from matplotlib.colors import is_color_like
 
             require(is_color_like(color), "colors", "colours such as 'black' or '#0072b2'", color)
+
+    @property
+    def slopes(self) -> tuple[float, ...]:
+        slopes = self.slope if isinstance(self.slope, list | tuple | None) else [self.slope]
+        return tuple(checked(slope, float, "figures.slope") for slope in slopes or ())
 
     @property
     def inches(self) -> float | None:

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import platform
+import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -14,8 +15,9 @@ import jinja2
 import pandas as pd
 
 from simulate.core.files import write
+from simulate.formats.words import Aside, in_front
 from simulate.report import latex, wording
-from simulate.report.content import Context, Evidence, Extras, Finding, Item, Plot, Table, file_name
+from simulate.report.content import Context, Evidence, Extras, Finding, Item, Movie, Plot, Table, file_name
 from simulate.report.exports import write_csv, write_parquet
 from simulate.report.manifest import Manifest, versions
 from simulate.store import disk
@@ -24,7 +26,8 @@ from simulate.store import disk
 def opening(evidence: Evidence, own: Sequence[Item]) -> list[str]:
     """A study's own sentences or else the standard ones, and then the answers to what was asked."""
     findings = [item for item in own if isinstance(item, Finding)] or wording.answer(evidence)
-    return [finding.text for finding in (*findings, *wording.contradictions(evidence), *wording.asked(evidence))]
+    further = (*wording.contradictions(evidence), *wording.above_the_least(evidence), *wording.asked(evidence))
+    return [finding.text for finding in (*findings, *further)]
 
 
 def _write_tables(manifest: Manifest, evidence: Evidence) -> None:
@@ -65,9 +68,8 @@ def write_report(folder: Path, evidence: Evidence, context: Context, extras: Ext
         .get_template("page.html")
         .render(
             context=context,
-            notices=notices,
-            sentences=sentences,
-            verdicts=wording.verdict_table(evidence),
+            **_top(evidence, sentences, notices),
+            answer=wording.answer_table(evidence)[: len(evidence.overall)],
             details=details[["case", "schedule", "metric", "verdict", "rate", "reason"]],
             parts=pd.DataFrame([case.columns for case in evidence.cases if case.points]),
             sections=sections,
@@ -92,8 +94,9 @@ def _drawn(manifest: Manifest, evidence: Evidence, extras: Extras) -> tuple[list
         for item in items:
             if not isinstance(item, Finding | Plot | Table):
                 raise TypeError(f"findings must yield Finding, Plot or Table objects, not {item!r:.80}")
-        items += standard_items(evidence) if extras.standard_figures else []
-        sections = [_section(manifest, item) for item in items if not isinstance(item, Finding)]
+        standard = list(standard_items(evidence)) if extras.standard_figures else []
+        shown = sorted([*items, *standard], key=lambda item: getattr(item, "name", "") != "consistency")
+        sections = [_section(manifest, item) for item in shown if not isinstance(item, Finding)]
     lacking = "".join(sorted(fonts.lacking(evidence.words, fonts.covering(evidence.words))))
     notice = (
         f"No installed font has the characters {lacking[:20]}, so the figures show their code points. Install a font "
@@ -109,17 +112,33 @@ def _templates() -> jinja2.Environment:
 
 def summary_html(evidence: Evidence, sentences: Sequence[str], notices: Sequence[str], failures: pd.DataFrame) -> str:
     """The top of the page, for a notebook."""
-    verdicts = wording.verdict_table(evidence) if len(evidence.overall) else wording.means_table(evidence)
-    notes = [*notices, *wording.causes(failures)]
-    return _templates().get_template("answer.html").render(sentences=sentences, verdicts=verdicts, notices=notes)
+    top = _top(evidence, sentences, [*notices, *wording.causes(failures)])
+    return _templates().get_template("notebook.html").render(**top, answer=wording.answer_table(evidence))
 
 
-def _section(manifest: Manifest, item: Plot | Table) -> dict[str, Any]:
+def _top(evidence: Evidence, sentences: Sequence[str], notices: Sequence[str]) -> dict[str, Any]:
+    return {
+        "sentences": in_front(sentences),
+        "notices": in_front(notices),
+        "doubts": wording.doubts(evidence),
+        "quotable": [sentence for sentence in sentences if isinstance(sentence, Aside)],
+        "routine": [notice for notice in notices if isinstance(notice, Aside)],
+        "verdicts": wording.verdict_table(evidence),
+    }
+
+
+def _section(manifest: Manifest, item: Plot | Movie | Table) -> dict[str, Any]:
     name = file_name(item)
-    section: dict[str, Any] = {"title": item.title, "caption": item.caption, "name": name}
+    section: dict[str, Any] = {"title": item.title, "caption": item.caption, "name": name, "folded": item.folded}
     if isinstance(item, Table):
         write_csv(manifest.claim(f"tables/{name}.csv"), item.rows)
         return section | {"rows": item.rows}
+    if isinstance(item, Movie):
+        with tempfile.TemporaryDirectory(prefix="simulate-") as folder:
+            item.animation.save(Path(folder, "film.gif"), dpi=110)
+            gif = Path(folder, "film.gif").read_bytes()
+        write(manifest.claim(f"figures/{name}.gif"), gif)
+        return section | {"image": _embedded(gif, "gif"), "file": f"{name}.gif", "width": 760}
     png, pdf = io.BytesIO(), io.BytesIO()
     item.figure.savefig(png, format="png", dpi=200)
     item.figure.set_layout_engine("none")  # the layout is done
@@ -127,9 +146,14 @@ def _section(manifest: Manifest, item: Plot | Table) -> dict[str, Any]:
     write(manifest.claim(f"figures/{name}.pdf"), pdf.getvalue())
     write(manifest.claim(f"figures/{name}.png"), png.getvalue())
     return section | {
-        "png": base64.b64encode(png.getvalue()).decode(),
+        "image": _embedded(png.getvalue(), "png"),
+        "file": f"{name}.pdf",
         "width": round(130 * item.figure.get_figwidth()),
     }
+
+
+def _embedded(picture: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
 
 
 def _provenance(context: Context, seconds: Mapping[str, float]) -> dict[str, Any]:

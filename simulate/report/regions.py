@@ -4,46 +4,40 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simulate.core.arrays import Bools, floats
+from simulate.core.arrays import Ints, floats
 from simulate.core.errors import InputError
 from simulate.distributions import Distribution
-from simulate.risk.models import as_score
+from simulate.learners.labels import labelling_of
+from simulate.risk.models import score_for
 from simulate.risk.plane import PIXELS, pixels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-SHADES = {"predicts −1": "#f6d9c0", "predicts +1": "#c3dcee"}
+SHADES = ["#f6d9c0", "#c3dcee", "#c4e6d5", "#f0d2e3", "#f7efb8", "#d5d0ec", "#dedede", "#e0c8b0", "#bfe8ec", "#dbe6b3"]
+DOTS = ["#d55e00", "#0072b2", "#009e73", "#cc79a7", "#b8a000", "#332288", "#555555", "#8c5a2b", "#2aa5b0", "#7f9420"]
 
 
-def draw_regions(ax: "Axes", P: Distribution, positive: Bools) -> None:
-    """`positive` says where the classifier predicts +1, for each pixel of a square picture."""
-    from matplotlib.colors import ListedColormap
+def draw_regions(ax: "Axes", P: Distribution, classes: Ints) -> None:
+    """`classes` has the place of the predicted class, for each pixel of a square picture."""
+    from matplotlib.colors import to_rgb
 
-    side = round(len(positive) ** 0.5)
+    side, labelling = round(len(classes) ** 0.5), labelling_of(P)
     across, up, _ = pixels(P, side)
     frame = (across[0], across[-1], up[0], up[-1])
-    shades = ListedColormap(list(SHADES.values()))
-    ax.imshow(
-        positive.reshape(side, side),
-        shades,
-        vmin=0,
-        vmax=1,
-        origin="lower",
-        extent=frame,
-        aspect="auto",
-        interpolation="nearest",
-    )
+    picture = floats(list(map(to_rgb, SHADES)))[classes.reshape(side, side) % len(SHADES)]
+    ax.imshow(picture, origin="lower", extent=frame, aspect="auto", interpolation="nearest")
     centres = pixels(P, 2 * PIXELS)[2]
-    eta = floats(P.eta(centres))
-    if eta.min() < 0.5 < eta.max():
-        ax.contour(
-            *(values.reshape(2 * PIXELS, -1) for values in (*centres.T, eta)), [0.5], colors="black", linewidths=0.9
-        )
-        ax.plot([], [], color="black", linewidth=0.9, label="Bayes boundary")
-    for words, shade in SHADES.items():
-        ax.fill([], [], color=shade, label=words)
+    eta = labelling.columns(floats(P.eta(centres)))
+    for k in range(1, eta.shape[1]):  # the first class's boundary is among the others'
+        lead = eta[:, k] - np.delete(eta, k, axis=1).max(axis=1)
+        if lead.min() < 0 < lead.max():
+            grids = (values.reshape(2 * PIXELS, -1) for values in (*centres.T, lead))
+            ax.contour(*grids, [0], colors="black", linewidths=0.9)
+            ax.plot([], [], color="black", linewidth=0.9, label="Bayes boundary")
+    for name, shade in zip(labelling.names, SHADES, strict=False):
+        ax.fill([], [], color=shade, label=f"predicts {name}")
     ax.set(xlabel="$x_1$", ylabel="$x_2$", xlim=frame[:2], ylim=frame[2:], box_aspect=1)
 
 
@@ -59,20 +53,17 @@ def plot_regions(P: Distribution, model: Any, X: Any = None, y: Any = None, *, a
     """
     from simulate.report import style
 
-    if P.d != 2 or P.support is not None:
+    if P.depends_on_n or P.d != 2 or P.support is not None:
         raise InputError("P: regions are drawn for a distribution in two dimensions that has no finite support")
     with style.theme():
         figure, (axes,) = style.panels(1) if ax is None else (ax.figure, [ax])
-        draw_regions(axes, P, floats(as_score(model)(pixels(P, 2 * PIXELS)[2])) > 0)
+        labelling = labelling_of(P)
+        scores = floats(score_for(P, model)(pixels(P, 2 * PIXELS)[2]))
+        draw_regions(axes, P, labelling.indices(labelling.predict(scores)))
         if X is not None:
-            is_positive = np.ones(len(X), bool) if y is None else np.asarray(y) == np.unique(y)[-1]
-            axes.scatter(
-                P.rows(X)[:, 0],
-                P.rows(X)[:, 1],
-                s=4,
-                linewidths=0,
-                c=np.where(is_positive, style.PALETTE[0], style.PALETTE[3]),
-            )
+            labels = np.zeros(len(X)) if y is None else np.asarray(y)
+            places = np.unique(labels, return_inverse=True)[1] + len(labelling.names) - len(np.unique(labels))
+            axes.scatter(P.rows(X)[:, 0], P.rows(X)[:, 1], s=4, linewidths=0, c=np.array(DOTS)[places % len(DOTS)])
         if ax is None:
             style.legend(figure)  # type: ignore[arg-type]
     return figure  # type: ignore[return-value]

@@ -127,12 +127,12 @@ def panels(
     return figure, axes[:count]
 
 
-def legend(figure: Figure) -> None:
-    """One legend for all panels, below them, where it covers no data."""
+def legend(figure: Figure, without: Sequence[str] = ()) -> None:
+    """One legend for all panels, below them, where it covers no data. Some labels can be left out."""
     found: dict[str, Any] = {}
     for ax in figure.axes:
         for artist in (*ax.lines, *ax.collections, *ax.patches):
-            if not re.match(r"_(child\d+|nolegend_)$|$", label := str(artist.get_label())):
+            if not re.match(r"_(child\d+|nolegend_)$|$", label := str(artist.get_label())) and label not in without:
                 found.setdefault(label, artist)
     labels = sorted(found, key=lambda label: getattr(found[label], "get_marker", str)() in ("None", ""))
     for rows in range(1, len(found) + 1):

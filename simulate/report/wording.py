@@ -1,6 +1,7 @@
 """Numbers and verdicts in words, for the terminal and the page alike."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,14 +11,17 @@ import pandas as pd
 from simulate.analysis.bracket import Basis
 from simulate.analysis.rule import Verdict
 from simulate.analysis.tables import METRICS, excess_columns
-from simulate.formats.numerals import bracket_ends, bracket_in_words
+from simulate.distributions import Hypercube
+from simulate.formats.numerals import bracket_ends, bracket_in_words, briefly
 from simulate.formats.numerals import duration as duration
 from simulate.formats.numerals import number as number
 from simulate.formats.numerals import size as size
 from simulate.formats.numerals import with_error as with_error
+from simulate.formats.words import Aside
 from simulate.formats.words import listed as listed
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.content import Evidence, Finding
+from simulate.report.layout import display
 
 MAX_SENTENCES = 16
 
@@ -87,6 +91,38 @@ def _reference(row: Any) -> str:
     return "; ".join(words)
 
 
+def answer_table(evidence: Evidence) -> pd.DataFrame:
+    """The answer, in few enough columns for a terminal. Without verdicts it is the means."""
+    if evidence.overall.empty:
+        return means_table(evidence)
+    rows: list[Any] = list(evidence.overall.itertuples())
+
+    def source(row: Any) -> str:
+        is_computed = row.basis == Basis.LIMIT and row.verdict != Verdict.INCONCLUSIVE
+        return "computed" if is_computed else f"n ≤ {size(int(np.fmax(row.n_max, row.n_far)))}"
+
+    return pd.DataFrame(
+        {
+            "curve": curve_names(evidence.overall, len(evidence.cases)),
+            "verdict": [row.verdict for row in rows],
+            "limit": list(map(limit, rows)),
+            "based on": list(map(source, rows)),
+            "last excess": [briefly(row.mean) for row in rows],
+            "at n": [size(row.n_max) for row in rows],
+        }
+    )
+
+
+def doubts(evidence: Evidence) -> list[str]:
+    """Why each inconclusive curve is so."""
+    overall = evidence.overall
+    if overall.empty:
+        return []
+    undecided = overall.assign(curve=curve_names(overall, len(evidence.cases))).query("verdict == 'inconclusive'")
+    groups = list(undecided.groupby("reason", sort=False)["curve"])[:MAX_SENTENCES]
+    return [f"{curves.iloc[0] if len(curves) == 1 else f'{len(curves)} curves'}: {why}." for why, curves in groups]
+
+
 def verdict_table(evidence: Evidence) -> pd.DataFrame:
     """The overall verdicts as text. Columns with nothing to say are left out."""
     overall = evidence.overall
@@ -117,7 +153,8 @@ def means_table(evidence: Evidence) -> pd.DataFrame:
     """What stands in for the verdicts where n does not vary."""
     last = evidence.last("excess_risk")
     means = [with_error(mean, error) for mean, error in zip(last["mean"], last["se"], strict=True)]
-    return last[["case", "schedule", "n"]].astype(str).assign(**{"excess risk": means})
+    table = last[["case", "schedule", "n"]].astype(str).assign(**{"excess risk": means})
+    return table.assign(schedule=table["schedule"].replace(NO_SCHEDULE, ""))
 
 
 def sizes_table(evidence: Evidence) -> pd.DataFrame:
@@ -172,14 +209,14 @@ def _with_grounds(rows: pd.DataFrame, total: int) -> str:
 
 
 def answer(evidence: Evidence) -> Iterator[Finding]:
-    """One sentence for each kind of verdict."""
+    """A sentence to quote for each kind of verdict, which the table has already; and one for each further metric."""
     overall = evidence.overall
     if overall.empty:
         return
     overall = overall.assign(curve=curve_names(overall, len(evidence.cases)))
     for verdict, opening in _OPENINGS.items():
         if len(rows := overall[overall["verdict"] == verdict]):
-            yield Finding(f"{opening} {_with_grounds(rows, len(overall))}.")
+            yield Finding(Aside(f"{opening} {_with_grounds(rows, len(overall))}."))
     for metric in (name for name in excess_columns(evidence.results) if name not in METRICS):
         judged = evidence.verdicts[evidence.verdicts["metric"] == metric].merge(overall[["case", "schedule", "curve"]])
         parts = [f"{verdict} for {_with_grounds(rows, len(overall))}" for verdict, rows in judged.groupby("verdict")]
@@ -192,6 +229,28 @@ def contradictions(evidence: Evidence) -> Iterator[Finding]:
     for name, row in zip(curve_names(overall, len(evidence.cases)), rows, strict=True):
         if row.contradicts_theory:
             yield Finding(f"The verdict on {name}, {stated(row)}, contradicts the theory: {row.theory}.")
+
+
+def above_the_least(evidence: Evidence) -> Iterator[Finding]:
+    """How far each method is above the least excess that any can have, on a law that knows it."""
+    last, rates = evidence.last("excess_risk"), evidence.overall.set_index(["case", "schedule"])
+    phrases = defaultdict(list)
+    for row in last.query("replicates > 0").to_dict("records") if evidence.cases else ():
+        case, curve = evidence.case(row["case"]), (row["case"], row["schedule"])
+        if isinstance(P := case.parts.distribution, Hypercube):
+            name = display(case.names["method"], evidence.figures)
+            name += "" if row["schedule"] == NO_SCHEDULE else f" with {row['schedule']}"
+            slope = rates["rate"].get(curve, math.nan)
+            slope_words = "" if math.isnan(slope) else f" (slope {slope:.2f})"
+            phrases[P, row["n"]].append(
+                f"{name} has {row['mean'] / P.least_excess(row['n']):.2f} times that{slope_words}"
+            )
+    for (P, n), own in list(phrases.items())[:MAX_SENTENCES]:
+        yield Finding(
+            f"With d = {P.d}, smoothness {P.smoothness:g} and margin {P.margin:g}, the minimax rate is "
+            f"{P.minimax_rate:.2f}, and no method's mean excess at n = {size(n)} can be under {P.least_excess(n):.2g}. "
+            f"{listed(own)}."
+        )
 
 
 def causes(failures: pd.DataFrame) -> list[str]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property, partial, singledispatch
 from typing import Any, cast
 
 import numpy as np
@@ -207,3 +207,9 @@ def test_set_bytes(P: Distribution, points: int) -> float:
     """Peak bytes of a sampled evaluation. A set of Sobol' points is made whole, and plain draws all at once."""
     copies = 4.0 if P.uniforms is None else 1 + 3 / SETS
     return 0.0 if P.support is not None else points * (8.0 * copies * P.d + 150)
+
+
+@singledispatch
+def evaluator_for(P: Distribution, loss: Loss | None, rng: np.random.Generator, points: int) -> Evaluator:
+    """A kind of distribution can register an evaluator of its own."""
+    return Evaluator(P, loss, rng, points)

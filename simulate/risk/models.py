@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, singledispatch
 from typing import Any, Literal, cast
 
 import numpy as np
@@ -13,12 +13,12 @@ from simulate.core.arrays import Floats
 from simulate.core.errors import InputError, as_count, require
 from simulate.core.score import Score
 from simulate.distributions import Distribution
-from simulate.distributions.base import as_generator
+from simulate.distributions.base import as_generator, judging_law
 from simulate.learners.classifiers import Probabilities, answer_of, classes_of, predictions
 from simulate.losses import Loss
 from simulate.losses.base import as_loss
 from simulate.methods.path import BoostingPath
-from simulate.risk.evaluator import FEW, Evaluator, Risks
+from simulate.risk.evaluator import FEW, Risks, evaluator_for
 from simulate.risk.metrics import Metric, require_pointwise
 
 
@@ -55,6 +55,12 @@ def as_score(model: Any) -> Score:
     return cast(Score, model)
 
 
+@singledispatch
+def score_for(P: Distribution, model: Any) -> Score:
+    """A kind of distribution can register its own way to read a model."""
+    return as_score(model)
+
+
 def evaluate(
     P: Distribution,
     model: Any,
@@ -80,6 +86,8 @@ def evaluate(
     metrics : further metrics, such as `Brier()`, for `Risks.metrics`.
     """
     require(isinstance(P, Distribution), "P", "a distribution such as Triangle()", P)
+    require(not P.depends_on_n, "P", "one law, such as P.laws_at(n, rng)[1]", P)
+    P = judging_law(P, 1)
     require(clip > 0, "clip", "positive", clip)
     require(score in ("decision", "probability"), "score", '"decision" or "probability"', score)
     require(all(isinstance(metric, Metric) for metric in metrics), "metrics", "a list such as [Brier()]", metrics)
@@ -88,14 +96,14 @@ def evaluate(
     for metric in metrics:
         require_pointwise(metric)
     loss = None if loss is None else as_loss(loss)
-    function = as_score(model)
+    function = score_for(P, model)
     if score == "probability":
         function = _through_link(model, loss)
     elif not (callable(model) or hasattr(model, "decision_function")):
         loss = None
     elif loss and isinstance(function, _Outside):
         _check_scale(function, loss, P)
-    evaluator = Evaluator(P, loss, as_generator(rng), as_count("points", points, 16 * FEW))
+    evaluator = evaluator_for(P, loss, as_generator(rng), as_count("points", points, 16 * FEW))
     if isinstance(getattr(model, "loss_", None), Loss):  # its p̂ is its own, whichever loss it is judged by
         own = replace(evaluator, loss=model.loss_ if score == "decision" else loss)
     else:

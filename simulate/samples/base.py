@@ -9,7 +9,9 @@ import numpy as np
 
 from simulate.core.score import Score
 from simulate.distributions import Distribution
-from simulate.methods.base import Model
+from simulate.distributions.base import training_law
+from simulate.learners.labels import labelling_of
+from simulate.methods.base import Model, uniform
 from simulate.samples.parts import Parts
 from simulate.samples.tally import Tally
 
@@ -39,8 +41,7 @@ class Sample(ABC):
 
     @cached_property
     def law(self) -> Distribution:
-        """A law that it is drawn from. Any other has the same shape and cost."""
-        return self.parts.distribution.laws_at(self.n, np.random.default_rng(0))[0]
+        return training_law(self.parts.distribution, self.n)
 
     @property
     def key(self) -> list[Any]:
@@ -58,7 +59,7 @@ class Sample(ABC):
 
     def fit(self, data: Any, rounds: int, rng: np.random.Generator) -> Model:
         if data.counts is None:
-            return self.parts.fit(data.X, data.y, np.full(len(data.y), 1 / len(data.y)), rounds, rng)
+            return self.parts.fit(data.X, data.y, uniform(len(data.y)), rounds, rng, labelling=labelling_of(self.law))
         return self.parts.fit(data.X, data.y, data.counts / self.n, rounds, rng, self.n)
 
     def tally(self, data: Any, score: Score) -> Tally:
@@ -102,4 +103,4 @@ class Sample(ABC):
 
     def memory(self, rounds: int) -> float:
         """Peak bytes of one fit."""
-        return self.parts.memory(self.rows, rounds)
+        return self.parts.memory(self.rows, self.law.d, rounds)

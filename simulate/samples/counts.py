@@ -27,7 +27,7 @@ class Counts(Sample):
 
     def _untrusted(self, *masses: str) -> str:
         """Why the law's masses, given by any of these members, or the method's word cannot be relied on."""
-        if not any(vouches(self.law, member) for member in masses):
+        if not (self.law.samples_by_eta and any(vouches(self.law, member) for member in masses)):
             return f"{type(self.law).__name__} changes its base class without giving masses of its own"
         if not vouches(self.parts.method, "counts_obstacle"):
             return f"{type(self.parts.method).__name__} is not known to depend on the sample through its counts alone"

@@ -1,6 +1,6 @@
 """The four parts of a fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,9 +10,11 @@ from simulate.core.errors import InputError
 from simulate.core.seeds import seed_of
 from simulate.core.trust import is_built_in
 from simulate.distributions import Distribution
+from simulate.distributions.base import judging_law
 from simulate.learners import Learner, Stump
+from simulate.learners.labels import TWO_CLASSES, Labelling
 from simulate.losses import Exponential, Loss
-from simulate.methods import Boost, Method, Problem
+from simulate.methods import Method, Problem
 from simulate.methods.base import Model
 
 
@@ -35,21 +37,32 @@ class Parts:
         """The learner and the loss, with stand-ins where the method ignores them."""
         return self.learner or Stump(), self.loss or Exponential()
 
+    def at(self, n: int) -> "Parts":
+        """With the plain law that judges at this n, for questions of shape, cost and risk."""
+        law = judging_law(self.distribution, n)
+        return self if law is self.distribution else replace(self, distribution=law)
+
     def fit(
-        self, X: Floats, y: Floats, mass: Floats, rounds: int, rng: np.random.Generator, size: int | None = None
+        self,
+        X: Floats,
+        y: Floats,
+        mass: Floats,
+        rounds: int,
+        rng: np.random.Generator,
+        size: int | None = None,
+        labelling: Labelling = TWO_CLASSES,
     ) -> Model:
         if not is_built_in(type(self.method)):  # which may overwrite them
             X, y, mass = X.copy(), y.copy(), mass.copy()
-        model = self.method.fit(Problem(X, y, mass, *self.fitting, rounds, rng, size))
+        model = self.method.fit(Problem(X, y, mass, *self.fitting, rounds, rng, size, labelling))
         if not (hasattr(model, "score") and hasattr(model, "notes")):
             raise TypeError(f"{type(self.method).__name__}.fit must return Fitted(score), not {model!r:.80}")
         return model
 
-    def memory(self, n: int, rounds: int) -> float:
+    def memory(self, n: int, d: int, rounds: int) -> float:
         """Peak bytes of a fit to n rows: the sample and its copies, the learner's tables and the method's own."""
-        d = self.distribution.d
         return 24.0 * n * d + self.method.memory(n, d, rounds) + (self.learner.memory(n, d) if self.learner else 0)
 
     def require_boosting(self, purpose: str) -> None:
-        if not isinstance(self.method, Boost):
+        if not self.method.has_path:
             raise InputError(f"method: {purpose} needs a boosting method, not {type(self.method).__name__}")

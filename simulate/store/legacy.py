@@ -21,6 +21,7 @@ from simulate.core.identity import digest, state
 from simulate.core.power_law import PowerLaw
 from simulate.design.case import Case
 from simulate.design.work import Fit, JobRun, Request, at_default_replicates
+from simulate.distributions.base import training_law
 from simulate.formats.words import listed
 from simulate.learners import Columns
 from simulate.limits.clouds import PopulationFit
@@ -48,6 +49,7 @@ _TABLES = {
     "span": (Release.PRESENT, "the best score in the span"),
     "far": (Release.PRESENT, "far samples"),
     "likeness": (Release.SECOND, "the table likeness"),
+    "yardsticks": (Release.PRESENT, "the table yardsticks"),
 }
 """The tables that studies have gained: since when, and what to call them."""
 _GROWN_EXPERIMENTS = ("mease_wyner", "verdict_calibration")
@@ -228,6 +230,8 @@ def _writer(contents: Contents) -> Release:
 def _grid_jobs(case: Case) -> Iterator[PopulationReference]:
     """Earlier releases fitted a fixed t, a fixed ℓ1 ball and the whole span to a grid."""
     P, method, (learner, loss) = case.parts.distribution, case.parts.method, case.parts.fitting
+    if P.depends_on_n or training_law(P, 1) is not P:
+        return
     at_infinity, size = method.on_population(), grid_size(P)
     if not isinstance(at_infinity, Boost | L1Constrained) or size is None or len(case.sweep.sizes) < 2:
         return

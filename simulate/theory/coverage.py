@@ -10,6 +10,7 @@ from simulate.core.power_law import as_law
 from simulate.core.trust import acts_as, is_unchanged, vouches
 from simulate.design.sweep import Growth, Schedule
 from simulate.distributions import PureNoise, Stripes
+from simulate.distributions.base import is_one_law, training_law
 from simulate.learners.base import known_facts
 from simulate.losses import Exponential, Logistic, Loss, Quadratic, TruncatedQuadratic
 from simulate.methods import Boost, BoundedStep, Knn, L1Constrained, L1Penalized, MarginalBoost, NeuralNet
@@ -51,6 +52,10 @@ def statement(parts: Parts, schedule: Schedule) -> str:
 
 def coverage(parts: Parts, schedule: Schedule) -> Coverage:
     method = parts.method
+    if parts.distribution.depends_on_n:
+        return Coverage(Claim.NO_THEOREM, "is on record for a law that depends on n")
+    if not is_one_law(parts.distribution):
+        return Coverage(Claim.NO_THEOREM, "is on record where the training law may differ from the test law")
     if is_unchanged(method):
         if isinstance(method, Boost):
             return _boosting(parts, method, schedule)
@@ -66,8 +71,10 @@ def coverage(parts: Parts, schedule: Schedule) -> Coverage:
 
 
 def is_dense(parts: Parts) -> bool | None:
-    """Whether the span of F reaches R_φ* for this distribution and loss; None if unknown."""
-    P, (learner, loss) = parts.distribution, parts.fitting
+    """Whether the span of F reaches R_φ* for the training law and the loss; None if unknown."""
+    if parts.distribution.depends_on_n:
+        return None
+    P, (learner, loss) = training_law(parts.distribution, 1), parts.fitting
     facts = known_facts(learner, P.d)
     if facts.universal:
         return True

@@ -1,0 +1,2 @@
+# AdaBoost for any number of classes.
+_target_: simulate.multiclass.Samme

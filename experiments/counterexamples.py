@@ -1,0 +1,49 @@
+"""What the searches found."""
+
+import json
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.stats import binom
+
+from simulate.adversary.exhibit import draw_curve, draw_points
+from simulate.report import style
+from simulate.report.content import Evidence, Finding, Item, Plot, Table
+from simulate.report.wording import with_error
+
+
+def worst_limit(k: int) -> float:
+    """The largest limit of k neighbours over all P: the maximum of (1−2m)·P(Bin(k, m) > k/2), for an odd k."""
+    m = np.linspace(0, 0.5, 50_001)
+    return float(((1 - 2 * m) * binom.sf(k // 2, k, m)).max())
+
+
+def findings(evidence: Evidence) -> Iterator[Item]:
+    searches = evidence.tables.get("refutations", pd.DataFrame(columns=["shown"]))
+    for row in searches.to_dict("records"):
+        yield Finding(row["sentence"])
+    found = searches[searches["shown"] != ""]
+    if len(found):
+        pictures, axes = style.panels(len(found), shape=1.0)
+        curves, beside = style.panels(len(found))
+        for row, ax, other in zip(found.to_dict("records"), axes, beside, strict=True):
+            shown = json.loads(row["shown"])
+            draw_points(ax, pd.DataFrame(shown["points"]), shown["width"])
+            draw_curve(other, pd.DataFrame(shown["means"]), pd.DataFrame(), row["limit"])
+            for each in (ax, other):
+                style.title(each, row["title"])
+        for figure in (pictures, curves):
+            style.legend(figure)
+        yield Plot("counterexamples", "The counterexamples", pictures, "Each is the plainest of its search's finds.")
+        yield Plot("confirmed", "Their learning curves", curves, f"On fresh samples. {style.BANDS}")
+    if len(searches):
+        yield Table("searches", "The searches", searches[["title", "tried", "points", "limit", "certified"]])
+    if len(worst := evidence.tables.get("worst", pd.DataFrame())):
+        worst = worst.assign(theory=worst["k"].map(worst_limit))
+        for row in worst.to_dict("records"):
+            yield Finding(
+                f"The worst excess risk found for {row['k']}-NN at n = {row['n']} is "
+                f"{with_error(row['found'], row['se'])}. Its largest limit over all P is {row['theory']:.4f}."
+            )
+        yield Table("worst", "The worst for k neighbours", worst[["k", "n", "eta", "found", "se", "theory"]])

@@ -1,0 +1,39 @@
+"""Each method's excess risk as a multiple of the least that is possible."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from simulate.distributions import Hypercube
+from simulate.report import style
+from simulate.report.content import Evidence, Item, Plot, Table
+from simulate.report.layout import display
+
+
+def findings(evidence: Evidence) -> Iterator[Item]:
+    laws = {case.label: P for case in evidence.cases if isinstance(P := case.parts.distribution, Hypercube)}
+    rows = evidence.means("excess_risk").merge(evidence.curves[["case", "schedule", "title"]])
+    rows = rows[rows["case"].isin(laws)]
+    if rows.empty or evidence.overall.empty:
+        return
+    least = np.array([laws[case].least_excess(n) for case, n in zip(rows["case"], rows["n"], strict=True)])
+    names = [f"{display(m, evidence.figures)}, {s}" for m, s in zip(rows["method"], rows["schedule"], strict=True)]
+    rows = rows.assign(mean=rows["mean"] / least, se=rows["se"] / least, curve=names)
+    groups = list(rows.groupby("title", sort=False, dropna=False))
+    figure, axes = style.panels(len(groups), sharey=True)
+    for ax, (title, group) in zip(axes, groups, strict=True):
+        for name, curve in group.groupby("curve", sort=False):
+            style.band(
+                ax, curve["n"], curve, style.text(name), **style.look(list(dict.fromkeys(names)).index(str(name)))
+            )
+        style.reference_line(ax, 1, "the least that is possible")
+        style.log_axes(ax, "$n$", "excess / least excess", title, scales="x")
+    style.legend(figure)
+    caption = f"A method that has the minimax rate stays level here, and one that rises is slower. {style.BANDS}"
+    yield Plot("ratios", "The excess risk over the least that is possible", figure, caption)
+    last = rows[rows["n"] == rows.groupby(["case", "schedule"])["n"].transform("max")]
+    table = last.merge(evidence.overall[["case", "schedule", "rate", "rate_low", "rate_high"]])
+    table = table.assign(minimax_rate=[laws[case].minimax_rate for case in table["case"]])
+    shown = table.rename(columns={"title": "law", "mean": "times the least"})
+    columns = ["law", "curve", "times the least", "se", "rate", "rate_low", "rate_high", "minimax_rate"]
+    yield Table("rates", "Rates", shown[columns], "The number of cells grows in steps, which makes a slope rough.")

@@ -1,0 +1,50 @@
+"""The limits under flipped labels and under a covariate shift, beside values that are derived without the package."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+
+from simulate.design.case import Case
+from simulate.distributions import Boxes, Corrupted, Tsybakov
+from simulate.methods import AdaBoost, Knn, Sklearn
+from simulate.report.content import Evidence, Finding, Item, Table
+from simulate.report.wording import answer, limit
+
+
+def derived_limit(case: Case) -> float:
+    """NaN where there is no derivation."""
+    P, method = case.parts.distribution, case.parts.method
+    if method in (AdaBoost(), Knn()):  # each learns the Bayes rule of the training law
+        if isinstance(P, Corrupted) and P.base == Tsybakov():
+            cut = (0.5 - P.flip_negative) / (1 - P.flip_positive - P.flip_negative)
+            return (cut - 0.5) ** 2
+        return 0.0 if isinstance(case.last_law, Boxes) else math.nan
+    if isinstance(method, Sklearn) and method.estimator.target is LogisticRegression and case.last_law.d == 1:
+        train, test = P.laws_at(case.largest_n, np.random.default_rng(0))
+        X, Z = (law.even_points(17, np.random.default_rng(0)) for law in (train, test))
+        weights = np.r_[train.eta(X), 1 - train.eta(X)]
+        line = LogisticRegression(C=1e9, tol=1e-9).fit(np.r_[X, X], np.repeat([1, 0], len(X)), weights)
+        stake = 2 * test.eta(Z) - 1
+        return round(float(np.mean(np.abs(stake) * (line.predict(Z) != (stake > 0)))), 6)
+    return math.nan
+
+
+def findings(evidence: Evidence) -> Iterator[Item]:
+    yield from answer(evidence)
+    overall = evidence.overall
+    if overall.empty:
+        return
+    derived = pd.Series([derived_limit(evidence.case(case)) for case in overall["case"]])
+    table = overall[["case", "verdict"]].assign(bracket=list(map(limit, overall.itertuples())), derived=derived)
+    holds = (overall["floor_low"] - 1e-6 <= derived) & (derived <= overall["floor_high"] + 1e-6)
+    yield Finding(
+        f"The bracket holds the derived limit for {holds.sum()} of the {derived.count()} curves that have one."
+    )
+    caption = (
+        "A consistent method learns to cut η at c = (½ − ρ₋)/(1 − ρ₊ − ρ₋), which leaves (c − ½)² here. The limit of "
+        "logistic regression is that of the same model, fitted to the training law itself."
+    )
+    yield Table("derived", "Beside the derived limits", table, caption)

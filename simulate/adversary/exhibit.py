@@ -1,0 +1,135 @@
+"""A distribution that a search found, as a table and as a picture."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from simulate.adversary.families import Draft
+from simulate.core.arrays import floats, on_copies
+from simulate.core.score import Score
+from simulate.distributions import Boxes, Distribution
+from simulate.formats.numerals import number
+from simulate.formats.words import counted
+from simulate.report.content import Evidence
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MAX_SHOWN = 64
+
+
+def _has_few_points(P: Distribution) -> bool:
+    return (
+        not hasattr(P, "labelling") and not P.depends_on_n and P.support is not None and len(P.support[1]) <= MAX_SHOWN
+    )
+
+
+def described(P: Distribution, draft: Draft) -> str:
+    if isinstance(P, Boxes):
+        return f"{len(P.mass)} boxes" if len(P.mass) > 1 else "one box"
+    if _has_few_points(P) and P.support is not None:
+        return counted(len(P.support[1]), "point")
+    return "the distribution with " + ", ".join(f"{name} = {number(value)}" for name, value in draft.items())
+
+
+def points_table(P: Distribution, draft: Draft, score: Score | None = None) -> pd.DataFrame:
+    """A row for each point or box. For a box, x is its centre, the score its mean, and `wrong` a share of it."""
+    if isinstance(P, Boxes):
+        centres, mass, eta = (P.low + P.high) / 2, P.mass, P.etas
+        inside = P.low[:, None] + np.random.default_rng(0).random((256, P.d)) * (P.high - P.low)[:, None]
+    elif _has_few_points(P) and P.support is not None:
+        centres, mass = P.support
+        eta, inside = P.eta(centres), centres[:, None]
+    else:
+        return pd.DataFrame([draft])
+    table = pd.DataFrame(centres, columns=[f"x{j + 1}" for j in range(P.d)]).assign(mass=mass, eta=eta)
+    if score is not None:
+        scores = on_copies(score, inside.reshape(-1, P.d)).reshape(len(mass), -1)
+        wrong = ((scores > 0) != (eta > 0.5)[:, None]).mean(axis=1) * (eta != 0.5)
+        table = table.assign(score=scores.mean(axis=1).round(9), wrong=wrong if isinstance(P, Boxes) else wrong > 0)
+    return table.sort_values(list(table.columns[: P.d]), ignore_index=True)
+
+
+def as_text(table: pd.DataFrame) -> str:
+    return table.to_string(index=False, float_format=lambda value: f"{value:.3g}")
+
+
+def draw_points(ax: "Axes", table: pd.DataFrame, width: float | None) -> None:
+    """`width` is that of boxes, or None for points. Beyond two dimensions they stand in a row, by number."""
+    from matplotlib.ticker import MaxNLocator
+
+    from simulate.report import style
+    from simulate.report.regions import SHADES
+
+    places = floats(table.filter(regex=r"^x\d+$"))
+    d = places.shape[1]
+    across, up = (
+        (places[:, 0] if d <= 2 else np.arange(1.0, len(table) + 1)),
+        places[:, 1] if d == 2 else floats(table["eta"]),
+    )
+    is_wide = width is None and d <= 2 and np.abs(places).max() > 12
+    rows: list[Any] = list(table.itertuples())
+    for x, y, row in zip(across, up, rows, strict=True):
+        look: dict[str, Any] = {"facecolor": SHADES[row.eta > 0.5], "edgecolor": "0.4", "linewidth": 0.6}
+        if getattr(row, "wrong", 0) > 0.1:
+            look |= {"edgecolor": "#b00020", "linewidth": 1.8, "zorder": 3}
+        words = f"η = {row.eta:.2g}\nmass {row.mass:.2g}"
+        if width and d == 2:
+            ax.fill(x + 0.48 * width * np.array([-1, 1, 1, -1]), y + 0.48 * width * np.array([-1, -1, 1, 1]), **look)
+            ax.text(x, y, words, ha="center", va="center", fontsize="small", zorder=4)
+        elif width and d == 1:
+            ax.bar(x, y, 0.96 * width, **look)
+            ax.annotate(
+                f"mass\n{row.mass:.2g}", (x, y), (0, 3), textcoords="offset points", ha="center", fontsize="small"
+            )
+        else:
+            ax.scatter(x, y, 40 + 500 * row.mass, **look)
+            shift = (0, 5 + (40 + 500 * row.mass) ** 0.5 / 2)
+            ax.annotate(words, (x, y), shift, textcoords="offset points", ha="center", fontsize="small")
+    for label, shade in zip(("η < ½", "η > ½"), SHADES, strict=False):
+        ax.fill([], [], facecolor=shade, edgecolor="0.4", linewidth=0.6, label=label)
+    if "wrong" in table:
+        ax.fill([], [], facecolor="white", edgecolor="#b00020", linewidth=1.8, label="wrong in the limit")
+    for axis in (ax.xaxis, ax.yaxis)[: 2 if d == 2 else 1]:
+        if is_wide:
+            ax.set(**{f"{axis.axis_name}scale": "symlog"})
+        else:
+            axis.set_major_locator(MaxNLocator(5, integer=True))
+    ax.margins(*((0.03, 0.03) if width else (0.25, 0.3)))
+    ax.set(xlabel={1: "$x$", 2: "$x_1$"}.get(d, "point"), ylabel="$x_2$" if d == 2 else r"$\eta$")
+    if d != 2:
+        ax.axhline(0.5, color=style.INK, linewidth=0.6, linestyle=":")
+        ax.set(ylim=(0, 1.25), yticks=[0, 0.5, 1])
+
+
+def box_width(P: Distribution) -> float | None:
+    return float((P.high - P.low).min()) if isinstance(P, Boxes) else None
+
+
+def draw_curve(ax: "Axes", means: pd.DataFrame, far: pd.DataFrame, limit: float) -> None:
+    """The learning curve, on a scale that starts at zero."""
+    from simulate.report import style
+
+    style.band(ax, means["n"], means, "mean excess risk", **style.look(0))
+    if len(far):
+        hollow: dict[str, Any] = style.look(0) | {"markerfacecolor": "white", "linestyle": "", "markersize": 4}
+        ax.plot(far.groupby("n")["excess_risk"].mean(), label="far samples", **hollow)
+    style.reference_line(ax, limit, "its limit")
+    ax.set_ylim(0, 1.15 * ax.get_ylim()[1])
+    style.log_axes(ax, "$n$", style.EXCESS, scales="x")
+
+
+def picture(P: Distribution, table: pd.DataFrame, study: Evidence | None = None, limit: float = 0.0) -> "Figure":
+    """The points, if it has few; and beside them the learning curve of a study."""
+    from simulate.report import style
+
+    has_points = "mass" in table and "eta" in table and "x1" in table
+    figure, axes = style.panels(max(has_points + (study is not None), 1), shape=0.9)
+    if has_points:
+        draw_points(axes[0], table, box_width(P))
+    if study is not None:
+        draw_curve(axes[-1], study.means("excess_risk"), study.tables.get("far", pd.DataFrame()), limit)
+    style.legend(figure)
+    return figure

@@ -1,0 +1,242 @@
+"""The search for a distribution on which a method does not reach the Bayes risk: search, shrink, confirm."""
+
+import json
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from simulate.adversary import exhibit
+from simulate.adversary.families import Atoms, Draft, Patches, Space
+from simulate.adversary.gauges import Limit, Subject, Way
+from simulate.adversary.jobs import Shrink
+from simulate.adversary.searching import (
+    SIZES,
+    Account,
+    a_member,
+    as_setup,
+    case_on,
+    label_of,
+    saved,
+    searched,
+    venue_of,
+)
+from simulate.analysis.rule import Verdict
+from simulate.core.errors import InputError
+from simulate.core.seeds import globals_kept
+from simulate.design.standard import TrueRisk
+from simulate.distributions import Distribution
+from simulate.execute.executors import Executor
+from simulate.flow.jobs import job_runner
+from simulate.flow.outcome import Outcome
+from simulate.flow.setups import Setup
+from simulate.flow.study import Study
+from simulate.flow.venue import Venue
+from simulate.formats.numerals import size, with_error
+from simulate.report.content import Evidence, Finding, Item, Plot, Table
+from simulate.report.wording import grounded, stated
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+log = logging.getLogger("simulate")
+
+FINALISTS, CONFIRMED = 4, 2
+"""How many drafts are shrunk, and how many of those may get a study."""
+LEAST = {Way.SOLVED: 1e-6, Way.FITTED: 1e-3, Way.SAMPLED: 2e-3}
+"""A smaller excess is within what that way of finding a limit may leave."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Refutation:
+    """What `find_counterexample` finds. Printing it gives the sentence and the table.
+
+    Attributes
+    ----------
+    sentence : the counterexample, or what was tried and what came nearest.
+    tried : how many candidates the search judged.
+    distribution, table : the counterexample or None; and its points, with their masses, η, scores and mistakes.
+    limit : its excess risk at n = ∞: the computed one, or else the middle of the bracket. NaN if there is none.
+    certified : whether that limit was solved for exactly, with the wrong sign clear of the solver's error.
+    outcome : the study that confirmed it, on fresh samples.
+    file : the distribution as YAML, if there is an `output_dir`.
+    notices, ok : any failures of the family or the method; and whether any candidate could be judged.
+    """
+
+    sentence: str
+    tried: int
+    distribution: Distribution | None = None
+    table: pd.DataFrame = field(default_factory=pd.DataFrame)
+    limit: float = math.nan
+    certified: bool = False
+    outcome: Outcome | None = None
+    file: Path | None = None
+    notices: Sequence[str] = ()
+    ok: bool = True
+
+    def plot(self) -> "Figure":
+        """The points, beside the learning curve."""
+        if self.outcome is None:
+            raise InputError("plot: no counterexample was found")
+        return self.outcome.plot("counterexample")
+
+    def __repr__(self) -> str:
+        return "\n".join([self.sentence, *([exhibit.as_text(self.table)] if len(self.table) else []), *self.notices])
+
+
+def find_counterexample(
+    method: Any,
+    family: Space | None = None,
+    *,
+    seed: int = 0,
+    tries: int | None = None,
+    executor: Executor | None = None,
+    output_dir: str | Path | None = None,
+) -> Refutation:
+    """Search a family for a distribution on which a method's risk does not tend to the Bayes risk.
+
+    The find is shrunk to a few points with round numbers. Only a `plateau` in an ordinary study on fresh samples makes
+    it a counterexample. To find none proves nothing.
+
+    Parameters
+    ----------
+    method : as for `Study`, or a `Setup`. Its schedule is t = √n, unless the `Setup` gives another.
+    family : by default `Atoms(2)` for a method that has a computed limit, and `Patches(2)` for any other.
+    seed, tries : of the search, and how many candidates it judges. The default depends on what one costs.
+    executor, output_dir : as for `Study`. With a folder, a search resumes, and leaves a report and a YAML file.
+    """
+    setup, venue = as_setup(method), venue_of(executor, output_dir)
+    if family is None:
+        family = Patches() if Way.of(case_on(a_member(Atoms()), setup)) is Way.SAMPLED else Atoms()
+    case = case_on(a_member(family), setup)
+    gauge, name = Limit(Subject.of(case), Way.of(case)), label_of(case)
+    with job_runner(venue, seed) as compute:
+        account = searched(gauge, family, tries, compute)
+        finds = account.best[account.best["value"] > 0].head(FINALISTS if gauge.way is Way.SOLVED else CONFIRMED)
+        shrunk = pd.DataFrame(columns=["draft", "near", "value", "persists"])
+        if len(finds):
+            log.info("Checking and shrinking the best %d.", len(finds))
+            budget = 1000 if gauge.way is Way.SOLVED else 60
+            collected = compute([Shrink(gauge, family, draft, 0.5, budget, persist=0.7) for draft in finds["draft"]])
+            shrunk = collected.tables["shrunk"].reindex(columns=shrunk.columns)
+            account.note_failures(collected)
+    unconfirmed = []
+    for draft in _in_order_of_plainness(shrunk, family, LEAST[gauge.way])[:CONFIRMED]:
+        log.info("Confirming on fresh samples.")
+        exhibited = _Exhibited(name, gauge, family.build(draft), draft)
+        outcome = exhibited.study(setup, seed, venue).run()
+        if _is_confirmed(outcome):
+            file = saved(
+                venue.output_dir, "counterexample", family, draft, f"{name} does not reach the Bayes risk here."
+            )
+            found = exhibited.P, exhibited.table, _limit(outcome), _is_certified(outcome), outcome, file
+            return Refutation(exhibited.sentence(outcome), account.tried, *found, account.notices)
+        unconfirmed.append(exhibited.sentence(outcome))
+    saved(venue.output_dir, "counterexample", family, None, "")
+    nearest = unconfirmed[0] if unconfirmed else _nearest(account, shrunk, gauge)
+    searched_through = f"{account.tried:,} {family}, each judged by {gauge.way}"
+    sentence = f"No counterexample for {name} was found among {searched_through}. {nearest}"
+    return Refutation(sentence, account.tried, notices=account.notices, ok=bool(len(account.best)))
+
+
+def _in_order_of_plainness(shrunk: pd.DataFrame, family: Space, least: float) -> list[Draft]:
+    """The fewest points first, among those that keep a good part of the largest excess."""
+    lasting = shrunk[shrunk["persists"].eq(True) & (shrunk["value"] > least)].drop_duplicates("draft")
+    drafts = [(json.loads(draft), value) for draft, value in zip(lasting["draft"], lasting["value"], strict=True)]
+    drafts.sort(key=lambda pair: (pair[1] < lasting["value"].max() / 4, family.size(pair[0]), -pair[1]))
+    return [draft for draft, _ in drafts]
+
+
+def _nearest(account: Account, shrunk: pd.DataFrame, gauge: Limit) -> str:
+    if account.best.empty:
+        return "But none could be judged."
+    first = account.best.iloc[0]
+    if len(shrunk) and shrunk["value"].iloc[0] < 0:
+        return (
+            f"The nearest had an excess risk of {first['value']:.2g}, but the method raised an error on a larger fit."
+        )
+    if len(shrunk):
+        sizes = [f"at n = {gauge.sample_size(level):,}" for level in (0, 2)]
+        if gauge.way is not Way.SAMPLED:
+            sizes = ["in a short fit", "in a long one"]
+        later = shrunk["value"].iloc[0]
+        return f"The nearest had an excess risk of {first['value']:.2g} {sizes[0]}, and {later:.2g} {sizes[1]}."
+    if first["merit"] < -0.999:
+        return "None came near: at every point, the score was the best possible."
+    if gauge.way is Way.SAMPLED or first["merit"] == 0:
+        return "None left an excess risk, unless by a score too near zero to have a sign."
+    return f"In the nearest, a point's score had the right sign, but only {-first['merit']:.2g} of its best size."
+
+
+def _is_confirmed(study: Evidence) -> bool:
+    row = study.overall.iloc[0] if len(study.overall) else None
+    return row is not None and row["verdict"] == Verdict.PLATEAU and not row["contradicts_theory"]
+
+
+def _limit(study: Evidence) -> float:
+    row = study.overall.iloc[0]
+    is_computed = row["floor_low"] <= row["limit"] <= row["floor_high"]
+    return float(row["limit"] if is_computed else (row["floor_low"] + row["floor_high"]) / 2)
+
+
+def _is_certified(study: Evidence) -> bool:
+    row, span = study.overall.iloc[0], study.tables.get("span", pd.DataFrame())
+    if span.empty or row["no_limit"] or row["basis"] != "limit" or study.limits[row["case"], row["schedule"]].is_fixed:
+        return False
+    solved = span[span["metric"] == "excess_risk"].iloc[0]
+    return bool(solved["exact"] and solved["low"] > 0)
+
+
+class _Exhibited:
+    """A candidate, with all that is said and shown of it."""
+
+    def __init__(self, name: str, gauge: Limit, P: Distribution, draft: Draft) -> None:
+        self.name, self.gauge, self.P, self.draft = name, gauge, P, draft
+        with threadpool_limits(1), globals_kept():
+            self.table = exhibit.points_table(P, draft, gauge.score(P, 2, 0))
+
+    def study(self, setup: Setup, seed: int, venue: Venue) -> Study:
+        takes_counts = self.gauge.subject.takes_counts(self.P, 4**11)
+        return Study(
+            {"the counterexample": self.P},
+            {self.name: setup},
+            SIZES,
+            large_n=[4**k for k in range(7, 12)] if takes_counts else [],
+            replicates=16,
+            seed=seed,
+            measurements=[TrueRisk(points=4096)],
+            references="limits",
+            settle=0.5,
+            title=f"Is there a distribution on which {self.name} fails?",
+            findings=self.findings,
+            standard_figures=False,
+            executor=venue.executor,
+            output_dir=venue.output_dir,
+        )
+
+    def sentence(self, study: Evidence) -> str:
+        where = exhibit.described(self.P, self.draft)
+        if study.overall.empty:
+            return f"The nearest was on {where}, where the tasks of a study failed."
+        row = next(study.overall.itertuples())
+        if not _is_confirmed(study):
+            return f"The nearest was on {where}, where a study on fresh samples is {stated(row)}."
+        last = study.overall.iloc[0]
+        limit = f"tends to {_limit(study):.3g}, exactly" if _is_certified(study) else f"levels off ({grounded(row)})"
+        return (
+            f"{self.name} does not reach the Bayes risk on {where}: its excess risk {limit}. On fresh samples "
+            f"it is {with_error(last['mean'], last['se'])} at n = {size(last['n_max'])}."
+        )
+
+    def findings(self, study: Evidence) -> Iterator[Item]:
+        yield Finding(self.sentence(study))
+        if _is_confirmed(study):
+            caption = "Left: the distribution. Right: the mean excess risk on fresh samples, with its 95% band."
+            figure = exhibit.picture(self.P, self.table, study, _limit(study))
+            yield Plot("counterexample", "The counterexample", figure, caption)
+            yield Table("counterexample", "Its points", self.table, f"The score comes from {self.gauge.way}.")

@@ -1,0 +1,146 @@
+"""What the search for a counterexample and that for the worst distribution share."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from simulate.adversary.families import Draft, Space
+from simulate.adversary.gauges import Gauge, Subject
+from simulate.adversary.jobs import UNREAD, Restart
+from simulate.core.errors import InputError, as_count, require
+from simulate.core.files import require_writable, write
+from simulate.core.seeds import globals_kept
+from simulate.design.case import Case
+from simulate.design.guards import Limits, check_case
+from simulate.design.measurement import Job
+from simulate.design.standard import TrueRisk
+from simulate.distributions import Distribution
+from simulate.execute.executors import Executor, Local
+from simulate.flow.parts import name_of
+from simulate.flow.setups import Setup, case_of
+from simulate.flow.venue import Venue
+from simulate.formats.words import counted
+from simulate.methods import Sklearn
+from simulate.methods.base import NO_SCHEDULE
+from simulate.report.layout import display
+from simulate.report.options import Figures
+from simulate.report.wording import causes
+from simulate.store.collect import Collected
+
+log = logging.getLogger("simulate")
+
+SIZES = tuple(32 * 2**k for k in range(8))
+
+
+def as_setup(method: Any) -> Setup:
+    """With t = √n, unless it has a schedule of its own."""
+    setup = method if isinstance(method, Setup) else Setup(method)
+    require(
+        setup.distribution is None, "method", "without a distribution, which the search supplies", setup.distribution
+    )
+    if any(np.size(values) for values in (setup.alpha, setup.rounds, setup.stop) if values is not None):
+        return replace(setup, alpha=[] if setup.alpha is None else setup.alpha)
+    return replace(setup, alpha=[0.5])
+
+
+def case_on(P: Distribution, setup: Setup, n: int | None = None) -> Case:
+    """A case that is checked, so that a method which cannot work is refused before the search."""
+    base = Setup(n=SIZES, replicates=16, effort=0, seed=0, measurements=[TrueRisk()])
+    case = case_of("the method", replace(setup, distribution=P).over(base), {})
+    if n is not None:
+        sizes: dict[str, Any] = {"n": (), "large_n": (n,)} if Subject.of(case).takes_counts(P, n) else {"n": (n,)}
+        case = replace(case, sweep=replace(case.sweep, **sizes))
+    check_case(case, Limits())
+    return case
+
+
+def a_member(family: Space) -> Distribution:
+    require(isinstance(family, Space), "family", "Atoms(…), Patches(…) or Family(…)", family)
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        try:
+            with globals_kept():
+                return family.checked(family.draft(rng.random(family.dimension)))
+        except (Exception, SystemExit) as error:
+            cause = error
+    raise InputError(f"family: none of 200 tries gave a valid distribution. {type(cause).__name__}: {cause}") from cause
+
+
+def label_of(case: Case) -> str:
+    """The method in words, with its learner, any loss of its own, and its schedule."""
+    method = case.parts.method
+    named: Any = method.estimator.target if isinstance(method, Sklearn) else getattr(method, "function", method)
+    words = [display(case.names["learner"], Figures())] if case.parts.learner else []
+    if isinstance(method, Sklearn):
+        parameters = method.estimator.parameters.items()
+        words += [f"{key} = {value}" for key, value in parameters if isinstance(value, int | float | str)][:3]
+    if case.parts.loss != case.parts.method.default_loss:
+        words.append(f"{display(case.names['loss'], Figures())} loss")
+    if case.schedules[0].label != NO_SCHEDULE:
+        words.append(case.schedules[0].label)
+    name = named.__name__ if isinstance(method, Sklearn) else display(name_of(named), Figures())
+    return f"{name} ({', '.join(words)})" if words else name
+
+
+def venue_of(executor: Executor | None, output_dir: str | Path | None) -> Venue:
+    require(isinstance(executor, Executor | None), "executor", "Local(), Serial() or Slurm()", executor)
+    return Venue(executor or Local(), None if output_dir is None else Path(output_dir).expanduser())
+
+
+@dataclass(eq=False)
+class Account:
+    """`best` has a row for each restart's best draft, from the best down."""
+
+    best: pd.DataFrame
+    tried: int
+    notices: list[str] = field(default_factory=list)
+
+    def note_failures(self, collected: Collected) -> None:
+        self.notices += causes(collected.failures)
+
+
+def searched(gauge: Gauge, family: Space, tries: int | None, compute: Callable[[Sequence[Job]], Collected]) -> Account:
+    """More tries add restarts, and leave the earlier ones as they are."""
+    tries = gauge.tries if tries is None else as_count("tries", tries, 1, 10**7)
+    size = min(gauge.restart, max(tries // 4, 40))
+    log.info("Searching %s %s.", f"{tries:,}", family)
+    collected = compute(
+        [Restart(gauge, family, k, min(size, tries - first)) for k, first in enumerate(range(0, tries, size))]
+    )
+    rows = collected.tables["restarts"].reindex(columns=["draft", "value", "merit", "tried", "failures"])
+    failures: Counter[str] = sum((Counter(json.loads(text)) for text in rows["failures"]), Counter())
+    by_kind: dict[str, list[tuple[str, int]]] = {}
+    for cause, count in failures.most_common():
+        by_kind.setdefault(cause.partition(":")[0], []).append((cause, count))
+    best = (
+        rows[rows["merit"] > UNREAD.merit].sort_values("merit", ascending=False, kind="stable").drop_duplicates("draft")
+    )
+    account = Account(best, int(rows["tried"].sum()))
+    for alike in by_kind.values():
+        account.notices.append(
+            f"On {counted(sum(count for _, count in alike), 'candidate')}, {alike[0][0].rstrip('.')}."
+        )
+    account.note_failures(collected)
+    return account
+
+
+def saved(folder: Path | None, name: str, family: Space, draft: Draft | None, comment: str) -> Path | None:
+    """Write a distribution where `--config-dir folder distribution=name` finds it, or remove an outdated one."""
+    if folder is None:
+        return None
+    path = folder / "distribution" / f"{name}.yaml"
+    node = None if draft is None else family.node(draft)
+    if node is None:
+        path.unlink(missing_ok=True)
+        return None
+    require_writable(path.parent)
+    write(path, f"# {' '.join(comment.split())}\n" + yaml.safe_dump(node, sort_keys=False, default_flow_style=None))
+    return path

@@ -1,0 +1,53 @@
+"""η from a user's classifier."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from simulate.core.arrays import Floats, floats
+from simulate.core.errors import InputError, require
+from simulate.core.foreign import names_minus_one
+from simulate.core.recipe import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class EtaModel:
+    """A fitted classifier's probability of its later class. `trace` tells it from any other, in keys and seeds."""
+
+    classifier: Any
+    trace: Any
+
+    @classmethod
+    def of(cls, classifier: Any, X: Floats, y: Floats, features: Sequence[str]) -> "EtaModel":
+        from simulate.formats.user_table import column_name
+
+        is_usable = hasattr(classifier, "predict_proba") and not isinstance(classifier, type)
+        require(is_usable, "eta", "a classifier that has predict_proba", classifier)
+        if not len(classes := np.ravel(getattr(classifier, "classes_", []))):
+            recipe = Recipe.like(classifier)
+            fitted = recipe.build(len(y), 0)
+            fitted.fit(X.copy(), (y if names_minus_one(fitted) else y > 0).astype(np.int64))
+            return cls(fitted, recipe)
+        require(len(classes) == 2, "eta", "fitted to two classes", classes.tolist())
+        names = [column_name(str(name)) for name in getattr(classifier, "feature_names_in_", features)]
+        if names != list(features) or getattr(classifier, "n_features_in_", len(names)) != len(names):
+            raise InputError(
+                f"eta: it was fitted to other columns than the table's {len(features)}, {', '.join(features[:12])}. "
+                "Give it unfitted"
+            )
+        model = cls(copy.deepcopy(classifier), None)
+        return cls(model.classifier, [type(classifier), model(np.vstack([X, (X + X[::-1]) / 2])).round(7)])
+
+    def identity(self) -> object:
+        return self.trace
+
+    def __call__(self, X: Floats) -> Floats:
+        rows: Any = X.copy()
+        if hasattr(self.classifier, "feature_names_in_"):
+            import pandas as pd  # which workers otherwise do without
+
+            rows = pd.DataFrame(rows, columns=self.classifier.feature_names_in_)
+        return np.clip(floats(self.classifier.predict_proba(rows))[:, np.argmax(self.classifier.classes_)], 0, 1)

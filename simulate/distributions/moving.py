@@ -1,0 +1,212 @@
+"""Laws that move: with the sample size, or between training and testing.
+
+Such a distribution only stands for others. For each n and replicate, `laws_at` gives the plain law to draw from and
+the plain law to be judged on, and everything else works with those.
+"""
+
+import typing
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from simulate.core.arrays import Floats
+from simulate.core.errors import BadValueError, InputError, require
+from simulate.core.power_law import PowerLaw
+from simulate.core.typed import normalised, signature
+from simulate.distributions.base import Distribution, judging_law, training_law
+from simulate.distributions.eta_law import EtaLaw
+
+
+class LawForEachN(Distribution):
+    """A law for each n."""
+
+    depends_on_n = True
+
+    @abstractmethod
+    def laws_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]: ...
+
+    def _refusal(self) -> InputError:
+        return InputError(f"{type(self).__name__} depends on n. For its law at one n, take .laws_at(n, rng)[1]")
+
+    def eta(self, X: Floats) -> Floats:
+        raise self._refusal()
+
+    def draw(self, n: int, rng: np.random.Generator) -> Floats:
+        raise self._refusal()
+
+    def test_points(self, size: int, rng: np.random.Generator) -> Floats:
+        raise self._refusal()
+
+    @cached_property
+    def eta_law(self) -> EtaLaw:
+        raise self._refusal()
+
+
+class _Made(LawForEachN):
+    @abstractmethod
+    def _make(self, n: int) -> Any: ...
+
+    @cached_property
+    def _made(self) -> dict[int, Distribution]:
+        """Each law is made once, and keeps what it has worked out."""
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_made"}
+
+    def _at(self, n: int) -> Distribution:
+        if n not in self._made:
+            try:
+                made = self._make(n)
+            except Exception as error:
+                raise InputError(f"distribution: at n = {n} it raised {type(error).__name__}: {error}") from error
+            require(isinstance(made, Distribution), "distribution", "a function that gives a Distribution", made)
+            self._made[n] = normalised(made)
+        return self._made[n]
+
+    def laws_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
+        return self._at(n).laws_at(n, rng)
+
+    def remarks(self, n: int) -> Iterator[str]:
+        return self._at(max(n, 1)).remarks(n)
+
+
+@dataclass(frozen=True, eq=False)
+class FunctionOfN(_Made):
+    """The law `function(n)`."""
+
+    function: Callable[[int], Distribution]
+
+    def _make(self, n: int) -> Any:
+        return self.function(n)
+
+
+@dataclass(frozen=True, eq=False)
+class WithLaws(_Made):
+    """`target(**parameters)`, with each power law among them taken at n. A whole number is rounded up."""
+
+    target: Callable[..., Distribution]
+    parameters: Mapping[str, Any]
+
+    def _make(self, n: int) -> Any:
+        def at_n(name: str, law: PowerLaw) -> float:
+            parameter = signature(self.target).get(name)
+            hint = parameter.annotation if parameter else None
+            is_whole = int in (hint, *typing.get_args(hint)) or (parameter and type(parameter.default) is int)
+            return law.ceil(n) if is_whole and float not in (hint, *typing.get_args(hint)) else law(n)
+
+        laws = {name: at_n(name, value) for name, value in self.parameters.items() if isinstance(value, PowerLaw)}
+        return self.target(**{**self.parameters, **laws})
+
+
+def as_distribution(value: Any, name: str) -> Distribution:
+    """A distribution, or a function of n that gives one."""
+    if isinstance(value, Distribution):
+        return value
+    require(callable(value) and not isinstance(value, type), name, "a Distribution, or a function of n", value)
+    return FunctionOfN(value)
+
+
+class Derived(Distribution):
+    """One that is made from other distributions, any of which may depend on n."""
+
+    def _adopt(self, *names: str) -> None:
+        """Check the fields that hold them, and take on the shape of the last."""
+        for name in names:
+            object.__setattr__(self, name, as_distribution(getattr(self, name), name))
+        object.__setattr__(self, "_sources", [getattr(self, name) for name in names])
+        if not self.depends_on_n:
+            object.__setattr__(self, "d", self._sources[-1].d)
+            object.__setattr__(self, "n_classes", self._sources[-1].n_classes)
+
+    _sources: list[Distribution]
+
+    @property
+    def depends_on_n(self) -> bool:
+        return any(source.depends_on_n for source in self._sources)
+
+    def remarks(self, n: int) -> Iterator[str]:
+        for source in self._sources:
+            yield from source.remarks(n)
+
+
+class TwoLaws(Derived):
+    """`sample` draws from one law. η, R* and all else are those of the other, on which a model is judged."""
+
+    def __post_init__(self) -> None:
+        if not self.depends_on_n:
+            training_law(self, 1)  # to refuse laws that do not match
+
+    @property
+    def _judge(self) -> Distribution:
+        if self.depends_on_n:
+            raise InputError(f"this {type(self).__name__} depends on n. For one n, take .laws_at(n, rng)[1]")
+        return judging_law(self, 1)
+
+    def sample(self, n: int, rng: np.random.Generator | int | None = None) -> tuple[Floats, Floats]:
+        return training_law(self, max(n, 1)).sample(n, rng)
+
+    def eta(self, X: Floats) -> Floats:
+        return self._judge.eta(X)
+
+    def draw(self, n: int, rng: np.random.Generator) -> Floats:
+        return self._judge.draw(n, rng)
+
+    def even_points(self, k: int, rng: np.random.Generator, sets: int = 1) -> Floats:
+        return self._judge.even_points(k, rng, sets)
+
+    @cached_property
+    def eta_law(self) -> EtaLaw:
+        return self._judge.eta_law
+
+    @property
+    def bayes_risk(self) -> float:
+        return self._judge.bayes_risk
+
+
+@dataclass(frozen=True)
+class Shifted(TwoLaws):
+    """Samples come from `train`, and models are judged on `test`, against its Bayes risk.
+
+    Parameters
+    ----------
+    train, test : distributions of one dimension and the same classes, or functions of n that give them.
+    """
+
+    train: Distribution
+    test: Distribution
+
+    def __post_init__(self) -> None:
+        self._adopt("train", "test")
+        super().__post_init__()
+
+    def laws_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
+        shared = rng.integers(2**63)  # two laws that are drawn at random are drawn alike
+        train = self.train.laws_at(n, np.random.default_rng(shared))[0]
+        test = self.test.laws_at(n, np.random.default_rng(shared))[1]
+        require(test.d == train.d, "test", f"of the dimension of train, {train.d}", test.d)
+        if (test.n_classes, hasattr(test, "labelling")) != (train.n_classes, hasattr(train, "labelling")):
+            raise BadValueError(
+                f"test must have the classes of train: it has {test.n_classes}, and train {train.n_classes}"
+            )
+        return train, test
+
+
+def covers(train: Distribution, test: Distribution) -> bool:
+    """Whether samples are known to reach wherever the test law has mass."""
+    if train is test:
+        return True
+    if train.support is not None and test.support is not None:
+        seen = {row.tobytes() for row in train.support[0] + 0.0}
+        return all(row.tobytes() in seen for row in test.support[0] + 0.0)
+    if getattr(train, "marginal_of", None) is test:
+        return True
+    if train.density_box is None or test.density_box is None:
+        return False
+    return bool(
+        np.all(train.density_box[0] <= test.density_box[0]) and np.all(test.density_box[1] <= train.density_box[1])
+    )

@@ -1,0 +1,136 @@
+"""A binary method for each class against the rest."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
+
+import numpy as np
+
+from simulate.core.arrays import Bools, Floats, floats
+from simulate.core.errors import require
+from simulate.core.score import Probabilistic, Ranked, Score
+from simulate.core.typed import normalised
+from simulate.learners import Learner
+from simulate.learners.labels import TWO_CLASSES, Labelling
+from simulate.losses import Loss
+from simulate.methods import AdaBoost, Fitted, Method, Problem
+from simulate.methods.adapter import as_method
+from simulate.methods.base import Model
+from simulate.methods.path import BoostingPath
+
+
+@dataclass(frozen=True, eq=False)
+class _Joining:
+    """How the scores of the classes that the sample holds make one score."""
+
+    labelling: Labelling
+    is_present: Bools
+    loss: Loss | None
+
+    def joined(self, columns: Sequence[Floats]) -> Floats:
+        """A class that the sample lacks stands below all the others."""
+        table = np.tile(np.min(columns, axis=0)[:, None] - 1, len(self.is_present))
+        table[:, self.is_present] = np.transpose(columns)
+        return self.labelling.from_columns(table)
+
+    def score(self, scores: Sequence[Score]) -> Score:
+        has_link = self.loss is not None and self.loss.probability(0.0) is not None
+        has_shares = has_link or all(isinstance(score, Probabilistic) for score in scores)
+        return (_WithShares if has_shares and self.labelling is not TWO_CLASSES else _Joined)(self, scores)
+
+
+@dataclass(frozen=True, eq=False)
+class _Joined:
+    joining: _Joining
+    scores: Sequence[Score]
+
+    def __call__(self, X: Floats) -> Floats:
+        return self.joining.joined([f.ranks(X) if isinstance(f, Ranked) else f(X.copy()) for f in self.scores])
+
+
+class _WithShares(_Joined):
+    def probability(self, X: Floats) -> Floats:
+        """Each class's own p̂, scaled to sum to 1."""
+        link = cast(Loss, self.joining.loss)
+        own = [f.probability(X) if isinstance(f, Probabilistic) else link.probability(f(X)) for f in self.scores]
+        table = np.zeros((len(X), len(self.joining.is_present)))
+        table[:, self.joining.is_present] = floats(own).T + 1e-300
+        return floats(table / table.sum(axis=1, keepdims=True))
+
+
+@dataclass(frozen=True, eq=False)
+class _Paths(BoostingPath):
+    """Its steps and errors are those of the class whose fit ran longest."""
+
+    paths: Sequence[BoostingPath] = field(kw_only=True)
+    joining: _Joining = field(kw_only=True)
+
+    @classmethod
+    def of(cls, paths: Sequence[BoostingPath], joining: _Joining) -> "_Paths":
+        longest = max(paths, key=lambda path: (len(path.steps), not path.stopped))
+        return cls(longest.hypotheses, longest.steps, longest.errors, longest.stopped, paths=paths, joining=joining)
+
+    def score(self, t: int | None = None) -> Score:
+        return self.joining.score([path.score(t) for path in self.paths])
+
+    def first(self, t: int) -> "_Paths":
+        return self.of([path.first(t) for path in self.paths], self.joining)
+
+    def staged(self, X: Floats) -> Iterator[Floats]:
+        stages = [itertools.chain(path.staged(X), itertools.repeat(path.score()(X))) for path in self.paths]
+        return map(self.joining.joined, itertools.islice(zip(*stages, strict=False), len(self.steps)))
+
+
+def _of_the_method(name: str) -> Any:
+    return property(lambda self: getattr(self.method, name))
+
+
+@dataclass(frozen=True)
+class OneVsRest(Method):
+    """A binary method for each class against the rest. The class with the largest score is predicted.
+
+    Parameters
+    ----------
+    method : any binary method or classifier. Its learner, its loss and its rounds are this one's.
+    """
+
+    method: Method = field(default_factory=AdaBoost)
+    default_learner = _of_the_method("default_learner")
+    default_loss = _of_the_method("default_loss")
+    has_rounds = _of_the_method("has_rounds")
+    has_path = _of_the_method("has_path")
+    schedule = _of_the_method("schedule")
+
+    def __post_init__(self) -> None:
+        method = as_method(self.method)
+        require(method, "method", "a method such as AdaBoost(). For a learner, use Setup(OneVsRest(…), …)", self.method)
+        object.__setattr__(self, "method", normalised(method))
+
+    def fit(self, problem: Problem) -> Model:
+        classes = problem.labelling.indices(problem.y)
+        is_present = np.bincount(classes, minlength=len(problem.labelling.names)) > 0
+        joining = _Joining(problem.labelling, is_present, problem.loss if self.default_loss else None)
+        models = [
+            self.method.fit(
+                replace(problem, X=problem.X.copy(), y=np.where(classes == k, 1.0, -1.0), labelling=TWO_CLASSES)
+            )
+            for k in np.flatnonzero(is_present)
+        ]
+        if self.has_path:
+            return _Paths.of(cast(list[BoostingPath], models), joining)
+        notes = [model.notes() for model in models]
+        remarks = {"converged": all(own["converged"] for own in notes)} if "converged" in notes[0] else {}
+        return Fitted(joining.score([model.score() for model in models]), remarks)
+
+    def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
+        self.method.check_parts(learner, loss, d)
+
+    def check_size(self, n: int, d: int) -> None:
+        self.method.check_size(n, d)
+
+    def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
+        return 4 * self.method.nominal_seconds(n, d, rounds, learner, loss)
+
+    def memory(self, n: int, d: int, rounds: int) -> float:
+        return 2 * self.method.memory(n, d, rounds)

@@ -1,0 +1,171 @@
+"""One fit as a film, over its rounds or over the sample size. It is the only part of a report that fits anything."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.animation import FuncAnimation
+from matplotlib.axes import Axes
+from threadpoolctl import threadpool_limits
+
+from simulate.core.arrays import Floats, on_copies
+from simulate.core.errors import InputError, require, suggest
+from simulate.core.score import Score
+from simulate.core.seeds import globals_kept
+from simulate.core.trust import is_built_in
+from simulate.design.case import Case, Point
+from simulate.design.trial import Trial
+from simulate.methods import Boost, Problem, Round
+from simulate.methods.base import uniform
+from simulate.methods.loop import PointGroups
+from simulate.report import style
+from simulate.report.content import Evidence
+from simulate.report.regions import DOTS, draw_regions
+from simulate.risk.plane import pixels
+
+FRAMES = 20
+LEGIBLE = 256
+"""The default n of a film over t, at which single points can be seen."""
+MAX_N, MAX_DRAWN = 20_000, 1500
+
+
+class Frame(NamedTuple):
+    trial: Trial
+    t: int | None
+    score: Score
+    excess: float
+
+
+class Film(FuncAnimation):
+    """It plays in a notebook with a slider, and saves as a GIF with nothing else installed."""
+
+    caption = ""
+
+    def save(self, filename: str | Path, writer: Any = None, *arguments: Any, **options: Any) -> None:
+        is_gif = writer is None and Path(filename).suffix.lower() == ".gif"
+        super().save(filename, "pillow" if is_gif else writer, *arguments, **options)
+
+    def _repr_html_(self) -> str:
+        return self.to_jshtml(default_mode="once")
+
+    def __del__(self) -> None:
+        """matplotlib would warn of one that was never played."""
+
+
+def _points(case: Case) -> list[Point]:
+    return [point for point in case.points if point.sample.has_points and point.n <= MAX_N]
+
+
+def obstacle(case: Case, over: str) -> str:
+    """Why this case has no film, or nothing."""
+    if not _points(case):
+        return f"it has no sample of at most {MAX_N:,} points"
+    for P in (point.sample.law for point in _points(case)):
+        if P.d > 2 or (P.d == 2 and P.support is not None):
+            return "a fit is drawn on the line, or in the plane if the law has no finite support"
+    if over == "t" and not case.parts.method.has_rounds:
+        return 'its method has no rounds. Use over="n"'
+    if over == "n" and len({point.n for point in _points(case)}) < 2:
+        return "it has only one n"
+    return ""
+
+
+def _frame(trial: Trial, t: int | None) -> Frame:
+    score = trial.model.score(t)
+    return Frame(trial, t, score, trial.evaluator(4096)(score).excess_risk)
+
+
+def _frames(case: Case, over: str, points: Sequence[Point], n: int | None, replicate: int) -> list[Frame]:
+    def trial_at(point: Point) -> Trial:
+        return Trial(case.parts, case.seed, point.n, replicate, point.t or 0)
+
+    if over == "n":
+        trials = [(point, trial_at(point)) for point in points if point.schedule == points[0].schedule]
+        return [
+            _frame(trial, trial.chosen(p.schedule.rule, p.t or 0) if p.schedule.rule else p.t) for p, trial in trials
+        ]
+    sizes = sorted({point.n for point in points})
+    n = max([sizes[0], *(size for size in sizes if size <= LEGIBLE)]) if n is None else n
+    require(n in sizes, "n", f"one of {sizes}", n)
+    trial = trial_at(max((point for point in points if point.n == n), key=lambda point: point.t or 0))
+    return [_frame(trial, int(t)) for t in np.unique(np.geomspace(1, trial.rounds, FRAMES).round())]
+
+
+def _weights(trial: Trial, scores: Floats) -> Floats:
+    """Those of the next round, with a mean of 1. A user's own rule for them may need its history, so φ′ stands in."""
+    method, mass = trial.parts.method, uniform(trial.n)
+    weights = mass
+    if isinstance(method, Boost):
+        margin, (learner, loss) = trial.y * scores, trial.parts.fitting
+        groups = PointGroups(Problem(trial.X, trial.y, mass, learner, loss))
+        state = Round(loss, margin, margin, mass, mass, 1.0, 1.0, _groups=groups)
+        weights = np.abs(method.choose_weights(state) if is_built_in(type(method)) else loss.weights(margin))
+    elif method.has_path and trial.parts.loss is None:
+        weights = trial.labelling.losses(None, trial.y, scores)
+    return weights / weights.mean() if 0 < weights.mean() < np.inf else np.ones(trial.n)
+
+
+def _draw_fit(ax: Axes, frame: Frame) -> None:
+    trial, labelling = frame.trial, frame.trial.labelling
+    classes = labelling.indices(trial.y)[:MAX_DRAWN]
+    areas = np.clip(900 / max(len(classes), 100) * _weights(trial, on_copies(frame.score, trial.X)), 0.3, 150)
+    if trial.P.d == 2:
+        draw_regions(ax, trial.P, labelling.indices(labelling.predict(frame.score(pixels(trial.P, 128)[2]))))
+        heights = trial.X[:MAX_DRAWN, 1]
+    else:
+        X = np.sort(trial.P.rows(trial.P.test_points(2048, np.random.default_rng(0))), axis=0)
+        rows = labelling.profile(trial.P.eta(X), trial.parts.loss, frame.score, X)
+        if rows:
+            fitted, best, levels = np.clip(rows["score"], -3, 3), np.clip(rows["optimal"], -3, 3), 7.2 * classes - 3.6
+            ax.set(ylabel="$f(x)$, cut at ±3", ylim=(-4.3, 4.3), yticks=[-3, 0, 3])
+            ax.axhline(0, color="0.8", linewidth=0.6)
+        else:
+            fitted, best, levels = labelling.predict(frame.score(X)), labelling.predict(trial.P.eta(X)), classes + 0.25
+            ax.set(ylabel="predicted class", yticks=range(len(labelling.names)))
+        ax.plot(X, fitted, color=style.PALETTE[2], linewidth=0.9, drawstyle="steps-mid")
+        ax.plot(X, best, "--", color=style.INK, linewidth=0.8)
+        ax.set(xlabel="$x$", xlim=(X[0, 0] - 0.02 * np.ptp(X) - 1e-9, X[-1, 0] + 0.02 * np.ptp(X) + 1e-9))
+        heights = levels + np.random.default_rng(0).uniform(-0.3, 0.3, len(classes)) * (1 if rows else 0.3)
+    colors = np.array(DOTS)[classes % len(DOTS)]
+    ax.scatter(trial.X[:MAX_DRAWN, 0], heights, areas[:MAX_DRAWN], colors, alpha=0.7, linewidths=0)
+    ax.set_title(f"n = {trial.n:,}" + ("" if frame.t is None else f", t = {frame.t:,}"))
+
+
+def animate(
+    evidence: Evidence, case: Case, over: str, schedule: str | None = None, n: int | None = None, replicate: int = 0
+) -> Film:
+    require(over in ("t", "n"), "over", '"t" or "n"', over)
+    if why := obstacle(case, over):
+        raise InputError(f"animate: {case.label} cannot be shown, since {why}")
+    points = [point for point in _points(case) if schedule in (None, point.schedule.label)]
+    if not points:
+        raise InputError(
+            f"schedule: there is no {schedule}. {suggest(str(schedule), (s.label for s in case.schedules))}"
+        )
+    with threadpool_limits(1), globals_kept():
+        frames = _frames(case, over, points, n, replicate)
+    places = [frame.trial.n if over == "n" else frame.t or 0 for frame in frames]
+
+    def draw(k: int) -> list[Any]:
+        with style.theme(evidence.figures, evidence.words):
+            fit.clear()
+            _draw_fit(fit, frames[k])
+        mark.set_data([places[k]], [frames[k].excess])
+        return [mark]
+
+    with style.theme(evidence.figures, evidence.words):
+        figure, (fit, risk) = style.panels(2, shape=0.9)
+        risk.plot(places, [frame.excess for frame in frames], color=style.PALETTE[2])
+        (mark,) = risk.plot([], [], "o", color="black", markersize=6, clip_on=False)
+        risk.set_ylim(bottom=0)
+        style.log_axes(risk, f"${over}$", style.EXCESS, "Its excess risk", scales="x")
+        draw(0)
+        figure.draw_without_rendering()
+        figure.set_layout_engine("none")  # so that nothing jumps from frame to frame
+    film = Film(figure, draw, len(frames), interval=450)
+    film.caption = (
+        f"One replicate, as {over} grows. Left: the fit beside the best possible, over the sample, whose points are "
+        "drawn as large as their weights. Right: that fit's excess risk."
+    )
+    return film
