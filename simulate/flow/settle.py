@@ -32,7 +32,7 @@ class Settle:
     ----------
     minutes : the CPU time that may be added, over all cases and all runs in one folder.
     below : a `converging` verdict is final only once the limit is shown to be under this.
-    rate : go on until each rate's interval is within ± this. Without `minutes`, it may take ten.
+    rate : add replicates until each rate's interval is within ± this. Without `minutes`, it may take ten.
     """
 
     minutes: float | None = None
@@ -53,8 +53,11 @@ class Settle:
         found = {}
         rows: list[Any] = list(overall.itertuples())
         for row in rows:
-            if self.rate and row.verdict != Verdict.PLATEAU and row.rate_high - row.rate > self.rate:
+            is_rough = self.rate and row.verdict != Verdict.PLATEAU and row.rate_high - row.rate > self.rate
+            if is_rough:
                 found[row.schedule] = Need.RATE
+            elif self.rate and self.below is None and not math.isnan(row.rate):
+                continue  # larger sizes would change which rate is meant
             elif row.verdict == Verdict.INCONCLUSIVE:
                 found[row.schedule] = Need(row.needs)
             elif row.verdict == Verdict.CONVERGING and self.below and not row.floor_high < self.below:
@@ -143,7 +146,8 @@ def _account(
     lines = [f"Settling took {counted(steps, 'step')} and {duration(spent)} of CPU time."] if steps else []
     goal = f"decided with a limit under {settle.below:g}" if settle.below else "decided"
     if settle.rate:
-        goal += f", with a rate within ±{settle.rate:g}"
+        sharp = f"given a rate within ±{settle.rate:g}"
+        goal = f"{goal}, and {sharp}" if settle.below else sharp
     if dear := [label for label, state in last.items() if state.step]:
         cost = duration(min(last[label].expected for label in dear))
         ended = "The stored steps end" if is_cut_short else "The budget ended"

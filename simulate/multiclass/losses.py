@@ -42,8 +42,8 @@ NAMED: dict[str, Callable[[Floats], Floats]] = {
     "weston_watkins": lambda f: _against_each(f).sum(axis=2),
 }
 _SUM_TO_ZERO = ("exponential", "lee_lin_wahba")
-REACH = 2.0**20
-"""No score goes further from zero."""
+REACH, FINEST = 2.0**20, 1e-8
+"""No score goes further from zero than the first, and no move is smaller than the second."""
 
 
 @dataclass(frozen=True)
@@ -83,14 +83,12 @@ class VectorLoss:
         losses = self(scores.reshape(-1, eta.shape[1])).reshape(scores.shape)
         return np.where(np.abs(scores).max(axis=-1) > REACH, np.inf, weighted(eta[:, None], losses).sum(axis=-1))
 
-    def polished(
-        self, eta: Floats, start: Floats, moves: Floats, leader: Ints | None = None, finest: float = 1e-8
-    ) -> tuple[Floats, Floats]:
+    def polished(self, eta: Floats, start: Floats, moves: Floats, leader: Ints | None = None) -> tuple[Floats, Floats]:
         """The best scores that are found for each η, and their risks. `moves` has the shape (m, tries, K)."""
-        scores, sizes = start.copy(), np.full(len(eta), 0.25)
+        scores, sizes = start.copy(), np.ones(len(eta))
         risks = self.risks(eta, scores[:, None])[:, 0]
         for _ in range(300):
-            if not len(rows := np.flatnonzero(sizes > finest)):
+            if not len(rows := np.flatnonzero(sizes > FINEST)):
                 break
             tried = scores[rows, None] + sizes[rows, None, None] * moves[rows]
             tried = self.allowed(tried, None if leader is None else leader[rows])
@@ -98,7 +96,7 @@ class VectorLoss:
             best = np.arange(len(rows)), values.argmin(axis=1)
             gains = values[best] < risks[rows] - 2e-15 * (np.abs(risks[rows]) + np.abs(tried[best]).max(axis=1) * 0.1)
             scores[rows[gains]], risks[rows[gains]] = tried[best][gains], values[best][gains]
-            sizes[rows] *= np.where(gains, 2, 0.25)
+            sizes[rows] *= np.where(gains, 2, np.where(sizes[rows] > 0.25, 0.5, 0.25))
         return scores, risks
 
     def minimisers(self, eta: Floats) -> Floats:
@@ -111,7 +109,5 @@ class VectorLoss:
         values = self.risks(eta, starts)
         first = (values <= values.min(axis=1, keepdims=True) + 1e-12).argmax(axis=1)
         moves = np.concatenate([leading, np.broadcast_to(np.eye(count), leading.shape)], axis=1)
-        found = self.polished(
-            eta, starts[np.arange(len(eta)), first], np.concatenate([moves, -moves], axis=1)
-        )
+        found = self.polished(eta, starts[np.arange(len(eta)), first], np.concatenate([moves, -moves], axis=1))
         return found[0]

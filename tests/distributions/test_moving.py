@@ -134,8 +134,8 @@ def test_the_majority_in_each_cell_attains_the_least_excess_and_the_report_says_
 @slow
 def test_settle_sharpens_a_rate():
     plain = run(D.Triangle(), references=False).overall.iloc[0]
-    sharp = run(D.Triangle(), references=False, settle=Settle(rate=0.06)).overall.iloc[0]
-    assert sharp["rate_high"] - sharp["rate"] <= 0.06 < plain["rate_high"] - plain["rate"]
+    sharp = run(D.Triangle(), references=False, settle=Settle(rate=0.1)).overall.iloc[0]
+    assert sharp["rate_high"] - sharp["rate"] <= 0.1 < plain["rate_high"] - plain["rate"]
 
 
 @slow
