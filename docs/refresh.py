@@ -9,8 +9,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from simulate.adversary import Atoms, find_counterexample
 from simulate.config.catalogue import Catalogue
-from simulate.report.wording import number, verdict_table
+from simulate.methods import AdaBoost
+from simulate.report.wording import answer_table, number
 from simulate.study import run
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -42,15 +44,13 @@ def main() -> None:
         outcomes[name] = run(experiment, [*overrides, f"output_dir='{RESULTS / name}'"])
         if not outcomes[name].ok:
             raise SystemExit(f"{name} has failed tasks: see {outcomes[name].report}")
-    columns = ["schedule", "last excess risk", "rate [95%]", "verdict", "basis"]
+    find_counterexample(AdaBoost(), Atoms(d=2), output_dir=RESULTS / "refute")
     published = [saved(name, "reproduced") for name in ("mease_wyner", "nested_spheres", "long_servedio")]
     tables = {
-        "main": verdict_table(outcomes["adaboost_consistency"])[
-            ["schedule", "n", "last excess risk", "verdict", "basis", "limit", "held back by"]
-        ],
-        "methods": verdict_table(outcomes["methods"])[["case", *columns]].rename(columns={"case": "method"}),
+        "main": answer_table(outcomes["adaboost_consistency"]),
+        "methods": answer_table(outcomes["methods"]),
         "reproduced": pd.concat(published),
-        **{name: saved("verdict_calibration", name) for name in ("targets", "confusion", "controls", "real")},
+        **{name: saved("verdict_calibration", name) for name in ("targets", "confusion", "controls")},
     }
     tables["targets"] = tables["targets"].drop(columns="target")
     (RESULTS / "gallery").mkdir(exist_ok=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from simulate.core.arrays import floats
+from simulate.core.arrays import Floats, floats
 from simulate.design.measurement import Job, Rows
 from simulate.distributions import Distribution
 from simulate.multiclass import Partition, calibration
@@ -39,6 +39,11 @@ class Triangles(Job):
 
     def seconds(self) -> float:
         return 2.0 * len(self.losses)
+
+
+def handover(X: Floats) -> Floats:
+    """Class 1 gives way to class 2. Class 0 is never the likeliest, but keeps both under ½ in the middle."""
+    return np.column_stack([np.full(len(X), 0.25), 0.75 * (1 - X[:, 0] ** 2), 0.75 * X[:, 0] ** 2])
 
 
 def floor_of_ties(P: Distribution) -> float:

@@ -16,5 +16,3 @@ cases:
   "d = 2, β = 2, a = ½": {distribution: {name: hypercube, d: 2, smoothness: 2, margin: 0.5}, learner: tree}
 grid:
   method: [adaboost, knn, {name: random_forest, trees: 20}]
-figures:
-  labels: {random_forest trees=20: forest}

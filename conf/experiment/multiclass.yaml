@@ -1,6 +1,7 @@
 # More than two classes: which losses are calibrated, what that does to a learning curve, and SAMME.
 title: What changes with more than two classes?
 findings: simulate.experiments.multiclass.findings
+settle: {minutes: 2}
 sweep:
   n: [128, 256, 512, 1024, 2048, 4096, 8192, 16384]
   replicates: 24
@@ -8,7 +9,7 @@ measurements:
   risk: {points: 8192}
 cases:
   softmax:
-    distribution: &close {name: gaussian_classes, means: [[0.0, 0.6], [-0.52, -0.3], [0.52, -0.3]]}
+    distribution: &close {name: from_eta, eta: simulate.experiments.multiclass.handover}
     method: {name: partition, loss: softmax}
   Crammer–Singer: {distribution: *close, method: {name: partition, loss: crammer_singer}}
   "SAMME, waveform": {distribution: waveform, method: samme}
@@ -19,4 +20,4 @@ jobs:
   triangles: {_target_: simulate.experiments.multiclass.Triangles}
 figures:
   panel: distribution
-  labels: {gaussian_classes: three Gaussians}
+  labels: {from_eta: three classes on the line}

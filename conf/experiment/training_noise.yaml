@@ -1,6 +1,7 @@
 # Labels flipped in training only, and a covariate shift, beside the limits that they should leave.
 title: What if the training law is not the test law?
 findings: simulate.experiments.training_noise.findings
+settle: {minutes: 3}
 sweep:
   n: [128, 256, 512, 1024, 2048, 4096, 8192, 16384]
 measurements:

@@ -92,12 +92,13 @@ def draw_points(ax: "Axes", table: pd.DataFrame, width: float | None) -> None:
         ax.fill([], [], facecolor=shade, edgecolor="0.4", linewidth=0.6, label=label)
     if "wrong" in table:
         ax.fill([], [], facecolor="white", edgecolor="#b00020", linewidth=1.8, label="wrong in the limit")
-    for axis in (ax.xaxis, ax.yaxis)[: 2 if d == 2 else 1]:
-        if is_wide:
-            ax.set(**{f"{axis.axis_name}scale": "symlog"})
+    for name, values in (("x", across), ("y", up))[: 2 if d == 2 else 1]:
+        if is_wide:  # only the points' own coordinates are marked
+            ax.set(**{f"{name}scale": "symlog"})
+            getattr(ax, f"{name}axis").set_ticks(np.unique(values), [f"{value:g}" for value in np.unique(values)])
         else:
-            axis.set_major_locator(MaxNLocator(5, integer=True))
-    ax.margins(*((0.03, 0.03) if width else (0.25, 0.3)))
+            getattr(ax, f"{name}axis").set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+    ax.margins(*((0.03, 0.03) if width else (0.35, 0.45)))
     ax.set(xlabel={1: "$x$", 2: "$x_1$"}.get(d, "point"), ylabel="$x_2$" if d == 2 else r"$\eta$")
     if d != 2:
         ax.axhline(0.5, color=style.INK, linewidth=0.6, linestyle=":")

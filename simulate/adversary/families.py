@@ -20,6 +20,7 @@ from simulate.core.typed import normalised, signature
 from simulate.design.guards import try_a_draw
 from simulate.distributions import Boxes, Distribution, FiniteSupport
 from simulate.distributions.base import training_law
+from simulate.formats.words import counted
 
 Draft: TypeAlias = dict[str, Any]
 Roundings: TypeAlias = Callable[[Any], Sequence[Any]]
@@ -181,7 +182,9 @@ class Atoms(_OnGrid):
 
     def __str__(self) -> str:
         shapes = {"additive": " with additive log-odds", "halfspace": f" with a half-space and noise {self.noise:g}"}
-        return f"distributions on up to {self.count} points in ℝ^{self.d}{shapes.get(self.shape, '')}"
+        return (
+            f"distributions on up to {self.count} points in {counted(self.d, 'dimension')}{shapes.get(self.shape, '')}"
+        )
 
     @property
     def count(self) -> int:
@@ -257,7 +260,7 @@ class Patches(_OnGrid):
     boxes: int = 8
 
     def __str__(self) -> str:
-        return f"distributions on up to {self.count} boxes in ℝ^{self.d}"
+        return f"distributions on up to {self.count} boxes in {counted(self.d, 'dimension')}"
 
     @property
     def count(self) -> int:

@@ -48,6 +48,7 @@ log = logging.getLogger("simulate")
 
 FINALISTS, CONFIRMED = 4, 2
 """How many drafts are shrunk, and how many of those may get a study."""
+SHRINKING_STEPS = {Way.SOLVED: 1000, Way.FITTED: 150, Way.SAMPLED: 60}
 LEAST = {Way.SOLVED: 1e-6, Way.FITTED: 1e-3, Way.SAMPLED: 2e-3}
 """A smaller excess is within what that way of finding a limit may leave."""
 
@@ -121,7 +122,7 @@ def find_counterexample(
         shrunk = pd.DataFrame(columns=["draft", "near", "value", "persists"])
         if len(finds):
             log.info("Checking and shrinking the best %d.", len(finds))
-            budget = 1000 if gauge.way is Way.SOLVED else 60
+            budget = SHRINKING_STEPS[gauge.way]
             collected = compute([Shrink(gauge, family, draft, 0.5, budget, persist=0.7) for draft in finds["draft"]])
             shrunk = collected.tables["shrunk"].reindex(columns=shrunk.columns)
             account.note_failures(collected)
@@ -201,12 +202,12 @@ class _Exhibited:
             self.table = exhibit.points_table(P, draft, gauge.score(P, 2, 0))
 
     def study(self, setup: Setup, seed: int, venue: Venue) -> Study:
-        takes_counts = self.gauge.subject.takes_counts(self.P, 4**11)
+        takes_counts = self.gauge.subject.takes_counts(self.P, 10**7)
         return Study(
             {"the counterexample": self.P},
             {self.name: setup},
             SIZES,
-            large_n=[4**k for k in range(7, 12)] if takes_counts else [],
+            large_n=[2**14, 10**5, 10**6, 10**7] if takes_counts else [],
             replicates=16,
             seed=seed,
             measurements=[TrueRisk(points=4096)],
@@ -227,7 +228,11 @@ class _Exhibited:
         if not _is_confirmed(study):
             return f"The nearest was on {where}, where a study on fresh samples is {stated(row)}."
         last = study.overall.iloc[0]
-        limit = f"tends to {_limit(study):.3g}, exactly" if _is_certified(study) else f"levels off ({grounded(row)})"
+        limit = (
+            f"tends to {_limit(study):.3g} (an exact solve)"
+            if _is_certified(study)
+            else f"levels off ({grounded(row)})"
+        )
         return (
             f"{self.name} does not reach the Bayes risk on {where}: its excess risk {limit}. On fresh samples "
             f"it is {with_error(last['mean'], last['se'])} at n = {size(last['n_max'])}."

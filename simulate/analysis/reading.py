@@ -1,7 +1,7 @@
 """The bracket that a curve gives by itself, with any far samples on it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, StrEnum
 
 import numpy as np
@@ -18,6 +18,8 @@ FLAT = 0.05
 """A rate under this is no fall."""
 NOISY = 0.15
 """A mean with a larger relative error is too rough to show a floor of half its height."""
+ON_COURSE = 1.25
+"""Far samples keep to a rate if they are under this multiple of what it foretells."""
 STEEP = 16
 """A ragged curve has fallen when it ends this many times lower than where its upper half begins."""
 
@@ -80,7 +82,23 @@ def read(sweep: Curve, far: Curve | None, capacity: Capacity, allowance: float, 
                 return beyond
         return _ragged(curve, upper, allowance, *irregular)
     positive = curve.last(len(curve.n) - int(np.flatnonzero(np.r_[True, curve.means <= 0])[-1]))
-    return _smooth(positive, upper, capacity, allowance, idle)
+    reading = _smooth(positive, upper, capacity, allowance, idle)
+    if far is not None and reading.trend is Trend.FALLING and not reading.bracket.rules_out_half:
+        alone = read(sweep, None, capacity, allowance, idle)
+        if alone.bracket.rules_out_half and _bears_out(sweep, curve):
+            why = f"the mean falls, and far samples keep to its rate up to n = {size(int(curve.n[-1]))}"
+            return replace(reading, bracket=replace(reading.bracket, why=why, rules_out_half=True))
+    return reading
+
+
+def _bears_out(sweep: Curve, whole: Curve) -> bool:
+    """Whether the far samples go on falling at the sweep's rate. Their noise alone must not undo what it has shown."""
+    upper = sweep.last(len(sweep.n) // 2 + 1)
+    if _irregularity(upper):
+        return False
+    beyond = whole.n > sweep.n[-1]
+    foretold = upper.means[-1] * (whole.n[beyond] / sweep.n[-1]) ** -upper.rate()[0]
+    return bool((whole.means[beyond] < ON_COURSE * foretold).all())
 
 
 def _too_little(curve: Curve) -> Reading | None:

@@ -139,7 +139,14 @@ def _reading(rows: pd.DataFrame, sweep: Curve, metric: str, grounds: Grounds, fa
     if metric in far and len(far) and np.isfinite(floats(far[metric])).all():
         further = _arrayed(far.assign(replicate=np.arange(len(far))), metric, paired=False)
     idle = grounds.constant if metric == "excess_risk" and not _has_reached_phi_limit(rows, grounds.limit) else math.nan
-    return read(sweep, further, grounds.capacity, 1 / grounds.looks**2, idle)
+    reading = read(sweep, further, grounds.capacity, 1 / grounds.looks**2, idle)
+    of_zero = float(grounds.loss(np.zeros(1))[0]) if grounds.loss and metric in _PHI_RISKS else math.inf
+    if (
+        reading.trend is Trend.FALLING and reading.farthest > of_zero
+    ):  # as when it explodes, and a few fits rule the mean
+        why = f"up to n = {size(int(sweep.n[-1]))} it is above that of the score 0"
+        return Reading(unbounded(Basis.CURVE, why), Trend.UNCLEAR, Need.SIZES, reading.farthest)
+    return reading
 
 
 def _is_unreliable(rows: pd.DataFrame) -> bool:

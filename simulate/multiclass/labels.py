@@ -129,6 +129,8 @@ class ManyClasses(Labelling):
         if isinstance(method, Boost | L1Method | KernelMethod | NeuralNet):
             name = type(method).__name__
             raise refusal("method", name, f"Use Samme() or OneVsRest({name}()); in YAML, samme or one_vs_rest")
+        if len(self.names) > (most := getattr(method, "max_classes", len(self.names))):
+            raise InputError(f"method: {type(method).__name__} takes at most {most} classes, not {len(self.names)}")
         for metric in (metric for metric in metrics if not isinstance(metric, Brier)):
             raise refusal("metrics", metric.name, "Use brier")
         for measurement in (m for m in measurements if is_built_in(type(m))):

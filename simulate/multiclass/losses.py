@@ -105,7 +105,10 @@ class VectorLoss:
         ranks = np.argsort(np.argsort(-eta, axis=1, kind="stable"), axis=1)
         leading = floats(ranks[:, None, :] <= np.arange(count)[:, None])  # the j likeliest classes, for each j
         shapes = [scale * leading + shift for scale, shift in itertools.product((1, 2, count), (0, -1))]
-        starts = self.allowed(np.concatenate([0 * leading[:, :1], *shapes], axis=1))
+        stairs = (
+            floats(sorted(itertools.product((0, 1), repeat=count - 1), key=sum)) @ leading[:, :-1]
+        )  # hinges need these
+        starts = self.allowed(np.concatenate([stairs, *shapes], axis=1))
         values = self.risks(eta, starts)
         first = (values <= values.min(axis=1, keepdims=True) + 1e-12).argmax(axis=1)
         moves = np.concatenate([leading, np.broadcast_to(np.eye(count), leading.shape)], axis=1)

@@ -40,7 +40,8 @@ class _Table:
 class Partition(Method):
     """The scores of least mean loss in each cell of a grid. With ever more cells, only the loss can hold it back.
 
-    The grid has equal cells over the sample's range. An empty cell takes the scores of the whole sample.
+    The grid has equal cells over the sample's range. An empty cell takes the scores of the whole sample. There may
+    be ten classes.
 
     Parameters
     ----------
@@ -51,6 +52,7 @@ class Partition(Method):
     loss: str | Callable[[Floats], Floats] = "softmax"
     cells: Capacity | None = None
     sum_to_zero: bool = False
+    max_classes = 10  # the search for a cell's scores has 2^(K−1) starts
 
     def __post_init__(self) -> None:
         VectorLoss.of(self.loss, self.sum_to_zero)

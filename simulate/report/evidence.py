@@ -23,7 +23,7 @@ from simulate.limits.far import BUDGET, FAILED
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.content import Evidence, largest_n
 from simulate.report.realism import doubts_on_realism
-from simulate.report.wording import curve_name, duration, listed, size
+from simulate.report.wording import MAX_DOUBTS, curve_name, duration, listed, size
 from simulate.risk import Cost
 from simulate.store.collect import Collected
 from simulate.theory.coverage import Claim, coverage
@@ -166,10 +166,19 @@ def notices(evidence: Evidence, collected: Collected) -> Iterator[str]:
         if row["heuristic"] or not row["converged"]:
             cause = "the learner is greedy" if row["heuristic"] else "its solver stopped short of the tolerance"
             yield Aside(f"{row['case']}: the population reference is a heuristic, since {cause}.")
+    yield from _what_next(evidence)
+
+
+def _what_next(evidence: Evidence) -> Iterator[str]:
+    are_few = len(evidence.next_seconds) <= MAX_DOUBTS
     for (case, schedule), seconds in evidence.next_seconds.items():
-        judged_row = evidence.verdicts.query("metric == 'overall' and case == @case and schedule == @schedule").iloc[0]
-        name = curve_name(evidence, case, schedule)
-        yield Command(f"Next for {name}, at about {duration(seconds)} of CPU time: {judged_row['next']}")
+        row = evidence.verdicts.query("metric == 'overall' and case == @case and schedule == @schedule").iloc[0]
+        advice = (
+            f"Next for {curve_name(evidence, case, schedule)}, at about {duration(seconds)} of CPU time: {row['next']}"
+        )
+        yield Command(advice) if are_few else Aside(advice)
+    if not are_few:
+        yield f"{len(evidence.next_seconds)} curves are inconclusive. The report says why, and settle can run more for them."
 
 
 def _warnings(warned: pd.DataFrame) -> Iterator[str]:

@@ -48,7 +48,7 @@ def consistency(evidence: Evidence) -> Iterator[Plot]:
         if is_labelled:
             _label_curves(ax, evidence, own, metric, pens)
     style.legend(figure, without=[style.text(name) for name in pens.colors] if is_labelled else [])
-    caption = [f"The mean over replicates. A curve that keeps falling is on its way to R*. {style.BANDS}"]
+    caption = [f"The mean over replicates. {style.BANDS}"]
     if len(metrics) > 1 and tables[1]["loss"].nunique() > 1:
         caption.append("Each φ-risk is in its own loss, so their heights are not comparable.")
     yield Plot("consistency", _TITLE, figure, " ".join([*caption, *dict.fromkeys(notes)]))
@@ -63,13 +63,13 @@ def _label_curves(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str,
         far = far_means(evidence, curve["case"].iloc[0], curve["schedule"].iloc[0], metric)
         means = pd.concat([curve.set_index("n")["mean"], far]) if len(far) else curve.set_index("n")["mean"]
         below = means[means <= ax.get_ylim()[1]]
-        below = below if len(below) else means[:1]
+        below = below if len(below) else means
         x, y = to_axes.transform((below.index[-1], np.clip(below.iloc[-1], *ax.get_ylim())))
         ends.append((float(y), float(x), style.text(color + line), pens.colors[color]["color"]))
     floor = 0.03
     for y, x, name, color in sorted(ends, key=lambda end: end[0]):
         if x < 0.6:
-            place = x + 0.025, min(y + 0.05, 0.97)
+            place = x + 0.03, min(y + 0.05, 0.95)
         else:
             place = 1.01, max(y, floor)
             floor = place[1] + 0.075

@@ -132,7 +132,10 @@ def legend(figure: Figure, without: Sequence[str] = ()) -> None:
     found: dict[str, Any] = {}
     for ax in figure.axes:
         for artist in (*ax.lines, *ax.collections, *ax.patches):
-            if not re.match(r"_(child\d+|nolegend_)$|$", label := str(artist.get_label())) and label not in without:
+            if (
+                not re.match(r"_(child\d+|nolegend_)$|$", label := str(artist.get_label() or ""))
+                and label not in without
+            ):
                 found.setdefault(label, artist)
     labels = sorted(found, key=lambda label: getattr(found[label], "get_marker", str)() in ("None", ""))
     for rows in range(1, len(found) + 1):

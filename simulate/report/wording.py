@@ -24,6 +24,7 @@ from simulate.report.content import Evidence, Finding
 from simulate.report.layout import display
 
 MAX_SENTENCES = 16
+MAX_DOUBTS = 4
 
 
 def rate(row: Any) -> str:
@@ -114,12 +115,14 @@ def answer_table(evidence: Evidence) -> pd.DataFrame:
 
 
 def doubts(evidence: Evidence) -> list[str]:
-    """Why each inconclusive curve is so."""
+    """Why each inconclusive curve is so, if they are few. The details have every reason."""
     overall = evidence.overall
     if overall.empty:
         return []
     undecided = overall.assign(curve=curve_names(overall, len(evidence.cases))).query("verdict == 'inconclusive'")
-    groups = list(undecided.groupby("reason", sort=False)["curve"])[:MAX_SENTENCES]
+    groups = list(undecided.groupby("reason", sort=False)["curve"])
+    if len(groups) > MAX_DOUBTS:
+        return []
     return [f"{curves.iloc[0] if len(curves) == 1 else f'{len(curves)} curves'}: {why}." for why, curves in groups]
 
 
@@ -242,9 +245,8 @@ def above_the_least(evidence: Evidence) -> Iterator[Finding]:
             name += "" if row["schedule"] == NO_SCHEDULE else f" with {row['schedule']}"
             slope = rates["rate"].get(curve, math.nan)
             slope_words = "" if math.isnan(slope) else f" (slope {slope:.2f})"
-            phrases[P, row["n"]].append(
-                f"{name} has {row['mean'] / P.least_excess(row['n']):.2f} times that{slope_words}"
-            )
+            ratio = with_error(*(row[key] / P.least_excess(row["n"]) for key in ("mean", "se")), digits=1)
+            phrases[P, row["n"]].append(f"{name} has {ratio} times that{slope_words}")
     for (P, n), own in list(phrases.items())[:MAX_SENTENCES]:
         yield Finding(
             f"With d = {P.d}, smoothness {P.smoothness:g} and margin {P.margin:g}, the minimax rate is "

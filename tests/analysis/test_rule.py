@@ -187,3 +187,9 @@ def test_brackets_intersect_and_those_that_disagree_give_their_hull():
     assert ends((1, 4), (2, 5)) == (2, 4, False)
     assert ends((0, 4), (0, 3)) == (0, 3, True)
     assert ends((0, 1), (2, 5)) == (0, 5, False)
+
+
+def test_a_phi_risk_that_falls_from_a_vast_height_is_no_sign_of_progress(rng):
+    results = table(rng, excess_risk=0.08 * X**0, excess_phi_risk=1e10 * X**-3)
+    grounds = {("c", "s"): Grounds(Exponential(), Capacity.GROWING)}
+    assert verdicts(results, results[:0], LABELS, grounds)["verdict"].tolist() == ["plateau", "plateau", "inconclusive"]

@@ -305,3 +305,48 @@ def test_findings_that_do_not_apply_give_way_to_the_standard_report(home):
 def test_published_numbers_are_not_set_beside_other_settings(change, home):
     outcome = run("nested_spheres", ["executor=serial", change, "sweep.replicates=2", "cases=[discrete]"])
     assert "differ from the published" in outcome.findings[0] and not Path("results/nested_spheres/tables").exists()
+
+
+def test_counterexamples(small):
+    others = ["l2boost", "long_servedio", "logistic", "naive_bayes", "tree", "greedy_trees", "newton", "three_nearest"]
+    tries = [f"jobs.{name}.tries={count}" for name, count in (("stumps", 600), ("additive", 200), ("nearest", 40))]
+    outcome = small(*(f"jobs.{name}=null" for name in others), *tries, "jobs.nearest.n=200")
+    assert table("searches")[["points", "certified"]].to_numpy().tolist() == [[4, True], [0, False]]
+    assert "No counterexample" in outcome.findings[1] and table("worst")["theory"].item() == 0.125
+
+
+def test_high_dimension(small):
+    small("sweep.n=[200]", "sweep.replicates=12")
+    rows = table("closed_forms")
+    assert len(rows) == 4
+    for row in rows.to_dict("records"):
+        assert_near(row, row["closed_form"], 0.001)
+
+
+def test_training_noise(small):
+    small(DOUBLING, "sweep.replicates=10", "method=adaboost", "settle.minutes=null", "standard_figures=false")
+    rows = table("derived")
+    np.testing.assert_allclose(rows["derived"], [0, 1 / 36, 0, 0])
+    assert rows["verdict"][1] == "plateau" and "plateau" not in set(rows["verdict"].drop(1))
+
+
+def test_minimax_rates(small):
+    small("sweep.n=[64,512]", "sweep.replicates=12", "method=adaboost", "sweep.alpha=[0.5]", "standard_figures=false")
+    rows = table("rates")
+    assert (rows["times the least"] + 3 * rows["se"] > 1).all()
+    np.testing.assert_allclose(rows["minimax_rate"], [1 / 3, 1 / 2, 1 / 4, 1 / 2])
+
+
+def test_multiclass(small):
+    small(
+        "sweep.n=[300]",
+        "sweep.replicates=2",
+        "jobs.triangles.losses=[softmax,ovr_hinge]",
+        "settle.minutes=null",
+        "standard_figures=false",
+    )
+    assert table("losses")["calibrated"].tolist() == [True, False]
+    risks = table("risks")
+    assert (risks["risk"] > risks["bayes_risk"]).all() and risks["bayes_risk"].iloc[-1] == pytest.approx(
+        0.259978, abs=1e-6
+    )
