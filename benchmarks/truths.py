@@ -58,7 +58,6 @@ ZERO = {
     ],
 }
 KNOWN = {
-    "3×3 checkerboard, stumps": (0.8 / 9, "the best additive score is constant on cells, and wrong on the middle one"),
     "2×2 checkerboard, stumps": (0.4, "every additive score has these signs on half of the mass"),
     "logistic regression, triangle": (0.25, "the best line is flat, and either sign errs on half of the stakes"),
     "full tree, triangle": (1 / 12, "it is the nearest-neighbour rule"),
@@ -127,6 +126,21 @@ def population(case, fit, level):
     return np.mean(fine), 2 * stats.sem(fine) + abs(excess(level - 2) - np.mean(fine)) / 2 + 0.01 * np.mean(fine)
 
 
+def backfitted(case):
+    """For AdaBoost on a uniform square where η jumps, which splines follow badly: a value for each row and column."""
+
+    def excess(cells):
+        x = (np.arange(cells) + 0.5) / cells
+        eta = case.parts.distribution.eta(np.c_[np.repeat(x, cells), np.tile(x, cells)]).reshape(cells, cells)
+        across = np.zeros(cells)
+        for _ in range(60):
+            down = np.log(eta @ np.exp(-across) / ((1 - eta) @ np.exp(across))) / 2
+            across = np.log(eta.T @ np.exp(-down) / ((1 - eta).T @ np.exp(down))) / 2
+        return np.mean(np.abs(2 * eta - 1) * ((down[:, None] + across > 0) != (eta > 0.5)))
+
+    return excess(3000), abs(excess(3000) - excess(750)), "the best additive score, by backfitting on a grid"
+
+
 def large_samples(case):
     on_line = case.parts.distribution.d == 1
     n, kind, count = (4 * 10**9, "counts", 24) if on_line else (2**22, "points", 6)
@@ -148,6 +162,8 @@ def truth(case):
         return 0.0, 0.0, because
     if case.label in KNOWN:
         return KNOWN[case.label][0], 0.0, KNOWN[case.label][1]
+    if case.label in ("disc, stumps", "3×3 checkerboard, stumps"):
+        return backfitted(case)
     if "-NN" in case.label:
         return neighbours(case)
     if case.sweep.rounds:

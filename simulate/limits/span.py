@@ -10,9 +10,8 @@ bracket spans every choice.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -26,10 +25,12 @@ from simulate.learners import Columns, Learner
 from simulate.learners.base import known_facts
 from simulate.limits.clouds import HUGE_N
 from simulate.limits.newton import Basis, minimise
+from simulate.limits.splines import Splines
 from simulate.losses import Loss
 from simulate.risk import Metric
 
 FITS = 4
+HALVINGS = 5
 MAX_SPLINE_DIMENSION = 50
 MAX_FUNCTIONS = 1500
 MAX_SEARCHED_POINTS = 300
@@ -44,8 +45,6 @@ class Scored(NamedTuple):
     mass: Floats
     score: Floats
     doubt: Floats
-    coarser: Floats | None = None
-    """The score on half as many knots."""
 
 
 class _ZeroOne(Metric):
@@ -99,23 +98,10 @@ def solved_exactly(basis: Basis, eta: Floats, mass: Floats, loss: Loss) -> tuple
     return score, 1e-7 + 4 * np.abs(basis.scores(solution.last_step))
 
 
-def _splines(knots: list[Floats], X: Floats) -> Basis:
-    """The hat functions of each coordinate. They stay level beyond the outer knots."""
-    columns, values = np.empty((len(X), 2 * len(knots)), np.int64), np.empty((len(X), 2 * len(knots)))
-    size = 0
-    for j, own in enumerate(knots):
-        position = np.interp(X[:, j], own, np.arange(len(own)))
-        left = np.clip(position.astype(np.int64), 0, max(len(own) - 2, 0))
-        columns[:, 2 * j], columns[:, 2 * j + 1] = size + left, size + left + 1
-        values[:, 2 * j], values[:, 2 * j + 1] = left + 1 - position, position - left
-        size += max(len(own), 2)
-    return Basis(columns, values, size)
-
-
-def _knots(X: Floats, pieces: int) -> list[Floats]:
-    """Quantiles that crowd toward the ends, so that the knots of a bell-shaped law are nearly even."""
-    levels = np.clip((1 - np.cos(np.linspace(0, np.pi, pieces + 1))) / 2, 30 / len(X), 1 - 30 / len(X))
-    return [np.unique(np.quantile(column, levels, method="nearest")) for column in X.T]
+def _mean_score(basis: Basis, fits: Floats) -> tuple[Floats, Floats]:
+    """The mean of several fits at each point, and the doubt that their spread leaves."""
+    scores = floats([basis.scores(coefficients) for coefficients in fits])
+    return scores.mean(axis=0), 1e-7 + 3 * scores.std(axis=0, ddof=1) / math.sqrt(len(fits))
 
 
 @dataclass(frozen=True)
@@ -186,31 +172,37 @@ class BestScore(Job):
             return Scored(eta, mass, *self._optimal(eta if P is test_law else P.eta(test), P is test_law))
         clouds = [P.rows(P.even_points(level, rng)) for _ in range(FITS)]
         if acts_as(self.learner, Columns):
-            fine = coarse = floats(list(self._fits(Basis.full, P, clouds, test)))
-        else:
-            bases = (partial(_splines, _knots(clouds[0], count)) for count in (pieces, pieces // 2))
-            fine, coarse = (floats(list(self._fits(basis, P, clouds, test))) for basis in bases)
-        score = fine.mean(axis=0)
-        by_chance = 3 * fine.std(axis=0, ddof=1) / math.sqrt(FITS)
-        doubt = 1e-7 + by_chance + np.abs(score - coarse.mean(axis=0)) / 2
-        if P is not test_law and not acts_as(self.learner, Columns):
+            return Scored(eta, mass, *_mean_score(Basis.full(test), self._fits(Basis.full, P, clouds)))
+        fine, coarse = (self._splines(P, clouds[0], count) for count in (pieces, pieces // 2))
+        fits = self._fits(fine.at, P, clouds)
+        score, doubt = _mean_score(fine.at(test), fits)
+        doubt += np.abs(score - coarse.at(test).scores(self._fits(coarse.at, P, clouds).mean(axis=0))) / 2
+        doubt += fine.doubt_at_jumps(fits.mean(axis=0), test)
+        if P is not test_law:
             # Beyond its knots a spline says nothing, which matters if the test law has moved its mass there.
-            is_beyond = [(x < own[0]) | (x > own[-1]) for x, own in zip(test.T, _knots(clouds[0], 1), strict=True)]
+            is_beyond = [(x < own[0]) | (x > own[-1]) for x, own in zip(test.T, fine.knots, strict=True)]
             if np.mean(is_beyond, axis=1).max() > 200 / len(clouds[0]):
                 doubt[np.any(is_beyond, axis=0)] = np.inf
-        return Scored(eta, mass, score, doubt, coarse.mean(axis=0))
+        return Scored(eta, mass, score, doubt)
 
-    def _fits(
-        self, basis_at: Callable[[Floats], Basis], P: Distribution, clouds: list[Floats], test: Floats
-    ) -> Iterator[Floats]:
-        """The scores at the test points of a fit to each cloud. Each fit starts from the last."""
-        on_test = basis_at(test)
-        coefficients = np.zeros(on_test.size)
+    def _splines(self, P: Distribution, X: Floats, pieces: int) -> Splines:
+        splines = Splines.over(X, pieces)
+        for _ in range(HALVINGS):
+            finer = splines.halved_at_jumps(self._fits(splines.at, P, [X])[0], X)
+            if not splines.size < finer.size <= MAX_FUNCTIONS:
+                break
+            splines = finer
+        return splines
+
+    def _fits(self, basis_at: Callable[[Floats], Basis], P: Distribution, clouds: list[Floats]) -> Floats:
+        """The coefficients of a fit to each cloud. Each fit starts from the last."""
+        fits: list[Floats] = []
         for X in clouds:
-            eta = P.eta(X)
-            masses = eta / len(X), (1 - eta) / len(X)
-            coefficients = minimise(basis_at(X), *masses, self.loss, coefficients, 1e-10, steps=20).coefficients
-            yield on_test.scores(coefficients)
+            basis, eta = basis_at(X), P.eta(X)
+            start = fits[-1] if fits else np.zeros(basis.size)
+            solution = minimise(basis, eta / len(X), (1 - eta) / len(X), self.loss, start, 1e-10, steps=20)
+            fits.append(solution.coefficients)
+        return floats(fits)
 
     def _bracket(self, name: str, metric: Metric, scored: Scored, is_sampled: bool) -> dict[str, str | float]:
         doubt = np.minimum(scored.doubt, 1e3)
@@ -222,11 +214,6 @@ class BestScore(Job):
         if is_sampled:
             error = float(terms[0].reshape(SETS, -1).mean(axis=1).std(ddof=1)) / math.sqrt(SETS)
             low, high = low - CHANCE * (high - low) - 4 * error, high + 2 * error + 0.1 / len(doubt)
-        if scored.coarser is not None:
-            # Where the best score jumps, a spline is wrong on a strip that narrows only as fast as its pieces do.
-            coarser = metric.excess(scored.eta, scored.coarser, self.loss.probability(scored.coarser))
-            beyond = value + 2 * (value - float(scored.mass @ coarser))
-            low, high = min(low, beyond), max(high, beyond)
         low, value, high = (0.0 if end < 1e-12 else end for end in (low, value, high))
         return {"metric": name, "low": low, "value": value, "high": high}
 

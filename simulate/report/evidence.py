@@ -178,7 +178,8 @@ def _what_next(evidence: Evidence) -> Iterator[str]:
         )
         yield Command(advice) if are_few else Aside(advice)
     if not are_few:
-        yield f"{len(evidence.next_seconds)} curves are inconclusive. The report says why, and settle can run more for them."
+        undecided = len(evidence.next_seconds)
+        yield f"{undecided} curves are inconclusive. The report says why, and settle can run more for them."
 
 
 def _warnings(warned: pd.DataFrame) -> Iterator[str]:

@@ -245,7 +245,8 @@ def above_the_least(evidence: Evidence) -> Iterator[Finding]:
             name += "" if row["schedule"] == NO_SCHEDULE else f" with {row['schedule']}"
             slope = rates["rate"].get(curve, math.nan)
             slope_words = "" if math.isnan(slope) else f" (slope {slope:.2f})"
-            ratio = with_error(*(row[key] / P.least_excess(row["n"]) for key in ("mean", "se")), digits=1)
+            least = P.least_excess(row["n"])
+            ratio = with_error(row["mean"] / least, row["se"] / least, digits=1)
             phrases[P, row["n"]].append(f"{name} has {ratio} times that{slope_words}")
     for (P, n), own in list(phrases.items())[:MAX_SENTENCES]:
         yield Finding(

@@ -32,9 +32,10 @@ def solved(P, loss, learner=None, metrics=()):
     [
         (D.LabelNoise(D.Twonorm(5), 0.15), Exponential(), 0.00184),
         (D.Twonorm(5), Quadratic(), 0.00278),
-        (D.Disc(), Exponential(), 0.0319),
+        (D.Disc(), Exponential(), 0.03113),  # by backfitting on a grid
+        (D.Checkerboard(cells=3), Exponential(), 0.8 / 9),  # the middle cell is wrong, and its neighbours nearly so
     ],
-    ids=["noisy twonorm", "L2Boost", "disc"],
+    ids=["noisy twonorm", "L2Boost", "disc", "jumps"],
 )
 def test_a_floor_is_bracketed_within_a_factor_of_two(P, loss, truth):
     risk = solved(P, loss).loc["excess_risk"]
