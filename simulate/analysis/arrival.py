@@ -55,9 +55,11 @@ def floor_shares(curve: Curve, slowest: float, allowance: float) -> Shares:
     evidence = np.sqrt((misfits.min(axis=1) - least) / max(least / freedom, 1.0))
     step = SHARES[1]
     low = SHARES[evidence <= curve.quantile(1 - LOWER * allowance)][0] - step
-    high = SHARES[evidence <= curve.quantile(1 - UPPER * allowance)][-1] + step
     level = math.exp(levels.flat[misfits.argmin()])
-    return Shares(max(low, 0.0), SHARES[evidence <= 1][-1], high if high < SHARES[-1] else math.inf, level)
+    # A higher floor fits best with a higher last mean, which raises the floor further.
+    top = int(np.flatnonzero(evidence <= curve.quantile(1 - UPPER * allowance))[-1])
+    high = (SHARES[top] + step) * max(math.exp(levels[top, misfits[top].argmin()]) / level, 1.0)
+    return Shares(max(low, 0.0), SHARES[evidence <= 1][-1], high if top < len(SHARES) - 1 else math.inf, level)
 
 
 def _slope(curve: Curve) -> tuple[float, float, float]:

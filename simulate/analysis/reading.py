@@ -150,10 +150,13 @@ def _smooth(curve: Curve, upper: Curve, capacity: Capacity, allowance: float, id
     halves, high = floor_test(curve, len(upper.n), allowance)
     if not halves and last_error > NOISY and _has_plunged(upper, _ragged_ceiling(upper, allowance, is_sparse=False)):
         halves = True
-    if capacity is not Capacity.GROWING and shares.low > 0.1:
-        return reading(Trend.FALLING, Need.EITHER, high, f"the mean falls up to {end}, but ever more slowly")
-    why = f"the mean falls up to {end}" if halves else f"the mean falls up to {end}, but a floor may be near"
-    return reading(Trend.FALLING, Need.EITHER, high, why, halves=halves)
+    is_slowing = capacity is not Capacity.GROWING and shares.low > 0.1
+    if halves and not is_slowing:
+        return reading(Trend.FALLING, Need.EITHER, high, f"the mean falls up to {end}", halves=True)
+    # A flat curve comes here when its last means are low by chance, so the more cautious of the two bounds is taken.
+    cautious = max(high, min(shares.high, 1.25) * shares.level)
+    doubt = "ever more slowly" if is_slowing else "a floor may be near"
+    return reading(Trend.FALLING, Need.EITHER, cautious, f"the mean falls up to {end}, but {doubt}")
 
 
 def _arrival(curve: Curve, shares: Shares, capacity: Capacity, allowance: float) -> tuple[float, float] | None:
