@@ -24,9 +24,16 @@ class Catalogue:
     def options(self, group: str) -> dict[str, Path]:
         found = {path.stem: path for path in (BUILT_IN / group).glob("*.yaml")}
         for path in (self.user_dir / group).resolve().glob("*.yaml") if self.user_dir else ():
-            if found.setdefault(path.stem, path) != path:  # Hydra would silently take the built-in one
-                raise InputError(f"--config-dir: {path} has the name of a built-in {group}. Rename the file")
+            if found.get(path.stem, path) != path:
+                from simulate.store.legacy import LATER_OPTIONS
+
+                if path.stem not in LATER_OPTIONS.get(group, ()):
+                    raise InputError(f"--config-dir: {path} has the name of a built-in {group}. Rename the file")
+            found[path.stem] = path
         return dict(sorted(found.items()))
+
+    def is_multiclass(self, group: str, name: str) -> bool:
+        return b"_target_: simulate.multiclass." in self.options(group)[name].read_bytes()
 
     def require(self, group: str, name: object) -> str:
         options = self.options(group)

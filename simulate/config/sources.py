@@ -6,6 +6,7 @@ The compose API works on every Python, hides no failure and leaves no `outputs/`
 import copy
 import functools
 import re
+import shutil
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -72,7 +73,9 @@ def parse_override(text: str, catalogue: Catalogue, multirun: bool) -> tuple[str
 def _sweep(key: str, override: Override, catalogue: Catalogue) -> list[Any]:
     value = override.value()
     if isinstance(value, Glob) and key in GROUPS:
-        return list(value.filter(list(catalogue.options(key))))
+        # What is made for more classes cannot share a grid with the rest, so it is matched only on its own.
+        matched = list(value.filter(list(catalogue.options(key))))
+        return [name for name in matched if not catalogue.is_multiclass(key, name)] or matched
     if not override.is_discrete_sweep() or isinstance(value, Glob):
         raise InputError(f"{key}: a sweep must list its values, as in a,b or range(1,5)")
     values = [_plain(item) for _, item in zip(range(MAX_CASES + 1), override.sweep_iterator(), strict=False)]
@@ -120,17 +123,19 @@ class Library:
 def _users(group: str, name: str, folder: Path) -> Tree:
     with tempfile.TemporaryDirectory(prefix="simulate-") as quoted:
         quote_into(folder, Path(quoted))
-        return _compose(group, name, quoted, str(folder))
+        shutil.copyfile(BUILT_IN / "defaults.yaml", Path(quoted, "defaults.yaml"))
+        return _compose(group, name, Path(quoted), folder, BUILT_IN)
 
 
-def _compose(group: str, name: str, *folders: str) -> Tree:
-    paths = ",".join(QuotedString(f"file://{folder}", quote=Quote.single).with_quotes() for folder in folders)
+def _compose(group: str, name: str, first: Path, *others: Path) -> Tree:
+    """Hydra takes each file from the first of these folders that has it."""
+    paths = ",".join(QuotedString(f"file://{folder}", quote=Quote.single).with_quotes() for folder in others)
     overrides = [f"hydra.searchpath=[{paths}]"] if paths else []
     # The caller may be a Hydra application itself, and Hydra has no public way to compose beside its one instance.
     outer = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
     try:
-        with initialize_config_dir(str(BUILT_IN), **_VERSION_BASE):
+        with initialize_config_dir(str(first), **_VERSION_BASE):
             composed = compose("defaults", [*([] if name == "null" else [f"{group}={name}"]), *overrides])
         tree = cast(Tree, OmegaConf.to_container(composed))
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, OSError) as error:
@@ -146,7 +151,7 @@ def _compose(group: str, name: str, *folders: str) -> Tree:
 def _built_in(group: str, name: str) -> Tree:
     """A built-in part is one plain mapping, and composing it would take a tenth of a second."""
     if group == "experiment":
-        return _compose(group, name)
+        return _compose(group, name, BUILT_IN)
     return cast(Tree, OmegaConf.to_container(OmegaConf.load(BUILT_IN / group / f"{name}.yaml")))
 
 

@@ -55,6 +55,20 @@ _TABLES = {
 _GROWN_EXPERIMENTS = ("mease_wyner", "verdict_calibration")
 """These have gained cases."""
 
+LATER_OPTIONS = {
+    "distribution": (
+        *("boxes", "corrupted", "finite_classes", "from_data", "from_eta", "gaussian_classes", "hypercube", "led"),
+        *("shifted", "waveform"),
+    ),
+    "experiment": (
+        *("counterexamples", "data_driven_stopping", "high_dimension", "large_samples", "minimax_rates"),
+        *("multiclass", "probability_estimates", "training_noise"),
+    ),
+    "family": ("atoms", "patches"),
+    "loss": ("capped_exponential",),
+    "method": ("gentle_adaboost", "madaboost", "newton_logitboost", "one_vs_rest", "partition", "samme"),
+}
+"""Built-in options whose names were once free. A user's file of such a name is taken in their place, not refused."""
 UNUSED_CASE_KEYS = ("added",)
 """Config keys that are still accepted, and have no effect."""
 UNLISTED_OUTPUTS = {"references.parquet", "curves.parquet"}

@@ -12,6 +12,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from simulate.config.load import load
+from simulate.distributions import Tsybakov
 from simulate.store.disk import Store
 from simulate.store.legacy import Earlier
 from tests.conftest import AS_WRITTEN, FIXTURES
@@ -58,9 +59,20 @@ def test_a_folder_that_a_script_wrote_with_its_own_code_opens_whole(verb, home):
     before = {name: pd.read_parquet(f"out/{name}.parquet") for name in ("results", "population", "references")}
     done = subprocess.run([sys.executable, "script.py", verb], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "recomputed" not in done.stdout
+    assert "recomputed" not in done.stdout and "computed 0" in done.stdout
     for name in ("results", "population"):
         assert_frame_equal(pd.read_parquet(f"out/{name}.parquet")[before[name].columns], before[name], check_exact=True)
     assert len(pd.read_parquet("out/references.parquet")) == len(before["references"])
     fits = pd.concat(map(pd.read_parquet, (home / "out/store").glob("part-*")))
     assert (fits["rows.results"].str.len() > 0).sum() == len(before["results"])
+
+
+def test_a_users_option_keeps_a_name_that_a_built_in_has_since_taken(home):
+    for group, name, text in (
+        ("distribution", "waveform", "_target_: simulate.distributions.Tsybakov"),
+        ("experiment", "multiclass", "distribution: waveform\nsweep: {n: [8, 16], alpha: [0.5], replicates: 2}"),
+    ):
+        (home / "conf" / group).mkdir(parents=True)
+        (home / "conf" / group / f"{name}.yaml").write_text(text)
+    (case,) = load(["experiment=multiclass"], config_dir="conf").cases
+    assert case.parts.distribution == Tsybakov()
