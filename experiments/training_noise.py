@@ -20,7 +20,7 @@ def derived_limit(case: Case) -> float:
     if method in (AdaBoost(), Knn()):  # each learns the Bayes rule of the training law
         if isinstance(P, Corrupted) and P.base == Tsybakov():
             cut = (0.5 - P.flip_negative) / (1 - P.flip_positive - P.flip_negative)
-            return (cut - 0.5) ** 2
+            return round((cut - 0.5) ** 2, 12)
         return 0.0 if isinstance(case.last_law, Boxes) else math.nan
     if isinstance(method, Sklearn) and method.estimator.target is LogisticRegression and case.last_law.d == 1:
         train, test = P.laws_at(case.largest_n, np.random.default_rng(0))

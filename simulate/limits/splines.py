@@ -1,7 +1,7 @@
 """Sums of linear splines, one for each coordinate, which stand in for all additive functions.
 
-A spline follows a smooth function closely, but crosses a jump on a ramp as wide as its pieces. So the pieces that hold a
-jump are halved several times, and what is left of the ramp is put in doubt.
+A spline follows a smooth function closely, but crosses a jump on a ramp as wide as its pieces. So the pieces that
+hold a jump are halved several times, and what is left of the ramp is put in doubt.
 """
 
 from dataclasses import dataclass

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from simulate.analysis.bracket import Basis
+from simulate.analysis.reading import Need
 from simulate.analysis.rule import Verdict
 from simulate.analysis.tables import METRICS, excess_columns
 from simulate.distributions import Hypercube
@@ -223,7 +224,9 @@ def answer(evidence: Evidence) -> Iterator[Finding]:
     for metric in (name for name in excess_columns(evidence.results) if name not in METRICS):
         judged = evidence.verdicts[evidence.verdicts["metric"] == metric].merge(overall[["case", "schedule", "curve"]])
         parts = [f"{verdict} for {_with_grounds(rows, len(overall))}" for verdict, rows in judged.groupby("verdict")]
-        yield Finding(f"The metric {metric} is {'; '.join(parts) or 'empty, since no method gives a probability'}.")
+        sentence = f"The metric {metric} is {'; '.join(parts) or 'empty, since no method gives a probability'}."
+        says_nothing = bool(parts) and (judged["needs"] == Need.MINIMUM).all()
+        yield Finding(Aside(sentence) if says_nothing else sentence)
 
 
 def contradictions(evidence: Evidence) -> Iterator[Finding]:

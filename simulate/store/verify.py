@@ -57,9 +57,9 @@ def probes(plan: Plan, aliases: Aliases, contents: Contents) -> Iterator[Probe]:
         if request.origin:
             origins[request.origin].append(request)
     for requests in origins.values():
-        # Aliases are looked at only while there are no other rows: later theirs are copies, or refuted.
-        is_aliased = not any(request.key in done for request in requests)
-        used = {r.key: aliases[r.key] for r in requests if r.key in aliases and is_aliased}
+        # A table's aliases are looked at only while it has no other rows: later theirs are copies, or refuted.
+        begun = {request.table for request in requests if request.key in done}
+        used = {r.key: aliases[r.key] for r in requests if r.key in aliases and r.table not in begun}
         keys = {request: used.get(request.key, request.key) for request in requests}
         stored = {r.key: (r, int(done[key].min())) for r, key in keys.items() if key in done and not r.is_optional}
         groups = defaultdict(list)
@@ -72,8 +72,9 @@ def probes(plan: Plan, aliases: Aliases, contents: Contents) -> Iterator[Probe]:
         allowed = max(CHEAP_SECONDS, CHEAP_SHARE * sum(total.get(key, 0.0) for key in set(keys.values())))
         fits = {task.work.sample.n: task for task in tasks if isinstance(task.work, Fit)}
         cheap = [n for n, task in fits.items() if sum(each[keys[request]] for request in task.requests) <= allowed]
-        largest = [fits[max(cheap)]] if cheap and fits[max(cheap)] is not tasks[0] else []
-        yield Probe(requests, [tasks[0], *largest], used)
+        largest = [fits[max(cheap)]] if cheap else []
+        aliased = [task for task in tasks if task.requests[0].key in used][:1]
+        yield Probe(requests, list({id(task): task for task in (tasks[0], *largest, *aliased)}.values()), used)
 
 
 def verify(plan: Plan, aliases: Aliases, store: Store, engine: Engine) -> list[str]:

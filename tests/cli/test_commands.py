@@ -24,10 +24,11 @@ def test_plan_run_status_and_report(cli):
     )
     assert cli("report", *MAIN)[0] == cli("status", *MAIN)[0] == 1 and not Path("results").exists()
     status, output, error = cli(*MAIN, "executor=serial")
-    assert (status, error) == (0, "") and "\x1b" not in output and "consistent (Bartlett" in output
+    assert (status, error) == (0, "") and "\x1b" not in output
     folder = Path("results/adaboost_consistency")
     assert output.endswith(f"Report: {folder}/report.html\n") and cli("status", *MAIN)[0] == 0
     page = (folder / "report.html").read_text()
+    assert "consistent (Bartlett" in page
     assert len(re.findall('src="data:image/png', page)) == 6 and not re.search('(src|href)="(?!data:)', page)
     assert b"/FontFile2" in (folder / "figures/excess_risk.pdf").read_bytes()
     assert json.loads((folder / "provenance.json").read_text())["versions"]["numpy"] == np.__version__

@@ -42,7 +42,9 @@ def test_a_stopped_run_resumes_and_leaves_no_worker(stop, launch, cli):
     wait_for(lambda: not any(map(alive, children)), "the workers to exit")
     kept, drawn = stored_tasks(), len(samples())
     assert cli(*STUDY, "output_dir=out", "executor=serial")[0] == 0
-    assert 0 < kept < TASKS and len(samples()) - drawn == TASKS - kept + 1  # one stored task is checked
+    assert 0 < kept < TASKS
+    checked = len(samples()) - drawn - (TASKS - kept)
+    assert checked in (1, 2)  # the cheapest stored task, and the largest if that is another
     assert_undisturbed(cli)
 
 
