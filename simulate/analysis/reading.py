@@ -156,7 +156,9 @@ def _smooth(curve: Curve, upper: Curve, capacity: Capacity, allowance: float, id
     # A flat curve comes here when its last means are low by chance, so the more cautious of the two bounds is taken.
     cautious = max(high, min(shares.high, 1.25) * shares.level)
     doubt = "ever more slowly" if is_slowing else "a floor may be near"
-    return reading(Trend.FALLING, Need.EITHER, cautious, f"the mean falls up to {end}, but {doubt}")
+    is_lost_in_noise = last_error > NOISY and upper.counts[-1] >= MIN_REPLICATES and not is_slowing
+    needs = Need.REPLICATES if is_lost_in_noise else Need.EITHER
+    return reading(Trend.FALLING, needs, cautious, f"the mean falls up to {end}, but {doubt}")
 
 
 def _arrival(curve: Curve, shares: Shares, capacity: Capacity, allowance: float) -> tuple[float, float] | None:

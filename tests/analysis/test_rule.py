@@ -136,7 +136,7 @@ def test_an_inconclusive_fall_never_comes_with_a_bound_that_would_decide_it(rng)
 @pytest.mark.parametrize(("deviation", "power"), [(0.05, 0.95), (0.15, 0.95), (0.3, 0.6)])
 def test_a_curve_that_has_arrived_is_a_plateau_whose_bracket_holds(deviation, power, rng):
     """More power on the noisiest curve would call over one slow fall in 200 a plateau."""
-    judged = pd.DataFrame([vars(judge(N, noisy(1 + 0.05 / X, rng, deviation))) for _ in range(100)])
+    judged = pd.DataFrame([vars(judge(N, noisy(1 + 0.05 / X, rng, deviation))) for _ in range(500)])
     assert (judged["verdict"] == "plateau").mean() >= power
     assert ((judged["floor_low"] <= 1) & (judged["floor_high"] >= 1)).mean() >= 0.95
 

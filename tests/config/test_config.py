@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from simulate import distributions as D
-from simulate.config.catalogue import GROUPS, Catalogue
+from simulate.config.catalogue import BUILT_IN, GROUPS, Catalogue
 from simulate.config.load import load
 from simulate.config.sources import Library, _compose
 from simulate.core import PowerLaw
@@ -30,7 +30,7 @@ def user_file(name, text):
 def test_a_built_in_part_reads_as_hydra_would_compose_it(group):
     library = Library(Catalogue())
     for name in library.catalogue.options(group):
-        assert library.option(group, name) == _compose(group, name)
+        assert library.option(group, name) == _compose(group, name, BUILT_IN)
 
 
 def test_a_method_brings_its_own_parts():

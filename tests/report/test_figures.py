@@ -75,17 +75,21 @@ def test_a_grid_over_a_number_is_labelled_and_plotted_against_it(sweep):
     )
 
 
+def predicts_plus(ax):
+    red, _, blue = ax.images[0].get_array().transpose(2, 0, 1)
+    return blue > red
+
+
 def test_regions_are_drawn_the_right_way_up_under_the_bayes_boundary(sweep):
     ax = plot_regions(Disc(), lambda X: X[:, 0] - 0.75).axes[0]
-    red, _, blue = ax.images[0].get_array().transpose(2, 0, 1)
-    picture = blue > red
+    picture = predicts_plus(ax)
     assert picture[:, -5].all() and not picture[:, 5].any() and picture.mean() == pytest.approx(0.25, abs=0.01)
     boundary = ax.collections[0].get_paths()[0].vertices
     np.testing.assert_allclose(np.hypot(*(boundary - 0.5).T), 0.4, atol=0.004)
     stored = sweep(
         "distribution=stripes", "distribution.stripes=2", "sweep.n=[2000]", "sweep.alpha=[]", "sweep.rounds=[1]"
     )
-    picture = stored.plot("fitted_score").axes[0].images[0].get_array()
+    picture = predicts_plus(stored.plot("fitted_score").axes[0])
     assert picture[:, :90].all() and not picture[:, 100:].any()
 
 
