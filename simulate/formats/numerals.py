@@ -1,7 +1,7 @@
 """Numbers as they are written for a reader."""
 
 import math
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import Any
 
 import pandas as pd
@@ -38,8 +38,8 @@ def briefly(value: float) -> str:
 
 def size(n: int) -> str:
     """A sample size, with a large round one as 1e9."""
-    short = f"{n:.1e}".replace(".0e", "e").replace("e+0", "e").replace("e+", "e")
-    return short if n >= 10**6 and float(short) == n else str(n)
+    short = f"{Decimal(int(n)).normalize():e}".replace("e+", "e")
+    return short if n >= 10**6 and len(short) < len(str(n)) else str(n)
 
 
 def duration(seconds: float) -> str:

@@ -120,7 +120,8 @@ def panels(
         width / columns * (0.68 if columns == 1 else shape * (0.88 if columns == 2 else 1)),
         0.19 * mpl.rcParams["font.size"],
     )
-    figure = PaperFigure((width, rows * height + 0.3), layout="constrained")
+    # This is the constrained layout, with a second pass that keeps the titles of fixed-aspect panels on the page.
+    figure = PaperFigure((width, rows * height + 0.3), layout="compressed")
     axes = list(figure.subplots(rows, columns, squeeze=False, **share).flat)
     for spare in axes[count:]:
         spare.remove()

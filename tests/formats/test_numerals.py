@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from simulate.formats.numerals import with_error
+from simulate.formats.numerals import size, with_error
 from simulate.formats.tex import PLAIN, as_latex
 
 
@@ -31,3 +31,8 @@ def test_every_character_that_is_spelt_compiles_without_packages(home):
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "-draftmode", "all"]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", input="")
     assert done.returncode == 0, done.stdout[-600:]
+
+
+def test_a_size_is_short_where_that_loses_no_digit():
+    sizes = {100_000: "100000", 10**9: "1e9", 2_500_000: "2.5e6", 2**20: "1048576", 4096 * 10**7: "4.096e10"}
+    assert {n: size(n) for n in sizes} == sizes

@@ -10,7 +10,8 @@ from matplotlib.colors import to_hex
 import simulate
 from simulate.core import InputError
 from simulate.distributions import Disc
-from simulate.report import fonts, latex, plot_regions
+from simulate.multiclass import calibration
+from simulate.report import fonts, latex, plot_regions, style
 from simulate.study import analyze
 
 METHODS = ["adaboost", "logitboost", "knn", "svm"]
@@ -63,6 +64,17 @@ def test_no_title_is_clipped(width):
     boxes = [ax.title.get_window_extent() for ax in figure.axes]
     assert all(box.x0 >= 0 and box.x1 <= figure.bbox.x1 and box.y1 <= figure.bbox.y1 for box in boxes)
     assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
+def test_titles_of_triangles_stay_on_the_page():
+    found = calibration("ovr_quadratic")
+    with style.theme():
+        figure, axes = style.panels(7, columns=4, shape=0.95)
+        for ax in axes:
+            found.plot(ax)
+        style.legend(figure)
+    figure.draw_without_rendering()
+    assert max(ax.title.get_window_extent().y1 for ax in axes) <= figure.bbox.y1
 
 
 def test_a_grid_over_a_number_is_labelled_and_plotted_against_it(sweep):
