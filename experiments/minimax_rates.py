@@ -29,7 +29,10 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         style.reference_line(ax, 1, "the least that is possible")
         style.log_axes(ax, "$n$", "excess / least excess", title, scales="x")
     style.legend(figure)
-    caption = f"A method that has the minimax rate stays level here, and one that rises is slower. {style.BANDS}"
+    caption = (
+        "A method that has the minimax rate stays level here, and one that rises is slower. "
+        f"A mean of few replicates can dip under 1 by chance. {style.BANDS}"
+    )
     yield Plot("ratios", "The excess risk over the least that is possible", figure, caption)
     last = rows[rows["n"] == rows.groupby(["case", "schedule"])["n"].transform("max")]
     table = last.merge(evidence.overall[["case", "schedule", "rate", "rate_low", "rate_high"]])
