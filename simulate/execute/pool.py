@@ -4,8 +4,9 @@ import logging
 import os
 import tempfile
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -106,21 +107,24 @@ class Pool:
                 self._size, initializer=prepare, initargs=(os.getpid(), self._mirror), env=_ONE_THREAD
             )
         cause: Exception | None = None
+        unsent = deque(left)
+        futures: dict[Future[Any], Marker] = {}
         try:
-            submit = self._processes.submit
-            futures = {submit(run_parcel, Parcel((runner, batch)), marker): marker for marker, batch in left.items()}
-            while futures:
-                for future in wait(futures, 0.2 if self._timeout else None, FIRST_COMPLETED).done:
-                    marker = futures.pop(future)
-                    try:
+            while unsent or futures:
+                try:
+                    # No more than loky's own queue holds: killing its workers with more waiting prints a KeyError.
+                    while unsent and len(futures) < 2 * self._size:
+                        marker = unsent.popleft()
+                        futures[self._processes.submit(run_parcel, Parcel((runner, left[marker])), marker)] = marker
+                    for future in wait(futures, 0.2 if self._timeout else None, FIRST_COMPLETED).done:
+                        marker = futures.pop(future)
                         future.result()
                         advance(left.pop(marker))
-                    except BrokenProcessPool as error:
-                        cause = error
+                except BrokenProcessPool as error:
+                    cause = error
+                    unsent.clear()
                 if overdue := self._overdue([marker for future, marker in futures.items() if future.running()]):
                     return TimeoutError(overdue)
-        except BrokenProcessPool as error:  # before all were submitted
-            cause = error
         except KeyboardInterrupt:
             for marker, batch in left.items():
                 if note := marker.read():
