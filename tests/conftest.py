@@ -22,13 +22,16 @@ AS_WRITTEN = pytest.mark.skipif(
     sys.version_info[:2] != (3, 11), reason="a lambda's released key holds positions that only Python 3.11 gives it"
 )
 SMALL = ["sweep.n=[16,32,64]", "sweep.replicates=4", "sweep.alpha=[0.5]", "references=false"]
-SLOW = ("experiments/", "execute/", "cli/", "flow/", "report/", "test_docs", "analysis/test_compare", "design/")
-"""With whatever starts a process or is marked `slow`, these are left out of `make check`."""
+SLOW = (
+    *("experiments/", "execute/", "cli/", "flow/", "report/", "design/", "release/"),
+    *("test_docs", "analysis/test_compare", "analysis/test_analyze", "store/test_store"),
+)
+"""With whatever runs an experiment or is marked `slow`, these are left out of `make check`."""
 
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.nodeid.removeprefix("tests/").startswith(SLOW) or "launch" in item.fixturenames:
+        if item.nodeid.removeprefix("tests/").startswith(SLOW) or {"launch", "cli", "sweep"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 
 

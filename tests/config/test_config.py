@@ -27,6 +27,7 @@ def user_file(name, text):
 
 
 @pytest.mark.parametrize("group", [group for group in GROUPS if group != "experiment"])
+@pytest.mark.slow
 def test_a_built_in_part_reads_as_hydra_would_compose_it(group):
     library = Library(Catalogue())
     for name in library.catalogue.options(group):

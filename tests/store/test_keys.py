@@ -99,7 +99,7 @@ def test_code_that_cannot_be_repeated_keeps_its_rows_and_is_named(home):
     study = Study(None, guess(lambda: np.random.default_rng().random()), **QUICK)
     study.run("out")
     again = study.run("out")
-    assert again.computed == 0 and "not repeatable" in again.notices[0]
+    assert again.computed == 0 and "not repeatable" in " ".join(again.notices)
 
 
 def test_a_field_that_a_built_in_gains_is_in_no_key_at_its_default():
