@@ -11,7 +11,7 @@ from simulate.analysis.factors import curves_in
 from simulate.analysis.tables import CURVE, METRICS, TRAINING, excess_columns
 from simulate.core.arrays import Floats
 from simulate.core.errors import InputError, require, suggest
-from simulate.formats.user_table import UserTable, read_table
+from simulate.formats.user_table import UserTable, plain_spelling, read_table
 
 _PARTS = ["distribution", "method", "learner", "loss"]
 _NUMBERS = ["alpha", "t", *METRICS, *TRAINING]
@@ -178,11 +178,10 @@ def _recur(curve: pd.DataFrame) -> bool:
 def _refuse_slips(table: UserTable, names: list[str]) -> None:
     """A misspelt name would split a curve in two, and a row of totals would pass for a replicate."""
     for name, cells in table.cells.filter(names).items():
-        plain = cells.str.normalize("NFKC").str.casefold().str.rstrip(". ")
+        plain = plain_spelling(cells)
         totals = plain.str.fullmatch("(grand |sub)?totals?|sum|mean|average") & ~plain.duplicated(keep=False)
         table.refuse(totals.to_numpy(bool), str(name), "marks a row of totals: remove the row")
-        respelt = cells != cells.groupby(plain).transform("first")
-        table.refuse(respelt.to_numpy(bool), str(name), "is spelt another way above: write it one way, or rename it")
+        table.refuse_respelt(str(name), cells)
 
 
 def _cases(table: UserTable) -> "pd.Series[str]":

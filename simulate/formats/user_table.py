@@ -46,6 +46,11 @@ class UserTable:
             shown = repr(value) if value else "the cell"
             raise InputError(f"{self.path}, row {row}, column {column}: {shown} {problem}")
 
+    def refuse_respelt(self, column: str, cells: "pd.Series[str]") -> None:
+        """Stop at one of `cells` that differs from an earlier one, and has the same plain spelling."""
+        respelt = cells != cells.groupby(plain_spelling(cells)).transform("first")
+        self.refuse(respelt.to_numpy(bool), column, "is spelt another way above: write it one way, or rename it")
+
     def missing(self, column: str) -> Bools:
         return self.cells[column].str.lower().isin(_MISSING).to_numpy(bool)
 
@@ -101,6 +106,7 @@ class UserTable:
                 "which is too many for categories. Remove it, or write it as numbers"
             )
         self.refuse(self.missing(column), column, "is a missing value: fill it in or remove the row")
+        self.refuse_respelt(column, folded)
         return {value: floats(folded == value) for value in sorted(counts.index)}
 
     def numbers(self, column: str, *, finite: bool = True) -> Floats:
@@ -163,6 +169,11 @@ def read_table(
 def column_name(header: str) -> str:
     """numpy's savetxt starts its header with a #."""
     return re.sub(r"[\s-]+", "_", header.strip().strip('"').strip().removeprefix("#").strip().lower())
+
+
+def plain_spelling(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Texts without their letter case, their width, and any full stop at the end."""
+    return cells.str.normalize("NFKC").str.casefold().str.rstrip(". ")
 
 
 def _labels_rows(name: str, cells: "pd.Series[str]") -> bool:

@@ -95,3 +95,11 @@ def test_a_categorical_column_becomes_indicators(rng):
     assert P.eta([[0, 0, 1], [0, 1, 0], [0, 0, 0]]).round().tolist() == [1, 0, 0]
     polars = pytest.importorskip("polars")
     assert FromData(polars.from_pandas(frame), "label").components == P.components
+
+
+@pytest.mark.parametrize("slip", ["red.", "\uff52\uff45\uff44"], ids=["full stop", "full width"])
+def test_a_category_spelt_two_ways_is_refused(slip, rng):
+    frame = pd.DataFrame({"x": rng.normal(size=60), "colour": ["red", "green", "blue"] * 20, "label": [0, 1] * 30})
+    frame.loc[30, "colour"] = slip
+    with pytest.raises(InputError, match=r"column colour: .* is spelt another way above"):
+        FromData(frame, "label")
