@@ -17,7 +17,7 @@ class _Preparation(event.Listener):  # type: ignore[misc]
     def __init__(self) -> None:
         self.seconds = 0.0
         self.thread: int | None = None
-        self.notify: Callable[[bool], None] = lambda is_preparing: None
+        self.on_change: Callable[[bool], None] = lambda is_preparing: None
         self._depth = 0
         self._since = 0.0
 
@@ -26,14 +26,14 @@ class _Preparation(event.Listener):  # type: ignore[misc]
             self._depth += 1
             if self._depth == 1:
                 self._since = time.process_time()
-                self.notify(True)
+                self.on_change(True)
 
     def on_end(self, _: object = None) -> None:
         if threading.get_ident() == self.thread:
             self._depth -= 1
             if self._depth == 0:
                 self.seconds += time.process_time() - self._since
-                self.notify(False)
+                self.on_change(False)
 
 
 _PREPARATION = _Preparation()
@@ -45,9 +45,9 @@ def working_time() -> float:
 
 
 @contextmanager
-def timing(notify: Callable[[bool], None] = lambda is_preparing: None) -> Iterator[None]:
-    """Watch this thread for compilation and imports. `notify` is told when one begins and when it ends."""
-    plain_import, outer = builtins.__import__, (_PREPARATION.thread, _PREPARATION.notify)
+def timing(on_change: Callable[[bool], None] = lambda is_preparing: None) -> Iterator[None]:
+    """Watch this thread for compilation and imports. `on_change` is told when one begins and when it ends."""
+    plain_import, outer = builtins.__import__, (_PREPARATION.thread, _PREPARATION.on_change)
 
     def watched_import(name: str, *arguments: Any, **options: Any) -> Any:
         if name in sys.modules:
@@ -58,11 +58,11 @@ def timing(notify: Callable[[bool], None] = lambda is_preparing: None) -> Iterat
         finally:
             _PREPARATION.on_end()
 
-    _PREPARATION.thread, _PREPARATION.notify = threading.get_ident(), notify
+    _PREPARATION.thread, _PREPARATION.on_change = threading.get_ident(), on_change
     builtins.__import__ = watched_import
     try:
         with event.install_listener("numba:compiler_lock", _PREPARATION):
             yield
     finally:
         builtins.__import__ = plain_import
-        _PREPARATION.thread, _PREPARATION.notify = outer
+        _PREPARATION.thread, _PREPARATION.on_change = outer

@@ -150,8 +150,9 @@ def test_four_cold_starts_share_one_numba_cache(launch, cli, home):
         assert_undisturbed(cli, folder)
 
 
-def test_a_task_that_hangs_is_stopped_and_the_rest_are_kept(launch):
-    status, output = finish(launch(*RUN, "executor.timeout=3", env=faulty("hang")))
+@pytest.mark.parametrize("fault", ["hang", "compile and hang"])
+def test_a_task_that_hangs_is_stopped_and_the_rest_are_kept(launch, fault):
+    status, output = finish(launch(*RUN, "executor.timeout=3", env=faulty(fault)))
     assert status == 1 and "executor.timeout=3" in output and stored_tasks() == TASKS - 2
 
 
