@@ -89,12 +89,16 @@ def test_a_requeued_job_goes_on_where_it_was(launch, cli):
 
 @needs_slurm
 def test_a_study_of_live_objects_settles_on_a_cluster_whose_arrays_are_small(home):
+    """One stump cannot fit a valley. Five replicates are too few to say so, and the budget is too large to bind."""
+
     def study(executor):
-        parts = MarginalEta(lambda X: X[:, 0]), AdaBoost(), [16, 32, 64, 128, 256, 512]
-        return Study(*parts, replicates=5, references=False, settle=0.5, standard_figures=False, executor=executor)
+        parts = MarginalEta(lambda X: abs(2 * X[:, 0] - 1)), AdaBoost(), [256, 512, 1024, 2048, 4096, 8192]
+        options = {"references": False, "standard_figures": False, "executor": executor}
+        return Study(*parts, rounds=[1], alpha=[], replicates=5, settle=10, **options)
 
     outcome = study(Slurm(array_size=50, cpus=1, memory_gb=1, wait=True)).run("out")
-    assert outcome.ok and outcome.overall["verdict"].item() == "converging"
+    assert outcome.ok and outcome.overall["verdict"].item() == "plateau" and outcome.results["replicate"].max() > 4
+    assert outcome.overall["floor_low"].item() < 1 / 8 < outcome.overall["floor_high"].item()
     assert outcome.results.equals(study(Serial()).run().results)
 
 
