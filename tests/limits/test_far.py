@@ -24,8 +24,9 @@ def midpoint(X, y):
 
 
 @pytest.fixture(autouse=True)
-def brief(monkeypatch):
-    monkeypatch.setattr(far, "SECONDS", 1.0)
+def unhurried(monkeypatch):
+    """Every ladder here is ended by a guard or a failure, and never by the speed of the machine."""
+    monkeypatch.setattr(far, "SECONDS", 600.0)
 
 
 def test_a_black_box_with_a_small_floor_is_a_plateau_whose_bracket_holds():
