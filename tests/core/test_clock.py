@@ -1,6 +1,5 @@
 """The clock of work, against a CPU clock that moves only when a test moves it."""
 
-import importlib
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -42,11 +41,9 @@ def test_the_clock_stands_still_during_an_import(cpu, home, monkeypatch):
     Path("slow_to_import.py").write_text("import fake_cpu\nfake_cpu.seconds += 100")
     monkeypatch.setitem(sys.modules, "fake_cpu", cpu)
     monkeypatch.syspath_prepend(home)
-    importlib.invalidate_caches()
     with clock.timing():
         start = clock.working_time()
-        import slow_to_import
+        import slow_to_import  # noqa: F401
 
         cpu.seconds += 2
         assert cpu.seconds == 102 and clock.working_time() - start == pytest.approx(2)
-    del sys.modules[slow_to_import.__name__]
