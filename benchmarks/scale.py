@@ -34,6 +34,11 @@ place = [[f"p{k}" for k in range(50)], [f"m{k}" for k in range(10)], 32 * 2 ** n
 rows = pd.MultiIndex.from_product(place, names=["distribution", "method", "n", "replicate"]).to_frame(index=False)
 analyze(rows.assign(excess_risk=rows["n"] ** -0.5 * np.random.default_rng(0).lognormal(0, 0.2, len(rows))), sys.argv[1])
 """
+LOAD = """
+import sys, timeit
+from simulate.study import load
+print(min(timeit.repeat(lambda: load(sys.argv[1]), number=1, repeat=3)))
+"""
 LIBRARIES = "import numpy, scipy.special, numba, pandas, pyarrow.parquet, hydra, pydantic, rich, jinja2, joblib"
 PEAKS = [
     ["distribution=twonorm", "distribution.d=3000", "sweep.n=[16]"],
@@ -121,11 +126,19 @@ def tasks(folder: Path) -> None:
         )
 
 
+def loading(folder: Path) -> None:
+    for count in (10_000, 100_000):
+        words = ["sweep.n=[16,32]", "sweep.alpha=[]", f"sweep.replicates={count // 2}", "references=false"]
+        measured(*MAIN, *words, "standard_figures=false", f"output_dir={folder / str(count)}")
+        seconds = measured("-c", LOAD, folder / str(count))[2]
+        print(f"| `load` of {count:,} rows | {float(seconds):.2f} s |")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         measured(*MAIN, "sweep.n=[16,32]", "sweep.replicates=2", f"output_dir={scratch}/warm")
         print("| work | measured |\n|---|---|")
-        for part in (fit, main, curves, peaks, tasks):
+        for part in (fit, main, curves, peaks, tasks, loading):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part(Path(scratch))
                 sys.stdout.flush()

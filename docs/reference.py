@@ -12,6 +12,43 @@ PAGE = Path(__file__).with_name("api.md")
 MODULES = (
     "study adversary multiclass distributions methods learners losses estimator risk sweep report analysis theory core"
 )
+MEMBERS = {
+    "Outcome": "plot animate refit",
+    "Settle": "needs",
+    "Study": "run report command",
+    "Refutation": "plot",
+    "Worst": "plot",
+    "Calibration": "gap psi plot",
+    "Distribution": (
+        "eta rows from_uniform uniforms draw sample test_points even_points eta_law bayes_risk bayes_risk_se "
+        "nearest_neighbour_risk exponential_risk optimal_phi_risk optimal_phi_risk_se is_additive has_variance "
+        "density_box remarks support products has_product_masses box_masses holds_records"
+    ),
+    "Gaussian": "root log_density",
+    "Hypercube": "minimax_rate least_excess",
+    "Boost": "choose_weights choose_rows choose_base choose_step rule departure fit_line line_seconds",
+    "Method": "schedule check_parts check_size counts_obstacle on_population seconds memory",
+    "NewtonLogitBoost": "response",
+    "Problem": "n search",
+    "Round": "search regress restricted",
+    "Learner": "prepare prepare_counts prepare_regression collect check seconds memory",
+    "SklearnLearner": "revision",
+    "Tree": "limits",
+    "Loss": (
+        "derivative second_derivative weights line_search conditional_risk minimiser probability optimal_risk "
+        "wrong_sign_risk gap psi psi_inverse tight_example is_calibrated dominance"
+    ),
+    "BoostingClassifier": "get_params set_params decision_function staged_decision_function predict_proba margins",
+    "Metric": "excess",
+    "Ranking": "quality of_scores",
+    "Job": "seconds memory",
+    "Measurement": "measure check check_size seconds memory",
+    "StopRule": "rounds choose",
+    "Trial": "refit chosen seed_globals X y tally P path rng evaluator",
+    "Evidence": "asked words placed name coverage table means last overall",
+    "PowerLaw": "ceil order",
+}
+"""A name is public if it is in one of those modules' `__all__`, and a member of a class if it is listed here."""
 OPENING = """# Python API
 
 These names are public, and later releases keep them working. Anything else may change. Bad input raises
@@ -60,12 +97,11 @@ def _entry(name: str, value: Any) -> Iterator[str]:
     prose, entries = sections(value)
     yield f"\n### {name}\n\n{_call(name, value)}\n\n" + "\n\n".join(map(_line, prose.split("\n\n"))) + "\n"
     lines = [f"- `{names}`: {_line(text)}" for names, text in entries.items()]
-    for member, item in vars(value).items() if inspect.isclass(value) else ():
-        is_new = not any(hasattr(base, member) for base in value.__bases__ if base.__module__.startswith("simulate"))
+    for member in MEMBERS.get(name, "").split():
+        item = inspect.getattr_static(value, member)
         function = getattr(item, "fget", None) or getattr(item, "func", item)
-        if member[0] != "_" and is_new and inspect.isfunction(function) and function.__doc__:
-            call = _call(f".{member}", item) if item is function else f"`.{member}`"
-            lines.append(f"- {call}: {_line(sections(function)[0])}")
+        call = _call(f".{member}", item) if item is function else f"`.{member}`"
+        lines.append(f"- {call}: {_line(sections(function)[0])}")
     if lines:
         yield "\n" + "\n".join(lines) + "\n"
 

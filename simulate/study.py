@@ -1,4 +1,5 @@
-"""Studies from Python: `Study` for your own parts, `run` for a named experiment, and `analyze` for your own table."""
+"""Studies from Python: `Study` for your own parts, `run` for a named experiment, `load` for a folder, and
+`analyze` for your own table."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from simulate.execute.executors import Local, Serial
 from simulate.execute.slurm import Slurm
 from simulate.flow.analysis import analyze
 from simulate.flow.checking import check_distribution, check_method
+from simulate.flow.loading import load
 from simulate.flow.outcome import Outcome
 from simulate.flow.settle import Settle
 from simulate.flow.setups import Setup
@@ -28,6 +30,7 @@ __all__ = [
     "analyze",
     "check_distribution",
     "check_method",
+    "load",
     "run",
 ]
 
@@ -41,8 +44,8 @@ def run(experiment: str, overrides: Sequence[str] = (), *, config_dir: str | Pat
     overrides : those of the command line. They may sweep, as with -m.
     config_dir : a folder of your own YAML files.
     """
-    from simulate.config.load import load  # Hydra, which a Study does without
+    from simulate.config.load import load as study_of  # Hydra, which a Study does without
 
     if isinstance(overrides, str):
         raise InputError(f"overrides must be a list of strings, such as [{overrides!r}]")
-    return load([f"experiment={experiment}", *overrides], multirun=True, config_dir=config_dir).run()
+    return study_of([f"experiment={experiment}", *overrides], multirun=True, config_dir=config_dir).run()

@@ -1,38 +1,87 @@
+import gc
+import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from pandas.testing import assert_frame_equal
 from threadpoolctl import threadpool_limits
 
 from simulate.cli import main
-from simulate.study import run
+from simulate.limits import clouds
+from simulate.report.outputs import Drawn
+from simulate.study import Serial, run
+
+SOAKING = bool(os.environ.get("SOAK"))
+"""Under `make soak` the long tests run too, properties get more examples, and none of the savings below is made."""
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, max_examples=150, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=300 if SOAKING else 40,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 threadpool_limits(1)
 
 FIXTURES = Path(__file__).parent / "fixtures"
-AS_WRITTEN = pytest.mark.skipif(
-    sys.version_info[:2] != (3, 11), reason="a lambda's released key holds positions that only Python 3.11 gives it"
-)
+QUICK = {"replicates": 2, "references": False, "executor": Serial(), "standard_figures": False}
 SMALL = ["sweep.n=[16,32,64]", "sweep.replicates=4", "sweep.alpha=[0.5]", "references=false"]
-SLOW = (
-    *("experiments/", "execute/", "cli/", "flow/", "report/", "design/", "release/"),
-    *("test_docs", "analysis/test_compare", "analysis/test_analyze", "store/test_store"),
-)
-"""With whatever runs an experiment or is marked `slow`, these are left out of `make check`."""
 
 
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if item.nodeid.removeprefix("tests/").startswith(SLOW) or {"launch", "cli", "sweep"} & set(item.fixturenames):
-            item.add_marker(pytest.mark.slow)
+def pytest_collection_modifyitems(config, items):
+    if not SOAKING:
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("soak")])
+        items[:] = [item for item in items if not item.get_closest_marker("soak")]
+    gc.freeze()  # or every full collection searches all the libraries
+
+
+def soak(*values, **options):
+    """A parameter of a test that only `make soak` tries."""
+    return pytest.param(*values, marks=pytest.mark.soak, **options)
+
+
+@pytest.fixture(autouse=True)
+def savings(request, monkeypatch):
+    """Leaves out two kinds of work that few tests read. Those that do say so by a marker."""
+    if SOAKING:
+        return
+    if not request.node.get_closest_marker("reads_pictures"):
+        monkeypatch.setattr(
+            "matplotlib.figure.Figure.savefig", lambda figure, file, **options: file.write(b"a picture")
+        )
+    if not request.node.get_closest_marker("reads_paths"):  # the path at n = ∞ of a t that grows
+        monkeypatch.setattr(clouds, "_largest", partial(smallest_if_growing, clouds._largest))
+
+
+def smallest_if_growing(largest, case, candidates):
+    first, *others = candidates
+    return largest(case, [first] if len(first.stops) > 1 else [first, *others])
+
+
+@pytest.fixture
+def unreported(monkeypatch):
+    """For tests of what a folder reuses, which read no file of its report."""
+    if not SOAKING:
+        monkeypatch.setattr("simulate.flow.outcome.write_report", lambda *arguments: Drawn([]))
+
+
+def snapshot(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()
+    }
+
+
+def assert_same(first, second, names=("results", "summary", "verdicts")):
+    for name in names:
+        assert_frame_equal(getattr(first, name), getattr(second, name), check_exact=True)
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ STUDY = [
     "standard_figures=false",
 ]
 TASKS = 8
+_QUIET = {}
 
 
 def wait_for(condition, what):
@@ -55,6 +56,9 @@ def stored_tasks(folder="out"):
 
 def assert_undisturbed(cli, folder="out"):
     """The folder's tables are, byte for byte, those of a quiet run in one process."""
-    assert cli(*STUDY, "executor=serial", "output_dir=quiet")[0] == 0
-    for name in ("results.csv", "summary.csv", "verdicts.csv"):
-        assert Path(folder, name).read_bytes() == Path("quiet", name).read_bytes()
+    names = ("results.csv", "summary.csv", "verdicts.csv")
+    if not _QUIET:
+        assert cli(*STUDY, "executor=serial", "output_dir=quiet")[0] == 0
+        _QUIET.update({name: Path("quiet", name).read_bytes() for name in names})
+    for name in names:
+        assert Path(folder, name).read_bytes() == _QUIET[name]

@@ -2,8 +2,7 @@ import importlib.util
 import re
 from pathlib import Path
 
-import nbclient
-import nbformat
+import pytest
 
 DOCS = Path(__file__).parents[1] / "docs"
 spec = importlib.util.spec_from_file_location("reference", DOCS / "reference.py")
@@ -29,7 +28,11 @@ def test_links_lead_somewhere():
             ], anchor
 
 
+@pytest.mark.soak
 def test_the_tutorial_runs_in_a_real_kernel(home):
+    import nbclient
+    import nbformat
+
     notebook = nbformat.read(DOCS / "tutorial.ipynb", 4)
     nbclient.NotebookClient(notebook, timeout=600, resources={"metadata": {"path": str(home)}}).execute()
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]

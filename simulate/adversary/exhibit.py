@@ -9,6 +9,7 @@ from simulate.adversary.families import Draft
 from simulate.core.arrays import floats, on_copies
 from simulate.core.score import Score
 from simulate.distributions import Boxes, Distribution
+from simulate.distributions.base import MAX_TYPED
 from simulate.formats.numerals import number
 from simulate.formats.words import counted
 from simulate.report.content import Evidence
@@ -17,13 +18,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MAX_SHOWN = 64
+
+def _is_showable(P: Distribution) -> bool:
+    return not P.holds_records and P.support is not None and len(P.support[1]) <= MAX_TYPED
 
 
 def _has_few_points(P: Distribution) -> bool:
-    return (
-        not hasattr(P, "labelling") and not P.depends_on_n and P.support is not None and len(P.support[1]) <= MAX_SHOWN
-    )
+    return not hasattr(P, "labelling") and not P.depends_on_n and _is_showable(P)
 
 
 def described(P: Distribution, draft: Draft) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from simulate.adversary.families import Draft, Space
 from simulate.adversary.gauges import Gauge, Reading
 from simulate.core.arrays import Floats, floats
+from simulate.core.paths import published
 from simulate.design.measurement import Job, Rows
 from simulate.distributions import Distribution
 
@@ -26,7 +27,7 @@ class Judge:
         self.failures: Counter[str] = Counter()
 
     def _count(self, culprit: str, error: BaseException) -> None:
-        cause = f"{culprit} {type(error).__name__}: {error}"[:200]
+        cause = published(f"{culprit} {type(error).__name__}: {error}")[:200]
         kind = next(
             (known for known in self.failures if known[: len(culprit) + 30] == cause[: len(culprit) + 30]), cause
         )

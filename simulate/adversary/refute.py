@@ -22,6 +22,7 @@ from simulate.adversary.searching import (
     as_setup,
     case_on,
     label_of,
+    outputs_of_search,
     saved,
     searched,
     venue_of,
@@ -116,7 +117,7 @@ def find_counterexample(
         family = Patches() if Way.of(case_on(a_member(Atoms()), setup)) is Way.SAMPLED else Atoms()
     case = case_on(a_member(family), setup)
     gauge, name = Limit(Subject.of(case), Way.of(case)), label_of(case)
-    with job_runner(venue, seed) as compute:
+    with job_runner(venue, seed, outputs_of_search("counterexample")) as compute:
         account = searched(gauge, family, tries, compute)
         finds = account.best[account.best["value"] > 0].head(FINALISTS if gauge.way is Way.SOLVED else CONFIRMED)
         shrunk = pd.DataFrame(columns=["draft", "near", "value", "persists"])

@@ -16,7 +16,6 @@ from simulate.adversary.families import Draft, Space
 from simulate.adversary.gauges import Gauge, Subject
 from simulate.adversary.jobs import UNREAD, Restart
 from simulate.core.errors import InputError, as_count, require
-from simulate.core.files import require_writable, write
 from simulate.core.seeds import globals_kept
 from simulate.design.case import Case
 from simulate.design.guards import Limits, check_case
@@ -32,8 +31,10 @@ from simulate.methods import Sklearn
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.layout import display
 from simulate.report.options import Figures
+from simulate.report.outputs import EVERY_REPORT, standard_outputs
 from simulate.report.wording import causes
 from simulate.store.collect import Collected
+from simulate.store.ledger import Ledger
 
 log = logging.getLogger("simulate")
 
@@ -132,15 +133,22 @@ def searched(gauge: Gauge, family: Space, tries: int | None, compute: Callable[[
     return account
 
 
+def outputs_of_search(name: str) -> list[str]:
+    """Every file that a search may write, with the study of its find."""
+    tables = [
+        f"{table}.parquet" for table in ("results", "stored", "curves", "far", "span", "population", "references")
+    ]
+    own = [f"distribution/{name}.yaml", f"tables/{name}.csv", f"figures/{name}.pdf", f"figures/{name}.png"]
+    return [*EVERY_REPORT, "results.csv", "costs.csv", "warnings.csv", *tables, *own, *standard_outputs([], [], {})]
+
+
 def saved(folder: Path | None, name: str, family: Space, draft: Draft | None, comment: str) -> Path | None:
     """Write a distribution where `--config-dir folder distribution=name` finds it, or remove an outdated one."""
     if folder is None:
         return None
-    path = folder / "distribution" / f"{name}.yaml"
-    node = None if draft is None else family.node(draft)
+    file, node = f"distribution/{name}.yaml", None if draft is None else family.node(draft)
     if node is None:
-        path.unlink(missing_ok=True)
+        Ledger(folder).remove(file)
         return None
-    require_writable(path.parent)
-    write(path, f"# {' '.join(comment.split())}\n" + yaml.safe_dump(node, sort_keys=False, default_flow_style=None))
-    return path
+    text = f"# {' '.join(comment.split())}\n" + yaml.safe_dump(node, sort_keys=False, default_flow_style=None)
+    return Ledger(folder).write(file, text)

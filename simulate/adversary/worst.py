@@ -13,7 +13,16 @@ from simulate.adversary import exhibit
 from simulate.adversary.families import Patches, Space
 from simulate.adversary.gauges import AtSize, Subject
 from simulate.adversary.jobs import Shrink
-from simulate.adversary.searching import a_member, as_setup, case_on, label_of, saved, searched, venue_of
+from simulate.adversary.searching import (
+    a_member,
+    as_setup,
+    case_on,
+    label_of,
+    outputs_of_search,
+    saved,
+    searched,
+    venue_of,
+)
 from simulate.core.errors import InputError, as_count
 from simulate.distributions import Distribution
 from simulate.execute.executors import Executor
@@ -91,7 +100,7 @@ def find_worst(
     if len(set(names)) < len(names):
         names[1] = "the baseline"
     gauge = AtSize(Subject.of(cases[0]), None if baseline is None else Subject.of(cases[1]), n)
-    with job_runner(venue, seed) as compute:
+    with job_runner(venue, seed, outputs_of_search("worst")) as compute:
         account = searched(gauge, family, tries, compute)
         log.info("Shrinking the best %d.", min(len(account.best), FINALISTS))
         jobs = [Shrink(gauge, family, draft, 0.98, 25) for draft in account.best["draft"].head(FINALISTS)]

@@ -21,6 +21,7 @@ from simulate.limits.far import BUDGET, RATIO, SECONDS, FarSamples
 from simulate.samples.counts import counts_of
 from simulate.samples.points import Points
 from simulate.store.collect import Collected
+from simulate.store.outline import FIT
 
 MAX_REPLICATES = 2**14
 
@@ -48,9 +49,9 @@ class Step:
         label, whole = self.before.label, self._work(self.before)
         total = 0.0
         for kind, added in self._added.items():
-            spent, static = collected.spent.get((label, kind), 0.0), sum(whole.get(kind, {}).values())
+            spent, static = collected.spent.get((label, kind.__name__), 0.0), sum(whole.get(kind, {}).values())
             if kind is FarSamples and self.after.sweep.far_n is None:  # a ladder spends a share of its budget
-                total += 0.6 * max(SECONDS, collected.spent.get((label, Fit), 0.0)) * 4**self.after.sweep.effort
+                total += 0.6 * max(SECONDS, collected.spent.get((label, FIT), 0.0)) * 4**self.after.sweep.effort
             else:
                 total += added * spent / static if spent and static else added
         return total
@@ -121,7 +122,7 @@ def next_step(
     case: Case, needs: Mapping[str, Need], collected: Collected, limits: Limits, has_limits: bool
 ) -> Step | None:
     """The cheapest step that can meet the needs of some of the case's schedules, given by label."""
-    far = collected.tables.get("far", pd.DataFrame(columns=["case", "schedule", "ended"]))
+    far = collected.tables.get("far", pd.DataFrame()).reindex(columns=["case", "schedule", "ended"])
     halted = far[(far["case"] == case.label) & ~far["ended"].isin([BUDGET, ""])]
     steps = []
     for schedule in case.schedules:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,14 @@ from simulate.analysis.factors import distinct, equals, factors
 from simulate.analysis.tables import CURVE, METRICS, excess_columns
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, suggest
-from simulate.design.case import Case
-from simulate.risk import Cost
+from simulate.store.outline import CaseFacts
 
 COMPARED = ["baseline_case", "baseline_schedule", "n", "metric", "difference", "se", "low", "high"]
 COMPARED += ["joint_low", "joint_high", "replicates", "paired"]
+_PAIRING = ("replicate", "sampling")
+
+Replicates: TypeAlias = Mapping[str, Any]
+"""One curve's rows at one n, as an array for each column."""
 
 
 def pairings(curves: pd.DataFrame, baseline: Mapping[str, Any]) -> list[tuple[int, int]]:
@@ -68,21 +71,21 @@ def comparisons(
     curves: pd.DataFrame,
     baseline: Mapping[str, Any],
     labels: Sequence[str],
-    cases: Sequence[Case] = (),
+    facts: Mapping[str, CaseFacts] | None = None,
 ) -> pd.DataFrame:
     """A row for each curve, baseline curve, n and metric. `joint_low` and `joint_high` hold for all of a metric's
     rows at once, by Bonferroni's inequality."""
+    if not baseline:
+        return pd.DataFrame(columns=[*labels, *COMPARED])
     groups = dict(list(results.groupby(CURVE, sort=False)))
     described = curves.to_dict("records")
-    known = {case.label: case for case in cases}
 
     def unit(curve: Mapping[Any, Any], metric: str) -> object:
         """What two curves must share for a metric to be compared: the loss, or the metric's own parameters."""
-        case = known.get(curve["case"])
+        case = (facts or {}).get(curve["case"])
         if metric in METRICS[1:]:
-            return curve["loss"] if case is None else case.parts.loss
-        own = case and next((m for m in case.metrics if m.column == metric), None)
-        return own.cost if isinstance(own, Cost) else own and vars(own)
+            return curve["loss"] if case is None else case.loss and case.loss.identity
+        return case.metrics[metric].unit if case and metric in case.metrics else None
 
     rows = []
     for own, base in ((described[k], described[b]) for k, b in pairings(curves, baseline)):
@@ -93,7 +96,9 @@ def comparisons(
         head |= {"baseline_case": base["case"], "baseline_schedule": base["schedule"]}
         metrics = [m for m in excess_columns(results) if m in results and unit(own, m) == unit(base, m)]
         shared = pd.notna(own["sample"]) and own["sample"] == base["sample"]
-        rows += [head | row for row in _differences(first, second, metrics, shared=shared)]
+        mine, theirs = _by_size(first), _by_size(second)
+        for n in sorted(mine.keys() & theirs.keys()):
+            rows += [head | {"n": n} | row for row in _differences(mine[n], theirs[n], metrics, shared=shared)]
     table = pd.DataFrame(rows, columns=[*labels, *COMPARED, "freedom"])
     count = table.groupby("metric")["n"].transform("size")
     for prefix, tail in (("", 0.025), ("joint_", 0.025 / floats(count))):
@@ -102,27 +107,29 @@ def comparisons(
     return table.drop(columns="freedom")
 
 
+def _by_size(rows: pd.DataFrame) -> dict[Any, Replicates]:
+    columns = {str(name): rows[name].to_numpy() for name in rows if name in _PAIRING or str(name).startswith("excess_")}
+    return {n: {name: cells[own] for name, cells in columns.items()} for n, own in rows.groupby("n").indices.items()}
+
+
 def _differences(
-    first: pd.DataFrame, second: pd.DataFrame, metrics: Sequence[str], *, shared: bool
+    own: Replicates, base: Replicates, metrics: Sequence[str], *, shared: bool
 ) -> Iterator[dict[str, Any]]:
-    baselines = dict(list(second.groupby("n")))
-    for n, own in ((n, own) for n, own in first.groupby("n") if n in baselines):
-        base = baselines[n]
-        is_paired = shared and ("sampling" not in own or own["sampling"].iloc[0] == base["sampling"].iloc[0])
-        _, mine, theirs = np.intersect1d(own["replicate"], base["replicate"], return_indices=True)
-        is_paired &= len(mine) > 1
-        for metric in metrics:
-            a, b = floats(own[metric]), floats(base[metric])
-            samples = [a[mine] - b[theirs]] if is_paired and np.isfinite(np.r_[a, b]).all() else [a, -b]
-            if all(len(values) > 1 and (np.abs(values) < 1e150).all() for values in samples):
-                yield {"n": n, "metric": metric, "paired": is_paired, **_sum_of_means(samples)}
+    is_paired = shared and ("sampling" not in own or own["sampling"][0] == base["sampling"][0])
+    _, mine, theirs = np.intersect1d(own["replicate"], base["replicate"], return_indices=True)
+    is_paired &= len(mine) > 1
+    for metric in metrics:
+        a, b = floats(own[metric]), floats(base[metric])
+        samples = [a[mine] - b[theirs]] if is_paired and np.isfinite(np.r_[a, b]).all() else [a, -b]
+        if all(len(values) > 1 and (np.abs(values) < 1e150).all() for values in samples):
+            yield {"metric": metric, "paired": is_paired, **_sum_of_means(samples)}
 
 
-def is_clearly_worse(own: pd.DataFrame, best: pd.DataFrame, *, shared: bool) -> bool:
-    """Whether one curve's rows at some n have a higher mean excess risk than another's, at 95% confidence."""
+def is_clearly_worse(own: Replicates, best: Replicates, *, shared: bool) -> bool:
+    """Whether one curve has a higher mean excess risk than another at some n, at 95% confidence."""
     for found in _differences(own, best, ["excess_risk"], shared=shared):
         return bool(found["difference"] > 1e-12 + found["se"] * stdtrit(found["freedom"], 0.975))
-    return bool(own["excess_risk"].mean() > best["excess_risk"].mean() + 1e-12)
+    return bool(np.nanmean(own["excess_risk"]) > np.nanmean(best["excess_risk"]) + 1e-12)
 
 
 def _sum_of_means(samples: Sequence[Floats]) -> dict[str, float]:
@@ -145,7 +152,7 @@ def sample_sizes(means: pd.DataFrame, targets: Sequence[float]) -> pd.DataFrame:
     the two ends of the 95% band. A curve that starts below the target has its first n, and `from_start`.
     """
     rows = []
-    for (case, schedule), curve in means[means["replicates"] > 0].groupby(CURVE, sort=False):
+    for (case, schedule), curve in means[means["replicates"] > 0].groupby(CURVE, sort=False) if targets else ():
         n, mean = floats(curve["n"]), floats(curve["mean"])
         margin = np.nan_to_num(floats(curve["se"]) * stdtrit(np.maximum(floats(curve["replicates"]) - 1, 1), 0.975))
         for target in targets:

@@ -1,23 +1,27 @@
 """The factors that tell a study's curves apart."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
-from simulate.design.case import Case
+from simulate.store.outline import CaseFacts
 
 PARTS = ["distribution", "method", "learner", "loss"]
 _NO_FACTORS = ["alpha", "search", "sample", "mathematics"]
 
 
-def curves_of(cases: Sequence[Case]) -> pd.DataFrame:
-    """A row for each curve. `title` is a case's own name, and curves that agree in `sample` are paired."""
+def curves_of(cases: Iterable[tuple[Mapping[str, Any], CaseFacts]]) -> pd.DataFrame:
+    """A row for each curve, from each case's columns and facts.
+
+    `title` is a case's own name, and curves that agree in `sample` are paired.
+    """
     rows = [
-        case.columns
-        | {"title": case.title or None, "schedule": s.label, "alpha": s.alpha}
-        | {"mathematics": s.mathematics, "sample": case.sample}
-        for case in cases
-        for s in dict.fromkeys(point.schedule for point in case.points)
+        {**columns, "title": facts.title or None, "schedule": curve.schedule, "alpha": curve.alpha}
+        | {"mathematics": curve.mathematics, "sample": facts.sample}
+        for columns, facts in cases
+        for curve in facts.curves
+        if curve.is_run
     ]
     first = ["case", "title", *PARTS]
     table = pd.DataFrame(rows, dtype=object)
@@ -41,7 +45,8 @@ def factors(curves: pd.DataFrame) -> list[str]:
 
 def distinct(curves: pd.DataFrame, names: Iterable[str]) -> int:
     """How many different values the curves have in these columns together."""
-    return len(curves[names].astype(str).drop_duplicates()) if (names := list(names)) else 1
+    columns = [["" if pd.isna(cell) else repr(str(cell)) for cell in curves[name].tolist()] for name in names]
+    return len(set(zip(*columns, strict=True))) if columns else 1
 
 
 def telling(curves: pd.DataFrame, candidates: Iterable[str], given: Sequence[str] = ()) -> list[str]:

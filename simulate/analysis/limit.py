@@ -3,14 +3,15 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from simulate.analysis.bracket import Basis, Bracket, unbounded
 from simulate.formats.numerals import with_error
-from simulate.limits.choice import Instruments, SpanRole
-from simulate.limits.clouds import COARSER, CloudFits, Stop
+from simulate.limits.choice import SpanRole
+from simulate.limits.clouds import COARSER
 
 GRAIN = 32
 """An excess within the mass of this many points of a cloud is beneath its resolution."""
@@ -50,27 +51,28 @@ CurveLimits = Mapping[tuple[str, str], Limit]
 
 
 def limit_of(
-    used: Instruments, population: pd.DataFrame, span: pd.DataFrame, farthest: Mapping[str, float]
+    instruments: Mapping[str, Any], population: pd.DataFrame, span: pd.DataFrame, farthest: Mapping[str, float]
 ) -> Limit | None:
     """From a case's rows of the two tables, and the curve's farthest mean of each metric. None if nothing is known."""
-    limit = _from_clouds(population, used.clouds) if used.clouds and len(population) else None
-    if used.role is None or not (used.is_dense or len(span)):
+    limit = _from_clouds(population, instruments["clouds"]) if "clouds" in instruments and len(population) else None
+    if "span" not in instruments or not (instruments["span"]["is_dense"] or len(span)):
         return limit
+    role, is_dense = SpanRole[instruments["span"]["role"]], instruments["span"]["is_dense"]
     limit = limit or Limit()
     brackets = dict(limit.brackets)
-    if used.is_dense and used.role is not SpanRole.HINT:
+    if is_dense and role is not SpanRole.HINT:
         why = "the best score in the span is the Bayes rule"
         brackets["excess_risk"] = Bracket(0.0, 0.0, Basis.LIMIT, why, rules_out_half=True)
         limit = replace(limit, value=0.0, error=0.0)
-    for row in span.to_dict("records") if used.span else ():
+    for row in span.to_dict("records") if instruments["span"]["has_rows"] else ():
         metric, low, value, high = (row[name] for name in ("metric", "low", "value", "high"))
         if metric == "excess_phi_risk":
             limit = replace(limit, phi_value=value, phi_error=high - value)
-        elif metric == "excess_risk" and used.is_dense:
+        elif metric == "excess_risk" and is_dense:
             continue
-        elif metric == "excess_risk" or used.role is SpanRole.BOTH_ENDS:
-            brackets[metric] = _from_span(used.role, low, value, high, farthest.get(metric, math.nan))
-        if metric == "excess_risk" and used.role is SpanRole.BOTH_ENDS:
+        elif metric == "excess_risk" or role is SpanRole.BOTH_ENDS:
+            brackets[metric] = _from_span(role, low, value, high, farthest.get(metric, math.nan))
+        if metric == "excess_risk" and role is SpanRole.BOTH_ENDS:
             limit = replace(limit, value=value, error=max(high - value, value - low))
     return replace(limit, brackets=brackets)
 
@@ -88,17 +90,19 @@ def _from_span(role: SpanRole, low: float, value: float, high: float, farthest: 
     return unbounded(Basis.LIMIT, why, bracket.suspected) if role is SpanRole.HINT else bracket
 
 
-def _from_clouds(rows: pd.DataFrame, fits: CloudFits) -> Limit | None:
-    def at(size: int, stop: Stop) -> pd.DataFrame:
-        return rows[(rows["cloud"] == size) & (rows["n"] == stop.n) & (rows["t"] == stop.t)]
+def _from_clouds(rows: pd.DataFrame, fits: Mapping[str, Any]) -> Limit | None:
+    """`fits` are the settings of a `CloudFits`."""
 
-    fine, coarse = at(fits.fine.size, fits.last), at(fits.coarse.size, fits.coarse.stops[0])
-    if min(len(fine), len(coarse)) < fits.fine.replicates:
+    def at(cloud: int, n: int, t: int) -> pd.DataFrame:
+        return rows[(rows["cloud"] == cloud) & (rows["n"] == n) & (rows["t"] == t)]
+
+    size, fine, coarse = fits["last"][0], at(*fits["last"]), at(*fits["check"])
+    if min(len(fine), len(coarse)) < fits["replicates"]:
         return None
     value = float(fine["excess_risk"].mean())
-    if fits.earlier is not None:
+    if fits["path"] is not None:
         columns = ["excess_risk", "excess_phi_risk"]
-        means = {n: at(fits.fine.size, stop)[columns].mean() for n, stop in fits.path.items()}
+        means = {n: at(size, *stop)[columns].mean() for n, *stop in fits["path"]}
         return Limit(path=pd.DataFrame.from_dict(means, orient="index").reindex(columns=columns), path_end=value)
 
     by_cloud = float(coarse["excess_risk"].mean()) - value
@@ -108,9 +112,8 @@ def _from_clouds(rows: pd.DataFrame, fits: CloudFits) -> Limit | None:
     error = 1e-3 * value + float(fine["excess_risk"].std() + fine["excess_risk_se"].mean() + cloud_error)
     converged = bool(fine["converged"].all())
     # Only the grain of the cloud may be left of a limit of zero, and it must shrink with the cloud.
-    is_grain = value <= GRAIN / fits.fine.size and value <= (value + by_cloud) / math.sqrt(COARSER) + 1e-12
-    is_exact = fits.fine.cloud().is_exact
-    is_zero = value <= 1e-12 if is_exact else fits.fine.size >= FINE and (is_grain or value <= 2 / fits.fine.size)
+    is_grain = value <= GRAIN / size and value <= (value + by_cloud) / math.sqrt(COARSER) + 1e-12
+    is_zero = value <= 1e-12 if fits["is_exact"] else size >= FINE and (is_grain or value <= 2 / size)
     if value > max(2 * error, 1e-12) and converged:
         why = "that is what a fit to P itself leaves"
         bracket = Bracket(value - 1.5 * error, value + 1.5 * error, Basis.LIMIT, why)

@@ -7,16 +7,13 @@ import numpy as np
 import pandas as pd
 
 from simulate.analysis.limit import CurveLimits
-from simulate.design.case import Case
-from simulate.distributions.base import is_one_law
-from simulate.limits.choice import instruments
-from simulate.theory.coverage import is_dense
+from simulate.store.outline import Entry
 
 
-def _rows(case: Case, limits: CurveLimits) -> Iterator[dict[str, Any]]:
-    for schedule, used in instruments(case).items():
-        limit = limits.get((case.label, schedule.label))
-        if limit and used.clouds and limit.is_fixed:
+def _rows(case: Entry, limits: CurveLimits) -> Iterator[dict[str, Any]]:
+    for curve in case.facts.curves if case.facts else ():
+        limit = limits.get((case.label, curve.schedule))
+        if limit and limit.is_fixed:
             yield case.columns | {
                 "replicate": 0,
                 "converged": limit.converged,
@@ -24,14 +21,14 @@ def _rows(case: Case, limits: CurveLimits) -> Iterator[dict[str, Any]]:
                 "excess_phi_risk_error": limit.phi_error,
                 "excess_risk": limit.value,
                 "excess_risk_error": limit.error,
-                "grid_points": used.clouds.fine.cloud().rows,
+                "grid_points": curve.instruments["clouds"]["points"],
                 "heuristic": case.columns["search"] == "greedy",
-                "kind": "rounds" if schedule.rounds else "ball",
-                "rounds": schedule.rounds or 0,
+                "kind": "rounds" if curve.rounds else "ball",
+                "rounds": curve.rounds or 0,
             }
 
 
-def _span_row(case: Case, span: pd.DataFrame) -> dict[str, Any]:
+def _span_row(case: Entry, span: pd.DataFrame) -> dict[str, Any]:
     risk, phi = (span[span["metric"] == metric].iloc[0] for metric in ("excess_risk", "excess_phi_risk"))
     return case.columns | {
         "replicate": 0,
@@ -47,7 +44,7 @@ def _span_row(case: Case, span: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def references_table(cases: Sequence[Case], limits: CurveLimits, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def references_table(cases: Sequence[Entry], limits: CurveLimits, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """A row for each fixed t, fixed ℓ1 ball or span. A `stored` row never outranks a limit's 0-1 risk."""
     stored, spans = (tables.get(name, pd.DataFrame(columns=["case"])) for name in ("references", "span"))
     rows: dict[object, dict[Any, Any]]
@@ -59,23 +56,21 @@ def references_table(cases: Sequence[Case], limits: CurveLimits, tables: Mapping
         else:
             rows[place] = row
     solved = dict(list(spans.groupby("case")))
-    for case in (case for case in cases if case.label in solved and not is_dense(case.parts)):
-        if not is_one_law(case.parts.distribution):  # its φ-risk is then no approximation error
-            continue
+    for case in (case for case in cases if case.label in solved and case.facts and case.facts.has_approximation_error):
         rows = {place: row for place, row in rows.items() if (row["case"], row["kind"]) != (case.label, "span")}
         rows[case.label, "span"] = _span_row(case, solved[case.label])
     return pd.DataFrame(list(rows.values()))
 
 
-def with_references(verdicts: pd.DataFrame, cases: Sequence[Case], references: pd.DataFrame) -> pd.DataFrame:
+def with_references(verdicts: pd.DataFrame, cases: Sequence[Entry], references: pd.DataFrame) -> pd.DataFrame:
     """Add the approximation error of the class, and the risks at n = ∞ of a fixed t or a fixed ℓ1 ball."""
     names = ["approximation_error", "reference_excess_risk", "reference_excess_phi_risk"]
     table = verdicts.assign(**dict.fromkeys(names, np.nan))
-    labels = {(case.label, schedule.rounds): schedule.label for case in cases for schedule in case.schedules}
+    labels = {(case.label, c.rounds): c.schedule for case in cases if case.facts for c in case.facts.curves}
     for row in references.to_dict("records"):
         mine = table["case"] == row["case"]
         if row["kind"] == "rounds":
-            mine &= table["schedule"] == labels[row["case"], row["rounds"]]
+            mine &= table["schedule"] == labels.get((row["case"], row["rounds"]))
         else:
             table.loc[mine, names[0]] = np.fmax(table.loc[mine, names[0]], row["excess_phi_risk"])
         if row["kind"] != "span":

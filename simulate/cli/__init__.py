@@ -20,6 +20,7 @@ USAGE = """\
   python -m simulate plan experiment=NAME [key=value ...]  tasks, memory and CPU time, before running
   python -m simulate status experiment=NAME [...]          progress and failures
   python -m simulate report experiment=NAME [...]          redraw from stored results
+  python -m simulate report FOLDER [output_dir=DIR]        the same for its last study, from its files alone
   python -m simulate replay experiment=NAME [...] task=ID  repeat one task here, with its traceback
   python -m simulate list [GROUP]                          what can be chosen
   python -m simulate analyze FILE [key=value ...]          verdicts for your own table
@@ -83,7 +84,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_intermixed_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has a φ
-    log, handler = logging.getLogger("simulate"), logging.StreamHandler(sys.stdout)
+    # With --cfg the output is YAML, which a notice must not spoil.
+    log, handler = logging.getLogger("simulate"), logging.StreamHandler(sys.stderr if options.cfg else sys.stdout)
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     previous = signal.signal(signal.SIGTERM, _interrupt)

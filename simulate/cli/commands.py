@@ -24,13 +24,16 @@ from simulate.core.typed import checked
 from simulate.execute.executors import peak_memory
 from simulate.execute.probe import cpu_seconds
 from simulate.flow.analysis import analyze
+from simulate.flow.describing import left_out
+from simulate.flow.loading import Stored, report_folder
 from simulate.flow.outcome import Outcome
 from simulate.flow.running import Run
 from simulate.flow.settle import settled
 from simulate.flow.venue import Invocation
 from simulate.formats.words import Command, counted, in_front
-from simulate.report.evidence import left_out
 from simulate.report.wording import answer_table, doubts, duration
+from simulate.store.disk import cause_of
+from simulate.store.outline import as_texts
 
 WIDTH = 100
 _COLOURS = {"converging": "green", "plateau": "yellow", "diverging": "red"}
@@ -39,6 +42,8 @@ _COLOURS = {"converging": "green", "plateau": "yellow", "diverging": "red"}
 def perform(verb: str, words: list[str], multirun: bool, config_dir: Path | None, show_config: bool) -> int:
     if verb == "analyze":
         return _analyze(words)
+    if verb == "report" and any(map(_is_folder, words)):
+        return _report_folder(words)
     if verb in ("refute", "worst"):
         return _search(verb, words, config_dir)
     task = _take(words, "task") if verb == "replay" else None
@@ -52,6 +57,22 @@ def perform(verb: str, words: list[str], multirun: bool, config_dir: Path | None
     if verb == "replay":
         return _replay(run, task)
     return _plan(run) if verb == "plan" else _status(run)
+
+
+def _is_folder(word: str) -> bool:
+    return ("=" not in word and not word.startswith("~")) or Path(word, "store").expanduser().is_dir()
+
+
+def _report_folder(words: list[str]) -> int:
+    folder = next(filter(_is_folder, words))
+    words.remove(folder)
+    elsewhere = _take(words, "output_dir")
+    if words:
+        raise InputError(
+            f"report FOLDER takes only output_dir=DIR, and not {words[0]}. To change a report, add `report` and your "
+            "keys to the command that made it"
+        )
+    return _show(report_folder(folder, elsewhere))
 
 
 def _analyze(words: list[str]) -> int:
@@ -127,8 +148,8 @@ def _print_table(rows: pd.DataFrame) -> None:
 
 def _show_failures(failures: pd.DataFrame) -> None:
     for failure in failures.head(5).to_dict("records"):
-        cause, replay = failure["error"].rsplit("\nReplay: ", 1)
-        print(f"Failed: {failure['label']}, replicate {failure['replicate']}: {cause.splitlines()[-1]}\n  {replay}")
+        print(f"Failed: {failure['label']}, replicate {failure['replicate']}: {cause_of(failure['error'])}")
+        print(f"  {failure['replay']}")
     if len(failures) > 5:
         print(f"… and {len(failures) - 5} more failures.")
 
@@ -151,24 +172,25 @@ def _plan(run: Run) -> int:
 
 def _status(run: Run) -> int:
     queued = run.queued()
-    _, plan, notes = run.as_stored()
-    collected = run.collected(plan, rows=False)
+    design, outline, remarks = run.as_planned()
+    stored = Stored.of(run.folder, outline, rows=False)
+    collected = stored.collected
     print(
         f"Tasks: {collected.total} in all, {collected.done} done, {len(collected.failures)} failed, "
         f"{collected.missing} missing"
     )
     if queued:
-        unclaimed = len(run.missing_tasks(plan))
+        unclaimed = len(run.missing_tasks(design.plan))
         print(f"Jobs are queued or running; {unclaimed} of the unfinished tasks are not among them.")
-    for line in (*collected.notices, *notes):
+    for line in (*collected.notices, *in_front(as_texts(outline.notices)), *remarks):
         print(line)
-    _show_failures(collected.failures)
+    _show_failures(stored.failures)
     return 0 if collected.complete else 1
 
 
 def _replay(run: Run, name: str | None) -> int:
     """Run one task in this process, and store nothing."""
-    design, _ = settled(run.design, run.inquiry.settle, run.store, None)
+    design, _ = settled(run.design, run.inquiry.settle, run.folder.store, None)
     task = next((task for task in design.plan.tasks({}) if task.name == name), None)
     if task is None:
         raise InputError(

@@ -13,7 +13,7 @@ GROUPS = ("experiment", *PARTS, "executor", "family")
 
 @dataclass(frozen=True)
 class Catalogue:
-    """The built-in options, and those under a user's `--config-dir`."""
+    """The built-in options, and those under a user's `--config-dir`, which take the place of any of their name."""
 
     user_dir: Path | None = None
 
@@ -24,13 +24,13 @@ class Catalogue:
     def options(self, group: str) -> dict[str, Path]:
         found = {path.stem: path for path in (BUILT_IN / group).glob("*.yaml")}
         for path in (self.user_dir / group).resolve().glob("*.yaml") if self.user_dir else ():
-            if found.get(path.stem, path) != path:
-                from simulate.store.legacy import LATER_OPTIONS
-
-                if path.stem not in LATER_OPTIONS.get(group, ()):
-                    raise InputError(f"--config-dir: {path} has the name of a built-in {group}. Rename the file")
             found[path.stem] = path
         return dict(sorted(found.items()))
+
+    def shadowing(self, group: str, name: str) -> Path | None:
+        """The user's file, if it has taken the name of a built-in option."""
+        path, built_in = self.options(group)[name], BUILT_IN / group / f"{name}.yaml"
+        return path if built_in.is_file() and path != built_in else None
 
     def is_multiclass(self, group: str, name: str) -> bool:
         return b"_target_: simulate.multiclass." in self.options(group)[name].read_bytes()

@@ -25,7 +25,6 @@ from simulate.flow.study import Study
 from simulate.flow.venue import Invocation
 from simulate.report.options import Figures
 from simulate.samples.parts import Parts
-from simulate.store.legacy import UNUSED_CASE_KEYS
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,6 @@ def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | 
     """The study that some overrides describe; one of them must be `experiment=NAME`."""
     library = library_of(config_dir)
     fixed, swept = split(overrides, library.catalogue, multirun)
-    fixed = {key: value for key, value in fixed.items() if key not in UNUSED_CASE_KEYS}
     if "experiment" not in fixed:
         choices = suggest("", library.catalogue.options("experiment"))
         raise InputError(f"experiment has no value: add experiment=NAME. {choices}")

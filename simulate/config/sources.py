@@ -5,6 +5,7 @@ The compose API works on every Python, hides no failure and leaves no `outputs/`
 
 import copy
 import functools
+import logging
 import re
 import shutil
 import tempfile
@@ -25,6 +26,9 @@ from omegaconf.errors import OmegaConfBaseException
 from simulate.config.catalogue import BUILT_IN, GROUPS, Catalogue
 from simulate.config.quoting import TEXT_KEYS, quote_into
 from simulate.core.errors import InputError
+from simulate.core.paths import public_name
+
+log = logging.getLogger("simulate")
 
 Tree: TypeAlias = dict[str, Any]
 MAX_CASES = 10_000
@@ -97,7 +101,8 @@ def resolved(tree: Tree) -> Tree:
 
 
 def as_yaml(tree: Tree) -> str:
-    return yaml.safe_dump(tree, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110)
+    """No line is folded, since a path must stay whole to be cut for publishing."""
+    return yaml.safe_dump(tree, sort_keys=False, allow_unicode=True, default_flow_style=None, width=10**9)
 
 
 @dataclass(frozen=True)
@@ -114,6 +119,8 @@ class Library:
     def option(self, group: str, name: object) -> Tree:
         key = group, self.catalogue.require(group, name)
         if key not in self._loaded:
+            if path := self.catalogue.shadowing(*key):
+                log.warning("%s=%s is your file %s, and not the built-in option of that name.", *key, public_name(path))
             user_dir = self.catalogue.user_dir
             built_in = BUILT_IN in self.catalogue.options(group)[key[1]].parents
             self._loaded[key] = _built_in(*key) if built_in else _users(*key, cast(Path, user_dir).resolve())

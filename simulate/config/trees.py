@@ -6,16 +6,17 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from simulate.config.catalogue import PARTS
 from simulate.config.objects import HYDRA_KEYS, LABEL, as_node, coerce, defaults, is_estimator, parameters
 from simulate.config.sources import MAX_CASES, Library, Tree, merged, resolved
 from simulate.core.errors import InputError, require, suggest
+from simulate.core.paths import public_name, published
 from simulate.core.power_law import PowerLaw
 from simulate.core.typed import locate
 from simulate.flow.parts import KINDS, snake_case
-from simulate.store.legacy import UNUSED_CASE_KEYS
 
 CASE_KEYS = (*PARTS, "seed", "sweep", "metrics", "cost", "measurements", "jobs")
 _DEFAULT_PARTS = {"distribution": "triangle", "method": "adaboost"}
@@ -52,7 +53,7 @@ def assign(node: Any, key: str, value: Any, is_open: bool = False) -> bool:
 
 def require_keys(tree: Tree, known: Sequence[str], place: str) -> None:
     for key, value in tree.items():
-        if key not in known and key not in UNUSED_CASE_KEYS:
+        if key not in known:
             raise InputError(f"{place}{key} is not a key. {suggest(str(key), known)}")
         if key in ("sweep", "measurements", "jobs", "limits", "settle", "figures") and not isinstance(value, dict):
             raise InputError(f"{place}{key} must hold keys of its own, not {value!r}")
@@ -253,5 +254,7 @@ def _with_defaults(node: Any, key: str) -> Tree | None:
 def _cell(value: Any) -> Any:
     """A grid's value as it appears in a table."""
     if isinstance(value, dict) and "name" in value:
-        return " ".join([str(value["name"]), *(f"{k}={v}" for k, v in value.items() if k != "name")])
-    return str(value) if isinstance(value, dict | list) else value
+        return " ".join([str(value["name"]), *(f"{k}={_cell(v)}" for k, v in value.items() if k != "name")])
+    if isinstance(value, str) and Path(value).is_absolute():
+        return public_name(value)
+    return published(str(value)) if isinstance(value, dict | list) else value

@@ -93,6 +93,8 @@ class Case:
 
     def measured_points(self, measurement: Measurement) -> list[Point]:
         """Where a measurement is taken. One for the largest n is taken at the largest of each kind of sample."""
+        if measurement.shows_points and self.holds_records:
+            return []
         points = [point for point in self.points if can_measure(measurement, point.sample)]
         last = {(point.schedule, point.sample.name): point.n for point in points}
         if measurement.longest_only:
@@ -101,6 +103,12 @@ class Case:
         if measurement.last_only:
             points = [point for point in points if point.n == last[point.schedule, point.sample.name]]
         return points
+
+    @cached_property
+    def holds_records(self) -> bool:
+        """Whether its samples or its test points may be the rows of a user's table."""
+        P = self.parts.distribution
+        return any(law(P, point.n).holds_records for point in self.points for law in (training_law, judging_law))
 
     @property
     def largest_n(self) -> int:

@@ -27,6 +27,8 @@ class Measurement(ABC):
     """Measure only at the largest t of each n."""
     needs_points: ClassVar[bool] = True
     """False if it reads the sample only through `trial.tally`, so that it can be taken on counts too."""
+    shows_points: ClassVar[bool] = False
+    """Whether its rows list points of the law. It is then left out where those are the rows of a user's table."""
 
     @abstractmethod
     def measure(self, trial: Trial, t: int | None) -> Rows:

@@ -93,6 +93,7 @@ class FittedCurve(Measurement):
     needs_points = False
     replicates = 1
     last_only = True
+    shows_points = True
 
     def __post_init__(self) -> None:
         require(8 <= self.points <= 2**20, "points", "between 8 and 2^20", self.points)

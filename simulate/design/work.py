@@ -118,6 +118,8 @@ class Request:
     """It chooses the stopping time, up to t."""
     origin: str = ""
     """The fingerprints of any outside code: that of the parts, a slash, and that of the measurement or job."""
+    functions: frozenset[str] = frozenset()
+    """The user's functions that this code can reach."""
 
     @property
     def is_optional(self) -> bool:
@@ -159,8 +161,9 @@ class Task(NamedTuple):
 
     @property
     def name(self) -> str:
-        return task_name(self.work, self.replicate)
+        return task_name(self.work.key, self.replicate)
 
 
-def task_name(work: Fit | JobRun, replicate: int) -> str:
-    return f"{work.key[:12]}-{replicate}"
+def task_name(work: str, replicate: int) -> str:
+    """From the key of the fit or the job."""
+    return f"{work[:12]}-{replicate}"

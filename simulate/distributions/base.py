@@ -16,6 +16,8 @@ from simulate.losses import Exponential, Loss
 from simulate.losses.base import as_loss
 
 SETS = 8
+MAX_TYPED = 64
+"""A support of more points than this is taken to come from a table."""
 MAX_SOBOL_DIMENSION = 21201
 _OF_THE_LAW = [
     "eta_law",
@@ -193,6 +195,11 @@ class Distribution(ABC):
     def support(self) -> tuple[Floats, Floats] | None:
         """The points and their masses, if there are finitely many."""
         return None
+
+    @property
+    def holds_records(self) -> bool:
+        """Whether its points may be the rows of a user's table, which no output may show."""
+        return self.support is not None and len(self.support[1]) > MAX_TYPED
 
     @property
     def products(self) -> Sequence[Product] | None:

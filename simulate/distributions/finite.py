@@ -81,6 +81,8 @@ class Table(FiniteSupport):
     path : a CSV or Parquet file with feature columns, `eta`, and optionally `mass`. Row labels are not features.
     """
 
+    holds_records = True
+
     def __init__(self, path: str) -> None:
         from simulate.formats.user_table import read_table  # pandas, which workers need not import
 
@@ -132,6 +134,7 @@ class LongServedio(Distribution):
 
     noise: float = 0.1
     d = 21
+    holds_records = False
     uniforms = 1
 
     def __post_init__(self) -> None:

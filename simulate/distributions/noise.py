@@ -70,6 +70,10 @@ class _Flips(Derived):
         return self.base.support
 
     @property
+    def holds_records(self) -> bool:
+        return self.base.holds_records
+
+    @property
     def products(self) -> list[Product] | None:
         products = self.base.products
         return (

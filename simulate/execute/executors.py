@@ -24,7 +24,7 @@ from simulate.execute.worker import Runner
 from simulate.formats.words import counted
 from simulate.store.disk import Store
 from simulate.store.plan import Plan, Shard, batched
-from simulate.store.verify import Aliases, verify
+from simulate.store.verify import verify
 
 log = logging.getLogger("simulate")
 
@@ -57,7 +57,6 @@ class Order:
     """The names of the tasks in the share."""
     afterwards: Callable[[], object] | None = None
     """What to run on the cluster once the work has ended there."""
-    aliases: Aliases = field(default_factory=dict)
     mirror: Callable[[], Mirror] = Mirror
     """What other processes must know of the user's modules. It is taken when first needed."""
 
@@ -105,7 +104,7 @@ def _carry_out(
     def into(tasks: Sequence[Task], store: Store) -> None:
         engine(tasks, replace(order.runner, store=store))
 
-    notices = verify(order.plan, order.aliases, order.runner.store, into) if order.verify else []
+    notices = verify(order.plan, order.runner.store, into) if order.verify else []
     tasks = order.missing()
     if tasks:
         used = min(workers(tasks), len(tasks))

@@ -23,7 +23,7 @@ from simulate.core.foreign import changed_sklearn_config
 from simulate.core.identity import digest
 from simulate.core.sources import bytecode, file_of
 from simulate.execute.sending import packed, unpacked
-from simulate.store.fingerprint import Fingerprint, Walk, captured_by, members_of, own_attributes
+from simulate.store.fingerprint import Fingerprint, Walk, captured_by, is_compiled, members_of, own_attributes
 from simulate.store.live import thaw
 
 _ABSENT = object()
@@ -131,10 +131,9 @@ class Mirror:
             if isinstance(value, FunctionType) and (home := value.__globals__.get("__name__", "")) in self.files:
                 value = _with_globals(value, vars(sys.modules[home]))
             setattr(*place.holder(), value)
-        if stale:
-            walk = Walk()
-            walk.visit(modules)
-            thaw(walk.wrappers)
+        walk = Walk()
+        walk.visit(modules)
+        thaw(wrapper for wrapper in walk.wrappers if stale or not is_compiled(wrapper))
 
 
 def _copy(value: Any, mirrored: Mapping[str, str]) -> bytes | None:

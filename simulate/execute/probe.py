@@ -16,7 +16,7 @@ BUDGET = 4.0
 
 def _timed(task: Task) -> float:
     start = working_time()
-    records_of(task)
+    records_of(task, {})
     return working_time() - start
 
 

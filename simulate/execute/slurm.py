@@ -24,6 +24,7 @@ import numpy as np
 from simulate.core.arrays import Ints
 from simulate.core.errors import InputError, require
 from simulate.core.files import require_writable, write
+from simulate.core.paths import published
 from simulate.design.work import Task
 from simulate.execute.executors import Executor, Local, Order, Receipt
 from simulate.execute.mirror import Mirror
@@ -116,9 +117,11 @@ class Slurm(Executor):
         elif live := _live_claims(folder):
             log.info("Nothing to submit: %d jobs are still queued or running.", len(live))
         else:
+            _tidy(folder)
             return Receipt(0)
         while self.wait and _live_claims(folder):
-            time.sleep(2)
+            time.sleep(1)
+        _tidy(folder)
         return Receipt(len(tasks), ended=self.wait)
 
     def _submit(self, order: Order, tasks: Sequence[Task], suspects: Sequence[Task], folder: Path) -> None:
@@ -135,14 +138,18 @@ class Slurm(Executor):
         require_sendable(order.plan.requests)
         mirror = order.mirror()
         share_of = _Share(self._local, mirror, packed(replace(order, afterwards=None, mirror=Mirror)))
-        afterwards = order.afterwards and _Afterwards(mirror, packed(order.afterwards))
+        afterwards = order.afterwards and _Afterwards(mirror, packed(order.afterwards), folder)
         names = [frozenset(task.name for task in share) for share in shares]
+        before = set(folder.iterdir())
         try:
             with _without_variables(self._own_variables):
                 jobs = self._executor(folder, "simulate", self.cpus, {}).map_array(share_of, names)
                 _claim(folder, {job.job_id: _keys(share) for job, share in zip(jobs, shares, strict=True)})
                 report = self._follow(afterwards, jobs[0].job_id, folder) if afterwards else None
         except FailedJobError as error:
+            for path in set(folder.iterdir()) - before:
+                if re.fullmatch(r"\.submission_file_\w+\.sh|[0-9a-f]{32}\.pkl", path.name):  # submitit's drafts
+                    path.unlink(missing_ok=True)
             raise InputError(f"executor: sbatch refused the job. {str(error).strip()}") from None
         log.info(
             f"Submitted {len(tasks):,} tasks as {len(jobs)} jobs of array {jobs[0].job_id.partition('_')[0]}"
@@ -210,10 +217,29 @@ class _Share:
 class _Afterwards:
     mirror: Mirror
     function: bytes
+    folder: Path
 
     def __call__(self) -> None:
         self.mirror.apply()
-        unpacked(self.function)()
+        try:
+            unpacked(self.function)()
+        finally:
+            _tidy(self.folder, own=os.environ.get("SLURM_JOB_ID"))
+
+
+def _tidy(folder: Path, own: str | None = None) -> None:
+    """Make the files of our ended jobs fit to publish. Their pickles hold the user's data, and the rest have paths."""
+    running = {job.partition("_")[0] for job in _live_claims(folder)} - {own}
+    for array in {job.partition("_")[0] for job in _claims(folder)} - running:
+        for link in folder.glob(".submission_file_*.sh"):
+            if link.resolve().name == f"{array}_submission.sh":
+                link.unlink(missing_ok=True)
+        for path in folder.glob(f"{array}_*"):
+            if path.name.endswith(("_submitted.pkl", "_result.pkl")):
+                path.unlink(missing_ok=True)
+            elif path.name.endswith(("_submission.sh", "_log.out", "_log.err")):
+                text = path.read_text(encoding="utf-8", errors="replace")
+                path.write_text(published(text), encoding="utf-8")  # in place, since this job still writes to its log
 
 
 @contextmanager
@@ -237,8 +263,8 @@ def _suspects(order: Order) -> list[Task]:
     """The tasks whose stored rows stand only if their outside code passes its check."""
     if not any(request.origin for request in order.plan.requests):
         return []
-    contents = order.runner.store.read(order.plan.keys | set(order.aliases.values()))
-    origins = {probe.requests[0].origin for probe in probes(order.plan, order.aliases, contents)}
+    contents = order.runner.store.read(order.plan.keys)
+    origins = {probe.requests[0].origin for probe in probes(order.plan, contents)}
     return [task for task in order.plan.tasks({}, order.shard) if any(r.origin in origins for r in task.requests)]
 
 
@@ -252,6 +278,10 @@ def _keys(tasks: Sequence[Task]) -> dict[str, list[int]]:
 
 def _claim(folder: Path, claims: Mapping[str, Mapping[str, list[int]]]) -> None:
     write(folder / f"claims-{next(iter(claims))}.json", json.dumps(claims))
+
+
+def _claims(folder: Path) -> dict[str, dict[str, list[int]]]:
+    return {job: keys for path in folder.glob("claims-*.json") for job, keys in json.loads(path.read_bytes()).items()}
 
 
 def _live_claims(folder: Path) -> dict[str, dict[str, list[int]]]:
@@ -268,5 +298,4 @@ def _live_claims(folder: Path) -> dict[str, dict[str, list[int]]]:
     if answer.returncode:
         raise ChildProcessError(f"squeue failed, so it is not known what is still queued: {answer.stderr.strip()}")
     live = set(answer.stdout.split())
-    claims = (json.loads(path.read_bytes()) for path in folder.glob("claims-*.json"))
-    return {job: keys for claim in claims for job, keys in claim.items() if job in live}
+    return {job: keys for job, keys in _claims(folder).items() if job in live}

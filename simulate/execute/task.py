@@ -4,26 +4,38 @@ import json
 import traceback
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from simulate.core.clock import working_time
+from simulate.core.paths import public_name, published
 from simulate.design.trial import Trial
 from simulate.design.work import Request, Task
+from simulate.store import reads
 from simulate.store.disk import Record
 
 MAX_WARNINGS = 20
 """Different ones, for one task."""
 
 
-def records_of(task: Task) -> list[Record]:
-    """An exception becomes the record of whatever it spoiled: all requests for a fit, one for a measurement."""
-    with _counted_warnings() as counts:
+def records_of(task: Task, remembered: Mapping[str, reads.Files]) -> list[Record]:
+    """An exception becomes the record of whatever it spoiled: all requests for a fit, one for a measurement.
+
+    `remembered` has the files that outside code read in the process which planned the task.
+    """
+    is_outside = any(request.origin for request in task.requests)
+    with reads.watch(is_needed=is_outside) as watching, _counted_warnings() as counts:
         records = list(_computed(task))
-    raised = json.dumps([[*warning, count] for warning, count in counts.items()]) if counts else ""
-    return [replace(record, warnings=raised) for record in records] if raised else records
+    if counts:
+        raised = json.dumps([[*warning, count] for warning, count in counts.items()])
+        records = [replace(record, warnings=raised) for record in records]
+    for k, request in enumerate(task.requests):
+        if request.origin:
+            files = watching.relied_on(request.functions, remembered)
+            records[k] = replace(records[k], reads=json.dumps({public_name(path): files[path] for path in files}))
+    return records
 
 
 @contextmanager
@@ -32,7 +44,7 @@ def _counted_warnings() -> Iterator[Counter[tuple[str, str]]]:
     counts: Counter[tuple[str, str]] = Counter()
 
     def count(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
-        warning = category.__name__, " ".join(str(message).split())[:300]
+        warning = category.__name__, " ".join(published(str(message)).split())[:300]
         if warning in counts or len(counts) < MAX_WARNINGS:
             counts[warning] += 1
 
@@ -48,7 +60,7 @@ def _computed(task: Task) -> Iterator[Record]:
     try:
         started = task.work.start(task.replicate, task.requests)
     except (Exception, SystemExit):
-        yield from failures_of(task, traceback.format_exc())
+        yield from failures_of(task, published(traceback.format_exc()))
         return
     shared: dict[str, Any] = {"fit_seconds": (working_time() - clock) / len(task.requests)}
     if isinstance(started, Trial):
@@ -58,7 +70,7 @@ def _computed(task: Task) -> Iterator[Record]:
         try:
             outcome: dict[str, Any] = {"rows": request.compute(started)}
         except (Exception, SystemExit):
-            outcome = {"error": traceback.format_exc()}
+            outcome = {"error": published(traceback.format_exc())}
         yield _record(task, request, seconds=working_time() - clock, **shared, **outcome)
 
 

@@ -1,5 +1,6 @@
 """What happens inside a worker process."""
 
+import copy
 import math
 import os
 import signal
@@ -8,7 +9,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ from simulate.execute.interrupts import raise_if_interrupted
 from simulate.execute.mirror import Mirror
 from simulate.execute.sending import unpacked
 from simulate.execute.task import failures_of, records_of
+from simulate.store import reads
 from simulate.store.disk import Record, Store
 
 PATIENCE = 5.0
@@ -120,12 +122,12 @@ def _diary(store: Store, marker: Marker | None) -> Iterator[_Diary]:
 
 @dataclass(frozen=True)
 class Runner:
-    """Runs batches into a store. `replay` is what repeats a task, with {} for its name."""
+    """Runs batches into a store. It is made in the process that planned them, and takes what that has read."""
 
     store: Store
     sources: Mapping[str, str]
-    replay: str
     room: Room = field(default_factory=Room)
+    remembered: Mapping[str, reads.Files] = field(default_factory=lambda: copy.deepcopy(reads.REMEMBERED))
 
     def __call__(self, batch: Sequence[Task], marker: Marker | None = None) -> None:
         for path, content in self.sources.items():
@@ -135,16 +137,12 @@ class Runner:
         with threadpool_limits(1), globals_kept(), within(self.room), _diary(self.store, marker) as diary:
             for task in batch:
                 diary.begin()
-                records = records_of(task)
+                records = records_of(task, self.remembered)
                 raise_if_interrupted()
-                diary.finish(self._signed(task, records))
+                diary.finish(records)
 
     def record_failure(self, task: Task, error: str) -> None:
-        self.store.append(self._signed(task, failures_of(task, error)))
-
-    def _signed(self, task: Task, records: list[Record]) -> list[Record]:
-        before, _, after = self.replay.rpartition("{}")
-        return [replace(r, error=f"{r.error}Replay: {before}{task.name}{after}") if r.error else r for r in records]
+        self.store.append(failures_of(task, error))
 
 
 _refusal: InputError | None = None

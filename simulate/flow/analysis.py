@@ -1,6 +1,8 @@
 """Summary, verdicts and plots for someone's own table."""
 
 import hashlib
+import json
+import platform
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,28 +10,24 @@ from typing import Any
 
 import pandas as pd
 
-from simulate.analysis.tables import CURVE, LABELS, summarise
+from simulate.analysis.factors import factors
+from simulate.analysis.tables import CURVE, LABELS, excess_columns, summarise
 from simulate.analysis.user_results import read_results
 from simulate.analysis.verdicts import Grounds, verdicts
 from simulate.core.errors import InputError
-from simulate.core.files import require_writable, write
+from simulate.core.files import require_writable
+from simulate.core.paths import public_name
 from simulate.flow.outcome import Outcome, published
 from simulate.flow.parts import named_loss
 from simulate.formats.user_table import as_source
 from simulate.limits.choice import Capacity
 from simulate.report.content import Context, Evidence, Extras
 from simulate.report.options import Figures, Questions
-from simulate.store.legacy import analysed_file
-
-_WRITTEN = (
-    "summary.csv",
-    "verdicts.csv",
-    "summary.tex",
-    "verdicts.tex",
-    "comparisons.csv",
-    "report.html",
-    "provenance.json",
-)
+from simulate.report.outputs import EVERY_REPORT, asked_outputs, standard_outputs, versions
+from simulate.store import migration
+from simulate.store.folder import Folder
+from simulate.store.ledger import Ledger
+from simulate.store.outline import Provenance
 
 
 def analyze(
@@ -69,15 +67,20 @@ def analyze(
         theory=None, contradicts_theory=False, next="", no_limit=""
     )
     evidence = Evidence(results, summarise(results, failed, LABELS), judged, losses, curves=curves).asked(questions)
-    if isinstance(source, pd.DataFrame):
-        context = Context("Verdicts", "analyze(…)", notes)
-        return published(None if output_dir is None else _claimed(Path(output_dir), None), evidence, context, Extras())
-    words = [str(source), *(f"columns.{ours}={theirs}" for ours, theirs in (columns or {}).items())]
-    words += [] if bayes_risk is None else [f"bayes_risk={bayes_risk}"]
-    words += [f"baseline.{name}={value}" for name, value in questions.baseline.items()]
-    context = Context(f"Verdicts for {source.name}", shlex.join(["python", "-m", "simulate", "analyze", *words]), notes)
-    folder = _default_folder(source) if output_dir is None else Path(output_dir)
-    return published(_claimed(folder, source), evidence, context, Extras())
+    title, command, file = "Verdicts", "analyze(…)", source if isinstance(source, Path) else None
+    if isinstance(source, Path):
+        words = [str(source), *(f"columns.{ours}={theirs}" for ours, theirs in (columns or {}).items())]
+        words += [] if bayes_risk is None else [f"bayes_risk={bayes_risk}"]
+        words += [f"baseline.{name}={value}" for name, value in questions.baseline.items()]
+        title, command = f"Verdicts for {source.name}", shlex.join(["python", "-m", "simulate", "analyze", *words])
+        output_dir = _default_folder(source) if output_dir is None else output_dir
+    provenance = Provenance(command, platform=platform.platform(), versions=versions())
+    context = Context(title, provenance, notes, source=public_name(file.resolve()) if file else "")
+    asked = questions.written()
+    standard = standard_outputs(factors(curves), excess_columns(results), asked)
+    outputs = [*EVERY_REPORT, *asked_outputs(asked), *standard]
+    ledger = None if output_dir is None else _claim(Folder(Path(output_dir).expanduser()), file, outputs)
+    return published(ledger, evidence, context, Extras())[0]
 
 
 def _capacity(rows: pd.DataFrame) -> Capacity:
@@ -86,29 +89,27 @@ def _capacity(rows: pd.DataFrame) -> Capacity:
     return Capacity.GROWING if grows else Capacity.UNKNOWN
 
 
-def _owner(folder: Path) -> str | None:
-    """The input whose analysis a folder holds: its path, "" for a DataFrame, or None if it holds none."""
-    if (folder / ".analysed").is_file():
-        return (folder / ".analysed").read_text(encoding="utf-8")
-    return analysed_file(folder)
-
-
 def _default_folder(source: Path) -> Path:
     """results/<the file's name>, unless another input's analysis is there."""
-    whole = str(source.resolve())
-    plain = Path("results", source.stem)
-    if _owner(plain) in (None, whole):
+    plain, name = Path("results", source.stem), public_name(source.resolve())
+    try:
+        owner = json.loads((plain / "provenance.json").read_bytes()).get("input")
+    except (OSError, ValueError, AttributeError):
+        owner = None
+    if owner is None and (earlier := migration.analysed_file(plain)):
+        owner = public_name(earlier.resolve())
+    if owner in (None, name):
         return plain
-    return Path("results", f"{source.stem}-{hashlib.sha256(whole.encode()).hexdigest()[:6]}")
+    return Path("results", f"{source.stem}-{hashlib.sha256(bytes(source.resolve())).hexdigest()[:6]}")
 
 
-def _claimed(folder: Path, source: Path | None) -> Path:
-    folder = folder.expanduser()
-    theirs = [] if _owner(folder) is not None else [name for name in _WRITTEN if (folder / name).exists()]
-    is_input = source is not None and source.resolve() in {(folder / name).resolve() for name in _WRITTEN}
-    if (folder / "store").exists() or is_input or theirs:
-        what = theirs[0] if theirs else "results"
-        raise InputError(f"output_dir: the analysis would overwrite {what} in {folder}. Choose another output_dir")
-    require_writable(folder)
-    write(folder / ".analysed", "" if source is None else str(source.resolve()))
-    return folder
+def _claim(folder: Folder, source: Path | None, outputs: Sequence[str]) -> Ledger:
+    """A report removes what the last one wrote, so its input must not be among that."""
+    inside = source and source.resolve().is_relative_to(folder.path.resolve())
+    is_ours = source and inside and folder.ledger.owns(source.resolve().relative_to(folder.path.resolve()).as_posix())
+    if folder.store.formats() or folder.store.declared_format or is_ours:
+        raise InputError(f"output_dir: the analysis would overwrite results in {folder.path}. Choose another folder")
+    require_writable(folder.path)
+    folder.prepare()
+    folder.ledger.require_free(outputs)
+    return folder.ledger

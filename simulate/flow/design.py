@@ -9,8 +9,10 @@ from simulate.design.case import Case
 from simulate.design.guards import Limits
 from simulate.design.likeness import likeness
 from simulate.design.measurement import Job
+from simulate.flow.describing import entries_of, facts_of
 from simulate.limits.choice import limit_jobs
 from simulate.store.keys import Keys
+from simulate.store.outline import Entry
 from simulate.store.plan import Plan
 
 
@@ -36,6 +38,12 @@ class Design:
         plan = plan.with_jobs(jobs, self.seed)
         self.guards.enforce("max_tasks", plan.size, "the number of tasks", "sweep.replicates")
         return plan
+
+    @cached_property
+    def described(self) -> list[Entry]:
+        """The entries of its outline."""
+        facts = {case.label: facts_of(case, self.keys, has_limits=bool(self.references)) for case in self.cases}
+        return [replace(entry, facts=facts.get(entry.label)) for entry in entries_of(self.cases, self.plan)]
 
     def _jobs_of(self, case: Case) -> list[Job]:
         jobs = [*case.jobs, *likeness(case)]

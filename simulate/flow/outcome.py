@@ -17,8 +17,11 @@ from simulate.formats.words import in_front
 from simulate.limits.far import REPLICATES as FAR_REPLICATES
 from simulate.report.content import Context, Evidence, Extras, Plot
 from simulate.report.options import changed
+from simulate.report.outputs import Drawn
 from simulate.report.page import opening, summary_html, write_report
 from simulate.report.wording import answer_table, causes, doubts
+from simulate.store.ledger import Ledger
+from simulate.store.outline import as_texts
 
 if TYPE_CHECKING:
     from matplotlib.animation import Animation
@@ -37,7 +40,7 @@ class Outcome(Evidence):
     comparisons, sample_sizes : the differences from a baseline, and the n at which each curve reaches a target.
     report : the page's path; None without a folder, for a shard, or while a cluster works.
     findings, notices : the report's opening sentences, and its warnings.
-    failures : a row for each failed task, with its traceback.
+    failures : a row for each failed task, with its traceback and the command that replays it.
     computed : how many tasks this call ran or submitted.
     ok : False if a task that should have been done by now failed or is missing, or the findings raised an error.
     """
@@ -72,6 +75,9 @@ class Outcome(Evidence):
                     if item.name == name:
                         return item.figure
                     names.append(item.name)
+        for exhibit in self._extras.kept.exhibits if self._extras.kept else ():
+            if exhibit.name == name:
+                raise InputError(f"plot: only the live study can draw {name}. It is kept as {exhibit.files[-1]}")
         raise InputError(f"plot: there is no figure named {name}. {suggest(name, names)}")
 
     def animate(
@@ -94,7 +100,7 @@ class Outcome(Evidence):
         """
         from simulate.report.animation import animate
 
-        require(self.cases, "animate", "given a study, which it fits again", "a table")
+        require(self.cases, "animate", "given a live study, which it fits again", "stored rows")
         own = self.cases[0] if case is None else self.case(case)
         return animate(self, own, over, schedule, n, as_count("replicate", replicate, 0))
 
@@ -131,12 +137,21 @@ class Outcome(Evidence):
         return summary_html(self, self.findings, self.notices, self.failures)
 
 
-def published(folder: Path | None, evidence: Evidence, context: Context, extras: Extras) -> Outcome:
+def unpublished(evidence: Evidence, context: Context, extras: Extras) -> Outcome:
+    """The outcome of a study whose report is not written."""
+    return Outcome(
+        **evidence.fields,
+        findings=opening(evidence, list(extras.function()(evidence))),
+        notices=list(dict.fromkeys([*context.notices, *evidence.figure_notices(extras)])),
+        failures=context.failures,
+        _extras=extras,
+    )
+
+
+def published(ledger: Ledger | None, evidence: Evidence, context: Context, extras: Extras) -> tuple[Outcome, Drawn]:
     """Write the report, if there is a folder. Findings that fail leave the standard one."""
-    ok = True
-    context = replace(context, notices=[*context.notices, *evidence.figure_notices(extras)])
     try:
-        sentences, notes = _written(folder, evidence, context, extras)
+        return _written(ledger, evidence, context, extras)
     except (Exception, SystemExit) as error:
         if extras.findings is None or (isinstance(error, OSError) and error.errno and error.filename is None):
             raise
@@ -145,22 +160,22 @@ def published(folder: Path | None, evidence: Evidence, context: Context, extras:
         cause = str(error) if ok else f"its findings raised {type(error).__name__}: {error}"
         if not ok:
             log.warning("%s", "".join(traceback.format_exception(error, limit=-3)).rstrip())
-        context = replace(context, notices=[*context.notices, f"This is the standard report, since {cause}."])
-        extras = Extras()
-        sentences, notes = _written(folder, evidence, context, extras)
-    return Outcome(
+    remark = f"This is the standard report, since {cause}."
+    outcome, drawn = _written(ledger, evidence, replace(context, notices=[*context.notices, remark]), Extras())
+    return replace(outcome, ok=ok), replace(drawn, remarks=[remark, *drawn.remarks])
+
+
+def _written(ledger: Ledger | None, evidence: Evidence, context: Context, extras: Extras) -> tuple[Outcome, Drawn]:
+    if ledger is None:
+        return unpublished(evidence, context, extras), Drawn([])
+    context = replace(context, notices=[*context.notices, *evidence.figure_notices(extras)])
+    drawn = write_report(ledger, evidence, context, extras)
+    outcome = Outcome(
         **evidence.fields,
-        report=folder and folder / "report.html",
-        findings=sentences,
-        notices=notes,
+        report=ledger.folder / "report.html",
+        findings=as_texts(drawn.sentences),
+        notices=list(dict.fromkeys([*context.notices, *drawn.remarks])),
         failures=context.failures,
-        ok=ok,
         _extras=extras,
     )
-
-
-def _written(folder: Path | None, evidence: Evidence, context: Context, extras: Extras) -> tuple[list[str], list[str]]:
-    """The opening sentences, and the notices."""
-    if folder is not None:
-        return write_report(folder, evidence, context, extras)
-    return opening(evidence, list(extras.function()(evidence))), list(context.notices)
+    return outcome, drawn

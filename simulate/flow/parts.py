@@ -12,7 +12,7 @@ from simulate.core.typed import normalised
 from simulate.distributions import Distribution
 from simulate.distributions.moving import FunctionOfN
 from simulate.learners import Learner, SklearnLearner
-from simulate.losses import Loss
+from simulate.losses import Loss, catalogue
 from simulate.methods import Method, Sklearn
 from simulate.methods.adapter import FromFunction
 from simulate.samples.parts import Parts
@@ -76,8 +76,5 @@ def parts_of(distribution: Any, method: Any, learner: Any = None, loss: Any = No
 
 def named_loss(name: str) -> Loss | None:
     """The built-in loss that a table names, if there is one that needs no further parameters."""
-    kinds = [getattr(losses, public) for public in losses.__all__]
-    plain: list[Any] = [
-        kind for kind in kinds if inspect.isclass(kind) and kind.__module__ == losses.Exponential.__module__
-    ]
-    return next((kind() for kind in plain if name_of(kind) == re.sub(r"[\s-]+", "_", name.lower())), None)
+    plain = re.sub(r"[\s-]+", "_", name.lower())
+    return next((kind() for kind in catalogue.BY_NAME.values() if name_of(kind) == plain), None)

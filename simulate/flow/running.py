@@ -1,6 +1,7 @@
-"""The flow of a study: tasks → store → tables → verdicts → report."""
+"""The flow of a study: plan → compute → store → load → judge → report."""
 
 import logging
+import platform
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,24 +10,30 @@ from pathlib import Path
 
 from simulate.core.errors import InputError
 from simulate.core.files import require_writable
-from simulate.design.case import Case
+from simulate.core.paths import public_name
 from simulate.design.work import Task
 from simulate.execute.executors import Order
 from simulate.execute.mirror import Mirror
 from simulate.execute.worker import Runner
+from simulate.flow.advising import advice_on
 from simulate.flow.changes import changes, doubts
+from simulate.flow.describing import remarks_on
 from simulate.flow.design import Design
+from simulate.flow.loading import Stored, writable
 from simulate.flow.outcome import Outcome, published
 from simulate.flow.settle import Settle, settled
 from simulate.flow.venue import Venue
-from simulate.formats.words import Command
-from simulate.report.content import Context, Extras
-from simulate.report.evidence import assemble, notices
+from simulate.formats.words import Command, listed
+from simulate.report.content import Evidence, Extras
+from simulate.report.evidence import advised
 from simulate.report.options import Questions
-from simulate.store.collect import Collected, collect
-from simulate.store.disk import Store
-from simulate.store.legacy import Earlier
+from simulate.report.outputs import outputs_of, versions
+from simulate.store import former_keys
+from simulate.store.folder import Folder
+from simulate.store.ledger import Ledger
+from simulate.store.outline import Advice, Notes, Outline, Provenance, as_sentences
 from simulate.store.plan import Plan
+from simulate.store.verify import changed_files, retire_changed
 
 log = logging.getLogger("simulate")
 
@@ -43,113 +50,183 @@ class Inquiry:
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """A study with its one store."""
+    """A study with its one folder."""
 
     design: Design
     inquiry: Inquiry
     venue: Venue
-    store: Store
+    folder: Folder
 
     @classmethod
     def in_folder(cls, design: Design, inquiry: Inquiry, venue: Venue) -> "Run":
         if venue.output_dir is None:
             raise InputError("output_dir has no value: give the folder that the study was run in")
-        return cls(design, inquiry, venue, Store(venue.output_dir.resolve() / "store"))
+        return cls(design, inquiry, venue, Folder(venue.output_dir))
+
+    def outline(self, design: Design) -> Outline:
+        inquiry, venue = self.inquiry, self.venue
+        provenance = Provenance(
+            venue.command(),
+            venue.replay,
+            venue.invocation.yaml if venue.invocation else "",
+            platform.platform(),
+            versions(),
+            {public_name(path): content for path, content in design.keys.sources.items()},
+        )
+        return Outline(
+            inquiry.title,
+            design.described,
+            inquiry.questions.written(),
+            inquiry.extras.standard_figures,
+            inquiry.extras.findings is not None,
+            as_sentences(remarks_on(design.cases)),
+            provenance,
+        )
 
     def _order(self, plan: Plan) -> Order:
-        runner = Runner(self.store, plan.sources, self.venue.replay)
-        return Order(plan, runner, self.venue.shard, self.venue.verify)
+        return Order(plan, Runner(self.folder.store, plan.sources), self.venue.shard, self.venue.verify)
 
     def queued(self) -> bool:
-        return bool(self.venue.executor.queued(self.store.folder.parent))
+        return bool(self.venue.executor.queued(self.folder.store.folder.parent))
 
     def missing_tasks(self, plan: Plan | None = None) -> list[Task]:
+        self.folder.require_known_format()
         # The queue is asked first: a job that ends between the two questions is then found in the store.
-        queued = self.venue.executor.queued(self.store.folder.parent)
+        queued = self.venue.executor.queued(self.folder.store.folder.parent)
         return self._order(plan or self.design.plan).missing(queued)
-
-    def collected(self, plan: Plan, **options: bool) -> Collected:
-        return collect(plan, self.store.read(plan.keys), **options)
 
     def execute(self) -> Outcome:
         """Run what is missing, then report."""
-        design, venue, settle = self.design, self.venue, self.inquiry.settle
-        self.store.create()
-        earlier = Earlier(design.plan, self.store)
-        notes = changes(venue.output_dir, design.cases, earlier) if venue.output_dir else []
-        notes += doubts(design.cases, design.keys) if venue.output_dir else []
+        design, venue, settle, store = self.design, self.venue, self.inquiry.settle, self.folder.store
+        remarks = self._begin()
         mirror = cache(partial(Mirror.of, design.keys.fingerprints))
         with venue.executor.open() as carry_out:
             afterwards = None if settle.minutes else self.report
-            first = replace(self._order(design.plan), afterwards=afterwards, aliases=earlier.aliases(), mirror=mirror)
-            receipt = carry_out(first)
+            receipt = carry_out(replace(self._order(design.plan), afterwards=afterwards, mirror=mirror))
             counts = [receipt.computed]
 
-            def compute(plan: Plan) -> None:
-                counts.append(carry_out(replace(self._order(plan), verify=False, quiet=True, mirror=mirror)).computed)
+            def compute(whole: Design, plan: Plan) -> None:
+                order = replace(self._order(plan), verify=False, quiet=True, mirror=mirror)
+                if order.missing():
+                    self.folder.add(self.outline(whole))
+                    counts.append(carry_out(order).computed)
 
-            design, closing = settled(design, settle, self.store, compute)
+            design, closing = settled(design, settle, store, compute)
         design.keys.forgive_changes()
-        notes += [*receipt.notices, *closing]
         computed = sum(counts)
         if receipt.ended and not computed:
             log.info(
                 "Nothing to compute: all %s are in the store.", "of this shard's tasks" if venue.shard else "tasks"
             )
-        collected = self.collected(design.plan)
+        remarks += [*receipt.notices, *closing]
+        if files := sorted({name for names in changed_files(design.plan, store).values() for name in names}):
+            remarks.append(f"{listed(files)} changed during this run, so its rows may not agree. Run it again.")
+        stored = Stored.of(self.folder, self.outline(design))
+        self.folder.add(stored.outline)
         if receipt.ended and not venue.shard:
-            return replace(self._published(design.cases, collected, notes), computed=computed)
+            ledger = None if venue.output_dir is None else self.folder.ledger
+            return replace(self._publish(design, stored, remarks, ledger), computed=computed)
         awaited, verb = ("shards", "report") if receipt.ended else ("jobs", "status")
+        reminder = Command(f"When all {awaited} have ended: {venue.command(verb)}")
+        evidence = self._evidence(design, stored)[0]
         return Outcome(
-            **assemble(design.cases, collected).fields,
-            notices=[*collected.notices, *notes, Command(f"When all {awaited} have ended: {venue.command(verb)}")],
-            failures=collected.failures,
+            **evidence.fields,
+            notices=[*stored.collected.notices, *remarks, reminder],
+            failures=stored.failures,
             computed=computed,
             ok=not (receipt.ended and self.missing_tasks(design.plan)),
         )
 
-    def as_stored(self) -> tuple[list[Case], Plan, list[str]]:
-        """The cases and the plan as the folder knows them, and notices of how that differs from what a run gives."""
-        design, notes = settled(self.design, self.inquiry.settle, self.store, None)
+    def _begin(self) -> list[str]:
+        """Refuse a folder whose files are in the way, store the plan, and say why any rows will not be reused."""
+        design, folder = self.design, self.folder
+        outline = self.outline(design)
+        folder.prepare()
+        folder.ledger.require_free(outputs_of(outline, self.inquiry.extras))
+        former = self._as_left(outline, design)
+        if former and all(former.name != known.name for known in folder.outlines()):
+            folder.add(former)  # so that its rows keep their labels
+        remarks = changes(outline.entries, folder) + doubts(design.cases, design.keys) if self.venue.output_dir else []
+        folder.store.create()
+        remarks += retire_changed(design.plan, folder.store)
+        # A study that has been settled keeps its grown outline in front, unless there is work to do.
+        if not self.inquiry.settle.minutes or self._order(design.plan).missing():
+            folder.add(outline)
+        return remarks
+
+    def _as_left(self, outline: Outline, design: Design) -> Outline | None:
         experiment = self.venue.invocation.experiment if self.venue.invocation else ""
-        cases, plan, differences = Earlier(design.plan, self.store).as_stored(design.cases, experiment)
-        return cases, plan, notes + differences
+        return former_keys.as_left(outline, design.plan, self.folder.store, self.folder.outlines(), experiment)
+
+    def as_planned(self) -> tuple[Design, Outline, list[str]]:
+        """The study as far as it has been settled, and its outline. Rows of an earlier release may have other keys."""
+        self.folder.require_known_format()
+        design, remarks = settled(self.design, self.inquiry.settle, self.folder.store, None)
+        outline = self.outline(design)
+        if set(self.folder.store.formats().values()) == {1}:
+            outline = self._as_left(outline, design) or outline
+        return design, outline, remarks
 
     def report(self) -> Outcome:
         """Redraw from the store, computing nothing."""
-        cases, plan, notes = self.as_stored()
-        collected = self.collected(plan, any_revision=True)
-        if collected.missing == collected.total:
-            subject = "this config"
-            if any(request.origin for request in plan.requests):
-                subject += " and the present state of your code"
-            raise FileNotFoundError(
-                f"{self.venue.output_dir} holds no results for {subject}. Run: {self.venue.command()}"
+        design, outline, remarks = self.as_planned()
+        entries, outdated = self.folder.as_stored(outline.entries)
+        if outdated:
+            notice = (
+                f"{listed(outdated)}: shown as it was stored. Its code, a library or the revision of the numerics has "
+                "changed since, so a run computes those rows again."
             )
-        require_writable(self.store.folder.parent)
-        return self._published(cases, collected, notes)
+            outline = replace(outline, entries=entries, notices=[*outline.notices, *as_sentences([notice])])
+        if earlier := [old.provenance for old in self.folder.outlines() if old.provenance.versions]:
+            then = {name: getattr(earlier[-1], name) for name in ("platform", "versions", "user_code")}
+            outline = replace(outline, provenance=replace(outline.provenance, **then))
+        stored = Stored.of(self.folder, outline)
+        if stored.collected.missing == stored.collected.total:
+            other = " `report FOLDER` shows those that it has." if self.folder.store.size() else ""
+            raise FileNotFoundError(
+                f"{self.folder.path} holds no results for this config.{other} Run: {self.venue.command()}"
+            )
+        stored.require_rows()
+        target, moved = writable(self.folder)
+        target.ledger.require_free(outputs_of(outline, self.inquiry.extras))
+        if target is self.folder:
+            self.folder.add(outline)
+        return self._publish(design, stored, remarks + moved, target.ledger)
 
-    def _published(self, cases: Sequence[Case], collected: Collected, notes: Sequence[str]) -> Outcome:
-        inquiry, invocation = self.inquiry, self.venue.invocation
-        evidence = assemble(
+    def _evidence(self, design: Design, stored: Stored) -> tuple[Evidence, list[Advice]]:
+        """What the folder gives, with what only the live study can add."""
+        evidence = stored.evidence()
+        cases = [case for case in design.cases if case.label in evidence.facts]
+        advice = advice_on(
             cases,
-            collected,
-            overrides=invocation is not None,
-            has_baseline=bool(inquiry.questions.baseline),
-            has_limits=bool(self.design.references),
-        ).asked(inquiry.questions)
-        context = Context(
-            inquiry.title,
-            self.venue.command(),
-            [*notices(evidence, collected), *notes],
-            invocation.yaml if invocation else "",
-            collected.seconds,
-            collected.failures,
-            self.design.keys.sources,
+            evidence.verdicts,
+            stored.collected,
+            has_limits=bool(design.references),
+            has_baseline=bool(self.inquiry.questions.baseline),
+            as_overrides=self.venue.invocation is not None,
         )
+        losses = {case.label: case.parts.loss for case in cases}
+        return replace(advised(evidence, advice), cases=cases, losses=losses), advice
+
+    def _publish(self, design: Design, stored: Stored, remarks: Sequence[str], ledger: Ledger | None) -> Outcome:
+        collected = stored.collected
+        evidence, advice = self._evidence(design, stored)
+        evidence = evidence.asked(self.inquiry.questions)
         # An experiment's own findings speak of all its cases, so they wait until all are in.
-        extras = inquiry.extras if collected.complete or inquiry.extras.findings is None else Extras()
-        outcome = published(self.venue.output_dir, evidence, context, extras)
+        extras = self.inquiry.extras if collected.complete or self.inquiry.extras.findings is None else Extras()
+        outcome, drawn = published(ledger, evidence, stored.context(evidence, remarks), extras)
+        if ledger is self.folder.ledger:
+            notes = Notes(
+                outline=stored.outline.name,
+                rows=collected.stamp,
+                records=self.folder.store.size(),
+                advice=advice,
+                notices=as_sentences([*remarks, *drawn.remarks]),
+                findings=drawn.findings,
+                exhibits=drawn.exhibits,
+                is_standard=drawn.is_standard,
+            )
+            self.folder.add(notes)
         return replace(outcome, ok=outcome.ok and collected.complete)
 
 
@@ -163,9 +240,10 @@ def execute(design: Design, inquiry: Inquiry, venue: Venue) -> Outcome:
     if venue.output_dir is not None:
         run = Run.in_folder(design, inquiry, venue)
         venue.executor.workers(run.missing_tasks())
+        run.outline(design)  # which a faulty law or loss cannot give
         require_writable(venue.output_dir)
         return run.execute()
     if venue.shard or venue.executor.needs_folder:
         raise InputError("output_dir has no value, and a shard or a cluster needs a folder for its results")
     with tempfile.TemporaryDirectory(prefix="simulate-") as folder:
-        return Run(design, inquiry, venue, Store(Path(folder))).execute()
+        return Run(design, inquiry, venue, Folder(Path(folder))).execute()

@@ -81,9 +81,13 @@ class _State:
 
 
 def settled(
-    design: Design, settle: Settle, store: Store, compute: Callable[[Plan], None] | None
+    design: Design, settle: Settle, store: Store, compute: Callable[[Design, Plan], None] | None
 ) -> tuple[Design, list[str]]:
-    """The grown design, and what to say of it. Without `compute`, the steps are followed as far as they are stored."""
+    """The grown design, and what to say of it.
+
+    `compute` gets the whole design with each step, and the plan of that step. Without it, the steps are followed as
+    far as they are stored.
+    """
     if not settle.minutes:
         return design, []
     budget = 60 * settle.minutes
@@ -98,7 +102,8 @@ def settled(
         if compute:
             for step in steps:
                 log.info("Settling %s: %s", step.after.label, step.summary)
-            compute(grown.plan)
+            whole = {label: state.case for label, state in states.items()} | {c.label: c for c in grown.cases}
+            compute(design.with_cases(list(whole.values())), grown.plan)
         collected = _stored(grown, store)
         if collected.missing:
             break
@@ -110,11 +115,11 @@ def settled(
 
 
 def _stored(design: Design, store: Store) -> Collected:
-    return collect(design.plan, store.read(design.plan.keys))
+    return collect(design.described, store.read(design.plan.keys))
 
 
 def _looked(design: Design, settle: Settle, collected: Collected) -> dict[str, _State]:
-    verdicts = judged(design.cases, collected, bool(design.references))[1]
+    verdicts = judged(design.described, collected)[1]
     overall = verdicts[verdicts["metric"] == "overall"]
     states = {}
     for case in design.cases:

@@ -1,10 +1,9 @@
 """The study: what to run, where, and what to report."""
 
-import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from simulate.design.guards import Limits
 from simulate.design.measurement import Job, Measurement
 from simulate.design.standard import FittedCurve, TrueRisk
 from simulate.execute.executors import Executor, Local
+from simulate.flow.describing import sketch_of
 from simulate.flow.design import Design
 from simulate.flow.outcome import Outcome
 from simulate.flow.running import Inquiry, Run, execute
@@ -135,7 +135,7 @@ class Study:
             Extras(findings, standard_figures),
         )
         self.venue = Venue(executor or Local(), _folder(output_dir), Shard.parse(shard), verify, invocation)
-        self.inquiry.questions.check(curves_of(built))
+        self.inquiry.questions.check(curves_of([(case.columns, sketch_of(case)) for case in built]))
         if not self.plan.requests:
             raise InputError("sweep.n has no value, so there is nothing to run: add sweep.n=[100,1000]")
 
@@ -176,14 +176,6 @@ class Study:
     @property
     def settle(self) -> Settle:
         return self.inquiry.settle
-
-    def planned(self, keys: Keys, cases: Sequence[Case] | None = None) -> Plan:
-        return replace(self.design, keys=keys, cases=self.cases if cases is None else cases).plan
-
-    def grown(self, cases: Sequence[Case]) -> Self:
-        study = copy.copy(self)
-        study.design = self.design.with_cases(cases)
-        return study
 
 
 def _folder(output_dir: str | Path | None) -> Path | None:

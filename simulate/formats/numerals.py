@@ -61,7 +61,8 @@ def bracket_ends(low: float, high: float) -> tuple[str, str]:
 
 
 def bracket_in_words(low: float, high: float) -> str:
-    """What can follow "the limit is"."""
+    """What can follow "the limit is". A lower end of NaN is none."""
+    low = 0.0 if math.isnan(low) else low
     lower, upper = bracket_ends(low, high)
     if lower == upper:
         return upper

@@ -94,6 +94,14 @@ class Instruments:
         jobs: list[Job] = [self.clouds.fine, self.clouds.coarse] if self.clouds else []
         return [*jobs, self.span] if self.span else jobs
 
+    @property
+    def settings(self) -> dict[str, dict[str, Any]]:
+        """What `analysis.limit` needs to read the rows of those jobs, as an outline stores it."""
+        settings = {"clouds": self.clouds.settings} if self.clouds else {}
+        if self.role:
+            settings["span"] = {"role": self.role.name, "is_dense": self.is_dense, "has_rows": bool(self.span)}
+        return settings
+
 
 def _has_laws(value: Any) -> bool:
     """Whether any parameter, however deep, is a law in n."""

@@ -9,7 +9,7 @@ import dataclasses
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -126,6 +126,19 @@ class CloudFits:
     last: Stop
     earlier: Stop | None
     path: Mapping[int, Stop] = field(default_factory=dict)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """As plain data. `last` and `check` are the size of a cloud with the n and the t of a stop."""
+        cloud = self.fine.cloud()
+        return {
+            "last": [self.fine.size, *self.last],
+            "check": [self.coarse.size, *self.coarse.stops[0]],
+            "path": None if self.earlier is None else [[n, *stop] for n, stop in self.path.items()],
+            "replicates": self.fine.replicates,
+            "is_exact": cloud.is_exact,
+            "points": cloud.rows,
+        }
 
 
 def depends_on_n(case: Case, method: Method) -> bool:

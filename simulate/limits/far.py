@@ -17,6 +17,7 @@ import numpy as np
 
 from simulate.core.clock import working_time
 from simulate.core.errors import InputError
+from simulate.core.paths import published
 from simulate.core.room import room
 from simulate.design.guards import Limits
 from simulate.design.measurement import Job, Measurement, Rows
@@ -100,7 +101,7 @@ class FarSamples(Job):
         try:
             ended = self._single(rows) if self.effort is None else self._climb(rows, self.effort)
         except (Exception, SystemExit) as error:
-            ended = f"{FAILED} with {type(error).__name__}: {error}"
+            ended = published(f"{FAILED} with {type(error).__name__}: {error}")
         # Only whole rungs count: the replicates that happened to succeed may be a biased sample.
         rows = rows[: len(rows) - len(rows) % REPLICATES] or [{"n": None}]
         columns = {name: [row.get(name) for row in rows] for name in rows[0]}

@@ -18,7 +18,7 @@ from simulate.samples.weighted import grid_size
 
 @dataclass(frozen=True)
 class PopulationReference(Job):
-    """The risks at n = ∞ over an ℓ1 ball. `rounds` and `span` are in its key, and `store.legacy` alone sets them."""
+    """The risks at n = ∞ over an ℓ1 ball. `rounds` and `span` have no effect, but are in its key and seed."""
 
     distribution: Distribution
     method: Method

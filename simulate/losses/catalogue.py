@@ -1,6 +1,7 @@
 """The named losses, with their closed forms."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -262,3 +263,10 @@ class Perceptron(_Convex):
 
     def optimal_risk(self, eta: ArrayLike) -> Floats:
         return np.zeros_like(floats(eta))
+
+
+BY_NAME: dict[str, Callable[..., Loss]] = {
+    kind.__name__: kind
+    for kind in (Exponential, Logistic, CappedExponential, Hinge, Quadratic, TruncatedQuadratic, Sigmoid, Perceptron)
+}
+"""Stored outlines know these by their classes' names."""

@@ -115,6 +115,7 @@ class Led(_OnPoints):
     noise: float = 0.1
     d = 7
     n_classes = 10
+    holds_records = False
 
     def __post_init__(self) -> None:
         require(0 < self.noise <= 0.5, "noise", "above 0 and at most 0.5", self.noise)

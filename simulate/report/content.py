@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import pandas as pd
@@ -20,6 +21,7 @@ from simulate.design.sweep import Schedule
 from simulate.losses import Loss
 from simulate.report.layout import Name, arranged, display, name_of
 from simulate.report.options import Figures, Questions, spelling
+from simulate.store.outline import CaseFacts, Exhibit, Provenance
 from simulate.theory.coverage import Coverage, coverage
 
 if TYPE_CHECKING:
@@ -29,13 +31,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """The tables of a study. `tables` has one for each measurement and job; someone's own table has no `cases`.
+    """The tables of a study. `tables` has one for each measurement and job; only a live study has `cases`.
 
     Attributes
     ----------
     results, summary, verdicts, tables : DataFrames, the last by the name of a measurement's or a job's table.
     comparisons, sample_sizes : the differences from a baseline, and the n at which each curve reaches a target.
     cases, losses, curves : the cases, the loss of each by its label, and a row for each curve with its factors.
+    facts : by label, what a folder stores of each case.
     limits, next_seconds : by case and schedule, the computed limit, and the expected CPU time of `next`.
     costs, warnings : the mean CPU time of one fit by case and n; and the warnings that tasks raised, with counts.
     figures : the options that the figures follow.
@@ -57,16 +60,17 @@ class Evidence:
     grounds: CurveGrounds = field(default_factory=dict, kw_only=True)
     costs: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
     warnings: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    facts: Mapping[str, CaseFacts] = field(default_factory=dict, kw_only=True)
 
     def asked(self, questions: Questions) -> Self:
         """With the comparisons and the sample sizes that were asked for."""
         labels = list(self.summary.columns[: self.summary.columns.get_loc("n")])
-        return replace(
-            self,
-            comparisons=comparisons(self.results, self.curves, questions.baseline, labels, self.cases),
-            sample_sizes=sample_sizes(self.means("excess_risk"), questions.targets),
-            figures=questions.figures,
-        )
+        answers = {
+            "comparisons": comparisons(self.results, self.curves, questions.baseline, labels, self.facts),
+            "sample_sizes": sample_sizes(self.means("excess_risk"), questions.targets),
+        }
+        answers = {name: rows for name, rows in answers.items() if not len(getattr(self, name))}  # unless it is kept
+        return replace(self, figures=questions.figures, **answers)  # type: ignore[arg-type]
 
     @cached_property
     def layout(self) -> pd.DataFrame:
@@ -123,6 +127,8 @@ class Evidence:
         return own or ["method", "distribution"], [*own, *telling(self.curves, ["schedule"], own)] or ["schedule"]
 
     def case(self, label: object) -> Case:
+        if not self.cases:
+            raise InputError("case: stored rows have no live parts. For those, run or report the study itself")
         for case in self.cases:
             if case.label == label:
                 return case
@@ -152,12 +158,20 @@ class Evidence:
 
     def last(self, metric: str) -> pd.DataFrame:
         """Those rows at the largest n of each curve."""
-        rows = self.means(metric)
-        return rows[rows["n"] == rows.groupby(["case", "schedule"])["n"].transform("max")]
+        return self._last[self._last["metric"] == metric]
+
+    @cached_property
+    def _last(self) -> pd.DataFrame:
+        rows = self.summary
+        return rows[rows["n"] == rows.groupby(["case", "schedule", "metric"])["n"].transform("max")]
 
     @property
     def overall(self) -> pd.DataFrame:
         """The overall verdicts, if n varies at all, each with the last mean, standard error and worst replicate."""
+        return self._overall.copy()
+
+    @cached_property
+    def _overall(self) -> pd.DataFrame:
         rows = self.verdicts[self.verdicts["metric"] == "overall"]
         last = self.last("excess_risk")[["case", "schedule", "mean", "se", "worst"]]
         return (rows if (rows["n_min"] < rows["n_max"]).any() else rows.iloc[:0]).merge(last, on=["case", "schedule"])
@@ -168,12 +182,32 @@ class Context:
     """What the page says about the run, beside the results."""
 
     title: str
-    command: str
+    provenance: Provenance
     notices: Sequence[str] = ()
-    config: str = ""
     seconds: Mapping[str, float] = field(default_factory=dict)
     failures: pd.DataFrame = field(default_factory=pd.DataFrame)
-    sources: Mapping[str, str] = field(default_factory=dict)
+    source: str | None = None
+    """The file that was analysed."""
+    stamp: str | None = None
+    """A hash of the outline and of the rows that a study's evidence comes from."""
+
+
+@dataclass(frozen=True)
+class Kept:
+    """The sentences, figures and tables that a live study left in a folder, and that only it could make again."""
+
+    folder: Path = field(repr=False)
+    findings: Sequence[str]
+    listed: Sequence[Exhibit]
+
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        """Those that are still there."""
+        return [own for own in self.listed if all((self.folder / name).is_file() for name in own.files)]
+
+    def notices(self) -> Iterator[str]:
+        if gone := [own.files[-1] for own in self.listed if own not in self.exhibits]:
+            yield f"No longer in the folder: {', '.join(gone)}. Its study can draw those again."
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,9 +216,13 @@ class Extras:
 
     findings: "Callable[[Evidence], Iterable[Item]] | str | None" = None
     standard_figures: bool = True
+    kept: Kept | None = None
+    """What stands in for the findings, where there is no live study."""
 
     def function(self) -> "Callable[[Evidence], Iterable[Item]]":
         """A dotted name is imported late, since its module imports matplotlib."""
+        if kept := self.kept:
+            return lambda _: map(Finding, kept.findings)
         found = locate(self.findings, "findings") if isinstance(self.findings, str) else self.findings
         require(found is None or callable(found), "findings", "a function", self.findings)
         return found or (lambda _: ())
@@ -249,9 +287,9 @@ class Table:
     folded: bool = False
 
 
-def file_name(item: Plot | Movie | Table) -> str:
+def file_name(name: object) -> str:
     """A name can hold a case's label, which must not reach outside its folder."""
-    return re.sub(r"[^\w.-]+", "_", item.name)
+    return re.sub(r"[^\w.-]+", "_", str(name))
 
 
 Item: TypeAlias = Finding | Plot | Table

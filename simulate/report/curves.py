@@ -11,13 +11,12 @@ from matplotlib.figure import Figure
 
 from simulate.analysis.factors import PARTS, factors, telling
 from simulate.distributions import Hypercube
-from simulate.distributions.base import is_one_law
 from simulate.limits.far import REPLICATES
-from simulate.methods import Knn
 from simulate.report import style
 from simulate.report.content import Evidence, Plot
 from simulate.report.layout import MAX_COLORS, Name, column, display, name_of
 from simulate.report.options import spelling
+from simulate.report.outputs import difference_name
 
 CEILING = 30.0
 """A φ-risk above this is off the scale, so that one exploding curve cannot flatten the others."""
@@ -67,7 +66,7 @@ def _panelled(
 
 def axis_of(evidence: Evidence, metric: str) -> tuple[str, str]:
     """A metric's title, and its label for an axis."""
-    own = next((m.label for case in evidence.cases for m in case.metrics if m.column == metric), "")
+    own = next((case.metrics[metric].label for case in evidence.facts.values() if metric in case.metrics), "")
     words = metric.replace("_", " ")
     return _AXES.get(metric, (words.capitalize(), own or style.text(words)))
 
@@ -140,11 +139,11 @@ def draw_means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pe
 def _least_excess(ax: Axes, evidence: Evidence, rows: pd.DataFrame) -> list[float]:
     """Draw the least excess that any method can have, for each law in the panel that knows it."""
     heights = []
-    for label, own in rows.groupby("case", sort=False) if evidence.cases else ():
-        if isinstance(P := evidence.case(label).parts.distribution, Hypercube):
+    for label, own in rows.groupby("case", sort=False) if evidence.facts else ():
+        if parameters := evidence.facts[str(label)].hypercube:
             far = evidence.tables.get("far", own)
             sizes = np.union1d(own["n"], far.loc[far["case"] == label, "n"]).astype(int)
-            least = [P.least_excess(n) for n in sizes]
+            least = [Hypercube(**parameters).least_excess(n) for n in sizes]
             ax.plot(sizes, least, color="black", linewidth=1.3, label="the least that is possible")
             heights += least
     return heights
@@ -172,17 +171,11 @@ def _levels(evidence: Evidence, case: str, schedule: str, metric: str) -> Iterat
     has_floor = limit is not None and "excess_risk" in limit.brackets and limit.brackets["excess_risk"].low > 0
     if limit and has_floor and metric == "excess_risk":
         yield limit.value, "limit at $n = \\infty$", True
-    if not evidence.cases:
+    if not evidence.facts:
         return
-    parts = evidence.case(case).parts
-    own = evidence.schedule(case, schedule)
-    is_nearest = ((own.alpha or 0) <= -1 and evidence.case(case).last_law.d == 1) or parts.method == Knn(1)
-    if metric == "excess_risk" and is_nearest and is_one_law(parts.distribution) and parts.distribution.support is None:
-        yield (
-            parts.distribution.nearest_neighbour_risk - parts.distribution.bayes_risk,
-            "nearest-neighbour limit",
-            False,
-        )
+    own = evidence.facts[case].curve(schedule)
+    if metric == "excess_risk" and own.neighbour_limit is not None:
+        yield own.neighbour_limit, "nearest-neighbour limit", False
     references = evidence.tables.get("references", pd.DataFrame())
     for found in references[references["case"] == case].to_dict("records") if metric in references else ():
         if found["kind"] == "span" and metric == "excess_phi_risk":
@@ -259,7 +252,7 @@ def differences(evidence: Evidence, metric: str) -> Iterator[Plot]:
         f"Each curve less its baseline, so that below zero is better. Bands are pointwise 95% intervals, "
         f"{' or '.join(kinds[bool(paired)] for paired in rows['paired'].unique())}."
     )
-    name = "difference" + metric.removeprefix("excess").replace("_risk", "") * (metric != "excess_risk")
+    name = difference_name(metric)
     yield Plot(
         name, f"{title} against the baseline", _panelled(rows, draw, "difference from the baseline", "x"), caption
     )

@@ -26,6 +26,7 @@ def standard_items(evidence: Evidence) -> Iterator[Plot | Movie | Table]:
     if (
         evidence.figures.animation
         and len(evidence.cases) == 1
+        and not evidence.cases[0].holds_records
         and not obstacle(evidence.cases[0], evidence.figures.animation)
     ):
         animation = animate(evidence, evidence.cases[0], evidence.figures.animation)
@@ -126,7 +127,9 @@ def fitted_scores(evidence: Evidence) -> Iterator[Plot]:
     if rows.groupby(["case", "schedule"]).ngroups > MAX_PANELS:
         rows = rows[rows["schedule"] == rows.groupby("case")["schedule"].transform("first")]
     groups: list[Any] = list(rows.groupby(["case", "schedule"], sort=False))
-    if not groups:
+    dimensions = [evidence.facts[case].dimensions.get(curve["n"].iloc[0]) for (case, _), curve in groups]
+    has_regions = "regions" in rows and rows["regions"].notna().any()
+    if not groups or None in dimensions or (has_regions and not evidence.cases):  # the Bayes boundary needs η
         return
     most = 16 if len(groups) == 16 else MAX_PANELS
     figure, axes = style.panels(min(len(groups), most), columns=4 if most == 16 else 3, shape=0.9)
@@ -134,15 +137,15 @@ def fitted_scores(evidence: Evidence) -> Iterator[Plot]:
     sizes = rows["n"].unique()
     where = "the largest n" if len(sizes) > 1 else f"n = {wording.size(sizes[0])}"
     captions = [f"The first replicate's fit at {where}" + f", for the first {most} curves" * (len(groups) > most) + "."]
-    for ax, ((case, schedule), curve) in zip(axes, groups, strict=False):
-        P = evidence.case(case).first_law(curve["n"].iloc[0])
+    for ax, ((case, schedule), curve), d in zip(axes, groups, dimensions, strict=False):
         if "regions" in curve and curve["regions"].notna().all():
+            P = evidence.case(case).first_law(curve["n"].iloc[0])
             draw_regions(ax, P, np.array(list(map(labelling_of(P).symbols.index, "".join(curve["regions"])))))
             low, high = ax.get_xlim()
             ticks = [tick for tick in ax.get_xticks() if low <= tick <= high]
             ax.set_xticks([ticks[0], ticks[-1]] if len(axes) > 9 else ticks)  # a square is narrower than its place
         else:
-            captions.append(_score(ax, curve, P.d, pens.colors[curve["color"].iloc[0]]["color"]))
+            captions.append(_score(ax, curve, d or 1, pens.colors[curve["color"].iloc[0]]["color"]))
         at = f"n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{wording.size(curve['n'].iloc[0])}"
         style.title(ax, evidence.name(case, schedule) + Name(((at, None),) * (len(sizes) > 1)))
     style.legend(figure)

@@ -78,14 +78,20 @@ def means_table(evidence: Evidence) -> str:
 
 def _not_clearly_worse(evidence: Evidence, rows: pd.DataFrame) -> Iterator[Any]:
     """The best row of each panel and size that has several, and those that cannot be told from it."""
-    replicates = evidence.results.groupby(["case", "schedule", "n"])
+    places = evidence.results.groupby(["case", "schedule", "n"]).indices
+    results = evidence.results.filter(["replicate", "sampling", "excess_risk"])
+    columns = {str(name): cells.to_numpy() for name, cells in results.items()}
     samples = evidence.curves.set_index("case")["sample"].to_dict()
+
+    def replicates(cell: Any) -> dict[str, Any]:
+        return {name: cells[places[cell]] for name, cells in columns.items()}
+
     for _, group in rows.groupby(["panel", "n"], sort=False):
         cells = dict(zip(group.index, zip(group["case"], group["schedule"], group["n"], strict=True), strict=True))
         best = cells[group["mean"].idxmin()]
         for index, cell in cells.items() if len(cells) > 1 else ():
             shared = pd.notna(samples[best[0]]) and samples[cell[0]] == samples[best[0]]
-            if not is_clearly_worse(replicates.get_group(cell), replicates.get_group(best), shared=shared):
+            if not is_clearly_worse(replicates(cell), replicates(best), shared=shared):
                 yield index
 
 

@@ -111,6 +111,19 @@ class Questions:
             figures if isinstance(figures, Figures) else changed(Figures(), figures or {}),
         )
 
+    def written(self) -> dict[str, Any]:
+        """As plain data, with each of a factor's values spelt as users type it."""
+        defaults = vars(Figures())
+        figures = {name: value for name, value in vars(self.figures).items() if repr(value) != repr(defaults[name])}
+        for name in figures.keys() & {"labels", "colors"}:
+            if isinstance(figures[name], Mapping):
+                figures[name] = {spelling(key): value for key, value in figures[name].items()}
+        return {"baseline": dict(self.baseline), "target": list(self.targets), "figures": figures}
+
+    @classmethod
+    def read(cls, written: Mapping[str, Any]) -> "Questions":
+        return cls.of(written.get("baseline"), written.get("target"), written.get("figures"))
+
     def check(self, curves: pd.DataFrame) -> None:
         pairings(curves, self.baseline)
         self.figures.check(curves)

@@ -1,12 +1,13 @@
 """Writing a study's output folder: its tables, its figures and one self-contained HTML page."""
 
 import base64
+import functools
 import io
 import json
-import platform
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -14,78 +15,131 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from simulate.core.files import write
+from simulate.core.paths import published
 from simulate.formats.words import Aside, in_front
-from simulate.report import latex, wording
-from simulate.report.content import Context, Evidence, Extras, Finding, Item, Movie, Plot, Table, file_name
-from simulate.report.exports import write_csv, write_parquet
-from simulate.report.manifest import Manifest, versions
+from simulate.report import latex, outputs, wording
+from simulate.report.content import Context, Evidence, Extras, Finding, Item, Kept, Movie, Plot, Table, file_name
+from simulate.report.exports import as_csv, as_parquet
+from simulate.report.outputs import Drawn
 from simulate.store import disk
+from simulate.store.ledger import Ledger
+from simulate.store.outline import Exhibit, as_sentences, as_texts
+
+_ALWAYS_REPLACED = ["results.csv", "results.parquet", "summary.csv", "verdicts.csv", "provenance.json"]
+"""The old ones can stay until the new ones take their place."""
+_NEED_CASES = ("animation", "fitted_score")
+"""The standard figures that rows alone may not give."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Section:
+    """An exhibit with the content of its files. `rows` are those of a table."""
+
+    exhibit: Exhibit
+    contents: Sequence[bytes]
+    rows: pd.DataFrame | None = None
+
+    @property
+    def image(self) -> str:
+        kind = self.exhibit.files[0].rpartition(".")[2]
+        return f"data:image/{kind};base64,{base64.b64encode(self.contents[0]).decode()}"
 
 
 def opening(evidence: Evidence, own: Sequence[Item]) -> list[str]:
     """A study's own sentences or else the standard ones, and then the answers to what was asked."""
     findings = [item for item in own if isinstance(item, Finding)] or wording.answer(evidence)
     further = (*wording.contradictions(evidence), *wording.above_the_least(evidence), *wording.asked(evidence))
-    return [finding.text for finding in (*findings, *further)]
+    return list(dict.fromkeys(finding.text for finding in (*findings, *further)))
 
 
-def _write_tables(manifest: Manifest, evidence: Evidence) -> None:
+def _tables(evidence: Evidence) -> Iterator[tuple[str, str | bytes]]:
+    """The name and the content of each file. Rows of other studies come first, since the rest may replace them."""
     tables = {"summary": evidence.summary, "verdicts": evidence.verdicts}
-    tables |= {
-        name: rows
-        for name in ("comparisons", "sample_sizes", "costs", "warnings")
-        if len(rows := getattr(evidence, name))
-    }
-    if evidence.cases:  # someone's own table may be the very file that this would overwrite
+    for name in ("comparisons", "sample_sizes", "costs", "warnings"):
+        if len(rows := getattr(evidence, name)):
+            tables[name] = rows
+    for name, rows in evidence.tables.items():
+        if name != "stored" or not _is_all_in(rows, evidence.results):
+            yield f"{name}.parquet", as_parquet(rows)
+    if evidence.tables:  # an analysis has none, and its input may be the very file that this would overwrite
         tables["results"] = evidence.results
-        for name, table in {**evidence.tables, "results": evidence.results}.items():
-            write_parquet(manifest.claim(f"{name}.parquet"), table)
-    for name, table in tables.items():
-        write_csv(manifest.claim(f"{name}.csv"), table)
-    write(manifest.claim("summary.tex"), latex.means_table(evidence))
-    write(manifest.claim("verdicts.tex"), latex.verdicts_table(evidence))
+    yield from ((f"{name}.csv", as_csv(rows)) for name, rows in tables.items())
+    yield "summary.tex", latex.means_table(evidence)
+    yield "verdicts.tex", latex.verdicts_table(evidence)
 
 
-def write_report(folder: Path, evidence: Evidence, context: Context, extras: Extras) -> tuple[list[str], list[str]]:
-    """Write everything that is out of date, and return the sentences that open the page, and its notices."""
-    manifest = Manifest.of(folder, evidence, context, extras)
-    if said := manifest.standing():
-        return said
+def _is_all_in(stored: pd.DataFrame, results: pd.DataFrame) -> bool:
+    return "key" in stored and len(stored) <= len(results)
+
+
+def write_report(ledger: Ledger, evidence: Evidence, context: Context, extras: Extras) -> Drawn:
+    """Write everything, unless the folder has it already."""
+    inputs = outputs.inputs_of(context, extras)
+    if standing := outputs.standing(ledger, inputs):
+        return standing
     start = time.process_time()
-    manifest.clear()
-    _write_tables(manifest, evidence)
-    sentences, sections, notices = _drawn(manifest, evidence, extras)
-    notices = [*context.notices, *notices]
+    kept = list(_kept(extras.kept)) if extras.kept else []
+    outputs.unseal(ledger)
+    ledger.clear(keep=[*_ALWAYS_REPLACED, *(name for section in kept for name in section.exhibit.files)])
+    files = []
+
+    def write(name: str, content: str | bytes) -> None:
+        ledger.write(name, content)
+        files.append(name)
+
+    for name, content in _tables(evidence):
+        write(name, content)
+    drawn, sections = _draw(evidence, extras, kept)
+    for section in sections:
+        for name, content in zip(section.exhibit.files, section.contents, strict=True):
+            write(name, content)
+    context = _published(context, drawn.remarks)
     provenance = _provenance(context, {**context.seconds, "report": time.process_time() - start})
-    write(manifest.claim("provenance.json"), json.dumps(provenance, indent=2, ensure_ascii=False) + "\n")
-    if context.config:
-        write(manifest.claim("config.yaml"), context.config)
+    write("provenance.json", json.dumps(provenance, indent=2, ensure_ascii=False) + "\n")
+    if context.provenance.config:
+        write("config.yaml", context.provenance.config)
+    write("report.html", _page(evidence, context, as_texts(drawn.sentences), sections, provenance))
+    drawn = replace(drawn, files=files, inputs=inputs)
+    outputs.seal(ledger, drawn)
+    return drawn
+
+
+def _published(context: Context, remarks: Sequence[str]) -> Context:
+    """The terminal shows paths as they are, so that its commands can be run. The files do not."""
+    failures = context.failures
+    if len(failures):
+        failures = failures.assign(replay=failures["replay"].map(published))
+    notices = as_texts(as_sentences(dict.fromkeys([*context.notices, *remarks])))
+    return replace(context, provenance=context.provenance.published(), notices=notices, failures=failures)
+
+
+def _page(
+    evidence: Evidence,
+    context: Context,
+    sentences: Sequence[str],
+    sections: Sequence[_Section],
+    provenance: Mapping[str, Any],
+) -> str:
     judged = evidence.verdicts.query("metric != 'overall'") if len(evidence.overall) else evidence.verdicts[:0]
     details = judged.assign(rate=[wording.rate(row) for row in judged.itertuples()])
-    page = (
-        _templates()
-        .get_template("page.html")
-        .render(
-            context=context,
-            **_top(evidence, sentences, notices),
-            answer=wording.answer_table(evidence)[: len(evidence.overall)],
-            details=details[["case", "schedule", "metric", "verdict", "rate", "reason"]],
-            parts=pd.DataFrame([case.columns for case in evidence.cases if case.points]),
-            sections=sections,
-            provenance=provenance,
-            number=wording.number,
-        )
+    parts = evidence.curves.drop_duplicates("case") if evidence.facts else pd.DataFrame()
+    template = _templates().get_template("page.html")
+    return template.render(
+        context=context,
+        **_top(evidence, sentences, context.notices),
+        answer=wording.answer_table(evidence)[: len(evidence.overall)],
+        details=details[["case", "schedule", "metric", "verdict", "rate", "reason"]],
+        parts=parts.drop(columns=["title", "schedule", "alpha", "mathematics", "sample"], errors="ignore"),
+        sections=sections,
+        provenance=provenance,
+        number=wording.number,
     )
-    write(manifest.claim("report.html"), page)
-    manifest.seal(sentences, notices)
-    return sentences, notices
 
 
-def _drawn(manifest: Manifest, evidence: Evidence, extras: Extras) -> tuple[list[str], list[dict[str, Any]], list[str]]:
-    """The sentences, the sections of the page, and any notice about fonts."""
+def _draw(evidence: Evidence, extras: Extras, kept: Sequence[_Section]) -> tuple[Drawn, list[_Section]]:
+    """A kept section takes the place of a standard one of its name."""
     if extras.findings is None and not extras.standard_figures:
-        return opening(evidence, []), [], []
+        return Drawn(as_sentences(opening(evidence, list(extras.function()(evidence))))), list(kept)
     from simulate.report import fonts, style  # matplotlib, which a report that still stands does without
     from simulate.report.figures import standard_items
 
@@ -94,17 +148,30 @@ def _drawn(manifest: Manifest, evidence: Evidence, extras: Extras) -> tuple[list
         for item in items:
             if not isinstance(item, Finding | Plot | Table):
                 raise TypeError(f"findings must yield Finding, Plot or Table objects, not {item!r:.80}")
-        standard = list(standard_items(evidence)) if extras.standard_figures else []
-        shown = sorted([*items, *standard], key=lambda item: getattr(item, "name", "") != "consistency")
-        sections = [_section(manifest, item) for item in shown if not isinstance(item, Finding)]
+        own = [*kept, *(_section(item) for item in items if not isinstance(item, Finding))]
+        taken = {Path(section.exhibit.files[0]).with_suffix("") for section in own}
+        standard = [
+            _section(item)
+            for item in (standard_items(evidence) if extras.standard_figures else ())
+            if Path("tables" if isinstance(item, Table) else "figures", file_name(item.name)) not in taken
+        ]
     lacking = "".join(sorted(fonts.lacking(evidence.words, fonts.covering(evidence.words))))
     notice = (
         f"No installed font has the characters {lacking[:20]}, so the figures show their code points. Install a font "
         "that has them, such as Noto Sans CJK, and clear matplotlib's cache; or rename them with figures.labels."
     )
-    return opening(evidence, items), sections, [notice] if lacking else []
+    drawn = Drawn(
+        sentences=as_sentences(opening(evidence, items)),
+        remarks=[notice] if lacking else [],
+        findings=as_sentences(item.text for item in items if isinstance(item, Finding)),
+        exhibits=[section.exhibit for section in own] + [s.exhibit for s in standard if s.exhibit.name in _NEED_CASES],
+        is_standard=extras.standard_figures,
+    )
+    places = {"consistency": -1, "animation": 1, "fitted_score": 1}
+    return drawn, sorted([*own, *standard], key=lambda section: places.get(section.exhibit.name, 0))
 
 
+@functools.cache
 def _templates() -> jinja2.Environment:
     loader = jinja2.PackageLoader("simulate.report", "")
     return jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
@@ -127,43 +194,46 @@ def _top(evidence: Evidence, sentences: Sequence[str], notices: Sequence[str]) -
     }
 
 
-def _section(manifest: Manifest, item: Plot | Movie | Table) -> dict[str, Any]:
-    name = file_name(item)
-    section: dict[str, Any] = {"title": item.title, "caption": item.caption, "name": name, "folded": item.folded}
+def _kept(kept: Kept) -> Iterator[_Section]:
+    for exhibit in kept.exhibits:
+        contents = [(kept.folder / name).read_bytes() for name in exhibit.files]
+        is_table = exhibit.files[0].endswith(".csv") and contents[0].strip()
+        rows = pd.read_csv(io.BytesIO(contents[0]), na_values=[""], keep_default_na=False) if is_table else None
+        yield _Section(exhibit, contents, rows)
+
+
+def _section(item: Plot | Movie | Table) -> _Section:
+    name = file_name(item.name)
+    exhibit = Exhibit(name, str(item.title), published(str(item.caption)), [], bool(item.folded))
     if isinstance(item, Table):
-        write_csv(manifest.claim(f"tables/{name}.csv"), item.rows)
-        return section | {"rows": item.rows}
+        return _Section(replace(exhibit, files=[f"tables/{name}.csv"]), [as_csv(item.rows).encode()], item.rows)
     if isinstance(item, Movie):
         with tempfile.TemporaryDirectory(prefix="simulate-") as folder:
             item.animation.save(Path(folder, "film.gif"), dpi=110)
-            gif = Path(folder, "film.gif").read_bytes()
-        write(manifest.claim(f"figures/{name}.gif"), gif)
-        return section | {"image": _embedded(gif, "gif"), "file": f"{name}.gif", "width": 760}
+            return _Section(replace(exhibit, files=[f"figures/{name}.gif"]), [Path(folder, "film.gif").read_bytes()])
     png, pdf = io.BytesIO(), io.BytesIO()
     item.figure.savefig(png, format="png", dpi=200)
     item.figure.set_layout_engine("none")  # the layout is done
     item.figure.savefig(pdf, format="pdf", dpi=300, metadata={"CreationDate": None})
-    write(manifest.claim(f"figures/{name}.pdf"), pdf.getvalue())
-    write(manifest.claim(f"figures/{name}.png"), png.getvalue())
-    return section | {
-        "image": _embedded(png.getvalue(), "png"),
-        "file": f"{name}.pdf",
-        "width": round(130 * item.figure.get_figwidth()),
-    }
-
-
-def _embedded(picture: bytes, kind: str) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
+    files, width = [f"figures/{name}.png", f"figures/{name}.pdf"], round(130 * item.figure.get_figwidth())
+    return _Section(replace(exhibit, files=files, width=width), [png.getvalue(), pdf.getvalue()])
 
 
 def _provenance(context: Context, seconds: Mapping[str, float]) -> dict[str, Any]:
-    return {
-        "command": context.command,
+    """The platform and the versions are those that computed the rows."""
+    origin = context.provenance
+    provenance = {
+        "command": origin.command,
         "written": datetime.now(UTC).isoformat(timespec="seconds"),
-        "platform": platform.platform(),
-        "versions": {"python": platform.python_version(), **versions()},
+        "platform": origin.platform,
+        "versions": origin.versions,
         "store_format": disk.FORMAT,
         "numerics_revision": disk.REVISION,
-        "user_code": dict(context.sources),
+        "user_code": origin.user_code,
         "cpu_seconds": {stage: round(value, 2) for stage, value in seconds.items()},
     }
+    if origin.versions != outputs.versions():
+        provenance["report_versions"] = outputs.versions()
+    if context.source is not None:
+        provenance["input"] = context.source
+    return provenance

@@ -15,7 +15,7 @@ def _by_law(evidence: Evidence) -> Iterator[tuple[str, pd.DataFrame]]:
     """Cases on one law share these rows."""
     rows = evidence.tables.get("yardsticks", pd.DataFrame())
     for _, own in (
-        rows.groupby(rows["case"].map(lambda label: evidence.case(label).sample), sort=False) if len(rows) else ()
+        rows.groupby(rows["case"].map(lambda label: evidence.facts[label].sample), sort=False) if len(rows) else ()
     ):
         label = own["case"].iloc[0]
         yield label, own[own["case"] == label]
@@ -33,7 +33,7 @@ def doubts_on_realism(evidence: Evidence) -> Iterator[str]:
     for label, rows in _by_law(evidence):
         name, count = rows["distribution"].iloc[0], rows["rows"].iloc[0]
         errors = rows.groupby("classifier")[["real", "simulated"]].mean()
-        least, bayes_risk = errors["real"].min(), evidence.case(label).last_law.bayes_risk
+        least, bayes_risk = errors["real"].min(), min(evidence.facts[label].bayes_risks.values(), default=math.nan)
         if bayes_risk < min(least / 4, least - 2 * math.sqrt(least / count)):
             yield (
                 f"{name}: R* = {bayes_risk:.2g} is far below every cross-validated error on the real rows, of which "

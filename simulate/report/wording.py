@@ -23,6 +23,7 @@ from simulate.formats.words import listed as listed
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.content import Evidence, Finding
 from simulate.report.layout import display
+from simulate.store.disk import cause_of
 
 MAX_SENTENCES = 16
 MAX_DOUBTS = 4
@@ -39,10 +40,10 @@ def limit(row: Any) -> str:
     """The bracket on the limit, for a table."""
     if not row.floor_high < math.inf:
         return ""
-    low, high = bracket_ends(row.floor_low, row.floor_high)
+    low, high = bracket_ends(np.nan_to_num(row.floor_low), row.floor_high)
     if low == high:
         return high
-    return f"≤ {high}" if row.verdict == Verdict.CONVERGING else f"{low} to {high}"
+    return f"≤ {high}" if row.verdict == Verdict.CONVERGING or math.isnan(row.floor_low) else f"{low} to {high}"
 
 
 def largest_size(row: Any) -> str:
@@ -80,8 +81,8 @@ def curve_names(rows: pd.DataFrame, cases: int = 1) -> list[str]:
 
 
 def curve_name(evidence: Evidence, case: str, schedule: str) -> str:
-    has_others = len(evidence.case(case).schedules) > 1
-    return _name(case, schedule, is_only_case=len(evidence.cases) == 1, has_others=has_others)
+    has_others = len(evidence.facts[case].curves) > 1
+    return _name(case, schedule, is_only_case=len(evidence.facts) == 1, has_others=has_others)
 
 
 def _reference(row: Any) -> str:
@@ -105,7 +106,7 @@ def answer_table(evidence: Evidence) -> pd.DataFrame:
 
     return pd.DataFrame(
         {
-            "curve": curve_names(evidence.overall, len(evidence.cases)),
+            "curve": curve_names(evidence.overall, len(evidence.facts)),
             "verdict": [row.verdict for row in rows],
             "limit": list(map(limit, rows)),
             "based on": list(map(source, rows)),
@@ -120,7 +121,7 @@ def doubts(evidence: Evidence) -> list[str]:
     overall = evidence.overall
     if overall.empty:
         return []
-    undecided = overall.assign(curve=curve_names(overall, len(evidence.cases))).query("verdict == 'inconclusive'")
+    undecided = overall.assign(curve=curve_names(overall, len(evidence.facts))).query("verdict == 'inconclusive'")
     groups = list(undecided.groupby("reason", sort=False)["curve"])
     if len(groups) > MAX_DOUBTS:
         return []
@@ -133,7 +134,7 @@ def verdict_table(evidence: Evidence) -> pd.DataFrame:
     rows: list[Any] = list(overall.itertuples())
     table = pd.DataFrame(
         {
-            "case": overall["case"] if max(len(evidence.cases), overall["case"].nunique()) > 1 else "",
+            "case": overall["case"] if max(len(evidence.facts), overall["case"].nunique()) > 1 else "",
             "schedule": overall["schedule"],
             "learner": overall["search"].fillna("") if "search" in overall else "",
             "n": [f"{size(row.n_min)}–{size(row.n_max)}" for row in rows],
@@ -217,7 +218,7 @@ def answer(evidence: Evidence) -> Iterator[Finding]:
     overall = evidence.overall
     if overall.empty:
         return
-    overall = overall.assign(curve=curve_names(overall, len(evidence.cases)))
+    overall = overall.assign(curve=curve_names(overall, len(evidence.facts)))
     for verdict, opening in _OPENINGS.items():
         if len(rows := overall[overall["verdict"] == verdict]):
             yield Finding(Aside(f"{opening} {_with_grounds(rows, len(overall))}."))
@@ -232,7 +233,7 @@ def answer(evidence: Evidence) -> Iterator[Finding]:
 def contradictions(evidence: Evidence) -> Iterator[Finding]:
     overall = evidence.overall
     rows: list[Any] = list(overall.itertuples())
-    for name, row in zip(curve_names(overall, len(evidence.cases)), rows, strict=True):
+    for name, row in zip(curve_names(overall, len(evidence.facts)), rows, strict=True):
         if row.contradicts_theory:
             yield Finding(f"The verdict on {name}, {stated(row)}, contradicts the theory: {row.theory}.")
 
@@ -241,10 +242,10 @@ def above_the_least(evidence: Evidence) -> Iterator[Finding]:
     """How far each method is above the least excess that any can have, on a law that knows it."""
     last, rates = evidence.last("excess_risk"), evidence.overall.set_index(["case", "schedule"])
     phrases = defaultdict(list)
-    for row in last.query("replicates > 0").to_dict("records") if evidence.cases else ():
-        case, curve = evidence.case(row["case"]), (row["case"], row["schedule"])
-        if isinstance(P := case.parts.distribution, Hypercube):
-            name = display(case.names["method"], evidence.figures)
+    for row in last.query("replicates > 0").to_dict("records") if evidence.facts else ():
+        curve = row["case"], row["schedule"]
+        if parameters := evidence.facts[row["case"]].hypercube:
+            P, name = Hypercube(**parameters), display(row["method"], evidence.figures)
             name += "" if row["schedule"] == NO_SCHEDULE else f" with {row['schedule']}"
             slope = rates["rate"].get(curve, math.nan)
             slope_words = "" if math.isnan(slope) else f" (slope {slope:.2f})"
@@ -263,7 +264,7 @@ def causes(failures: pd.DataFrame) -> list[str]:
     """The first few different errors among the failed tasks."""
     first: dict[str, str] = {}
     for label, error in zip(failures.get("label", []), failures.get("error", []), strict=True):
-        first.setdefault(error.rpartition("\nReplay: ")[0].splitlines()[-1], label)
+        first.setdefault(cause_of(error), label)
     return [f"Failed: {label}: {cause}" for cause, label in first.items()][:5]
 
 

@@ -1,37 +1,49 @@
-"""From stored records to the tables of the present config."""
+"""From stored records to the tables of a study, by the entries of its outline."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simulate.design.work import CHOSEN, JobRun, task_name
-from simulate.store import accounts, disk
+from simulate.core.identity import digest
+from simulate.core.paths import published
+from simulate.design.work import CHOSEN, task_name
+from simulate.store import accounts
 from simulate.store.disk import ROWS, Contents, cause_of
-from simulate.store.plan import Plan
+from simulate.store.outline import FIT, Entry, Outline, Want
+
+_WANTED = {"key": str, "table": str, "replicates": int, "owner": str, "revision": int, "work": str, "kind": str}
+_WANTED |= {"is_optional": bool, "asked": int}
 
 
 @dataclass(frozen=True, eq=False)
 class Collected:
-    """`failures` has a row per failed task, and `failed_rows` one per row of `results` that is lost to them."""
+    """The rows of a study, and how far it has come.
+
+    Attributes
+    ----------
+    failures, failed_rows : a row for each failed task, and for each row of `results` that is lost to them.
+    total, missing : the number of tasks, and of those that have neither failed nor finished.
+    seconds, spent, times : CPU time by stage; by case and `kind` of work; and by key.
+    stamp : a hash of which records these are.
+    """
 
     tables: dict[str, pd.DataFrame]
     failures: pd.DataFrame
     failed_rows: pd.DataFrame
-    seconds: dict[str, float]
     notices: list[str]
     total: int
     missing: int
-    """Tasks that have neither failed nor finished."""
-    spent: dict[tuple[str, type], float]
-    """CPU seconds by case and by kind of work: `Fit`, or a job's class."""
+    seconds: dict[str, float]
+    spent: dict[tuple[str, str], float]
     times: dict[str, float]
-    """CPU seconds by key."""
     costs: pd.DataFrame
     warnings: pd.DataFrame
+    stamp: str
 
     @property
     def done(self) -> int:
@@ -42,111 +54,148 @@ class Collected:
         return self.done == self.total
 
 
-def collect(plan: Plan, contents: Contents, *, any_revision: bool = False, rows: bool = True) -> Collected:
-    """With `any_revision`, a case that the present numerics have not finished may show another revision."""
-    wanted = pd.DataFrame(
-        [(r.key, r.table, r.replicates, r.owner) for r in plan.requests],
-        columns=["key", "table", "replicates", "owner"],
-    ).reset_index(names="want")
-    index = contents.index.to_pandas().reset_index(names="record")
-    found = wanted.merge(index, on="key").query("replicate < replicates")
-    revision = _revisions(wanted, found) if any_revision else pd.Series(disk.REVISION, wanted["owner"].unique())
-    found = found[found["revision"] == found["owner"].map(revision)]
-    # A success outranks a failure; among equals, which two runs at once can leave, the newest counts.
-    found = found.assign(ok=found["error"].isna()).sort_values(["want", "replicate", "ok", "record"])
-    found = found.drop_duplicates(["want", "replicate"], keep="last")
+def collect(entries: Sequence[Entry], contents: Contents, *, rows: bool = True) -> Collected:
+    wants = [(entry, want) for entry in entries for want in entry.wants]
+    wanted = _wanted(wants)
+    found = wanted.merge(_index(contents), on=["key", "revision"])
+    found = _latest(found[found["replicate"] < found["replicates"]])
     good, bad = found[found["ok"]], found[~found["ok"]]
-
-    work_of = {request.key: request.work for request in plan.requests}
-    is_excused = bad["key"].isin([request.key for request in plan.requests if request.is_optional])
-    excused, bad = bad[is_excused], bad[~is_excused]
-    failures = pd.DataFrame(
-        [
-            (task_name(work_of[key], replicate), work_of[key].label, replicate, error)
-            for key, replicate, error in zip(bad["key"], bad["replicate"], bad["error"], strict=True)
-        ],
-        columns=["task", "label", "replicate", "error"],
-    ).drop_duplicates("task", ignore_index=True)
-    done = {
-        str(key): replicates.to_numpy() for key, replicates in pd.concat([good, excused]).groupby("key")["replicate"]
-    }
-    unfinished = sum(1 for _ in plan.tasks(done))
-
-    once = good.drop_duplicates("record")
-    is_job = once["key"].isin([key for key, work in work_of.items() if isinstance(work, JobRun)])
-    seconds = {
-        "sampling and fitting": float(once["fit_seconds"].sum()),
-        "measuring": float(once["seconds"][~is_job].sum()),
-        "jobs": float(once["seconds"][is_job].sum()),
-    }
-    notices = [
-        f"{owner or 'A job'}: shown as computed by revision {number} of the numerics; a run recomputes it with "
-        f"revision {disk.REVISION}."
-        for owner, number in revision[revision != disk.REVISION].items()
-    ]
-    for key, error in zip(excused["key"], excused["error"], strict=True):
-        notices.append(f"{work_of[key].label}: left out. {cause_of(error)}")
+    excused, bad = bad[bad["is_optional"]], bad[~bad["is_optional"]]
+    failures = pd.DataFrame(_failures(wants, bad), columns=["task", "label", "replicate", "error"])
+    failures = failures.drop_duplicates("task", ignore_index=True)
+    total, finished = _tasks(wanted, pd.concat([good, excused]))
+    timed = good.assign(whole=good["fit_seconds"] + good["seconds"])
+    once = timed.drop_duplicates("record")
+    spent: Any = timed.drop_duplicates(["owner", "record"]).groupby(["owner", "kind"])["whole"].sum()
+    left_out = [f"{label}: left out. {cause_of(error)}" for _, label, _, error in _failures(wants, excused)]
     names = wanted["table"].unique() if rows else []
-    tables = {name: _table(plan, contents, name, good[good["table"] == name]) for name in names}
-    failed_rows = _labelled(plan, "results", bad[bad["table"] == "results"])
-    by_key = (once["fit_seconds"] + once["seconds"]).groupby(once["key"]).sum()
-    times = {str(key): float(total) for key, total in by_key.items()}
-    spent: dict[tuple[str, type], float] = defaultdict(float)
-    for owner, key in dict.fromkeys((request.owner, request.key) for request in plan.requests):
-        work = work_of[key]
-        spent[owner, type(work.job if isinstance(work, JobRun) else work)] += times.get(key, 0.0)
-    missing = unfinished - len(failures)
     return Collected(
-        tables,
-        failures,
-        failed_rows,
-        seconds,
-        contents.skipped + notices,
-        plan.size,
-        missing,
-        spent,
-        times,
-        accounts.costs(plan, good),
-        accounts.warned(plan, found),
+        tables={name: _table(wants, contents, name, good[good["table"] == name]) for name in names},
+        failures=failures,
+        failed_rows=_labelled(wants, "results", bad[bad["table"] == "results"]),
+        notices=contents.skipped + left_out,
+        total=total,
+        missing=total - finished - len(failures),
+        seconds={
+            "sampling and fitting": float(once["fit_seconds"].sum()),
+            "measuring": float(once.loc[once["kind"] == FIT, "seconds"].sum()),
+            "jobs": float(once.loc[once["kind"] != FIT, "seconds"].sum()),
+        },
+        spent=spent.to_dict(),
+        times={str(key): float(seconds) for key, seconds in once.groupby("key")["whole"].sum().items()},
+        costs=accounts.costs(good),
+        warnings=accounts.warned(found),
+        stamp=digest([len(found), sorted(found["part"].unique())]),
     )
 
 
-def _revisions(wanted: pd.DataFrame, found: pd.DataFrame) -> "pd.Series[int]":
-    """For each case, the one revision that has most of its records; the present one wins a tie."""
-    good = found[found["error"].isna()].drop_duplicates(["want", "replicate", "revision"])
-    counts = good.groupby(["owner", "revision"]).size().reset_index(name="count")
-    counts = counts.assign(present=counts["revision"] == disk.REVISION).sort_values(["count", "present", "revision"])
-    best = counts.drop_duplicates("owner", keep="last").set_index("owner")["revision"]
-    return best.reindex(wanted["owner"].unique(), fill_value=disk.REVISION)
+def every_result(outlines: Sequence[Outline], contents: Contents) -> pd.DataFrame:
+    """All rows of results, each as the latest outline that has its key labels it. Any others have empty labels."""
+    wants: list[tuple[Entry, Want]] = []
+    labelled: set[str] = set()
+    for outline in reversed(outlines):
+        own = [(entry, want) for entry in outline.entries for want in entry.wants if want.table == "results"]
+        wants += [(entry, want) for entry, want in own if want.key not in labelled]
+        labelled |= {want.key for _, want in own}
+    index = _index(contents)
+    nobody = Entry({"case": None}, [], 0)
+    nowhere = dict.fromkeys(["schedule", "alpha", "n", "t"])
+    wants += [(nobody, Want(key, "results", 0, key, FIT, nowhere)) for key in sorted(set(index["key"]) - labelled)]
+    wants = [(entry, replace(want, place=want.place | {"key": want.key})) for entry, want in wants]
+    found = _wanted(wants).drop(columns="revision").merge(index[index["error"].isna()], on="key")
+    # Where several cases share a key, a replicate beyond their counts is listed once.
+    is_asked = found["replicate"] < found["replicates"]
+    further = found[~found["record"].isin(found.loc[is_asked, "record"])].drop_duplicates("record")
+    return _table(wants, contents, "results", _latest(pd.concat([found[is_asked], further])))
 
 
-def _labelled(plan: Plan, name: str, records: pd.DataFrame) -> pd.DataFrame:
+def _wanted(wants: Sequence[tuple[Entry, Want]]) -> pd.DataFrame:
+    rows = [
+        (w.key, w.table, w.replicates, entry.label, entry.revision, w.work, w.kind, w.is_optional, w.rounds)
+        for entry, w in wants
+    ]
+    sizes = pd.array([want.place.get("n") for _, want in wants], "Int64")
+    return pd.DataFrame(rows, columns=list(_WANTED)).astype(_WANTED).assign(n=sizes).reset_index(names="want")
+
+
+def _index(contents: Contents) -> pd.DataFrame:
+    """A row for each record, numbered through all parts."""
+    parts = [name for name, part in contents.parts.items() for _ in range(len(part))]
+    index: pd.DataFrame = contents.index.to_pandas()
+    return index.assign(part=parts).reset_index(names="record")
+
+
+def _latest(found: pd.DataFrame) -> pd.DataFrame:
+    """A success outranks a failure; among equals, which two runs at once can leave, the newest counts."""
+    found = found.assign(ok=found["error"].isna()).sort_values(["want", "replicate", "ok", "record"])
+    return found.drop_duplicates(["want", "replicate", "revision"], keep="last")
+
+
+def _failures(wants: Sequence[tuple[Entry, Want]], records: pd.DataFrame) -> Iterator[tuple[str, str, int, str]]:
+    """The task's name, its label, its replicate and its traceback."""
+    for k, replicate, error in zip(records["want"], records["replicate"], records["error"], strict=True):
+        entry, want = wants[k]
+        what = f"n = {want.place.get('n')}" if want.kind == FIT else want.table
+        traceback = published(error.partition("\nReplay: ")[0].rstrip())  # which format 1 put after it
+        yield task_name(want.work, replicate), ", ".join(filter(None, [entry.label, what])), replicate, traceback
+
+
+def _tasks(wanted: pd.DataFrame, done: pd.DataFrame) -> tuple[int, int]:
+    """How many tasks there are, and how many have a record for each key that wants their replicate."""
+    keys = wanted.groupby(["work", "key"])["replicates"].max()
+    stored = dict(list(done.drop_duplicates(["work", "key", "replicate"]).groupby("work")["replicate"]))
+    total = finished = 0
+    for work, counts in keys.groupby("work"):
+        needed = (np.arange(counts.max()) < counts.to_numpy()[:, None]).sum(axis=0)
+        total += len(needed)
+        if work in stored:
+            finished += int((np.bincount(stored[work], minlength=len(needed)) == needed).sum())
+    return total, finished
+
+
+def _labels(entry: Entry, want: Want) -> dict[str, Any]:
+    labels = entry.columns | want.place
+    if want.table == "results" and entry.facts:
+        labels["bayes_risk"] = entry.facts.bayes_risks.get(want.place["n"], np.nan)
+    return labels
+
+
+def _labelled(wants: Sequence[tuple[Entry, Want]], name: str, records: pd.DataFrame) -> pd.DataFrame:
     """The identifying columns for each of some records of one table."""
-    columns = {k: request.columns for k, request in enumerate(plan.requests) if request.table == name}
-    labels = pd.DataFrame(list(columns.values()), index=list(columns))
-    if "t" in labels:
+    used = set(records["want"])
+    # A key that no entry wants may be of any table, so it has a say in the types of the columns only if it has rows.
+    chosen = [k for k, (entry, want) in enumerate(wants) if want.table == name and (entry.wants or k in used)]
+    labels = pd.DataFrame([_labels(*wants[k]) for k in chosen], index=chosen)
+    if "t" in labels and "alpha" in labels:
         labels = labels.astype({"alpha": float, "t": float if labels["t"].isna().any() else int})
     return labels.loc[records["want"]].reset_index(drop=True).assign(replicate=records["replicate"].to_numpy())
 
 
-def _table(plan: Plan, contents: Contents, name: str, records: pd.DataFrame) -> pd.DataFrame:
+def values_of(contents: Contents, name: str, records: Any) -> pd.DataFrame | None:
+    """The stored rows of one table that some records hold, with the number of each one's record as `_record`."""
     pieces, first = [], 0
-    chosen = np.unique(records["record"])
-    for part in contents.parts:
+    chosen = np.unique(records)
+    for part in contents.parts.values():
         mine = chosen[slice(*np.searchsorted(chosen, [first, first + len(part)]))]
         if len(mine) and ROWS + name in part.column_names:
             nested = part[ROWS + name].take(mine - first).combine_chunks()
             piece = pa.Table.from_struct_array(nested.flatten())
             # A field that these rows lack came from others that happened to share their batch.
             piece = piece.select([c for c in piece.column_names if piece[c].null_count < len(piece)])
-            pieces.append(piece.append_column("_record", pa.array(mine[pc.list_parent_indices(nested).to_numpy()])))
+            if piece.num_columns:
+                owners = pa.array(mine[pc.list_parent_indices(nested).to_numpy()])
+                pieces.append(piece.append_column("_record", owners))
         first += len(part)
-    if not pieces:
-        return _labelled(plan, name, records.iloc[:0])
-    values = _joined(pieces).to_pandas().reset_index(names="_row")
-    joined = records[["want", "replicate", "record"]].add_prefix("_").merge(values, on="_record")
+    return _joined(pieces).to_pandas() if pieces else None
+
+
+def _table(wants: Sequence[tuple[Entry, Want]], contents: Contents, name: str, records: pd.DataFrame) -> pd.DataFrame:
+    values = values_of(contents, name, records["record"])
+    if values is None:
+        return _labelled(wants, name, records.iloc[:0])
+    joined = records[["want", "replicate", "record"]].add_prefix("_").merge(values.reset_index(names="_row"))
     joined = joined.sort_values(["_want", "_replicate", "_row"], ignore_index=True)
-    labels = _labelled(plan, name, joined[["_want", "_replicate"]].set_axis(["want", "replicate"], axis=1))
+    labels = _labelled(wants, name, joined[["_want", "_replicate"]].set_axis(["want", "replicate"], axis=1))
     own = sorted(column for column in values.columns if not column.startswith("_") and column != CHOSEN)
     if CHOSEN in joined:
         t = labels["t"].fillna(joined[CHOSEN])

@@ -4,6 +4,8 @@ It needs no lock, so it works on a cluster's shared disk, and copying parts into
 """
 
 import json
+import re
+import time
 import uuid
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -19,8 +21,8 @@ from simulate.core.arrays import Ints
 from simulate.core.errors import InputError
 from simulate.core.files import replacing, require_writable, write
 
-FORMAT = 1
-"""The layout of a store. A change needs a migration, and a new fixture beside tests/fixtures/store_v1."""
+FORMAT = 2
+"""The layout of a store. A change needs a migration, and a folder in tests/fixtures/folders."""
 
 REVISION = 1
 """The numerics as a whole. A correction to one part raises that part's own `revision` instead."""
@@ -40,10 +42,17 @@ INDEX = pa.schema(
 )
 
 
-ADDED = pa.schema(
-    [("origin", pa.string()), ("warnings", pa.string()), ("method_seconds", pa.float64()), ("rounds", pa.int64())]
+OPTIONAL = pa.schema(
+    [
+        ("origin", pa.string()),
+        ("warnings", pa.string()),
+        ("method_seconds", pa.float64()),
+        ("rounds", pa.int64()),
+        ("reads", pa.string()),
+    ]
 )
-"""Columns that an older part may lack."""
+"""Columns that a part may lack."""
+_SHELVED = re.compile(r"(plan|notes)-\d{6}-\w+\.json")
 
 
 @dataclass(frozen=True)
@@ -64,29 +73,38 @@ class Record:
     """The time of the task's whole fit, without the drawing. `fit_seconds` is this record's share of both."""
     rounds: int | None = None
     """How far that fit ran."""
+    reads: str | None = None
+    """The files that its outside code relied on, as JSON with a hash for each."""
 
 
 def cause_of(error: str) -> str:
     """The last line of a record's traceback."""
-    return error.rpartition("\nReplay: ")[0].splitlines()[-1]
+    return error.splitlines()[-1]
+
+
+def refuse_newer(folder: Path, version: int) -> None:
+    if version > FORMAT:
+        raise InputError(
+            f"{folder} has store format {version}, and this version of simulate reads up to format {FORMAT}. "
+            "Nothing was changed. Upgrade the package, or choose another output_dir"
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Contents:
     """The records under some keys, part by part from oldest to newest, and notes on files that were skipped."""
 
-    parts: list[pa.Table]
+    parts: dict[str, pa.Table]
+    """Every part by its name, also if it has none of those records."""
     skipped: list[str]
-    names: Sequence[str] = ()
-    """The names of all the store's parts."""
 
     def records(self, keys: Collection[str]) -> dict[tuple[str, int], Record]:
         """Those of the present revision under some keys; a success outranks a failure."""
         found: dict[tuple[str, int], Record] = {}
         chosen = pc.field("key").isin(pa.array(list(keys), pa.string())) & (pc.field("revision") == REVISION)
-        for row in (row for part in self.parts for row in part.filter(chosen).to_pylist()):
+        for row in (row for part in self.parts.values() for row in part.filter(chosen).to_pylist()):
             column = next((name for name in row if name.startswith(ROWS) and row[name]), ROWS)
-            times = {name: row[name] for name in ("error", "fit_seconds", "seconds", *ADDED.names) if name in row}
+            times = {name: row[name] for name in ("error", "fit_seconds", "seconds", *OPTIONAL.names) if name in row}
             record = Record(row["key"], row["replicate"], column.removeprefix(ROWS), row.get(column, []), **times)
             if not record.error or (record.key, record.replicate) not in found:
                 found[record.key, record.replicate] = record
@@ -95,8 +113,8 @@ class Contents:
     @property
     def index(self) -> pa.Table:
         """All columns but the rows."""
-        schema = pa.unify_schemas([INDEX, ADDED])
-        parts = [part.select([name for name in schema.names if name in part.column_names]) for part in self.parts]
+        schema = pa.unify_schemas([INDEX, OPTIONAL])
+        parts = [part.select([n for n in schema.names if n in part.column_names]) for part in self.parts.values()]
         return pa.concat_tables([schema.empty_table(), *parts], promote_options="default")
 
     @property
@@ -109,22 +127,23 @@ class Contents:
 
 
 class _Stamp(NamedTuple):
-    """What tells one state of a file from another. Stamps sort from oldest to newest."""
+    """What tells one state of a file from another."""
 
-    modified: int
     name: str
+    modified: int
     size: int
 
 
 class _Part(NamedTuple):
     records: pa.Table
     retirement: dict[str, Any] | None
+    format: int
 
 
 @dataclass(frozen=True)
 class Store:
     folder: Path
-    _files: dict[_Stamp, _Part | None] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _files: dict[_Stamp, _Part] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
         return Store, (self.folder,)  # a worker is not sent what was read
@@ -132,13 +151,26 @@ class Store:
     def create(self) -> None:
         require_writable(self.folder)
         if not (self.folder / "format.json").exists():
-            write(self.folder / "format.json", json.dumps({"format": FORMAT}) + "\n")
+            self.declare_format()
+
+    def declare_format(self) -> None:
+        write(self.folder / "format.json", json.dumps({"format": FORMAT}) + "\n")
+
+    @property
+    def declared_format(self) -> int | None:
+        """None if nothing says, as where parts alone have been copied."""
+        try:
+            version = int(json.loads((self.folder / "format.json").read_bytes())["format"])
+        except (OSError, ValueError, LookupError, TypeError):
+            return None
+        refuse_newer(self.folder, version)
+        return version
 
     def append(self, records: Sequence[Record]) -> None:
         """Write one part: a row per record, with its rows nested in the column of their table."""
         columns = {name: [getattr(r, name) for r in records] for name in INDEX.names if name != "revision"}
         part = pa.table(columns | {"revision": [REVISION] * len(records)}, INDEX)
-        for column in ADDED:
+        for column in OPTIONAL:
             part = part.append_column(column, pa.array([getattr(r, column.name) for r in records], column.type))
         for name in sorted({record.table for record in records if record.rows}):
             rows = [record.rows if record.table == name else [] for record in records]
@@ -151,65 +183,61 @@ class Store:
 
     def _write(self, part: pa.Table, notes: dict[bytes, str]) -> None:
         part = part.replace_schema_metadata({_MARK: str(FORMAT), **notes})
-        with replacing(self.folder / f"part-{uuid.uuid4().hex}.parquet") as file:
+        # Names sort by age, which the times of files would not do in a copy.
+        with replacing(self.folder / f"part-{time.time_ns():016x}{uuid.uuid4().hex[:16]}.parquet") as file:
             pq.write_table(part, file, compression="zstd", write_page_checksum=True)
 
-    def read(self, keys: Collection[str]) -> Contents:
-        """The records under some keys. No file is opened again unless it has changed."""
-        listing = {path: path.lstat() for path in self.folder.glob("*") if not path.name.startswith(".")}
-        stamps = sorted(_Stamp(status.st_mtime_ns, path.name, status.st_size) for path, status in listing.items())
-        parts: dict[str, pa.Table] = {}
-        skipped, retirements = [], []
-        wanted = pa.array(list(keys), pa.string())
-        for stamp in stamps:
+    def read(self, keys: Collection[str] | None = None) -> Contents:
+        """The records under some keys, or all. No file is opened again unless it has changed."""
+        found, skipped = self._parts()
+        parts = {name: part.records for name, part in found.items()}
+        if keys is not None:
+            wanted = pa.array(list(keys), pa.string())
+            parts = {name: records.filter(pc.is_in(records["key"], wanted)) for name, records in parts.items()}
+        for retirement in (part.retirement for part in found.values() if part.retirement):
+            for name in set(retirement["parts"]) & set(parts):
+                if "origin" in parts[name].column_names:
+                    parts[name] = parts[name].filter(~pc.starts_with(pc.field("origin"), retirement["origin"]))
+        return Contents(parts, skipped)
+
+    def size(self) -> int:
+        """The number of records, retired ones too."""
+        return sum(len(part.records) for part in self._parts()[0].values())
+
+    def formats(self) -> dict[str, int]:
+        """The format that each part was written in."""
+        return {name: part.format for name, part in self._parts()[0].items()}
+
+    def _parts(self) -> tuple[dict[str, _Part], list[str]]:
+        """Those that can be read, and a notice for each other file."""
+        is_declared = self.declared_format is not None
+        parts, skipped = {}, []
+        for path in sorted(self.folder.glob("[!.]*")):
+            if _SHELVED.fullmatch(path.name) or (is_declared and path.name == "format.json"):
+                continue
             try:
-                part = self._opened(stamp)
+                parts[path.name] = self._opened(path)
             except InputError:
                 raise
             except (OSError, ValueError, KeyError, TypeError, pa.ArrowException):
                 skipped.append(
-                    f"{self.folder / stamp.name} is damaged or is not a part of a store. It was skipped and can be "
-                    "deleted; a run recomputes any rows that it held."
+                    f"{self.folder.name}/{path.name} is damaged or is not a part of a store. It was skipped and can "
+                    "be deleted; a run recomputes any rows that it held."
                 )
-                continue
-            if part is not None:
-                parts[stamp.name] = part.records.filter(pc.is_in(part.records["key"], wanted))
-                retirements += [part.retirement] if part.retirement else []
-        for retirement in retirements:
-            for name in set(retirement["parts"]) & set(parts):
-                if "origin" in parts[name].column_names:
-                    parts[name] = parts[name].filter(~pc.starts_with(pc.field("origin"), retirement["origin"]))
-        return Contents([part for part in parts.values() if len(part)], skipped, list(parts))
+        return parts, skipped
 
-    def has_part_without(self, column: str) -> bool:
-        self.read(())
-        return any(
-            part and len(part.records) and column not in part.records.column_names for part in self._files.values()
-        )
-
-    def _opened(self, stamp: _Stamp) -> _Part | None:
-        """A part is read whole, so that damage shows now and its rows count as missing. `format.json` gives None."""
-        if stamp in self._files:
-            return self._files[stamp]
-        path, part = self.folder / stamp.name, None
-        if stamp.name == "format.json":
-            self._refuse_newer(int(json.loads(path.read_bytes())["format"]))
-        else:
+    def _opened(self, path: Path) -> _Part:
+        """A part is read whole, so that damage shows now and its rows count as missing."""
+        status = path.lstat()
+        stamp = _Stamp(path.name, status.st_mtime_ns, status.st_size)
+        if stamp not in self._files:
             with pq.ParquetFile(path, page_checksum_verification=True) as file:
                 notes = file.schema_arrow.metadata or {}
-                self._refuse_newer(int(notes[_MARK]))
+                refuse_newer(self.folder, int(notes[_MARK]))
                 records = file.read(use_threads=False).replace_schema_metadata()
             records.select(INDEX.names).cast(INDEX)
-            part = _Part(records, json.loads(notes.get(_RETIRES, "null")))
-        self._files[stamp] = part
-        return part
-
-    def _refuse_newer(self, version: int) -> None:
-        if version > FORMAT:
-            raise InputError(
-                f"output_dir: {self.folder} has store format {version}, and this version reads up to {FORMAT}. "
-                "Nothing was changed. Upgrade the package, or choose another output_dir"
-            )
+            self._files[stamp] = _Part(records, json.loads(notes.get(_RETIRES, "null")), int(notes[_MARK]))
+        return self._files[stamp]
 
 
 def _nested(rows: list[list[dict[str, Any]]]) -> pa.Array:

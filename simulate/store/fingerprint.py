@@ -5,8 +5,8 @@ more than its fields: on its class, on the globals and closures that its functio
 the versions of libraries. A `Walk` starts at the object and follows all of those. Each thing that it meets on the way
 is hashed as an *ingredient*, under a name such as "the global C", so that a run can say what has changed.
 
-A walker of code will always miss something. What it knows that it cannot see into is listed among its `doubts`, and
-`verify` repeats stored tasks to catch the rest.
+A walker of code will always miss something. `reads` sees the files that the code opens. What the walk knows that it
+cannot see into is listed among its `doubts`, and `verify` repeats stored tasks to catch the rest.
 """
 
 import copyreg
@@ -29,6 +29,7 @@ from simulate.core import sources
 from simulate.core.foreign import changed_sklearn_config
 from simulate.core.identity import attributes, cached_names, digest, place, state
 from simulate.core.trust import INERT, is_built_in
+from simulate.store import reads
 from simulate.store.uses import Uses, uses_of
 
 _GENERATORS = (np.random.Generator, np.random.RandomState)
@@ -47,7 +48,7 @@ class Fingerprint:
     ingredients : a hash for each thing that the value depends on, under a name fit for a message.
     outside, corrected : whether it holds code that is not this package's, and a built-in part with a revision.
     files : the hash of each of the user's files.
-    modules : the user's modules that it reaches, by name.
+    modules, functions : the user's modules and functions that it reaches, by name.
     patches : the module and the dotted name of each of a library's functions that the user has replaced.
     doubts : what could not be seen into, in words.
     """
@@ -57,13 +58,15 @@ class Fingerprint:
     corrected: bool = False
     files: dict[str, str] = field(default_factory=dict)
     modules: set[str] = field(default_factory=set)
+    functions: set[str] = field(default_factory=set)
     patches: set[tuple[str, str]] = field(default_factory=set)
     doubts: list[str] = field(default_factory=list)
 
     def joined(self, other: "Fingerprint") -> "Fingerprint":
         """For keys that depend on both."""
         both = {"both": digest([self.value, other.value])} if self.value or other.value else {}
-        return Fingerprint(both, self.outside or other.outside, self.corrected or other.corrected)
+        outside, corrected = self.outside or other.outside, self.corrected or other.corrected
+        return Fingerprint(both, outside, corrected, functions=self.functions | other.functions)
 
     @property
     def value(self) -> str:
@@ -86,7 +89,7 @@ def is_compiled(value: object) -> bool:
 
 
 class Walk:
-    """One walk from one object. `legacy` replaces some of its steps, to see as little as it once did."""
+    """One walk from one object."""
 
     def __init__(self) -> None:
         self.found = Fingerprint()
@@ -300,6 +303,7 @@ class Walk:
             if module == "__main__" or sources.file_of(module) != function.__code__.co_filename:
                 where = None
                 self.note(f"the code of {name}", sources.bytecode(function.__code__))
+            self.found.functions.add(reads.name_of(function.__code__))
             uses = uses_of(function)
             self._own_modules(uses.imported_as_written)
             self._follow(function, uses)

@@ -92,6 +92,9 @@ class Keys:
         names = sorted({name for ingredients in found for name in ingredients})
         return {name: digest([hashes[name] for hashes in found if name in hashes]) for name in names}
 
+    def is_outside(self, case: Case) -> bool:
+        return any(own.outside for own in self._of_case(case))
+
     def doubts(self, case: Case) -> list[str]:
         """What its keys cannot see into."""
         return list(dict.fromkeys(doubt for own in self._of_case(case) for doubt in own.doubts))
@@ -128,6 +131,7 @@ class Keys:
                     fits[sample] = Fit(self.of_fit(sample, case.seed), label, sample, case.seed)
                 place = {"schedule": point.schedule.label, "alpha": point.schedule.alpha, "n": point.n}
                 place |= {"t": None if rule else point.t, "sampling": sample.name}
+                parts, measuring = self.fingerprint(case.parts), self._measuring(measurement, rule)
                 yield Request(
                     self.of_request(fits[sample].key, measurement, point.t, rule),
                     fits[sample],
@@ -137,14 +141,16 @@ class Keys:
                     measurement,
                     point.t,
                     rule,
-                    _origin(self.fingerprint(case.parts), self._measuring(measurement, rule)),
+                    _origin(parts, measuring),
+                    frozenset(parts.functions | measuring.functions),
                 )
 
     def job(self, job: Job, case: Case | None, seed: int) -> Request:
         key = self.of_job(job, seed)
         label, columns = (f"{case.label}, {job.table}", case.columns) if case else (job.table, {})
         work = JobRun.of(key, label, job, seed)
-        return Request(key, work, job.table, job.replicates, columns, origin=self._job_origin(job, case))
+        origin, functions = self._job_origin(job, case), self.fingerprint(at_default_replicates(job)).functions
+        return Request(key, work, job.table, job.replicates, columns, origin=origin, functions=frozenset(functions))
 
     def _job_origin(self, job: Job, case: Case | None) -> str:
         """A job that holds a case's parts shares their origin, so its rows go when theirs do."""

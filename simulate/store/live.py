@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from simulate.core.errors import InputError
+from simulate.store import reads
 from simulate.store.fingerprint import Fingerprint, Walk, is_compiled
 
 _THAWED_AT: dict[int, tuple[Any, str]] = {}
@@ -34,15 +35,20 @@ def forgive_changes(value: object, before: Fingerprint) -> None:
 
 
 def thaw(wrappers: Iterable[Any]) -> None:
-    """Make each compiled or cached function see its globals afresh, unless they are known to be as they were."""
+    """Make each compiled or cached function see its globals and its files afresh, unless they are as they were."""
     for wrapper in wrappers:
         walk = Walk()
-        now = walk.fingerprint(wrapper.__wrapped__).value
+        found = walk.fingerprint(wrapper.__wrapped__)
+        now = found.value
+        files = reads.remembered_by(found.functions)
+        has_old_file = any(reads.content_of(path) != content for path, content in files.items())
         _, before = _THAWED_AT.get(id(wrapper), (None, None))
-        if now == before or not walk.found.outside or not (before or walk.reads_data):
+        if not found.outside or (now == before and not has_old_file):
             pass
-        elif not is_compiled(wrapper):
+        elif not is_compiled(wrapper):  # at first sight too, since it may have read a file unwatched
             wrapper.cache_clear()
+        elif not (before or walk.reads_data):
+            pass
         elif hasattr(wrapper, "recompile"):
             wrapper.recompile()
         elif before:

@@ -14,6 +14,7 @@ from simulate.design.case import Case
 from simulate.design.guards import Limits, check_case
 from simulate.design.measurement import Job
 from simulate.design.work import Request, Task
+from simulate.store import reads
 from simulate.store.keys import Keys
 
 
@@ -44,8 +45,8 @@ class Plan:
     def of(cls, cases: Sequence[Case], limits: Limits, keys: Keys) -> "Plan":
         requests: list[Request] = []
         for case in cases:
-            keys.ingredients(case)  # before the check runs any of the case's code
-            check_case(case, limits)
+            with reads.watch(is_needed=keys.is_outside(case)):  # which looks at the code before the check runs any
+                check_case(case, limits)
             requests += keys.fits(case)
         return cls(requests, keys)
 

@@ -45,11 +45,6 @@ class Coverage:
         return form.format(self.claim, self.words) + ", source unchecked" * (not self.is_checked)
 
 
-def statement(parts: Parts, schedule: Schedule) -> str:
-    """The text of the `theory` column."""
-    return str(coverage(parts, schedule))
-
-
 def coverage(parts: Parts, schedule: Schedule) -> Coverage:
     method = parts.method
     if parts.distribution.depends_on_n:

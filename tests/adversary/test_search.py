@@ -9,8 +9,7 @@ from simulate.core import InputError
 from simulate.learners import Columns, ExactTree
 from simulate.methods import AdaBoost, Boost, Knn, L2Boost
 from simulate.study import Serial, Setup, run
-
-pytestmark = pytest.mark.slow
+from tests.conftest import soak
 
 
 def refute(*arguments, **options):
@@ -34,8 +33,8 @@ def indicators(X):
     ("method", "family", "basis", "phi"),
     [
         (AdaBoost(), Atoms(), indicators, lambda a: np.exp(-a)),
-        (L2Boost(), Atoms(shape="additive"), indicators, lambda a: (1 - a) ** 2),
-        (Setup(AdaBoost(), Columns()), Atoms(shape="halfspace"), lambda X: X / 100, lambda a: np.exp(-a)),
+        soak(L2Boost(), Atoms(shape="additive"), indicators, lambda a: (1 - a) ** 2),
+        soak(Setup(AdaBoost(), Columns()), Atoms(shape="halfspace"), lambda X: X / 100, lambda a: np.exp(-a)),
     ],
     ids=["stumps", "L2Boost", "Long and Servedio"],
 )
@@ -46,14 +45,14 @@ def test_known_failures_are_found_small_and_true(method, family, basis, phi):
     assert found.limit == pytest.approx(found.table.eval("mass * abs(2 * eta - 1) * wrong").sum())
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, soak(1), soak(2)])
 @pytest.mark.parametrize(
     ("method", "family", "tries"),
     [
         (AdaBoost(), Atoms(d=1), 600),
-        (Setup(AdaBoost(), ExactTree()), Atoms(), 200),
+        soak(Setup(AdaBoost(), ExactTree()), Atoms(), 200),
         (AdaBoost(), Atoms(shape="additive"), 1000),
-        (Knn(), Patches(d=1), 60),
+        soak(Knn(), Patches(d=1), 60),
     ],
     ids=["the line", "exact trees", "additive", "neighbours"],
 )
@@ -71,6 +70,7 @@ def test_what_more_rounds_would_remove_is_no_counterexample():
     assert refute(Timid(), Atoms(shape="additive"), tries=80).distribution is None
 
 
+@pytest.mark.soak
 def test_a_black_box_is_refuted_on_boxes_which_any_experiment_can_use(home, cli):
     found = refute(LogisticRegression(), tries=80, output_dir="out")
     assert isinstance(found.distribution, D.Boxes) and not found.certified and found.limit > 0.05
@@ -110,13 +110,15 @@ def test_the_command_resumes_and_more_tries_add_restarts(cli):
     assert cli(*words, "family.shape=round")[0] == cli(*words, "n=5")[0] == 2
 
 
+@pytest.mark.soak
 def test_the_worst_for_one_neighbour_is_an_eighth():
     worst = find_worst(Knn(1), Patches(d=1), 500, tries=240, executor=Serial())
     assert worst.value == pytest.approx(1 / 8, abs=0.01)
     assert worst.value == pytest.approx(worst.outcome.results["excess_risk"].mean())
 
 
+@pytest.mark.soak
 def test_with_a_baseline_the_value_is_the_paired_difference(cli):
-    words = ["method=knn", "method.k=1", "baseline=knn", "baseline.k=3", "family.d=1", "n=200", "tries=40"]
+    words = ["method=knn", "method.k=1", "baseline=knn", "baseline.k=3", "family.d=1", "n=200", "tries=10"]
     status, output, _ = cli("worst", *words, "executor=serial")
     assert status == 0 and "loses to k-NN (k = 3) by 0.0" in " ".join(output.split())

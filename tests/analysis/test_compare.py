@@ -29,6 +29,7 @@ def test_intervals_are_scipys(paired, rng):
     assert [found["low"], found["high"]] == pytest.approx(test.confidence_interval()) and found["paired"] == paired
 
 
+@pytest.mark.soak
 def test_coverage_one_at_a_time_and_all_together(rng):
     curves = curves_in(table(rng), [], paired=True)
     trials = [comparisons(table(rng, 0.003), curves, {"method": "a"}, ["case"]) for _ in range(300)]

@@ -9,6 +9,7 @@ from simulate.analysis.verdicts import Grounds, verdicts
 from simulate.core import InputError
 from simulate.limits.choice import Capacity
 from simulate.losses import Exponential, Perceptron
+from tests.conftest import soak
 
 N = 16 * 2 ** np.arange(11)
 X = N / N[-1]
@@ -42,7 +43,7 @@ def test_curves_without_noise(mean, verdict, rate, scale):
 
 
 @pytest.mark.parametrize("shared", [0.0, 0.6])
-@pytest.mark.slow
+@pytest.mark.soak
 def test_error_rates(shared, rng):
     def many(mean, deviation):
         return pd.DataFrame([vars(judge(N, noisy(mean, rng, deviation, shared=shared))) for _ in range(200)])
@@ -128,7 +129,7 @@ def test_summaries():
     assert summary[["replicates", "failed"]].to_numpy().tolist() == [[3, 1], [3, 1]]
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 def test_an_inconclusive_fall_never_comes_with_a_bound_that_would_decide_it(rng):
     judged = [judge(N, noisy(0.3 + 0.7 * X**-0.4, rng, 0.3, shared=0.5)) for _ in range(200)]
     undecided = [found.floor_high for found in judged if found.verdict == "inconclusive"]
@@ -136,7 +137,7 @@ def test_an_inconclusive_fall_never_comes_with_a_bound_that_would_decide_it(rng)
 
 
 @pytest.mark.parametrize(("deviation", "power"), [(0.05, 0.95), (0.15, 0.95), (0.3, 0.6)])
-@pytest.mark.slow
+@pytest.mark.soak
 def test_a_curve_that_has_arrived_is_a_plateau_whose_bracket_holds(deviation, power, rng):
     """More power on the noisiest curve would call over one slow fall in 200 a plateau."""
     judged = pd.DataFrame([vars(judge(N, noisy(1 + 0.05 / X, rng, deviation))) for _ in range(500)])
@@ -145,8 +146,7 @@ def test_a_curve_that_has_arrived_is_a_plateau_whose_bracket_holds(deviation, po
 
 
 @pytest.mark.parametrize("mean", [1 / np.log(N), X**-0.1, X**-0.15 + 0.01 / X], ids=["1/ln n", "n^-0.1", "two rates"])
-@pytest.mark.parametrize("deviation", [0.01, 0.3])
-@pytest.mark.slow
+@pytest.mark.parametrize("deviation", [soak(0.01), 0.3])
 def test_a_slow_fall_is_no_plateau(mean, deviation, rng):
     assert sum(judge(N, noisy(mean, rng, deviation)).floor_low > 0 for _ in range(100)) <= 2
 

@@ -1,3 +1,4 @@
+import importlib
 import json
 import re
 import shutil
@@ -11,19 +12,19 @@ import pytest
 
 from simulate.config.catalogue import Catalogue
 from tests.conftest import SMALL
-from tests.processes import finish
 
 MAIN = ["experiment=adaboost_consistency", *SMALL]
 EXAMPLE = Path(__file__).parents[2] / "docs" / "example"
 
 
+@pytest.mark.reads_pictures
 def test_plan_run_status_and_report(cli):
     status, output, _ = cli("plan", *MAIN, "sweep.max_work=200")
     assert (
         status == 0 and "12 missing" in output and "CPU time" in output and "t = n^0.5 is left out for n ≥ 64" in output
     )
     assert cli("report", *MAIN)[0] == cli("status", *MAIN)[0] == 1 and not Path("results").exists()
-    status, output, error = cli(*MAIN, "executor=serial")
+    status, output, error = cli(*MAIN, "executor=serial", "figures.animation=null")
     assert (status, error) == (0, "") and "\x1b" not in output
     folder = Path("results/adaboost_consistency")
     assert output.endswith(f"Report: {folder}/report.html\n") and cli("status", *MAIN)[0] == 0
@@ -33,6 +34,7 @@ def test_plan_run_status_and_report(cli):
     assert not re.search('(src|href)="(?!data:)', page)
     assert b"/FontFile2" in (folder / "figures/excess_risk.pdf").read_bytes()
     assert json.loads((folder / "provenance.json").read_text())["versions"]["numpy"] == np.__version__
+    assert (folder / "costs.csv").read_text().startswith("case,n,t,fit_seconds")
     results = pd.read_parquet(folder / "results.parquet")
     assert results["t"].tolist() == [4] * 4 + [6] * 4 + [8] * 4 + [3] * 12 and results["alpha"].isna().sum() == 12
     np.testing.assert_allclose(pd.read_csv(folder / "results.csv")["excess_risk"], results["excess_risk"], rtol=1e-14)
@@ -90,7 +92,8 @@ def test_a_users_loss_by_target(sweep):
     )
 
 
-def test_the_documented_example_runs_in_workers_and_an_edit_recomputes(launch, home):
+@pytest.mark.soak
+def test_the_documented_example_runs_in_workers_and_an_edit_recomputes(cli, home):
     shutil.copytree(EXAMPLE, home, dirs_exist_ok=True)
     words = [
         "--config-dir",
@@ -100,14 +103,16 @@ def test_the_documented_example_runs_in_workers_and_an_edit_recomputes(launch, h
         "sweep.replicates=3",
         "standard_figures=false",
         "references=false",
+        "measurements.risk.points=1024",
     ]
-    status, output = finish(launch(*words))
+    status, output, _ = cli(*words, "executor.n_jobs=1")
     assert status == 0 and "Computing 12 tasks" in output
     means = pd.read_csv("results/my_study/results.csv").groupby(["learner", "n"])["excess_risk"].mean()
     assert all(means[learner, 1024] < means[learner, 64] for learner in ("stump", "balls"))
-    assert "12 done" in finish(launch("status", *words))[1]
+    assert "12 done" in cli("status", *words)[1]
     Path("my.py").write_text(Path("my.py").read_text().replace("np.sin", "-np.sin"))
-    assert "12 missing" in finish(launch("status", *words))[1]
+    importlib.reload(sys.modules["my"])
+    assert "12 missing" in cli("status", *words)[1]
     page = (EXAMPLE.parent / "extending.md").read_text()
     assert all(path.read_text() in page for path in EXAMPLE.rglob("*") if path.suffix in (".py", ".yaml"))
 

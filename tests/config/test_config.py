@@ -27,7 +27,7 @@ def user_file(name, text):
 
 
 @pytest.mark.parametrize("group", [group for group in GROUPS if group != "experiment"])
-@pytest.mark.slow
+@pytest.mark.soak
 def test_a_built_in_part_reads_as_hydra_would_compose_it(group):
     library = Library(Catalogue())
     for name in library.catalogue.options(group):
@@ -132,10 +132,12 @@ def test_an_experiment_in_hydras_own_style(home):
     assert (case.parts.distribution, case.names["method"]) == (D.Twonorm(4), "logitboost")
 
 
-def test_a_users_file_with_a_built_in_name_is_not_ignored(cli):
+def test_a_users_file_with_a_built_in_name_takes_its_place_with_a_notice(cli, caplog):
     user_file("distribution/triangle.yaml", "_target_: simulate.distributions.Triangle\nperiods: 5\n")
-    status, _, error = cli("--config-dir", "my conf", MAIN)
-    assert status == 2 and "Rename" in error
+    status, output, _ = cli("--config-dir", "my conf", MAIN, "--cfg", "job")
+    assert status == 0
+    assert "periods: 5" in output
+    assert "distribution=triangle is your file my conf/distribution/triangle.yaml" in caplog.text
 
 
 def test_list_and_cfg_run_nothing(cli):

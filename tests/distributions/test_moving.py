@@ -18,8 +18,8 @@ from simulate.methods import Boost, Knn
 from simulate.multiclass import Waveform
 from simulate.risk import evaluate
 from simulate.study import Limits, Serial, Settle, Setup, Study, check_distribution
+from tests.conftest import soak
 
-slow = pytest.mark.slow
 QUICK = {"n": [32, 64, 128, 256, 512, 1024], "replicates": 12, "executor": Serial(), "standard_figures": False}
 
 
@@ -29,7 +29,6 @@ def run(*parts, **options):
     return outcome
 
 
-@slow
 def test_a_law_that_depends_on_n_is_one_curve_with_its_own_bayes_risk():
     outcome = run(lambda n: D.PureNoise(n**-0.5, d=n // 32), far_n=[2048])
     np.testing.assert_allclose(outcome.results["bayes_risk"], outcome.results["n"] ** -0.5)
@@ -38,7 +37,7 @@ def test_a_law_that_depends_on_n_is_one_curve_with_its_own_bayes_risk():
     assert row["theory"].startswith("no theorem") and row["no_limit"] == "its law depends on n"
 
 
-@slow
+@pytest.mark.soak
 def test_the_centroid_rule_has_its_closed_form_from_yaml_and_from_python(sweep):
     words = [
         "distribution=twonorm",
@@ -66,7 +65,6 @@ def test_two_laws_must_match(pair):
         D.Shifted(*pair)
 
 
-@slow
 @pytest.mark.parametrize(("flips", "verdict"), [((0.2, 0.2), "converging"), ((0.3, 0.1), "plateau")])
 def test_flips_in_training_leave_the_floor_of_their_cut(flips, verdict):
     P = D.Corrupted(D.Tsybakov(), *flips)
@@ -79,7 +77,6 @@ def test_flips_in_training_leave_the_floor_of_their_cut(flips, verdict):
     assert "no theorem" in row["theory"] and set(outcome.results["bayes_risk"]) == {0.25}
 
 
-@slow
 def test_a_limit_is_fitted_to_one_law_and_judged_on_the_other():
     train = D.FiniteSupport([0, 1, 2], [0.9, 0.2, 0.7])
     test = D.FiniteSupport([2, 1], [0.1, 0.3], [1, 3])
@@ -89,7 +86,6 @@ def test_a_limit_is_fitted_to_one_law_and_judged_on_the_other():
     assert np.isnan(unseen["limit"]) and "where the training law has none" in unseen["no_limit"]
 
 
-@slow
 def test_a_subclass_with_its_own_sample_gets_no_limit_and_no_theorem():
     class Biased(D.Triangle):
         def sample(self, n, rng=None):
@@ -111,7 +107,7 @@ def test_the_least_excess_is_that_of_a_count_over_all_samples():
     assert P.least_excess(n) == pytest.approx(total / 2)
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 0), (2, 1, 1), (1, 0.5, 1), (3, 2, 0.5)])
+@pytest.mark.parametrize("shape", [soak((1, 1, 0)), (2, 1, 1), (1, 0.5, 1), (3, 2, 0.5)])
 def test_the_hypercube_is_a_sound_law_whose_least_excess_has_the_minimax_rate(shape):
     P = D.Hypercube(*shape)
     check_distribution(P)
@@ -119,7 +115,7 @@ def test_the_hypercube_is_a_sound_law_whose_least_excess_has_the_minimax_rate(sh
     assert slope == pytest.approx(P.minimax_rate, abs=0.02)
 
 
-@slow
+@pytest.mark.soak
 def test_the_majority_in_each_cell_attains_the_least_excess_and_the_report_says_so():
     def majority(X, y):
         votes = np.bincount((X[:, 0] * 8).astype(int), y, 8)
@@ -131,14 +127,14 @@ def test_the_majority_in_each_cell_attains_the_least_excess_and_the_report_says_
     assert other["mean"] > 2 * best["mean"] and "times that" in outcome.findings[0]
 
 
-@slow
+@pytest.mark.soak
 def test_settle_sharpens_a_rate():
     plain = run(D.Triangle(), references=False).overall.iloc[0]
     sharp = run(D.Triangle(), references=False, settle=Settle(rate=0.1)).overall.iloc[0]
     assert sharp["rate_high"] - sharp["rate"] <= 0.1 < plain["rate_high"] - plain["rate"]
 
 
-@slow
+@pytest.mark.soak
 def test_a_classifier_can_supply_eta_and_an_unreal_model_is_questioned():
     frame = load_breast_cancer(as_frame=True).frame
     model = make_pipeline(StandardScaler(), LogisticRegression())
@@ -146,18 +142,20 @@ def test_a_classifier_can_supply_eta_and_an_unreal_model_is_questioned():
     X = laws["modelled"].X
     np.testing.assert_allclose(laws["modelled"].eta(X), model.fit(X, frame["target"]).predict_proba(X)[:, 1])
     np.testing.assert_allclose(D.FromData(frame, "target", eta=model).eta(X), laws["modelled"].eta(X))
-    notices = run(laws, n=[100], replicates=2).notices
+    notices = run(laws, n=[100], replicates=2, references=False).notices
     doubts = [notice.partition(":")[0] for notice in notices if "far below" in notice]
     assert doubts == ["mixture"] and any("mixture: the model reverses" in notice for notice in notices)
 
 
-@slow
 def test_a_booster_with_its_own_step_may_use_a_loss_that_is_not_convex():
     class Savage(Boost):
         def choose_step(self, state):
             return state.edge
 
     loss = from_function(lambda a: 1 / (1 + np.exp(2 * a)) ** 2)
-    assert run(D.Tsybakov(), Setup(Savage(), loss=loss), far_n=[]).overall["mean"].item() < 0.02
+    assert (
+        run(D.Tsybakov(), Setup(Savage(), loss=loss), n=[1024], references=False).last("excess_risk")["mean"].item()
+        < 0.02
+    )
     with pytest.raises(InputError, match="not convex"):
         Study(methods=Setup(Boost(), loss=loss))

@@ -15,6 +15,7 @@ import simulate
 from simulate.execute import machine
 from simulate.study import Study
 from simulate.sweep import Job
+from tests.conftest import soak
 from tests.processes import STUDY, TASKS, alive, assert_undisturbed, finish, samples, stored_tasks, wait_for
 
 RUN = [*STUDY, "output_dir=out", "executor.n_jobs=2"]
@@ -24,7 +25,21 @@ def faulty(fault):
     return {**os.environ, "FAULT": fault}
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT], ids=lambda stop: stop.name)
+@pytest.fixture
+def here(launch, cli, monkeypatch):
+    """Runs the study from this process, with a fault in its workers."""
+
+    def here(fault, *words):
+        with monkeypatch.context() as patch:
+            patch.setenv("FAULT", fault)
+            return cli(*RUN, *words)[:2]
+
+    return here
+
+
+@pytest.mark.parametrize(
+    "stop", [signal.SIGINT, soak(signal.SIGKILL), soak(signal.SIGTERM)], ids=lambda stop: stop.name
+)
 def test_a_stopped_run_resumes_and_leaves_no_worker(stop, launch, cli):
     process = launch(
         *RUN,
@@ -48,32 +63,39 @@ def test_a_stopped_run_resumes_and_leaves_no_worker(stop, launch, cli):
     assert_undisturbed(cli)
 
 
+@pytest.mark.soak
 def test_a_kill_in_the_middle_of_writing_a_part_loses_only_that_part(launch, cli):
     script = (
         "import os, sys; from simulate.cli import main; "
-        "os.fsync = lambda file: '/store/' in os.readlink(f'/proc/self/fd/{file}') and os.kill(os.getpid(), 9); "
+        "os.fsync = lambda file: os.path.exists('samples.log') and os.kill(os.getpid(), 9); "
         "main(sys.argv[1:])"
     )
     Path("out/store").mkdir(parents=True)
-    Path("out/store/format.json").write_text('{"format": 1}')
+    Path("out/store/format.json").write_text('{"format": 2}')
     assert subprocess.run([sys.executable, "-c", script, *STUDY, "output_dir=out", "executor=serial"]).returncode == -9
     assert list(Path("out/store").glob(".*.tmp")) and stored_tasks() == 0
     assert cli(*STUDY, "output_dir=out", "executor=serial")[0] == 0
     assert_undisturbed(cli)
 
 
-def test_a_worker_that_is_killed_once_is_retried(launch, cli):
-    assert finish(launch(*RUN, env=faulty("kill once")))[0] == 0
+@pytest.mark.soak
+def test_a_worker_that_is_killed_once_is_retried(here, cli):
+    assert here("kill once", "executor.n_jobs=1")[0] == 0
     assert Path("killed").exists()
     assert_undisturbed(cli)
 
 
 @pytest.mark.parametrize(
     ("fault", "workers", "cause"),
-    [("raise", 2, "no sample today"), ("kill", 2, "died twice"), ("kill", 1, "died twice")],
+    [
+        ("raise", 1, "no sample today"),
+        soak("raise", 2, "no sample today"),
+        soak("kill", 2, "died twice"),
+        soak("kill", 1, "died twice"),
+    ],
 )
-def test_a_task_that_always_fails_is_recorded_and_the_rest_finish(fault, workers, cause, launch, cli, monkeypatch):
-    status, output = finish(launch(*RUN, f"executor.n_jobs={workers}", env=faulty(fault)))
+def test_a_task_that_always_fails_is_recorded_and_the_rest_finish(fault, workers, cause, here, cli, monkeypatch):
+    status, output = here(fault, f"executor.n_jobs={workers}")
     assert status == 1 and cause in output
     assert "2 failed tasks" in Path("out/report.html").read_text()
     summary = pd.read_csv("out/summary.csv").query("metric == 'excess_risk' and schedule == 't = 3'").set_index("n")
@@ -88,6 +110,7 @@ def test_a_task_that_always_fails_is_recorded_and_the_rest_finish(fault, workers
     assert_undisturbed(cli)
 
 
+@pytest.mark.soak
 def test_two_runs_on_one_folder_double_no_rows(launch, cli):
     runs = [launch(*RUN, "executor.n_jobs=1", env=faulty("hang")) for _ in range(2)]
     wait_for(lambda: len({pid for pid, n in samples() if n == 32}) == 2, "both runs to reach the same tasks")
@@ -97,6 +120,7 @@ def test_two_runs_on_one_folder_double_no_rows(launch, cli):
     assert_undisturbed(cli)
 
 
+@pytest.mark.soak
 def test_a_write_that_fails_for_want_of_room_keeps_what_was_stored(launch, cli):
     assert cli(*STUDY, "output_dir=out", "executor=serial", "sweep.n=[32]")[0] == 0
     before = Path("out/results.csv").read_bytes()
@@ -114,6 +138,7 @@ def with_mounts(script):
     return ["unshare", "--mount", "sh", "-ec", f'{script}; exec "$@"', "sh"]
 
 
+@pytest.mark.soak
 def test_a_disk_that_fills_up(launch, cli):
     Path("out").mkdir()
     before = with_mounts(
@@ -125,6 +150,7 @@ def test_a_disk_that_fills_up(launch, cli):
     assert_undisturbed(cli, "kept")
 
 
+@pytest.mark.soak
 def test_a_read_only_install_with_a_read_only_home(launch, cli, home):
     Path("house").mkdir()
     folders = [shlex.quote(str(folder)) for folder in (*simulate.__path__, home / "house")]
@@ -139,6 +165,7 @@ def test_a_read_only_install_with_a_read_only_home(launch, cli, home):
     assert_undisturbed(cli)
 
 
+@pytest.mark.soak
 def test_four_cold_starts_share_one_numba_cache(launch, cli, home):
     env = {**os.environ, "NUMBA_CACHE_DIR": str(home / "cache")}
     shards = [launch(*STUDY, "output_dir=out", "executor=serial", f"shard={k}/4", env=env) for k in range(4)]
@@ -150,12 +177,13 @@ def test_four_cold_starts_share_one_numba_cache(launch, cli, home):
         assert_undisturbed(cli, folder)
 
 
-@pytest.mark.parametrize("fault", ["hang", "compile and hang"])
-def test_a_task_that_hangs_is_stopped_and_the_rest_are_kept(launch, fault):
-    status, output = finish(launch(*RUN, "executor.timeout=3", env=faulty(fault)))
+@pytest.mark.parametrize("fault", [soak("hang"), soak("compile and hang")])
+def test_a_task_that_hangs_is_stopped_and_the_rest_are_kept(here, fault):
+    status, output = here(fault, "executor.timeout=3")
     assert status == 1 and "executor.timeout=3" in output and stored_tasks() == TASKS - 2
 
 
+@pytest.mark.soak
 def test_a_damaged_kernel_cache_is_made_anew(home):
     Path("small.py").write_text("from simulate.core.compiled import kernel\nprint(kernel(lambda x: x + 1)(1))\n")
     for damage in (None, "*.nbi", "*.nbc"):
@@ -175,7 +203,7 @@ def test_workers_keep_every_library_to_one_thread():
 
             return {"threads": cpu_count(only_physical_cores=True)}
 
-    assert Study(n=None, jobs=[Threads()]).run().tables["threads"]["threads"].tolist() == [1]
+    assert Study(n=None, jobs=[Threads()], standard_figures=False).run().tables["threads"]["threads"].tolist() == [1]
 
 
 def test_memory_limits_of_slurm_and_of_nested_groups(home, monkeypatch):

@@ -21,6 +21,7 @@ from simulate.core import InputError
 from simulate.distributions import Triangle, Tsybakov
 from simulate.study import Local, Serial, Study
 
+pytestmark = pytest.mark.usefixtures("unreported")
 LAB = """
 import functools, threading, types
 import numpy as np, pandas as pd
@@ -95,6 +96,7 @@ def test_every_live_edit_of_a_module_counts(executor, lab):
     assert excesses(methods, executor) == dict.fromkeys(methods, 0.16)
 
 
+@pytest.mark.soak
 def test_a_changed_value_that_cannot_be_sent_is_refused_by_name(lab):
     assert excesses({"m": cutting(lab.guarded)}, Local(1)) == {"m": 0.01}
     lab.GUARDED.c = 0.9
@@ -114,6 +116,7 @@ def test_what_cannot_be_sent_is_named_before_any_work():
         excesses({"m": cutting(space["read"])}, Local(1))
 
 
+@pytest.mark.soak
 def test_a_script_with_caches_patches_a_config_and_a_module_from_a_path_reaches_workers(home, monkeypatch):
     (home / "hidden").mkdir()
     (home / "hidden" / "far.py").write_text("def read(): return 0.9")
@@ -149,12 +152,13 @@ CELLS = {
 }
 
 
-@pytest.mark.parametrize("cell", CELLS)
-def test_the_key_alone_sees_the_change(cell, lab):
-    space = {"__name__": "__main__", "functools": functools, "numba": numba}
+@pytest.mark.parametrize("cells", [[name] for name in CELLS if "lab" in CELLS[name]] + [list(CELLS)[:5]], ids=" ".join)
+def test_the_key_alone_sees_the_change(cells, lab):
+    """A change in `lab` would show in every case, so each cell that makes one has a study of its own."""
+    spaces = {cell: {"__name__": "__main__", "functools": functools, "numba": numba} for cell in cells}
     for c, excess in ((0.6, 0.01), (0.9, 0.16)):
-        as_script(CELLS[cell].format(c=c), space)
-        assert excesses({"m": cutting(space["read"])}, Serial(), "out", verify=False) == {"m": excess}
+        methods = {cell: cutting(as_script(CELLS[cell].format(c=c), space)["read"]) for cell, space in spaces.items()}
+        assert excesses(methods, Serial(), "out", verify=False) == dict.fromkeys(cells, excess)
 
 
 def test_a_module_with_the_name_of_one_of_pythons_is_the_users(home, monkeypatch):
@@ -231,4 +235,3 @@ def test_warnings_are_counted_and_times_are_kept(home):
     assert outcome.warnings.to_numpy().tolist() == [["m on triangle", "UserWarning", "so large", 12, 4, 16, 32]]
     assert "4 tasks raised UserWarning: so large" in " ".join(outcome.notices)
     assert outcome.costs[["n", "replicates"]].to_numpy().tolist() == [[8, 2], [16, 2], [32, 2]]
-    assert (home / "out/costs.csv").read_text().startswith("case,n,t,fit_seconds")

@@ -32,12 +32,33 @@ def assert_near(row, expected, rounding):
     assert abs(row["mean"] - expected) <= 4 * row["se"] + rounding
 
 
+TINY = "sweep.n=[20,40] sweep.replicates=2 measurements.risk.points=256 references=false standard_figures=false"
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("universal_consistency", "cases=[checkerboard_stumps,checkerboard_trees]"),
+        ("high_dimension", ""),
+        ("stopping_time", ""),
+        ("open_problems", "cases=[adaboost,tsybakov_1]"),
+        ("probability_estimates", "sweep.rounds=[5]"),
+        ("multiclass", "jobs.triangles=null settle.minutes=null"),
+    ],
+)
+def test_experiments_whose_values_need_long_runs_give_their_own_findings(name, words, home):
+    outcome = run(name, ["executor=serial", *TINY.split(), *words.split()])
+    assert outcome.ok
+    assert "standard report" not in " ".join(outcome.notices)
+
+
 def test_every_experiment_is_tested_and_in_the_gallery():
     gallery = (Path(__file__).parents[2] / "docs" / "gallery.md").read_text()
     for name in Catalogue().options("experiment"):
         assert f"test_{name}" in globals() and f"experiment={name}" in gallery
 
 
+@pytest.mark.soak
 def test_adaboost_consistency(small):
     outcome = small(
         "sweep.replicates=16",
@@ -57,6 +78,7 @@ def test_adaboost_consistency(small):
     assert_near(risk.loc["t = 3"], verdicts.loc["t = 3", "reference_excess_risk"], 0.0005)
 
 
+@pytest.mark.soak
 def test_universal_consistency(small):
     outcome = small(
         DOUBLING,
@@ -138,6 +160,7 @@ def test_proof_steps(small):
     )
 
 
+@pytest.mark.soak
 def test_stopping_time(small):
     outcome = small("sweep.n=[32,128]", "sweep.replicates=12")
     path, last = outcome.tables["path"], outcome.last("excess_risk").set_index("schedule")
@@ -147,6 +170,7 @@ def test_stopping_time(small):
     assert table("best_t")["excess_risk"].iloc[-1] < last["mean"].min()
 
 
+@pytest.mark.soak
 def test_open_problems(small):
     outcome = small(
         DOUBLING,
@@ -163,6 +187,7 @@ def test_open_problems(small):
     assert set(table("rates")["noise_exponent"]) == {0.25, 1} and (table("rates")["rate_high"] > 0).all()
 
 
+@pytest.mark.soak
 def test_verdict_calibration(small):
     small(
         DOUBLING,
@@ -214,6 +239,7 @@ def test_margins(small):
     ) == 2
 
 
+@pytest.mark.soak
 def test_boosting_vs_svm(small):
     jobs = [
         "cycling.rounds=3000",
@@ -241,6 +267,7 @@ def test_boosting_vs_svm(small):
     )
 
 
+@pytest.mark.soak
 def test_mease_wyner(small):
     small("sweep.replicates=8", "measurements.path.points=256", "cases=[trees,stumps,1-NN,plain_logitboost]")
     assert table("reproduced")[["reported", "agrees"]].to_numpy().tolist() == [
@@ -251,6 +278,7 @@ def test_mease_wyner(small):
     ]
 
 
+@pytest.mark.soak
 def test_nested_spheres(small):
     last = small("sweep.replicates=6").last("excess_risk").query("t == 400").set_index("case")
     assert_near(last.loc["discrete"], 0.124, 0.0005)
@@ -258,6 +286,7 @@ def test_nested_spheres(small):
     assert table("reproduced")["agrees"].tolist() == ["yes", "no", "no", "yes"]
 
 
+@pytest.mark.soak
 def test_long_servedio(small):
     outcome = small("sweep.replicates=8", "measurements.path.replicates=2", "cases=[adaboost,adaboost_without_noise]")
     errors = outcome.last("train_error").set_index("case")
@@ -278,6 +307,7 @@ def test_data_driven_stopping(small):
     assert ratios["oracle"] == 1 and (ratios.drop("oracle") > 1).all() and len(ratios) == 4
 
 
+@pytest.mark.soak
 def test_probability_estimates(small):
     outcome = small("sweep.n=[300]", "sweep.replicates=2", "standard_figures=false")
     end = outcome.tables["certainty"].query("round == 500").mean(numeric_only=True)
@@ -307,6 +337,7 @@ def test_published_numbers_are_not_set_beside_other_settings(change, home):
     assert "differ from the published" in outcome.findings[0] and not Path("results/nested_spheres/tables").exists()
 
 
+@pytest.mark.soak
 def test_counterexamples(small):
     others = ["l2boost", "long_servedio", "logistic", "naive_bayes", "tree", "greedy_trees", "newton", "three_nearest"]
     tries = [f"jobs.{name}.tries={count}" for name, count in (("stumps", 600), ("additive", 200), ("nearest", 40))]
@@ -315,6 +346,7 @@ def test_counterexamples(small):
     assert "No counterexample" in outcome.findings[1] and table("worst")["theory"].item() == 0.125
 
 
+@pytest.mark.soak
 def test_high_dimension(small):
     small("sweep.n=[200]", "sweep.replicates=12")
     rows = table("closed_forms")
@@ -337,6 +369,7 @@ def test_minimax_rates(small):
     np.testing.assert_allclose(rows["minimax_rate"], [1 / 3, 1 / 2, 1 / 4, 1 / 2])
 
 
+@pytest.mark.soak
 def test_multiclass(small):
     small(
         "sweep.n=[300]",

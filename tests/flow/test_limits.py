@@ -10,13 +10,14 @@ from simulate.analysis.advice import Step
 from simulate.config.load import load
 from simulate.core import InputError
 from simulate.design.standard import TrueRisk
-from simulate.design.work import Fit
-from simulate.flow.running import Run
 from simulate.learners import Learner, Tree
 from simulate.limits.clouds import PopulationFit
 from simulate.methods import AdaBoost, Boost, Knn, Method
+from simulate.store.collect import collect
+from simulate.store.disk import Store
 from simulate.study import Serial, Settle, Setup, Study
 
+pytestmark = pytest.mark.usefixtures("unreported")
 QUICK = {"executor": Serial(), "standard_figures": False, "measurements": [TrueRisk(points=1024)]}
 SIZES = [32, 64, 128, 256, 512, 1024]
 
@@ -58,6 +59,8 @@ def test_there_is_no_limit_for_a_black_box_an_infinite_class_or_too_many_rounds(
         assert overall(D.Triangle(), method, **sweep)[["limit", "limit_error"]].isna().all()
 
 
+@pytest.mark.reads_paths
+@pytest.mark.soak
 def test_a_pause_is_no_plateau_though_a_fixed_t_at_its_height_is():
     study = Study(
         n=[4**5, 4**6], large_n=[4**k for k in range(7, 14)], alpha=[0.75], rounds=[30], replicates=12, **QUICK
@@ -85,10 +88,10 @@ def test_next_can_be_pasted_and_keeps_what_was_computed(sweep):
 def test_twice_the_replicates_cost_what_the_fits_took_whatever_the_limit_took(home):
     study = Study(n=[32, 64], rounds=3, replicates=2, output_dir="out", **QUICK)
     study.run()
-    case, collected = study.cases[0], Run.in_folder(study.design, study.inquiry, study.venue).collected(study.plan)
-    assert collected.spent[case.label, PopulationFit] > 0
+    case, collected = study.cases[0], collect(study.design.described, Store(home / "out/store").read())
+    assert collected.spent[case.label, "PopulationFit"] > 0
     doubled = Step(case, replace(case, sweep=replace(case.sweep, replicates=4)))
-    assert doubled.expected(collected) == pytest.approx(collected.spent[case.label, Fit])
+    assert doubled.expected(collected) == pytest.approx(collected.spent[case.label, "Fit"])
     assert sum(collected.spent.values()) == pytest.approx(sum(collected.seconds.values()))
 
 
@@ -106,6 +109,7 @@ def test_settling_grows_only_the_undecided_and_resumes(home):
     )
 
 
+@pytest.mark.soak
 def test_settling_buys_far_samples_until_the_limit_is_below_a_bound():
     def outcome(**options):
         return Study(D.Twonorm(2), centroid, SIZES, replicates=16, far_n=[4096], **QUICK, **options).run()
@@ -129,7 +133,7 @@ def test_a_budget_that_ends_says_what_is_known():
 
 def test_an_experiment_that_settles_still_runs_in_shards_and_on_a_cluster():
     def minutes(*words):
-        return load(["experiment=verdict_calibration", *words]).settle.minutes
+        return load(["experiment=verdict_calibration", "cases=[1-NN]", *words]).settle.minutes
 
     assert minutes() == minutes("executor=slurm", "executor.wait=true") == 4
     assert minutes("shard=0/2") is minutes("executor=slurm") is None

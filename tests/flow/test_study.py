@@ -57,17 +57,19 @@ def test_pipelines_and_functions_need_no_folder(home):
     assert_frame_equal(analyze(outcome.results).summary[["n", "mean"]], outcome.summary[["n", "mean"]])
 
 
+@pytest.mark.soak
 def test_classes_from_standard_input_reach_workers_and_resume(home):
     script = """
 import numpy as np
 from simulate.distributions import MarginalEta
 from simulate.methods import AdaBoost
-from simulate.study import Study
+from simulate.study import Local, Study
 class Slow(AdaBoost):
     def choose_step(self, state):
         return rate * super().choose_step(state)
+options = {"references": False, "executor": Local(1)}
 for rate in (0.5, 0.5, 0.1):
-    study = Study(MarginalEta(lambda X: X[:, 0]), Slow(), [30], replicates=3, standard_figures=False)
+    study = Study(MarginalEta(lambda X: X[:, 0]), Slow(), [30], replicates=3, standard_figures=False, **options)
     outcome = study.run("out")
     print(outcome.ok, outcome.computed, outcome.notices)
 """

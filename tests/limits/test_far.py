@@ -12,9 +12,10 @@ from simulate import distributions as D
 from simulate.limits import far
 from simulate.methods import Knn
 from simulate.study import Limits, Serial, Study
+from simulate.sweep.standard import TrueRisk
 
-pytestmark = pytest.mark.slow
 QUICK = {"n": [32, 64, 128, 256, 512, 1024], "replicates": 12, "executor": Serial(), "standard_figures": False}
+QUICK["measurements"] = [TrueRisk(points=1024)]
 SPREADS = D.GaussianMixture((D.Gaussian(1, [1.0], 1.0), D.Gaussian(-1, [-1.0], 2.5)))
 
 
@@ -29,6 +30,7 @@ def unhurried(monkeypatch):
     monkeypatch.setattr(far, "SECONDS", 600.0)
 
 
+@pytest.mark.soak
 def test_a_black_box_with_a_small_floor_is_a_plateau_whose_bracket_holds():
     floor = (stats.norm.cdf(-1) + stats.norm.sf(1 / np.sqrt(2.5))) / 2 - SPREADS.bayes_risk
     outcome = Study(SPREADS, {"midpoint": midpoint}, far_n=[4**k for k in range(6, 11)], **QUICK).run()

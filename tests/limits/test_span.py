@@ -26,7 +26,6 @@ def solved(P, loss, learner=None, metrics=()):
     return pd.DataFrame(rows).set_index("metric")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("P", "loss", "truth"),
     [
@@ -42,7 +41,6 @@ def test_a_floor_is_bracketed_within_a_factor_of_two(P, loss, truth):
     assert truth / 1.5 < risk["low"] < truth < risk["high"] < 1.5 * truth
 
 
-@pytest.mark.slow
 def test_symmetry_leaves_no_floor_and_a_score_of_zero_spans_every_choice():
     symmetric = solved(D.LabelNoise(D.Twonorm(2), 0.2), Quadratic()).loc["excess_risk"]
     assert symmetric["low"] == 0 and symmetric["high"] < 1e-4

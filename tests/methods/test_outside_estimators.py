@@ -20,7 +20,6 @@ from simulate.methods import Fitted, Method
 from simulate.risk import Auc, Cost, Metric, evaluate
 from simulate.study import Serial, Setup, Study
 
-pytestmark = pytest.mark.slow
 P = D.Twonorm(3)
 X, y = P.sample(100, 0)
 

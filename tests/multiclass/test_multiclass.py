@@ -21,8 +21,8 @@ from simulate.multiclass.losses import NAMED, VectorLoss
 from simulate.risk import Brier, evaluate
 from simulate.study import Serial, Setup, Study
 from simulate.sweep import Validation
+from simulate.sweep.standard import TrueRisk
 
-slow = pytest.mark.slow
 THREE = M.GaussianClasses([[0, 1], [-1, -0.5], [1, -0.5]])
 
 
@@ -36,7 +36,6 @@ def run(*parts, **options):
     return outcome
 
 
-@slow
 def test_published_bayes_risks():
     assert M.Led().bayes_risk == pytest.approx(0.259978, abs=1e-6)
     assert M.Waveform().bayes_risk == pytest.approx(0.1328, abs=3e-4)
@@ -59,7 +58,6 @@ def test_labels_follow_eta(P):
     assert evaluate(P, P.eta).excess_risk == 0
 
 
-@slow
 @given(st.data(), st.integers(2, 5), st.integers(1, 40), st.integers(1, 3))
 def test_each_round_has_the_stump_of_least_error(data, count, n, d):
     X = np.reshape(data.draw(st.lists(st.integers(0, 6), min_size=n * d, max_size=n * d)), (n, d)).astype(float)
@@ -74,7 +72,6 @@ def test_each_round_has_the_stump_of_least_error(data, count, n, d):
         weights /= weights.sum()
 
 
-@slow
 def test_a_long_fit_keeps_finding_the_best_stump():
     X, y = M.Waveform().sample(1500, 0)
     path = fit(M.Samme(), X, y, 3, 300)
@@ -96,7 +93,6 @@ def test_samme_is_scikit_learns_on_the_same_trees():
     np.testing.assert_array_equal(ours.score()(X).argmax(axis=1), theirs.predict(X))
 
 
-@slow
 def test_on_two_classes_samme_and_one_against_the_rest_are_adaboost():
     outcome = run(D.Ripley(), [AdaBoost(), M.Samme()], n=[20, 300], rounds=[1, 40])
     ada, samme = (rows["excess_risk"].to_numpy() for _, rows in outcome.results.groupby("method"))
@@ -126,9 +122,16 @@ METHODS = {
 }
 
 
-@slow
 def test_every_method_takes_samples_that_lack_classes_and_then_learns(home):
-    outcome = Study(THREE, METHODS, [1, 2, 3, 600], replicates=3, metrics=["brier"], executor=Serial()).run("out")
+    outcome = Study(
+        THREE,
+        METHODS,
+        [1, 2, 3, 600],
+        replicates=3,
+        metrics=["brier"],
+        measurements=[TrueRisk(points=1024)],
+        executor=Serial(),
+    ).run("out")
     assert outcome.ok and outcome.warnings.empty and outcome.last("excess_risk")["mean"].max() < 0.07
     brier = outcome.last("excess_brier").set_index("method")["mean"]
     assert brier["logistic"] < 0.005 and (home / "out/figures/fitted_score.png").exists()
@@ -148,7 +151,6 @@ def test_risks_on_a_finite_support_are_exact():
     assert found.metrics["excess_brier"] == pytest.approx(0.25 * 0.38 + 0.75 * 1.26)
 
 
-@slow
 @pytest.mark.parametrize("method", [M.Samme(), M.OneVsRest()])
 def test_stopping_rules_work_and_the_oracle_is_best(method):
     rules = ["oracle", "cv", Validation(criterion="loss")]
@@ -186,7 +188,6 @@ PSI = {
 }
 
 
-@slow
 @pytest.mark.parametrize("name", NAMED)
 def test_calibration_of_the_named_losses(name):
     found = M.calibration(name)
@@ -201,7 +202,7 @@ def test_calibration_of_the_named_losses(name):
         assert min(found.gap(found.witness, k) for k in np.flatnonzero(found.witness < found.witness.max())) < 1e-10
 
 
-@slow
+@pytest.mark.soak
 def test_calibration_of_a_users_loss_sees_a_slight_bias_and_no_false_one():
     def softmax(f):
         return np.logaddexp.reduce(f / 7, axis=1, keepdims=True) - f / 7
@@ -224,7 +225,7 @@ def test_the_scores_in_a_cell_minimise_weston_and_watkins_loss_as_a_linear_progr
         assert risk == pytest.approx(least.fun, abs=1e-9)
 
 
-@slow
+@pytest.mark.soak
 def test_a_loss_that_is_not_calibrated_shows_as_a_plateau():
     P = M.FiniteClasses([0, 1], [[0.2, 0.35, 0.45], [0.1, 0.7, 0.2]])
     methods = {name: M.Partition(name) for name in ("softmax", "crammer_singer")}

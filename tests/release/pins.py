@@ -1,80 +1,151 @@
-"""What 687b6f7 did, in a form that any later version can be asked for too.
+"""What the release, d66b689, documents and computes, in a form that any later version can be asked for too.
 
-pins.json is this module's output with that commit on the path: python tests/release/pins.py
+pins.json is this module's output with that commit on the path: python tests/release/pins.py PATH/TO/ITS/docs/api.md
 """
 
+import contextlib
 import importlib
 import inspect
+import io
 import json
+import re
+import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+import yaml
 
-from simulate.config.catalogue import Catalogue
+from simulate.cli import VERBS, main
+from simulate.config.catalogue import GROUPS, Catalogue
 from simulate.config.load import load
 from simulate.core.identity import digest
-from simulate.study import run
+from simulate.study import Serial, Study
 
 FILE = Path(__file__).with_name("pins.json")
-SMALL = ["sweep.n=[40]", "sweep.alpha=[0.5]", "sweep.rounds=[]", "sweep.replicates=2", "measurements.risk.points=256"]
-VALUES = ["excess_risk", "excess_phi_risk", "excess_clipped_phi_risk", "train_error", "train_phi_risk"]
-MODULES = "analysis core distributions estimator learners losses methods report risk study sweep theory"
+SMALL = "sweep.n=[40] sweep.alpha=[0.5] sweep.rounds=[] sweep.replicates=2 measurements.risk.points=256"
+FEATURES = [
+    "sweep.large_n=[1e5]",
+    "sweep.large_n=[1e4] method=logitboost",
+    "sweep.large_n=[1e9] distribution=finite_support",
+    "sweep.stop=[validation,cv,oracle]",
+    "metrics=[brier,auc,cost] cost=0.3 distribution=ripley",
+    "method.subsample=0.5",
+    "distribution=twonorm distribution.d={scale:0.1,exponent:1}",
+]
+LIMITS = ["sweep.alpha=[] sweep.rounds=[3]", "distribution=finite_support metrics=[brier]"]
+_NEEDS = {
+    "distribution=table": "distribution.path=table.csv",
+    "distribution=marginal_eta": "distribution.eta=numpy.square",
+    "loss=hinge": "method=svm",
+    "loss=sigmoid": "method=neural_net method.max_iterations=3",
+    "method=neural_net": "method.max_iterations=3",
+    "method=random_forest": "method.trees=3",
+    **dict.fromkeys([f"distribution={name}" for name in ("finite_classes", "gaussian_classes", "led")], "method=samme"),
+    "distribution=waveform": "method=one_vs_rest",
+}
+_UNFIT = ["loss=perceptron", "loss=from_function", "distribution=from_data", "distribution=from_eta"]
+"""The first is never fitted, and the rest need a user's file."""
 
 
 def choices():
     """Overrides that choose each built-in part. Some parts need a further key, or a method that takes them."""
-    needs = {
-        "distribution=table": f"distribution.path={Path(__file__).with_name('table.csv').name}",
-        "distribution=marginal_eta": "distribution.eta=numpy.square",
-        "loss=from_function": "method=boost loss.phi=numpy.cosh",
-        "loss=hinge": "method=svm",
-        "loss=sigmoid": "method=neural_net method.max_iterations=3",
-        "method=neural_net": "method.max_iterations=3",
-        "method=random_forest": "method.trees=3",
-    }
     defaults = {"learner": "distribution=disc", "loss": "method=boost"}
-    found = [
-        (g, f"{g}={name}") for g in ("distribution", "method", "learner", "loss") for name in Catalogue().options(g)
-    ]
-    unfit = ("loss=perceptron", "loss=from_function")  # the first is never fitted, and the second needs a user's file
-    return [f"{word} {needs.get(word, defaults.get(group, ''))}".strip() for group, word in found if word not in unfit]
+    words = [f"{g}={name}" for g in ("distribution", "method", "learner", "loss") for name in Catalogue().options(g)]
+    return [f"{w} {_NEEDS.get(w, defaults.get(w.partition('=')[0], ''))}".strip() for w in words if w not in _UNFIT]
 
 
-def fitted(choice, folder):
-    """The keys and the values of two small fits."""
-    words = [*SMALL, *choice.replace("path=", f"path={FILE.parent}/").split(), "references=false"]
-    outcome = run("adaboost_consistency", [*words, "executor=serial", "standard_figures=false", f"output_dir={folder}"])
-    keys = sorted({key for part in Path(folder, "store").glob("part-*") for key in pd.read_parquet(part)["key"]})
-    return {"keys": keys, "values": outcome.results[VALUES].astype(float).fillna(-1).to_numpy().tolist()}
+def case_of(words, *more):
+    given = f"{SMALL} {words}".replace("path=", f"path={FILE.parent}/").split()
+    (case,) = load(["experiment=adaboost_consistency", *given, *more, "references=false"]).cases
+    return replace(case, label=words)
 
 
-def signatures():
-    """The parameters of every public name, and of the public methods of every public class."""
+def computed(choices, *more, references=False):
+    """For each of some small cases, a hash of its keys and the sum of each of its values, table by table."""
+    cases = {words: case_of(words, *more) for words in choices}
+    study = Study(cases=cases, references=references, executor=Serial())
+    tables = study.run().tables
     found = {}
-    for module in (importlib.import_module(f"simulate.{name}") for name in MODULES.split()):
-        for name in module.__all__:
-            value = getattr(module, name)
-            members = inspect.getmembers(value, inspect.isfunction) if inspect.isclass(value) else []
-            own = {f"{name}.{k}": v for k, v in members if k[0] != "_" and v.__module__.startswith("simulate")}
-            for label, item in ({name: value} | own).items():
-                if inspect.isfunction(item) or (inspect.isclass(item) and not issubclass(item, Exception)):
-                    found[f"{module.__name__}:{label}"] = " ".join(inspect.signature(item).parameters)
+    for words in choices:
+        requests = [request for request in study.plan.requests if request.owner == words]
+        found[words] = {"keys": keys_of(requests), "sums": {}}
+        for name in {"results", "population", "span"} & set(tables):
+            rows = tables[name][tables[name]["case"] == words].filter(regex="^(excess_.*|train_.*|t|low|high)$")
+            sums = rows.astype(float).sum(min_count=1).dropna()
+            found[words]["sums"] |= {f"{name}.{column}": value for column, value in sums.items()}
     return found
 
 
-def write(path, **pins):
-    """As JSON with a line for each pin."""
-    sections = (
-        f'"{name}": {{\n' + ",\n".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in rows.items()) + "\n}"
-        for name, rows in pins.items()
-    )
-    path.write_text("{\n" + ",\n".join(sections) + "\n}\n")
+def keys_of(requests):
+    """A hash for each table. The keys of an outside classifier hold its library's version, and are left out."""
+    own = [request for request in requests if not request.origin]
+    tables = sorted({request.table for request in own})
+    return {name: digest(sorted({request.key for request in own if request.table == name})) for name in tables}
+
+
+def parameters_of(name):
+    """Those of a public name such as simulate.study:Study.run. A property has none."""
+    module, _, path = name.partition(":")
+    value = importlib.import_module(module)
+    for word in path.split("."):
+        value = inspect.getattr_static(value, word)
+    if inspect.isfunction(value) or (inspect.isclass(value) and not issubclass(value, Exception)):
+        return [word for word in inspect.signature(value).parameters if not word.startswith("_")]
+    return []
+
+
+def documented(page):
+    module = name = ""
+    for line in page.splitlines():
+        if found := re.fullmatch("## `(.*)`", line):
+            module = found[1]
+        elif found := re.fullmatch("### (.*)", line):
+            name = found[1]
+            yield f"{module}:{name}"
+        elif found := re.match(r"- `\.(\w+)", line):
+            yield f"{module}:{name}.{found[1]}"
+
+
+def config_keys():
+    def dotted(tree, prefix=""):
+        for key, value in tree.items():
+            yield prefix + key
+            yield from dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else ()
+
+    with contextlib.redirect_stdout(io.StringIO()) as shown:
+        main(["experiment=adaboost_consistency", "--cfg", "job"])
+    return sorted(dotted(yaml.safe_load(shown.getvalue())))
+
+
+def outputs(folder):
+    """Each file of a small report, with the columns of its tables."""
+    words = "sweep.n=[20,40] sweep.rounds=[1] sweep.far_n=[80] metrics=[brier] baseline.schedule='t = 1'"
+    given = re.split(r" (?=[a-z])", f"{SMALL} {words} figures.animation=null executor=serial")
+    load(["experiment=adaboost_consistency", *given, f"output_dir={folder}"]).run()
+    readers = {".csv": pd.read_csv, ".parquet": pd.read_parquet}
+    paths = [path for path in sorted(Path(folder).rglob("[!.]*.*")) if "store" not in path.relative_to(folder).parts]
+    return {
+        path.relative_to(folder).as_posix(): list(readers[path.suffix](path)) if path.suffix in readers else []
+        for path in paths
+    }
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        parts = {choice: fitted(choice, f"{scratch}/{k}") for k, choice in enumerate(choices())}
-        columns = {name: list(pd.read_csv(f"{scratch}/0/{name}.csv")) for name in ("results", "summary", "verdicts")}
-    plans = {name: digest(sorted(load([f"experiment={name}"]).plan.keys)) for name in Catalogue().options("experiment")}
-    write(FILE, parts=parts, columns=columns, experiments=plans, signatures=signatures())
+        pins = {
+            "names": {name: parameters_of(name) for name in documented(Path(sys.argv[1]).read_text(encoding="utf-8"))},
+            "choices": {"verbs": VERBS, "keys": config_keys()} | {g: list(Catalogue().options(g)) for g in GROUPS},
+            "outputs": outputs(scratch),
+            "parts": computed([*choices(), *FEATURES]),
+            "limits": computed(LIMITS, "sweep.n=[20,40]", references="limits"),
+            "experiments": {
+                name: keys_of(load([f"experiment={name}"]).plan.requests) for name in Catalogue().options("experiment")
+            },
+        }
+    sections = (
+        f'"{name}": {{\n' + ",\n".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in rows.items()) + "\n}"
+        for name, rows in pins.items()
+    )
+    FILE.write_text("{\n" + ",\n".join(sections) + "\n}\n")

@@ -16,6 +16,7 @@ def run(*parts, **options):
     return Study(*parts, **{"n": [32, 128], "replicates": 3, "references": False, "executor": Serial()} | options).run()
 
 
+@pytest.mark.soak
 def test_the_terminal_leads_with_a_narrow_table_and_the_page_with_the_first_figure(cli, home):
     words = ["sweep.n=[16,32,64,128,256,512]", "sweep.replicates=10", "sweep.alpha=[0.5]", "sweep.max_work=1e6"]
     status, output, _ = cli("experiment=adaboost_consistency", *words, "executor=serial", "output_dir=out")
@@ -53,6 +54,7 @@ def test_bold_marks_whatever_is_not_clearly_worse_whatever_pandas_is_told(rng):
 
 
 @pytest.mark.parametrize(("P", "method", "over"), [(Triangle(), None, "t"), (Disc(), LogisticRegression(), "n")])
+@pytest.mark.reads_pictures
 def test_an_animation_ends_on_the_stored_fit_and_saves_as_a_gif(P, method, over, home):
     outcome = run(P, method, rounds=[3])
     film = outcome.animate(over=over)

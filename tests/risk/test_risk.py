@@ -68,6 +68,7 @@ def test_exact_and_sampled_risks_agree_within_the_stated_error(P, learner, evalu
         assert abs(getattr(exactly, name) - getattr(sampled, name)) <= 5.5 * getattr(sampled, f"{name}_se") + 1e-12
 
 
+@pytest.mark.soak
 def test_the_standard_error_has_its_nominal_coverage(rng):
     P = D.Ripley()
     model = fitted(P, rng)

@@ -161,6 +161,7 @@ def test_a_finite_support_fits_as_its_points_do(method, learner, rng):
     assert_allclose(counts.score()(X), method.fit(M.Problem(X, y, uniform(700), **parts)).score()(X), atol=1e-5)
 
 
+@pytest.mark.soak
 def test_counts_join_the_curve_and_agree_with_points_in_the_mean():
     def results(**sizes):
         return Study(replicates=200, references=False, executor=Serial(), **sizes).run().results.set_index("n")

@@ -15,8 +15,8 @@ from simulate.core.identity import added, describe
 from simulate.distributions import MarginalEta, Triangle
 from simulate.methods import Fitted, Method
 from simulate.study import Serial, Study
-from tests.conftest import AS_WRITTEN, FIXTURES
 
+pytestmark = pytest.mark.usefixtures("unreported")
 QUICK = {"n": [40], "replicates": 3, "references": False, "executor": Serial(), "standard_figures": False}
 MINE = ["distribution=marginal_eta", "distribution.eta=my.eta"]
 k = 1.0
@@ -108,17 +108,6 @@ def test_a_field_that_a_built_in_gains_is_in_no_key_at_its_default():
         height: float = added(1.0)
 
     assert describe(Later())[1] == describe(Triangle())[1] != describe(Later(height=0.5))[1]
-
-
-@AS_WRITTEN
-def test_a_released_folders_own_rows_are_reused_once_they_pass_the_check(cli):
-    shutil.copytree(FIXTURES / "store_v1_own", ".", dirs_exist_ok=True)
-    before = pd.read_csv("results.csv")
-    status, output, _ = cli(
-        "--config-dir", "conf", "experiment=own", "output_dir=.", "executor=serial", "references=false"
-    )
-    assert status == 0 and "Computing 1 task" in output  # a job's third replicate, which now extends its default two
-    pd.testing.assert_frame_equal(pd.read_csv("results.csv")[before.columns], before, check_exact=True)
 
 
 def test_class_methods_and_bound_methods_are_seen():

@@ -11,18 +11,9 @@ from pandas.testing import assert_frame_equal
 
 from simulate.core import InputError
 from simulate.store import disk as store
-from tests.conftest import FIXTURES, SMALL
+from tests.conftest import SMALL, assert_same, snapshot, soak
 
 MAIN = ["experiment=adaboost_consistency", *SMALL, "output_dir=out", "standard_figures=false"]
-
-
-def snapshot(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
-
-
-def assert_same(first, second):
-    for name in ("results", "summary", "verdicts"):
-        assert_frame_equal(getattr(first, name), getattr(second, name), check_exact=True)
 
 
 def test_a_second_run_computes_nothing(sweep):
@@ -45,24 +36,26 @@ def test_a_store_that_was_read_sees_new_parts_other_keys_and_damage(home):
     assert len(kept.read({"b"}).skipped) == 2 and not kept.read({"b"}).done
 
 
-def test_one_worker_two_workers_and_none_give_identical_tables(sweep):
+@pytest.mark.parametrize("workers", [soak(1), 2])
+def test_workers_and_none_give_identical_tables(workers, sweep):
     grid = [
         "method=adaboost,ls_svm,neural_net,random_forest",
         "distribution=twonorm",
         "sweep.n=[150]",
         "sweep.replicates=2",
         "method.trees=5",
+        "method.max_iterations=20",
+        "measurements.risk.points=256",
     ]
-    serial = sweep(*grid)
-    for workers in (1, 2):
-        assert_same(serial, sweep(*grid, "executor=local", f"executor.n_jobs={workers}", folder=workers))
+    assert_same(sweep(*grid), sweep(*grid, "executor=local", f"executor.n_jobs={workers}", folder="local"))
 
 
 def test_growing_a_study_changes_no_row_and_computes_only_what_is_new(sweep):
-    small = sweep("distribution=twonorm")
-    assert sweep("distribution=twonorm", "sweep.replicates=5").computed == 3
+    law = ["distribution=twonorm", "distribution.d=3", "measurements.risk.points=256", "measurements.curve.points=8"]
+    small = sweep(*law)
+    assert sweep(*law, "sweep.replicates=5").computed == 3
     larger = [
-        "distribution=twonorm",
+        *law,
         "sweep.replicates=5",
         "sweep.alpha=[0.5,-0.5]",
         "sweep.n=[8,16,32,64]",
@@ -114,19 +107,22 @@ def test_damaged_and_foreign_files_are_named_and_their_rows_recomputed(sweep):
     assert_same(first, second)
 
 
-@pytest.mark.parametrize("marked", ["folder", "part"])
-@pytest.mark.parametrize("verb", ["run", "report", "status", "plan"])
+@pytest.mark.parametrize("marked", ["folder", "part", "plan"])
+@pytest.mark.parametrize("verb", ["run", "report", "status", "plan", "report out"])
 def test_a_newer_format_is_refused_untouched(marked, verb, cli):
     Path("out/store").mkdir(parents=True)
     if marked == "folder":
         Path("out/store/format.json").write_text(json.dumps({"format": store.FORMAT + 1}))
+    elif marked == "plan":
+        Path("out/store/plan-000001-a.json").write_text(json.dumps({"format": store.FORMAT + 1}))
     else:
         pq.write_table(
             pa.table({"a": [1]}, metadata={"simulate.store.format": str(store.FORMAT + 1)}), "out/store/part-0.parquet"
         )
     before = snapshot("out")
-    status, _, error = cli(verb, *MAIN)
-    assert status == 2 and "Upgrade" in error and snapshot("out") == before
+    status, _, error = cli(*verb.split(), *([] if " " in verb else MAIN))
+    assert status == 2 and "Upgrade" in error and f"out/store has store format {store.FORMAT + 1}" in error
+    assert snapshot("out") == before
 
 
 def test_an_older_revision_is_shown_with_a_notice_never_mixed_and_recomputed(sweep, cli, monkeypatch):
@@ -134,7 +130,11 @@ def test_an_older_revision_is_shown_with_a_notice_never_mixed_and_recomputed(swe
     before = snapshot("out/store")
     monkeypatch.setattr(store, "REVISION", store.REVISION + 1)
     status, output, _ = cli("report", *MAIN)
-    assert status == 0 and f"revision {store.REVISION - 1}" in output and len(pd.read_csv("out/results.csv")) == 24
+    assert (
+        status == 0
+        and "revision of the numerics" in " ".join(output.split())
+        and len(pd.read_csv("out/results.csv")) == 24
+    )
     assert sweep("sweep.n=[128]").computed == 4
     assert cli("report", *MAIN, "sweep.n=[16,32,64,128]")[0] == 1
     assert set(pd.read_csv("out/results.csv")["n"]) == {16, 32, 64}
@@ -144,13 +144,6 @@ def test_an_older_revision_is_shown_with_a_notice_never_mixed_and_recomputed(swe
         and "revision" not in " ".join(again.notices)
         and before.items() <= snapshot("out/store").items()
     )
-
-
-def test_the_version_1_store_opens_whole(cli):
-    shutil.copytree(FIXTURES / "store_v1", "out")
-    assert cli("report", *Path("out/arguments.txt").read_text().split(), "output_dir=out")[0] == 0
-    expected = pd.read_csv(FIXTURES / "store_v1" / "results.csv")
-    assert_frame_equal(pd.read_csv("out/results.csv")[expected.columns], expected, check_exact=True)
 
 
 def test_a_tables_content_is_in_the_key_and_its_path_is_not(sweep):

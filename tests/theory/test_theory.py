@@ -14,7 +14,7 @@ from simulate.estimator import BoostingClassifier
 from simulate.risk import evaluate
 from simulate.samples.parts import Parts
 from simulate.theory import margin_bound, margin_distribution, proof, training_bounds, vc_bound, vc_dimension
-from simulate.theory.coverage import statement
+from simulate.theory.coverage import coverage
 from tests import brute
 
 
@@ -62,7 +62,7 @@ class Reckless(M.Boost):
 )
 def test_what_theory_says(P, method, learner, alpha, expected):
     parts = Parts(P, method, learner or method.default_learner, method.default_loss)
-    assert statement(parts, Schedule("", alpha, None if alpha is not None else 3)).startswith(expected)
+    assert str(coverage(parts, Schedule("", alpha, None if alpha is not None else 3))).startswith(expected)
 
 
 def test_the_training_error_bounds(rng):

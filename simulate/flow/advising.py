@@ -1,0 +1,39 @@
+"""What to run next for each undecided curve. It takes the live cases, so a report keeps it in its notes."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from simulate.analysis.advice import next_step
+from simulate.analysis.reading import Need
+from simulate.analysis.rule import Verdict
+from simulate.design.case import Case
+from simulate.design.guards import Limits
+from simulate.store.collect import Collected
+from simulate.store.outline import Advice
+
+MAX_ADVISED = 50
+"""With more undecided cases than this, finding each one's next step would take longer than the report."""
+
+
+def advice_on(
+    cases: Sequence[Case],
+    verdicts: pd.DataFrame,
+    collected: Collected,
+    *,
+    has_limits: bool,
+    has_baseline: bool,
+    as_overrides: bool,
+) -> list[Advice]:
+    """It is spelt `as_overrides` for the command line, or else for Python."""
+    rows = verdicts[(verdicts["metric"] == "overall") & (verdicts["verdict"] == Verdict.INCONCLUSIVE)]
+    rows = rows[rows["n_min"] < rows["n_max"]]
+    chosen = set(rows["case"].unique()[:MAX_ADVISED]) if collected.complete else set()
+    found = []
+    for case in (case for case in cases if case.label in chosen):
+        mine = rows[rows["case"] == case.label]
+        for schedule, need in zip(mine["schedule"], mine["needs"], strict=True):
+            if need and (step := next_step(case, {schedule: Need(need)}, collected, Limits(), has_limits)):
+                words = step.spelt(overrides=as_overrides, alone=len(cases) == 1, has_baseline=has_baseline)
+                found.append(Advice(case.label, schedule, words, step.expected(collected)))
+    return found

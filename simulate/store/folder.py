@@ -1,0 +1,151 @@
+"""An output folder: its rows, the outlines that say whose they are, the notes on its reports, and its ledger."""
+
+import tempfile
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from simulate.core.errors import InputError
+from simulate.core.files import require_writable
+from simulate.store import migration
+from simulate.store.collect import collect
+from simulate.store.disk import Store
+from simulate.store.ledger import Ledger
+from simulate.store.outline import FIT, Entry, Notes, Outline, Want
+from simulate.store.shelf import Shelf
+
+
+@dataclass(frozen=True, eq=False)
+class Folder:
+    """Only `prepare` and `add` write. Until then, a folder of an earlier format is migrated in memory."""
+
+    path: Path
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return Folder, (self.path,)  # a cluster's job is not sent what was read
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.path.resolve() / "store")
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.path)
+
+    @cached_property
+    def _outlines(self) -> Shelf[Outline]:
+        return Shelf(self.store.folder, Outline)
+
+    @cached_property
+    def _notes(self) -> Shelf[Notes]:
+        return Shelf(self.store.folder, Notes)
+
+    @cached_property
+    def _migrated(self) -> migration.Migrated:
+        return migration.read(self.path, self.store)
+
+    def outlines(self) -> list[Outline]:
+        """Those of every study that has been run or reported here, from the oldest."""
+        return [*self._migrated.outlines, *self._outlines.all()]
+
+    def notes(self) -> list[Notes]:
+        return [*self._migrated.notes, *self._notes.all()]
+
+    def require_known_format(self) -> None:
+        self.store.formats()
+        self._outlines.all()
+
+    def require_latest(self) -> None:
+        """Without the latest outline, an earlier study would pass for the folder's last."""
+        if path := self._outlines.damaged_latest():
+            raise InputError(
+                f"{self.path}: store/{path.name} is damaged, and it says whose the rows are. Nothing was changed. "
+                "Restore it, or run the study again, which reuses its rows"
+            )
+
+    def is_writable(self) -> bool:
+        try:
+            require_writable(self.path)
+        except InputError:
+            if not self.store.folder.exists():
+                raise
+            return False
+        return True
+
+    @classmethod
+    def temporary(cls) -> "Folder":
+        """One that outlasts this process, for a report that is still to be read."""
+        return cls(Path(tempfile.mkdtemp(prefix="simulate-report-")))
+
+    def prepare(self) -> None:
+        """Bring it to the present format. The last step is a rename, and until then it is a folder of the old one."""
+        migrated = self._migrated
+        for outline in migrated.outlines:
+            self._outlines.add(outline, is_oldest=True)
+        for notes in migrated.notes:
+            self._notes.add(notes, is_oldest=True)
+        if migrated.files:
+            self.ledger.adopt(migrated.files)
+        if migrated.has_old_store:
+            self.store.declare_format()
+        vars(self)["_migrated"] = migration.Migrated()
+
+    def add(self, document: Outline | Notes) -> None:
+        self.store.create()
+        if isinstance(document, Outline):
+            self._outlines.add(document)
+        else:
+            self._notes.add(document)
+
+    def as_stored(self, entries: list[Entry]) -> tuple[list[Entry], list[str]]:
+        """Live entries, each with the keys under which the folder has most of its rows; and the names of those changed.
+
+        An upgrade or an edit gives a case new keys. Its rows are then no longer reused, but they are still its own.
+        """
+        earlier: dict[str, list[Entry]] = {}
+        for entry in (entry for outline in reversed(self.outlines()) for entry in outline.entries if entry.wants):
+            earlier.setdefault(entry.name, []).append(entry)
+        shown, outdated = [], []
+        for live in entries:
+            kin = [old for old in earlier.get(live.name, ()) if _is_forerunner(old, live)] if live.wants else []
+            shown.append(self._best([live, *(_rekeyed(live, old) for old in kin)]) if kin else live)
+            if shown[-1] is not live:
+                outdated.append(live.name)
+        return shown, outdated
+
+    def _best(self, candidates: list[Entry]) -> Entry:
+        """The first, if every task of it has been run, and otherwise the first of those with most rows."""
+        contents = self.store.read({want.key for entry in candidates for want in entry.wants})
+        if not collect(candidates[:1], contents, rows=False).missing:
+            return candidates[0]
+        return max(candidates, key=lambda entry: collect([entry], contents, rows=False).done)
+
+
+def _is_forerunner(old: Entry, live: Entry) -> bool:
+    """Whether it is the same case under other code. Of a migrated one only the label is known."""
+    if old.lineage is None:
+        return bool(live.ingredients) and all(live.columns.get(name) == old.columns[name] for name in old.columns)
+    return old.lineage == live.lineage and (old.ingredients, old.revision) != (live.ingredients, live.revision)
+
+
+def _rekeyed(live: Entry, old: Entry) -> Entry:
+    """The fits that `live` asks for under the keys of `old`, with the jobs and the facts that go with those."""
+
+    def place(want: Want) -> tuple[object, ...]:
+        return want.table, want.place.get("schedule"), want.place.get("n"), want.place.get("t")
+
+    stored = {place(want): want for want in old.wants if want.kind == FIT}
+    wants = []
+    for want in (want for want in live.wants if want.kind == FIT):
+        # A fit that `old` never had must count as missing: rows of two codes are never mixed.
+        key = stored[place(want)].key if place(want) in stored else f"no {want.key}"
+        wants.append(replace(want, key=key))
+    wants += [want for want in old.wants if want.kind != FIT]
+    facts = live.facts
+    if facts and old.facts and old.lineage:
+        curves = {curve.schedule: curve for curve in old.facts.curves if curve.is_run}
+        own = [curves.get(curve.schedule, curve) for curve in facts.curves]
+        facts = replace(old.facts, curves=own, dimensions=facts.dimensions | old.facts.dimensions)
+    if facts and old.facts and live.facts:
+        facts = replace(facts, bayes_risks=live.facts.bayes_risks | old.facts.bayes_risks)
+    return replace(old, columns=live.columns, wants=wants, facts=facts)

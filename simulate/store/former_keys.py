@@ -1,0 +1,112 @@
+"""The keys that a live study had in the first two releases, for the rows of format 1 that no table labels.
+
+It is asked only while a store has parts of that format. Rows under a former key are labelled and shown, but never
+reused: those keys saw too little of outside code, or stand for numbers that have since been corrected.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from simulate.core import sources
+from simulate.core.identity import digest, state
+from simulate.design.work import JobRun, Request
+from simulate.formats.words import listed
+from simulate.store.disk import Store
+from simulate.store.fingerprint import Walk
+from simulate.store.keys import Keys
+from simulate.store.outline import Entry, Outline, Want, as_sentences
+from simulate.store.plan import Plan
+
+FORMER = {"the release": "an earlier one"}
+"""The ingredients of an entry that stands under former keys."""
+_ADDED_TABLES = {
+    "population": ("origin", "the limits at n = ∞"),
+    "likeness": ("origin", "the table likeness"),
+    "span": ("warnings", "the best score in the span"),
+    "far": ("warnings", "far samples"),
+    "yardsticks": ("warnings", "the table yardsticks"),
+}
+"""Releases call themselves alike, so each table has the column of a part that came with it, and then its name."""
+_GROWN_EXPERIMENTS = ("mease_wyner", "verdict_calibration")
+
+
+class _SecondWalk(Walk):
+    """The second release's fingerprint, which saw none of these."""
+
+    def is_given(self, module: str) -> bool:
+        return sources.is_given(module)
+
+    def wrapper(self, value: Any) -> Any:
+        return self.visit(value.__wrapped__)
+
+    def built_in_state(self, value: Any) -> Any:
+        return state(value)
+
+    def _nothing(self, *_: Any, **__: Any) -> None:
+        pass
+
+    note_settings = held_module = patches = follow_further = _nothing
+
+
+def _first_key(keys: Keys, request: Request) -> str:
+    """The first release keyed everything by its description, outside code included."""
+    work = request.work
+    if isinstance(work, JobRun):
+        return digest([keys.description(work.job), work.seed])
+    fit = digest([digest(keys.description(work.sample.parts)), work.seed, *work.sample.key])
+    return request.key if request.rule else digest([fit, keys.description(request.measurement), request.t])
+
+
+def _second_key(keys: Keys, request: Request) -> str:
+    work = request.work
+    if isinstance(work, JobRun):
+        return keys.of_job(work.job, work.seed)
+    assert request.measurement is not None
+    return keys.of_request(keys.of_fit(work.sample, work.seed), request.measurement, request.t, request.rule)
+
+
+def as_left(outline: Outline, plan: Plan, store: Store, history: Sequence[Outline], experiment: str) -> Outline | None:
+    """A live outline as an earlier release would have had it; None if the store has no rows that need that."""
+    old = [part for name, part in store.read().parts.items() if store.formats()[name] == 1 and len(part)]
+    columns = {column for part in old for column in part.column_names}
+    if all("warnings" in part.column_names for part in old):  # the last release of format 1 had today's keys
+        return None
+    stored = {key for part in old for key in part["key"].to_pylist()}
+    second = Keys(lambda value: _SecondWalk().fingerprint(value))
+    former = {}
+    for request in plan.requests:
+        candidates = (request.key, _second_key(second, request), _first_key(plan.identities, request))
+        former[request.key] = next((key for key in candidates if key in stored), request.key)
+    shown = {entry.label: entry for earlier in history for entry in earlier.entries if entry.lineage is None}
+    additions: set[str] = set()
+
+    def existed(entry: Entry) -> Callable[[Want], bool]:
+        has_points = any(want.place.get("sampling") == "points" for want in entry.wants)
+
+        def holds(want: Want) -> bool:
+            column, name = _ADDED_TABLES.get(want.table, ("key", ""))
+            if want.place.get("sampling") == "counts" and has_points:
+                column, name = "origin", "the sizes of sweep.large_n"
+            additions.update([name] if column not in columns else [])
+            return column in columns
+
+        return holds
+
+    entries = []
+    for entry in outline.entries:
+        wants = [replace(want, key=former[want.key]) for want in filter(existed(entry), entry.wants)]
+        if experiment in _GROWN_EXPERIMENTS and entry.label and not any(want.key in stored for want in wants):
+            additions.add("more cases")
+            continue
+        is_former = any(former[want.key] != want.key for want in entry.wants)
+        # Those releases fitted references to a grid, which no study asks for now.
+        earlier = shown[entry.label].wants if entry.label and entry.label in shown else []
+        wants += [w for w in earlier if w.table == "references" and all(w.key != own.key for own in wants)]
+        entries.append(replace(entry, wants=wants, ingredients=FORMER if is_former else entry.ingredients))
+    notices = []
+    if additions:
+        notices.append(f"This folder comes from an earlier release. A run would add {listed(sorted(additions))}.")
+    if names := [entry.name for entry in entries if entry.ingredients == FORMER]:
+        notices.append(f"{listed(names)}: shown as an earlier release stored it. A run computes those rows again.")
+    return replace(outline, entries=entries, notices=[*outline.notices, *as_sentences(notices)])

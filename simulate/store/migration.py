@@ -1,0 +1,344 @@
+"""From format 1 to format 2. This module and `former_keys` are all the code that knows the past.
+
+A store of format 1 has rows under keys, and nothing that says whose they are. Only the tables of the folder's last
+report do, so each stored record is found in those by its values, which gives an outline. The facts behind that report's
+verdicts were never stored, so its verdicts, sentences and figures are kept as they are, in notes. The old parts are not
+touched: format 2 reads them as they stand. Keys that no table shows stay unlabelled until `former_keys` finds them.
+"""
+
+import contextlib
+import html
+import itertools
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import yaml
+from pyarrow import csv
+
+from simulate.core.identity import digest
+from simulate.core.paths import published
+from simulate.design.work import CHOSEN
+from simulate.formats.words import Aside
+from simulate.store.collect import collect, values_of
+from simulate.store.disk import FORMAT, ROWS, Contents, Store
+from simulate.store.ledger import Ledger
+from simulate.store.outline import (
+    FIT,
+    CaseFacts,
+    CurveFacts,
+    Entry,
+    Exhibit,
+    Notes,
+    Outline,
+    Provenance,
+    Want,
+    as_sentences,
+)
+
+_PLACE = ["schedule", "alpha", "n", "t", "sampling"]
+_PARTS = ["distribution", "method", "learner", "loss"]
+_NAMES = ["case", *_PARTS, "search", "schedule", "baseline_case", "baseline_schedule"]
+_ALWAYS_WRITTEN = ["report.html", "provenance.json", "summary.csv", "summary.tex", "verdicts.csv", "verdicts.tex"]
+_BOOKKEEPING = [".drawn", ".report.json", ".analysed"]
+_LATER_VERDICT_COLUMNS: dict[str, Any] = {
+    **{"basis": "curve", "held_back_by": "", "needs": "", "no_limit": "", "next": ""},
+    **{"power_law": True, "contradicts_theory": False},
+    **dict.fromkeys(["limit", "limit_error", "floor_low", "n_far"], np.nan),
+}
+"""What the first two releases lacked, with the value that claims nothing more than they did."""
+_REMARK = "An earlier release wrote this folder. {}. To judge it anew, add `report` to the command that made it."
+_TEXTS = ["reason", "theory", "held_back_by", "needs", "no_limit", "next"]
+
+
+@dataclass(frozen=True)
+class Migrated:
+    """What a folder must gain. `files` are those that simulate wrote there."""
+
+    outlines: Sequence[Outline] = ()
+    notes: Sequence[Notes] = ()
+    files: Sequence[str] = ()
+    has_old_store: bool = False
+
+
+def read(folder: Path, store: Store) -> Migrated:
+    """It writes nothing."""
+    formats = set(store.formats().values())
+    has_old_store = store.declared_format != FORMAT and (store.declared_format == 1 or 1 in formats)
+    if not has_old_store:  # but it may hold an analysis, which has no store
+        return Migrated(files=[] if Ledger(folder).exists else _written(folder, []))
+    contents = store.read()
+    names = sorted({c.removeprefix(ROWS) for part in contents.parts.values() for c in part.column_names if ROWS in c})
+    tables = {name: rows for name in {*names, "results"} if (rows := _table(folder, name)) is not None}
+    found = {name: list(_wants(name, tables[name], contents)) for name in sorted(tables, key=lambda n: n != "results")}
+    found = {name: wants for name, wants in found.items() if wants and (name in names or "search" in tables[name])}
+    files = [] if Ledger(folder).exists else _written(folder, list(found))
+    if not found:
+        return Migrated(files=files, has_old_store=True)
+    page = _text(folder / "report.html")
+    outline = _outline(folder, page, _entries(folder, found, tables.get("results")))
+    return Migrated([outline], [_notes(folder, page, outline, store, tables)], files, has_old_store=True)
+
+
+# Files
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+
+
+def _mapping(path: Path) -> dict[str, Any]:
+    """A file of JSON or YAML. One that is missing or is something else says nothing."""
+    with contextlib.suppress(ValueError, yaml.YAMLError):
+        content = (json.loads if path.suffix == ".json" else yaml.safe_load)(_text(path))
+        if isinstance(content, dict):
+            return content
+    return {}
+
+
+def _csv(path: Path) -> pd.DataFrame:
+    """Names stay text, without the quote that keeps a spreadsheet from running them."""
+    options = csv.ConvertOptions(
+        column_types=dict.fromkeys(_NAMES, pa.string()), null_values=[""], strings_can_be_null=True
+    )
+    rows: pd.DataFrame = csv.read_csv(path, None, csv.ParseOptions(newlines_in_values=True), options).to_pandas()
+    return rows.replace(r"^'(?=\s*[=+\-@])", "", regex=True)
+
+
+def _table(folder: Path, name: str, kinds: Sequence[str] = ("parquet", "csv")) -> pd.DataFrame | None:
+    for kind in kinds:
+        with contextlib.suppress(OSError, ValueError, pa.ArrowException):
+            return _csv(folder / f"{name}.csv") if kind == "csv" else pd.read_parquet(folder / f"{name}.parquet")
+    return None
+
+
+def _written(folder: Path, tables: Sequence[str]) -> list[str]:
+    """The files that an earlier release wrote. Each listed some of them, and the last kept their sizes too."""
+    provenance = _mapping(folder / "provenance.json")
+    names = {f"{name}.parquet" for name in tables}
+    if "store_format" in provenance:
+        names |= {*_ALWAYS_WRITTEN, *_BOOKKEEPING, *_text(folder / ".drawn").splitlines()}
+        names |= {"config.yaml"} if "measurements" in _text(folder / "config.yaml") and tables else set()
+    for name, kind in (("results", "csv"), ("references", "parquet")) if tables else ():
+        if (rows := _table(folder, name, [kind])) is not None and {"case", "search", "replicate"} <= set(rows):
+            names.add(f"{name}.{kind}")
+    if tables and _ingredients(folder):
+        names.add("ingredients.json")
+    stamps = [stamp.rsplit(" ", 2) for stamp in _mapping(folder / ".report.json").get("files", [])]
+    sizes = {name: int(size) for name, size, _ in stamps}
+    paths = {name: folder / name for name in sorted(names) if (folder / name).is_file() and ".." not in name}
+    return [name for name, path in paths.items() if sizes.get(path.name, path.stat().st_size) == path.stat().st_size]
+
+
+def analysed_file(folder: Path) -> Path | None:
+    """The input of an earlier release's analysis. The first left no record of it but its command."""
+    command = str(_mapping(folder / "provenance.json").get("command"))
+    source = _text(folder / ".analysed") or "".join(re.findall(r"^python -m simulate analyze '?(.+?)'?$", command))
+    return Path(source) if source else None
+
+
+def _ingredients(folder: Path) -> dict[str, dict[str, str]]:
+    found = _mapping(folder / "ingredients.json")
+    return found if all(isinstance(hashes, dict) for hashes in found.values()) else {}
+
+
+# Whose each record is
+
+
+@dataclass
+class _Stretch:
+    """Consecutive rows of a table that have one set of labels, and the keys that could have given them all."""
+
+    labels: dict[str, Any]
+    keys: set[str]
+    replicates: list[int] = field(default_factory=list)
+
+
+def _hashes(rows: pd.DataFrame, numeric: Mapping[str, bool]) -> list[int]:
+    """One for each row, whichever types its columns came back in."""
+    plain = {}
+    for name, is_number in numeric.items():
+        if is_number:
+            plain[name] = pd.to_numeric(rows[name], errors="coerce").astype(float).fillna(-1e308) + 0.0
+        else:
+            plain[name] = rows[name].astype(object).where(rows[name].notna(), "").map(str).astype(object)
+    return list(pd.util.hash_pandas_object(pd.DataFrame(plain), index=False)) if plain else [0] * len(rows)
+
+
+def _wants(name: str, rows: pd.DataFrame, contents: Contents) -> Iterator[tuple[dict[str, Any], Want]]:
+    """The columns of its case, and a want, for each key that a table shows."""
+    index = contents.index.to_pandas()
+    values = values_of(contents, name, np.flatnonzero(index["error"].isna()))
+    if "replicate" not in rows or (values is None and name != "results"):
+        return
+    values = pd.DataFrame({"_record": []}) if values is None else values
+    own = [str(column) for column in values if column in rows]
+    numeric = {column: values[column].dtype.kind in "iuf" for column in own}
+    labels = [str(column) for column in rows if column not in (*own, "replicate", "bayes_risk")]
+    if name == "results":  # whose other columns may be values that no record has any more
+        labels = [column for column in labels if column in (*rows.loc[:, :"t"], "sampling")]
+    labels = [column for column in labels if column in (*_NAMES, *_PLACE) or rows[column].notna().any()]
+    # Each record by its replicate and its first row, then by all its rows.
+    records: dict[tuple[object, int], dict[tuple[int, ...], set[str]]] = defaultdict(lambda: defaultdict(set))
+    hashes, keys, replicates = np.array(_hashes(values, numeric), np.uint64), index["key"].tolist(), index["replicate"]
+    for record, positions in values.groupby("_record").indices.items():
+        content = tuple(hashes[positions].tolist())
+        replicate = None if "replicate" in own else int(replicates.iloc[record])
+        records[replicate, content[0]][content].add(keys[record])
+    chosen = set(index["key"].iloc[values.loc[values[CHOSEN].notna(), "_record"]]) if CHOSEN in values else set()
+    # Where several keys have given the same rows, a later release's goes first. It may have copied an earlier one's.
+    age = index.drop_duplicates("key").set_index("key")[["warnings", "origin"]].isna().sum(axis=1).to_dict()
+    taken: set[str] = set()
+    shown = _hashes(rows, numeric)
+    for stretch in _stretches(rows, labels, shown, records, chosen, has_replicates="replicate" not in own):
+        if not stretch.keys and name != "results":  # such as a reference that the report itself worked out
+            continue
+        lost = digest(stretch.labels)  # its part has been damaged, so it counts as missing
+        key = min(stretch.keys, key=lambda key: (age[key], key in taken, key), default=lost)
+        taken.add(key)
+        yield _want(name, key, stretch)
+
+
+def _stretches(
+    rows: pd.DataFrame,
+    labels: Sequence[str],
+    hashes: Sequence[int],
+    records: Mapping[tuple[object, int], Mapping[tuple[int, ...], set[str]]],
+    chosen: set[str],
+    *,
+    has_replicates: bool,
+) -> list[_Stretch]:
+    """A table lists its records key by key, by rising replicate, so it can be read off from the top."""
+    cells = rows[list(labels)].astype(object).where(rows[list(labels)].notna(), None).to_numpy().tolist()
+    replicates = rows["replicate"].astype(int).tolist() if has_replicates else [0] * len(rows)
+    stretches: list[_Stretch] = []
+    row = 0
+    while row < len(rows):
+        candidates = records.get((replicates[row] if has_replicates else None, hashes[row]), {})
+        matching = [content for content in candidates if tuple(hashes[row : row + len(content)]) == content]
+        content = max(matching, key=len, default=())
+        keys, own = set(candidates.get(content, ())), dict(zip(labels, cells[row], strict=True))
+        last = stretches[-1] if stretches else _Stretch({}, set(), [len(rows)])
+        is_same = {**own, "t": None} == {**last.labels, "t": None} and replicates[row] > last.replicates[-1]
+        if not (is_same and (keys & last.keys or not (keys and last.keys))):
+            stretches.append(last := _Stretch(own, keys))
+        last.keys = (last.keys & keys) or last.keys or keys
+        last.replicates.append(replicates[row])
+        if last.keys and last.keys <= chosen:  # a stopping rule has given each replicate its own t
+            last.labels["t"] = None
+        row += len(content) or 1
+    return stretches
+
+
+def _want(table: str, key: str, stretch: _Stretch) -> tuple[dict[str, Any], Want]:
+    labels, count = stretch.labels, stretch.replicates[-1] + 1
+    columns = {name: value for name, value in labels.items() if name not in _PLACE}
+    columns = columns if columns.get("case") is not None else {}
+    if "alpha" not in labels:
+        return columns, Want(key, table, count, key, table)
+    place = {name: labels[name] for name in _PLACE if name in labels}
+    place |= {name: int(place[name]) for name in ("n", "t") if place.get(name) is not None}
+    work = digest([columns, place.get("n")])
+    return columns, Want(key, table, count, work, FIT, place, place.get("t") or 0)
+
+
+def _entries(
+    folder: Path, found: Mapping[str, Sequence[tuple[dict[str, Any], Want]]], results: pd.DataFrame | None
+) -> list[Entry]:
+    jobs = []
+    cases: dict[str, tuple[dict[str, Any], list[Want]]] = {}
+    for columns, want in itertools.chain(*found.values()):
+        if columns:
+            cases.setdefault(columns["case"], (columns, []))[1].append(want)
+        else:
+            jobs.append(Entry({}, [want], 1))
+    # A label was written by hand if the other columns do not tell the cases apart.
+    has_titles = len({repr({**columns, "case": None}) for columns, _ in cases.values()}) < len(cases)
+    risks: Any = {}
+    if results is not None and "bayes_risk" in results:
+        risks = results.groupby(["case", "n"])["bayes_risk"].first().to_dict()
+    ingredients = _ingredients(folder)
+    for label, (columns, wants) in cases.items():
+        places = [want.place for want in wants if want.table == "results"]
+        curves = {place["schedule"]: CurveFacts(place["schedule"], place["alpha"]) for place in places}
+        sample = repr([value for name, value in columns.items() if name.startswith(("distribution", "seed"))])
+        own = {place["n"]: risks[label, place["n"]] for place in places if (label, place["n"]) in risks}
+        facts = CaseFacts(label if has_titles else "", sample, list(curves.values()), bayes_risks=own)
+        jobs.append(Entry(columns, wants, 1, None, ingredients.get(label, {}), facts))
+    return jobs
+
+
+# What the report said
+
+
+def _found(pattern: str, page: str) -> list[str]:
+    return [html.unescape(text) for text in re.findall(pattern, page, re.DOTALL)]
+
+
+def _outline(folder: Path, page: str, entries: list[Entry]) -> Outline:
+    provenance = _mapping(folder / "provenance.json")
+    is_ours = "store_format" in provenance and "measurements" in _text(folder / "config.yaml")
+    config = _mapping(folder / "config.yaml") if is_ours else {}
+    return Outline(
+        title=next(iter(_found("<h1>(.*?)</h1>", page)), folder.resolve().name),
+        entries=entries,
+        questions={"figures": config["figures"]} if config.get("figures") else {},
+        standard_figures=config.get("standard_figures", not page or "figures/excess_risk.pdf" in page),
+        provenance=Provenance(
+            command=published(provenance.get("command", "")),
+            config=published(_text(folder / "config.yaml")) if config else "",
+            platform=provenance.get("platform", ""),
+            versions=provenance.get("versions", {}),
+            user_code={published(path): content for path, content in provenance.get("user_code", {}).items()},
+        ),
+    )
+
+
+def _notes(folder: Path, page: str, outline: Outline, store: Store, tables: Mapping[str, pd.DataFrame]) -> Notes:
+    collected = collect(outline.entries, store.read())
+    shown, stored = (len(each.get("results", ())) for each in (tables, collected.tables))
+    records = store.size() + max(shown - stored, 0)
+    if shown != stored:  # the report was of other rows than the store now has
+        remark = _REMARK.format("Its last report was of other rows than it now holds, so each curve is judged alone")
+        return Notes(outline.name, collected.stamp, records, notices=as_sentences([remark]))
+    notices = _found('<p class="notice">(.*?)</p>', page)
+    names = ("summary", "verdicts", "comparisons", "sample_sizes", "references")
+    found = {name: _table(folder, name, ["parquet" if name == "references" else "csv"]) for name in names}
+    kept: dict[str, Any] = {name: rows for name, rows in found.items() if rows is not None and "case" in rows}
+    if not ("summary" in kept and kept["summary"].get("failed", pd.Series()).any()):  # the rows give the rest of it
+        kept.pop("summary", None)
+    if "verdicts" in kept:
+        verdicts = kept["verdicts"]
+        verdicts = verdicts.assign(**{k: v for k, v in _LATER_VERDICT_COLUMNS.items() if k not in verdicts})
+        kept["verdicts"] = verdicts.assign(**verdicts[_TEXTS].astype(object).fillna(""))
+    how = "The verdicts and the figures are as it gave them" if "verdicts" in kept else "Each curve is judged alone"
+    remark = _REMARK.format(how)
+    return Notes(
+        outline.name,
+        collected.stamp,
+        records,
+        notices=as_sentences([*notices, Aside(remark) if "verdicts" in kept else remark]),
+        findings=as_sentences(_found("<p>(.*?)</p>", "".join(re.findall('<div class="answer">.*?</div>', page, re.S)))),
+        exhibits=list(_exhibits(folder, page)),
+        tables={name: rows.astype(object).where(rows.notna(), None).to_dict("list") for name, rows in kept.items()},
+        is_partial=any(re.match(r"\d+ of \d+ tasks (failed|have not run)", notice) for notice in notices),
+    )
+
+
+def _exhibits(folder: Path, page: str) -> Iterator[Exhibit]:
+    pattern = r'<img alt="([^"]*)" width="(\d+)"[^>]*>\s*<figcaption>(.*?) <code>figures/([^<]*)\.(pdf|gif)</code>'
+    details = page.find("<h2>Details</h2>")
+    for found in re.finditer(pattern, page, re.DOTALL):
+        title, width, caption, name, kind = map(html.unescape, found.groups())
+        files = [f"figures/{name}.{suffix}" for suffix in (["png", "pdf"] if kind == "pdf" else ["gif"])]
+        yield Exhibit(name, title, caption, files, 0 <= details < found.start(), int(width))
+    for name in _text(folder / ".drawn").splitlines():
+        if name.startswith("tables/"):
+            yield Exhibit(Path(name).stem, Path(name).stem.replace("_", " ").capitalize(), "", [name])

@@ -1,5 +1,0 @@
-"""The argument of `Study.planned`."""
-
-from simulate.store.keys import Keys
-
-__all__ = ["Keys"]

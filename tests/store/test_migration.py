@@ -1,0 +1,243 @@
+"""The folders that each release wrote open whole. tests/fixtures/folders has one for each, beside the code it ran."""
+
+import itertools
+import json
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from simulate.core import files
+from simulate.study import analyze, load
+from tests.conftest import FIXTURES, SOAKING, snapshot
+
+RELEASES = ["687b6f7", "f4d4715", "d66b689"]
+OWN = ["--config-dir", "conf", "experiment=own", "output_dir=out"]
+AS_WRITTEN = pytest.mark.skipif(
+    sys.version_info[:2] != (3, 11), reason="a lambda's released key holds positions that only Python 3.11 gives it"
+)
+
+
+def unpack(release):
+    shutil.copytree(FIXTURES / "folders" / release, ".", dirs_exist_ok=True)
+    return {path.stem: pd.read_parquet(path) for path in Path("out").glob("*.parquet")}
+
+
+def leave_only_the_store():
+    Path("out/store").rename("store")
+    shutil.rmtree("out")
+    Path("out").mkdir()
+    Path("store").rename("out/store")
+
+
+def assert_has(found, expected):
+    plain = [
+        rows[expected.columns].astype(object).where(rows[expected.columns].notna(), "") for rows in (found, expected)
+    ]
+    assert plain[0].to_numpy().tolist() == plain[1].to_numpy().tolist()
+
+
+def read(name):
+    return pd.read_csv(f"out/{name}.csv")
+
+
+@pytest.fixture
+def live(cli, capsys, monkeypatch):
+    """Runs or reports a release's own study, and returns the status and the output."""
+
+    def live(release, verb, *words):
+        if release != "f4d4715":
+            return cli(verb, *OWN, "executor=serial", *words)[:2]
+        monkeypatch.setattr(sys, "argv", ["script.py", verb])
+        with pytest.raises(SystemExit) as ending:
+            runpy.run_path("script.py", run_name="__main__")
+        return int(ending.value.code), capsys.readouterr().out
+
+    return live
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_complete_folder_opens_whole_without_its_code(release, cli):
+    tables = unpack(release)
+    for path in Path().glob("*.py"):
+        path.unlink()
+    written = {
+        name: read(name)
+        for name in ("results", "summary", "verdicts", "comparisons")
+        if Path(f"out/{name}.csv").exists()
+    }
+    before = snapshot("out")
+    loaded = load("out")
+    assert snapshot("out") == before
+    assert loaded.ok
+    for name, rows in tables.items():
+        assert_has(loaded.tables[name], rows)
+    assert len(loaded.tables["stored"]) == len(tables["results"])
+    assert cli("report", "out")[0] == 0
+    for name, rows in written.items():
+        assert_has(read(name), rows)
+    after = snapshot("out")
+    assert json.loads(after["store/format.json"]) == {"format": 2}
+    assert all(
+        after[name] == content
+        for name, content in before.items()
+        if name.startswith(("store/part", "figures", "tables"))
+    )
+    assert not [name for name, content in after.items() if b"someone" in content]
+    assert_frame_equal(load("out").verdicts, loaded.verdicts)
+
+
+def test_an_old_report_keeps_its_own_sentences_and_figures(cli):
+    unpack("d66b689")
+    cli("report", "out")
+    page = Path("out/report.html").read_text()
+    assert load("out").findings[0] == "There are 5 curves & one figure."
+    assert all(text in page for text in ("My &lt;figure&gt;", "The last means.", "data:image/png"))
+
+
+@AS_WRITTEN
+@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize("state", ["complete", "shard"])
+@pytest.mark.reads_paths
+def test_the_live_study_finds_all_its_rows(release, state, live):
+    results = unpack(release)["results"]
+    if state == "shard":
+        leave_only_the_store()
+        alone = load("out")
+        assert alone.tables["stored"]["case"].isna().all()
+        assert set(alone.tables["stored"]["excess_risk"]) == set(results["excess_risk"])
+        assert "unlabelled" in " ".join(alone.notices)
+    assert live(release, "report")[0] == 0
+    assert_has(pd.read_parquet("out/results.parquet"), results)
+    assert_has(load("out").results, results)
+    assert load("out").tables["stored"]["case"].notna().all()
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_tables_that_show_only_some_rows_label_those_and_lose_none(release, home):
+    results = unpack(release)["results"]
+    narrow = results[results["n"] == results["n"].min()]
+    narrow.to_parquet("out/results.parquet", index=False)
+    Path("out/verdicts.csv").unlink()
+    loaded = load("out")
+    assert_has(loaded.results, narrow)
+    assert loaded.tables["stored"]["case"].notna().sum() == len(narrow)
+    assert set(loaded.tables["stored"]["excess_risk"]) == set(results["excess_risk"])
+
+
+@pytest.mark.reads_paths
+def test_a_run_reuses_what_is_right_and_recomputes_the_rest(live):
+    results = unpack("d66b689")["results"]
+    Path("cut.txt").write_text("0.4001")  # no stored row says what the file held
+    status, output = live("d66b689", "run")
+    assert status == 0
+    assert "tuned: recomputed, since the data file cut.txt" in " ".join(output.split())
+    assert "Computing 5 tasks" in output
+    assert_has(pd.read_parquet("out/results.parquet").query("case != 'tuned'"), results.query("case != 'tuned'"))
+
+
+@AS_WRITTEN
+def test_rows_that_were_wrong_are_shown_but_a_run_computes_them_again(live):
+    results = unpack("687b6f7")["results"]
+    status, output = live("687b6f7", "run", "cases=[built_in,corrected]", "references=false")
+    assert status == 0
+    assert "corrected: recomputed, since an earlier release" in output
+    stored = load("out").tables["stored"]
+    assert len(stored) == len(results) + 4
+    assert stored.groupby("case")["key"].nunique()[["built_in", "corrected"]].tolist() == [4, 4]
+
+
+def test_rows_that_an_old_marker_has_retired_stay_retired(home):
+    from simulate.store.disk import Store
+
+    unpack("d66b689")
+    store = Store(Path("out/store"))
+    index = store.read().index.to_pandas()
+    key = load("out").tables["stored"].query("case == 'tuned'")["key"].iloc[0]
+    store.retire(index.loc[index["key"] == key, "origin"].iloc[0], list(store.formats()))
+    assert "tuned" not in set(load("out").tables["stored"]["case"])
+
+
+def test_an_old_table_is_not_replaced_once_its_part_is_lost(cli):
+    unpack("d66b689")
+    parts = [part for part in Path("out/store").glob("part-*") if "rows.results" in pd.read_parquet(part)]
+    parts[0].unlink()
+    before = snapshot("out")
+    assert not load("out").ok
+    assert (cli("report", "out")[0], snapshot("out")) == (2, before)
+
+
+def test_a_file_that_the_user_put_in_an_old_folder_stays_the_users(cli):
+    unpack("d66b689")
+    Path("out/summary.tex").write_text("edited")
+    status, _, error = cli("report", "out")
+    assert (status, "summary.tex" in error, Path("out/summary.tex").read_text()) == (2, True, "edited")
+
+
+def assert_nothing_is_lost(cli, tables, figure):
+    assert_has(load("out").results, tables["results"])
+    assert cli("report", "out")[0] == 0
+    for name, rows in tables.items():
+        assert_has(pd.read_parquet(f"out/{name}.parquet"), rows)
+    assert len(read("comparisons")) == 12
+    assert Path("out/figures/mine.pdf").read_bytes() == figure
+
+
+def test_a_migration_that_is_stopped_at_a_write_loses_nothing(cli, monkeypatch):
+    """The report that follows it is stopped too, at its first table or later."""
+    for survived in range(16) if SOAKING else (2, 5):
+        shutil.rmtree("out", ignore_errors=True)
+        tables, writes = unpack("d66b689"), itertools.count()
+        figure = Path("out/figures/mine.pdf").read_bytes()
+
+        def fsync(file, survived=survived, writes=writes):
+            if next(writes) == survived:
+                raise KeyboardInterrupt
+
+        with monkeypatch.context() as patch:
+            patch.setattr(files.os, "fsync", fsync)
+            assert cli("report", "out")[0] == 130
+        assert_nothing_is_lost(cli, tables, figure)
+
+
+KILLED = """
+import os, sys
+from simulate.cli import main
+from simulate.study import load
+left = int(sys.argv[1])
+def hook(event, arguments):
+    global left
+    if event in ("os.rename", "os.remove") or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+        left -= 1
+        if left < 0:
+            os.kill(os.getpid(), 9)
+sys.addaudithook(hook)
+main(["report", "out"])
+"""
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("steps", np.random.default_rng(0).permutation(80)[:40].tolist())
+def test_a_kill_at_a_random_point_loses_nothing(steps, cli):
+    tables = unpack("d66b689")
+    figure = Path("out/figures/mine.pdf").read_bytes()
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    assert subprocess.run([sys.executable, "-c", KILLED, str(steps)], env=environment).returncode == -9
+    assert_nothing_is_lost(cli, tables, figure)
+
+
+def test_an_old_analysis_is_replaced_in_its_own_folder(home):
+    pd.DataFrame({"n": [8, 8], "excess_risk": [0.1, 0.2]}).to_csv("t.csv", index=False)
+    Path("results/t").mkdir(parents=True)
+    old = {"provenance.json": '{"store_format": 1}', "summary.csv": "old", ".analysed": str(home / "t.csv")}
+    for name, text in old.items():
+        Path("results/t", name).write_text(text)
+    assert analyze("t.csv").report == Path("results/t/report.html")
+    assert not Path("results/t/.analysed").exists()
