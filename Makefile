@@ -3,16 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 ARGS ?= experiment=adaboost_consistency
 
-.PHONY: run check test lint bench gallery
+.PHONY: run test soak lint bench gallery
 
 run: $(VENV)/.run
 	$(BIN)/python -m simulate $(ARGS)
 
-check: $(VENV)/.test
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 -m 'not slow'
-
 test: $(VENV)/.test
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+soak: $(VENV)/.test
+	SOAK=1 $(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
