@@ -15,7 +15,7 @@ from scipy.interpolate import BSpline
 from scipy.special import expit
 from sklearn.tree import DecisionTreeRegressor
 
-from simulate.config.load import load
+from simulate.cli.load import load
 from simulate.sweep import Trial
 
 FILE = Path(__file__).parents[1] / "experiments" / "measures" / "truths.csv"

@@ -8,7 +8,7 @@ import sys
 import pandas as pd
 from simulate.experiments.real_cases import on_real_cases, real_cases, scores
 
-from simulate.config.load import load
+from simulate.cli.load import load
 from simulate.study import run
 
 labels = [case.label for case in load(["experiment=verdict_calibration"]).cases if case.sweep.replicates == 32]

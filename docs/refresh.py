@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from simulate.adversary import Atoms, find_counterexample
-from simulate.config.catalogue import Catalogue
+from simulate.cli.catalogue import Catalogue
 from simulate.methods import AdaBoost
 from simulate.report.wording import answer_table, number
 from simulate.study import run

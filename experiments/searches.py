@@ -9,8 +9,8 @@ import numpy as np
 from simulate.adversary import Patches, find_counterexample, find_worst
 from simulate.adversary.exhibit import box_width
 from simulate.design.measurement import Job, Rows
-from simulate.execute.executors import Serial
 from simulate.methods import Knn
+from simulate.sweep.executors import Serial
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from simulate.formats.numerals import bracket_in_words
+from simulate.core.numerals import bracket_in_words
 from simulate.report.content import Evidence, Finding, Item
 from simulate.report.wording import curve_names, listed, stated
 from simulate.theory.coverage import Claim, is_dense

@@ -13,9 +13,9 @@ from pandas.testing import assert_frame_equal
 from threadpoolctl import threadpool_limits
 
 from simulate.cli import main
-from simulate.limits import clouds
 from simulate.report.outputs import Drawn
 from simulate.study import Serial, run
+from simulate.theory import clouds
 
 SOAKING = bool(os.environ.get("SOAK"))
 """Under `make soak` the long tests run too, properties get more examples, and none of the savings below is made."""
@@ -70,7 +70,7 @@ def smallest_if_growing(largest, case, candidates):
 def unreported(monkeypatch):
     """For tests of what a folder reuses, which read no file of its report."""
     if not SOAKING:
-        monkeypatch.setattr("simulate.flow.outcome.write_report", lambda *arguments: Drawn([]))
+        monkeypatch.setattr("simulate.study.outcome.write_report", lambda *arguments: Drawn([]))
 
 
 def snapshot(folder):

@@ -7,11 +7,11 @@ import pandas as pd
 
 from simulate.adversary.families import Draft
 from simulate.core.arrays import floats, on_copies
+from simulate.core.numerals import number
 from simulate.core.score import Score
+from simulate.core.words import counted
 from simulate.distributions import Boxes, Distribution
 from simulate.distributions.base import MAX_TYPED
-from simulate.formats.numerals import number
-from simulate.formats.words import counted
 from simulate.report.content import Evidence
 
 if TYPE_CHECKING:

@@ -17,10 +17,10 @@ from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, require, require_count
 from simulate.core.trust import is_built_in
 from simulate.core.typed import normalised, signature
+from simulate.core.words import counted
 from simulate.design.guards import try_a_draw
 from simulate.distributions import Boxes, Distribution, FiniteSupport
 from simulate.distributions.base import training_law
-from simulate.formats.words import counted
 
 Draft: TypeAlias = dict[str, Any]
 Roundings: TypeAlias = Callable[[Any], Sequence[Any]]

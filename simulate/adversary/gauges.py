@@ -23,10 +23,6 @@ from simulate.design.trial import Trial
 from simulate.distributions import Distribution
 from simulate.distributions.base import is_one_law
 from simulate.learners import Learner
-from simulate.limits.choice import SpanRole, instruments
-from simulate.limits.clouds import HUGE_N
-from simulate.limits.newton import minimise_many
-from simulate.limits.span import basis_on_support, can_solve
 from simulate.losses import Loss
 from simulate.methods import Method
 from simulate.risk.evaluator import Evaluator
@@ -34,6 +30,10 @@ from simulate.samples.counts import counts_of
 from simulate.samples.parts import Parts
 from simulate.samples.tally import Tally
 from simulate.samples.weighted import Cloud
+from simulate.theory.choice import SpanRole, instruments
+from simulate.theory.clouds import HUGE_N
+from simulate.theory.newton import minimise_many
+from simulate.theory.span import basis_on_support, can_solve
 
 CLEAR = 0.1
 """A wrong score counts in full once it is this far from zero. A tie, or a score of zero, counts for nothing."""

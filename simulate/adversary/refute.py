@@ -29,18 +29,18 @@ from simulate.adversary.searching import (
 )
 from simulate.analysis.rule import Verdict
 from simulate.core.errors import InputError
+from simulate.core.numerals import size, with_error
 from simulate.core.seeds import globals_kept
 from simulate.design.standard import TrueRisk
 from simulate.distributions import Distribution
-from simulate.execute.executors import Executor
-from simulate.flow.jobs import job_runner
-from simulate.flow.outcome import Outcome
-from simulate.flow.setups import Setup
-from simulate.flow.study import Study
-from simulate.flow.venue import Venue
-from simulate.formats.numerals import size, with_error
 from simulate.report.content import Evidence, Finding, Item, Plot, Table
 from simulate.report.wording import grounded, stated
+from simulate.study.jobs import job_runner
+from simulate.study.outcome import Outcome
+from simulate.study.setups import Setup
+from simulate.study.study import Study
+from simulate.study.venue import Venue
+from simulate.sweep.executors import Executor
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -17,16 +17,12 @@ from simulate.adversary.gauges import Gauge, Subject
 from simulate.adversary.jobs import UNREAD, Restart
 from simulate.core.errors import InputError, as_count, require
 from simulate.core.seeds import globals_kept
+from simulate.core.words import counted
 from simulate.design.case import Case
 from simulate.design.guards import Limits, check_case
 from simulate.design.measurement import Job
 from simulate.design.standard import TrueRisk
 from simulate.distributions import Distribution
-from simulate.execute.executors import Executor, Local
-from simulate.flow.parts import name_of
-from simulate.flow.setups import Setup, case_of
-from simulate.flow.venue import Venue
-from simulate.formats.words import counted
 from simulate.methods import Sklearn
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.layout import display
@@ -35,6 +31,10 @@ from simulate.report.outputs import EVERY_REPORT, standard_outputs
 from simulate.report.wording import causes
 from simulate.store.collect import Collected
 from simulate.store.ledger import Ledger
+from simulate.study.parts import name_of
+from simulate.study.setups import Setup, case_of
+from simulate.study.venue import Venue
+from simulate.sweep.executors import Executor, Local
 
 log = logging.getLogger("simulate")
 

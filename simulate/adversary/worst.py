@@ -24,13 +24,13 @@ from simulate.adversary.searching import (
     venue_of,
 )
 from simulate.core.errors import InputError, as_count
+from simulate.core.numerals import with_error
 from simulate.distributions import Distribution
-from simulate.execute.executors import Executor
-from simulate.flow.jobs import job_runner
-from simulate.flow.outcome import Outcome
-from simulate.flow.study import Study
-from simulate.formats.numerals import with_error
 from simulate.report.content import Evidence, Finding, Item, Plot, Table
+from simulate.study.jobs import job_runner
+from simulate.study.outcome import Outcome
+from simulate.study.study import Study
+from simulate.sweep.executors import Executor
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

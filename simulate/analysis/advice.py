@@ -15,13 +15,13 @@ from simulate.design.case import Case
 from simulate.design.guards import Limits, check_case
 from simulate.design.sweep import MIN_REPLICATES, MIN_SIZES, MIN_SPAN, Schedule, Sweep
 from simulate.design.work import Fit, Request
-from simulate.execute import machine
-from simulate.limits.choice import MAX_EFFORT, far_jobs, instruments, limit_jobs
-from simulate.limits.far import BUDGET, RATIO, SECONDS, FarSamples
 from simulate.samples.counts import counts_of
 from simulate.samples.points import Points
 from simulate.store.collect import Collected
 from simulate.store.outline import FIT
+from simulate.sweep import machine
+from simulate.theory.choice import MAX_EFFORT, far_jobs, instruments, limit_jobs
+from simulate.theory.far import BUDGET, RATIO, SECONDS, FarSamples
 
 MAX_REPLICATES = 2**14
 

@@ -8,11 +8,11 @@ import pandas as pd
 from simulate.analysis.limit import Limit, limit_of
 from simulate.analysis.tables import LABELS, METRICS, TRAINING, excess_columns
 from simulate.analysis.verdicts import CurveGrounds, Grounds, verdicts
-from simulate.limits.choice import Capacity
 from simulate.losses import Loss, catalogue
 from simulate.losses.table import Tabulated
 from simulate.store.collect import Collected
 from simulate.store.outline import CaseFacts, Entry
+from simulate.theory.choice import Capacity
 
 BOUNDED = 1.3
 """A model that grows by less than this, with four times the sample, is of bounded size."""

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from simulate.analysis.bracket import Basis, Bracket, unbounded
-from simulate.formats.numerals import with_error
-from simulate.limits.choice import SpanRole
-from simulate.limits.clouds import COARSER
+from simulate.core.numerals import with_error
+from simulate.theory.choice import SpanRole
+from simulate.theory.clouds import COARSER
 
 GRAIN = 32
 """An excess within the mass of this many points of a cloud is beneath its resolution."""

@@ -10,9 +10,9 @@ from simulate.analysis.arrival import PARAMETRIC, Shares, flat_floor, floor_shar
 from simulate.analysis.bracket import Basis, Bracket
 from simulate.analysis.curve import Curve
 from simulate.analysis.floor import covariance, floor_test
+from simulate.core.numerals import size
 from simulate.design.sweep import MIN_REPLICATES, MIN_SIZES, MIN_SPAN
-from simulate.formats.numerals import size
-from simulate.limits.choice import Capacity
+from simulate.theory.choice import Capacity
 
 FLAT = 0.05
 """A rate under this is no fall."""

@@ -14,8 +14,8 @@ from simulate.analysis.floor import is_power_law
 from simulate.analysis.reading import Need, Reading, Trend, read
 from simulate.core.arrays import floats
 from simulate.core.errors import require
-from simulate.formats.numerals import bracket_in_words
-from simulate.limits.choice import Capacity
+from simulate.core.numerals import bracket_in_words
+from simulate.theory.choice import Capacity
 
 
 class Verdict(StrEnum):

@@ -11,7 +11,7 @@ from simulate.analysis.factors import curves_in
 from simulate.analysis.tables import CURVE, METRICS, TRAINING, excess_columns
 from simulate.core.arrays import Floats
 from simulate.core.errors import InputError, require, suggest
-from simulate.formats.user_table import UserTable, plain_spelling, read_table
+from simulate.outside.user_table import UserTable, plain_spelling, read_table
 
 _PARTS = ["distribution", "method", "learner", "loss"]
 _NUMBERS = ["alpha", "t", *METRICS, *TRAINING]

@@ -14,9 +14,9 @@ from simulate.analysis.reading import Need, Reading, Trend, read, unread
 from simulate.analysis.rule import Judgement, Verdict, decided
 from simulate.analysis.tables import CURVE, METRICS, excess_columns
 from simulate.core.arrays import floats
-from simulate.formats.numerals import size
-from simulate.limits.choice import Capacity
+from simulate.core.numerals import size
 from simulate.losses import Loss
+from simulate.theory.choice import Capacity
 
 JUDGED = ["metric", "verdict", "rate", "rate_low", "rate_high", "floor_high", "n_min", "n_max", "reason", "basis"]
 JUDGED += ["limit", "limit_error", "power_law", "held_back_by", "needs", "floor_low", "n_far"]

@@ -1,4 +1,4 @@
-"""The command line: arguments in, exit status out."""
+"""The command line and its YAML: arguments in, exit status out."""
 
 import argparse
 import errno
@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import FrameType
 
-from simulate.config.catalogue import GROUPS, Catalogue, description
+from simulate.cli.catalogue import GROUPS, Catalogue, description
 from simulate.core.errors import InputError, suggest
 
 VERBS = ("plan", "status", "report", "replay", "list", "analyze", "refute", "worst")

@@ -17,23 +17,23 @@ from threadpoolctl import threadpool_limits
 
 from simulate.adversary import find_counterexample, find_worst
 from simulate.adversary.exhibit import as_text
-from simulate.config.load import analysis_figures, load
-from simulate.config.search import search_arguments
+from simulate.cli.load import analysis_figures, load
+from simulate.cli.search import search_arguments
 from simulate.core.errors import InputError
 from simulate.core.typed import checked
-from simulate.execute.executors import peak_memory
-from simulate.execute.probe import cpu_seconds
-from simulate.flow.analysis import analyze
-from simulate.flow.describing import left_out
-from simulate.flow.loading import Stored, report_folder
-from simulate.flow.outcome import Outcome
-from simulate.flow.running import Run
-from simulate.flow.settle import settled
-from simulate.flow.venue import Invocation
-from simulate.formats.words import Command, counted, in_front
+from simulate.core.words import Command, counted, in_front
 from simulate.report.wording import answer_table, doubts, duration
 from simulate.store.disk import cause_of
 from simulate.store.outline import as_texts
+from simulate.study.analyzing import analyze
+from simulate.study.describing import left_out
+from simulate.study.loading import Stored, report_folder
+from simulate.study.outcome import Outcome
+from simulate.study.running import Run
+from simulate.study.settle import settled
+from simulate.study.venue import Invocation
+from simulate.sweep.executors import peak_memory
+from simulate.sweep.probe import cpu_seconds
 
 WIDTH = 100
 _COLOURS = {"converging": "green", "plateau": "yellow", "diverging": "red"}

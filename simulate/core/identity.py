@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from simulate.core.errors import InputError
-from simulate.core.sources import bytecode, file_digest, file_of, is_given, is_installed, version
+from simulate.core.origins import bytecode, file_digest, file_of, is_given, is_installed, version
 
 
 def digest(description: object) -> str:

@@ -9,8 +9,8 @@ import numpy as np
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, require
-from simulate.core.foreign import names_minus_one
-from simulate.core.recipe import Recipe
+from simulate.outside.foreign import names_minus_one
+from simulate.outside.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class EtaModel:
 
     @classmethod
     def of(cls, classifier: Any, X: Floats, y: Floats, features: Sequence[str]) -> "EtaModel":
-        from simulate.formats.user_table import column_name
+        from simulate.outside.user_table import column_name
 
         is_usable = hasattr(classifier, "predict_proba") and not isinstance(classifier, type)
         require(is_usable, "eta", "a classifier that has predict_proba", classifier)

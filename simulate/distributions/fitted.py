@@ -10,11 +10,11 @@ from threadpoolctl import threadpool_limits
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, require_count
+from simulate.core.words import counted
 from simulate.distributions.eta_law import EtaLaw
 from simulate.distributions.eta_model import EtaModel
 from simulate.distributions.gaussian import Gaussian, Mixture
 from simulate.distributions.products import Product
-from simulate.formats.words import counted
 
 MIN_ROWS = 5
 MAX_FEATURES = 500
@@ -45,7 +45,7 @@ class FromData(Mixture):
     """
 
     def __init__(self, path: Any, label: str, max_components: int = 6, eta: Any = None) -> None:
-        from simulate.formats.user_table import column_name, read_table  # pandas, which workers need not import
+        from simulate.outside.user_table import column_name, read_table  # pandas, which workers need not import
 
         require_count("max_components", max_components, most=50)
         label = column_name(str(label))

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from simulate.core.arrays import Floats, floats
-from simulate.core.foreign import names_minus_one, prediction_options
 from simulate.core.score import Score
 from simulate.learners.stump import Split
+from simulate.outside.foreign import names_minus_one, prediction_options
 
 
 def answer_of(classifier: Any, method: str, X: Floats) -> Any:

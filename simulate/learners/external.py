@@ -7,10 +7,10 @@ import numpy as np
 
 from simulate.core.arrays import Floats
 from simulate.core.errors import InputError
-from simulate.core.recipe import Recipe
 from simulate.core.score import Score, predict
 from simulate.learners.base import Facts, Learner, Search
 from simulate.learners.classifiers import fitted
+from simulate.outside.recipe import Recipe
 
 
 def checked(recipe: Recipe, n: int, key: str) -> Any:

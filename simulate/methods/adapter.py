@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from simulate.core.errors import require
-from simulate.core.foreign import prepared
 from simulate.core.power_law import Capacity, PowerLaw, as_law
-from simulate.core.recipe import Recipe
 from simulate.learners import Learner
 from simulate.learners.external import checked
 from simulate.losses import Loss
 from simulate.methods.base import Fitted, Method, Problem
+from simulate.outside.foreign import prepared
+from simulate.outside.recipe import Recipe
 
 
 class _Adapter(Method):

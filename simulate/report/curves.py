@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 
 from simulate.analysis.factors import PARTS, factors, telling
 from simulate.distributions import Hypercube
-from simulate.limits.far import REPLICATES
 from simulate.report import style
 from simulate.report.content import Evidence, Plot
 from simulate.report.layout import MAX_COLORS, Name, column, display, name_of
 from simulate.report.options import spelling
 from simulate.report.outputs import difference_name
+from simulate.theory.far import REPLICATES
 
 CEILING = 30.0
 """A φ-risk above this is off the scale, so that one exploding curve cannot flatten the others."""

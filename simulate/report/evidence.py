@@ -13,16 +13,16 @@ from simulate.analysis.judging import far_samples, in_order, judged, labels_of, 
 from simulate.analysis.references import references_table, with_references
 from simulate.analysis.rule import Verdict
 from simulate.analysis.tables import CURVE, summarise
+from simulate.core.words import Aside, Command, counted
 from simulate.design.standard import OTHER_READING
-from simulate.formats.words import Aside, Command, counted
-from simulate.limits.choice import NoLimit
-from simulate.limits.far import BUDGET, FAILED
 from simulate.report.content import Evidence, largest_n
 from simulate.report.realism import doubts_on_realism
 from simulate.report.wording import MAX_DOUBTS, curve_name, duration, listed, size
 from simulate.store.collect import Collected
 from simulate.store.outline import Advice, CaseFacts, Entry
+from simulate.theory.choice import NoLimit
 from simulate.theory.coverage import Claim
+from simulate.theory.far import BUDGET, FAILED
 
 
 def assemble(

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from simulate.formats.numerals import size
-from simulate.formats.words import listed
+from simulate.core.numerals import size
+from simulate.core.words import listed
 from simulate.report import style
 from simulate.report.content import Evidence, Plot
 from simulate.report.curves import Pens, against_n, axis_of, draw_means, far_means

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from simulate.analysis.compare import is_clearly_worse
-from simulate.formats.numerals import rounded_to_error
-from simulate.formats.tex import as_latex
+from simulate.core.numerals import rounded_to_error
 from simulate.report import wording
 from simulate.report.content import Evidence
 from simulate.report.layout import Name
+from simulate.report.tex import as_latex
 
 LINE = 91
 """About how many characters fit across 6.5 inches, in 10-point type."""

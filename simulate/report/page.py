@@ -16,7 +16,7 @@ import jinja2
 import pandas as pd
 
 from simulate.core.paths import published
-from simulate.formats.words import Aside, in_front
+from simulate.core.words import Aside, in_front
 from simulate.report import latex, outputs, wording
 from simulate.report.content import Context, Evidence, Extras, Finding, Item, Kept, Movie, Plot, Table, file_name
 from simulate.report.exports import as_csv, as_parquet

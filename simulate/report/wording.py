@@ -12,14 +12,14 @@ from simulate.analysis.bracket import Basis
 from simulate.analysis.reading import Need
 from simulate.analysis.rule import Verdict
 from simulate.analysis.tables import METRICS, excess_columns
+from simulate.core.numerals import bracket_ends, bracket_in_words, briefly
+from simulate.core.numerals import duration as duration
+from simulate.core.numerals import number as number
+from simulate.core.numerals import size as size
+from simulate.core.numerals import with_error as with_error
+from simulate.core.words import Aside
+from simulate.core.words import listed as listed
 from simulate.distributions import Hypercube
-from simulate.formats.numerals import bracket_ends, bracket_in_words, briefly
-from simulate.formats.numerals import duration as duration
-from simulate.formats.numerals import number as number
-from simulate.formats.numerals import size as size
-from simulate.formats.numerals import with_error as with_error
-from simulate.formats.words import Aside
-from simulate.formats.words import listed as listed
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.content import Evidence, Finding
 from simulate.report.layout import display

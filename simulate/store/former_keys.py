@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from simulate.core import sources
+from simulate.core import origins
 from simulate.core.identity import digest, state
+from simulate.core.words import listed
 from simulate.design.work import JobRun, Request
-from simulate.formats.words import listed
+from simulate.outside.fingerprint import Walk
 from simulate.store.disk import Store
-from simulate.store.fingerprint import Walk
 from simulate.store.keys import Keys
 from simulate.store.outline import Entry, Outline, Want, as_sentences
 from simulate.store.plan import Plan
@@ -35,7 +35,7 @@ class _SecondWalk(Walk):
     """The second release's fingerprint, which saw none of these."""
 
     def is_given(self, module: str) -> bool:
-        return sources.is_given(module)
+        return origins.is_given(module)
 
     def wrapper(self, value: Any) -> Any:
         return self.visit(value.__wrapped__)

@@ -21,10 +21,10 @@ from simulate.design.case import Case
 from simulate.design.measurement import Job, Measurement
 from simulate.design.stopping import StopRule
 from simulate.design.work import Fit, JobRun, Request, at_default_replicates
+from simulate.outside import live
+from simulate.outside.fingerprint import Fingerprint
 from simulate.samples.base import Sample
 from simulate.samples.parts import Parts
-from simulate.store import live
-from simulate.store.fingerprint import Fingerprint
 
 
 class _Seen(NamedTuple):

@@ -25,8 +25,8 @@ from pyarrow import csv
 
 from simulate.core.identity import digest
 from simulate.core.paths import published
+from simulate.core.words import Aside
 from simulate.design.work import CHOSEN
-from simulate.formats.words import Aside
 from simulate.store.collect import collect, values_of
 from simulate.store.disk import FORMAT, ROWS, Contents, Store
 from simulate.store.ledger import Ledger

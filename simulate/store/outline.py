@@ -15,7 +15,7 @@ from typing import Any, Literal, TypeAlias
 
 from simulate.core.identity import digest
 from simulate.core.paths import published
-from simulate.formats.words import Aside, Command
+from simulate.core.words import Aside, Command
 
 FIT = "Fit"
 """The `kind` of work that is no job."""

@@ -14,7 +14,7 @@ from simulate.design.case import Case
 from simulate.design.guards import Limits, check_case
 from simulate.design.measurement import Job
 from simulate.design.work import Request, Task
-from simulate.store import reads
+from simulate.outside import reads
 from simulate.store.keys import Keys
 
 

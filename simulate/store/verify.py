@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from simulate.core.paths import ELSEWHERE
+from simulate.core.words import listed
 from simulate.design.work import Fit, JobRun, Request, Task
-from simulate.formats.words import listed
+from simulate.outside.reads import content_of
 from simulate.store.disk import Contents, Record, Store, cause_of
 from simulate.store.plan import Plan
-from simulate.store.reads import content_of
 
 Engine: TypeAlias = Callable[[Sequence[Task], Store], None]
 """Runs tasks to their end, into a store."""

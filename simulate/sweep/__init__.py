@@ -1,4 +1,4 @@
-"""Measurements, jobs and stopping rules of your own. This package holds public names, and no code."""
+"""Computing a plan, here or on a cluster. Its public names are those for measurements, jobs and rules of your own."""
 
 from simulate.design.measurement import Job, Measurement, Rows
 from simulate.design.stopping import CrossValidation, Oracle, StopRule, Validation

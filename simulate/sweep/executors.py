@@ -1,5 +1,209 @@
-"""The local executors, under the names that config files use."""
+"""Executors differ only in where batches run; the numbers are the same."""
 
-from simulate.execute.executors import Local, Serial
+import logging
+import math
+import multiprocessing
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import ClassVar
 
-__all__ = ["Local", "Serial"]
+from simulate.core.arrays import Ints
+from simulate.core.errors import InputError, require
+from simulate.core.room import Room
+from simulate.core.words import counted
+from simulate.design.work import JobRun, Request, Task
+from simulate.outside.mirror import Mirror
+from simulate.outside.sending import obstacle_to_sending
+from simulate.store.disk import Store
+from simulate.store.plan import Plan, Shard, batched
+from simulate.store.verify import verify
+from simulate.sweep import machine
+from simulate.sweep.interrupts import careful_interrupts
+from simulate.sweep.pool import Pool
+from simulate.sweep.progress import progress
+from simulate.sweep.worker import Runner
+
+log = logging.getLogger("simulate")
+
+WORKER_BYTES = 3.5e8
+"""An idle worker: Python, numba's compiler, the libraries and a strip of evaluation."""
+
+
+def _largest(tasks: Sequence[Task]) -> Task:
+    kinds = {(task.work, task.requests): task for task in tasks}
+    return max(kinds.values(), key=lambda task: task.work.memory(task.requests))
+
+
+def peak_memory(tasks: Sequence[Task]) -> float:
+    """Bytes for one worker on the largest of the tasks."""
+    largest = _largest(tasks) if tasks else None
+    return WORKER_BYTES + (largest.work.memory(largest.requests) if largest else 0)
+
+
+def require_sendable(requests: Sequence[Request]) -> None:
+    """Refuse, before any work, outside code that cannot reach a worker."""
+    for request in {request.origin: request for request in requests if request.origin}.values():
+        work = request.work
+        held = {"job": work.job} if isinstance(work, JobRun) else dict(vars(work.sample.parts))
+        for role, value in (held | {"measurement": request.measurement, "stopping rule": request.rule}).items():
+            if obstacle := obstacle_to_sending(value):
+                raise InputError(
+                    f"executor: the {role} of {request.owner or request.table} cannot be sent to a worker "
+                    f"({obstacle}). Make that object inside the function that uses it, or use executor=serial"
+                )
+
+
+@dataclass(frozen=True, eq=False)
+class Order:
+    """What an executor is asked to bring about: that the store holds a plan, or a share of it."""
+
+    plan: Plan
+    runner: Runner
+    shard: Shard | None = None
+    verify: bool = True
+    """Whether stored rows of outside code are checked first."""
+    quiet: bool = False
+    only: frozenset[str] | None = None
+    """The names of the tasks in the share."""
+    afterwards: Callable[[], object] | None = None
+    """What to run on the cluster once the work has ended there."""
+    mirror: Callable[[], Mirror] = Mirror
+    """What other processes must know of the user's modules. It is taken when first needed."""
+
+    def missing(self, queued: Mapping[str, Ints] | None = None) -> list[Task]:
+        done = self.runner.store.read(self.plan.keys).done
+        for key, replicates in (queued or {}).items():
+            done[key] = [*done.get(key, ()), *replicates]  # type: ignore[assignment]
+        return [task for task in self.plan.tasks(done, self.shard) if self.only is None or task.name in self.only]
+
+
+@dataclass(frozen=True)
+class Receipt:
+    computed: int
+    """How many tasks were run or submitted."""
+    ended: bool = True
+    notices: Sequence[str] = field(default_factory=list)
+
+
+class Executor(ABC):
+    """Where the tasks run."""
+
+    needs_folder: ClassVar[bool] = False
+
+    @property
+    def waits(self) -> bool:
+        """Whether an order has been carried out by the time that it returns."""
+        return True
+
+    def queued(self, folder: Path) -> Mapping[str, Ints]:
+        """The replicates of each key that an earlier run has queued and that are still to finish."""
+        return {}
+
+    @abstractmethod
+    def workers(self, tasks: Sequence[Task]) -> int:
+        """How many of these tasks would run at once. Raises InputError if the largest cannot fit."""
+
+    @abstractmethod
+    def open(self) -> AbstractContextManager[Callable[[Order], Receipt]]:
+        """A function that carries out orders, on workers that last from one order to the next."""
+
+
+def _carry_out(
+    order: Order, engine: Callable[[Sequence[Task], Runner], None], workers: Callable[[Sequence[Task]], int]
+) -> Receipt:
+    def into(tasks: Sequence[Task], store: Store) -> None:
+        engine(tasks, replace(order.runner, store=store))
+
+    notices = verify(order.plan, order.runner.store, into) if order.verify else []
+    tasks = order.missing()
+    if tasks:
+        used = min(workers(tasks), len(tasks))
+        log.log(
+            logging.DEBUG if order.quiet else logging.INFO,
+            f"Computing {counted(len(tasks), 'task')} on {counted(used, 'worker')}.",
+        )
+        engine(tasks, order.runner)
+    return Receipt(len(tasks), notices=notices)
+
+
+@dataclass(frozen=True)
+class Local(Executor):
+    """Worker processes on this machine.
+
+    Parameters
+    ----------
+    n_jobs : how many, counted back from all cores if negative. There are fewer if memory is short.
+    memory_gb : the memory that they must fit in together; by default all.
+    timeout : seconds after which a task is stopped and counts as failed, without start-up and compilation.
+    """
+
+    n_jobs: int = -1
+    memory_gb: float | None = None
+    timeout: float | None = None
+
+    def __post_init__(self) -> None:
+        require(0 < abs(self.n_jobs) <= 4096, "n_jobs", "a number of workers, or -1 for every core", self.n_jobs)
+        for name, value in (("memory_gb", self.memory_gb), ("timeout", self.timeout)):
+            require(value is None or 0 < value < math.inf, name, "a positive number", value)
+
+    @property
+    def _bytes(self) -> float:
+        return self.memory_gb * 2**30 if self.memory_gb else machine.memory()
+
+    def room(self, workers: int) -> Room:
+        # What each of that many workers may take.
+        return Room(self.timeout or math.inf, self._bytes / workers - WORKER_BYTES)
+
+    def workers(self, tasks: Sequence[Task]) -> int:
+        budget = self._bytes
+        needed = peak_memory(tasks)
+        if tasks and needed > budget:
+            key, advice = _largest(tasks).work.remedy
+            raise InputError(
+                f"{key}: the largest task needs about {needed / 2**30:.3g} GB, and there are "
+                f"{budget / 2**30:.3g} GB. Lower {key}, or raise executor.memory_gb{advice}"
+            )
+        asked = self.n_jobs if self.n_jobs > 0 else machine.cores() + 1 + self.n_jobs
+        return max(min(asked, int(budget // needed)), 1)
+
+    @contextmanager
+    def open(self) -> Iterator[Callable[[Order], Receipt]]:
+        if multiprocessing.current_process().daemon:
+            raise InputError("executor: a worker of a multiprocessing.Pool cannot start others. Use executor=serial")
+        pool = Pool(self.timeout)
+
+        def engine(tasks: Sequence[Task], runner: Runner) -> None:
+            workers = self.workers(tasks)
+            with progress(tasks) as advance:
+                pool.run(batched(tasks, workers), replace(runner, room=self.room(workers)), workers, advance)
+
+        def carry_out(order: Order) -> Receipt:
+            require_sendable(order.plan.requests)
+            pool.show(order.mirror())
+            return _carry_out(order, engine, self.workers)
+
+        try:
+            yield carry_out
+        finally:
+            pool.close()
+
+
+@dataclass(frozen=True)
+class Serial(Executor):
+    """Everything in this process, where a debugger can reach it and where a crash ends the run."""
+
+    def workers(self, tasks: Sequence[Task]) -> int:
+        return Local(1).workers(tasks)
+
+    @contextmanager
+    def open(self) -> Iterator[Callable[[Order], Receipt]]:
+        def engine(tasks: Sequence[Task], runner: Runner) -> None:
+            with progress(tasks) as advance, careful_interrupts():
+                for batch in batched(tasks, self.workers(tasks)):
+                    replace(runner, room=Local().room(1))(batch)
+                    advance(batch)
+
+        yield lambda order: _carry_out(order, engine, self.workers)

@@ -1,4 +1,4 @@
-"""What is proved: which theorem covers a case, and the bounds on training and generalisation error."""
+"""What is known without a sweep: the theorems that cover a case, their bounds, and the limits at n = ∞."""
 
 from simulate.methods.max_margin import MaxMargin, max_l1_margin, max_l2_margin
 from simulate.theory.bounds import (

@@ -7,8 +7,8 @@ from simulate.analysis.bracket import Basis, Bracket, joined
 from simulate.analysis.tables import LABELS, summarise
 from simulate.analysis.verdicts import Grounds, verdicts
 from simulate.core import InputError
-from simulate.limits.choice import Capacity
 from simulate.losses import Exponential, Perceptron
+from simulate.theory.choice import Capacity
 from tests.conftest import soak
 
 N = 16 * 2 ** np.arange(11)

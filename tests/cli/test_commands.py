@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from simulate.config.catalogue import Catalogue
+from simulate.cli.catalogue import Catalogue
 from tests.conftest import SMALL
 
 MAIN = ["experiment=adaboost_consistency", *SMALL]
@@ -121,7 +121,7 @@ def test_the_documented_example_runs_in_workers_and_an_edit_recomputes(cli, home
     ("code", "absent"),
     [
         ("from simulate.cli import main; main(['list'])", "numpy hydra"),
-        ("import simulate.execute.worker, simulate.design.standard", "matplotlib seaborn sklearn pandas hydra"),
+        ("import simulate.sweep.worker, simulate.design.standard", "matplotlib seaborn sklearn pandas hydra"),
         ("import simulate.study", "matplotlib seaborn sklearn hydra"),
     ],
 )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from simulate.config.catalogue import Catalogue
+from simulate.cli.catalogue import Catalogue
 from simulate.study import run
 
 DOUBLING = "sweep.n=[32,64,128,256,512,1024]"

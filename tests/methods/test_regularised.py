@@ -8,13 +8,13 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.svm import SVC
 
 from simulate.core import InputError, PowerLaw
-from simulate.core.recipe import Recipe
 from simulate.distributions import NestedSpheres, Triangle, Twonorm
 from simulate.learners import Columns, Stump
 from simulate.losses import Exponential, Hinge, Logistic, Quadratic, Sigmoid, TruncatedQuadratic
 from simulate.methods import Knn, L1Constrained, L1Penalized, LsSvm, NeuralNet, Problem, Sklearn, Svm
 from simulate.methods.base import uniform
 from simulate.methods.kernel import gaussian_gram
+from simulate.outside.recipe import Recipe
 from simulate.risk import evaluate
 from simulate.theory import max_l1_margin, max_l2_margin
 from tests import brute

@@ -18,8 +18,8 @@ import pandas as pd
 import yaml
 
 from simulate.cli import VERBS, main
-from simulate.config.catalogue import GROUPS, Catalogue
-from simulate.config.load import load
+from simulate.cli.catalogue import GROUPS, Catalogue
+from simulate.cli.load import load
 from simulate.core.identity import digest
 from simulate.study import Serial, Study
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from simulate.cli import VERBS
-from simulate.config.catalogue import GROUPS, Catalogue
-from simulate.config.load import load
+from simulate.cli.catalogue import GROUPS, Catalogue
+from simulate.cli.load import load
 from tests.conftest import soak
 from tests.release import pins
 

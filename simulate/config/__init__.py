@@ -1,1 +1,0 @@
-"""From YAML and overrides to typed, validated objects. Only this package imports Hydra."""

@@ -1,0 +1,48 @@
+"""Whose a piece of code is, and its hash."""
+
+import functools
+import hashlib
+import sys
+from importlib import metadata
+from pathlib import Path
+from types import CodeType
+
+
+def file_digest(path: str) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def is_given(module: str) -> bool:
+    """Whether a module is this package's, which the revision of the numerics covers, or Python's."""
+    package = module.partition(".")[0]
+    return package == "simulate" or package in sys.stdlib_module_names
+
+
+def file_of(module: str) -> str | None:
+    path = getattr(sys.modules.get(module), "__file__", None)
+    return path if path is not None and Path(path).is_file() else None
+
+
+def is_installed(path: str | None) -> bool:
+    return path is not None and bool({"site-packages", "dist-packages"} & set(Path(path).parts))
+
+
+@functools.cache
+def version(package: str) -> str | None:
+    """An installed library's version, since its behaviour lies in more files than one."""
+    stated = getattr(sys.modules.get(package), "__version__", None)
+    owners = [] if stated else metadata.packages_distributions().get(package, [])
+    return metadata.version(owners[0]) if owners else stated
+
+
+def bytecode(code: CodeType) -> str:
+    """A hash of what code does, and not of where it stands."""
+
+    def constant(value: object) -> str:
+        if isinstance(value, frozenset):  # whose order changes from one process to the next
+            return repr(sorted(map(repr, value)))
+        return bytecode(value) if isinstance(value, CodeType) else repr(value)
+
+    content = (code.co_code, code.co_exceptiontable, code.co_names, code.co_varnames, *map(constant, code.co_consts))
+    return hashlib.sha256(repr(content).encode()).hexdigest()[:32]

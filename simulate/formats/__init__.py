@@ -1,1 +1,0 @@
-"""Numbers as a reader sees them, and tables as users save them."""

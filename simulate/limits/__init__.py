@@ -1,1 +1,0 @@
-"""Everything about n = ∞. `choice` says which curve gets what."""

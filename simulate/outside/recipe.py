@@ -1,0 +1,117 @@
+"""A third-party estimator, described so that it can be built afresh for each fit."""
+
+import copy
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any
+
+from simulate.core.identity import added
+from simulate.core.power_law import PowerLaw
+from simulate.outside.foreign import prepared
+
+_COUNTS = ("n_", "num_", "max_", "min_samples", "min_child_samples", "min_data", "hidden_layer_sizes", "batch_size")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A class and its parameters, any of which may be a power law of n or another recipe."""
+
+    target: Callable[..., Any]
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    arguments: tuple[Any, ...] = added(())
+    attributes: Mapping[str, Any] | None = added(None)
+    """To be set on what is built."""
+
+    @classmethod
+    def like(cls, estimator: Any) -> "Recipe":
+        """From a live estimator's parameters that are not its defaults, as a config would give them."""
+
+        def parameter(value: Any) -> Any:
+            if type(value) in (list, tuple):
+                return type(value)(map(parameter, value))
+            return cls.like(value) if hasattr(value, "get_params") and not inspect.isclass(value) else value
+
+        if not hasattr(estimator, "get_params"):
+            return cls(copy.deepcopy, arguments=(estimator,))
+        if _clones_itself(estimator):  # as a FrozenEstimator does, to keep its fit
+            return cls(type(estimator).__sklearn_clone__, arguments=(estimator,))
+        defaults = {name: p.default for name, p in inspect.signature(type(estimator)).parameters.items()}
+        given = estimator.get_params(deep=False).items()
+        changed = {k: parameter(v) for k, v in given if k not in defaults or repr(v) != repr(defaults[k])}
+        return cls(type(estimator), changed, attributes=_kept_by_clone(estimator))
+
+    def build(self, n: int, seed: int, *, reseed: bool = False) -> Any:
+        """The estimator for a sample of size n. It gets `seed` unless it has a seed of its own, or with `reseed`."""
+        values = {name: self._at(name, value, n, seed) for name, value in self.parameters.items()}
+        estimator = self.target(*self._at("", self.arguments, n, seed), **values)
+        for name, value in (self.attributes or {}).items():
+            setattr(estimator, name, copy.deepcopy(value))
+        return prepared(estimator, seed, reseed=reseed)
+
+    def _at(self, name: str, value: Any, n: int, seed: int) -> Any:
+        if isinstance(value, Recipe):
+            return value.build(n, seed)
+        if type(value) in (list, tuple):
+            return type(value)(self._at(name, item, n, seed) for item in value)
+        if not isinstance(value, PowerLaw):
+            return copy.deepcopy(value)  # a fit must leave nothing behind for the next
+        return value.ceil(n) if self._is_count(name, value, n) else value(n)
+
+    def _is_count(self, name: str, law: PowerLaw, n: int) -> bool:
+        """Whether a parameter is to be rounded up. One that may be either is a share if it is below 1 and stays so."""
+        rules = getattr(self.target, "_parameter_constraints", {}).get(name, ())
+        kinds = [kind for rule in rules if inspect.isclass(kind := getattr(rule, "type", rule))]
+        takes_whole = Integral in kinds
+        takes_real = any(
+            issubclass(kind, Real) or kind.__name__ == "RealNotInt" for kind in kinds if kind is not Integral
+        )
+        is_share = law.order <= (0, 0) and law(n) < 1
+        if takes_whole and takes_real:
+            return not is_share and (law.order > (0, 0) or self._looks_whole(name, law) or law(n) > 1)
+        if takes_whole or takes_real:
+            return takes_whole
+        return not is_share and self._looks_whole(name, law) and (self._has_number(name) or name.startswith(_COUNTS))
+
+    def _default(self, name: str) -> Any:
+        return getattr(inspect.signature(self.target).parameters.get(name), "default", None)
+
+    def _has_number(self, name: str) -> bool:
+        return isinstance(self._default(name), int | float)
+
+    def _looks_whole(self, name: str, law: PowerLaw) -> bool:
+        return isinstance(self._default(name), int) if self._has_number(name) else law.order > (0, 0)
+
+    @property
+    def revision(self) -> int:
+        """1 where a parameter that looks like a count is kept as a real number."""
+        laws = {name: value for name, value in self.parameters.items() if isinstance(value, PowerLaw)}
+        return int(any(self._looks_whole(name, law) != self._is_count(name, law, 10**12) for name, law in laws.items()))
+
+    @property
+    def has_seed(self) -> bool:
+        nested = [value for value in self.parameters.values() if isinstance(value, Recipe)]
+        return self.parameters.get("random_state") is not None or any(recipe.has_seed for recipe in nested)
+
+    def __str__(self) -> str:
+        words = [*map(str, self.arguments), *(f"{k}={v}" for k, v in self.parameters.items())]
+        return f"{self.target.__name__}({', '.join(words)})"
+
+
+def _kept_by_clone(estimator: Any) -> dict[str, Any] | None:
+    """The attributes that `sklearn.clone` carries over beside the parameters, such as those of `set_output`."""
+    from sklearn.base import clone
+
+    try:
+        cloned = clone(estimator)
+    except (TypeError, RuntimeError, AttributeError):  # its constructor alters its parameters, which we can bear
+        return None
+    plain = type(estimator)(**cloned.get_params(deep=False))
+    return {name: value for name, value in getattr(cloned, "__dict__", {}).items() if name not in vars(plain)} or None
+
+
+def _clones_itself(estimator: Any) -> bool:
+    from sklearn.base import BaseEstimator
+
+    return getattr(type(estimator), "__sklearn_clone__", None) not in (None, BaseEstimator.__sklearn_clone__)

@@ -1,0 +1,82 @@
+"""Pickling work for another process."""
+
+import functools
+import io
+import pickle
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import cloudpickle
+
+from simulate.core.errors import InputError
+from simulate.outside.fingerprint import Walk
+
+
+def _cached_property(function: Callable[..., Any], name: str) -> Any:
+    made = functools.cached_property(function)
+    made.attrname = name
+    return made
+
+
+def _cached_function(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
+def _is_importable(function: Any) -> bool:
+    found: Any = sys.modules.get(function.__module__)
+    for name in function.__qualname__.split("."):
+        found = getattr(found, name, None)
+    return found is function and function.__module__ != "__main__"
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """cloudpickle sends a script's code by value, but fails on these two, and on a module that has no file."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if type(value) is functools.cached_property:  # on Python 3.11 it holds a lock
+            return _cached_property, (value.func, value.attrname)
+        if isinstance(value, functools._lru_cache_wrapper) and not _is_importable(value):
+            return _cached_function, (value.__wrapped__, value.cache_parameters())
+        home = sys.modules.get(value.__module__) if isinstance(value, type | type(_is_importable)) else None
+        if home is not None and home.__spec__ is None and not hasattr(home, "__file__"):
+            cloudpickle.register_pickle_by_value(home)
+        return super().reducer_override(value)
+
+
+def packed(value: object) -> bytes:
+    buffer = io.BytesIO()
+    _Pickler(buffer).dump(value)
+    return buffer.getvalue()
+
+
+def unpacked(content: bytes) -> Any:
+    try:
+        return pickle.loads(content)
+    except Exception as error:  # unpickling runs the user's code, which can raise anything
+        raise InputError(
+            f"executor: a worker could not rebuild what it was sent ({type(error).__name__}: {error}). "
+            "executor=serial needs no sending"
+        ) from error
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """Arrives as the packed bytes of its content. It is packed only when it is sent, so a queue of them stays small."""
+
+    content: object
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return bytes, (packed(self.content),)
+
+
+def obstacle_to_sending(value: object) -> str:
+    """Why a value cannot be sent, with the name of what is in the way if that can be found; or nothing."""
+    try:
+        packed(value)
+    except Exception as error:
+        walk = Walk()
+        walk.visit(value)
+        return "; ".join([*walk.unsendable[:1], f"{type(error).__name__}: {error}"])
+    return ""

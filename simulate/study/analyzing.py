@@ -1,0 +1,115 @@
+"""Summary, verdicts and plots for someone's own table."""
+
+import hashlib
+import json
+import platform
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from simulate.analysis.factors import factors
+from simulate.analysis.tables import CURVE, LABELS, excess_columns, summarise
+from simulate.analysis.user_results import read_results
+from simulate.analysis.verdicts import Grounds, verdicts
+from simulate.core.errors import InputError
+from simulate.core.files import require_writable
+from simulate.core.paths import public_name
+from simulate.outside.user_table import as_source
+from simulate.report.content import Context, Evidence, Extras
+from simulate.report.options import Figures, Questions
+from simulate.report.outputs import EVERY_REPORT, asked_outputs, standard_outputs, versions
+from simulate.store import migration
+from simulate.store.folder import Folder
+from simulate.store.ledger import Ledger
+from simulate.store.outline import Provenance
+from simulate.study.outcome import Outcome, published
+from simulate.study.parts import named_loss
+from simulate.theory.choice import Capacity
+
+
+def analyze(
+    path: str | Path | pd.DataFrame,
+    output_dir: str | Path | None = None,
+    *,
+    columns: Mapping[str, str] | None = None,
+    bayes_risk: float | None = None,
+    baseline: Mapping[str, Any] | None = None,
+    target: Sequence[float] | float | None = None,
+    figures: Figures | Mapping[str, Any] | None = None,
+) -> Outcome:
+    """Summary, verdicts and plots for your own table, which has a row for each replicate at each n.
+
+    Parameters
+    ----------
+    path : a CSV or Parquet file, or a DataFrame of pandas or polars.
+    output_dir : by default results/<the file's name>. A DataFrame needs none.
+    columns : your names for ours, as in {"n": "sample size", "method": "algorithm"}.
+    bayes_risk : R*, for a table that has `test_error` or `accuracy` in place of `excess_risk`.
+    baseline, target, figures : as for `Study`. Rows are paired if they agree in `replicate` and `distribution`.
+    """
+    source = as_source(path)
+    questions = Questions.of(baseline, target, figures)
+    results, curves, notes = read_results(source, columns or {}, bayes_risk)
+    questions.check(curves)
+    names: Mapping[Any, str] = results.groupby("case")["loss"].first().to_dict() if "loss" in results else {}
+    losses = {case: named_loss(name) for case, name in names.items()}
+    for name in sorted({name for case, name in names.items() if name and losses[case] is None}):
+        notes.append(f"The loss {name} is not a built-in one, so its φ-risk does not feed the overall verdict.")
+    failed = results.iloc[:0]
+    grounds = {
+        (str(case), str(schedule)): Grounds(losses.get(case), _capacity(rows))
+        for (case, schedule), rows in results.groupby(CURVE)
+    }
+    judged = verdicts(results, failed, LABELS, grounds).assign(
+        theory=None, contradicts_theory=False, next="", no_limit=""
+    )
+    evidence = Evidence(results, summarise(results, failed, LABELS), judged, losses, curves=curves).asked(questions)
+    title, command, file = "Verdicts", "analyze(…)", source if isinstance(source, Path) else None
+    if isinstance(source, Path):
+        words = [str(source), *(f"columns.{ours}={theirs}" for ours, theirs in (columns or {}).items())]
+        words += [] if bayes_risk is None else [f"bayes_risk={bayes_risk}"]
+        words += [f"baseline.{name}={value}" for name, value in questions.baseline.items()]
+        title, command = f"Verdicts for {source.name}", shlex.join(["python", "-m", "simulate", "analyze", *words])
+        output_dir = _default_folder(source) if output_dir is None else output_dir
+    provenance = Provenance(command, platform=platform.platform(), versions=versions())
+    context = Context(title, provenance, notes, source=public_name(file.resolve()) if file else "")
+    asked = questions.written()
+    standard = standard_outputs(factors(curves), excess_columns(results), asked)
+    outputs = [*EVERY_REPORT, *asked_outputs(asked), *standard]
+    ledger = None if output_dir is None else _claim(Folder(Path(output_dir).expanduser()), file, outputs)
+    return published(ledger, evidence, context, Extras())[0]
+
+
+def _capacity(rows: pd.DataFrame) -> Capacity:
+    """All that a table can say of it is that t grows."""
+    grows = ("alpha" in rows and rows["alpha"].notna().any()) or ("t" in rows and rows["t"].nunique() > 1)
+    return Capacity.GROWING if grows else Capacity.UNKNOWN
+
+
+def _default_folder(source: Path) -> Path:
+    """results/<the file's name>, unless another input's analysis is there."""
+    plain, name = Path("results", source.stem), public_name(source.resolve())
+    try:
+        owner = json.loads((plain / "provenance.json").read_bytes()).get("input")
+    except (OSError, ValueError, AttributeError):
+        owner = None
+    if owner is None and (earlier := migration.analysed_file(plain)):
+        owner = public_name(earlier.resolve())
+    if owner in (None, name):
+        return plain
+    return Path("results", f"{source.stem}-{hashlib.sha256(bytes(source.resolve())).hexdigest()[:6]}")
+
+
+def _claim(folder: Folder, source: Path | None, outputs: Sequence[str]) -> Ledger:
+    """A report removes what the last one wrote, so its input must not be among that."""
+    inside = source and source.resolve().is_relative_to(folder.path.resolve())
+    is_ours = source and inside and folder.ledger.owns(source.resolve().relative_to(folder.path.resolve()).as_posix())
+    if folder.store.formats() or folder.store.declared_format or is_ours:
+        raise InputError(f"output_dir: the analysis would overwrite results in {folder.path}. Choose another folder")
+    require_writable(folder.path)
+    folder.prepare()
+    folder.ledger.require_free(outputs)
+    return folder.ledger

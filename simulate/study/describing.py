@@ -1,0 +1,191 @@
+"""A live study as plain data: the entries of its outline, with the facts that verdicts and figures need."""
+
+import dataclasses
+import functools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from simulate.core.errors import InputError
+from simulate.core.identity import describe, digest
+from simulate.core.numerals import size
+from simulate.core.seeds import globals_kept, seed_globals
+from simulate.core.words import Aside, listed
+from simulate.design.case import Case
+from simulate.design.measurement import can_measure
+from simulate.design.sweep import Schedule
+from simulate.design.work import JobRun, Request, at_default_replicates
+from simulate.distributions import Distribution, Hypercube
+from simulate.distributions.base import is_one_law, judging_law
+from simulate.learners.labels import labelling_of
+from simulate.losses import Loss, catalogue
+from simulate.losses.table import tabulate
+from simulate.methods import Knn
+from simulate.methods.base import NO_SCHEDULE
+from simulate.outside import reads
+from simulate.risk import Cost, Metric
+from simulate.risk.metrics import can_be_negative
+from simulate.store import disk
+from simulate.store.keys import Keys
+from simulate.store.outline import FIT, CaseFacts, CurveFacts, Entry, LossFacts, MetricFacts, Want
+from simulate.store.plan import Plan
+from simulate.theory.choice import instruments
+from simulate.theory.coverage import coverage, is_dense
+
+
+def entries_of(cases: Sequence[Case], plan: Plan) -> list[Entry]:
+    """One for each job that has no case, and then one for each case. They have no facts yet."""
+    keys, entries, wants = plan.identities, [], defaultdict(list)
+    for request in plan.requests:
+        if request.owner:
+            wants[request.owner].append(_want(request))
+        elif isinstance(request.work, JobRun):
+            job = at_default_replicates(request.work.job)
+            lineage = _lineage(job, request.work.seed)
+            entries.append(Entry({}, [_want(request)], disk.REVISION, lineage, keys.fingerprint(job).ingredients))
+    for case in cases:
+        lineage = _lineage(case.parts, case.seed, [m for m in case.measurements if m.table == "results"])
+        entries.append(Entry(case.columns, wants[case.label], disk.REVISION, lineage, keys.ingredients(case)))
+    return entries
+
+
+def _want(request: Request) -> Want:
+    work = request.work
+    if isinstance(work, JobRun):
+        kind = type(work.job).__name__
+        return Want(request.key, request.table, int(request.replicates), work.key, kind, {}, 0, request.is_optional)
+    place = {name: request.columns[name] for name in ("schedule", "alpha", "n", "t", "sampling")}
+    return Want(request.key, request.table, int(request.replicates), work.key, FIT, place, request.t or 0)
+
+
+def _lineage(*held: object) -> str:
+    try:
+        return digest(describe(held))
+    except InputError:  # it refers to itself
+        return digest([type(value).__qualname__ for value in held])
+
+
+def sketch_of(case: Case) -> CaseFacts:
+    """The few facts that cost nothing: those that tell its curves apart."""
+    curves = [CurveFacts(s.label, s.alpha, s.rounds, s.mathematics, bool(case.curve(s))) for s in case.schedules]
+    return CaseFacts(case.title, case.sample, curves, case.looks)
+
+
+def facts_of(case: Case, keys: Keys, *, has_limits: bool) -> CaseFacts:
+    try:
+        with globals_kept(), reads.watch(is_needed=keys.is_outside(case)):
+            return _facts(case, keys, has_limits)
+    except InputError:
+        raise
+    except Exception as error:  # from a user's law or loss
+        raise InputError(f"{case.label}: working out R* and ψ raised {type(error).__name__}: {error}") from error
+
+
+def _facts(case: Case, keys: Keys, has_limits: bool) -> CaseFacts:
+    P = case.parts.distribution
+    laws, risks = {}, {}
+    for n in sorted({point.n for point in case.points}):
+        seed_globals(0)
+        laws[n] = judging_law(P, n)
+        risks[n] = float(laws[n].bayes_risk)
+    sketch = sketch_of(case)
+    return replace(
+        sketch,
+        curves=[_curve(case, schedule, sketch.curve(schedule.label), has_limits) for schedule in case.schedules],
+        bayes_risks=risks,
+        dimensions={n: int(law.d) for n, law in laws.items()},
+        constant=_constant_excess(list(laws.values())) if len(laws) > 1 else None,
+        loss=None if case.parts.loss is None else _loss(case.parts.loss, keys),
+        metrics={metric.column: _metric(metric) for metric in case.metrics},
+        has_approximation_error=is_one_law(P) and not is_dense(case.parts),
+        has_far_sizes=case.sweep.far_n is not None,
+        hypercube={name: getattr(P, name) for name in ("d", "smoothness", "margin")}
+        if isinstance(P, Hypercube)
+        else None,
+    )
+
+
+def _curve(case: Case, schedule: Schedule, facts: CurveFacts, has_limits: bool) -> CurveFacts:
+    if not facts.is_run:
+        return facts
+    used, theory = instruments(case)[schedule], coverage(case.parts, schedule)
+    return replace(
+        facts,
+        capacity=used.capacity.name,
+        claim=str(theory.claim),
+        theory=str(theory),
+        no_limit=str(used.no_limit or ""),
+        instruments=used.settings if has_limits else {},
+        neighbour_limit=_neighbour_limit(case, schedule),
+    )
+
+
+def _neighbour_limit(case: Case, schedule: Schedule) -> float | None:
+    """On the line, stumps that run for n² rounds end as the nearest neighbour does."""
+    P = case.parts.distribution
+    is_nearest = ((schedule.alpha or 0) <= -1 and case.last_law.d == 1) or case.parts.method == Knn(1)
+    if is_nearest and is_one_law(P) and P.support is None:
+        return float(P.nearest_neighbour_risk - P.bayes_risk)
+    return None
+
+
+def _constant_excess(laws: Sequence[Distribution]) -> float:
+    """The excess risk of the best constant rule. Where that falls with n, it is taken at the first size.
+
+    It only gauges a scale, so a sample will do.
+    """
+    excesses = []
+    for P in {id(law): law for law in (laws[0], laws[-1])}.values():
+        seed_globals(0)
+        count = min(2**15, max(2**22 // P.d, 256))
+        X, mass = P.support or (P.rows(P.draw(count, np.random.default_rng(0))), None)
+        eta = labelling_of(P).columns(P.eta(X))
+        excesses.append(float(np.average(eta.max(axis=1, keepdims=True) - eta, 0, mass).min()))
+    return max(excesses)
+
+
+def _loss(loss: Loss, keys: Keys) -> LossFacts:
+    identity = digest([keys.fingerprint(loss).value, keys.description(loss)])
+    if type(loss).__module__ == catalogue.__name__ and dataclasses.is_dataclass(loss):
+        return LossFacts(identity, type(loss).__name__, {k: float(v) for k, v in dataclasses.asdict(loss).items()})
+    return LossFacts(identity, table=tabulate(loss))
+
+
+def _metric(metric: Metric) -> MetricFacts:
+    facts = functools.partial(MetricFacts, str(metric.label), is_signed=can_be_negative(metric))
+    if isinstance(metric, Cost):
+        return facts(unit=str(metric.cost), cost=float(metric.cost), use=metric.use)
+    return facts(unit=_lineage(vars(metric)))
+
+
+def remarks_on(cases: Sequence[Case]) -> list[str]:
+    """What a reader must know of the cases, whatever their rows."""
+    return [*left_out(cases), *dict.fromkeys(remark for case in cases for remark in case.remarks())]
+
+
+def left_out(cases: Sequence[Case]) -> Iterator[str]:
+    """Which points and which measurements are not run, and why."""
+    owners = defaultdict(list)
+    capped = {f"where {why}" for case in cases for point, why in case.left_out.items() if not point.sample.obstacle()}
+    for case in cases:
+        least: dict[tuple[str, str], int] = {}
+        for point, reason in case.left_out.items():
+            least.setdefault((point.schedule.label, reason), point.n)
+        is_all = {
+            reason for _, reason in least if sum(other == reason for _, other in least) == len(case.schedules) > 1
+        }
+        for (name, reason), n in least.items():
+            is_shared = reason in is_all and len({m for (_, other), m in least.items() if other == reason}) == 1
+            subject = "The method" if name == NO_SCHEDULE else name
+            what = f"{'Every schedule' if is_shared else subject} is left out for n ≥ {size(n)}"
+            owners[what, f"where {reason}"].append(case.label)
+        for measurement in case.measurements:
+            for key in {point.sample.setting for point in case.points if not can_measure(measurement, point.sample)}:
+                what = f"The measurement {type(measurement).__name__} is left out at sweep.{key}"
+                owners[what, "since it needs the points"].append(case.label)
+    for (what, why), labels in owners.items():
+        named = list(dict.fromkeys(labels))
+        sentence = f"{what}{'' if len(named) == len(cases) else f' in {listed(named)}'}, {why}."
+        yield Aside(sentence) if why in capped else sentence

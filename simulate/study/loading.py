@@ -1,0 +1,126 @@
+"""A folder's last study, from its files alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from simulate.core.errors import InputError
+from simulate.core.identity import digest
+from simulate.report.content import Context, Evidence, Extras, Kept
+from simulate.report.evidence import advised, assemble, notices
+from simulate.report.options import Questions
+from simulate.report.outputs import outputs_of
+from simulate.store.collect import Collected, collect, every_result
+from simulate.store.folder import Folder
+from simulate.store.outline import Notes, Outline, as_texts
+from simulate.study.outcome import Outcome, published, unpublished
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """A study as a folder has it. A run reports from this too, so its tables are those that `load` gives later."""
+
+    folder: Folder
+    outline: Outline
+    collected: Collected
+
+    @classmethod
+    def of(cls, folder: Folder, outline: Outline, *, rows: bool = True) -> "Stored":
+        keys = {want.key for entry in outline.entries for want in entry.wants}
+        return cls(folder, outline, collect(outline.entries, folder.store.read(keys), rows=rows))
+
+    def evidence(self, notes: Notes | None = None) -> Evidence:
+        stored = every_result([*self.folder.outlines(), self.outline], self.folder.store.read())
+        return assemble(self.outline.entries, self.collected, stored, notes.tables if notes else {})
+
+    def context(self, evidence: Evidence, remarks: Sequence[str]) -> Context:
+        own = notices(evidence, self.collected, as_texts(self.outline.notices))
+        outline, collected = self.outline, self.collected
+        stamp = digest([outline.name, collected.stamp, self.folder.store.size(), len(self.folder.outlines())])
+        return Context(
+            outline.title, outline.provenance, [*own, *remarks], collected.seconds, self.failures, None, stamp
+        )
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        failures = self.collected.failures
+        before, _, after = self.outline.provenance.replay.rpartition("{}")
+        return failures.assign(replay=[f"{before}{task}{after}" for task in failures["task"]])
+
+    def require_rows(self) -> None:
+        """Where parts have been lost, the folder's tables may be the last copy of their rows."""
+        had, has = max((notes.records for notes in self.folder.notes()), default=0), self.folder.store.size()
+        if has < had and not self.collected.complete and (self.folder.path / "results.csv").exists():
+            raise InputError(
+                f"{self.folder.path}: parts of store/ are missing or damaged, so a new report would lose rows that "
+                "its tables still hold. Nothing was changed. Restore those parts, or run the study again"
+            )
+
+
+def load(folder: str | Path) -> Outcome:
+    """The outcome of the last study that was run or reported in a folder, from its files alone.
+
+    It imports none of your code, and writes nothing. `tables["stored"]` has every row of results in the folder,
+    whichever study asked for it. The outcome has no `cases`, so it cannot `refit` or `animate`.
+
+    Parameters
+    ----------
+    folder : a study's `output_dir`, from this release or an earlier one.
+    """
+    stored, evidence, context, extras, ok = _loaded(Folder(Path(folder).expanduser()))
+    page = stored.folder.path / "report.html"
+    is_drawn = page.is_file() and extras.kept is not None
+    return replace(unpublished(evidence, context, extras), report=page if is_drawn else None, ok=ok)
+
+
+def report_folder(folder: str | Path, output_dir: str | Path | None = None) -> Outcome:
+    """The same, and its report is drawn again: in the folder, or in `output_dir`."""
+    source = Folder(Path(folder).expanduser())
+    stored, evidence, context, extras, ok = _loaded(source)
+    if evidence.tables["stored"].empty and not stored.collected.done and stored.collected.failures.empty:
+        raise FileNotFoundError(f"{folder} holds no results yet. Run: {stored.outline.provenance.command}")
+    target = source if output_dir is None else Folder(Path(output_dir).expanduser())
+    if target.path.resolve() == source.path.resolve():
+        stored.require_rows()
+    elif target.store.folder.exists():
+        raise InputError(f"output_dir: {output_dir} holds another study. Choose another output_dir")
+    target, remarks = writable(target)
+    target.ledger.require_free(outputs_of(stored.outline, extras))
+    context = replace(context, notices=[*context.notices, *remarks])
+    outcome, _ = published(target.ledger, evidence, context, extras)
+    return replace(outcome, ok=ok)
+
+
+def writable(folder: Folder) -> tuple[Folder, list[str]]:
+    """The folder, ready to be written in. For one that is read-only it is a temporary one, with a notice."""
+    if folder.is_writable():
+        folder.prepare()
+        return folder, []
+    return Folder.temporary(), [f"{folder.path} is read-only, so this report is written elsewhere."]
+
+
+def _loaded(folder: Folder) -> tuple[Stored, Evidence, Context, Extras, bool]:
+    outlines = folder.outlines()
+    folder.require_latest()
+    if not outlines and not folder.store.size():
+        raise InputError(
+            f"{folder.path} holds no study: it has no rows and no plan in store/. Give the output_dir of a run; "
+            "for a table of results, use analyze"
+        )
+    stored = Stored.of(folder, outlines[-1] if outlines else Outline(folder.path.resolve().name, []))
+    outline, collected = stored.outline, stored.collected
+    notes = next((n for n in reversed(folder.notes()) if (n.outline, n.rows) == (outline.name, collected.stamp)), None)
+    evidence = advised(stored.evidence(notes), notes.advice if notes else []).asked(Questions.read(outline.questions))
+    if notes is None:
+        context, extras = stored.context(evidence, []), Extras(None, outline.standard_figures or outline.has_findings)
+        if outline.has_findings and collected.complete:
+            remark = "This is the standard report. For the study's own findings, add `report` to its command."
+            context = replace(context, notices=[*context.notices, remark])
+        return stored, evidence, context, extras, collected.complete and bool(outlines)
+    kept = Kept(folder.path, as_texts(notes.findings), notes.exhibits)
+    context = stored.context(evidence, [*as_texts(notes.notices), *kept.notices()])
+    context = replace(context, notices=list(dict.fromkeys(context.notices)))
+    extras = Extras(None, outline.standard_figures or notes.is_standard, kept)
+    return stored, evidence, context, extras, collected.complete and not notes.is_partial

@@ -1,0 +1,181 @@
+"""What a study gives back."""
+
+import logging
+import traceback
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from simulate.core.errors import InputError, as_count, require, suggest
+from simulate.core.seeds import globals_kept
+from simulate.core.words import in_front
+from simulate.design.trial import Trial
+from simulate.report.content import Context, Evidence, Extras, Plot
+from simulate.report.options import changed
+from simulate.report.outputs import Drawn
+from simulate.report.page import opening, summary_html, write_report
+from simulate.report.wording import answer_table, causes, doubts
+from simulate.store.ledger import Ledger
+from simulate.store.outline import as_texts
+from simulate.theory.far import REPLICATES as FAR_REPLICATES
+
+if TYPE_CHECKING:
+    from matplotlib.animation import Animation
+    from matplotlib.figure import Figure
+
+log = logging.getLogger("simulate")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outcome(Evidence):
+    """A study's tables, and its answer, which a notebook shows.
+
+    Attributes
+    ----------
+    results, summary, verdicts : the three tables, as DataFrames. `tables` has those of every measurement and job.
+    comparisons, sample_sizes : the differences from a baseline, and the n at which each curve reaches a target.
+    report : the page's path; None without a folder, for a shard, or while a cluster works.
+    findings, notices : the report's opening sentences, and its warnings.
+    failures : a row for each failed task, with its traceback and the command that replays it.
+    computed : how many tasks this call ran or submitted.
+    ok : False if a task that should have been done by now failed or is missing, or the findings raised an error.
+    """
+
+    report: Path | None = None
+    findings: Sequence[str] = ()
+    notices: Sequence[str] = ()
+    failures: pd.DataFrame = field(default_factory=pd.DataFrame)
+    computed: int = 0
+    ok: bool = True
+    _extras: Extras = field(default_factory=Extras, kw_only=True)
+
+    def plot(self, name: str = "excess_risk", **options: Any) -> "Figure":
+        """One of the report's figures, as a matplotlib Figure.
+
+        Parameters
+        ----------
+        name : that of its file, such as "consistency", "excess_risk", "difference" or "fitted_score".
+        options : any parameters of `Figures`, such as color="method" or width="one".
+        """
+        from simulate.report import style
+        from simulate.report.figures import standard_items
+
+        evidence = replace(Evidence(**self.fields), figures=changed(self.figures, options))
+        evidence.figures.check(evidence.curves)
+        if options and (unused := evidence.unused_options()):
+            raise InputError(f"plot: {unused}")
+        names = []
+        with style.theme(evidence.figures, evidence.words):
+            for source in (standard_items, self._extras.function()):
+                for item in (item for item in source(evidence) if isinstance(item, Plot)):
+                    if item.name == name:
+                        return item.figure
+                    names.append(item.name)
+        for exhibit in self._extras.kept.exhibits if self._extras.kept else ():
+            if exhibit.name == name:
+                raise InputError(f"plot: only the live study can draw {name}. It is kept as {exhibit.files[-1]}")
+        raise InputError(f"plot: there is no figure named {name}. {suggest(name, names)}")
+
+    def animate(
+        self,
+        over: str = "t",
+        case: str | None = None,
+        schedule: str | None = None,
+        n: int | None = None,
+        replicate: int = 0,
+    ) -> "Animation":
+        """One fit as a matplotlib animation: its score or regions, its weighted sample, and its excess risk.
+
+        It plays in a notebook, and `.save("fit.gif")` writes it.
+
+        Parameters
+        ----------
+        over : "t" for the rounds of one fit, or "n" for a growing sample.
+        case, schedule : labels. By default it is the first case; and its longest schedule over t, or its first over n.
+        n, replicate : which sample. Over t, the default is the largest n up to 256.
+        """
+        from simulate.report.animation import animate
+
+        require(self.cases, "animate", "given a live study, which it fits again", "stored rows")
+        own = self.cases[0] if case is None else self.case(case)
+        return animate(self, own, over, schedule, n, as_count("replicate", replicate, 0))
+
+    def refit(self, case: str, n: int, replicate: int = 0) -> Trial:
+        """One replicate, fitted again here: a `Trial` with its sample in `X` and `y`, and its `model`.
+
+        For another library's classifier, `trial.model.score().classifier` is the fitted object.
+
+        Parameters
+        ----------
+        case : its label, as in the column `case`.
+        n, replicate : one of the case's sizes, or of its far samples; and a replicate's number, from 0.
+        """
+        own = self.case(case)
+        points = [point for point in own.points if point.n == n]
+        sizes = {point.n: (point.sample.name, max((p.t or 0 for p in points), default=0)) for point in own.points}
+        far = self.tables.get("far", pd.DataFrame(columns=["case"]))
+        for row in far[far["case"] == case].sort_values("n").to_dict("records") if len(far) else ():
+            rounds = self.schedule(case, row["schedule"]).t(row["n"]) or 0
+            sizes[row["n"]] = max(sizes.get(row["n"], ("", -1)), (row["sampling"], rounds), key=lambda pair: pair[1])
+        require(n in sizes, "n", f"one of the sizes of {case}, {sorted(sizes)}", n)
+        replicate = as_count("replicate", replicate, 0, max(own.sweep.replicates, FAR_REPLICATES) - 1)
+        sampling, rounds = sizes[n]
+        with threadpool_limits(1), globals_kept():
+            return Trial(own.parts, own.seed, int(n), replicate, rounds, sampling=sampling)
+
+    def __repr__(self) -> str:
+        rows = answer_table(self)
+        table = [rows.to_string(index=False)] if len(rows) else []
+        lines = [*table, *doubts(self), *in_front([*self.findings, *self.notices]), *causes(self.failures)]
+        return "\n".join(lines) or "Outcome with no verdicts"
+
+    def _repr_html_(self) -> str:
+        return summary_html(self, self.findings, self.notices, self.failures)
+
+
+def unpublished(evidence: Evidence, context: Context, extras: Extras) -> Outcome:
+    """The outcome of a study whose report is not written."""
+    return Outcome(
+        **evidence.fields,
+        findings=opening(evidence, list(extras.function()(evidence))),
+        notices=list(dict.fromkeys([*context.notices, *evidence.figure_notices(extras)])),
+        failures=context.failures,
+        _extras=extras,
+    )
+
+
+def published(ledger: Ledger | None, evidence: Evidence, context: Context, extras: Extras) -> tuple[Outcome, Drawn]:
+    """Write the report, if there is a folder. Findings that fail leave the standard one."""
+    try:
+        return _written(ledger, evidence, context, extras)
+    except (Exception, SystemExit) as error:
+        if extras.findings is None or (isinstance(error, OSError) and error.errno and error.filename is None):
+            raise
+        # An InputError says that the overrides took the study outside what its own findings can speak of.
+        ok = isinstance(error, InputError)
+        cause = str(error) if ok else f"its findings raised {type(error).__name__}: {error}"
+        if not ok:
+            log.warning("%s", "".join(traceback.format_exception(error, limit=-3)).rstrip())
+    remark = f"This is the standard report, since {cause}."
+    outcome, drawn = _written(ledger, evidence, replace(context, notices=[*context.notices, remark]), Extras())
+    return replace(outcome, ok=ok), replace(drawn, remarks=[remark, *drawn.remarks])
+
+
+def _written(ledger: Ledger | None, evidence: Evidence, context: Context, extras: Extras) -> tuple[Outcome, Drawn]:
+    if ledger is None:
+        return unpublished(evidence, context, extras), Drawn([])
+    context = replace(context, notices=[*context.notices, *evidence.figure_notices(extras)])
+    drawn = write_report(ledger, evidence, context, extras)
+    outcome = Outcome(
+        **evidence.fields,
+        report=ledger.folder / "report.html",
+        findings=as_texts(drawn.sentences),
+        notices=list(dict.fromkeys([*context.notices, *drawn.remarks])),
+        failures=context.failures,
+        _extras=extras,
+    )
+    return outcome, drawn

@@ -1,0 +1,80 @@
+"""The four parts of a case from whatever stands for them in Python, with their defaults and their names."""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from simulate import losses
+from simulate.core.errors import InputError
+from simulate.core.typed import normalised
+from simulate.distributions import Distribution
+from simulate.distributions.moving import FunctionOfN
+from simulate.learners import Learner, SklearnLearner
+from simulate.losses import Loss, catalogue
+from simulate.methods import Method, Sklearn
+from simulate.methods.adapter import FromFunction
+from simulate.outside.recipe import Recipe
+from simulate.samples.parts import Parts
+
+KINDS: Mapping[str, type] = {"distribution": Distribution, "method": Method, "learner": Learner, "loss": Loss}
+
+
+_FROM_FUNCTION: Mapping[str, Callable[[Any], Any]] = {
+    "distribution": FunctionOfN,
+    "method": FromFunction,
+    "loss": losses.from_function,
+}
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().replace("ada_boost", "adaboost").replace("_boost", "boost")
+
+
+def name_of(value: object) -> str:
+    """What a table calls a part that was given no label."""
+    return snake_case(getattr(value, "__name__", type(value).__name__).strip("<>"))
+
+
+def is_estimator(value: object) -> bool:
+    """Whether this is a third-party classifier or its class, whose parameters are its own to check."""
+    return hasattr(value, "fit") and hasattr(value, "predict")
+
+
+def as_part(value: Any, group: str) -> Any:
+    """`value` as a distribution, a method, a learner or a loss."""
+    kind = KINDS[group]
+    if isinstance(value, kind):
+        return normalised(value)
+    if inspect.isclass(value):
+        raise InputError(f"{group}: {value.__name__} is a class. Give an object, as in {value.__name__}()")
+    if group in ("method", "learner") and (isinstance(value, Recipe) or is_estimator(value)):
+        recipe = value if isinstance(value, Recipe) else Recipe.like(value)
+        return Sklearn(recipe) if group == "method" else SklearnLearner(recipe)
+    if callable(value) and not isinstance(value, tuple(KINDS.values())) and group in _FROM_FUNCTION:
+        return _FROM_FUNCTION[group](value)
+    others = {
+        "distribution": " or a function of n",
+        "method": ", a classifier or a function",
+        "learner": " or a classifier",
+        "loss": " or a function",
+    }
+    raise InputError(f"{group} must be a {kind.__name__}{others[group]}, not {value!r:.80}")
+
+
+def parts_of(distribution: Any, method: Any, learner: Any = None, loss: Any = None) -> Parts:
+    """A learner or a loss that is None is the method's own."""
+    method = as_part(method, "method")
+    own = {}
+    for group, value in (("learner", learner), ("loss", loss)):
+        default = getattr(method, f"default_{group}")
+        if default is None and value is not None:
+            raise InputError(f"{group}: the method uses no {group}. Leave {group} out")
+        own[group] = default if value is None else as_part(value, group)
+    return Parts(as_part(distribution, "distribution"), method, **own)
+
+
+def named_loss(name: str) -> Loss | None:
+    """The built-in loss that a table names, if there is one that needs no further parameters."""
+    plain = re.sub(r"[\s-]+", "_", name.lower())
+    return next((kind() for kind in catalogue.BY_NAME.values() if name_of(kind) == plain), None)

@@ -1,0 +1,249 @@
+"""The flow of a study: plan → compute → store → load → judge → report."""
+
+import logging
+import platform
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+
+from simulate.core.errors import InputError
+from simulate.core.files import require_writable
+from simulate.core.paths import public_name
+from simulate.core.words import Command, listed
+from simulate.design.work import Task
+from simulate.outside.mirror import Mirror
+from simulate.report.content import Evidence, Extras
+from simulate.report.evidence import advised
+from simulate.report.options import Questions
+from simulate.report.outputs import outputs_of, versions
+from simulate.store import former_keys
+from simulate.store.folder import Folder
+from simulate.store.ledger import Ledger
+from simulate.store.outline import Advice, Notes, Outline, Provenance, as_sentences
+from simulate.store.plan import Plan
+from simulate.store.verify import changed_files, retire_changed
+from simulate.study.advising import advice_on
+from simulate.study.changes import changes, doubts
+from simulate.study.describing import remarks_on
+from simulate.study.design import Design
+from simulate.study.loading import Stored, writable
+from simulate.study.outcome import Outcome, published
+from simulate.study.settle import Settle, settled
+from simulate.study.venue import Venue
+from simulate.sweep.executors import Order
+from simulate.sweep.worker import Runner
+
+log = logging.getLogger("simulate")
+
+
+@dataclass(frozen=True, eq=False)
+class Inquiry:
+    """What is asked of the results: how far to pursue a verdict, what to compare, and what else to report."""
+
+    title: str
+    settle: Settle
+    questions: Questions
+    extras: Extras
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A study with its one folder."""
+
+    design: Design
+    inquiry: Inquiry
+    venue: Venue
+    folder: Folder
+
+    @classmethod
+    def in_folder(cls, design: Design, inquiry: Inquiry, venue: Venue) -> "Run":
+        if venue.output_dir is None:
+            raise InputError("output_dir has no value: give the folder that the study was run in")
+        return cls(design, inquiry, venue, Folder(venue.output_dir))
+
+    def outline(self, design: Design) -> Outline:
+        inquiry, venue = self.inquiry, self.venue
+        provenance = Provenance(
+            venue.command(),
+            venue.replay,
+            venue.invocation.yaml if venue.invocation else "",
+            platform.platform(),
+            versions(),
+            {public_name(path): content for path, content in design.keys.sources.items()},
+        )
+        return Outline(
+            inquiry.title,
+            design.described,
+            inquiry.questions.written(),
+            inquiry.extras.standard_figures,
+            inquiry.extras.findings is not None,
+            as_sentences(remarks_on(design.cases)),
+            provenance,
+        )
+
+    def _order(self, plan: Plan) -> Order:
+        return Order(plan, Runner(self.folder.store, plan.sources), self.venue.shard, self.venue.verify)
+
+    def queued(self) -> bool:
+        return bool(self.venue.executor.queued(self.folder.store.folder.parent))
+
+    def missing_tasks(self, plan: Plan | None = None) -> list[Task]:
+        self.folder.require_known_format()
+        # The queue is asked first: a job that ends between the two questions is then found in the store.
+        queued = self.venue.executor.queued(self.folder.store.folder.parent)
+        return self._order(plan or self.design.plan).missing(queued)
+
+    def execute(self) -> Outcome:
+        """Run what is missing, then report."""
+        design, venue, settle, store = self.design, self.venue, self.inquiry.settle, self.folder.store
+        remarks = self._begin()
+        mirror = cache(partial(Mirror.of, design.keys.fingerprints))
+        with venue.executor.open() as carry_out:
+            afterwards = None if settle.minutes else self.report
+            receipt = carry_out(replace(self._order(design.plan), afterwards=afterwards, mirror=mirror))
+            counts = [receipt.computed]
+
+            def compute(whole: Design, plan: Plan) -> None:
+                order = replace(self._order(plan), verify=False, quiet=True, mirror=mirror)
+                if order.missing():
+                    self.folder.add(self.outline(whole))
+                    counts.append(carry_out(order).computed)
+
+            design, closing = settled(design, settle, store, compute)
+        design.keys.forgive_changes()
+        computed = sum(counts)
+        if receipt.ended and not computed:
+            log.info(
+                "Nothing to compute: all %s are in the store.", "of this shard's tasks" if venue.shard else "tasks"
+            )
+        remarks += [*receipt.notices, *closing]
+        if files := sorted({name for names in changed_files(design.plan, store).values() for name in names}):
+            remarks.append(f"{listed(files)} changed during this run, so its rows may not agree. Run it again.")
+        stored = Stored.of(self.folder, self.outline(design))
+        self.folder.add(stored.outline)
+        if receipt.ended and not venue.shard:
+            ledger = None if venue.output_dir is None else self.folder.ledger
+            return replace(self._publish(design, stored, remarks, ledger), computed=computed)
+        awaited, verb = ("shards", "report") if receipt.ended else ("jobs", "status")
+        reminder = Command(f"When all {awaited} have ended: {venue.command(verb)}")
+        evidence = self._evidence(design, stored)[0]
+        return Outcome(
+            **evidence.fields,
+            notices=[*stored.collected.notices, *remarks, reminder],
+            failures=stored.failures,
+            computed=computed,
+            ok=not (receipt.ended and self.missing_tasks(design.plan)),
+        )
+
+    def _begin(self) -> list[str]:
+        """Refuse a folder whose files are in the way, store the plan, and say why any rows will not be reused."""
+        design, folder = self.design, self.folder
+        outline = self.outline(design)
+        folder.prepare()
+        folder.ledger.require_free(outputs_of(outline, self.inquiry.extras))
+        former = self._as_left(outline, design)
+        if former and all(former.name != known.name for known in folder.outlines()):
+            folder.add(former)  # so that its rows keep their labels
+        remarks = changes(outline.entries, folder) + doubts(design.cases, design.keys) if self.venue.output_dir else []
+        folder.store.create()
+        remarks += retire_changed(design.plan, folder.store)
+        # A study that has been settled keeps its grown outline in front, unless there is work to do.
+        if not self.inquiry.settle.minutes or self._order(design.plan).missing():
+            folder.add(outline)
+        return remarks
+
+    def _as_left(self, outline: Outline, design: Design) -> Outline | None:
+        experiment = self.venue.invocation.experiment if self.venue.invocation else ""
+        return former_keys.as_left(outline, design.plan, self.folder.store, self.folder.outlines(), experiment)
+
+    def as_planned(self) -> tuple[Design, Outline, list[str]]:
+        """The study as far as it has been settled, and its outline. Rows of an earlier release may have other keys."""
+        self.folder.require_known_format()
+        design, remarks = settled(self.design, self.inquiry.settle, self.folder.store, None)
+        outline = self.outline(design)
+        if set(self.folder.store.formats().values()) == {1}:
+            outline = self._as_left(outline, design) or outline
+        return design, outline, remarks
+
+    def report(self) -> Outcome:
+        """Redraw from the store, computing nothing."""
+        design, outline, remarks = self.as_planned()
+        entries, outdated = self.folder.as_stored(outline.entries)
+        if outdated:
+            notice = (
+                f"{listed(outdated)}: shown as it was stored. Its code, a library or the revision of the numerics has "
+                "changed since, so a run computes those rows again."
+            )
+            outline = replace(outline, entries=entries, notices=[*outline.notices, *as_sentences([notice])])
+        if earlier := [old.provenance for old in self.folder.outlines() if old.provenance.versions]:
+            then = {name: getattr(earlier[-1], name) for name in ("platform", "versions", "user_code")}
+            outline = replace(outline, provenance=replace(outline.provenance, **then))
+        stored = Stored.of(self.folder, outline)
+        if stored.collected.missing == stored.collected.total:
+            other = " `report FOLDER` shows those that it has." if self.folder.store.size() else ""
+            raise FileNotFoundError(
+                f"{self.folder.path} holds no results for this config.{other} Run: {self.venue.command()}"
+            )
+        stored.require_rows()
+        target, moved = writable(self.folder)
+        target.ledger.require_free(outputs_of(outline, self.inquiry.extras))
+        if target is self.folder:
+            self.folder.add(outline)
+        return self._publish(design, stored, remarks + moved, target.ledger)
+
+    def _evidence(self, design: Design, stored: Stored) -> tuple[Evidence, list[Advice]]:
+        """What the folder gives, with what only the live study can add."""
+        evidence = stored.evidence()
+        cases = [case for case in design.cases if case.label in evidence.facts]
+        advice = advice_on(
+            cases,
+            evidence.verdicts,
+            stored.collected,
+            has_limits=bool(design.references),
+            has_baseline=bool(self.inquiry.questions.baseline),
+            as_overrides=self.venue.invocation is not None,
+        )
+        losses = {case.label: case.parts.loss for case in cases}
+        return replace(advised(evidence, advice), cases=cases, losses=losses), advice
+
+    def _publish(self, design: Design, stored: Stored, remarks: Sequence[str], ledger: Ledger | None) -> Outcome:
+        collected = stored.collected
+        evidence, advice = self._evidence(design, stored)
+        evidence = evidence.asked(self.inquiry.questions)
+        # An experiment's own findings speak of all its cases, so they wait until all are in.
+        extras = self.inquiry.extras if collected.complete or self.inquiry.extras.findings is None else Extras()
+        outcome, drawn = published(ledger, evidence, stored.context(evidence, remarks), extras)
+        if ledger is self.folder.ledger:
+            notes = Notes(
+                outline=stored.outline.name,
+                rows=collected.stamp,
+                records=self.folder.store.size(),
+                advice=advice,
+                notices=as_sentences([*remarks, *drawn.remarks]),
+                findings=drawn.findings,
+                exhibits=drawn.exhibits,
+                is_standard=drawn.is_standard,
+            )
+            self.folder.add(notes)
+        return replace(outcome, ok=outcome.ok and collected.complete)
+
+
+def execute(design: Design, inquiry: Inquiry, venue: Venue) -> Outcome:
+    """Refuse what cannot run. Then run in the venue's folder, or in a temporary one."""
+    if inquiry.settle.minutes and (venue.shard or not venue.executor.waits):
+        remedy = "leave out shard" if venue.shard else "add executor.wait=true"
+        raise InputError(f"settle.minutes must see each step's results before it takes the next: {remedy}")
+    if not str(inquiry.extras.findings).startswith("simulate."):
+        inquiry.extras.function()  # a misspelt name should not cost a run
+    if venue.output_dir is not None:
+        run = Run.in_folder(design, inquiry, venue)
+        venue.executor.workers(run.missing_tasks())
+        run.outline(design)  # which a faulty law or loss cannot give
+        require_writable(venue.output_dir)
+        return run.execute()
+    if venue.shard or venue.executor.needs_folder:
+        raise InputError("output_dir has no value, and a shard or a cluster needs a folder for its results")
+    with tempfile.TemporaryDirectory(prefix="simulate-") as folder:
+        return Run(design, inquiry, venue, Folder(Path(folder))).execute()

@@ -1,0 +1,161 @@
+"""Cases from the objects that stand for their parts."""
+
+import functools
+import inspect
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from simulate.core.errors import BadValueError, InputError, require
+from simulate.core.typed import checked, normalised, signature
+from simulate.design.case import Case
+from simulate.design.measurement import Job, Measurement
+from simulate.design.standard import with_metrics
+from simulate.design.sweep import Sweep
+from simulate.distributions import Triangle
+from simulate.methods import AdaBoost
+from simulate.samples.parts import Parts
+from simulate.study.parts import KINDS, name_of, parts_of
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """A method with settings of its own, or a single case. Whatever is None is taken from the study.
+
+    Parameters
+    ----------
+    method : a Method, a scikit-learn classifier or a function; by default AdaBoost.
+    learner, loss : in place of the method's own. A classifier will do as a learner, and a function as a loss.
+    distribution : for a single case.
+    n, large_n, alpha, rounds, stop, replicates, seed, metrics, cost : as for `Study`.
+    max_work, max_large_seconds, effort, far_n : as for `Study`.
+    measurements, jobs : in addition to the study's.
+    """
+
+    method: Any = None
+    learner: Any = None
+    loss: Any = None
+    _: KW_ONLY
+    distribution: Any = None
+    n: Sequence[int] | None = None
+    large_n: Sequence[int] | None = None
+    alpha: Sequence[float] | None = None
+    rounds: Sequence[int] | None = None
+    stop: Sequence[Any] | None = None
+    metrics: Sequence[Any] | None = None
+    cost: float | None = None
+    replicates: int | None = None
+    max_work: float | None = None
+    max_large_seconds: float | None = None
+    effort: int | None = None
+    seed: int | None = None
+    measurements: Sequence[Measurement] = ()
+    jobs: Sequence[Job | Callable[..., Job]] = ()
+    far_n: Sequence[int] | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("n", "large_n", "far_n", "alpha", "rounds", "stop", "metrics", "measurements", "jobs"):
+            object.__setattr__(self, name, as_sequence(getattr(self, name)))
+
+    def over(self, base: "Setup") -> "Setup":
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        for measurement in self.measurements:
+            if not isinstance(measurement, Measurement):
+                raise InputError(f"measurements must be Measurement objects, not {measurement!r:.80}")
+        # A measurement replaces an earlier one of the same table.
+        by_table = {measurement.table: measurement for measurement in (*base.measurements, *self.measurements)}
+        given |= {"measurements": tuple(by_table.values()), "jobs": (*base.jobs, *self.jobs)}
+        return replace(base, **given)
+
+
+def as_sequence(values: Any) -> Any:
+    """A generator can be read only once, and a set or a Series is no list. Anything else is left as it is."""
+    is_plain = isinstance(values, Sequence | Mapping | np.ndarray) or not isinstance(values, Iterable)
+    return values if is_plain else tuple(values)
+
+
+def labelled(values: Any, group: str) -> dict[str, Any]:
+    """One part, a list of them, or a mapping from labels."""
+    if not isinstance(values, Mapping):
+        listed = list(values) if isinstance(values, list | tuple | Iterator) else [values]
+        pairs = [(name_of(v.method or AdaBoost() if isinstance(v, Setup) else v), v) for v in listed]
+    else:
+        pairs = [(str(label), value) for label, value in values.items()]
+    if not pairs:
+        raise InputError(f"{group} is empty")
+    if len(dict(pairs)) < len(pairs):
+        raise InputError(f"{group}: two of them have one name. Give a mapping from your own labels")
+    return dict(pairs)
+
+
+def crossed(distributions: Any, methods: Any, base: Setup) -> Iterator[Case]:
+    """A case for each method on each distribution."""
+    distributions = labelled(Triangle() if distributions is None else distributions, "distributions")
+    methods = labelled(AdaBoost() if methods is None else methods, "methods")
+    for (where, P), (how, method) in itertools.product(distributions.items(), methods.items()):
+        setup = method if isinstance(method, Setup) else Setup(method)
+        if setup.distribution is not None:
+            raise InputError(f"methods: {how} has a distribution of its own. Put it in cases")
+        words = [name for name, group in ((where, distributions), (how, methods)) if len(group) > 1]
+        label = ", ".join(words) or f"{how} on {where}"
+        yield case_of(label, replace(setup, distribution=P).over(base), {"distribution": where, "method": how})
+
+
+def cases_of(distributions: Any, methods: Any, cases: Mapping[str, Setup | Case] | None, base: Setup) -> list[Case]:
+    """From the arguments of `Study`."""
+    found: list[Case] = []
+    if not cases or distributions is not None or methods is not None:
+        found += crossed(distributions, methods, base)
+    for label, case in (cases or {}).items():
+        require(isinstance(case, Setup | Case), "cases", "a mapping from labels to Setups", case)
+        found.append(case if isinstance(case, Case) else case_of(str(label), case.over(base), {}, title=str(label)))
+    labels = [case.label for case in found]
+    require(len(set(labels)) == len(labels), "cases", "labelled differently from one another", labels)
+    return found
+
+
+def case_of(
+    label: str, setup: Setup, names: Mapping[str, str | None], title: str = "", varied: Mapping[str, Any] | None = None
+) -> Case:
+    """The one place where cases are built, for YAML and Python alike. `names` are those of any labelled parts."""
+    given = {group: getattr(setup, group) for group in KINDS}
+    given["distribution"] = Triangle() if setup.distribution is None else setup.distribution
+    given["method"] = AdaBoost() if setup.method is None else setup.method
+    try:
+        parts = parts_of(**given)
+        sweep = Sweep(**{f.name: checked(getattr(setup, f.name), f.type, f.name) for f in fields(Sweep)})
+    except BadValueError as error:
+        raise InputError(str(error)) from None
+    shown = {group: getattr(parts, group) if value is None else value for group, value in given.items()}
+    own_names = {group: None if value is None else name_of(value) for group, value in shown.items()}
+    metrics = checked(setup.metrics, tuple[Any, ...] | None, "metrics") or ()
+    return Case(
+        label,
+        parts,
+        sweep,
+        checked(setup.seed, int, "seed"),
+        with_metrics(map(normalised, setup.measurements), metrics, setup.cost),
+        own_names | dict(names),
+        varied or {},
+        tuple(job_for(job, parts) for job in setup.jobs),
+        title,
+    )
+
+
+def parts_taken(names: Iterable[str], parts: Parts, name: str) -> dict[str, Any]:
+    """Those of a job's open parameters that are parts."""
+    taken = {group: getattr(parts, group) for group in KINDS if group in names}
+    if unused := [group for group, part in taken.items() if part is None]:
+        raise InputError(f"method: this experiment's {name} needs a method that uses a {unused[0]}")
+    return taken
+
+
+def job_for(job: Any, parts: Parts) -> Job:
+    if inspect.isclass(job) or inspect.isfunction(job) or isinstance(job, functools.partial):
+        job = job(**parts_taken(set(signature(job)) - set(getattr(job, "keywords", ())), parts, name_of(job)))
+    if not isinstance(job, Job):
+        raise InputError(f"jobs must be Job objects, or classes or functions that make one, not {job!r:.80}")
+    return normalised(job)

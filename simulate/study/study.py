@@ -1,0 +1,182 @@
+"""The study: what to run, where, and what to report."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from simulate.analysis.factors import curves_of
+from simulate.core.errors import InputError, require
+from simulate.design.case import Case
+from simulate.design.guards import Limits
+from simulate.design.measurement import Job, Measurement
+from simulate.design.standard import FittedCurve, TrueRisk
+from simulate.report.content import Evidence, Extras, Item
+from simulate.report.options import Figures, Questions
+from simulate.store.keys import Keys
+from simulate.store.plan import Plan, Shard
+from simulate.study.describing import sketch_of
+from simulate.study.design import Design
+from simulate.study.outcome import Outcome
+from simulate.study.running import Inquiry, Run, execute
+from simulate.study.settle import Settle
+from simulate.study.setups import Setup, as_sequence, cases_of, job_for
+from simulate.study.venue import Invocation, Venue
+from simulate.sweep.executors import Executor, Local
+
+
+class Study:
+    """Each method on each distribution, at growing sample sizes.
+
+    Parameters
+    ----------
+    distributions : a mapping from labels to distributions, a list of them, or one. A function of n may stand for one.
+    methods : likewise. Each is a Method; a scikit-learn classifier or Pipeline; a function of n that returns a
+        classifier; a function of (X, y) that returns a score; or a `Setup`, for a learner or a loss of its own.
+    n : sample sizes, drawn as points.
+    large_n : further sizes, drawn as counts by the cases that can.
+    far_n : the sizes of the far samples. By default they go as far as about ten CPU seconds allow; [] leaves them out.
+    alpha : schedules t = ⌈n^(1−α)⌉. By default ½, unless other schedules are given.
+    rounds : fixed stopping times.
+    stop : stopping rules: "validation", "cv", "oracle" or `StopRule` objects.
+    metrics, cost : "auc", "brier", "cost" or `Metric` objects; and for "cost", what a false positive costs.
+    replicates, seed : a sample depends only on the seed, the distribution, n and the replicate.
+    max_work, max_large_seconds : leave out points whose n·t, or counts whose estimated time, is above this.
+    effort : each unit gives the far samples and the limits at n = ∞ four times the CPU time.
+    cases : single cases, as a mapping from labels to `Setup`s.
+    measurements : Measurements beside the true risk and the fitted score. One replaces another of its table.
+    jobs : Jobs. A class or function that takes parts by name makes one for each case.
+    references : whether to compute the risks at n = ∞ and the far samples; "limits" keeps only those that verdicts use.
+    settle : minutes of CPU time, or a `Settle`, for growing the study until its verdicts are decided.
+    baseline : a column and its value, as in {"method": "adaboost"}, with which the other curves are compared.
+    target : excess risks; the report says at which n each curve reaches them. With a baseline it is 0.01 by default.
+    figures : a `Figures`, or a mapping of its parameters.
+    title, findings, standard_figures : the report's heading; a function from `Evidence` to `Finding`s, `Plot`s and
+        `Table`s; and whether the standard figures follow those.
+    executor : `Local()`, which uses every core, `Serial()` or `Slurm(…)`.
+    output_dir : the default for `run`.
+    shard : "I/K" runs one part of the work.
+    verify : whether to repeat a stored task of your own code before its rows are reused.
+    limits : `Limits`, to raise the guards against a slip of the keyboard.
+    invocation : set by the command line, for the commands that a report prints.
+    """
+
+    def __init__(
+        self,
+        distributions: Any = None,
+        methods: Any = None,
+        n: Iterable[int] | None = (64, 128, 256, 512, 1024, 2048, 4096),
+        *,
+        large_n: Iterable[int] = (),
+        alpha: Iterable[float] | float | None = None,
+        rounds: Sequence[int] | int = (),
+        stop: Sequence[Any] = (),
+        metrics: Sequence[Any] = (),
+        cost: float | None = None,
+        replicates: int = 32,
+        seed: int = 0,
+        max_work: float | None = None,
+        max_large_seconds: float | None = 30.0,
+        effort: int = 0,
+        cases: Mapping[str, Setup | Case] | None = None,
+        measurements: Sequence[Measurement] = (),
+        jobs: Sequence[Job | Callable[..., Job]] = (),
+        references: bool | Literal["limits"] = True,
+        settle: Settle | float | None = None,
+        baseline: Mapping[str, Any] | None = None,
+        target: Sequence[float] | float | None = None,
+        figures: Figures | Mapping[str, Any] | None = None,
+        title: str = "Does the risk reach the Bayes risk?",
+        findings: Callable[[Evidence], Iterable[Item]] | str | None = None,
+        standard_figures: bool = True,
+        executor: Executor | None = None,
+        output_dir: str | Path | None = None,
+        shard: str | None = None,
+        verify: bool = True,
+        limits: Limits | None = None,
+        invocation: Invocation | None = None,
+        far_n: Iterable[int] | None = None,
+    ) -> None:
+        require(isinstance(executor, Executor | None), "executor", "Local(), Serial() or Slurm()", executor)
+        require(isinstance(findings, str | None) or callable(findings), "findings", "a function", findings)
+        require(references in (True, False, "limits"), "references", 'True, False or "limits"', references)
+        rounds, stop, jobs = map(as_sequence, (rounds, stop, jobs))
+        if alpha is None:
+            alpha = [] if np.size(rounds) or stop else [0.5]
+        sizes: dict[str, Any] = {
+            "n": n,
+            "large_n": large_n,
+            "alpha": alpha,
+            "rounds": rounds,
+            "stop": stop,
+            "far_n": far_n,
+        }
+        shared = Setup(
+            **sizes,
+            metrics=metrics,
+            cost=cost,
+            replicates=replicates,
+            max_work=max_work,
+            max_large_seconds=max_large_seconds,
+            effort=effort,
+            seed=seed,
+            measurements=measurements,
+            jobs=[job for job in jobs if not isinstance(job, Job)],
+        )
+        built = cases_of(distributions, methods, cases, shared.over(Setup(measurements=[TrueRisk(), FittedCurve()])))
+        own_jobs = [job_for(job, built[0].parts) for job in jobs if isinstance(job, Job)]
+        self.design = Design(built, own_jobs, built[0].seed, references, limits or Limits())
+        self.inquiry = Inquiry(
+            str(title),
+            settle if isinstance(settle, Settle) else Settle(settle),
+            Questions.of(baseline, target, figures),
+            Extras(findings, standard_figures),
+        )
+        self.venue = Venue(executor or Local(), _folder(output_dir), Shard.parse(shard), verify, invocation)
+        self.inquiry.questions.check(curves_of([(case.columns, sketch_of(case)) for case in built]))
+        if not self.plan.requests:
+            raise InputError("sweep.n has no value, so there is nothing to run: add sweep.n=[100,1000]")
+
+    def run(self, output_dir: str | Path | None = None) -> Outcome:
+        """Compute what is missing, and report. With `output_dir` the work is kept there, and a second run resumes."""
+        return execute(*self._now(output_dir))
+
+    def report(self, output_dir: str | Path | None = None) -> Outcome:
+        """Report on what a folder holds, and compute nothing."""
+        return Run.in_folder(*self._now(output_dir)).report()
+
+    def _now(self, output_dir: str | Path | None) -> tuple[Design, Inquiry, Venue]:
+        design = self.design
+        if self.venue.invocation is None:  # in a notebook, a global may have changed since the study was made
+            design = replace(design, keys=Keys())
+        return design, self.inquiry, replace(self.venue, output_dir=_folder(output_dir) or self.venue.output_dir)
+
+    def command(self, verb: str = "") -> str:
+        """How to run, or to report on, this study again."""
+        return self.venue.command(verb)
+
+    @property
+    def cases(self) -> Sequence[Case]:
+        return self.design.cases
+
+    @property
+    def plan(self) -> Plan:
+        return self.design.plan
+
+    @property
+    def executor(self) -> Executor:
+        return self.venue.executor
+
+    @property
+    def output_dir(self) -> Path | None:
+        return self.venue.output_dir
+
+    @property
+    def settle(self) -> Settle:
+        return self.inquiry.settle
+
+
+def _folder(output_dir: str | Path | None) -> Path | None:
+    return None if output_dir is None else Path(output_dir).expanduser()

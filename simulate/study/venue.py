@@ -1,0 +1,46 @@
+"""Where a study runs."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from simulate.store.plan import Shard
+from simulate.sweep.executors import Executor
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """The command line that gave a study, and its resolved config."""
+
+    experiment: str
+    arguments: Sequence[str]
+    yaml: str
+
+    def command(self, verb: str = "") -> str:
+        return shlex.join(["python", "-m", "simulate", *filter(None, [verb]), *self.arguments])
+
+
+@dataclass(frozen=True)
+class Venue:
+    """The arguments of `Study` that change no number."""
+
+    executor: Executor
+    output_dir: Path | None = None
+    shard: Shard | None = None
+    verify: bool = True
+    invocation: Invocation | None = None
+
+    def command(self, verb: str = "") -> str:
+        """How to run, or to report on, the study again."""
+        if self.invocation is not None:
+            return self.invocation.command(verb)
+        folder = "" if self.output_dir is None else repr(str(self.output_dir))
+        return f"study.report({folder})" if verb else f"study.run({folder})"
+
+    @property
+    def replay(self) -> str:
+        """How to repeat one task, with {} for its name."""
+        if self.invocation is None:
+            return "to debug task {}, run the study with executor=Serial()"
+        return self.command("replay") + " task={}"

@@ -1,0 +1,181 @@
+"""What happens inside a worker process."""
+
+import copy
+import math
+import os
+import signal
+import struct
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from threadpoolctl import threadpool_limits
+
+from simulate.core.clock import timing
+from simulate.core.errors import InputError
+from simulate.core.origins import file_digest
+from simulate.core.room import Room, within
+from simulate.core.seeds import globals_kept
+from simulate.design.work import Task
+from simulate.outside import reads
+from simulate.outside.mirror import Mirror
+from simulate.outside.sending import unpacked
+from simulate.store.disk import Record, Store
+from simulate.sweep.interrupts import raise_if_interrupted
+from simulate.sweep.task import failures_of, records_of
+
+PATIENCE = 5.0
+"""Seconds into a task after which the finished tasks of its batch are stored without waiting for it."""
+
+
+class Note(NamedTuple):
+    position: int
+    """Of the running task in its batch."""
+    stored: int
+    """How many tasks of the batch are in the store."""
+    since: float
+    """When the task began, moved on by any compilation or import; infinite during one."""
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A file in which a worker says what it is doing, in case it dies or hangs."""
+
+    path: Path
+
+    def read(self) -> Note | None:
+        content = self.path.read_bytes() if self.path.exists() else b""
+        return Note(*struct.unpack("qqd", content)) if content else None
+
+
+class _Diary:
+    """Keeps a batch's records and its marker."""
+
+    def __init__(self, store: Store, file: Any) -> None:
+        self._store = store
+        self._file = file
+        self._lock = threading.RLock()
+        self._records: list[Record] = []
+        self._position = self._stored = 0
+        self._is_preparing = False
+        self._since = self._paused = 0.0
+
+    def _write(self) -> None:
+        with self._lock:
+            self._file.seek(0)
+            self._file.write(
+                struct.pack("qqd", self._position, self._stored, math.inf if self._is_preparing else self._since)
+            )
+
+    def begin(self) -> None:
+        self._since = time.time()
+        self._write()
+
+    def finish(self, records: Sequence[Record]) -> None:
+        with self._lock:
+            self._records += records
+            self._position += 1
+
+    def flush(self) -> None:
+        with self._lock:
+            if self._records:
+                self._store.append(self._records)
+            self._records = []
+            self._stored = self._position
+
+    def watch(self, ended: threading.Event) -> None:
+        while not ended.wait(PATIENCE / 5):
+            with self._lock:
+                if self._records and time.time() - self._since > PATIENCE:
+                    self.flush()
+                    self._write()
+
+    def pause(self, is_preparing: bool) -> None:
+        """A timeout does not count compilation and imports."""
+        if is_preparing:
+            self._paused = time.time()
+        else:
+            self._since += time.time() - self._paused
+        self._is_preparing = is_preparing
+        self._write()
+
+
+@contextmanager
+def _diary(store: Store, marker: Marker | None) -> Iterator[_Diary]:
+    ended = threading.Event()
+    with Path(marker.path if marker else os.devnull).open("wb", buffering=0) as file:
+        diary = _Diary(store, file)
+        watcher = threading.Thread(target=diary.watch, args=(ended,), daemon=True)
+        watcher.start()
+        try:
+            with timing(diary.pause):
+                yield diary
+        finally:
+            ended.set()
+            watcher.join()
+            diary.flush()
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Runs batches into a store. It is made in the process that planned them, and takes what that has read."""
+
+    store: Store
+    sources: Mapping[str, str]
+    room: Room = field(default_factory=Room)
+    remembered: Mapping[str, reads.Files] = field(default_factory=lambda: copy.deepcopy(reads.REMEMBERED))
+
+    def __call__(self, batch: Sequence[Task], marker: Marker | None = None) -> None:
+        for path, content in self.sources.items():
+            if file_digest(path) != content:
+                raise InputError(f"{path} was edited after this run was planned: run the command again")
+        # The number of BLAS threads changes the last bits of a result.
+        with threadpool_limits(1), globals_kept(), within(self.room), _diary(self.store, marker) as diary:
+            for task in batch:
+                diary.begin()
+                records = records_of(task, self.remembered)
+                raise_if_interrupted()
+                diary.finish(records)
+
+    def record_failure(self, task: Task, error: str) -> None:
+        self.store.append(failures_of(task, error))
+
+
+_refusal: InputError | None = None
+"""Why this worker can run nothing. An error in a pool's initializer would only kill it, so each batch raises it."""
+
+
+def prepare(parent: int, mirror: Mirror) -> None:
+    global _refusal
+    _follow_parent(parent)
+    try:
+        mirror.apply()
+    except InputError as error:
+        _refusal = error
+    except (Exception, SystemExit) as error:
+        _refusal = InputError(f"executor: a worker could not import your modules ({type(error).__name__}: {error})")
+
+
+def run_parcel(parcel: bytes, marker: Marker) -> None:
+    """Run a runner on a batch."""
+    if _refusal:
+        raise _refusal
+    runner, batch = unpacked(parcel)
+    runner(batch, marker)
+
+
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and exit as soon as the parent is gone, however it went."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # elsewhere a process keeps its parent's id for ever
+        threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,227 @@
+"""The best score in the span of a base class.
+
+With t → ∞ and t = o(n), boosting tends to the score of least φ-risk in the span, but far too slowly to show it. So
+that score is solved for. On a finite support the solve is exact. Elsewhere the span of stumps, which is all additive
+functions, is approximated by linear splines, and P by Sobol' points.
+
+The solve gives each point a score and a *doubt* about it. The excess is then bracketed by taking, at each point, the
+best and the worst score within the doubt. So where the score is zero on a region, and noise would pick the sign, the
+bracket spans every choice.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from simulate.core.arrays import Floats, dense, floats, weighted
+from simulate.core.trust import acts_as
+from simulate.design.measurement import Job, Rows, as_columns
+from simulate.distributions import Distribution
+from simulate.distributions.base import SETS, training_law
+from simulate.learners import Columns, Learner
+from simulate.learners.base import known_facts
+from simulate.losses import Loss
+from simulate.risk import Metric
+from simulate.theory.clouds import HUGE_N
+from simulate.theory.newton import Basis, minimise
+from simulate.theory.splines import Splines
+
+FITS = 4
+HALVINGS = 5
+MAX_SPLINE_DIMENSION = 50
+MAX_FUNCTIONS = 1500
+MAX_SEARCHED_POINTS = 300
+CHANCE = 0.15
+"""The share of a bracket's width that its lower end gives up, for points that leave their doubt by chance."""
+
+
+class Scored(NamedTuple):
+    """Points that stand for the law that judges, with the best score at each."""
+
+    eta: Floats
+    mass: Floats
+    score: Floats
+    doubt: Floats
+
+
+class _ZeroOne(Metric):
+    def excess(self, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
+        return floats(np.abs(2 * eta - 1) * ((score > 0) != (eta > 0.5)))
+
+
+def can_solve(P: Distribution, learner: Learner) -> bool:
+    facts = known_facts(learner, P.d)
+    if acts_as(learner, Columns):
+        return P.d <= 4 * MAX_SPLINE_DIMENSION
+    if P.support is None:
+        return facts.additive and P.d <= MAX_SPLINE_DIMENSION
+    if facts.additive:
+        return sum(len(np.unique(column)) for column in P.support[0].T) <= MAX_FUNCTIONS
+    return bool(facts.exact and facts.binary) and len(P.support[1]) <= MAX_SEARCHED_POINTS
+
+
+def basis_on_support(X: Floats, learner: Learner) -> Basis:
+    """Functions that span, at these few points, all that the learner can give."""
+    if acts_as(learner, Columns):
+        return Basis.full(X)
+    if known_facts(learner, X.shape[1]).additive:  # an indicator for each value of each coordinate
+        levels = np.column_stack([np.unique(column, return_inverse=True)[1] for column in X.T])
+        ends = np.cumsum(levels.max(axis=0) + 1)
+        return Basis(levels + np.r_[0, ends[:-1]], np.ones(X.shape), int(ends[-1]))
+    # An exact search finds an edge in a random direction outside the span so far, unless nothing is left to find.
+    rng = np.random.default_rng(0)
+    search, found = learner.prepare(X, rng), np.empty((len(X), 0))
+    while found.shape[1] < len(X):
+        direction = _outside(found, rng.standard_normal(len(X)))
+        new = _outside(found, search(dense(direction / np.abs(direction).sum()))(X))
+        if np.linalg.norm(new) < 1e-7:
+            break
+        found = np.column_stack([found, new / np.linalg.norm(new)])
+    return Basis.full(np.eye(len(X)) if found.shape[1] == len(X) else found)
+
+
+def _outside(orthonormal: Floats, vector: Floats) -> Floats:
+    for _ in range(2):  # once leaves the rounding of the basis
+        vector = vector - orthonormal @ (orthonormal.T @ vector)
+    return vector
+
+
+def solved_exactly(basis: Basis, eta: Floats, mass: Floats, loss: Loss) -> tuple[Floats, Floats]:
+    """The best score at each point of a basis, and the doubt about it."""
+    solution = minimise(basis, mass * eta, mass * (1 - eta), loss, np.zeros(basis.size), tolerance=1e-20, steps=80)
+    score = basis.scores(solution.coefficients)
+    if solution.gain > 1e-10:
+        return score, np.full(len(score), np.inf)
+    return score, 1e-7 + 4 * np.abs(basis.scores(solution.last_step))
+
+
+def _mean_score(basis: Basis, fits: Floats) -> tuple[Floats, Floats]:
+    """The mean of several fits at each point, and the doubt that their spread leaves."""
+    scores = floats([basis.scores(coefficients) for coefficients in fits])
+    return scores.mean(axis=0), 1e-7 + 3 * scores.std(axis=0, ddof=1) / math.sqrt(len(fits))
+
+
+@dataclass(frozen=True)
+class BestScore(Job):
+    """A bracket on each excess of the best score in the span. `is_dense` says that it is the best score of all."""
+
+    distribution: Distribution
+    learner: Learner
+    loss: Loss
+    metrics: tuple[Metric, ...]
+    is_dense: bool
+    effort: int = 0
+    table = "span"
+
+    @property
+    def _size(self) -> tuple[int, int]:
+        """The base-2 logarithm of the number of points in one fit, and the number of pieces in a spline."""
+        d = self.distribution.d
+        level, pieces = next(
+            size for most, size in ((2, (17, 64)), (5, (17, 32)), (20, (16, 16)), (math.inf, (15, 12))) if d <= most
+        )
+        return min(level + 2 * self.effort, 25 - (d - 1).bit_length()), min(
+            pieces * 2 ** (self.effort // 2), MAX_FUNCTIONS // d
+        )
+
+    def run(self, rng: np.random.Generator) -> Rows:
+        train, test_law = self.distribution.laws_at(HUGE_N, rng)
+        is_exact = train.support is not None
+        scored = self._on_support(train, test_law) if is_exact else self._on_points(train, test_law, rng)
+        is_sampled = not is_exact and not (self.is_dense and train is test_law)
+        rows = [self._bracket("excess_risk", _ZeroOne(), scored, is_sampled)]
+        rows += [self._bracket(metric.column, metric, scored, is_sampled) for metric in self.metrics]
+
+        def phi_risk(f: Floats) -> float:
+            excess = self.loss.conditional_risk(scored.eta, f) - self.loss.optimal_risk(scored.eta)
+            return float(weighted(scored.mass, np.maximum(excess, 0)).sum())
+
+        value = phi_risk(scored.score)
+        # At a minimum the error is of second order, so the first order is taken out by moving both ways.
+        doubt = np.minimum(scored.doubt, 1.0)
+        error = abs((phi_risk(scored.score + doubt) + phi_risk(scored.score - doubt)) / 2 - value)
+        rows.append({"metric": "excess_phi_risk", "low": max(value - error, 0), "value": value, "high": value + error})
+        return as_columns([row | {"points": len(scored.eta), "exact": is_exact} for row in rows])
+
+    def _on_support(self, P: Distribution, test_law: Distribution) -> Scored:
+        assert P.support is not None and test_law.support is not None
+        X, mass = P.support
+        if self.is_dense:
+            score, doubt = self._optimal(P.eta(X), P is test_law)
+        else:
+            score, doubt = solved_exactly(basis_on_support(X, self.learner), P.eta(X), mass, self.loss)
+        test, test_mass = test_law.support
+        if test is not X:
+            place = {row.tobytes(): k for k, row in enumerate(X + 0.0)}
+            rows = [place[row.tobytes()] for row in test + 0.0]
+            score, doubt = score[rows], doubt[rows]
+        return Scored(test_law.eta(test), test_mass, score, doubt)
+
+    def _optimal(self, eta: Floats, is_judged_by_it: bool) -> tuple[Floats, Floats]:
+        """Where η is ½, noise picks the sign. That costs nothing unless another η judges."""
+        return np.clip(self.loss.minimiser(eta), -30, 30), np.full(len(eta), 0.0 if is_judged_by_it else 1e-9)
+
+    def _on_points(self, P: Distribution, test_law: Distribution, rng: np.random.Generator) -> Scored:
+        level, pieces = self._size
+        test = test_law.rows(test_law.test_points(2 ** (level + 1), rng))
+        eta, mass = test_law.eta(test), np.full(len(test), 1 / len(test))
+        if self.is_dense:
+            return Scored(eta, mass, *self._optimal(eta if P is test_law else P.eta(test), P is test_law))
+        clouds = [P.rows(P.even_points(level, rng)) for _ in range(FITS)]
+        if acts_as(self.learner, Columns):
+            return Scored(eta, mass, *_mean_score(Basis.full(test), self._fits(Basis.full, P, clouds)))
+        fine, coarse = (self._splines(P, clouds[0], count) for count in (pieces, pieces // 2))
+        fits = self._fits(fine.at, P, clouds)
+        score, doubt = _mean_score(fine.at(test), fits)
+        doubt += np.abs(score - coarse.at(test).scores(self._fits(coarse.at, P, clouds).mean(axis=0))) / 2
+        doubt += fine.doubt_at_jumps(fits.mean(axis=0), test)
+        if P is not test_law:
+            # Beyond its knots a spline says nothing, which matters if the test law has moved its mass there.
+            is_beyond = [(x < own[0]) | (x > own[-1]) for x, own in zip(test.T, fine.knots, strict=True)]
+            if np.mean(is_beyond, axis=1).max() > 200 / len(clouds[0]):
+                doubt[np.any(is_beyond, axis=0)] = np.inf
+        return Scored(eta, mass, score, doubt)
+
+    def _splines(self, P: Distribution, X: Floats, pieces: int) -> Splines:
+        splines = Splines.over(X, pieces)
+        for _ in range(HALVINGS):
+            finer = splines.halved_at_jumps(self._fits(splines.at, P, [X])[0], X)
+            if not splines.size < finer.size <= MAX_FUNCTIONS:
+                break
+            splines = finer
+        return splines
+
+    def _fits(self, basis_at: Callable[[Floats], Basis], P: Distribution, clouds: list[Floats]) -> Floats:
+        """The coefficients of a fit to each cloud. Each fit starts from the last."""
+        fits: list[Floats] = []
+        for X in clouds:
+            basis, eta = basis_at(X), P.eta(X)
+            start = fits[-1] if fits else np.zeros(basis.size)
+            solution = minimise(basis, eta / len(X), (1 - eta) / len(X), self.loss, start, 1e-10, steps=20)
+            fits.append(solution.coefficients)
+        return floats(fits)
+
+    def _bracket(self, name: str, metric: Metric, scored: Scored, is_sampled: bool) -> dict[str, str | float]:
+        doubt = np.minimum(scored.doubt, 1e3)
+        choices = [scored.score, scored.score - doubt, scored.score + doubt]
+        # A metric that is least at the optimal score may be so between the two ends.
+        choices.append(np.clip(self.loss.minimiser(scored.eta), choices[1], choices[2]))
+        terms = floats([metric.excess(scored.eta, f, self.loss.probability(f)) for f in choices])
+        low, value, high = (float(scored.mass @ row) for row in (terms.min(axis=0), terms[0], terms.max(axis=0)))
+        if is_sampled:
+            error = float(terms[0].reshape(SETS, -1).mean(axis=1).std(ddof=1)) / math.sqrt(SETS)
+            low, high = low - CHANCE * (high - low) - 4 * error, high + 2 * error + 0.1 / len(doubt)
+        low, value, high = (0.0 if end < 1e-12 else end for end in (low, value, high))
+        return {"metric": name, "low": low, "value": value, "high": high}
+
+    def seconds(self) -> float:
+        if self.is_dense or training_law(self.distribution, 1).support is not None:
+            return 0.2
+        return 2.0 ** self._size[0] * (1e-5 + 1e-7 * self.distribution.d**2)
+
+    def memory(self) -> float:
+        support, d = training_law(self.distribution, 1).support, self.distribution.d
+        return 2.0 ** self._size[0] * (600 + 200 * d) if support is None else len(support[1]) * (200.0 + 32 * d)

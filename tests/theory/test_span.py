@@ -1,0 +1,95 @@
+"""The best score in the span, against values from elsewhere."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import minimize
+
+from simulate import distributions as D
+from simulate import methods as M
+from simulate.core import PowerLaw
+from simulate.learners import Columns, ExactTree, Stump, Tree
+from simulate.losses import Exponential, Logistic, Quadratic
+from simulate.risk import Brier
+from simulate.study import Setup, Study
+from simulate.sweep import Validation
+from simulate.theory.choice import SpanRole, instruments
+from simulate.theory.span import BestScore, basis_on_support, solved_exactly
+
+CUBE = np.array(list(itertools.product([0.0, 1.0], repeat=3)))
+
+
+def solved(P, loss, learner=None, metrics=()):
+    rows = BestScore(P, learner or Stump(), loss, metrics, is_dense=False).run(np.random.default_rng(0))
+    return pd.DataFrame(rows).set_index("metric")
+
+
+@pytest.mark.parametrize(
+    ("P", "loss", "truth"),
+    [
+        (D.LabelNoise(D.Twonorm(5), 0.15), Exponential(), 0.00184),
+        (D.Twonorm(5), Quadratic(), 0.00278),
+        (D.Disc(), Exponential(), 0.03113),  # by backfitting on a grid
+        (D.Checkerboard(cells=3), Exponential(), 0.8 / 9),  # the middle cell is wrong, and its neighbours nearly so
+    ],
+    ids=["noisy twonorm", "L2Boost", "disc", "jumps"],
+)
+def test_a_floor_is_bracketed_within_a_factor_of_two(P, loss, truth):
+    risk = solved(P, loss).loc["excess_risk"]
+    assert truth / 1.5 < risk["low"] < truth < risk["high"] < 1.5 * truth
+
+
+def test_symmetry_leaves_no_floor_and_a_score_of_zero_spans_every_choice():
+    symmetric = solved(D.LabelNoise(D.Twonorm(2), 0.2), Quadratic()).loc["excess_risk"]
+    assert symmetric["low"] == 0 and symmetric["high"] < 1e-4
+    board = solved(D.Checkerboard(), Exponential())
+    assert board.loc["excess_risk", "low"] == 0 and board.loc["excess_risk", "high"] > 0.7
+    assert board.loc["excess_phi_risk", "value"] == pytest.approx(0.4, abs=1e-3)
+
+
+@pytest.mark.parametrize("loss", [Exponential(), Logistic(), Quadratic()], ids=repr)
+def test_on_a_support_the_solve_is_that_of_a_general_optimiser(loss, rng):
+    eta, mass = rng.uniform(size=8), rng.dirichlet(np.ones(8))
+    B = np.c_[np.ones(8), CUBE]
+    best = B @ minimize(lambda w: mass @ loss.conditional_risk(eta, B @ w), np.zeros(4), tol=1e-12).x
+    score, doubt = solved_exactly(basis_on_support(CUBE, Stump()), eta, mass, loss)
+    np.testing.assert_allclose(score, best, atol=1e-5)
+    assert doubt.max() < 1e-6
+    rows = solved(D.FiniteSupport(CUBE, eta, mass), loss, metrics=(Brier(),))
+    assert rows.loc["excess_risk", "low"] == pytest.approx(mass @ (abs(2 * eta - 1) * ((best > 0) != (eta > 0.5))))
+    assert rows.loc["excess_brier", "high"] == pytest.approx(mass @ (loss.probability(best) - eta) ** 2, abs=1e-5)
+
+
+def test_trees_of_three_leaves_span_all_but_the_parity_of_a_cube():
+    assert basis_on_support(CUBE, ExactTree()).size == 7
+
+
+def test_pure_points_that_can_be_separated_are_all_right():
+    rows = solved(D.FiniteSupport([[1, 0.01], [0.01, -1], [-5, 1]], [1, 1, 0]), Exponential(), Columns())
+    assert rows.loc["excess_risk", "high"] == 0
+
+
+class Own(M.AdaBoost):
+    def choose_step(self, state):
+        return 0.1
+
+
+@pytest.mark.parametrize(
+    ("setup", "role"),
+    [
+        (Setup(M.AdaBoost(0.1, subsample=0.5)), SpanRole.BOTH_ENDS),
+        (Setup(M.L1Penalized()), SpanRole.BOTH_ENDS),
+        (Setup(alpha=[], stop=[Validation(criterion="loss")]), SpanRole.BOTH_ENDS),
+        (Setup(alpha=[], stop=["cv"]), SpanRole.UPPER_END),
+        (Setup(M.AdaBoost(PowerLaw(exponent=-0.5))), SpanRole.HINT),
+        (Setup(M.L1Constrained(PowerLaw(exponent=1))), SpanRole.HINT),
+        (Setup(Own()), SpanRole.HINT),
+        (Setup(learner=Tree()), SpanRole.HINT),
+        (Setup(alpha=[0]), None),
+    ],
+)
+def test_the_span_is_the_limit_only_of_what_is_known_to_minimise(setup, role):
+    (used,) = instruments(Study(D.Disc(), setup, [32, 64]).cases[0]).values()
+    assert used.role is role
