@@ -6,7 +6,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from simulate.adversary import Atoms, find_counterexample
-from simulate.adversary.gauges import Limit, Subject, Way
+from simulate.adversary.gauges import Limit
 from simulate.adversary.jobs import Restart
 from simulate.adversary.searching import a_member, as_setup, case_on
 from simulate.learners import Columns
@@ -21,7 +21,7 @@ QUESTIONS = {
 
 if __name__ == "__main__":
     case = case_on(a_member(Atoms()), as_setup(AdaBoost()))
-    restart = Restart(Limit(Subject.of(case), Way.of(case)), Atoms(points=5), 0, 1500)
+    restart = Restart(Limit.of(case), Atoms(points=5), 0, 1500)
     with threadpool_limits(1):
         start = time.perf_counter()
         tried = sum(restart.run(np.random.default_rng(seed))["tried"] for seed in range(4))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from simulate.distributions.base import is_one_law
 from simulate.methods import Knn
 from simulate.report.content import Evidence, Finding, Item
 from simulate.report.wording import answer, curve_names, with_error
@@ -17,8 +16,8 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     yield Finding(f"Excess risks at the largest n, from the lowest: {ranking}.")
     for row in rows:
         parts = evidence.case(row.case).parts
-        if parts.method == Knn(1) and is_one_law(parts.distribution) and parts.distribution.support is None:
-            limit = parts.distribution.nearest_neighbour_risk - parts.distribution.bayes_risk
+        if parts.method == Knn(1) and (P := parts.scenario.one_law) and P.support is None:
+            limit = P.nearest_neighbour_risk - P.bayes_risk
             yield Finding(
                 f"The control {row.curve} ends at {with_error(row.mean, row.se)}; its limit E[2η(1−η)] − R* is "
                 f"{limit:.4f}."

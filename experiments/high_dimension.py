@@ -8,7 +8,6 @@ from scipy.special import ndtr
 
 from simulate.design.case import Case
 from simulate.distributions import Twonorm
-from simulate.distributions.base import judging_law
 from simulate.report.content import Evidence, Finding, Item, Table
 from simulate.report.wording import answer, listed, with_error
 
@@ -18,7 +17,7 @@ SEPARATION = 2.0
 
 def closed_form(case: Case, n: int) -> float:
     """The excess risk at γ = d/n: Φ(−Δ²/√(Δ²+γ)) − Φ(−Δ) for the centroid, and with √(1−γ) beside Δ² for LDA."""
-    P = judging_law(case.parts.distribution, n)
+    P = case.parts.scenario.at(n).test
     name = getattr(getattr(getattr(case.parts.method, "estimator", None), "target", None), "__name__", "")
     ratio = P.d / n
     shrinking = {"NearestCentroid": 1.0, "LinearDiscriminantAnalysis": math.sqrt(max(1 - ratio, 0))}.get(name)

@@ -9,11 +9,11 @@ import pandas as pd
 from simulate.core.arrays import Floats, floats
 from simulate.design.measurement import Job, Rows
 from simulate.distributions import Distribution
+from simulate.losses.vector import NAMED
 from simulate.multiclass import Partition, calibration
-from simulate.multiclass.calibrating import draw_triangle
-from simulate.multiclass.losses import NAMED
 from simulate.report import style
 from simulate.report.content import Evidence, Finding, Item, Plot, Table
+from simulate.report.triangle import draw_triangle
 from simulate.report.wording import answer, listed
 
 

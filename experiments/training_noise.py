@@ -23,7 +23,7 @@ def derived_limit(case: Case) -> float:
             return round((cut - 0.5) ** 2, 12)
         return 0.0 if isinstance(case.last_law, Boxes) else math.nan
     if isinstance(method, Sklearn) and method.estimator.target is LogisticRegression and case.last_law.d == 1:
-        train, test = P.laws_at(case.largest_n, np.random.default_rng(0))
+        train, test = case.parts.scenario.at(case.largest_n)
         X, Z = (law.even_points(17, np.random.default_rng(0)) for law in (train, test))
         weights = np.r_[train.eta(X), 1 - train.eta(X)]
         line = LogisticRegression(C=1e9, tol=1e-9).fit(np.r_[X, X], np.repeat([1, 0], len(X)), weights)

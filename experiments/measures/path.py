@@ -31,6 +31,7 @@ def require_adaboost(parts: Parts, purpose: str) -> None:
 class PathMeasurement(Measurement):
     """It covers every round up to t, so the largest t of each n is enough."""
 
+    max_classes = 2
     longest_only = True
 
     def check(self, parts: Parts) -> None:

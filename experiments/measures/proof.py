@@ -33,6 +33,7 @@ def _comparison(P: Distribution, learner: Learner, radius: float) -> Score:
 class ProofSteps(Measurement):
     """With λ = `kappa`·ln n as both the clipping level and the norm of f̄, as in the paper, which needs κ < α/2."""
 
+    max_classes = 2
     kappa: float = 0.2
     delta: float = 0.05
     table = "proof"

@@ -24,7 +24,7 @@ def _is_showable(P: Distribution) -> bool:
 
 
 def _has_few_points(P: Distribution) -> bool:
-    return not hasattr(P, "labelling") and not P.depends_on_n and _is_showable(P)
+    return not P.depends_on_n and P.labelling.is_binary and _is_showable(P)
 
 
 def described(P: Distribution, draft: Draft) -> str:

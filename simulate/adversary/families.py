@@ -20,7 +20,7 @@ from simulate.core.typed import normalised, signature
 from simulate.core.words import counted
 from simulate.design.guards import try_a_draw
 from simulate.distributions import Boxes, Distribution, FiniteSupport
-from simulate.distributions.base import training_law
+from simulate.distributions.scenario import Scenario
 
 Draft: TypeAlias = dict[str, Any]
 Roundings: TypeAlias = Callable[[Any], Sequence[Any]]
@@ -332,7 +332,7 @@ class Family(Space):
 
     def checked(self, draft: Draft) -> Distribution:
         P = self.build(draft)
-        try_a_draw(training_law(P, 512))
+        try_a_draw(Scenario(P).at(512).train)
         return P
 
     def simpler(self, draft: Draft) -> Iterator[Draft]:

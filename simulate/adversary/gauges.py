@@ -5,23 +5,23 @@ and so does a small sample. So a gauge has *levels*. The search runs at level 0,
 there at levels 1 and 2, which have many times the rounds or the points.
 """
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from simulate.core.arrays import Floats, floats, on_copies
 from simulate.core.errors import InputError
 from simulate.core.score import Score
 from simulate.design.case import Case
-from simulate.design.sweep import Schedule
+from simulate.design.standard import TrueRisk
+from simulate.design.sweep import Schedule, Sweep
 from simulate.design.trial import Trial
+from simulate.design.work import listed_rows
 from simulate.distributions import Distribution
-from simulate.distributions.base import is_one_law
 from simulate.learners import Learner
 from simulate.losses import Loss
 from simulate.methods import Method
@@ -29,15 +29,14 @@ from simulate.risk.evaluator import Evaluator
 from simulate.samples.counts import counts_of
 from simulate.samples.parts import Parts
 from simulate.samples.tally import Tally
-from simulate.samples.weighted import Cloud
-from simulate.theory.choice import SpanRole, instruments
-from simulate.theory.clouds import HUGE_N
-from simulate.theory.newton import minimise_many
-from simulate.theory.span import basis_on_support, can_solve
+from simulate.theory import instruments
+from simulate.theory.instrument import Instrument
 
 CLEAR = 0.1
 """A wrong score counts in full once it is this far from zero. A tie, or a score of zero, counts for nothing."""
-MAX_SOLVED_POINTS = 64
+SIZES = tuple(32 * 2**k for k in range(8))
+SAMPLED = "fitting a sample"
+"""The way to a limit where no instrument serves."""
 
 
 class Reading(NamedTuple):
@@ -65,6 +64,13 @@ class Subject:
     def on(self, P: Distribution) -> Parts:
         return Parts(P, self.method, self.learner, self.loss)
 
+    def case_on(self, P: Distribution, seed: int) -> Case:
+        schedule = self.schedule
+        alpha = () if schedule.alpha is None else (schedule.alpha,)
+        rounds = () if schedule.rounds is None else (schedule.rounds,)
+        sweep = Sweep(SIZES, alpha, rounds, stop=(schedule.rule,) if schedule.rule else ())
+        return Case("candidate", self.on(P), sweep, seed, (TrueRisk(),), {})
+
     def takes_counts(self, P: Distribution, n: int) -> bool:
         return n > 10**5 and not (self.schedule.rule or counts_of(self.on(P), n).obstacle())
 
@@ -74,7 +80,8 @@ class Subject:
         if self.takes_counts(P, n):
             trial = Trial(parts, seed, n, 0, rounds or 0, sampling="counts")
         else:
-            given = Tally(*P.sample(n, seed)) if is_one_law(P) else None
+            law = parts.scenario.one_law
+            given = Tally(*law.sample(n, seed)) if law else None
             trial = Trial(parts, seed, n, 0, rounds or 0, given=given)
         return trial, trial.model.score(trial.chosen(rule, rounds or 0) if rule else rounds)
 
@@ -97,30 +104,22 @@ class Gauge(ABC):
         return None
 
 
-class Way(StrEnum):
-    """How a limit is found."""
+class Pace(NamedTuple):
+    """How a search spends its tries, which depends on what one costs and on how exact it is."""
 
-    SOLVED = "solving for the limit exactly"
-    FITTED = "fitting the distribution itself"
-    SAMPLED = "fitting a sample"
-
-    @classmethod
-    def of(cls, case: Case) -> "Way":
-        P, schedule = case.parts.distribution, case.schedules[0]
-        used = instruments(case)[schedule]
-        if not is_one_law(P):
-            return cls.SAMPLED
-        if used.role is SpanRole.BOTH_ENDS and _is_small(P, case.parts.fitting[0]):
-            return cls.SOLVED
-        return cls.FITTED if used.clouds else cls.SAMPLED
+    restart: int
+    tries: int
+    shrinking_steps: int
+    least: float
+    """A smaller excess is not worth confirming."""
 
 
-def _is_small(P: Distribution, learner: Learner) -> bool:
-    return P.support is not None and len(P.support[1]) <= MAX_SOLVED_POINTS and can_solve(P, learner)
+EXACT, FITTED, ON_SAMPLES = Pace(1500, 12_000, 1000, 1e-6), Pace(100, 800, 150, 1e-3), Pace(100, 400, 60, 2e-3)
 
 
-def _on_atoms(P: Distribution, scores: Floats, doubt: Floats | float, loss: Loss) -> Reading:
-    assert P.support is not None
+def _on_atoms(parts: Parts, scores: Floats, doubt: Floats | float) -> Reading:
+    P, loss = parts.scenario.one_law, parts.fitting[1]
+    assert P is not None and P.support is not None
     X, mass = P.support
     eta = P.eta(X)
     stakes, toward = mass * np.abs(2 * eta - 1), scores * np.sign(eta - 0.5)
@@ -134,72 +133,79 @@ def _on_atoms(P: Distribution, scores: Floats, doubt: Floats | float, loss: Loss
 
 @dataclass(frozen=True, eq=False)
 class Limit(Gauge):
-    """The excess risk at n = ∞."""
+    """The excess risk at n = ∞, by the instrument whose `way` it names."""
 
     subject: Subject
-    way: Way
+    way: str
+
+    @classmethod
+    def of(cls, case: Case) -> "Limit":
+        """By the first instrument that a study of this case would use, and that serves a search."""
+        subject = Subject.of(case)
+        used = instruments.uses(case, subject.schedule) if case.parts.scenario.one_law else {}
+        ways = (instrument.way for instrument, use in used.items() if use.settings is not None and use.serves_search)
+        return cls(subject, next(ways, SAMPLED))
+
+    @property
+    def instrument(self) -> Instrument | None:
+        return next((each for each in instruments.INSTRUMENTS if each.way == self.way), None)
+
+    @property
+    def pace(self) -> Pace:
+        if self.instrument is None:
+            return ON_SAMPLES
+        return FITTED if type(self.instrument).solved is Instrument.solved else EXACT
 
     @property
     def restart(self) -> int:  # type: ignore[override]
-        return 1500 if self.way is Way.SOLVED else 100
+        return self.pace.restart
 
     @property
     def tries(self) -> int:  # type: ignore[override]
-        return {Way.SOLVED: 12_000, Way.FITTED: 800, Way.SAMPLED: 400}[self.way]
+        return self.pace.tries
 
     def sample_size(self, level: int) -> int:
         return int(512 * 6**level)
 
-    def rounds(self, level: int) -> int:
-        return self.subject.schedule.rounds or int(100 * 10**level)
-
-    def is_solved(self, P: Distribution) -> bool:
-        return self.way is Way.SOLVED and _is_small(P, self.subject.on(P).fitting[0])
-
-    def solved(self, candidates: Sequence[Distribution]) -> list[tuple[Floats, Floats]]:
-        """The best score in the span at each candidate's points, and the doubt about it."""
-        learner, loss = self.subject.on(candidates[0]).fitting
-        supports = [P.support for P in candidates if P.support is not None]
-        bases = [basis_on_support(X, learner).as_matrix() for X, _ in supports]
-        values = np.zeros((len(bases), *np.max([basis.shape for basis in bases], axis=0)))
-        masses = np.zeros((2, *values.shape[:2]))
-        for k, (P, (X, mass), basis) in enumerate(zip(candidates, supports, bases, strict=True)):
-            values[k, : len(X), : basis.shape[1]] = basis
-            masses[:, k, : len(X)] = mass * P.eta(X), mass * (1 - P.eta(X))
-        scores, moves = minimise_many(values, masses[0], masses[1], loss)
-        return [(scores[k, : len(X)], 1e-4 + 4 * moves[k, : len(X)]) for k, (X, _) in enumerate(supports)]
-
     def read_all(self, candidates: Sequence[Distribution], seed: int) -> list[Reading] | None:
-        if not (candidates and all(map(self.is_solved, candidates))):
+        each = list(map(self.subject.on, candidates))
+        solutions = self.instrument.solved(each) if self.instrument else None
+        if solutions is None:
             return None
-        loss = self.subject.on(candidates[0]).fitting[1]
-        return [_on_atoms(P, *solution, loss) for P, solution in zip(candidates, self.solved(candidates), strict=True)]
+        return [_on_atoms(parts, *solution) for parts, solution in zip(each, solutions, strict=True)]
 
     def score(self, P: Distribution, level: int, seed: int) -> Score:
-        """The score that stands for the limit."""
-        if self.is_solved(P):
-            return lambda X: self.solved([P])[0][0]
-        if self.way is Way.SAMPLED:
-            return self.subject.fitted(P, self.sample_size(level), seed)[1]
-        method, schedule = self.subject.method.on_population(), self.subject.schedule
-        assert method is not None
-        rounds = self.rounds(level) if method.has_rounds else 0
-        n = math.ceil(min(rounds ** (1 / (1 - schedule.alpha)), HUGE_N)) if schedule.alpha else 10 ** (4 + 2 * level)
-        size = 2 ** (8 + 2 * level) if P.support is None else 2**14
-        cloud, rng = Cloud(replace(self.subject.on(P), method=method), n, size), np.random.default_rng(seed)
-        return cloud.fit(cloud.draw(P, rng), rounds, rng).score()
+        """The score that stands for the limit. One that is solved for is known only on the support."""
+        parts, schedule = self.subject.on(P), self.subject.schedule
+        if self.instrument and (solutions := self.instrument.solved([parts])):
+            return lambda X: solutions[0][0]
+        if self.instrument and (score := self.instrument.stand_in(parts, schedule, level, seed)):
+            return score
+        return self.subject.fitted(P, self.sample_size(level), seed)[1]
 
     def read(self, P: Distribution, level: int, seed: int) -> Reading:
+        parts, instrument = self.subject.on(P), self.instrument
+        law = parts.scenario.one_law
         if readings := self.read_all([P], seed):
             return readings[0]
-        if self.way is Way.SAMPLED:
+        if instrument is None or law is None:
             excess = self.subject.excess(P, self.sample_size(level), seed, 1024 * 2**level)
-            return Reading(excess, excess)
-        score = self.score(P, level, seed)
-        if P.support is not None:
-            return _on_atoms(P, on_copies(score, P.support[0]), 1e-3, self.subject.on(P).fitting[1])
-        excess = Evaluator(P, None, np.random.default_rng(seed), 1024 * 4**level, 2**16)(score).excess_risk
+        elif (score := instrument.stand_in(parts, self.subject.schedule, level, seed)) is None:
+            excess = self._by_jobs(instrument, P, seed)
+        elif law.support is None:
+            excess = Evaluator(law, None, np.random.default_rng(seed), 1024 * 4**level, 2**16)(score).excess_risk
+        else:
+            return _on_atoms(parts, on_copies(score, law.support[0]), 1e-3)
         return Reading(excess, excess)
+
+    def _by_jobs(self, instrument: Instrument, P: Distribution, seed: int) -> float:
+        """As a study of the candidate would find it."""
+        use = instrument.use(self.subject.case_on(P, seed), self.subject.schedule)
+        if use is None or use.settings is None:
+            raise InputError(f"its limit cannot be found by {self.way}")
+        rng = np.random.default_rng(seed)
+        rows = [row for job in use.jobs for _ in range(job.replicates) for row in listed_rows(job.run(rng))]
+        return instrument.read(use.settings, pd.DataFrame(rows), {}).value
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,10 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from simulate.adversary import exhibit
 from simulate.adversary.families import Atoms, Draft, Patches, Space
-from simulate.adversary.gauges import Limit, Subject, Way
+from simulate.adversary.gauges import EXACT, SIZES, Limit
 from simulate.adversary.jobs import Shrink
 from simulate.adversary.searching import (
-    SIZES,
     Account,
     a_member,
     as_setup,
@@ -49,8 +48,6 @@ log = logging.getLogger("simulate")
 
 FINALISTS, CONFIRMED = 4, 2
 """How many drafts are shrunk, and how many of those may get a study."""
-SHRINKING_STEPS = {Way.SOLVED: 1000, Way.FITTED: 150, Way.SAMPLED: 60}
-LEAST = {Way.SOLVED: 1e-6, Way.FITTED: 1e-3, Way.SAMPLED: 2e-3}
 """A smaller excess is within what that way of finding a limit may leave."""
 
 
@@ -114,21 +111,21 @@ def find_counterexample(
     """
     setup, venue = as_setup(method), venue_of(executor, output_dir)
     if family is None:
-        family = Patches() if Way.of(case_on(a_member(Atoms()), setup)) is Way.SAMPLED else Atoms()
+        family = Patches() if Limit.of(case_on(a_member(Atoms()), setup)).instrument is None else Atoms()
     case = case_on(a_member(family), setup)
-    gauge, name = Limit(Subject.of(case), Way.of(case)), label_of(case)
+    gauge, name = Limit.of(case), label_of(case)
     with job_runner(venue, seed, outputs_of_search("counterexample")) as compute:
         account = searched(gauge, family, tries, compute)
-        finds = account.best[account.best["value"] > 0].head(FINALISTS if gauge.way is Way.SOLVED else CONFIRMED)
+        finds = account.best[account.best["value"] > 0].head(FINALISTS if gauge.pace is EXACT else CONFIRMED)
         shrunk = pd.DataFrame(columns=["draft", "near", "value", "persists"])
         if len(finds):
             log.info("Checking and shrinking the best %d.", len(finds))
-            budget = SHRINKING_STEPS[gauge.way]
+            budget = gauge.pace.shrinking_steps
             collected = compute([Shrink(gauge, family, draft, 0.5, budget, persist=0.7) for draft in finds["draft"]])
             shrunk = collected.tables["shrunk"].reindex(columns=shrunk.columns)
             account.note_failures(collected)
     unconfirmed = []
-    for draft in _in_order_of_plainness(shrunk, family, LEAST[gauge.way])[:CONFIRMED]:
+    for draft in _in_order_of_plainness(shrunk, family, gauge.pace.least)[:CONFIRMED]:
         log.info("Confirming on fresh samples.")
         exhibited = _Exhibited(name, gauge, family.build(draft), draft)
         outcome = exhibited.study(setup, seed, venue).run()
@@ -164,13 +161,13 @@ def _nearest(account: Account, shrunk: pd.DataFrame, gauge: Limit) -> str:
         )
     if len(shrunk):
         sizes = [f"at n = {gauge.sample_size(level):,}" for level in (0, 2)]
-        if gauge.way is not Way.SAMPLED:
+        if gauge.instrument:
             sizes = ["in a short fit", "in a long one"]
         later = shrunk["value"].iloc[0]
         return f"The nearest had an excess risk of {first['value']:.2g} {sizes[0]}, and {later:.2g} {sizes[1]}."
     if first["merit"] < -0.999:
         return "None came near: at every point, the score was the best possible."
-    if gauge.way is Way.SAMPLED or first["merit"] == 0:
+    if gauge.instrument is None or first["merit"] == 0:
         return "None left an excess risk, unless by a score too near zero to have a sign."
     return f"In the nearest, a point's score had the right sign, but only {-first['merit']:.2g} of its best size."
 

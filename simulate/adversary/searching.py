@@ -13,7 +13,7 @@ import pandas as pd
 import yaml
 
 from simulate.adversary.families import Draft, Space
-from simulate.adversary.gauges import Gauge, Subject
+from simulate.adversary.gauges import SIZES, Gauge, Subject
 from simulate.adversary.jobs import UNREAD, Restart
 from simulate.core.errors import InputError, as_count, require
 from simulate.core.seeds import globals_kept
@@ -37,8 +37,6 @@ from simulate.study.venue import Venue
 from simulate.sweep.executors import Executor, Local
 
 log = logging.getLogger("simulate")
-
-SIZES = tuple(32 * 2**k for k in range(8))
 
 
 def as_setup(method: Any) -> Setup:

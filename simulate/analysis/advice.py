@@ -20,8 +20,8 @@ from simulate.samples.points import Points
 from simulate.store.collect import Collected
 from simulate.store.outline import FIT
 from simulate.sweep import machine
-from simulate.theory.choice import MAX_EFFORT, far_jobs, instruments, limit_jobs
 from simulate.theory.far import BUDGET, RATIO, SECONDS, FarSamples
+from simulate.theory.instruments import MAX_EFFORT, far_jobs, jobs_of, limit_jobs
 
 MAX_REPLICATES = 2**14
 
@@ -152,7 +152,7 @@ def _sweeps(
     if sweep.effort < MAX_EFFORT and has_limits:
         harder = replace(case, sweep=replace(sweep, effort=sweep.effort + 1))
         has_ladder = sweep.far_n is None and any(job.schedule == schedule for job in far_jobs(harder, limits))
-        if (can_climb and has_ladder) or (need is Need.LIMIT and instruments(case)[schedule].jobs):
+        if (can_climb and has_ladder) or (need is Need.LIMIT and jobs_of(case, schedule)):
             yield harder.sweep
     if can_climb and sweep.far_n:
         yield replace(sweep, far_n=(*sweep.far_n, RATIO * max(*sweep.far_n, sizes[-1])))
@@ -172,7 +172,10 @@ def _is_larger(after: Case, before: Case) -> bool:
 
 
 def _takes_counts(case: Case, schedule: Schedule) -> bool:
-    return not (counts_of(case.parts, 1).obstacle() or schedule.rule)
+    """A law that moves may stop taking them at any size, so it must be on counts already."""
+    if case.parts.scenario.fixed is None and all(point.sample.has_points for point in case.points):
+        return False
+    return not (counts_of(case.parts, case.largest_n).obstacle() or schedule.rule)
 
 
 def _extended(case: Case, schedule: Schedule, count: int, ratio: int) -> Sweep:

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from simulate.analysis.limit import Limit, limit_of
 from simulate.analysis.tables import LABELS, METRICS, TRAINING, excess_columns
 from simulate.analysis.verdicts import CurveGrounds, Grounds, verdicts
 from simulate.losses import Loss, catalogue
 from simulate.losses.table import Tabulated
+from simulate.methods.base import CapacityGrowth
 from simulate.store.collect import Collected
 from simulate.store.outline import CaseFacts, Entry
-from simulate.theory.choice import Capacity
+from simulate.theory import instruments
 
 BOUNDED = 1.3
 """A model that grows by less than this, with four times the sample, is of bounded size."""
@@ -44,9 +44,11 @@ def judged(entries: Sequence[Entry], collected: Collected) -> tuple[pd.DataFrame
     results = in_order(collected.tables.get("results", pd.DataFrame()), entries)
     results = results.astype({"case": str, "schedule": str})  # an empty table would hold numbers
     named = {"results": results, "far": far_samples(collected)}
-    named |= {name: collected.tables.get(name, pd.DataFrame()) for name in ("population", "span")}
-    by_case = {name: dict(list(rows.groupby("case"))) if len(rows) else {} for name, rows in named.items()}
     cases = {entry.label: entry.facts for entry in entries if entry.facts}
+    used = {name for facts in cases.values() for curve in facts.curves for name in curve.instruments}
+    for instrument in map(instruments.named, used):
+        named[instrument.table] = collected.tables.get(instrument.table, pd.DataFrame())
+    by_case = {name: dict(list(rows.groupby("case"))) if len(rows) else {} for name, rows in named.items()}
     grounds: dict[tuple[str, str], Grounds] = {}
     for label, facts in cases.items():
         own = {name: groups.get(label, named[name].iloc[:0]) for name, groups in by_case.items()}
@@ -69,20 +71,30 @@ def _grounds(facts: CaseFacts, tables: Mapping[str, pd.DataFrame]) -> Iterator[t
     constant = facts.constant if facts.constant is not None and results["n"].nunique() > 1 else math.nan
     signed = [column for column, metric in facts.metrics.items() if metric.is_signed]
     for curve in facts.curves:
-        sweep, far = (rows[rows["schedule"] == curve.schedule] for rows in (results, tables["far"]))
+        own = {name: _of_schedule(rows, curve.schedule) for name, rows in tables.items()}
+        sweep, far = own["results"], own["far"]
         last = far if len(far) else sweep
         farthest = last.loc[last["n"] == last["n"].max()].filter(excess_columns(last)).astype(float).mean()
         means = {str(metric): mean for metric, mean in farthest.items()}
-        limit = limit_of(curve.instruments, tables["population"], tables["span"], means) or Limit()
-        capacity = _seen_capacity(Capacity[curve.capacity], far)
+        limit = instruments.computed(curve.instruments, own, means)
+        capacity = _seen_capacity(CapacityGrowth[curve.capacity], far)
         yield curve.schedule, Grounds(loss, capacity, constant, limit, far, facts.looks, signed)
 
 
-def _seen_capacity(declared: Capacity, far: pd.DataFrame) -> Capacity:
+def _of_schedule(rows: pd.DataFrame, schedule: str) -> pd.DataFrame:
+    """Rows without a schedule are those of all the case's curves."""
+    return rows[rows["schedule"] == schedule] if "schedule" in rows else rows
+
+
+def _seen_capacity(declared: CapacityGrowth, far: pd.DataFrame) -> CapacityGrowth:
     """Where the parts do not say, the size of the model at the farthest n does."""
-    if declared in (Capacity.FIXED, Capacity.GROWING):
+    if declared in (CapacityGrowth.FIXED, CapacityGrowth.GROWING):
         return declared
     growth = float(far.sort_values("n")["model_growth"].iloc[-1]) if "model_growth" in far and len(far) else math.nan
     if growth > BOUNDED:
-        return Capacity.GROWING
-    return Capacity.FIXED if declared is Capacity.FIXED_PARAMETERS and growth <= BOUNDED else Capacity.UNKNOWN
+        return CapacityGrowth.GROWING
+    return (
+        CapacityGrowth.FIXED
+        if declared is CapacityGrowth.FIXED_PARAMETERS and growth <= BOUNDED
+        else CapacityGrowth.UNKNOWN
+    )

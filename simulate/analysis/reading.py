@@ -7,12 +7,12 @@ from enum import Enum, StrEnum
 import numpy as np
 
 from simulate.analysis.arrival import PARAMETRIC, Shares, flat_floor, floor_shares, slowest_rate
-from simulate.analysis.bracket import Basis, Bracket
 from simulate.analysis.curve import Curve
 from simulate.analysis.floor import covariance, floor_test
 from simulate.core.numerals import size
 from simulate.design.sweep import MIN_REPLICATES, MIN_SIZES, MIN_SPAN
-from simulate.theory.choice import Capacity
+from simulate.methods.base import CapacityGrowth
+from simulate.theory.bracket import Basis, Bracket
 
 FLAT = 0.05
 """A rate under this is no fall."""
@@ -63,7 +63,9 @@ def unread(why: str, needs: Need) -> Reading:
     return Reading(Bracket(0.0, math.inf, Basis.CURVE, why), Trend.UNCLEAR, needs)
 
 
-def read(sweep: Curve, far: Curve | None, capacity: Capacity, allowance: float, idle: float = math.nan) -> Reading:
+def read(
+    sweep: Curve, far: Curve | None, capacity: CapacityGrowth, allowance: float, idle: float = math.nan
+) -> Reading:
     """Each test errs `allowance` times as often as usual. `idle` is the excess of a model yet to start."""
     if lacking := _too_little(sweep):
         return lacking
@@ -124,11 +126,11 @@ def _irregularity(curve: Curve) -> tuple[str, Need] | None:
     return None
 
 
-def _smooth(curve: Curve, upper: Curve, capacity: Capacity, allowance: float, idle: float) -> Reading:
+def _smooth(curve: Curve, upper: Curve, capacity: CapacityGrowth, allowance: float, idle: float) -> Reading:
     last, end = float(curve.means[-1]), f"n = {size(int(curve.n[-1]))}"
     last_error = math.sqrt(covariance(upper)[-1, -1])
     ceiling = last * (1 + curve.quantile(1 - 0.05 * allowance) * last_error)
-    slowest = PARAMETRIC if capacity is Capacity.FIXED else slowest_rate(upper.n)
+    slowest = PARAMETRIC if capacity is CapacityGrowth.FIXED else slowest_rate(upper.n)
     shares = floor_shares(upper, slowest, allowance)
     highest = max(shares.high * shares.level, ceiling)
 
@@ -136,7 +138,7 @@ def _smooth(curve: Curve, upper: Curve, capacity: Capacity, allowance: float, id
         return Reading(Bracket(low, high, Basis.CURVE, why, halves), trend, needs, last)
 
     _, rate_low, rate_high = upper.rate(0.025 * allowance)
-    if capacity is Capacity.GROWING and 0.5 * idle < last < 1.25 * idle and rate_low <= FLAT:
+    if capacity is CapacityGrowth.GROWING and 0.5 * idle < last < 1.25 * idle and rate_low <= FLAT:
         why = f"up to {end} it does little better than a constant rule, and may not have started"
         return reading(Trend.UNCLEAR, Need.SIZES, highest, why)
     if ends := _arrival(curve, shares, capacity, allowance):
@@ -150,7 +152,7 @@ def _smooth(curve: Curve, upper: Curve, capacity: Capacity, allowance: float, id
     halves, high = floor_test(curve, len(upper.n), allowance)
     if not halves and last_error > NOISY and _has_plunged(upper, _ragged_ceiling(upper, allowance, is_sparse=False)):
         halves = True
-    is_slowing = capacity is not Capacity.GROWING and shares.low > 0.1
+    is_slowing = capacity is not CapacityGrowth.GROWING and shares.low > 0.1
     if halves and not is_slowing:
         return reading(Trend.FALLING, Need.EITHER, high, f"the mean falls up to {end}", halves=True)
     # A flat curve comes here when its last means are low by chance, so the more cautious of the two bounds is taken.
@@ -161,11 +163,11 @@ def _smooth(curve: Curve, upper: Curve, capacity: Capacity, allowance: float, id
     return reading(Trend.FALLING, needs, cautious, f"the mean falls up to {end}, but {doubt}")
 
 
-def _arrival(curve: Curve, shares: Shares, capacity: Capacity, allowance: float) -> tuple[float, float] | None:
+def _arrival(curve: Curve, shares: Shares, capacity: CapacityGrowth, allowance: float) -> tuple[float, float] | None:
     """Both ends of a floor. A model that grows must have been flat, since the bend of a curve may be only a pause."""
     is_near = {
-        Capacity.FIXED: shares.low >= 0.4,
-        Capacity.UNKNOWN: shares.low >= 0.5 and shares.likely >= 0.85,  # 1/ln n looks like a share of one half
+        CapacityGrowth.FIXED: shares.low >= 0.4,
+        CapacityGrowth.UNKNOWN: shares.low >= 0.5 and shares.likely >= 0.85,  # 1/ln n looks like a share of one half
     }
     if is_near.get(capacity) and shares.high < 1.5:
         # The model is only a model, so its lower end is taken twice as far down.

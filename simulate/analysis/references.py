@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simulate.analysis.limit import CurveLimits
 from simulate.store.outline import Entry
+from simulate.theory.instrument import CurveLimits
 
 
 def _rows(case: Entry, limits: CurveLimits) -> Iterator[dict[str, Any]]:
@@ -21,7 +21,7 @@ def _rows(case: Entry, limits: CurveLimits) -> Iterator[dict[str, Any]]:
                 "excess_phi_risk_error": limit.phi_error,
                 "excess_risk": limit.value,
                 "excess_risk_error": limit.error,
-                "grid_points": curve.instruments["clouds"]["points"],
+                "grid_points": limit.points,
                 "heuristic": case.columns["search"] == "greedy",
                 "kind": "rounds" if curve.rounds else "ball",
                 "rounds": curve.rounds or 0,

@@ -8,14 +8,14 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simulate.analysis.bracket import Basis, Bracket, joined
 from simulate.analysis.curve import Curve
 from simulate.analysis.floor import is_power_law
 from simulate.analysis.reading import Need, Reading, Trend, read
 from simulate.core.arrays import floats
 from simulate.core.errors import require
 from simulate.core.numerals import bracket_in_words
-from simulate.theory.choice import Capacity
+from simulate.methods.base import CapacityGrowth
+from simulate.theory.bracket import Basis, Bracket, joined
 
 
 class Verdict(StrEnum):
@@ -121,5 +121,5 @@ def judge(n: ArrayLike, excess: ArrayLike, present: ArrayLike | None = None, *, 
     require(mask.shape == values.shape, "present", f"of shape {values.shape}", mask.shape)
     order = np.argsort(sizes)
     curve = Curve(sizes[order], np.where(mask, values, 0.0)[:, order], mask[:, order])
-    reading = read(curve, None, Capacity.UNKNOWN, 1 / looks**2)
+    reading = read(curve, None, CapacityGrowth.UNKNOWN, 1 / looks**2)
     return decided(curve, reading, [reading.bracket])

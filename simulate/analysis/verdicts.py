@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from simulate.analysis.bracket import Basis, Bracket, unbounded
 from simulate.analysis.curve import Curve
-from simulate.analysis.limit import Limit, held_back_by
 from simulate.analysis.reading import Need, Reading, Trend, read, unread
 from simulate.analysis.rule import Judgement, Verdict, decided
 from simulate.analysis.tables import CURVE, METRICS, excess_columns
 from simulate.core.arrays import floats
 from simulate.core.numerals import size
 from simulate.losses import Loss
-from simulate.theory.choice import Capacity
+from simulate.methods.base import CapacityGrowth
+from simulate.theory.bracket import Basis, Bracket, unbounded
+from simulate.theory.instrument import Computed
 
 JUDGED = ["metric", "verdict", "rate", "rate_low", "rate_high", "floor_high", "n_min", "n_max", "reason", "basis"]
 JUDGED += ["limit", "limit_error", "power_law", "held_back_by", "needs", "floor_low", "n_far"]
@@ -39,9 +39,9 @@ class Grounds:
     """
 
     loss: Loss | None = None
-    capacity: Capacity = Capacity.UNKNOWN
+    capacity: CapacityGrowth = CapacityGrowth.UNKNOWN
     constant: float = math.nan
-    limit: Limit = field(default_factory=Limit)
+    limit: Computed = field(default_factory=Computed)
     far: pd.DataFrame = field(default_factory=pd.DataFrame)
     looks: int = 1
     signed: Collection[str] = ()
@@ -69,7 +69,7 @@ def judge_curve(rows: pd.DataFrame, grounds: Grounds, failures: int = 0) -> dict
     readings = {metric: _reading(rows, sweeps[metric], metric, grounds, failures) for metric in metrics}
     limit = grounds.limit
     is_phi_falling = any(readings[name].trend is Trend.FALLING for name in _PHI_RISKS if name in readings)
-    is_on_its_way = grounds.capacity is Capacity.GROWING and is_phi_falling
+    is_on_its_way = grounds.capacity is CapacityGrowth.GROWING and is_phi_falling
     may_pause = is_on_its_way or limit.path_end < readings["excess_risk"].farthest / 2
 
     def judgement(metric: str, computed: Bracket | None, bounds: Sequence[Bracket] = ()) -> Judgement:
@@ -84,7 +84,7 @@ def judge_curve(rows: pd.DataFrame, grounds: Grounds, failures: int = 0) -> dict
     overall = replace(overall, limit=limit.value, limit_error=limit.error)
     if overall.verdict != Verdict.PLATEAU:
         last = float(sweeps["excess_risk"].means[-1])
-        overall = replace(overall, held_back_by=held_back_by(limit, overall.n_max, last))
+        overall = replace(overall, held_back_by=_held_back_by(limit, overall.n_max, last))
     own = {metric: judgement(metric, None if metric in METRICS else limit.brackets.get(metric)) for metric in metrics}
     return {"overall": overall, **own}
 
@@ -149,11 +149,20 @@ def _reading(rows: pd.DataFrame, sweep: Curve, metric: str, grounds: Grounds, fa
     return reading
 
 
+def _held_back_by(limit: Computed, n: int, last: float) -> str:
+    """Whichever has the larger part in the last mean: what is left at n = ∞ after as many rounds, or the rest."""
+    if not (limit.path and last):
+        return ""
+    if n in limit.path["excess_risk"]:
+        return "rounds" if limit.path["excess_risk"][n] >= last / 2 else "sample"
+    return "sample" if limit.path_end < last / 2 else ""
+
+
 def _is_unreliable(rows: pd.DataFrame) -> bool:
     return "phi_reliable" in rows and bool(rows["phi_reliable"].isin([False]).any())
 
 
-def _has_reached_phi_limit(rows: pd.DataFrame, limit: Limit) -> bool:
+def _has_reached_phi_limit(rows: pd.DataFrame, limit: Computed) -> bool:
     if math.isnan(limit.phi_value):
         return False
     return bool(rows.loc[rows["n"] == rows["n"].max(), "excess_phi_risk"].mean() <= REACHED * limit.phi_value)

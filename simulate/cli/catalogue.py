@@ -33,7 +33,11 @@ class Catalogue:
         return path if built_in.is_file() and path != built_in else None
 
     def is_multiclass(self, group: str, name: str) -> bool:
-        return b"_target_: simulate.multiclass." in self.options(group)[name].read_bytes()
+        """Whether an option builds one of the names that are made for more than two classes."""
+        import yaml
+
+        option = yaml.safe_load(self.options(group)[name].read_bytes())
+        return isinstance(option, dict) and str(option.get("_target_")).startswith("simulate.multiclass.")
 
     def require(self, group: str, name: object) -> str:
         options = self.options(group)

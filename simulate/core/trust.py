@@ -12,6 +12,7 @@ from collections.abc import Iterable
 INERT = {
     *("check", "check_parts", "check_size", "identity", "memory", "schedule", "seconds", "revision"),
     *("default_learner", "default_loss", "replicates", "last_only", "longest_only", "table", "_abc_impl"),
+    "max_classes",
 }
 """Replacing one of these changes no number."""
 

@@ -11,7 +11,6 @@ from simulate.design.measurement import Job, Measurement, can_measure
 from simulate.design.sweep import Schedule, Sweep
 from simulate.design.trial import laws_of
 from simulate.distributions import Distribution
-from simulate.distributions.base import judging_law, training_law
 from simulate.methods import Method
 from simulate.risk import Metric
 from simulate.risk.metrics import can_be_negative
@@ -107,26 +106,25 @@ class Case:
     @cached_property
     def holds_records(self) -> bool:
         """Whether its samples or its test points may be the rows of a user's table."""
-        P = self.parts.distribution
-        return any(law(P, point.n).holds_records for point in self.points for law in (training_law, judging_law))
+        return any(law.holds_records for point in self.points for law in self.parts.scenario.at(point.n))
 
     @property
     def largest_n(self) -> int:
-        return max((point.n for point in self.points), default=1)
+        return max((point.n for point in self.points or self.left_out), default=1)
 
     @cached_property
     def last_law(self) -> Distribution:
         """The law that judges at the largest n."""
-        return judging_law(self.parts.distribution, self.largest_n)
+        return self.parts.scenario.at(self.largest_n).test
 
     def first_law(self, n: int) -> Distribution:
         """The law that judges the first replicate at this n."""
-        return laws_of(self.parts, self.seed, int(n), 0)[1]
+        return laws_of(self.parts, self.seed, int(n), 0).test
 
     def remarks(self) -> Iterator[str]:
         """What a reader must know of the case's parts."""
         yield from self.parts.distribution.remarks(self.largest_n)
-        if not (law := training_law(self.parts.distribution, self.largest_n)).samples_by_eta:
+        if not (law := self.parts.scenario.at(self.largest_n).train).samples_by_eta:
             yield (
                 f"{type(law).__name__} has a sample of its own, so it gets no computed limit and no theorem. For "
                 "another law in training, use Shifted or Corrupted."
@@ -137,8 +135,9 @@ class Case:
                 f"{type(method).__name__} does not declare rounds, so the schedules are unused and problem.rounds is "
                 "0. For rounds, subclass Boost or set has_rounds = True; has_rounds = False ends this notice."
             )
-        for metric in filter(can_be_negative, self.metrics):
-            yield f"The metric {metric.name} can be negative, so it gets no verdict. Check its sign."
+        for metric in self.metrics:
+            if can_be_negative(metric, self.last_law.labelling):
+                yield f"The metric {metric.name} can be negative, so it gets no verdict. Check its sign."
         for schedule in self.schedules:
             if schedule.rule and not schedule.rule.is_learning_rule:
                 yield f"The schedule {schedule.label} chooses t with the true risk, so it is not a learning rule."

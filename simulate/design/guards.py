@@ -9,7 +9,6 @@ from simulate.core.seeds import globals_kept
 from simulate.design.case import Case
 from simulate.design.sweep import Growth
 from simulate.distributions import Distribution
-from simulate.learners.labels import labelling_of
 from simulate.samples.points import Points
 
 
@@ -52,7 +51,11 @@ def check_case(case: Case, limits: Limits) -> None:
         raise InputError(f"sweep.large_n: {case.label} has no size left, since {next(iter(case.left_out.values()))}")
     for law in {id(law): law for law in (case.points[0].sample.law, case.last_law)}.values():
         try_a_draw(law)
-        labelling_of(law).check(parts.method, case.measurements, case.metrics)
+        name = type(parts.method).__name__
+        instead = f"Use Samme() or OneVsRest({name}()); in YAML, samme or one_vs_rest"
+        law.labelling.require_suited(parts.method, f"method: {name}", instead)
+        for measurement in case.measurements:
+            law.labelling.require_suited(measurement, f"measurements: {type(measurement).__name__}", "Leave it out")
         parts.method.check_parts(*parts.fitting, law.d)
     if any(schedule.rule for schedule in case.schedules):
         parts.require_boosting("sweep.stop")
@@ -71,6 +74,6 @@ def try_a_draw(P: Distribution) -> None:
     size = max(min(257, 10**6 // P.d), 1)
     try:
         with globals_kept():
-            labelling_of(P).require_eta(P.eta(P.rows(P.draw(size, np.random.default_rng(0)))), size)
+            P.labelling.require_eta(P.eta(P.rows(P.draw(size, np.random.default_rng(0)))), size)
     except (Exception, SystemExit) as error:
         raise InputError(f"distribution: a trial draw of X and η failed. {type(error).__name__}: {error}") from error

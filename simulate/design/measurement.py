@@ -6,6 +6,7 @@ from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
+from simulate.core.classes import ANY_NUMBER
 from simulate.core.trust import vouches
 from simulate.design.trial import Trial
 from simulate.samples.base import Sample
@@ -29,6 +30,7 @@ class Measurement(ABC):
     """False if it reads the sample only through `trial.tally`, so that it can be taken on counts too."""
     shows_points: ClassVar[bool] = False
     """Whether its rows list points of the law. It is then left out where those are the rows of a user's table."""
+    max_classes: ClassVar[float] = ANY_NUMBER
 
     @abstractmethod
     def measure(self, trial: Trial, t: int | None) -> Rows:

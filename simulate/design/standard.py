@@ -3,20 +3,21 @@
 import dataclasses
 import math
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from simulate.core.arrays import on_copies
+from simulate.core.arrays import Floats, on_copies
 from simulate.core.errors import InputError, require, suggest
 from simulate.core.identity import added
+from simulate.core.score import predict
 from simulate.design.measurement import Measurement, Rows
 from simulate.design.trial import Trial
 from simulate.risk.evaluator import FEW, POINTS, test_set_bytes
-from simulate.risk.metrics import Auc, Brier, Cost, Metric, require_pointwise
-from simulate.risk.plane import pixels
+from simulate.risk.metrics import NAMED, Brier, Cost, Metric, require_suitable
+from simulate.risk.plane import pixels, profile
 from simulate.samples.parts import Parts
 
 OTHER_READING = "cost_risk_other_reading"
@@ -45,7 +46,7 @@ class TrueRisk(Measurement):
 
     def check(self, parts: Parts) -> None:
         for metric in self.metrics:
-            require_pointwise(metric)
+            require_suitable(metric, parts.distribution.labelling)
 
     def true_risks(self, trial: Trial, t: int | None) -> dict[str, Any]:
         score, evaluator = trial.model.score(t), trial.evaluator(self.points)
@@ -69,7 +70,7 @@ class TrueRisk(Measurement):
         if loss is not None:
             with np.errstate(over="ignore"):
                 train["train_phi_risk"] = sample.mean(labelling.losses(loss, sample.y, f))
-        elif doubt := labelling.doubt(sample.y, f):
+        elif labelling.is_binary and (doubt := _doubt(sample.y, f)):
             warnings.warn(doubt, stacklevel=1)
         return {**row, **train, **trial.model.notes(t)}
 
@@ -79,6 +80,14 @@ class TrueRisk(Measurement):
     def seconds(self, parts: Parts, n: int, t: int | None) -> float:
         d = parts.distribution.d
         return 5e-4 + 3e-8 * n * d + (0 if d == 1 and t else 1e-7 * self.points * (d + min(t or 0, 100)))
+
+
+def _doubt(labels: Floats, scores: Floats) -> str:
+    """Why a score without a loss is probably not what its author meant, or nothing."""
+    is_share = 0 <= scores.min() < scores.max() <= 1
+    if is_share and np.mean(predict(scores - 0.5) != labels) + 0.1 < np.mean(predict(scores) != labels):
+        return "the score looks like a probability p, but it predicts +1 above 0: return 2p − 1"
+    return ""
 
 
 @dataclass(frozen=True)
@@ -102,7 +111,7 @@ class FittedCurve(Measurement):
         X = trial.P.test_points(self.points, trial.rng())
         X = X[np.argsort(X[:, 0], kind="stable")]
         score, labelling = trial.model.score(t), trial.labelling
-        rows = labelling.profile(trial.P.eta(X), trial.parts.loss, score, X)
+        rows: dict[str, Any] = profile(trial.P, trial.parts.loss, score, X)
         if trial.P.d == 2 and trial.P.support is None:
             classes = labelling.indices(labelling.predict(score(pixels(trial.P)[2])))
             picture = np.array(list(labelling.symbols))[classes]
@@ -117,11 +126,7 @@ def with_metrics(
     measurements: Iterable[Measurement], metrics: Iterable[Any], cost: float | None
 ) -> tuple[Measurement, ...]:
     """The measurements, with metrics given as objects or by name added to the true risk."""
-    known: dict[str, Callable[[], Metric]] = {
-        "auc": Auc,
-        "brier": Brier,
-        "cost": lambda: Cost(0.5 if cost is None else cost),
-    }
+    known = NAMED if cost is None else NAMED | {"cost": lambda: Cost(cost)}
     chosen = []
     for metric in metrics:
         if not isinstance(metric, Metric) and metric not in list(known):

@@ -9,15 +9,16 @@ from typing import Any, cast
 import numpy as np
 
 from simulate.core.arrays import Floats, Ints
+from simulate.core.classes import Classes
 from simulate.core.clock import working_time
 from simulate.core.errors import as_count
 from simulate.core.score import Score
 from simulate.core.seeds import generator, seed_globals
 from simulate.distributions import Distribution
-from simulate.learners.labels import Labelling, labelling_of
+from simulate.distributions.scenario import Laws
 from simulate.methods.base import Fitted, Model, Notes
 from simulate.methods.path import BoostingPath
-from simulate.risk.evaluator import Evaluator, evaluator_for
+from simulate.risk.evaluator import Evaluator
 from simulate.samples import KINDS, Sampling
 from simulate.samples.base import Sample
 from simulate.samples.parts import Parts
@@ -27,9 +28,9 @@ DRAWING, FITTING, MEASURING, CHOOSING_LAWS = range(4)
 """The stages of a trial, each of which has random numbers of its own."""
 
 
-def laws_of(parts: Parts, seed: int, n: int, replicate: int) -> tuple[Distribution, Distribution]:
+def laws_of(parts: Parts, seed: int, n: int, replicate: int) -> Laws:
     """The law that one replicate is drawn from, and the law that it is judged on."""
-    return parts.distribution.laws_at(n, generator(seed, parts.stream, n, replicate, CHOOSING_LAWS))
+    return parts.scenario.at(n, generator(seed, parts.stream, n, replicate, CHOOSING_LAWS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,8 +144,8 @@ class Trial:
         return self._test_law
 
     @property
-    def labelling(self) -> Labelling:
-        return labelling_of(self.P)
+    def labelling(self) -> Classes:
+        return self.P.labelling
 
     @property
     def path(self) -> BoostingPath:
@@ -160,5 +161,5 @@ class Trial:
     def evaluator(self, points: int) -> Evaluator:
         """True risks, on about this many test points if they have to be sampled."""
         if points not in self._evaluators:
-            self._evaluators[points] = evaluator_for(self.P, self.parts.loss, self.rng(), points)
+            self._evaluators[points] = Evaluator(self.P, self.parts.loss, self.rng(), points)
         return self._evaluators[points]

@@ -132,14 +132,14 @@ class Request:
     def compute(self, started: Any) -> list[dict[str, Any]]:
         """The rows, given what `work.start` returned."""
         if isinstance(self.work, JobRun):
-            return _listed(self.work.job.run(started))
+            return listed_rows(self.work.job.run(started))
         assert self.measurement is not None
         t = started.chosen(self.rule, self.t) if self.rule else self.t
         started.seed_globals(MEASURING)
-        return _listed({**self.measurement.measure(started, t), **({CHOSEN: t} if self.rule else {})})
+        return listed_rows({**self.measurement.measure(started, t), **({CHOSEN: t} if self.rule else {})})
 
 
-def _listed(rows: Rows) -> list[dict[str, Any]]:
+def listed_rows(rows: Rows) -> list[dict[str, Any]]:
     columns = {name: v.tolist() if isinstance(v, np.ndarray | np.generic) else v for name, v in rows.items()}
     lengths = {len(values) for values in columns.values() if isinstance(values, list)} or {1}
     if len(lengths) > 1:

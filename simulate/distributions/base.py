@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from simulate.core.arrays import Floats, floats, in_chunks
+from simulate.core.classes import TWO_CLASSES, Classes
 from simulate.core.errors import BadValueError, InputError, as_count, require
 from simulate.core.trust import acts_as, guarantor, replaced, withdraw
 from simulate.distributions.eta_law import EtaLaw
@@ -40,15 +41,6 @@ def as_generator(rng: Any) -> np.random.Generator:
         return np.random.default_rng(rng)
     except (TypeError, ValueError):
         raise BadValueError(f"rng must be a numpy Generator or a whole number from 0, not {rng!r}") from None
-
-
-def probabilities(values: Floats, n: int) -> Floats:
-    """The values of a user's η at n points, if that is what they can be."""
-    values = floats(values)
-    require(values.shape == (n,), "eta", f"of shape ({n},), with a value for each row of X", values.shape)
-    outside = values[~((values >= 0) & (values <= 1))]
-    require(not outside.size, "eta", "between 0 and 1", float(outside[0]) if outside.size else None)
-    return values
 
 
 class Distribution(ABC):
@@ -95,14 +87,26 @@ class Distribution(ABC):
         return X, self.labels_for(X, rng)
 
     def labels_for(self, X: Floats, rng: np.random.Generator) -> Floats:
-        return np.where(rng.random(len(X)) < probabilities(self.eta(X), len(X)), 1.0, -1.0)
+        eta = floats(self.eta(X))
+        self.labelling.require_eta(eta, len(X))
+        return self.labelling.draw(eta, rng)
+
+    @property
+    def labelling(self) -> Classes:
+        """What its labels, its η and the scores of its models look like."""
+        return TWO_CLASSES
+
+    @property
+    def with_two_labels(self) -> "Distribution":
+        """The same law with the labels ±1, if it has two classes."""
+        return self
 
     @property
     def depends_on_n(self) -> bool:
         return False
 
     def laws_at(self, n: int, rng: np.random.Generator) -> tuple["Distribution", "Distribution"]:
-        # The law that one replicate of size n is drawn from, and the law that it is judged on.
+        """The law that one replicate of size n is drawn from, and the law that judges it. `Scenario` asks this."""
         return self, self
 
     def test_points(self, size: int, rng: np.random.Generator) -> Floats:
@@ -228,22 +232,7 @@ class UnitCube(Distribution):
 
 
 def require_two_classes(P: Distribution, purpose: str, instead: str) -> None:
-    if hasattr(P, "labelling"):
+    if not (P.depends_on_n or P.labelling.is_binary):
         raise InputError(
             f"{purpose} needs the two labels ±1, and {type(P).__name__} has {P.n_classes} classes. {instead}"
         )
-
-
-def training_law(P: Distribution, n: int) -> Distribution:
-    """A law that a sample of size n is drawn from. Any other has the same shape and cost."""
-    return P.laws_at(n, np.random.default_rng(0))[0]
-
-
-def judging_law(P: Distribution, n: int) -> Distribution:
-    """A law that a model is judged on at that n. Any other has the same Bayes risk."""
-    return P.laws_at(n, np.random.default_rng(0))[1]
-
-
-def is_one_law(P: Distribution) -> bool:
-    """Whether every sample is drawn from P and judged on it, as theorems assume."""
-    return not P.depends_on_n and training_law(P, 1) is judging_law(P, 1) and training_law(P, 1).samples_by_eta

@@ -7,7 +7,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import require
-from simulate.distributions.base import Distribution, probabilities
+from simulate.distributions.base import Distribution
 
 
 class MarginalEta(Distribution):
@@ -43,7 +43,9 @@ class MarginalEta(Distribution):
 
     def eta(self, X: Floats) -> Floats:
         values = floats(self._eta(self.rows(X).copy()))
-        return probabilities(values[:, 0] if values.shape == (len(X), 1) else values, len(X))
+        values = values[:, 0] if values.shape == (len(X), 1) else values
+        self.labelling.require_eta(values, len(X))
+        return values
 
     @property
     def has_variance(self) -> bool | None:

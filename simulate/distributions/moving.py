@@ -1,7 +1,7 @@
 """Laws that move: with the sample size, or between training and testing.
 
-Such a distribution only stands for others. For each n and replicate, `laws_at` gives the plain law to draw from and
-the plain law to be judged on, and everything else works with those.
+Such a distribution only stands for others, which `laws_at` gives. A `Scenario` asks for them, and no other code of
+ours relies on what else a moving law answers to its user.
 """
 
 import typing
@@ -14,11 +14,13 @@ from typing import Any
 import numpy as np
 
 from simulate.core.arrays import Floats
+from simulate.core.classes import Classes
 from simulate.core.errors import BadValueError, InputError, require
 from simulate.core.power_law import PowerLaw
 from simulate.core.typed import normalised, signature
-from simulate.distributions.base import Distribution, judging_law, training_law
+from simulate.distributions.base import Distribution
 from simulate.distributions.eta_law import EtaLaw
+from simulate.distributions.scenario import Scenario
 
 
 class LawForEachN(Distribution):
@@ -103,6 +105,17 @@ class WithLaws(_Made):
         return self.target(**{**self.parameters, **laws})
 
 
+@dataclass(frozen=True, eq=False)
+class Held(LawForEachN):
+    """`source` up to the size `last`, and from there on its law at that size."""
+
+    source: Distribution
+    last: int
+
+    def laws_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
+        return self.source.laws_at(min(n, self.last), rng)
+
+
 def as_distribution(value: Any, name: str) -> Distribution:
     """A distribution, or a function of n that gives one."""
     if isinstance(value, Distribution):
@@ -138,17 +151,20 @@ class TwoLaws(Derived):
     """`sample` draws from one law. η, R* and all else are those of the other, on which a model is judged."""
 
     def __post_init__(self) -> None:
-        if not self.depends_on_n:
-            training_law(self, 1)  # to refuse laws that do not match
+        _ = Scenario(self).fixed  # refuses laws that do not match
 
     @property
     def _judge(self) -> Distribution:
-        if self.depends_on_n:
+        if (laws := Scenario(self).fixed) is None:
             raise InputError(f"this {type(self).__name__} depends on n. For one n, take .laws_at(n, rng)[1]")
-        return judging_law(self, 1)
+        return laws.test
+
+    @property
+    def labelling(self) -> Classes:
+        return self._judge.labelling
 
     def sample(self, n: int, rng: np.random.Generator | int | None = None) -> tuple[Floats, Floats]:
-        return training_law(self, max(n, 1)).sample(n, rng)
+        return Scenario(self).at(max(n, 1)).train.sample(n, rng)
 
     def eta(self, X: Floats) -> Floats:
         return self._judge.eta(X)
@@ -189,7 +205,7 @@ class Shifted(TwoLaws):
         train = self.train.laws_at(n, np.random.default_rng(shared))[0]
         test = self.test.laws_at(n, np.random.default_rng(shared))[1]
         require(test.d == train.d, "test", f"of the dimension of train, {train.d}", test.d)
-        if (test.n_classes, hasattr(test, "labelling")) != (train.n_classes, hasattr(train, "labelling")):
+        if test.labelling.names != train.labelling.names:
             raise BadValueError(
                 f"test must have the classes of train: it has {test.n_classes}, and train {train.n_classes}"
             )

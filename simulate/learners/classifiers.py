@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from simulate.core.arrays import Floats, floats
+from simulate.core.arrays import Floats, Ints, floats
+from simulate.core.classes import TWO_CLASSES, Classes, one_hot
 from simulate.core.score import Score
 from simulate.learners.stump import Split
 from simulate.outside.foreign import names_minus_one, prediction_options
@@ -97,13 +98,63 @@ def _predicts_shares(model: Any, X: Floats, y: Floats) -> bool:
     return _are_shares(values) or bool(from_share < 1e-6)  # as by least squares on the labels 0 and 1
 
 
-def fitted(classifier: Any, X: Floats, y: Floats, **options: Floats) -> Score:
-    """Fit a classifier to a sample with labels ±1. Many refuse a single class, which is normal in a small sample.
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """1 for the class that a classifier predicts. It was fitted to the labels `classes`, numbered from 0."""
 
-    It is given the labels 0 and 1, which all libraries take, unless its parameters name the label −1.
+    classifier: Any
+    classes: Ints
+    count: int
+
+    def __call__(self, X: Floats) -> Floats:
+        answer = np.asarray(answer_of(self.classifier, "predict", X))
+        if answer.shape == (len(X), self.count):  # as LightGBM's own booster gives
+            return floats(answer)
+        if not np.isin(answer, np.arange(len(self.classes))).all():
+            raise ValueError(f"{type(self.classifier).__name__} must predict the labels 0 to {self.count - 1}")
+        return one_hot(self.classes[answer.astype(np.int64)], self.count)
+
+
+class VotesWithProbabilities(Votes):
+    def probability(self, X: Floats) -> Floats:
+        table = np.zeros((len(X), self.count))
+        seen = np.array(classes_of(self.classifier) or range(len(self.classes)), np.int64)
+        table[:, self.classes[seen]] = answer_of(self.classifier, "predict_proba", X)[:, : len(seen)]
+        return table
+
+
+@dataclass(frozen=True)
+class _OneOfMany:
+    label: int
+    count: int
+
+    def __call__(self, X: Floats) -> Floats:
+        return one_hot(np.full(len(X), self.label), self.count)
+
+    probability = __call__
+
+
+def read(model: Any, classes: Classes, X: Floats | None = None, y: Floats | None = None) -> Score:
+    """The score of a model that has been fitted, if known to this sample."""
+    if classes.is_binary:
+        return predictions(model, X, y)
+    return _votes(model, np.arange(classes.count), classes.count)
+
+
+def _votes(model: Any, seen: Ints, count: int) -> Score:
+    return (VotesWithProbabilities if hasattr(model, "predict_proba") else Votes)(model, seen, count)
+
+
+def fitted(classifier: Any, X: Floats, y: Floats, classes: Classes = TWO_CLASSES, **options: Floats) -> Score:
+    """Fit a classifier to a sample. Many refuse a single class, which is normal in a small sample.
+
+    For two classes it is given the labels 0 and 1, which all libraries take, unless its parameters name the label −1.
     """
-    if (y == y[0]).all():
-        return _constant(classifier, float(y[0]))
-    labels = y if names_minus_one(classifier) else y > 0
+    seen, numbered = np.unique(classes.indices(y), return_inverse=True)
+    if len(seen) == 1:
+        return _constant(classifier, float(y[0])) if classes.is_binary else _OneOfMany(int(seen[0]), classes.count)
+    if not classes.is_binary and type(classifier).__module__.startswith("xgboost"):  # it refuses labels that skip one
+        return _votes(classifier.fit(X.copy(), numbered, **options), seen, classes.count)
+    labels = y if classes.is_binary and names_minus_one(classifier) else classes.indices(y)
     classifier.fit(X.copy(), labels.astype(np.int64), **options)
-    return predictions(classifier, X, y)
+    return read(classifier, classes, X, y)

@@ -9,9 +9,10 @@ from typing import Any
 from simulate.core.errors import require
 from simulate.core.power_law import Capacity, PowerLaw, as_law
 from simulate.learners import Learner
+from simulate.learners.classifiers import fitted, read
 from simulate.learners.external import checked
 from simulate.losses import Loss
-from simulate.methods.base import Fitted, Method, Problem
+from simulate.methods.base import CapacityGrowth, Fitted, Method, Problem
 from simulate.outside.foreign import prepared
 from simulate.outside.recipe import Recipe
 
@@ -22,7 +23,7 @@ class _Adapter(Method):
 
     def fit(self, problem: Problem) -> Fitted:
         classifier = self.recipe(problem.n).build(problem.n, int(problem.rng.integers(2**31)))
-        return Fitted(problem.labelling.fitted(classifier, problem.X, problem.y))
+        return Fitted(fitted(classifier, problem.X, problem.y, problem.labelling))
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         return 0.05 + 2e-5 * n * d
@@ -69,14 +70,18 @@ class FromFunction(Method):
     def takes_n(self) -> bool:
         return self._arity == 1
 
+    @property
+    def capacity_growth(self) -> CapacityGrowth:
+        return CapacityGrowth.GROWING if self.takes_n else CapacityGrowth.UNKNOWN
+
     def fit(self, problem: Problem) -> Fitted:
         if self.takes_n:
             classifier = prepared(copy.deepcopy(self.function(problem.n)), int(problem.rng.integers(2**31)))
-            return Fitted(problem.labelling.fitted(classifier, problem.X, problem.y))
+            return Fitted(fitted(classifier, problem.X, problem.y, problem.labelling))
         model = self.function(problem.X.copy(), problem.y.copy())
         if not (hasattr(model, "predict") or callable(model)):
             raise TypeError(f"a method's function must return a score or a fitted classifier, not {model!r:.80}")
-        return Fitted(problem.labelling.read(model, problem.X, problem.y) if hasattr(model, "predict") else model)
+        return Fitted(read(model, problem.labelling, problem.X, problem.y) if hasattr(model, "predict") else model)
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,24 @@
 """What every method offers."""
 
+import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, Protocol, TypeAlias
+from enum import Enum
+from typing import Any, ClassVar, Protocol, TypeAlias
 
 import numpy as np
 
 from simulate.core.arrays import Floats
+from simulate.core.classes import ANY_NUMBER, TWO_CLASSES, Classes
 from simulate.core.errors import InputError
+from simulate.core.power_law import PowerLaw
 from simulate.core.score import Score
-from simulate.core.trust import acts_as
+from simulate.core.trust import acts_as, is_built_in
 from simulate.learners import Learner, Stump
 from simulate.learners.base import Search, known_facts
-from simulate.learners.labels import TWO_CLASSES, Labelling
 from simulate.losses import Exponential, Loss
+from simulate.outside.recipe import Recipe
 
 Notes: TypeAlias = Mapping[str, float | bool | str]
 NO_SCHEDULE = "fixed"
@@ -42,7 +46,7 @@ class Problem:
     rounds: int = 0
     rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
     size: int | None = None
-    labelling: Labelling = TWO_CLASSES
+    labelling: Classes = TWO_CLASSES
 
     @property
     def n(self) -> int:
@@ -91,6 +95,27 @@ class Fitted:
         return self.remarks
 
 
+class CapacityGrowth(Enum):
+    """How the capacity of a curve's models depends on n, as far as its parts say."""
+
+    FIXED = "it does not"
+    FIXED_PARAMETERS = "no parameter does, but a model may still grow with its sample"
+    UNKNOWN = "its code may look at n"
+    GROWING = "it grows"
+
+
+def has_laws(value: Any) -> bool:
+    """Whether any parameter, however deep, is a law in n."""
+    if isinstance(value, PowerLaw):
+        return any(value.order)
+    if isinstance(value, Recipe):
+        return has_laws([*value.parameters.values(), *value.arguments])
+    if isinstance(value, list | tuple):
+        return any(map(has_laws, value))
+    is_ours = dataclasses.is_dataclass(value) and not isinstance(value, type)
+    return is_ours and any(has_laws(getattr(value, field.name)) for field in dataclasses.fields(value))
+
+
 class Method(ABC):
     """A learning rule.
 
@@ -99,15 +124,17 @@ class Method(ABC):
     default_learner, default_loss : None where it uses no such part.
     has_rounds : whether `fit` heeds `problem.rounds`, so that the schedules apply. If it then returns a `Fitted`, it
         is fitted again for each t. A subclass of `Boost` gets every t from one fit.
+    max_classes : the most classes that it takes; by default any number. With 2, its labels are always ±1.
     """
 
     default_learner: ClassVar[Learner | None] = None
     default_loss: ClassVar[Loss | None] = None
     has_rounds: ClassVar[bool] = False
+    max_classes: ClassVar[float] = ANY_NUMBER
 
     @property
     def has_path(self) -> bool:
-        # Whether `fit` returns a `BoostingPath`, as a stopping rule needs.
+        """Whether `fit` returns a `BoostingPath`, as a stopping rule needs."""
         return False
 
     @abstractmethod
@@ -117,6 +144,18 @@ class Method(ABC):
     def schedule(self) -> str:
         """How the capacity of a method without rounds depends on n."""
         return NO_SCHEDULE
+
+    @property
+    def capacity_growth(self) -> CapacityGrowth:
+        """What its own parameters say of that, whatever the rounds and the learner."""
+        if has_laws(self):
+            return CapacityGrowth.GROWING
+        return CapacityGrowth.FIXED_PARAMETERS if is_built_in(type(self)) else CapacityGrowth.UNKNOWN
+
+    @property
+    def fills_span(self) -> bool:
+        """Whether its models, without any rounds, come to range over the whole span of the base class as n grows."""
+        return False
 
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:  # noqa: B027
         """Raise InputError if the method cannot work with these parts."""

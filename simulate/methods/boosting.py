@@ -50,6 +50,7 @@ class Boost(Method):
     default_learner: ClassVar[Learner] = Stump()
     default_loss: ClassVar[Loss] = Exponential()
     has_rounds = True
+    max_classes = 2
     descends: ClassVar[bool] = True
     """Whether each of a built-in method's steps is known to gain a fixed share of what a line search on φ would."""
 

@@ -50,6 +50,7 @@ class KernelMethod(Method):
 
     penalty: Capacity = PowerLaw(exponent=-0.5)
     width: Capacity | None = None
+    max_classes = 2
 
     def __post_init__(self) -> None:
         as_law(self.penalty, "penalty")

@@ -21,6 +21,7 @@ class L1Method(Method):
     max_iterations: int = 5000
     default_learner: ClassVar[Learner] = Stump()
     default_loss: ClassVar[Loss] = Exponential()
+    max_classes = 2
     revision = 1  # a score that is zero but for rounding predicts −1
 
     def __post_init__(self) -> None:
@@ -30,7 +31,7 @@ class L1Method(Method):
 
     @property
     @abstractmethod
-    def capacity_grows(self) -> bool:
+    def fills_span(self) -> bool:
         """Whether the regularisation fades as n grows."""
 
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
@@ -82,7 +83,7 @@ class L1Constrained(L1Method):
         return f"γ = {as_law(self.gamma, 'gamma')}"
 
     @property
-    def capacity_grows(self) -> bool:
+    def fills_span(self) -> bool:
         return as_law(self.gamma).order > (0, 0)
 
     def fit(self, problem: Problem) -> Fitted:
@@ -108,7 +109,7 @@ class L1Penalized(L1Method):
         return f"λ = {as_law(self.penalty, 'penalty')}"
 
     @property
-    def capacity_grows(self) -> bool:
+    def fills_span(self) -> bool:
         return as_law(self.penalty).order < (0, 0)
 
     def fit(self, problem: Problem) -> Fitted:

@@ -47,6 +47,7 @@ class NeuralNet(Method):
     tolerance: float = 1e-4
     decay: Capacity | None = added(None)
     default_loss = TruncatedQuadratic(target=0.8)
+    max_classes = 2
 
     def __post_init__(self) -> None:
         as_law(self.width, "width")

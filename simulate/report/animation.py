@@ -22,7 +22,7 @@ from simulate.methods.loop import PointGroups
 from simulate.report import style
 from simulate.report.content import Evidence
 from simulate.report.regions import DOTS, draw_regions
-from simulate.risk.plane import pixels
+from simulate.risk.plane import pixels, profile
 
 FRAMES = 20
 LEGIBLE = 256
@@ -115,14 +115,14 @@ def _draw_fit(ax: Axes, frame: Frame) -> None:
         heights = trial.X[:MAX_DRAWN, 1]
     else:
         X = np.sort(trial.P.rows(trial.P.test_points(2048, np.random.default_rng(0))), axis=0)
-        rows = labelling.profile(trial.P.eta(X), trial.parts.loss, frame.score, X)
+        rows = profile(trial.P, trial.parts.loss, frame.score, X)
         if rows:
             fitted, best, levels = np.clip(rows["score"], -3, 3), np.clip(rows["optimal"], -3, 3), 7.2 * classes - 3.6
             ax.set(ylabel="$f(x)$, cut at ±3", ylim=(-4.3, 4.3), yticks=[-3, 0, 3])
             ax.axhline(0, color="0.8", linewidth=0.6)
         else:
             fitted, best, levels = labelling.predict(frame.score(X)), labelling.predict(trial.P.eta(X)), classes + 0.25
-            ax.set(ylabel="predicted class", yticks=range(len(labelling.names)))
+            ax.set(ylabel="predicted class", yticks=range(labelling.count))
         ax.plot(X, fitted, color=style.PALETTE[2], linewidth=0.9, drawstyle="steps-mid")
         ax.plot(X, best, "--", color=style.INK, linewidth=0.8)
         ax.set(xlabel="$x$", xlim=(X[0, 0] - 0.02 * np.ptp(X) - 1e-9, X[-1, 0] + 0.02 * np.ptp(X) + 1e-9))

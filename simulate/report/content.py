@@ -12,7 +12,6 @@ import pandas as pd
 
 from simulate.analysis.compare import comparisons, sample_sizes
 from simulate.analysis.factors import factors, telling
-from simulate.analysis.limit import CurveLimits
 from simulate.analysis.verdicts import CurveGrounds
 from simulate.core.errors import InputError, require, suggest
 from simulate.core.typed import locate
@@ -23,6 +22,7 @@ from simulate.report.layout import Name, arranged, display, name_of
 from simulate.report.options import Figures, Questions, spelling
 from simulate.store.outline import CaseFacts, Exhibit, Provenance
 from simulate.theory.coverage import Coverage, coverage
+from simulate.theory.instrument import CurveLimits
 
 if TYPE_CHECKING:
     from matplotlib.animation import Animation

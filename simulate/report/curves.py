@@ -116,10 +116,9 @@ def draw_means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pe
             ax.plot(far.where(far > 0), **hollow)
             zeros.append((far[far <= 0], look["color"]))
             yield f"Hollow marks are far samples, each the mean of {REPLICATES} replicates."
-        if evidence.figures.paths and limit and metric in limit.path and len(limit.path) > 1:
-            ax.plot(
-                limit.path[metric].where(limit.path[metric] > 0), ":", color=look["color"], linewidth=0.8, scaley=False
-            )
+        if evidence.figures.paths and limit and len(limit.path.get(metric, {})) > 1:
+            path = pd.Series(limit.path[metric])
+            ax.plot(path.where(path > 0), ":", color=look["color"], linewidth=0.8, scaley=False)
             ax.plot([], [], ":", color=style.INK, linewidth=1, label="the same t with unlimited data")
         if (peak := curve["mean"].max()) > ceiling:
             yield f"{evidence.name(case, schedule)} " + (f"reaches {peak:.1e}." if np.isfinite(peak) else "overflows.")

@@ -20,9 +20,9 @@ from simulate.report.realism import doubts_on_realism
 from simulate.report.wording import MAX_DOUBTS, curve_name, duration, listed, size
 from simulate.store.collect import Collected
 from simulate.store.outline import Advice, CaseFacts, Entry
-from simulate.theory.choice import NoLimit
 from simulate.theory.coverage import Claim
 from simulate.theory.far import BUDGET, FAILED
+from simulate.theory.instrument import NoLimit
 
 
 def assemble(

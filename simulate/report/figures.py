@@ -9,7 +9,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from simulate.analysis.tables import METRICS, excess_columns
-from simulate.learners.labels import labelling_of
 from simulate.report import style, wording
 from simulate.report.animation import animate, obstacle
 from simulate.report.content import Evidence, Movie, Plot, Table
@@ -140,7 +139,7 @@ def fitted_scores(evidence: Evidence) -> Iterator[Plot]:
     for ax, ((case, schedule), curve), d in zip(axes, groups, dimensions, strict=False):
         if "regions" in curve and curve["regions"].notna().all():
             P = evidence.case(case).first_law(curve["n"].iloc[0])
-            draw_regions(ax, P, np.array(list(map(labelling_of(P).symbols.index, "".join(curve["regions"])))))
+            draw_regions(ax, P, np.array(list(map(P.labelling.symbols.index, "".join(curve["regions"])))))
             low, high = ax.get_xlim()
             ticks = [tick for tick in ax.get_xticks() if low <= tick <= high]
             ax.set_xticks([ticks[0], ticks[-1]] if len(axes) > 9 else ticks)  # a square is narrower than its place

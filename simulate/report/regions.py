@@ -7,7 +7,7 @@ import numpy as np
 from simulate.core.arrays import Ints, floats
 from simulate.core.errors import InputError
 from simulate.distributions import Distribution
-from simulate.learners.labels import labelling_of
+from simulate.distributions.scenario import Scenario
 from simulate.risk.models import score_for
 from simulate.risk.plane import PIXELS, pixels
 
@@ -23,7 +23,7 @@ def draw_regions(ax: "Axes", P: Distribution, classes: Ints) -> None:
     """`classes` has the place of the predicted class, for each pixel of a square picture."""
     from matplotlib.colors import to_rgb
 
-    side, labelling = round(len(classes) ** 0.5), labelling_of(P)
+    side, labelling = round(len(classes) ** 0.5), P.labelling
     across, up, _ = pixels(P, side)
     frame = (across[0], across[-1], up[0], up[-1])
     picture = floats(list(map(to_rgb, SHADES)))[classes.reshape(side, side) % len(SHADES)]
@@ -57,12 +57,13 @@ def plot_regions(P: Distribution, model: Any, X: Any = None, y: Any = None, *, a
         raise InputError("P: regions are drawn for a distribution in two dimensions that has no finite support")
     with style.theme():
         figure, (axes,) = style.panels(1) if ax is None else (ax.figure, [ax])
-        labelling = labelling_of(P)
+        P = Scenario(P).at(1).test
+        labelling = P.labelling
         scores = floats(score_for(P, model)(pixels(P, 2 * PIXELS)[2]))
         draw_regions(axes, P, labelling.indices(labelling.predict(scores)))
         if X is not None:
             labels = np.zeros(len(X)) if y is None else np.asarray(y)
-            places = np.unique(labels, return_inverse=True)[1] + len(labelling.names) - len(np.unique(labels))
+            places = np.unique(labels, return_inverse=True)[1] + labelling.count - len(np.unique(labels))
             axes.scatter(P.rows(X)[:, 0], P.rows(X)[:, 1], s=4, linewidths=0, c=np.array(DOTS)[places % len(DOTS)])
         if ax is None:
             style.legend(figure)  # type: ignore[arg-type]

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simulate.analysis.bracket import Basis
 from simulate.analysis.reading import Need
 from simulate.analysis.rule import Verdict
 from simulate.analysis.tables import METRICS, excess_columns
@@ -24,6 +23,7 @@ from simulate.methods.base import NO_SCHEDULE
 from simulate.report.content import Evidence, Finding
 from simulate.report.layout import display
 from simulate.store.disk import cause_of
+from simulate.theory.bracket import Basis
 
 MAX_SENTENCES = 16
 MAX_DOUBTS = 4

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial, singledispatch
+from functools import cached_property, partial
 from typing import Any, cast
 
 import numpy as np
@@ -13,6 +13,7 @@ from simulate.core.score import Additive, AxisAligned, Probabilistic, Ranked, Sc
 from simulate.core.trust import acts_as
 from simulate.distributions import Distribution
 from simulate.distributions.base import SETS
+from simulate.distributions.multiclass import TwoLabels
 from simulate.losses import Exponential, Loss
 from simulate.risk.exact import MAX_CELLS, factorised_risk, grid_risks, has_grid, strips
 from simulate.risk.metrics import Metric, Ranking, curved_part, linear_part
@@ -53,13 +54,21 @@ def _excess(risk: float, optimum: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Evaluator:
-    """Evaluates any number of scores on one distribution, with the same test points if it needs any."""
+    """Evaluates any number of scores on one distribution, with the same test points if it needs any.
+
+    Every excess is the mean over X of a regret that η gives, so test points need no labels. With two classes, that
+    mean is exact for a score on a grid. With more there is no margin, and so no φ-risk.
+    """
 
     P: Distribution
     loss: Loss | None
     rng: np.random.Generator
     points: int = POINTS
     max_cells: int = MAX_CELLS
+
+    def __post_init__(self) -> None:
+        if not self.P.labelling.is_binary:
+            object.__setattr__(self, "loss", None)
 
     def __call__(self, score: Score, clip: float = math.inf) -> Risks:
         P, loss = self.P, self.loss
@@ -98,10 +107,13 @@ class Evaluator:
             is_negative = value < -(5 * error + 1e-5 * abs(constant[0]) + 1e-12)  # beyond the constant's own error
             return value if is_negative else _excess(total, -constant[0]), error
         X, eta, _ = self._test_set
-        f = _scores(score, X)
+        f = self._scores(score, X)
         probability = on_copies(score.probability, X) if isinstance(score, Probabilistic) else link(f)
+        if isinstance(self.P, TwoLabels) and metric.max_classes > 2:  # on the scale that any other method gets there
+            columns = self.P.labelling.columns
+            eta, f, probability = columns(eta), np.c_[-f, f], None if probability is None else columns(probability)
         values = floats(metric.excess(eta.copy(), f, probability))
-        if values.shape != eta.shape:
+        if values.shape != (len(X),):
             raise ValueError(f"the metric {metric.name} must give one number for each point")
         if self.P.support is not None:
             return float(weighted(self.P.support[1], values).sum()), 0.0
@@ -118,7 +130,7 @@ class Evaluator:
             best = metric.of_scores(law.values, law.masses * law.values, law.masses * (1 - law.values))
             return max(_excess(best, metric.of_scores(*np.hstack(cells))), 0.0), 0.0
         X, eta, _ = self._test_set
-        ranks = on_copies(score.ranks, X) if isinstance(score, Ranked) else _scores(score, X)
+        ranks = on_copies(score.ranks, X) if isinstance(score, Ranked) else self._scores(score, X)
         if isinstance(score, Probabilistic) and not isinstance(score, Ranked):
             ranks = on_copies(score.probability, X)
 
@@ -132,12 +144,11 @@ class Evaluator:
         return excess(eta, ranks), float(np.std(sets, ddof=1) / math.sqrt(SETS))
 
     def predicts_by_probability(self, score: Score) -> bool:
-        """Whether the score is positive just where its p̂ is above ½, as far as a thousand test points show."""
+        """Whether the score predicts what its p̂ puts first, as far as a thousand test points show."""
         if not isinstance(score, Probabilistic):
             return self.loss is not None and self.loss.probability(0.0) is not None
         X = self._test_set[0][:1024]
-        probability = on_copies(score.probability, X)
-        return bool((((_scores(score, X) > 0) == (probability > 0.5)) | (np.abs(probability - 0.5) < 1e-6)).all())
+        return self.P.labelling.follows(self._scores(score, X), on_copies(score.probability, X))
 
     def _curved_mean(self, metric: Metric, link: Callable[[float], Any]) -> tuple[float, float] | None:
         """The mean and error of the part of a metric that no prediction changes; None if there is no such part."""
@@ -152,7 +163,7 @@ class Evaluator:
         return law.expect(part), law.error(part)
 
     def stakes(self, score: Score) -> tuple[Floats, Floats]:
-        """Points, and the risk that is saved by predicting +1 at each, for comparing the partial sums of a score.
+        """Points, and what `Classes.gain` needs to know of each, for comparing the partial sums of a score.
 
         They are exact on the line and on a finite support, and elsewhere while the score's grid is small.
         """
@@ -165,7 +176,8 @@ class Evaluator:
                 gains.append((positive - negative).ravel())
             return np.concatenate(corners), np.concatenate(gains)
         X, eta, _ = self._test_set
-        return X, (2 * eta - 1) * (1 / len(X) if self.P.support is None else self.P.support[1])
+        mass = np.full(len(X), 1 / len(X)) if self.P.support is None else self.P.support[1]
+        return X, self.P.labelling.stakes(eta, mass)
 
     @cached_property
     def _optimum(self) -> float:
@@ -181,9 +193,9 @@ class Evaluator:
     def _pointwise(self, score: Score, clip: float) -> tuple[list[float], list[float], bool]:
         """Average the η-conditional integrands, which are non-negative and need no labels."""
         X, eta, optimal = self._test_set
-        f = _scores(score, X)
+        f = self._scores(score, X)
         terms = np.zeros((3, len(f)))
-        terms[0] = ((f > 0) != (eta > 0.5)) * np.abs(2 * eta - 1)
+        terms[0] = self.P.labelling.regret(eta, f)
         if self.loss is not None:
             for k, g in ((1, f), (2, np.clip(f, -clip, clip))):
                 terms[k] = np.maximum(self.loss.conditional_risk(eta, g) - optimal, 0)
@@ -195,21 +207,13 @@ class Evaluator:
             reliable = bool(np.isfinite(heaviest) and heaviest <= terms[1].sum() / 2)
             return sets.mean(axis=1).tolist(), (sets.std(axis=1, ddof=1) / math.sqrt(SETS)).tolist(), reliable
 
-
-def _scores(score: Score, X: Floats) -> Floats:
-    f = on_copies(score, X)
-    if f.shape != (len(X),) or np.isnan(f).any():
-        raise FloatingPointError("a score must give one number, not NaN, for each row of X")
-    return f
+    def _scores(self, score: Score, X: Floats) -> Floats:
+        f = on_copies(score, X)
+        self.P.labelling.require_scores(f, len(X))
+        return f
 
 
 def test_set_bytes(P: Distribution, points: int) -> float:
     """Peak bytes of a sampled evaluation. A set of Sobol' points is made whole, and plain draws all at once."""
     copies = 4.0 if P.uniforms is None else 1 + 3 / SETS
     return 0.0 if P.support is not None else points * (8.0 * copies * P.d + 150)
-
-
-@singledispatch
-def evaluator_for(P: Distribution, loss: Loss | None, rng: np.random.Generator, points: int) -> Evaluator:
-    """A kind of distribution can register an evaluator of its own."""
-    return Evaluator(P, loss, rng, points)

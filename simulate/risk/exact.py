@@ -21,7 +21,7 @@ def _edges(cuts: Floats) -> Floats:
 
 def has_grid(P: Distribution, score: object, max_cells: int) -> bool:
     """Whether the score is constant on the cells of a grid that is not too large, and whose masses are known."""
-    if P.d > 2 or not isinstance(score, AxisAligned):
+    if P.d > 2 or not P.labelling.is_binary or not isinstance(score, AxisAligned):
         return False
     cells = math.prod(len(score.cuts(axis)) + 1 for axis in range(P.d))
     return cells <= max_cells and P.box_masses([_edges(np.empty(0))] * P.d) is not None

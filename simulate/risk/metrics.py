@@ -2,12 +2,14 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from simulate.core.arrays import Floats, floats
+from simulate.core.classes import ANY_NUMBER, Classes
 from simulate.core.errors import InputError, require
 from simulate.core.identity import added
 
@@ -20,11 +22,13 @@ class Metric(ABC):
     name : the results get the column excess_<name>.
     label : for the axis of its figure; it may hold mathematics between $ signs.
     needs_probability : if so, the column is empty for a model that has no p̂.
+    max_classes : above 2, it also judges laws of more classes, where η, f and p̂ have a column for each class.
     """
 
     name: str
     label: str = ""
     needs_probability: bool = False
+    max_classes: ClassVar[float] = 2
 
     @abstractmethod
     def excess(self, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
@@ -42,9 +46,11 @@ class Brier(Metric):
     name = "brier"
     label = r"$\mathrm{E}(\hat p - \eta)^2$"
     needs_probability = True
+    max_classes = ANY_NUMBER
 
     def excess(self, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
-        return floats((floats(probability) - eta) ** 2)
+        squares = (floats(probability) - eta) ** 2
+        return floats(squares.reshape(len(eta), -1).sum(axis=1))
 
 
 @dataclass(frozen=True)
@@ -108,31 +114,41 @@ class Auc(Ranking):
         return float(positive @ (np.cumsum(negative) - negative / 2) / (positive.sum() * negative.sum()))
 
 
-def _tried(metric: Metric, rows: slice = slice(None)) -> Floats:
+NAMED: dict[str, Callable[[], Metric]] = {"auc": Auc, "brier": Brier, "cost": Cost}
+"""The metrics that can be asked for by a word."""
+
+
+def _tried(metric: Metric, classes: Classes, rows: slice = slice(None)) -> Floats:
     """The metric at some rows of a fixed mix of good and bad predictions."""
-    eta, probability = np.random.default_rng(0).uniform(0.01, 0.99, (2, 200))[:, rows]
+    rng = np.random.default_rng(0)
+    if classes.is_binary:
+        eta, probability = rng.uniform(0.01, 0.99, (2, 200))[:, rows]
+    else:
+        eta, probability = rng.dirichlet(np.ones(classes.count), (2, 200))[:, rows]
     with np.errstate(all="ignore"):
-        values = floats(metric.excess(eta, np.log(probability / (1 - probability)) / 2, probability))
-    if values.shape != eta.shape:
+        values = floats(metric.excess(eta, classes.from_columns(np.log(classes.columns(probability))), probability))
+    if values.shape != (len(eta),):
         raise InputError(
             f"metrics: {metric.name} must give one number for each point. For AUC and its kin, see Ranking"
         )
     return values
 
 
-def require_pointwise(metric: Metric) -> None:
+def require_suitable(metric: Metric, classes: Classes) -> None:
+    """Refuse one that cannot judge these classes, or that is no mean over X."""
+    classes.require_suited(metric, f"metrics: {metric.name}", "Use brier")
     if isinstance(metric, Ranking):
         return
-    apart = np.r_[_tried(metric, slice(70)), _tried(metric, slice(70, None))]
-    if not np.allclose(_tried(metric), apart, rtol=1e-7, atol=1e-12, equal_nan=True):
+    apart = np.r_[_tried(metric, classes, slice(70)), _tried(metric, classes, slice(70, None))]
+    if not np.allclose(_tried(metric, classes), apart, rtol=1e-7, atol=1e-12, equal_nan=True):
         raise InputError(
             f"metrics: the value of {metric.name} at a point depends on the other points, so its mean over P means "
             "nothing. For a metric of the order of the points, subclass simulate.risk.Ranking; auc is built in"
         )
 
 
-def can_be_negative(metric: Metric) -> bool:
-    return not isinstance(metric, Ranking) and bool((_tried(metric) < -1e-9).any())
+def can_be_negative(metric: Metric, classes: Classes) -> bool:
+    return not isinstance(metric, Ranking) and bool((_tried(metric, classes) < -1e-9).any())
 
 
 def linear_part(metric: Metric, eta: Floats, score: Floats, probability: Floats | None) -> Floats:

@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial, singledispatch
+from functools import partial
 from typing import Any, Literal, cast
 
 import numpy as np
@@ -13,13 +13,14 @@ from simulate.core.arrays import Floats
 from simulate.core.errors import InputError, as_count, require
 from simulate.core.score import Score
 from simulate.distributions import Distribution
-from simulate.distributions.base import as_generator, judging_law
-from simulate.learners.classifiers import Probabilities, answer_of, classes_of, predictions
+from simulate.distributions.base import as_generator
+from simulate.distributions.scenario import Scenario
+from simulate.learners.classifiers import Probabilities, answer_of, classes_of, predictions, read
 from simulate.losses import Loss
 from simulate.losses.base import as_loss
 from simulate.methods.path import BoostingPath
-from simulate.risk.evaluator import FEW, Risks, evaluator_for
-from simulate.risk.metrics import Metric, require_pointwise
+from simulate.risk.evaluator import FEW, Evaluator, Risks
+from simulate.risk.metrics import Metric, require_suitable
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +56,10 @@ def as_score(model: Any) -> Score:
     return cast(Score, model)
 
 
-@singledispatch
 def score_for(P: Distribution, model: Any) -> Score:
-    """A kind of distribution can register its own way to read a model."""
-    return as_score(model)
+    if P.labelling.is_binary:
+        return as_score(model)
+    return read(model, P.labelling) if hasattr(model, "predict") else cast(Score, model)
 
 
 def evaluate(
@@ -87,14 +88,14 @@ def evaluate(
     """
     require(isinstance(P, Distribution), "P", "a distribution such as Triangle()", P)
     require(not P.depends_on_n, "P", "one law, such as P.laws_at(n, rng)[1]", P)
-    P = judging_law(P, 1)
+    P = Scenario(P).at(1).test
     require(clip > 0, "clip", "positive", clip)
     require(score in ("decision", "probability"), "score", '"decision" or "probability"', score)
     require(all(isinstance(metric, Metric) for metric in metrics), "metrics", "a list such as [Brier()]", metrics)
     if getattr(model, "n_features_in_", P.d) != P.d:
         raise InputError(f"the model was fitted to {model.n_features_in_} features, but the distribution has {P.d}")
     for metric in metrics:
-        require_pointwise(metric)
+        require_suitable(metric, P.labelling)
     loss = None if loss is None else as_loss(loss)
     function = score_for(P, model)
     if score == "probability":
@@ -103,7 +104,7 @@ def evaluate(
         loss = None
     elif loss and isinstance(function, _Outside):
         _check_scale(function, loss, P)
-    evaluator = evaluator_for(P, loss, as_generator(rng), as_count("points", points, 16 * FEW))
+    evaluator = Evaluator(P, loss, as_generator(rng), as_count("points", points, 16 * FEW))
     if isinstance(getattr(model, "loss_", None), Loss):  # its p̂ is its own, whichever loss it is judged by
         own = replace(evaluator, loss=model.loss_ if score == "decision" else loss)
     else:

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simulate.core.errors import require
 from simulate.distributions import Distribution
+from simulate.distributions.base import require_two_classes
 from simulate.learners import Learner
 from simulate.losses import Loss
 from simulate.methods import Method
@@ -52,6 +54,10 @@ def reference(
     rounds : the stopping time, for boosting.
     cells : along each side of the grid that stands for P.
     """
+    scenario = Parts(P, method, learner, loss).scenario
+    require(scenario.one_law, "P", "one law, which is both drawn from and judged on", P)
+    P = scenario.at(1).test
+    require_two_classes(P, "reference", "Run a Study with far samples.")
     cells = cells or default_cells(P, method)
     evaluator = Evaluator(P, loss, np.random.default_rng(0), 2**18)
 

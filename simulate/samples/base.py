@@ -9,8 +9,6 @@ import numpy as np
 
 from simulate.core.score import Score
 from simulate.distributions import Distribution
-from simulate.distributions.base import training_law
-from simulate.learners.labels import labelling_of
 from simulate.methods.base import Model, uniform
 from simulate.samples.parts import Parts
 from simulate.samples.tally import Tally
@@ -41,7 +39,7 @@ class Sample(ABC):
 
     @cached_property
     def law(self) -> Distribution:
-        return training_law(self.parts.distribution, self.n)
+        return self.parts.scenario.at(self.n).train
 
     @property
     def key(self) -> list[Any]:
@@ -59,7 +57,7 @@ class Sample(ABC):
 
     def fit(self, data: Any, rounds: int, rng: np.random.Generator) -> Model:
         if data.counts is None:
-            return self.parts.fit(data.X, data.y, uniform(len(data.y)), rounds, rng, labelling=labelling_of(self.law))
+            return self.parts.fit(data.X, data.y, uniform(len(data.y)), rounds, rng, labelling=self.law.labelling)
         return self.parts.fit(data.X, data.y, data.counts / self.n, rounds, rng, self.n)
 
     def tally(self, data: Any, score: Score) -> Tally:

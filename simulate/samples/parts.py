@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from simulate.core.arrays import Floats
+from simulate.core.classes import TWO_CLASSES, Classes
 from simulate.core.errors import InputError
 from simulate.core.seeds import seed_of
 from simulate.core.trust import is_built_in
 from simulate.distributions import Distribution
-from simulate.distributions.base import judging_law
+from simulate.distributions.scenario import Scenario
 from simulate.learners import Learner, Stump
-from simulate.learners.labels import TWO_CLASSES, Labelling
 from simulate.losses import Exponential, Loss
 from simulate.methods import Method, Problem
 from simulate.methods.base import Model
@@ -32,6 +32,10 @@ class Parts:
         """The distribution's share in the seed of a sample."""
         return seed_of(self.distribution)
 
+    @cached_property
+    def scenario(self) -> Scenario:
+        return Scenario(self.distribution, two_labels=self.method.max_classes == 2)
+
     @property
     def fitting(self) -> tuple[Learner, Loss]:
         """The learner and the loss, with stand-ins where the method ignores them."""
@@ -39,7 +43,7 @@ class Parts:
 
     def at(self, n: int) -> "Parts":
         """With the plain law that judges at this n, for questions of shape, cost and risk."""
-        law = judging_law(self.distribution, n)
+        law = self.scenario.at(n).test
         return self if law is self.distribution else replace(self, distribution=law)
 
     def fit(
@@ -50,7 +54,7 @@ class Parts:
         rounds: int,
         rng: np.random.Generator,
         size: int | None = None,
-        labelling: Labelling = TWO_CLASSES,
+        labelling: Classes = TWO_CLASSES,
     ) -> Model:
         if not is_built_in(type(self.method)):  # which may overwrite them
             X, y, mass = X.copy(), y.copy(), mass.copy()

@@ -1,6 +1,7 @@
 """What to run next for each undecided curve. It takes the live cases, so a report keeps it in its notes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -9,6 +10,7 @@ from simulate.analysis.reading import Need
 from simulate.analysis.rule import Verdict
 from simulate.design.case import Case
 from simulate.design.guards import Limits
+from simulate.distributions.moving import Held
 from simulate.store.collect import Collected
 from simulate.store.outline import Advice
 
@@ -30,10 +32,17 @@ def advice_on(
     rows = rows[rows["n_min"] < rows["n_max"]]
     chosen = set(rows["case"].unique()[:MAX_ADVISED]) if collected.complete else set()
     found = []
-    for case in (case for case in cases if case.label in chosen):
+    for case in (_as_far_as_run(case) for case in cases if case.label in chosen):
         mine = rows[rows["case"] == case.label]
         for schedule, need in zip(mine["schedule"], mine["needs"], strict=True):
             if need and (step := next_step(case, {schedule: Need(need)}, collected, Limits(), has_limits)):
                 words = step.spelt(overrides=as_overrides, alone=len(cases) == 1, has_baseline=has_baseline)
                 found.append(Advice(case.label, schedule, words, step.expected(collected)))
     return found
+
+
+def _as_far_as_run(case: Case) -> Case:
+    """Advice may never be taken, so a law that moves is not asked about the sizes in it."""
+    if case.parts.scenario.fixed:
+        return case
+    return replace(case, parts=replace(case.parts, distribution=Held(case.parts.distribution, case.largest_n)))

@@ -17,6 +17,7 @@ from simulate.analysis.verdicts import Grounds, verdicts
 from simulate.core.errors import InputError
 from simulate.core.files import require_writable
 from simulate.core.paths import public_name
+from simulate.methods.base import CapacityGrowth
 from simulate.outside.user_table import as_source
 from simulate.report.content import Context, Evidence, Extras
 from simulate.report.options import Figures, Questions
@@ -27,7 +28,6 @@ from simulate.store.ledger import Ledger
 from simulate.store.outline import Provenance
 from simulate.study.outcome import Outcome, published
 from simulate.study.parts import named_loss
-from simulate.theory.choice import Capacity
 
 
 def analyze(
@@ -83,10 +83,10 @@ def analyze(
     return published(ledger, evidence, context, Extras())[0]
 
 
-def _capacity(rows: pd.DataFrame) -> Capacity:
+def _capacity(rows: pd.DataFrame) -> CapacityGrowth:
     """All that a table can say of it is that t grows."""
     grows = ("alpha" in rows and rows["alpha"].notna().any()) or ("t" in rows and rows["t"].nunique() > 1)
-    return Capacity.GROWING if grows else Capacity.UNKNOWN
+    return CapacityGrowth.GROWING if grows else CapacityGrowth.UNKNOWN
 
 
 def _default_folder(source: Path) -> Path:

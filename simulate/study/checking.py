@@ -11,7 +11,8 @@ from simulate.core.errors import InputError
 from simulate.core.score import predict
 from simulate.core.seeds import globals_kept, seed_globals
 from simulate.distributions import Distribution, Twonorm
-from simulate.distributions.base import judging_law, probabilities, require_two_classes
+from simulate.distributions.base import require_two_classes
+from simulate.distributions.scenario import Scenario
 from simulate.methods import Fitted, Problem
 from simulate.methods.base import Model, uniform
 from simulate.outside.sending import obstacle_to_sending
@@ -47,9 +48,9 @@ def check_distribution(distribution: Distribution) -> None:
     ----------
     distribution : the object to check.
     """
-    P = as_part(distribution, "distribution")
-    require_two_classes(judging_law(P, 200), "check_distribution", "A Study checks the shape of its η.")
-    for law in {id(law): law for law in P.laws_at(200, np.random.default_rng(0))}.values():
+    laws = Scenario(as_part(distribution, "distribution"), two_labels=True).at(200)
+    require_two_classes(laws.test, "check_distribution", "A Study checks the shape of its η.")
+    for law in {id(law): law for law in laws}.values():
         _report(type(law).__name__, _distribution_problems(law))
 
 
@@ -59,7 +60,8 @@ def _distribution_problems(P: Distribution) -> Iterator[str]:
 
     X, y = drawn(0, max(min(DRAWS, 2**24 // P.d), 64))
     kept = X.copy()
-    eta = probabilities(P.eta(X), len(X))
+    eta = floats(P.eta(X))
+    P.labelling.require_eta(eta, len(X))
     if not np.array_equal(X, kept):
         yield "eta changes X: work on a copy"
     X = kept

@@ -18,8 +18,6 @@ from simulate.design.measurement import can_measure
 from simulate.design.sweep import Schedule
 from simulate.design.work import JobRun, Request, at_default_replicates
 from simulate.distributions import Distribution, Hypercube
-from simulate.distributions.base import is_one_law, judging_law
-from simulate.learners.labels import labelling_of
 from simulate.losses import Loss, catalogue
 from simulate.losses.table import tabulate
 from simulate.methods import Knn
@@ -31,8 +29,8 @@ from simulate.store import disk
 from simulate.store.keys import Keys
 from simulate.store.outline import FIT, CaseFacts, CurveFacts, Entry, LossFacts, MetricFacts, Want
 from simulate.store.plan import Plan
-from simulate.theory.choice import instruments
 from simulate.theory.coverage import coverage, is_dense
+from simulate.theory.instruments import capacity_growth, no_limit, settings_of
 
 
 def entries_of(cases: Sequence[Case], plan: Plan) -> list[Entry]:
@@ -88,7 +86,7 @@ def _facts(case: Case, keys: Keys, has_limits: bool) -> CaseFacts:
     laws, risks = {}, {}
     for n in sorted({point.n for point in case.points}):
         seed_globals(0)
-        laws[n] = judging_law(P, n)
+        laws[n] = case.parts.scenario.at(n).test
         risks[n] = float(laws[n].bayes_risk)
     sketch = sketch_of(case)
     return replace(
@@ -98,8 +96,8 @@ def _facts(case: Case, keys: Keys, has_limits: bool) -> CaseFacts:
         dimensions={n: int(law.d) for n, law in laws.items()},
         constant=_constant_excess(list(laws.values())) if len(laws) > 1 else None,
         loss=None if case.parts.loss is None else _loss(case.parts.loss, keys),
-        metrics={metric.column: _metric(metric) for metric in case.metrics},
-        has_approximation_error=is_one_law(P) and not is_dense(case.parts),
+        metrics={metric.column: _metric(metric, case) for metric in case.metrics},
+        has_approximation_error=case.parts.scenario.one_law is not None and not is_dense(case.parts),
         has_far_sizes=case.sweep.far_n is not None,
         hypercube={name: getattr(P, name) for name in ("d", "smoothness", "margin")}
         if isinstance(P, Hypercube)
@@ -110,23 +108,23 @@ def _facts(case: Case, keys: Keys, has_limits: bool) -> CaseFacts:
 def _curve(case: Case, schedule: Schedule, facts: CurveFacts, has_limits: bool) -> CurveFacts:
     if not facts.is_run:
         return facts
-    used, theory = instruments(case)[schedule], coverage(case.parts, schedule)
+    theory = coverage(case.parts, schedule)
     return replace(
         facts,
-        capacity=used.capacity.name,
+        capacity=capacity_growth(case, schedule).name,
         claim=str(theory.claim),
         theory=str(theory),
-        no_limit=str(used.no_limit or ""),
-        instruments=used.settings if has_limits else {},
+        no_limit=no_limit(case, schedule),
+        instruments=settings_of(case, schedule) if has_limits else {},
         neighbour_limit=_neighbour_limit(case, schedule),
     )
 
 
 def _neighbour_limit(case: Case, schedule: Schedule) -> float | None:
     """On the line, stumps that run for n² rounds end as the nearest neighbour does."""
-    P = case.parts.distribution
+    P = case.parts.scenario.one_law
     is_nearest = ((schedule.alpha or 0) <= -1 and case.last_law.d == 1) or case.parts.method == Knn(1)
-    if is_nearest and is_one_law(P) and P.support is None:
+    if is_nearest and P is not None and P.support is None:
         return float(P.nearest_neighbour_risk - P.bayes_risk)
     return None
 
@@ -141,7 +139,7 @@ def _constant_excess(laws: Sequence[Distribution]) -> float:
         seed_globals(0)
         count = min(2**15, max(2**22 // P.d, 256))
         X, mass = P.support or (P.rows(P.draw(count, np.random.default_rng(0))), None)
-        eta = labelling_of(P).columns(P.eta(X))
+        eta = P.labelling.columns(P.eta(X))
         excesses.append(float(np.average(eta.max(axis=1, keepdims=True) - eta, 0, mass).min()))
     return max(excesses)
 
@@ -153,8 +151,10 @@ def _loss(loss: Loss, keys: Keys) -> LossFacts:
     return LossFacts(identity, table=tabulate(loss))
 
 
-def _metric(metric: Metric) -> MetricFacts:
-    facts = functools.partial(MetricFacts, str(metric.label), is_signed=can_be_negative(metric))
+def _metric(metric: Metric, case: Case) -> MetricFacts:
+    facts = functools.partial(
+        MetricFacts, str(metric.label), is_signed=can_be_negative(metric, case.last_law.labelling)
+    )
     if isinstance(metric, Cost):
         return facts(unit=str(metric.cost), cost=float(metric.cost), use=metric.use)
     return facts(unit=_lineage(vars(metric)))

@@ -13,7 +13,7 @@ from simulate.store.keys import Keys
 from simulate.store.outline import Entry
 from simulate.store.plan import Plan
 from simulate.study.describing import entries_of, facts_of
-from simulate.theory.choice import limit_jobs
+from simulate.theory.instruments import limit_jobs
 
 
 @dataclass(frozen=True, eq=False)

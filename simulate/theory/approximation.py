@@ -1,4 +1,4 @@
-"""The approximation error of an ℓ1 ball, from a fit to a grid."""
+"""The least φ-risk of a class, which no verdict needs: that of its span, or of an ℓ1 ball from a fit to a grid."""
 
 from dataclasses import dataclass, replace
 
@@ -14,6 +14,8 @@ from simulate.losses import Loss
 from simulate.methods import L1Constrained, Method
 from simulate.risk.population import reference
 from simulate.samples.weighted import grid_size
+from simulate.theory.by_cloud import cloud_fits
+from simulate.theory.by_span import best_score
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,25 @@ class PopulationReference(Job):
         return 0.3 + 2 * self.method.nominal_seconds(size, d, self.rounds, self.learner, self.loss)
 
 
-def of_ball(case: Case) -> list[PopulationReference]:
+def approximation_jobs(case: Case) -> list[Job]:
+    P = case.parts.scenario.one_law
+    if P is None or not cloud_fits(case):
+        return []
+    span = best_score(case)
+    return [span, *_of_ball(case, P)] if span and not span.is_dense else [*_of_ball(case, P)]
+
+
+def _of_ball(case: Case, P: Distribution) -> list[PopulationReference]:
     """For a fixed ℓ1 ball. A grid has exact masses, so it gives the least φ-risk more sharply than a cloud does."""
-    P, method = case.parts.distribution, case.parts.method
+    method = case.parts.method
     if not isinstance(method, L1Constrained) or any(as_law(method.gamma).order) or not (size := grid_size(P)):
         return []
     try:
         case.parts.fitting[0].check(size, P.d)
     except InputError:
         return []
-    return [PopulationReference(P, replace(method, gamma=as_law(method.gamma)(1)), *case.parts.fitting)]
+    return [
+        PopulationReference(
+            case.parts.distribution, replace(method, gamma=as_law(method.gamma)(1)), *case.parts.fitting
+        )
+    ]

@@ -21,7 +21,6 @@ from simulate.design.case import Case
 from simulate.design.measurement import Job, Rows, as_columns
 from simulate.design.sweep import Schedule
 from simulate.distributions import Distribution
-from simulate.distributions.base import judging_law
 from simulate.learners import Learner
 from simulate.learners.base import known_facts
 from simulate.losses import Loss
@@ -71,7 +70,7 @@ class PopulationFit(Job):
         return dict(sorted(self.stops))
 
     def run(self, rng: np.random.Generator) -> Rows:
-        training_law, test_law = self.distribution.laws_at(HUGE_N, rng)
+        training_law, test_law = self.cloud().parts.scenario.at(HUGE_N, rng)
         points = self.cloud().draw(training_law, rng)
         stake = 2 * training_law.eta(points.X) - 1
         evaluator = Evaluator(test_law, self.loss, rng, POINTS, max_cells=2**18)
@@ -92,12 +91,12 @@ class PopulationFit(Job):
         return as_columns(rows)
 
     def memory(self) -> float:
-        return self.cloud().memory(max(self._longest.values())) + test_set_bytes(
-            judging_law(self.distribution, 1), POINTS
-        )
+        cloud = self.cloud()
+        return cloud.memory(max(self._longest.values())) + test_set_bytes(cloud.parts.at(HUGE_N).distribution, POINTS)
 
     def nominal_seconds(self) -> float:
-        cloud, d = self.cloud(), self.distribution.d
+        cloud = self.cloud()
+        d = cloud.law.d
         fitting = sum(cloud.nominal_seconds(t) for t in self._longest.values())
         each_point = 1e-7 * d
         if not known_facts(self.learner, d).additive:  # a sum of stumps is evaluated as one function
@@ -146,7 +145,7 @@ def depends_on_n(case: Case, method: Method) -> bool:
     if not is_built_in(type(method)) or not dataclasses.is_dataclass(method):
         return True
     laws = [getattr(method, field.name) for field in dataclasses.fields(method)]
-    is_smoothed = case.parts.fitting[0].facts(case.parts.distribution.d).binary is False
+    is_smoothed = case.parts.fitting[0].facts(case.last_law.d).binary is False
     return is_smoothed or any(isinstance(law, PowerLaw) and any(law.order) for law in laws)
 
 
@@ -175,7 +174,7 @@ def for_growing_capacity(case: Case, method: Method, schedules: list[Schedule]) 
         return {s: {p.n: stop(p.t or 0, p.n) for p in reached if p.schedule == s} for s in schedules}
 
     def candidate(level: int) -> PopulationFit:
-        points_per_round = 1 if case.parts.distribution.d == 1 else 16
+        points_per_round = 1 if case.last_law.d == 1 else 16
         rounds = max(2**level // points_per_round, 64)
         along = [found for path in paths(rounds).values() for found in path.values()]
         return _job(case, method, 2**level, [stop(rounds // COARSER), stop(rounds), *along])
@@ -199,7 +198,7 @@ def _largest(case: Case, candidates: Iterable[PopulationFit]) -> PopulationFit |
     budget = _budget(case)
     for job in candidates:
         try:
-            job.learner.check(job.cloud().rows, job.distribution.d)
+            job.learner.check(job.cloud().rows, job.cloud().law.d)
         except InputError:
             break
         if job.replicates * job.nominal_seconds() > (budget if chosen else 8 * budget):

@@ -3,14 +3,13 @@
 docs/theory.md lists each claim with its source or its proof.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from simulate.core.power_law import as_law
 from simulate.core.trust import acts_as, is_unchanged, vouches
 from simulate.design.sweep import Growth, Schedule
 from simulate.distributions import PureNoise, Stripes
-from simulate.distributions.base import is_one_law, training_law
 from simulate.learners.base import known_facts
 from simulate.losses import Exponential, Logistic, Loss, Quadratic, TruncatedQuadratic
 from simulate.methods import Boost, BoundedStep, Knn, L1Constrained, L1Penalized, MarginalBoost, NeuralNet
@@ -47,11 +46,12 @@ class Coverage:
 
 def coverage(parts: Parts, schedule: Schedule) -> Coverage:
     method = parts.method
-    if parts.distribution.depends_on_n:
+    if parts.scenario.fixed is None:
         return Coverage(Claim.NO_THEOREM, "is on record for a law that depends on n")
-    if not is_one_law(parts.distribution):
+    if parts.scenario.one_law is None:
         return Coverage(Claim.NO_THEOREM, "is on record where the training law may differ from the test law")
     if is_unchanged(method):
+        parts = replace(parts, distribution=parts.scenario.one_law)
         if isinstance(method, Boost):
             return _boosting(parts, method, schedule)
         if isinstance(method, L1Method):
@@ -67,9 +67,9 @@ def coverage(parts: Parts, schedule: Schedule) -> Coverage:
 
 def is_dense(parts: Parts) -> bool | None:
     """Whether the span of F reaches R_φ* for the training law and the loss; None if unknown."""
-    if parts.distribution.depends_on_n:
+    if parts.scenario.fixed is None:
         return None
-    P, (learner, loss) = training_law(parts.distribution, 1), parts.fitting
+    P, (learner, loss) = parts.scenario.fixed.train, parts.fitting
     facts = known_facts(learner, P.d)
     if facts.universal:
         return True
@@ -83,7 +83,8 @@ def is_dense(parts: Parts) -> bool | None:
 def minimises_over_span(parts: Parts, rounds: Order) -> bool:
     """Whether the method tends to the least φ-risk in the span of F, if it may take rounds of this order."""
     method = parts.method.on_population()
-    if not (known_facts(parts.fitting[0], parts.distribution.d).exact and is_unchanged(method)):
+    laws = parts.scenario.fixed
+    if not (laws and known_facts(parts.fitting[0], laws.train.d).exact and is_unchanged(method)):
         return False
     if isinstance(method, Boost):
         reach = _times(rounds, as_law(method.shrinkage).order, _step(method))

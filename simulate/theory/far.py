@@ -8,7 +8,7 @@ machine, but the numbers at a given size do not: they are those of ordinary tria
 import io
 import math
 import pickle
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,11 +19,13 @@ from simulate.core.clock import working_time
 from simulate.core.errors import InputError
 from simulate.core.paths import published
 from simulate.core.room import room
+from simulate.core.trust import acts_as
+from simulate.design.case import Case
 from simulate.design.guards import Limits
 from simulate.design.measurement import Job, Measurement, Rows
 from simulate.design.standard import TrueRisk
 from simulate.design.stopping import StopRule
-from simulate.design.sweep import Schedule, Sweep
+from simulate.design.sweep import MIN_REPLICATES, MIN_SIZES, MIN_SPAN, Schedule, Sweep
 from simulate.design.trial import Trial
 from simulate.samples.base import Sample
 from simulate.samples.counts import counts_of
@@ -183,6 +185,27 @@ class FarSamples(Job):
             return REPLICATES * one_fit
         sweep_seconds = 2 * self.allowance.sweep.replicates * one_fit / RATIO
         return 0.5 * max(SECONDS / self.allowance.curves, sweep_seconds) * 4.0**self.effort
+
+
+def far_samples_of(case: Case, guards: Limits, decided: Collection[Schedule]) -> list[FarSamples]:
+    """Those that `far_n` asks for, or else a ladder for each curve that can be judged and is not `decided`."""
+    risk = next((m for m in case.measurements if m.table == "results"), None)
+    if not isinstance(risk, TrueRisk) or not acts_as(risk, TrueRisk):
+        return []
+    sizes = {schedule: [point.n for point in case.curve(schedule)] for schedule in case.schedules}
+    sizes = {schedule: own for schedule, own in sizes.items() if own}
+
+    def job(schedule: Schedule, first: int, effort: int | None, curves: int = 1) -> FarSamples:
+        return FarSamples(case.parts, schedule, risk, case.seed, first, effort, Allowance(case.sweep, guards, curves))
+
+    if case.sweep.far_n is not None:
+        return [job(s, n, None) for s, own in sizes.items() for n in sorted(set(case.sweep.far_n)) if n > own[-1]]
+    if case.sweep.replicates < MIN_REPLICATES:
+        return []
+    judged = [s for s, own in sizes.items() if len(own) >= MIN_SIZES and own[-1] >= MIN_SPAN * own[0]]
+    open_ = [schedule for schedule in judged if schedule not in decided]
+    ladders = [job(schedule, RATIO * sizes[schedule][-1], case.sweep.effort, len(open_)) for schedule in open_]
+    return [ladder for ladder in ladders if not ladder.obstacle(ladder.first)]
 
 
 class _Counter(io.RawIOBase):

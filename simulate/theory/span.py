@@ -17,10 +17,12 @@ from typing import NamedTuple
 import numpy as np
 
 from simulate.core.arrays import Floats, dense, floats, weighted
+from simulate.core.classes import TWO_CLASSES
 from simulate.core.trust import acts_as
 from simulate.design.measurement import Job, Rows, as_columns
 from simulate.distributions import Distribution
-from simulate.distributions.base import SETS, training_law
+from simulate.distributions.base import SETS
+from simulate.distributions.scenario import Scenario
 from simulate.learners import Columns, Learner
 from simulate.learners.base import known_facts
 from simulate.losses import Loss
@@ -49,7 +51,7 @@ class Scored(NamedTuple):
 
 class _ZeroOne(Metric):
     def excess(self, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
-        return floats(np.abs(2 * eta - 1) * ((score > 0) != (eta > 0.5)))
+        return TWO_CLASSES.regret(eta, score)
 
 
 def can_solve(P: Distribution, learner: Learner) -> bool:
@@ -117,9 +119,17 @@ class BestScore(Job):
     table = "span"
 
     @property
+    def _scenario(self) -> Scenario:
+        return Scenario(self.distribution, two_labels=True)
+
+    @property
+    def _law(self) -> Distribution:
+        return self._scenario.at(HUGE_N).train
+
+    @property
     def _size(self) -> tuple[int, int]:
         """The base-2 logarithm of the number of points in one fit, and the number of pieces in a spline."""
-        d = self.distribution.d
+        d = self._law.d
         level, pieces = next(
             size for most, size in ((2, (17, 64)), (5, (17, 32)), (20, (16, 16)), (math.inf, (15, 12))) if d <= most
         )
@@ -128,7 +138,7 @@ class BestScore(Job):
         )
 
     def run(self, rng: np.random.Generator) -> Rows:
-        train, test_law = self.distribution.laws_at(HUGE_N, rng)
+        train, test_law = self._scenario.at(HUGE_N, rng)
         is_exact = train.support is not None
         scored = self._on_support(train, test_law) if is_exact else self._on_points(train, test_law, rng)
         is_sampled = not is_exact and not (self.is_dense and train is test_law)
@@ -218,10 +228,10 @@ class BestScore(Job):
         return {"metric": name, "low": low, "value": value, "high": high}
 
     def seconds(self) -> float:
-        if self.is_dense or training_law(self.distribution, 1).support is not None:
+        if self.is_dense or self._law.support is not None:
             return 0.2
-        return 2.0 ** self._size[0] * (1e-5 + 1e-7 * self.distribution.d**2)
+        return 2.0 ** self._size[0] * (1e-5 + 1e-7 * self._law.d**2)
 
     def memory(self) -> float:
-        support, d = training_law(self.distribution, 1).support, self.distribution.d
+        support, d = self._law.support, self._law.d
         return 2.0 ** self._size[0] * (600 + 200 * d) if support is None else len(support[1]) * (200.0 + 32 * d)

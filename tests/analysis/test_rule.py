@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 
 from simulate.analysis import judge
-from simulate.analysis.bracket import Basis, Bracket, joined
 from simulate.analysis.tables import LABELS, summarise
 from simulate.analysis.verdicts import Grounds, verdicts
 from simulate.core import InputError
 from simulate.losses import Exponential, Perceptron
-from simulate.theory.choice import Capacity
+from simulate.methods.base import CapacityGrowth
+from simulate.theory.bracket import Basis, Bracket, joined
 from tests.conftest import soak
 
 N = 16 * 2 ** np.arange(11)
@@ -106,7 +106,9 @@ def table(rng, **means):
 )
 def test_the_overall_verdict(risk, phi, loss, overall, rng):
     results = table(rng, excess_risk=0.01 * risk, excess_phi_risk=phi)
-    found = verdicts(results, results[:0], LABELS, {("c", "s"): Grounds(loss, Capacity.GROWING)}).set_index("metric")
+    found = verdicts(results, results[:0], LABELS, {("c", "s"): Grounds(loss, CapacityGrowth.GROWING)}).set_index(
+        "metric"
+    )
     assert found.loc["overall", "verdict"] == overall
     assert overall != "converging" or found.loc["overall", "floor_high"] >= 0
 
@@ -158,8 +160,8 @@ def test_a_model_that_sits_at_a_constant_rule_may_not_have_started(rng):
         grounds = {("c", "s"): Grounds(capacity=capacity, constant=constant)}
         return verdicts(results, results[:0], LABELS, grounds)["verdict"][0]
 
-    assert overall(Capacity.GROWING, 0.42) == "inconclusive"
-    assert overall(Capacity.FIXED, 0.42) == overall(Capacity.GROWING, 0.0) == "plateau"
+    assert overall(CapacityGrowth.GROWING, 0.42) == "inconclusive"
+    assert overall(CapacityGrowth.FIXED, 0.42) == overall(CapacityGrowth.GROWING, 0.0) == "plateau"
 
 
 def test_a_bound_above_half_of_a_constant_rules_excess_decides_nothing(rng):
@@ -195,5 +197,5 @@ def test_brackets_intersect_and_those_that_disagree_give_their_hull():
 
 def test_a_phi_risk_that_falls_from_a_vast_height_is_no_sign_of_progress(rng):
     results = table(rng, excess_risk=0.08 * X**0, excess_phi_risk=1e10 * X**-3)
-    grounds = {("c", "s"): Grounds(Exponential(), Capacity.GROWING)}
+    grounds = {("c", "s"): Grounds(Exponential(), CapacityGrowth.GROWING)}
     assert verdicts(results, results[:0], LABELS, grounds)["verdict"].tolist() == ["plateau", "plateau", "inconclusive"]

@@ -13,11 +13,11 @@ from sklearn.tree import DecisionTreeClassifier
 from simulate import distributions as D
 from simulate import multiclass as M
 from simulate.core import InputError
+from simulate.core.classes import ManyClasses
 from simulate.learners import SklearnLearner, Tree
+from simulate.losses.vector import NAMED, VectorLoss
 from simulate.methods import AdaBoost, Knn, LogitBoost, Problem, Svm
 from simulate.methods.base import uniform
-from simulate.multiclass.labels import ManyClasses
-from simulate.multiclass.losses import NAMED, VectorLoss
 from simulate.risk import Brier, evaluate
 from simulate.study import Serial, Setup, Study
 from simulate.sweep import Validation

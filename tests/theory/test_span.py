@@ -15,7 +15,8 @@ from simulate.losses import Exponential, Logistic, Quadratic
 from simulate.risk import Brier
 from simulate.study import Setup, Study
 from simulate.sweep import Validation
-from simulate.theory.choice import SpanRole, instruments
+from simulate.theory.by_span import SpanRole
+from simulate.theory.instruments import settings_of
 from simulate.theory.span import BestScore, basis_on_support, solved_exactly
 
 CUBE = np.array(list(itertools.product([0.0, 1.0], repeat=3)))
@@ -91,5 +92,5 @@ class Own(M.AdaBoost):
     ],
 )
 def test_the_span_is_the_limit_only_of_what_is_known_to_minimise(setup, role):
-    (used,) = instruments(Study(D.Disc(), setup, [32, 64]).cases[0]).values()
-    assert used.role is role
+    (case,) = Study(D.Disc(), setup, [32, 64]).cases
+    assert settings_of(case, *case.schedules).get("span", {}).get("role") == (role and role.name)

@@ -9,20 +9,20 @@ import numpy as np
 from scipy.special import softmax
 
 from simulate.core.arrays import Floats, Ints, dense, floats
+from simulate.core.classes import one_hot
 from simulate.core.errors import InputError, require
 from simulate.core.power_law import Capacity, as_law
 from simulate.core.score import Score
 from simulate.core.trust import acts_as
 from simulate.learners import Learner, SklearnLearner, Stump
 from simulate.learners.base import TIE, Hypotheses, Listed
-from simulate.learners.labels import TWO_CLASSES
+from simulate.learners.classifiers import fitted
 from simulate.learners.presort import Presorted
 from simulate.learners.stump import Splits
 from simulate.losses import Loss
-from simulate.methods import Method, Problem
+from simulate.methods.base import Method, Problem
+from simulate.methods.fused_samme import samme_rounds
 from simulate.methods.path import NO_EDGE, SEPARATED, BoostingPath
-from simulate.multiclass.labels import one_hot
-from simulate.multiclass.stumps import samme_rounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,36 +109,36 @@ class Samme(Method):
         stopped = NO_EDGE if len(steps) < problem.rounds else ""
         if len(steps) and steps[-1] == math.inf:  # the finite vote that outvotes all before it
             steps[-1], stopped = 2 + steps[:-1].sum(), SEPARATED
-        return BoostingPath(hypotheses, steps / 2 if problem.labelling is TWO_CLASSES else steps, errors, stopped)
+        return BoostingPath(hypotheses, steps / 2 if problem.labelling.is_binary else steps, errors, stopped)
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         return 1e-7 * n * d + rounds * learner.nominal_seconds(n, d)
 
 
 def _on_stumps(problem: Problem, shrinkage: float) -> tuple[Hypotheses, Floats, Floats]:
-    sample, count = Presorted.of(problem.X), len(problem.labelling.names)
+    sample, count = Presorted.of(problem.X), problem.labelling.count
     labels: Ints = problem.labelling.indices(problem.y).astype(np.uint16)
     stumps, steps, errors = samme_rounds(
         sample.order, sample.can_cut, labels, dense(problem.mass), count, problem.rounds, shrinkage
     )
     features, positions, first, second = stumps.T
     thresholds = floats(list(map(sample.threshold, features, positions)))
-    if problem.labelling is TWO_CLASSES:
+    if problem.labelling.is_binary:
         return Splits(features, thresholds, 2.0 * first - 1, 2.0 * second - 1), steps, errors
     sides = zip(one_hot(first, count).T, one_hot(second, count).T, strict=True)
     return _Stumps([Splits(features, thresholds, left, right) for left, right in sides]), steps, errors
 
 
 def _on_classifiers(problem: Problem, learner: SklearnLearner, shrinkage: float) -> tuple[Hypotheses, Floats, Floats]:
-    labelling, count, size = problem.labelling, len(problem.labelling.names), len(problem.y)
-    voters = Listed() if labelling is TWO_CLASSES else _Voters(count)
+    labelling, count, size = problem.labelling, problem.labelling.count, len(problem.y)
+    voters = Listed() if labelling.is_binary else _Voters(count)
     logs = np.log(problem.mass)
     steps: list[float] = []
     errors: list[float] = []
     while len(steps) < problem.rounds and math.inf not in steps[-1:]:
         weights = softmax(logs)
         classifier = learner.estimator.build(size, int(problem.rng.integers(2**31)), reseed=True)
-        h = labelling.fitted(classifier, problem.X, problem.y, sample_weight=size * weights)
+        h = fitted(classifier, problem.X, problem.y, labelling, sample_weight=size * weights)
         is_wrong = labelling.predict(h(problem.X)) != problem.y
         error = float(weights[is_wrong].sum())
         if error >= 1 - 1 / count - TIE / 2:

@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,11 @@ from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtri, softmax
 
 from simulate.core.arrays import Floats, floats, in_chunks
+from simulate.core.classes import ManyClasses
 from simulate.core.errors import InputError, as_count, require
 from simulate.distributions import Distribution, FiniteSupport, Gaussian, MarginalEta
 from simulate.distributions.base import SETS
 from simulate.distributions.eta_law import EtaLaw
-from simulate.multiclass.labels import ManyClasses
 
 
 class Multiclass(Distribution):
@@ -30,10 +31,9 @@ class Multiclass(Distribution):
     def labelling(self) -> ManyClasses:
         return ManyClasses(self.n_classes)
 
-    def labels_for(self, X: Floats, rng: np.random.Generator) -> Floats:
-        eta = self.eta(X)
-        self.labelling.require_eta(eta, len(X))
-        return np.asarray((rng.random((len(X), 1)) >= np.cumsum(eta, axis=1)[:, :-1]).sum(axis=1))
+    @cached_property
+    def with_two_labels(self) -> Distribution:
+        return TwoLabels(self) if self.n_classes == 2 else self
 
     @cached_property
     def _bayes_errors(self) -> EtaLaw:
@@ -61,6 +61,41 @@ class Multiclass(Distribution):
     @cached_property
     def eta_law(self) -> EtaLaw:
         raise InputError(f"a loss of the margin needs two classes, and {type(self).__name__} has {self.n_classes}")
+
+
+@dataclass(frozen=True, eq=False)
+class TwoLabels(Distribution):
+    """A law that has two columns of η, as a binary method needs it: class 0 is −1, and class 1 is +1."""
+
+    base: Multiclass
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "d", self.base.d)
+
+    def eta(self, X: Floats) -> Floats:
+        return np.minimum(self.base.eta(X)[:, 1], 1)
+
+    def sample(self, n: int, rng: np.random.Generator | int | None = None) -> tuple[Floats, Floats]:
+        X, y = self.base.sample(n, rng)
+        return X, 2.0 * y - 1
+
+    def draw(self, n: int, rng: np.random.Generator) -> Floats:
+        return self.base.draw(n, rng)
+
+    def even_points(self, k: int, rng: np.random.Generator, sets: int = 1) -> Floats:
+        return self.base.even_points(k, rng, sets)
+
+    @cached_property
+    def eta_law(self) -> EtaLaw:
+        if self.support is None:
+            return self.sampled_eta_law(2**20)
+        return EtaLaw(self.eta(self.support[0]), self.support[1])
+
+    support = property(attrgetter("base.support"))
+    uniforms = property(attrgetter("base.uniforms"))
+    has_variance = property(attrgetter("base.has_variance"))
+    holds_records = property(attrgetter("base.holds_records"))
+    samples_by_eta = property(attrgetter("base.samples_by_eta"))
 
 
 class _OnPoints(Multiclass):

@@ -3,28 +3,30 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
 from simulate.core.arrays import Bools, Floats, floats
+from simulate.core.classes import TWO_CLASSES, Classes
 from simulate.core.errors import require
 from simulate.core.score import Probabilistic, Ranked, Score
+from simulate.core.trust import vouches
 from simulate.core.typed import normalised
 from simulate.learners import Learner
-from simulate.learners.labels import TWO_CLASSES, Labelling
 from simulate.losses import Loss
-from simulate.methods import AdaBoost, Fitted, Method, Problem
 from simulate.methods.adapter import as_method
-from simulate.methods.base import Model
+from simulate.methods.base import Fitted, Method, Model, Problem
+from simulate.methods.boosting import AdaBoost
 from simulate.methods.path import BoostingPath
+from simulate.methods.wrapper import Wrapper
 
 
 @dataclass(frozen=True, eq=False)
 class _Joining:
     """How the scores of the classes that the sample holds make one score."""
 
-    labelling: Labelling
+    labelling: Classes
     is_present: Bools
     loss: Loss | None
 
@@ -37,7 +39,7 @@ class _Joining:
     def score(self, scores: Sequence[Score]) -> Score:
         has_link = self.loss is not None and self.loss.probability(0.0) is not None
         has_shares = has_link or all(isinstance(score, Probabilistic) for score in scores)
-        return (_WithShares if has_shares and self.labelling is not TWO_CLASSES else _Joined)(self, scores)
+        return (_WithShares if has_shares and not self.labelling.is_binary else _Joined)(self, scores)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,12 +84,8 @@ class _Paths(BoostingPath):
         return map(self.joining.joined, itertools.islice(zip(*stages, strict=False), len(self.steps)))
 
 
-def _of_the_method(name: str) -> Any:
-    return property(lambda self: getattr(self.method, name))
-
-
 @dataclass(frozen=True)
-class OneVsRest(Method):
+class OneVsRest(Wrapper):
     """A binary method for each class against the rest. The class with the largest score is predicted.
 
     Parameters
@@ -96,11 +94,6 @@ class OneVsRest(Method):
     """
 
     method: Method = field(default_factory=AdaBoost)
-    default_learner = _of_the_method("default_learner")
-    default_loss = _of_the_method("default_loss")
-    has_rounds = _of_the_method("has_rounds")
-    has_path = _of_the_method("has_path")
-    schedule = _of_the_method("schedule")
 
     def __post_init__(self) -> None:
         method = as_method(self.method)
@@ -109,7 +102,7 @@ class OneVsRest(Method):
 
     def fit(self, problem: Problem) -> Model:
         classes = problem.labelling.indices(problem.y)
-        is_present = np.bincount(classes, minlength=len(problem.labelling.names)) > 0
+        is_present = np.bincount(classes, minlength=problem.labelling.count) > 0
         joining = _Joining(problem.labelling, is_present, problem.loss if self.default_loss else None)
         models = [
             self.method.fit(
@@ -123,11 +116,9 @@ class OneVsRest(Method):
         remarks = {"converged": all(own["converged"] for own in notes)} if "converged" in notes[0] else {}
         return Fitted(joining.score([model.score() for model in models]), remarks)
 
-    def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
-        self.method.check_parts(learner, loss, d)
-
-    def check_size(self, n: int, d: int) -> None:
-        self.method.check_size(n, d)
+    def on_population(self) -> Method | None:
+        """Only two classes are fitted at n = ∞, and there one against the other is the method itself."""
+        return self.method.on_population() if vouches(self.method, "on_population", "fit") else None
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         return 4 * self.method.nominal_seconds(n, d, rounds, learner, loss)

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulate.core.arrays import Floats, Ints
+from simulate.core.classes import Classes, one_hot
 from simulate.core.power_law import Capacity, PowerLaw, as_law
-from simulate.learners.labels import Labelling
-from simulate.methods import Fitted, Method, Problem
-from simulate.multiclass.labels import one_hot
-from simulate.multiclass.losses import VectorLoss
+from simulate.losses.vector import VectorLoss
+from simulate.methods.base import CapacityGrowth, Fitted, Method, Problem
 
 
 def _cells(X: Floats, low: Floats, width: Floats, side: int) -> np.ndarray[tuple[int], np.dtype[np.void]]:
@@ -28,7 +27,7 @@ class _Table:
     side: int
     occupied: np.ndarray[tuple[int], np.dtype[np.void]]
     scores: Floats
-    labelling: Labelling
+    labelling: Classes
 
     def __call__(self, X: Floats) -> Floats:
         cells = _cells(X, self.low, self.width, self.side)
@@ -63,15 +62,15 @@ class Partition(Method):
         return "cells = n^(1/(d+2))" if self.cells is None else f"cells = {as_law(self.cells)}"
 
     @property
-    def capacity_grows(self) -> bool:
-        return self.cells is None
+    def capacity_growth(self) -> CapacityGrowth:
+        return CapacityGrowth.GROWING if self.cells is None else super().capacity_growth
 
     def fit(self, problem: Problem) -> Fitted:
         X, labelling = problem.X, problem.labelling
         law = PowerLaw(exponent=1 / (X.shape[1] + 2)) if self.cells is None else as_law(self.cells)
         grid = X.min(axis=0), np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1.0), min(law.ceil(problem.n), 2**31)
         occupied, cell = np.unique(_cells(X, *grid), return_inverse=True)
-        votes = one_hot(labelling.indices(problem.y), len(labelling.names)) * problem.mass[:, None]
+        votes = one_hot(labelling.indices(problem.y), labelling.count) * problem.mass[:, None]
         totals = np.column_stack([np.r_[np.bincount(cell, column), column.sum()] for column in votes.T])
         shares, which = np.unique((totals / totals.sum(axis=1, keepdims=True)).round(12), axis=0, return_inverse=True)
         loss = VectorLoss.of(self.loss, self.sum_to_zero)

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, as_count, require
 from simulate.losses.search import lower_hull
-from simulate.multiclass.losses import VectorLoss
+from simulate.losses.vector import VectorLoss
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,7 +28,6 @@ SIDE = 48
 """The triangle's lattice has this many steps along each side."""
 ZERO, POSITIVE = 1e-12, 1e-9
 """As shares of the loss's scale: a gap under the first is none, and one above the second is real."""
-_CORNERS = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])
 
 
 def _triangle() -> Floats:
@@ -54,13 +53,12 @@ def gaps_at(loss: VectorLoss, eta: Floats) -> tuple[Floats, Floats]:
     axes = floats([move for move in itertools.product((0, 1, -1), repeat=3) if any(move)])
     slanted = np.random.default_rng(0).standard_normal((6, 3))
     moves = np.vstack([axes[np.abs(axes).sum(axis=1) <= (1 if loss.sum_to_zero else 3)], slanted, -slanted])
+    moves = np.broadcast_to(moves, (len(eta), *moves.shape))
     least = np.empty(eta.shape)
     for k in range(3):
         leads = lattice[:, k] >= lattice.max(axis=1) - 1e-12
         start = lattice[leads][(eta @ losses[leads].T).argmin(axis=1)]
-        least[:, k] = loss.polished(eta, start, np.broadcast_to(moves, (len(eta), *moves.shape)), np.full(len(eta), k))[
-            1
-        ]
+        _, least[:, k] = loss.polished(eta, start, moves, np.full(len(eta), k))
     return least - least.min(axis=1, keepdims=True), least.min(axis=1)
 
 
@@ -115,43 +113,9 @@ class Calibration:
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         """The triangle of all η, coloured by what the loss's minimiser predicts, under the Bayes boundaries."""
-        from simulate.report import style
+        from simulate.report.triangle import plot_calibration
 
-        with style.theme():
-            figure, (axes,) = style.panels(1) if ax is None else (ax.figure, [ax])
-            draw_triangle(axes, self.eta, self.gaps, self.witness)
-            style.title(axes, self.name)
-            if ax is None:
-                style.legend(figure)  # type: ignore[arg-type]
-        return figure  # type: ignore[return-value]
-
-
-def draw_triangle(ax: "Axes", eta: Floats, gaps: Floats, witness: Floats | None) -> None:
-    """`gaps` must be exactly 0 where there is none. Each pixel takes the colour of the nearest η of the lattice."""
-    from matplotlib.colors import to_rgb
-    from scipy.spatial import KDTree
-
-    from simulate.report.regions import SHADES
-
-    is_inner = np.isclose(eta * SIDE, (eta * SIDE).round()).all(axis=1) & (np.diff(np.sort(eta), axis=1)[:, -1] > 1e-9)
-    eta, leads = eta[is_inner], gaps[is_inner] == 0
-    names = ["predicts 0", "predicts 1", "predicts 2", "several classes tie"]
-    shades = [*SHADES[:3], "#8a8a8a"]
-    colours = floats(list(map(to_rgb, shades)))[np.where(leads.sum(axis=1) > 1, 3, leads.argmax(axis=1))]
-    across, up = np.meshgrid(np.linspace(0, 1, 300), np.linspace(0, _CORNERS[2, 1], 260))
-    nearest = KDTree(eta @ _CORNERS).query(np.stack([across, up], axis=-1))[1]
-    image = ax.imshow(colours[nearest], origin="lower", extent=(0, 1, 0, _CORNERS[2, 1]), interpolation="nearest")
-    image.set_clip_path(ax.fill(*_CORNERS.T, facecolor="none", edgecolor="0.4", linewidth=0.6)[0])
-    for name, shade in zip(names, shades, strict=True):
-        ax.fill([], [], color=shade, label=name)
-    for k, corner in enumerate(_CORNERS):
-        middle = (_CORNERS.sum(axis=0) - corner) / 2
-        ax.plot(*np.c_[_CORNERS.mean(axis=0), middle], color="black", linewidth=0.9, label="Bayes boundary")
-        ax.text(corner[0], corner[1] + (0.05 if k == 2 else -0.07), rf"$\eta_{k} = 1$", ha="center", va="center")
-    if witness is not None:
-        ax.plot(*witness @ _CORNERS, "*", color="#b00020", markersize=7, label="witness")
-    ax.set(xlim=(-0.14, 1.14), ylim=(-0.13, 0.98), aspect="equal")
-    ax.set_axis_off()
+        return plot_calibration(self, ax)
 
 
 def _witness(failing: Floats) -> Floats:

@@ -1,0 +1,46 @@
+"""From whatever a user gave as a distribution to the plain laws that are drawn from and judged on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from simulate.distributions.base import Distribution
+
+
+class Laws(NamedTuple):
+    """A sample is drawn from `train`, and its model is judged on `test`."""
+
+    train: Distribution
+    test: Distribution
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """`source` may move with n, or between training and testing. The laws that come out of it do neither.
+
+    With `two_labels`, a law that has two columns of η comes out with the labels ±1.
+    """
+
+    source: Distribution
+    two_labels: bool = False
+
+    def at(self, n: int, rng: np.random.Generator | None = None) -> Laws:
+        """The laws of one replicate. Without `rng` they stand for any: all have one shape, cost and Bayes risk."""
+        train, test = self.source.laws_at(n, rng or np.random.default_rng(0))
+        if self.two_labels:
+            return Laws(train.with_two_labels, test.with_two_labels)
+        return Laws(train, test)
+
+    @cached_property
+    def fixed(self) -> Laws | None:
+        """The laws of every replicate, unless they depend on n."""
+        return None if self.source.depends_on_n else self.at(1)
+
+    @property
+    def one_law(self) -> Distribution | None:
+        """The law that every sample is drawn from and judged on, as theorems assume; None if there is no such."""
+        if self.fixed and self.fixed.train is self.fixed.test and self.fixed.train.samples_by_eta:
+            return self.fixed.train
+        return None

@@ -1,0 +1,23 @@
+"""A method that is made from another, and so says of itself whatever that one says."""
+
+from typing import Any
+
+from simulate.methods.base import Method
+
+_OWN = {"fit", "max_classes", "counts_obstacle", "on_population", "seconds"}
+"""These depend on what the wrapper does to the sample, so the method inside cannot answer for it."""
+
+
+class Wrapper(Method):
+    """Every other public member of `Method` is that of `method`, unless a subclass gives its own."""
+
+    method: Method
+
+
+def _forwarded(name: str) -> Any:
+    return property(lambda self: getattr(self.method, name))
+
+
+for _name in vars(Method):
+    if not _name.startswith("_") and _name not in _OWN:
+        setattr(Wrapper, _name, _forwarded(_name))

@@ -1,0 +1,128 @@
+"""The instrument for a fixed capacity: the method's own fit to a cloud that stands for P, which `clouds.py` makes."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from simulate.core.numerals import with_error
+from simulate.core.score import Score
+from simulate.design.case import Case
+from simulate.design.sweep import Growth, Schedule
+from simulate.methods import Boost
+from simulate.samples.parts import Parts
+from simulate.samples.weighted import Cloud
+from simulate.theory.bracket import Basis, Bracket
+from simulate.theory.clouds import COARSER, HUGE_N, CloudFits, depends_on_n, for_fixed_capacity, for_growing_capacity
+from simulate.theory.instrument import Computed, Instrument, NoLimit, Use, obstacle_to_fitting, reaches_span
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+GRAIN = 32
+"""An excess within the mass of this many points of a cloud is beneath its resolution."""
+FINE = 2**13
+"""A smaller cloud is too coarse to show that a fixed capacity leaves no floor."""
+AMPLE = 1000
+"""A cloud with this many points for each round and dimension needs no far samples beside it."""
+
+
+@dataclass(frozen=True)
+class ByCloud(Instrument):
+    name: str = "clouds"
+    way: str = "fitting the distribution itself"
+    table = "population"
+
+    def use(self, case: Case, schedule: Schedule) -> Use | None:
+        if obstacle := obstacle_to_fitting(case, schedule):
+            return Use(lacks=obstacle)
+        fits = cloud_fits(case).get(schedule)
+        if fits is None:
+            return None if reaches_span(case, schedule) else Use(lacks=NoLimit.TOO_DEAR)
+        jobs = [fits.fine, fits.coarse]
+        if reaches_span(case, schedule):
+            return Use(jobs, fits.settings, NoLimit.ONLY_A_PATH)
+        cloud = fits.fine.cloud()
+        is_ample = cloud.is_exact or cloud.size >= AMPLE * max(fits.last.t, 8) * cloud.law.d
+        return Use(jobs, fits.settings, is_sharp=is_ample and not (case.metrics or case.sweep.effort))
+
+    def read(self, settings: Mapping[str, Any], rows: "pd.DataFrame", farthest: Mapping[str, float]) -> Computed:
+        """`settings` are those of a `CloudFits`."""
+        if rows.empty:
+            return Computed()
+
+        def at(cloud: int, n: int, t: int) -> "pd.DataFrame":
+            return rows[(rows["cloud"] == cloud) & (rows["n"] == n) & (rows["t"] == t)]
+
+        size, fine, coarse = settings["last"][0], at(*settings["last"]), at(*settings["check"])
+        if min(len(fine), len(coarse)) < settings["replicates"]:
+            return Computed()
+        if settings["path"] is None:
+            return replace(_limit(fine, coarse, size, settings["is_exact"]), points=settings["points"])
+        stops = {n: at(size, *stop) for n, *stop in settings["path"]}
+        metrics = ("excess_risk", "excess_phi_risk") if stops else ()
+        path = {metric: {n: float(own[metric].mean()) for n, own in stops.items()} for metric in metrics}
+        return Computed(path=path, path_end=float(fine["excess_risk"].mean()))
+
+    def stand_in(self, parts: Parts, schedule: Schedule, level: int, seed: int) -> Score | None:
+        """Each level has ten times the rounds, and four times the points."""
+        method, P = parts.method.on_population(), parts.scenario.one_law
+        if method is None or P is None:
+            return None
+        rounds = (schedule.rounds or 100 * 10**level) if method.has_rounds else 0
+        n = math.ceil(min(rounds ** (1 / (1 - schedule.alpha)), HUGE_N)) if schedule.alpha else 10 ** (4 + 2 * level)
+        size = 2 ** (8 + 2 * level) if P.support is None else 2**14
+        cloud, rng = Cloud(replace(parts, method=method), n, size), np.random.default_rng(seed)
+        return cloud.fit(cloud.draw(P, rng), rounds, rng).score()
+
+
+@lru_cache(maxsize=4096)
+def cloud_fits(case: Case) -> dict[Schedule, CloudFits]:
+    """Schedules that grow share one path, unless the method has laws in n."""
+    method = case.parts.method.on_population()
+    schedules = [s for s in case.schedules if s.rule is None and not obstacle_to_fitting(case, s)]
+    found: dict[Schedule, CloudFits] = {}
+    if method is None or not schedules:
+        return found
+    if method.fills_span:  # where boosting goes too
+        return for_growing_capacity(case, Boost(), schedules)
+    growing = [schedule for schedule in schedules if schedule.kind is Growth.POWER]
+    for schedule in schedules:
+        if schedule not in growing:
+            found |= for_fixed_capacity(case, method, schedule)
+        elif depends_on_n(case, method):
+            found |= for_growing_capacity(case, method, [schedule])
+    if growing and not depends_on_n(case, method):
+        found |= for_growing_capacity(case, method, growing)
+    return found
+
+
+def _limit(fine: "pd.DataFrame", coarse: "pd.DataFrame", size: int, is_exact: bool) -> Computed:
+    """The mean over the fine clouds. Its error sums their spread, the test points' error and the change with size."""
+    value = float(fine["excess_risk"].mean())
+    by_cloud = float(coarse["excess_risk"].mean()) - value
+    by_chance = math.hypot(*(float(np.std(own["excess_risk"], ddof=1)) / math.sqrt(len(own)) for own in (fine, coarse)))
+    # A value that falls with the cloud may have far to go. The fit's excess on its own cloud errs on the other side.
+    cloud_error = max(2 * (by_cloud - by_chance), -by_cloud - by_chance, abs(value - fine["on_cloud"].mean()))
+    error = 1e-3 * value + float(fine["excess_risk"].std() + fine["excess_risk_se"].mean() + cloud_error)
+    converged = bool(fine["converged"].all())
+    # Only the grain of the cloud may be left of a limit of zero, and it must shrink with the cloud.
+    is_grain = value <= GRAIN / size and value <= (value + by_cloud) / math.sqrt(COARSER) + 1e-12
+    is_zero = value <= 1e-12 if is_exact else size >= FINE and (is_grain or value <= 2 / size)
+    if value > max(2 * error, 1e-12) and converged:
+        why = "that is what a fit to P itself leaves"
+        bracket = Bracket(value - 1.5 * error, value + 1.5 * error, Basis.LIMIT, why)
+    elif is_zero:
+        error = max(error, value)
+        bracket = Bracket(0.0, value + error, Basis.LIMIT, "a fit to P itself leaves no more than that", True)
+    else:
+        why = (
+            f"a fit to P itself leaves {with_error(value, error, digits=1)}, which is neither clearly positive nor zero"
+        )
+        bracket = Bracket(0.0, value + 1.5 * error, Basis.LIMIT, why, suspected=max(value, 1e-12))
+    phi = float(fine["excess_phi_risk"].mean())
+    phi_error = float(fine["excess_phi_risk"].std() + abs(coarse["excess_phi_risk"].mean() - phi))
+    return Computed(value, error, {"excess_risk": bracket}, phi, phi_error, converged=converged)

@@ -1,0 +1,181 @@
+"""The instrument for a capacity that grows: the best score in the span, which `span.py` solves for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from simulate.core.arrays import Floats
+from simulate.core.numerals import with_error
+from simulate.core.power_law import as_law
+from simulate.core.score import Score
+from simulate.core.trust import is_unchanged
+from simulate.design.case import Case
+from simulate.design.stopping import CrossValidation, Oracle, Validation
+from simulate.design.sweep import Schedule
+from simulate.distributions.moving import covers
+from simulate.risk import Metric, Ranking
+from simulate.samples.parts import Parts
+from simulate.theory.bracket import Basis, Bracket, unbounded
+from simulate.theory.by_cloud import ByCloud
+from simulate.theory.coverage import is_dense, minimises_over_span
+from simulate.theory.instrument import (
+    SHARP,
+    Computed,
+    Instrument,
+    NoLimit,
+    Use,
+    half_width,
+    obstacle_to_fitting,
+    reaches_span,
+    rules_out_floor,
+)
+from simulate.theory.newton import minimise_many
+from simulate.theory.span import BestScore, basis_on_support, can_solve
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_SOLVED_POINTS = 64
+"""A search solves for many candidates at once, if none has more points than this."""
+
+
+class SpanRole(Enum):
+    """What the best score in the span says of a curve's limit."""
+
+    BOTH_ENDS = "it is the limit"
+    UPPER_END = "the limit is no worse"
+    HINT = "nothing is proved, but a floor of the span is likely to be the curve's too"
+
+
+@dataclass(frozen=True)
+class BySpan(Instrument):
+    """A span that is dense holds the Bayes rule, so it needs a job only for further metrics."""
+
+    name: str = "span"
+    way: str = "solving for the limit exactly"
+
+    def use(self, case: Case, schedule: Schedule) -> Use | None:
+        if obstacle := obstacle_to_fitting(case, schedule):
+            return Use(lacks=obstacle)
+        if not reaches_span(case, schedule):
+            return None
+        dense, job = bool(case.parts.scenario.one_law and is_dense(case.parts)), best_score(case)
+        if not (dense or job):
+            return Use(lacks=_obstacle(case) or "")
+        role, lacks = _role(case, schedule)
+        if role is SpanRole.BOTH_ENDS:
+            is_needed, is_sharp = not dense or bool(_pointwise(case)), _pointwise(case) == case.metrics
+        else:
+            is_needed, is_sharp = not dense, role is SpanRole.UPPER_END and dense and not case.metrics
+        if dense and role is SpanRole.UPPER_END:  # an upper end of zero is the limit
+            lacks = ""
+        jobs = [job] if job and is_needed else []
+        return Use(
+            jobs,
+            {"role": role.name, "is_dense": dense, "has_rows": bool(jobs)},
+            lacks,
+            is_sharp=is_sharp and not case.sweep.effort,
+            serves_search=role is SpanRole.BOTH_ENDS and _is_small(case.parts),
+        )
+
+    def read(self, settings: Mapping[str, Any], rows: "pd.DataFrame", farthest: Mapping[str, float]) -> Computed:
+        role, found = SpanRole[settings["role"]], Computed()
+        by_metric = {row["metric"]: row for row in rows.to_dict("records") if settings["has_rows"]}
+        if phi := by_metric.pop("excess_phi_risk", None):
+            found = Computed(phi_value=phi["value"], phi_error=phi["high"] - phi["value"])
+        brackets = {
+            metric: _bracket(role, row, farthest.get(metric))
+            for metric, row in by_metric.items()
+            if metric == "excess_risk" or role is SpanRole.BOTH_ENDS
+        }
+        if settings["is_dense"] and role is not SpanRole.HINT:
+            why = "the best score in the span is the Bayes rule"
+            brackets["excess_risk"] = Bracket(0.0, 0.0, Basis.LIMIT, why, rules_out_half=True)
+            found = replace(found, value=0.0, error=0.0)
+        elif role is SpanRole.BOTH_ENDS and (risk := by_metric.get("excess_risk")):
+            found = replace(found, value=risk["value"], error=half_width(risk))
+        return replace(found, brackets=brackets)
+
+    def solved(self, candidates: Sequence[Parts]) -> list[tuple[Floats, Floats]] | None:
+        """By Newton's method on all of them at once."""
+        if not (candidates and all(map(_is_small, candidates))):
+            return None
+        learner, loss = candidates[0].fitting
+        laws = [parts.scenario.one_law for parts in candidates]
+        atoms = [(*P.support, P.eta(P.support[0])) for P in laws if P and P.support]
+        bases = [basis_on_support(X, learner).as_matrix() for X, _, _ in atoms]
+        values = np.zeros((len(bases), *np.max([basis.shape for basis in bases], axis=0)))
+        masses = np.zeros((2, *values.shape[:2]))
+        for k, ((X, mass, eta), basis) in enumerate(zip(atoms, bases, strict=True)):
+            values[k, : len(X), : basis.shape[1]] = basis
+            masses[:, k, : len(X)] = mass * eta, mass * (1 - eta)
+        scores, moves = minimise_many(values, masses[0], masses[1], loss)
+        return [(scores[k, : len(X)], 1e-4 + 4 * moves[k, : len(X)]) for k, (X, _, _) in enumerate(atoms)]
+
+    def stand_in(self, parts: Parts, schedule: Schedule, level: int, seed: int) -> Score | None:
+        """For a candidate that is too large to solve for, a long fit goes towards the same score."""
+        return ByCloud().stand_in(parts, schedule, level, seed)
+
+
+@lru_cache(maxsize=4096)
+def best_score(case: Case) -> BestScore | None:
+    laws = case.parts.scenario.fixed
+    if laws is None or _obstacle(case):
+        return None
+    dense = bool(is_dense(case.parts))
+    effort = 0 if dense or laws.train.support is not None else case.sweep.effort
+    return BestScore(case.parts.distribution, *case.parts.fitting, _pointwise(case), dense, effort)
+
+
+def _obstacle(case: Case) -> NoLimit | None:
+    train, test = case.parts.scenario.at(case.largest_n)
+    learner, loss = case.parts.fitting
+    if not (loss.is_convex and loss.is_differentiable):
+        return NoLimit.NOT_A_MINIMISER
+    if not covers(train, test):
+        return NoLimit.UNSEEN
+    return None if is_dense(case.parts) or can_solve(train, learner) else NoLimit.LARGE_SPAN
+
+
+def _role(case: Case, schedule: Schedule) -> tuple[SpanRole, str]:
+    """And why it is not the limit, if it is not."""
+    rule = schedule.rule
+    if rule is None:
+        if minimises_over_span(case.parts, (1 - (schedule.alpha or 0), 0)):
+            return SpanRole.BOTH_ENDS, ""
+        return SpanRole.HINT, NoLimit.NOT_A_MINIMISER
+    if not (isinstance(rule, Validation | CrossValidation | Oracle) and is_unchanged(rule)):
+        return SpanRole.HINT, NoLimit.CHOSEN_ROUNDS
+    if not minimises_over_span(case.parts, as_law(rule.max_rounds).order):
+        return SpanRole.HINT, NoLimit.NOT_A_MINIMISER
+    if not (isinstance(rule, Oracle) or rule.criterion == "error"):
+        return SpanRole.BOTH_ENDS, ""
+    if case.parts.scenario.one_law is None:  # the error on another law bounds nothing
+        return SpanRole.HINT, NoLimit.CHOSEN_ROUNDS
+    return SpanRole.UPPER_END, NoLimit.CHOSEN_ROUNDS
+
+
+def _pointwise(case: Case) -> tuple[Metric, ...]:
+    return tuple(metric for metric in case.metrics if not isinstance(metric, Ranking))
+
+
+def _is_small(parts: Parts) -> bool:
+    P = parts.scenario.one_law
+    return bool(P and P.support and len(P.support[1]) <= MAX_SOLVED_POINTS and can_solve(P, parts.fitting[0]))
+
+
+def _bracket(role: SpanRole, row: Mapping[Any, Any], farthest: float | None) -> Bracket:
+    low, value, high = row["low"], row["value"], row["high"]
+    if low > 0 and role is SpanRole.BOTH_ENDS:
+        return Bracket(low, high, Basis.LIMIT, "that is what the best score in the span leaves")
+    if rules_out_floor(row, farthest):
+        why = "the best score in the span leaves no more than that"
+        bracket = Bracket(0.0, high, Basis.LIMIT, why, rules_out_half=True)
+    else:
+        why = f"the best score in the span leaves {with_error(value, half_width(row), digits=1)}"
+        bracket = Bracket(0.0, high, Basis.LIMIT, why, suspected=max(value, high / SHARP))
+    return unbounded(Basis.LIMIT, why, bracket.suspected) if role is SpanRole.HINT else bracket

@@ -1,0 +1,176 @@
+"""What a way to find a curve's limit offers. A new one subclasses `Instrument`, and joins `INSTRUMENTS`."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any
+
+from simulate.core.arrays import Floats
+from simulate.core.score import Score
+from simulate.core.trust import vouches
+from simulate.design.case import Case
+from simulate.design.measurement import Job
+from simulate.design.sweep import Growth, Schedule
+from simulate.learners.base import known_facts
+from simulate.samples.parts import Parts
+from simulate.theory.bracket import Basis, Bracket
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SHARP = 10
+"""An upper end rules out a floor when it is this many times below the farthest mean."""
+
+
+class NoLimit(StrEnum):
+    """Why a curve has no computed limit."""
+
+    OWN_FIT = "its class replaces fit, which may not heed the masses of weighted points"
+    BLACK_BOX = "the method cannot be fitted to P itself"
+    MANY_CLASSES = "only a law of two classes is fitted at n = ∞"
+    INFINITE_CLASS = "the base class is not known to have finite VC dimension"
+    MANY_ROUNDS = "t is not o(n)"
+    CHOSEN_ROUNDS = "its stopping rule is not known to minimise the φ-risk"
+    NOT_A_MINIMISER = "its learner or its steps are not known to minimise the φ-risk over the span"
+    LARGE_SPAN = "the span of the base class is too large to solve over"
+    ONLY_A_PATH = "its rounds never end, so a fit to P itself gives only their path"
+    MOVING_LAW = "its law depends on n"
+    OWN_SAMPLE = "its distribution replaces sample, which may draw from another law"
+    UNSEEN = "the test law may have mass where the training law has none"
+    NO_CURVE = "the true risk is not measured at several n"
+    TOO_DEAR = "even the smallest cloud is too dear; raise sweep.effort"
+
+
+@dataclass(frozen=True, eq=False)
+class Use:
+    """What one instrument does for one curve.
+
+    Attributes
+    ----------
+    jobs : what it computes.
+    settings : the plain data that `read` needs beside their rows; None where it does not apply.
+    lacks : why it does not give the limit, if it does not.
+    is_sharp : whether it should leave nothing for far samples to add. A shard must know that beforehand.
+    serves_search : whether a search may judge its candidates by it.
+    """
+
+    jobs: Sequence[Job] = ()
+    settings: Mapping[str, Any] | None = None
+    lacks: str = ""
+    is_sharp: bool = False
+    serves_search: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Computed:
+    """What was computed at n = ∞ for one curve.
+
+    Attributes
+    ----------
+    value, error : the 0-1 excess; NaN where only a bound or a path is known.
+    brackets : by metric.
+    phi_value, phi_error : the excess φ-risk.
+    path, path_end : for a capacity that grows, each excess with unlimited data after the rounds of each of the
+        curve's n, and the 0-1 excess after the most rounds that were run.
+    points, converged : for a fixed capacity, how many points it was fitted to, and whether a solver met its tolerance.
+    """
+
+    value: float = math.nan
+    error: float = math.nan
+    brackets: Mapping[str, Bracket] = field(default_factory=dict)
+    phi_value: float = math.nan
+    phi_error: float = math.nan
+    path: Mapping[str, Mapping[int, float]] = field(default_factory=dict)
+    path_end: float = math.nan
+    points: int = 0
+    converged: bool = True
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.points > 0
+
+
+CurveLimits = Mapping[tuple[str, str], Computed]
+"""By case and schedule."""
+
+
+@dataclass(frozen=True)
+class Instrument:
+    """As it stands it applies to no curve, but reads the rows of any instrument that keeps to the plain columns.
+
+    Attributes
+    ----------
+    name : in a folder's outline.
+    way : how it finds a limit, in words. A search's keys and seeds hold them.
+    """
+
+    name: str
+    way: str = ""
+
+    @property
+    def table(self) -> str:
+        """That of its jobs."""
+        return self.name
+
+    def use(self, case: Case, schedule: Schedule) -> Use | None:
+        """None for a curve of a kind that it is not for."""
+        return None
+
+    def read(self, settings: Mapping[str, Any], rows: "pd.DataFrame", farthest: Mapping[str, float]) -> Computed:
+        """From a case's rows, and the curve's farthest mean of each metric.
+
+        The plain columns are `metric`, `low`, `value` and `high`, with `schedule` if they differ between curves.
+        """
+        why = f"that is what {settings.get('source', self.name)} gives"
+        found = {row["metric"]: row for row in rows.to_dict("records")}
+        brackets = {
+            metric: Bracket(row["low"], row["high"], Basis.LIMIT, why, rules_out_floor(row, farthest.get(metric)))
+            for metric, row in found.items()
+        }
+        if "excess_risk" not in found:
+            return Computed(brackets=brackets)
+        return Computed(found["excess_risk"]["value"], half_width(found["excess_risk"]), brackets)
+
+    def solved(self, candidates: Sequence[Parts]) -> list[tuple[Floats, Floats]] | None:
+        """For a search: the limit's score at each point of each finite law, and the doubt about it; or None."""
+        return None
+
+    def stand_in(self, parts: Parts, schedule: Schedule, level: int, seed: int) -> Score | None:
+        """For a search: a score that stands for the limit, the better at each level. Without one it runs the jobs."""
+        return None
+
+
+def rules_out_floor(row: Mapping[Any, Any], farthest: float | None) -> bool:
+    return bool(row["low"] == 0 and (row["high"] == 0 or SHARP * row["high"] < (farthest or 0)))
+
+
+def half_width(row: Mapping[Any, Any]) -> float:
+    return float(max(row["high"] - row["value"], row["value"] - row["low"]))
+
+
+def obstacle_to_fitting(case: Case, schedule: Schedule) -> NoLimit | None:
+    """What rules out any fit to P itself."""
+    method, laws = case.parts.method, case.parts.scenario.fixed
+    if len(case.curve(schedule)) < 2 or not any(measurement.table == "results" for measurement in case.measurements):
+        return NoLimit.NO_CURVE
+    if laws is None:
+        return NoLimit.MOVING_LAW
+    if not laws.train.samples_by_eta:
+        return NoLimit.OWN_SAMPLE
+    if method.on_population() is None:
+        return NoLimit.BLACK_BOX
+    if not laws.train.labelling.is_binary:
+        return NoLimit.MANY_CLASSES
+    if not vouches(method, "on_population", "fit"):
+        return NoLimit.OWN_FIT
+    if not known_facts(case.parts.fitting[0], laws.train.d).finite_vc:
+        return NoLimit.INFINITE_CLASS
+    if schedule.alpha is not None and schedule.alpha <= 0:
+        return NoLimit.MANY_ROUNDS
+    return None
+
+
+def reaches_span(case: Case, schedule: Schedule) -> bool:
+    """Whether the curve's models come to range over the whole span of the base class."""
+    return schedule.kind in (Growth.POWER, Growth.CHOSEN) or case.parts.method.fills_span

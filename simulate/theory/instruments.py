@@ -1,0 +1,119 @@
+"""The list of instruments, and what they do together for a curve.
+
+| instrument | for | gives |
+|---|---|---|
+| the best score in the span | t → ∞ with t = o(n), an exact learner, and steps that minimise φ | both ends |
+| the same | a rule that stops by the error | the upper end |
+| a fit to a cloud | a fixed t or a fixed ℓ1 ball | both ends |
+| the same | a growing one | only the path at n = ∞ |
+
+A curve that none of them decides sharply gets far samples too.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from simulate.design.case import Case
+from simulate.design.guards import Limits
+from simulate.design.measurement import Job
+from simulate.design.sweep import Growth, Schedule
+from simulate.learners.base import known_facts
+from simulate.methods.base import CapacityGrowth, has_laws
+from simulate.theory.approximation import approximation_jobs
+from simulate.theory.bracket import joined
+from simulate.theory.by_cloud import ByCloud
+from simulate.theory.by_span import BySpan
+from simulate.theory.far import FarSamples, far_samples_of
+from simulate.theory.instrument import Computed, Instrument, Use
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+INSTRUMENTS: list[Instrument] = [BySpan(), ByCloud()]
+"""Where two give a value, a reason or a gauge for a search, the earlier is taken. Brackets are joined."""
+MAX_EFFORT = 4
+
+
+def uses(case: Case, schedule: Schedule) -> dict[Instrument, Use]:
+    found = {instrument: instrument.use(case, schedule) for instrument in INSTRUMENTS}
+    return {instrument: use for instrument, use in found.items() if use is not None}
+
+
+def no_limit(case: Case, schedule: Schedule) -> str:
+    """Why the curve has no computed limit, or nothing."""
+    reasons = [str(use.lacks) for use in uses(case, schedule).values()]
+    return reasons[0] if reasons and all(reasons) else ""
+
+
+def settings_of(case: Case, schedule: Schedule) -> dict[str, dict[str, Any]]:
+    """What an outline stores, so that `computed` needs no live case."""
+    found = uses(case, schedule)
+    return {instrument.name: dict(use.settings) for instrument, use in found.items() if use.settings is not None}
+
+
+def jobs_of(case: Case, schedule: Schedule) -> list[Job]:
+    return [job for use in uses(case, schedule).values() for job in use.jobs]
+
+
+def far_jobs(case: Case, guards: Limits) -> list[FarSamples]:
+    sharp = [schedule for schedule in case.schedules if any(use.is_sharp for use in uses(case, schedule).values())]
+    return far_samples_of(case, guards, decided=sharp)
+
+
+def limit_jobs(case: Case, guards: Limits, *, approximation: bool = False) -> list[Job]:
+    """Those of all the case's curves, each once. `approximation` adds the least φ-risk of its class."""
+    jobs = [job for schedule in case.schedules for job in jobs_of(case, schedule)]
+    if approximation:
+        jobs += approximation_jobs(case)
+    return [*{id(job): job for job in jobs}.values(), *far_jobs(case, guards)]
+
+
+def named(name: str) -> Instrument:
+    """A folder may name one that is not in the list. Its rows are then read as plain ones."""
+    return next((instrument for instrument in INSTRUMENTS if instrument.name == name), Instrument(name))
+
+
+def computed(
+    settings: Mapping[str, Mapping[str, Any]], tables: Mapping[str, "pd.DataFrame"], farthest: Mapping[str, float]
+) -> Computed:
+    """What a curve's instruments say together, from its rows of their tables and its farthest mean of each metric."""
+    places = {instrument.name: place for place, instrument in enumerate(INSTRUMENTS)}
+    instruments = map(named, sorted(settings, key=lambda name: places.get(name, len(places))))
+    return _together([each.read(settings[each.name], tables[each.table], farthest) for each in instruments])
+
+
+def _together(findings: Sequence[Computed]) -> Computed:
+    def first_with(field: str) -> Computed:
+        return next((found for found in findings if not math.isnan(getattr(found, field))), Computed())
+
+    brackets = defaultdict(list)
+    for found in findings:
+        for metric, bracket in found.brackets.items():
+            brackets[metric].append(bracket)
+    risk, phi, path = first_with("value"), first_with("phi_value"), first_with("path_end")
+    return Computed(
+        value=risk.value,
+        error=risk.error,
+        brackets={metric: own[0] if len(own) == 1 else joined(own) for metric, own in brackets.items()},
+        phi_value=phi.phi_value,
+        phi_error=phi.phi_error,
+        path=path.path,
+        path_end=path.path_end,
+        points=risk.points,
+        converged=risk.converged,
+    )
+
+
+def capacity_growth(case: Case, schedule: Schedule) -> CapacityGrowth:
+    """That of the method, as the law, the schedule and the learner bear on it."""
+    method, laws = case.parts.method, case.parts.scenario.fixed
+    if laws is None:  # the curve may then fall as slowly as that of a growing model
+        return CapacityGrowth.GROWING
+    if schedule.kind in (Growth.POWER, Growth.CHOSEN) or has_laws(case.parts.learner):
+        return CapacityGrowth.GROWING
+    is_finite = method.on_population() and known_facts(case.parts.fitting[0], laws.train.d).finite_vc
+    if method.capacity_growth is CapacityGrowth.FIXED_PARAMETERS and is_finite:
+        return CapacityGrowth.FIXED
+    return method.capacity_growth
