@@ -7,6 +7,7 @@ on has been replaced since it was made, and a subclass renews a claim by declari
 """
 
 import dataclasses
+import inspect
 from collections.abc import Iterable
 
 INERT = {
@@ -64,5 +65,5 @@ def withdraw(kind: type, root: type, claims: Iterable[str], rest_on: Iterable[st
         return
     for claim in claims:
         owner = next(base for base in kind.__mro__ if claim in vars(base))
-        if is_built_in(owner) and owner is not root:
-            setattr(kind, claim, vars(root)[claim])
+        if is_built_in(owner) and owner not in root.__mro__:
+            setattr(kind, claim, inspect.getattr_static(root, claim))

@@ -48,12 +48,15 @@ class Distribution(ABC):
 
     d: int
     n_classes = 2
+    _IS_GENERAL = True
+    """Declared by a class whose formulas hold for every law of its classes."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         """A built-in class's masses and risks are those of its own law, and not of one that a subclass makes."""
         super().__init_subclass__(**options)
-        withdraw(cls, Distribution, _OF_THE_LAW, rest_on=["eta", "from_uniform", "draw"])
-        withdraw(cls, Distribution, _OF_X, rest_on=["from_uniform", "draw"])
+        general = next(base for base in cls.__mro__ if "_IS_GENERAL" in vars(base))
+        withdraw(cls, general, _OF_THE_LAW, rest_on=["eta", "from_uniform", "draw"])
+        withdraw(cls, general, _OF_X, rest_on=["from_uniform", "draw"])
 
     @abstractmethod
     def eta(self, X: Floats) -> Floats:

@@ -23,6 +23,8 @@ from simulate.distributions.eta_law import EtaLaw
 class Multiclass(Distribution):
     """The joint law of X in ℝ^d and Y in {0, …, K−1}. A subclass gives `d`, `n_classes`, η and a way to draw X."""
 
+    _IS_GENERAL = True
+
     @abstractmethod
     def eta(self, X: Floats) -> Floats:
         """P(Y = k | X = x), of shape (n, K)."""
