@@ -1,5 +1,6 @@
 """Someone's own table of results, checked and put in the shape of ours."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,8 +17,12 @@ from simulate.outside.user_table import UserTable, plain_spelling, read_table
 _PARTS = ["distribution", "method", "learner", "loss"]
 _NUMBERS = ["alpha", "t", *METRICS, *TRAINING]
 COLUMNS = ["n", "replicate", *CURVE, *_PARTS, *_NUMBERS, "phi_reliable", "test_error", "accuracy", "bayes_risk"]
-_OURS = ["evaluator", "sampling", "search", "stopped", "rounds_done"]
+_OURS = ["evaluator", "sampling", "search", "stopped", "rounds_done", "converged", "predicts_by_probability"]
 """Columns of our own results that an analysis has no use for."""
+_REPLICATE_NAMES = (
+    r"(.*_)?(seed|state|rep|repeat|repetition|replica(tion)?|run|trial|fold|split|sim|simulation|i)(_.*)?"
+)
+MAX_SETTINGS = 20
 
 
 def read_results(
@@ -50,7 +55,8 @@ def read_results(
     while telling := _separating(table, results):
         _refuse_slips(table, [telling])
         table.refuse((cells[telling] == "").to_numpy(), telling, "is a missing value: fill it in on every row")
-        results["case"] = (results["case"] + ", " + cells[telling]).str.removeprefix(", ")
+        named = cells[telling] if table.is_text(telling) else f"{telling} = " + cells[telling]
+        results["case"] = (results["case"] + ", " + named).str.removeprefix(", ")
         results[telling] = cells[telling]
         others.append(telling)
         notices.append(f"The column {telling} tells curves apart. If it should not, remove it.")
@@ -78,7 +84,7 @@ def read_results(
             "set, from which R* was subtracted. The values are kept, since cutting them at zero would raise the mean. "
             "A larger test set, or averaging 1{wrong sign}·|2η−1|, removes the noise."
         )
-    notices += _upside_down(table, results, bayes_risk)
+    _refuse_upside_down(table, results, bayes_risk)
     order = results.groupby(CURVE, sort=False).ngroup()
     rows = np.lexsort((results["n"], order))
     # The keys of a grid of ours, such as distribution.d, are factors too.
@@ -135,20 +141,19 @@ def _test_error(table: UserTable) -> Floats:
     return values if _error_column(table) == "test_error" else 1 - values
 
 
-def _upside_down(table: UserTable, results: pd.DataFrame, bayes_risk: float | None) -> list[str]:
-    """A notice if an error ends above one half, and no lower than it began."""
+def _refuse_upside_down(table: UserTable, results: pd.DataFrame, bayes_risk: float | None) -> None:
+    """An error that ends above one half, and no lower than it began, is most likely an accuracy."""
     if bayes_risk is None and "excess_risk" in table.cells:
-        return []
+        return
     errors = results.assign(error=_test_error(table)).groupby([*CURVE, "n"])["error"].mean().groupby(CURVE)
     last = errors.last()[(errors.last() > 0.5) & (errors.last() >= errors.first())]
-    if last.empty:
-        return []
-    if _error_column(table) == "accuracy":
-        return [f"accuracy falls to {1 - last.max():.2f} as n grows. If it is an error, give it as test_error."]
-    return [
-        f"test_error rises to {last.max():.2f} as n grows, which is worse than tossing a coin. If it is an accuracy, "
-        "give it as accuracy: the verdicts here are then wrong."
-    ]
+    if len(last):
+        given = _error_column(table)
+        other = "test_error" if given == "accuracy" else "accuracy"
+        raise InputError(
+            f"{table.path}: by its column {given}, the error rises to {last.max():.2f}, which is worse than tossing a "
+            f"coin. If that column is really the {other}, give it as {other}. If not, give a column excess_risk"
+        )
 
 
 def _separating(table: UserTable, results: pd.DataFrame) -> str | None:
@@ -164,7 +169,30 @@ def _separating(table: UserTable, results: pd.DataFrame) -> str | None:
             is_telling = values.max() > 1 and rows.groupby("value")["n"].nunique().max() >= min(rows["n"].nunique(), 2)
         if is_telling:
             return name
-    return None
+    numeric = [str(name) for name in cells if name not in (*COLUMNS, *_OURS, *results, *unknown, *table.row_labels)]
+    return next((name for name in numeric if _is_setting(table, results, name)), None)
+
+
+def _is_setting(table: UserTable, results: pd.DataFrame, name: str) -> bool:
+    """Whether a column of numbers stands for different curves, and neither numbers the replicates nor is a result."""
+    cells = table.cells
+    if re.fullmatch(_REPLICATE_NAMES, name) or name.endswith("_se") or not table.has(name):
+        return False
+    rows = results[[*CURVE, "n"]].assign(value=cells[name], replicate=cells.get("replicate", ""))
+    if "replicate" in cells and rows.groupby([*CURVE, "n", "replicate"])["value"].nunique().max() > 1:
+        return bool(rows.groupby("value")["n"].nunique().min() >= min(rows["n"].nunique(), 2))
+    for _, curve in rows.groupby(CURVE):
+        if curve["value"].nunique() > MAX_SETTINGS or not _recur(curve):
+            continue
+        counts = curve.groupby(["value", "n"]).size().groupby("value").agg(["min", "max"])
+        if (counts["max"] - counts["min"] <= 0.1 * counts["max"]).all():
+            return True
+        if "replicate" not in cells or curve.groupby("replicate")["value"].nunique().max() == 1:
+            raise InputError(
+                f"{table.path}, column {name}: its few values recur at every n, so it may tell curves apart. If it "
+                f"does, add columns.case={name}; if it is a result, remove it"
+            )
+    return False
 
 
 def _recur(curve: pd.DataFrame) -> bool:

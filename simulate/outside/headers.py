@@ -1,7 +1,8 @@
-"""Telling why a text file is not a table with a header."""
+"""Finding the header of a table in a text file, or telling why it has none."""
 
+import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +16,44 @@ def is_number(cell: str) -> bool:
 
 def _first(lines: Sequence[str]) -> str:
     return next((line.strip() for line in lines if line.strip()), "")
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+
+
+def find_header(
+    lines: Sequence[str], separators: str, names_them: Callable[[Sequence[str]], bool]
+) -> tuple[int, str] | None:
+    """The row and the separator of the header, which `names_them` knows by its cells.
+
+    A title may name the same columns. So a later line is preferred, if no data lie between and it is no data itself.
+    """
+    found = None
+    for row, line in enumerate(lines[:100]):
+        below = [other for other in lines[row + 1 : row + 101] if other.strip(f" {separators}")]
+        fitting = [mark for mark in separators if len(cells := _cells(line, mark)) > 1 and names_them(cells)]
+        if not fitting:
+            if found and starts_with_data([line], separators):
+                break
+            continue
+        separator = max(
+            fitting, key=lambda mark: sum(len(_cells(other, mark)) == len(_cells(line, mark)) for other in below)
+        )
+        cells = _cells(line, separator)
+        if found is None:
+            found = row, separator
+        elif cells == _cells(lines[found[0]], separator) or any(map(is_number, cells)) or row > found[0] + 10:
+            break
+        elif _is_title(lines[found[0]], separator, cells) or not any(
+            names_them(_cells(other, separator)) for other in below if other != line
+        ):
+            found = row, separator
+    return found
+
+
+def _is_title(line: str, separator: str, header: Sequence[str]) -> bool:
+    return sum(map(bool, _cells(line, separator))) < sum(map(bool, header))
 
 
 def refuse_other_formats(path: Path, lines: Sequence[str]) -> None:

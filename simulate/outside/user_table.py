@@ -8,18 +8,29 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import charset_normalizer
 import numpy as np
 import pandas as pd
 
 from simulate.core.arrays import Bools, Floats, floats
 from simulate.core.errors import InputError
-from simulate.outside.headers import headerless, is_number, is_row_of_data, refuse_other_formats, starts_with_data
+from simulate.outside.headers import (
+    find_header,
+    headerless,
+    is_number,
+    is_row_of_data,
+    refuse_other_formats,
+    starts_with_data,
+)
 
 MAX_BYTES = 2**30
 MAX_CATEGORIES = 50
-SEPARATORS = ",;\t|"
+SEPARATORS = ";\t|,"
+"""Where two fit a header equally well the earlier is taken, since a comma is often part of a name."""
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_DECIMAL_POINT = r"[+-]?\d*\.\d+(?:[eE][+-]?\d+)?"
 _DECIMAL_COMMA = r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?"
-_GROUPED = r"[+-]?[1-9]\d{0,2},\d{3}"
+_GROUPED = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 _MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "<na>", "?"]
 _NUMBERING = r"(unnamed:_[\d.]+|\.\.\.\d+|__index_level_\d+__)?"
 _ROW_LABELS = r"index|level_\d+|rows?|row[_.]?(names?|id|number)"
@@ -35,6 +46,8 @@ class UserTable:
     path: Path | str
     cells: pd.DataFrame
     decimal_comma: bool = False
+    separator: str = ""
+    """Empty for a table that came as numbers, and not as text."""
     row_labels: Sequence[str] = ()
     """The named columns that only tell rows apart. Those without a name are left out of `cells`."""
 
@@ -112,6 +125,7 @@ class UserTable:
     def numbers(self, column: str, *, finite: bool = True) -> Floats:
         """A column's values, with true and false as 1 and 0. Unless they must be finite, an empty cell is NaN."""
         text = self.cells[column].str.replace("−", "-")
+        self._refuse_thousands(column, text[~self.missing(column)])
         if self.decimal_comma:
             mixed = text.str.contains(".", regex=False).to_numpy(bool)
             self.refuse(mixed, column, "has a point where other cells have a decimal comma: use one form")
@@ -126,6 +140,25 @@ class UserTable:
             self.refuse(empty, column, "is a missing value: fill it in or remove the row")
             self.refuse(~np.isfinite(values), column, "is not finite")
         return values
+
+    def _refuse_thousands(self, column: str, known: "pd.Series[str]") -> None:
+        """Stop at a column such as 950 and 2.650, all of whose marks could group thousands.
+
+        If it has no whole number at all, the marks are decimal in a file with commas between its cells, and in one
+        where another column shows them to be.
+        """
+        is_grouped, is_whole = known.str.fullmatch(_GROUPED), known.str.fullmatch(r"[+-]?\d{1,3}")
+        if not (self.separator and is_grouped.any() and (is_grouped | is_whole).all()):
+            return
+        if not is_whole.any() and (self.separator == "," or self.decimal_comma or _shows(self.cells, _DECIMAL_POINT)):
+            return
+        problem = "could have a mark that groups thousands: remove such marks, or give the decimals a fourth digit"
+        self.refuse(is_grouped.reindex(self.cells.index, fill_value=False).to_numpy(bool), column, problem)
+
+
+def _shows(cells: pd.DataFrame, decimal: str) -> bool:
+    """Whether some cell can only be a decimal of this form: 0,25 is one, and 1,024 could be a thousand."""
+    return any((column.str.fullmatch(decimal) & ~column.str.fullmatch(_GROUPED)).any() for _, column in cells.items())
 
 
 def as_source(source: Any) -> Path | pd.DataFrame:
@@ -158,12 +191,9 @@ def read_table(
         raise InputError(f"{path} has a header but no rows")
     displaced = [ours for ours in theirs if ours in cells and ours not in theirs.values()]
     cells = cells.drop(columns=displaced).rename(columns={name: ours for ours, name in theirs.items()})
-    # 0,25 can only be a decimal; 1,024 alone could be a thousand, and is refused as text.
-    decimal_comma = separator != "," and any(
-        (column.str.fullmatch(_DECIMAL_COMMA) & ~column.str.fullmatch(_GROUPED)).any() for _, column in cells.items()
-    )
+    decimal_comma = separator not in ("", ",") and _shows(cells, _DECIMAL_COMMA)
     labels = [str(name) for name, column in cells.items() if name in index or _labels_rows(str(name), column)]
-    return UserTable(path, cells, decimal_comma, labels)
+    return UserTable(path, cells, decimal_comma, separator, labels)
 
 
 def column_name(header: str) -> str:
@@ -190,8 +220,6 @@ def _read(path: Path, choices: Sequence[tuple[str, ...]]) -> tuple[pd.DataFrame,
         return *_delimited(path, choices), []
     except InputError:
         raise
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text: save it as CSV UTF-8, or as .parquet") from None
     except (OSError, ValueError, csv.Error) as error:
         raise InputError(f"{path} cannot be read as a table: {str(error).strip()}") from None
 
@@ -200,23 +228,28 @@ def _texts(frame: pd.DataFrame) -> tuple[pd.DataFrame, str, list[str]]:
     index = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(index) if index else frame
     body = frame.astype(object).map(str).mask(frame.isna().to_numpy(), "")
-    return pd.DataFrame([list(map(str, frame.columns)), *body.to_numpy()]), ",", [column_name(str(k)) for k in index]
+    return pd.DataFrame([list(map(str, frame.columns)), *body.to_numpy()]), "", [column_name(str(k)) for k in index]
 
 
 def _delimited(path: Path, choices: Sequence[tuple[str, ...]]) -> tuple[pd.DataFrame, str]:
-    lines = path.read_text(encoding="utf-8-sig").split("\n")
+    text = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1.0).best()
+    if text is None:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or cp1252: save it as CSV UTF-8, or as .parquet")
+    lines = re.split(r"\r\n?|\n", str(text))
     refuse_other_formats(path, lines[:500])
-    names = (set(map(column_name, re.split(f"[{SEPARATORS}]", line))) for line in lines[:100])
-    is_header = (len(found) > 1 and all(found & set(choice) for choice in choices) for found in names)
-    top = next((row for row, holds in enumerate(is_header) if holds), None)
-    if top is None and starts_with_data(lines, SEPARATORS):
+
+    def names_them(cells: Sequence[str]) -> bool:
+        return all(set(map(column_name, cells)) & set(choice) for choice in choices)
+
+    found = find_header(lines, SEPARATORS, names_them)
+    if found is None and starts_with_data(lines, SEPARATORS):
         raise headerless(path, lines)
-    if top is None:
+    if found is None:
         raise InputError(
             f"{path} has no header with {' and '.join(choice[0] for choice in choices)} among two or more columns, "
             f"separated by commas, semicolons or tabs; its first line is {lines[0][:80]!r}"
         )
-    separator = csv.Sniffer().sniff(lines[top], SEPARATORS).delimiter
+    top, separator = found
     raw = pd.read_csv(
         io.StringIO("\n" * top + "\n".join(lines[top:])),
         sep=separator,

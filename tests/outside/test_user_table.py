@@ -4,6 +4,7 @@ import pytest
 
 from simulate.core import InputError
 from simulate.distributions import Table
+from simulate.outside.user_table import read_table
 
 CLEAN = "x1,x2,eta,mass\n0.1,2,0.25,1\n-1.5,3,1,2\n0.30000000000000004,4,0.5,1\n"
 SAVED = {
@@ -21,6 +22,12 @@ SAVED = {
     "readr": "...1,x1,x2,eta,mass\n1,0.1,2,0.25,1\n2,-1.5,3,1,2\n3,0.30000000000000004,4,0.5,1\n",
     "reset index": "index,x1,x2,eta,mass\n1,0.1,2,0.25,1\n1,-1.5,3,1,2\n3,0.30000000000000004,4,0.5,1\n",
     "savetxt": "# mass,x1,x2,eta\n1,0.1,2,0.25\n2,-1.5,3,1\n1,0.30000000000000004,4,0.5\n",
+    "cp1252": ("Größe in €\n" + CLEAN.replace("x2", "Höhe")).encode("cp1252"),
+    "utf-16": CLEAN.replace(",", "\t").replace("x2", "高さ").replace("\n", "\r\n").encode("utf-16"),
+    "comma in a name": CLEAN.replace(",", ";").replace("x1;x2", "height, cm;width, in cm, rounded"),
+    "comma and tabs": CLEAN.replace(",", "\t").replace("x2", "size, eta, or none"),
+    "title with the label": "Estimates, eta\n" + CLEAN.replace(",", ";"),
+    "padded title with the label": "Column:,eta,,\n\n" + CLEAN,
     "empty column": CLEAN.replace("\n", ",\n"),
 }
 
@@ -41,6 +48,20 @@ def test_a_file_as_saved_reads_like_a_clean_one(tmp_path, form):
     ]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("word", ["é", "größe", "œuvre_€", "ñ", "blåbær"])
+def test_each_encoding_gives_the_same_names(tmp_path, encoding, word):
+    (tmp_path / "t.csv").write_text(f"{word};eta\n1;0\n", encoding=encoding)
+    assert list(read_table(tmp_path / "t.csv", ["eta"]).cells) == [word, "eta"]
+
+
+@pytest.mark.parametrize(
+    "text", ["x,eta\n1.950,1\n2.650,0\n", "x;eta\n1,950;0,5\n2,650;0\n", "x\teta\n1.950\t0.5\n2.650\t0\n"]
+)
+def test_three_decimals_are_read_where_the_file_shows_that_they_are_such(tmp_path, text):
+    assert table(tmp_path, text).support[0].ravel().tolist() == [1.95, 2.65]
+
+
 def test_parquet_reads_like_csv(tmp_path):
     expected = table(tmp_path, CLEAN).identity()
     pd.read_csv(tmp_path / "t.csv", dtype=str).map(float).to_parquet(tmp_path / "t.parquet")
@@ -56,7 +77,7 @@ def test_parquet_reads_like_csv(tmp_path):
         ("x,city,eta\n1,Oslo,0.5\n", "row 2, column city: 'Oslo' is not a number"),
         ("x,eta\ninf,0.5\n", "row 2, column x: 'inf' is not finite"),
         ("x,eta,mass\n1,0.5,-1\n", "row 2, column mass"),
-        ("x;eta\n1,024;1\n", "'1,024' is not a number"),
+        ("x;eta\n1,024;1\n", "'1,024' could .* thousands"),
         ("x;eta\n1.024;0,5\n", "row 2, column x: .* decimal comma"),
         ("x,eta\n1,0,5\n", "line 2"),
         (",x,eta\n0.37,1,0.5\n", "column 1 has values but no name"),
@@ -66,7 +87,11 @@ def test_parquet_reads_like_csv(tmp_path):
         ("x,p\n1,0.5\n", "no header with eta"),
         ("x,eta\n", "no rows"),
         ("", "no header"),
-        ("x,eta\n1,0.5\n".encode("utf-16"), "not UTF-8"),
+        (b"x,eta\n\x81,0.5\n", "not text in UTF-8"),
+        ("x;eta\n950;1\n2.650;0\n", "row 3, column x: '2.650' could .* thousands"),
+        ("x;eta\n950;0,5\n2,650;0\n", "row 3, column x: '2,650' could .* thousands"),
+        ("x,eta\n950,0.5\n2.650,0\n", "row 3, column x: '2.650' could .* thousands"),
+        ("x;eta\n1.950;1\n2.650;0\n", "row 2, column x: '1.950' could .* thousands"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, message):
