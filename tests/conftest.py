@@ -66,6 +66,11 @@ def smallest_if_growing(largest, case, candidates):
     return largest(case, [first] if len(first.stops) > 1 else [first, *others])
 
 
+@pytest.fixture(autouse=True)
+def strict_trimmings(monkeypatch):
+    monkeypatch.setattr("simulate.core.trimmings.FORGIVEN", ())
+
+
 @pytest.fixture
 def unreported(monkeypatch):
     """For tests of what a folder reuses, which read no file of its report."""

@@ -13,6 +13,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from simulate import distributions, multiclass
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, require, require_count
 from simulate.core.trust import is_built_in
@@ -369,8 +370,8 @@ def _as_node(value: Any) -> Any:
     nodes = {name: _as_node(item) for name, item in fields.items()}
     if None in nodes.values():
         return None
-    return (
-        {"_target_": f"simulate.distributions.{type(value).__name__}", **nodes}
-        if isinstance(value, Distribution)
-        else nodes
-    )
+    if not isinstance(value, Distribution):
+        return nodes
+    name = type(value).__name__
+    homes = (module.__name__ for module in (distributions, multiclass) if name in module.__all__)
+    return {"_target_": f"{home}.{name}", **nodes} if (home := next(homes, None)) else None

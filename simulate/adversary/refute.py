@@ -34,6 +34,7 @@ from simulate.design.standard import TrueRisk
 from simulate.distributions import Distribution
 from simulate.report.content import Evidence, Finding, Item, Plot, Table
 from simulate.report.wording import grounded, stated
+from simulate.store.ledger import Ledger
 from simulate.study.jobs import job_runner
 from simulate.study.outcome import Outcome
 from simulate.study.setups import Setup
@@ -112,7 +113,7 @@ def find_counterexample(
     setup, venue = as_setup(method), venue_of(executor, output_dir)
     if family is None:
         family = Patches() if Limit.of(case_on(a_member(Atoms()), setup)).instrument is None else Atoms()
-    case = case_on(a_member(family), setup)
+    case = case_on(a_member(family), setup, executor=venue.executor)
     gauge, name = Limit.of(case), label_of(case)
     with job_runner(venue, seed, outputs_of_search("counterexample")) as compute:
         account = searched(gauge, family, tries, compute)
@@ -137,6 +138,8 @@ def find_counterexample(
             return Refutation(exhibited.sentence(outcome), account.tried, *found, account.notices)
         unconfirmed.append(exhibited.sentence(outcome))
     saved(venue.output_dir, "counterexample", family, None, "")
+    if venue.output_dir and not unconfirmed:  # any report there is of an earlier search
+        Ledger(venue.output_dir).clear(keep=[])
     nearest = unconfirmed[0] if unconfirmed else _nearest(account, shrunk, gauge)
     searched_through = f"{account.tried:,} {family}, each judged by {gauge.way}"
     sentence = f"No counterexample for {name} was found among {searched_through}. {nearest}"

@@ -19,7 +19,7 @@ from simulate.core.errors import InputError, as_count, require
 from simulate.core.seeds import globals_kept
 from simulate.core.words import counted
 from simulate.design.case import Case
-from simulate.design.guards import Limits, check_case
+from simulate.design.guards import Limits
 from simulate.design.measurement import Job
 from simulate.design.standard import TrueRisk
 from simulate.distributions import Distribution
@@ -31,6 +31,7 @@ from simulate.report.outputs import EVERY_REPORT, standard_outputs
 from simulate.report.wording import causes
 from simulate.store.collect import Collected
 from simulate.store.ledger import Ledger
+from simulate.study.design import Design
 from simulate.study.parts import name_of
 from simulate.study.setups import Setup, case_of
 from simulate.study.venue import Venue
@@ -50,14 +51,20 @@ def as_setup(method: Any) -> Setup:
     return replace(setup, alpha=[0.5])
 
 
-def case_on(P: Distribution, setup: Setup, n: int | None = None) -> Case:
-    """A case that is checked, so that a method which cannot work is refused before the search."""
+def case_on(P: Distribution, setup: Setup, n: int | None = None, executor: Executor | None = None) -> Case:
+    """A case that has passed the checks of a study, so that what cannot work is refused before the search."""
     base = Setup(n=SIZES, replicates=16, effort=0, seed=0, measurements=[TrueRisk()])
     case = case_of("the method", replace(setup, distribution=P).over(base), {})
     if n is not None:
+        require(
+            setup.n is None and setup.large_n is None, "method", f"without sizes of its own, since n is {n}", setup.n
+        )
         sizes: dict[str, Any] = {"n": (), "large_n": (n,)} if Subject.of(case).takes_counts(P, n) else {"n": (n,)}
         case = replace(case, sweep=replace(case.sweep, **sizes))
-    check_case(case, Limits())
+        case = replace(case, sweep=replace(case.sweep, max_large_seconds=None, replicates=1))
+    plan = Design([case], [], 0, False, Limits()).plan
+    if executor:
+        executor.workers(list(plan.tasks({})))
     return case
 
 

@@ -95,7 +95,7 @@ def find_worst(
     family, n, venue = family or Patches(), as_count("n", n, most=10**11), venue_of(executor, output_dir)
     setups = [as_setup(each) for each in (method, baseline)[: 1 if baseline is None else 2]]
     member = a_member(family)
-    cases = [case_on(member, setup, n) for setup in setups]
+    cases = [case_on(member, setup, n, venue.executor) for setup in setups]
     names = list(map(label_of, cases))
     if len(set(names)) < len(names):
         names[1] = "the baseline"
@@ -132,6 +132,7 @@ def find_worst(
         [] if takes_counts else [n],
         large_n=[n] if takes_counts else [],
         replicates=REPLICATES,
+        max_large_seconds=None,
         seed=seed,
         references=False,
         title=f"Where does {names[0]} do worst?",

@@ -138,6 +138,8 @@ def recipe(node: Any, key: str) -> Recipe:
             return build(value, key) if value.get("_partial_") else recipe(value, key)
         if isinstance(value, dict) and "exponent" in value:
             return call(PowerLaw, value, key)
+        if isinstance(value, dict):
+            return {name: parameter(item, f"{key}.{name}") for name, item in value.items()}
         return [parameter(item, key) for item in value] if isinstance(value, list) else value
 
     target = locate(node["_target_"], f"{key}._target_")

@@ -28,9 +28,12 @@ def weighted(weight: Floats, value: Floats) -> Floats:
         return np.where(weight == 0, 0.0, weight * value)
 
 
-def in_chunks(function: Callable[[Floats], Floats], X: Floats) -> Floats:
-    """A function of each row, taken on a few megabytes of rows at a time so that its own copies stay small."""
-    rows = max(2**20 // X.shape[1], 1)
+def in_chunks(function: Callable[[Floats], Floats], X: Floats, width: int = 1) -> Floats:
+    """A function of each row, taken on a few megabytes of rows at a time so that its own copies stay small.
+
+    `width` is how many numbers it works with for each row, if that is more than a row has.
+    """
+    rows = max(2**20 // max(X.shape[1], width), 1)
     if len(X) <= rows:
         return floats(function(X))
     return np.concatenate([floats(function(X[first : first + rows])) for first in range(0, len(X), rows)])

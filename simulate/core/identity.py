@@ -16,6 +16,7 @@ import numpy as np
 
 from simulate.core.errors import InputError
 from simulate.core.origins import bytecode, file_digest, file_of, is_given, is_installed, version
+from simulate.core.trust import is_built_in
 
 
 def digest(description: object) -> str:
@@ -23,13 +24,18 @@ def digest(description: object) -> str:
     return hashlib.sha256(json.dumps(description, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def added(default: Any) -> Any:
-    """A field that a built-in class gains once it has stored results. At its default it is in no key and no seed."""
-    return dataclasses.field(default=default, kw_only=True, metadata={"added": True})
+def added(default: Any, *, unkeyed: Any = ...) -> Any:
+    """A field that a built-in class gains once it has stored results.
+
+    It is in no key and no seed at the value that leaves the class as it was: `unkeyed`, or else its default.
+    """
+    return dataclasses.field(
+        default=default, kw_only=True, metadata={"unkeyed": default if unkeyed is ... else unkeyed}
+    )
 
 
 def describe(value: Any, sources: dict[str, str] | None = None) -> Any:
-    """`value` as plain JSON data. An object may define `identity()` to say what it amounts to.
+    """`value` as plain JSON data. One of our classes may define `identity()` to say what it amounts to.
 
     With `sources`, code from outside this package is described by the content of its file too, and those
     files are entered there by path. Without it, code is described by name alone, as a seed needs.
@@ -70,18 +76,27 @@ def describe(value: Any, sources: dict[str, str] | None = None) -> Any:
         ) from None
 
 
+def states_identity(value: Any) -> bool:
+    """Whether `identity` is the method that our classes know. A stranger's of that name may do anything."""
+    return hasattr(type(value), "identity") and any(map(is_built_in, type(value).__mro__))
+
+
 def state(value: Any) -> Any:
     """What an object states of itself."""
-    if hasattr(value, "identity"):
+    if states_identity(value):
         return value.identity()
     if dataclasses.is_dataclass(value):
         fields = [(field, getattr(value, field.name)) for field in dataclasses.fields(value)]
-        return {field.name: item for field, item in fields if not ("added" in field.metadata and item == field.default)}
+        return {field.name: item for field, item in fields if not _is_unkeyed(field, item)}
     if hasattr(value, "dist") and hasattr(value, "kwds"):  # a frozen scipy.stats law
         return [type(value.dist), value.args, value.kwds, getattr(value.dist, "_histogram", None)]
     if hasattr(value, "get_params"):
         return value.get_params(deep=False)
     return attributes(value)
+
+
+def _is_unkeyed(field: "dataclasses.Field[Any]", value: Any) -> bool:
+    return "unkeyed" in field.metadata and bool(value == field.metadata["unkeyed"])
 
 
 def attributes(value: Any) -> dict[str, Any]:

@@ -25,7 +25,21 @@ def file_of(module: str) -> str | None:
 
 
 def is_installed(path: str | None) -> bool:
-    return path is not None and bool({"site-packages", "dist-packages"} & set(Path(path).parts))
+    """Whether a file is a library's: one that an installer has put in its usual place, or has a record of."""
+    if path is None:
+        return False
+    if {"site-packages", "dist-packages"} & set(Path(path).parts):
+        return True
+    roots = [Path(root) for root in sys.path if root and path.startswith(root) and Path(root) in Path(path).parents]
+    return any(Path(path).relative_to(root).as_posix() in _recorded(root) for root in roots)
+
+
+@functools.cache
+def _recorded(root: Path) -> set[str]:
+    """The files that were installed in a folder, as by `pip install --target`."""
+    return {
+        file.as_posix() for record in root.glob("*.dist-info") for file in metadata.PathDistribution(record).files or ()
+    }
 
 
 @functools.cache

@@ -2,17 +2,15 @@
 
 import dataclasses
 import math
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from simulate.core.arrays import Floats, on_copies
+from simulate.core.arrays import on_copies
 from simulate.core.errors import InputError, require, suggest
 from simulate.core.identity import added
-from simulate.core.score import predict
 from simulate.design.measurement import Measurement, Rows
 from simulate.design.trial import Trial
 from simulate.risk.evaluator import FEW, POINTS, test_set_bytes
@@ -55,7 +53,7 @@ class TrueRisk(Measurement):
         for metric in self.metrics:
             row[metric.column], row[f"{metric.column}_se"] = evaluator.metric(metric, score)
             if isinstance(metric, Cost) and metric.cost != 0.5:
-                row[OTHER_READING] = evaluator.metric(metric.other_reading, score)[0]
+                row[OTHER_READING] = evaluator.metric(metric.other_reading(score), score)[0]
         if Brier() in self.metrics:
             row["predicts_by_probability"] = evaluator.predicts_by_probability(score)
         return row
@@ -70,8 +68,6 @@ class TrueRisk(Measurement):
         if loss is not None:
             with np.errstate(over="ignore"):
                 train["train_phi_risk"] = sample.mean(labelling.losses(loss, sample.y, f))
-        elif labelling.is_binary and (doubt := _doubt(sample.y, f)):
-            warnings.warn(doubt, stacklevel=1)
         return {**row, **train, **trial.model.notes(t)}
 
     def memory(self, parts: Parts) -> float:
@@ -80,14 +76,6 @@ class TrueRisk(Measurement):
     def seconds(self, parts: Parts, n: int, t: int | None) -> float:
         d = parts.distribution.d
         return 5e-4 + 3e-8 * n * d + (0 if d == 1 and t else 1e-7 * self.points * (d + min(t or 0, 100)))
-
-
-def _doubt(labels: Floats, scores: Floats) -> str:
-    """Why a score without a loss is probably not what its author meant, or nothing."""
-    is_share = 0 <= scores.min() < scores.max() <= 1
-    if is_share and np.mean(predict(scores - 0.5) != labels) + 0.1 < np.mean(predict(scores) != labels):
-        return "the score looks like a probability p, but it predicts +1 above 0: return 2p − 1"
-    return ""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from simulate.core.errors import InputError
 from simulate.core.seeds import generator, seed_globals, seed_of
+from simulate.core.trust import is_built_in
 from simulate.design.measurement import Job, Measurement, Rows
 from simulate.design.stopping import StopRule
 from simulate.design.trial import MEASURING, Trial
@@ -136,7 +137,11 @@ class Request:
         assert self.measurement is not None
         t = started.chosen(self.rule, self.t) if self.rule else self.t
         started.seed_globals(MEASURING)
-        return listed_rows({**self.measurement.measure(started, t), **({CHOSEN: t} if self.rule else {})})
+        rows = dict(self.measurement.measure(started, t))
+        if not is_built_in(type(self.measurement)):  # its columns must not displace those that say whose a row is
+            taken = {*self.columns, "replicate", CHOSEN}
+            rows = {f"measured_{name}" if name in taken else name: values for name, values in rows.items()}
+        return listed_rows(rows | {CHOSEN: t} if self.rule else rows)
 
 
 def listed_rows(rows: Rows) -> list[dict[str, Any]]:

@@ -9,6 +9,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -182,6 +183,9 @@ class TwoLaws(Derived):
     @property
     def bayes_risk(self) -> float:
         return self._judge.bayes_risk
+
+    bayes_risk_se = property(attrgetter("_judge.bayes_risk_se"))
+    nearest_neighbour_risk = property(attrgetter("_judge.nearest_neighbour_risk"))
 
 
 @dataclass(frozen=True)

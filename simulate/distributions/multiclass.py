@@ -19,6 +19,8 @@ from simulate.distributions import Distribution, FiniteSupport, Gaussian, Margin
 from simulate.distributions.base import SETS
 from simulate.distributions.eta_law import EtaLaw
 
+MAX_CLASSES = 1000
+
 
 class Multiclass(Distribution):
     """The joint law of X in ℝ^d and Y in {0, …, K−1}. A subclass gives `d`, `n_classes`, η and a way to draw X."""
@@ -31,7 +33,7 @@ class Multiclass(Distribution):
 
     @property
     def labelling(self) -> ManyClasses:
-        return ManyClasses(self.n_classes)
+        return ManyClasses(as_count("the number of classes", self.n_classes, 2, MAX_CLASSES))
 
     @cached_property
     def with_two_labels(self) -> Distribution:
@@ -42,8 +44,10 @@ class Multiclass(Distribution):
         """The law of 1 − max η."""
         if self.support is not None:
             return EtaLaw(1 - self.eta(self.support[0]).max(axis=1), self.support[1])
-        points = self.rows(self.test_points(min(2**20, 2**24 // self.d), np.random.default_rng(0)))
-        errors = in_chunks(lambda X: 1 - self.eta(X).max(axis=1), points).reshape(SETS, -1)
+        points = self.rows(
+            self.test_points(min(2**20, 2**24 // self.d, 2**27 // self.n_classes), np.random.default_rng(0))
+        )
+        errors = in_chunks(lambda X: 1 - self.eta(X).max(axis=1), points, self.n_classes).reshape(SETS, -1)
         return EtaLaw(errors, np.full_like(errors, 1 / errors.shape[1]))
 
     @property
@@ -58,7 +62,9 @@ class Multiclass(Distribution):
     @cached_property
     def nearest_neighbour_risk(self) -> float:
         X, mass = self.support or (self.rows(self.test_points(2**16, np.random.default_rng(0))), None)
-        return float(np.average(1 - (self.eta(X) ** 2).sum(axis=1), weights=mass))
+        return float(
+            np.average(in_chunks(lambda Z: 1 - (self.eta(Z) ** 2).sum(axis=1), X, self.n_classes), weights=mass)
+        )
 
     @cached_property
     def eta_law(self) -> EtaLaw:
@@ -263,7 +269,7 @@ class FromEta(Multiclass):
         self.d = self._marginal.d
         probe = self.eta(self.draw(257, np.random.default_rng(0)))
         require(probe.ndim == 2, "eta", "of shape (n, K), with a column for each class", probe.shape)
-        self.n_classes = as_count("the number of columns of eta", probe.shape[1], 2, 1000)
+        self.n_classes = as_count("the number of columns of eta", probe.shape[1], 2, MAX_CLASSES)
         self.labelling.require_eta(probe, 257)
 
     def identity(self) -> object:

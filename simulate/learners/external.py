@@ -9,22 +9,25 @@ from simulate.core.arrays import Floats
 from simulate.core.errors import InputError
 from simulate.core.score import Score, predict
 from simulate.learners.base import Facts, Learner, Search
-from simulate.learners.classifiers import fitted
+from simulate.outside.foreign import members
+from simulate.outside.models import fitted
 from simulate.outside.recipe import Recipe
 
 
 def checked(recipe: Recipe, n: int, key: str) -> Any:
     """Build a recipe before any work starts, so that a bad parameter is refused at once."""
-    from sklearn.base import is_classifier
+    from sklearn.utils import get_tags
 
     try:
         estimator = recipe.build(n, 0)
         if not hasattr(estimator, "fit") or not hasattr(estimator, "predict"):
             raise TypeError("it needs fit and predict")
-        if hasattr(estimator, "__sklearn_tags__") and not is_classifier(estimator):
-            raise TypeError("it is not a classifier")
-        if hasattr(estimator, "_parameter_constraints"):
-            estimator._validate_params()  # what fit would say; scikit-learn has no public form of it
+        kind = get_tags(estimator).estimator_type if hasattr(estimator, "__sklearn_tags__") else None
+        if kind not in (None, "classifier"):
+            raise TypeError("it is not a classifier. To use it as one, fit it in a function of X and y")
+        for member in members(estimator):
+            if hasattr(member, "_parameter_constraints"):
+                member._validate_params()  # what fit would say; scikit-learn has no public form of it
     except (TypeError, ValueError) as error:
         raise InputError(f"{key}: {recipe} cannot be used at n = {n}: {error}") from error
     return estimator

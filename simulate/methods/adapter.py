@@ -1,6 +1,5 @@
 """Any scikit-learn-compatible classifier as a method. Its predictions have no φ scale, so it has no loss."""
 
-import copy
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,11 +8,11 @@ from typing import Any
 from simulate.core.errors import require
 from simulate.core.power_law import Capacity, PowerLaw, as_law
 from simulate.learners import Learner
-from simulate.learners.classifiers import fitted, read
 from simulate.learners.external import checked
 from simulate.losses import Loss
 from simulate.methods.base import CapacityGrowth, Fitted, Method, Problem
-from simulate.outside.foreign import prepared
+from simulate.outside.foreign import prepared, unfitted
+from simulate.outside.models import fitted, read
 from simulate.outside.recipe import Recipe
 
 
@@ -76,7 +75,7 @@ class FromFunction(Method):
 
     def fit(self, problem: Problem) -> Fitted:
         if self.takes_n:
-            classifier = prepared(copy.deepcopy(self.function(problem.n)), int(problem.rng.integers(2**31)))
+            classifier = prepared(unfitted(self.function(problem.n)), int(problem.rng.integers(2**31)))
             return Fitted(fitted(classifier, problem.X, problem.y, problem.labelling))
         model = self.function(problem.X.copy(), problem.y.copy())
         if not (hasattr(model, "predict") or callable(model)):

@@ -39,13 +39,14 @@ class NeuralNet(Method):
     ----------
     width : a number or a power law of n.
     max_iterations, tolerance : L-BFGS stops after so many steps, or when no slope is larger.
-    decay : adds this times the sum of the squared weights, so that a minimum exists; a number or a power law of n.
+    decay : adds this times the sum of the squared weights, so that a minimum exists; a number, a power law of n, or
+        None for no decay.
     """
 
     width: Capacity = PowerLaw(exponent=1 / 3)
-    max_iterations: int = 500
+    max_iterations: int = 3000
     tolerance: float = 1e-4
-    decay: Capacity | None = added(None)
+    decay: Capacity | None = added(PowerLaw(0.1, -1.0), unkeyed=None)
     default_loss = TruncatedQuadratic(target=0.8)
     max_classes = 2
 

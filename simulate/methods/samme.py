@@ -16,13 +16,13 @@ from simulate.core.score import Score
 from simulate.core.trust import acts_as
 from simulate.learners import Learner, SklearnLearner, Stump
 from simulate.learners.base import TIE, Hypotheses, Listed
-from simulate.learners.classifiers import fitted
 from simulate.learners.presort import Presorted
 from simulate.learners.stump import Splits
 from simulate.losses import Loss
 from simulate.methods.base import Method, Problem
 from simulate.methods.fused_samme import samme_rounds
 from simulate.methods.path import NO_EDGE, SEPARATED, BoostingPath
+from simulate.outside.models import fitted
 
 
 @dataclass(frozen=True, eq=False)

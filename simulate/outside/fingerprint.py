@@ -11,6 +11,7 @@ cannot see into is listed among its `doubts`, and `verify` repeats stored tasks 
 
 import copyreg
 import functools
+import gc
 import hashlib
 import importlib
 import inspect
@@ -26,7 +27,7 @@ from typing import Any
 import numpy as np
 
 from simulate.core import origins
-from simulate.core.identity import attributes, cached_names, digest, place, state
+from simulate.core.identity import attributes, cached_names, digest, place, state, states_identity
 from simulate.core.trust import INERT, is_built_in
 from simulate.outside import reads, sources
 from simulate.outside.foreign import changed_sklearn_config
@@ -157,6 +158,9 @@ class Walk:
             return self._class(value)
         if isinstance(value, FunctionType):
             return self._function(value)
+        if isinstance(value, np.ufunc) and value.__name__.endswith("(vectorized)"):
+            # One from np.frompyfunc shows its function only to the garbage collector.
+            return [value.__name__, self.visit([held for held in gc.get_referents(value) if callable(held)])]
         if isinstance(value, np.ufunc) or inspect.isbuiltin(value) or isinstance(value, MethodWrapperType):
             owner = getattr(value, "__self__", None)  # as in weights.dot or table.get
             is_stateless = inspect.ismodule(owner) or isinstance(owner, (*_GENERATORS, random.Random))
@@ -201,7 +205,7 @@ class Walk:
             return self.built_in_state(value)
         if value is np.random.mtrand._rand:
             return None  # every scipy.stats law refers to numpy's global generator, which each task seeds
-        if hasattr(kind, "identity") and not self.is_given(kind.identity.__module__):
+        if states_identity(value) and not self.is_given(kind.identity.__module__):
             return value.identity()
         if any(is_built_in(base) for base in kind.__mro__):
             slots = {name: getattr(value, name, None) for name in copyreg._slotnames(kind)}  # type: ignore[attr-defined]

@@ -1,59 +1,131 @@
-"""What other libraries' estimators must be told, so that a fit is seeded and keeps to one thread."""
+"""What other libraries' estimators must be told, so that a fit is seeded and keeps to one thread; and what their
+parameters tell of them."""
 
+import copy
 import inspect
 import sys
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-_TAKE_EVERY_CORE = ("lightgbm", "xgboost")
-"""For these, n_jobs=None does not mean one."""
+import numpy as np
+
+_BOOSTERS = ("lightgbm", "xgboost", "catboost")
+"""Without a seed these use a fixed one, and without a number of threads they take every core."""
+_SEEDS = {"random_state", "random_seed", "seed"}
+_THREADS = {"n_jobs", "nthread", "nthreads", "num_thread", "num_threads", "thread_count"}
+_COSTS = {
+    **dict.fromkeys(["class_weight", "class_weights", "auto_class_weights", "priors", "class_prior"], (None, "None")),
+    "scale_pos_weight": (None, 1),
+    **dict.fromkeys(["is_unbalance", "unbalance", "unbalanced_sets"], (None, False)),
+    "fit_prior": (True,),
+}
+"""The parameters that weight the classes, each with the values at which it does not."""
 
 
-def _parameters(estimator: Any, *, deep: bool) -> dict[str, Any]:
-    if not hasattr(estimator, "get_params") or inspect.isclass(estimator):
-        return {}
-    return dict(estimator.get_params() if deep else estimator.get_params(deep=False))
+def is_estimator(value: Any) -> bool:
+    return hasattr(value, "get_params") and not inspect.isclass(value)
 
 
-def _with_nested(estimator: Any) -> Iterator[Any]:
-    nested = _parameters(estimator, deep=True).values()
-    return (each for each in (estimator, *nested) if hasattr(each, "set_params") and not inspect.isclass(each))
+def clones_itself(estimator: Any) -> bool:
+    """As a FrozenEstimator does, to keep its fit."""
+    cloning = getattr(type(estimator), "__sklearn_clone__", None)
+    return cloning is not None and cloning.__qualname__ != "BaseEstimator.__sklearn_clone__"
 
 
-def _is_from(estimator: Any, *libraries: str) -> bool:
+def parameters_of(estimator: Any) -> dict[str, Any]:
+    return dict(estimator.get_params(deep=False)) if is_estimator(estimator) else {}
+
+
+def _held(value: Any) -> Iterator[Any]:
+    """The estimators in a parameter's value, such as the steps of a pipeline or the candidates of a grid."""
+    if is_estimator(value):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _held(item)
+
+
+def members(estimator: Any) -> Iterator[Any]:
+    """The estimator, and every one inside it that is still to be fitted."""
+    if is_estimator(estimator) and not clones_itself(estimator):
+        yield estimator
+        for inner in _held(parameters_of(estimator)):
+            yield from members(inner)
+
+
+def is_from(estimator: Any, *libraries: str) -> bool:
     return any(base.__module__.partition(".")[0] in libraries for base in type(estimator).__mro__)
 
 
+def unfitted(estimator: Any) -> Any:
+    """A copy that has learnt nothing, not even for a warm start."""
+    from sklearn.base import clone
+
+    try:
+        return clone(estimator)
+    except (TypeError, RuntimeError, AttributeError):  # it does not keep scikit-learn's rules for parameters
+        return copy.deepcopy(estimator)
+
+
 def prepared(estimator: Any, seed: int, *, reseed: bool = False) -> Any:
-    """On one thread, and with `seed` wherever it has none. With `reseed`, a seed of its own is mixed with that."""
-    present = _parameters(estimator, deep=True)
-    changes = {}
-    for name, value in present.items():
-        if name.endswith(("random_state", "random_seed")) and (value is None or reseed):
-            changes[name] = (seed + value) % 2**31 if isinstance(value, int) else seed
-        if name.rpartition("__")[2] == "n_jobs" and value not in (None, 1):
-            changes[name] = 1
-    if changes:
-        estimator = estimator.set_params(**changes)
-    for each in _with_nested(estimator):
-        if _is_from(each, *_TAKE_EVERY_CORE):
-            each.set_params(n_jobs=1)
-        if _is_from(each, "catboost") and not each.is_fitted():
-            _prepare_catboost(each, seed)
+    """On one thread, and with a different seed for each member that has none. `reseed` mixes one into its own too."""
+    found = [member for member in members(estimator) if hasattr(member, "set_params")]
+    templates = [] if reseed else [id(template) for member in found for template in _templates(member)]
+    seeds = _seeds(seed)
+    for member in found:
+        given = parameters_of(member)
+        changes = {name: 1 for name in _THREADS & set(given) if given[name] not in (None, 1)}
+        if id(member) not in templates:
+            changes |= _seeding(member, given, seeds, reseed)
+        if is_from(member, *_BOOSTERS):
+            changes |= _booster_settings(member, given)
+        if changes:
+            member.set_params(**changes)
     return estimator
 
 
-def _prepare_catboost(estimator: Any, seed: int) -> None:
-    """Its `get_params` leaves out whatever has not been set. Left alone, it also prints, and writes files."""
-    given = set(estimator.get_params())
-    estimator.set_params(thread_count=1)
-    if given.isdisjoint(["random_seed", "random_state"]):
-        estimator.set_params(random_seed=seed)
-    if given.isdisjoint(["allow_writing_files", "train_dir"]):
-        estimator.set_params(allow_writing_files=False)
-    if given.isdisjoint(["verbose", "silent", "logging_level"]):
-        estimator.set_params(verbose=False)
+def _seeds(first: int) -> Iterator[int]:
+    yield first
+    rng = np.random.default_rng(first)
+    while True:
+        yield int(rng.integers(2**31))
+
+
+def _templates(ensemble: Any) -> list[Any]:
+    """An ensemble of another library may clone one of these many times, seed and all. Left without a seed, each clone
+    draws from numpy's global generator, which every task seeds."""
+    if is_from(ensemble, *_BOOSTERS) or type(ensemble).__module__.startswith("sklearn."):
+        return []
+    held = parameters_of(ensemble).values()
+    return [value for value in held if is_estimator(value) and type(value).__module__.startswith("sklearn.")]
+
+
+def _seeding(member: Any, given: Mapping[str, Any], seeds: Iterator[int], reseed: bool) -> dict[str, int]:
+    """A booster's own name for its seed outranks scikit-learn's, so only the one that was given is touched."""
+    names = sorted(name for name in given if name in _SEEDS or name.endswith(("_random_state", "_seed")))
+    if is_from(member, *_BOOSTERS):
+        named = [name for name in names if given[name] is not None]
+        default = "random_seed" if is_from(member, "catboost") else "random_state"
+        names = named if _SEEDS.intersection(named) else [default, *named]
+    changes = {}
+    for name in names:
+        own = given.get(name)
+        if own is None or (reseed and not isinstance(own, bool)):
+            changes[name] = (next(seeds) + (int(own) if isinstance(own, int | np.integer) else 0)) % 2**31
+    return changes
+
+
+def _booster_settings(booster: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+    """CatBoost's parameters leave out whatever has not been set. Left alone, it also prints, and writes files."""
+    if not is_from(booster, "catboost"):
+        return {"n_jobs": 1}
+    settings: dict[str, Any] = {"thread_count": 1}
+    if not {"allow_writing_files", "train_dir"} & set(given):
+        settings["allow_writing_files"] = False
+    if not {"verbose", "silent", "logging_level"} & set(given):
+        settings["verbose"] = False
+    return settings
 
 
 def prediction_options(estimator: Any) -> dict[str, int]:
@@ -69,7 +141,38 @@ def names_minus_one(estimator: Any) -> bool:
             return -1 in value or any(map(names_it, value.values()))
         return isinstance(value, list | tuple) and any(map(names_it, value))
 
-    return names_it(list(_parameters(estimator, deep=True).values()))
+    return any(names_it(parameters_of(member)) for member in members(estimator))
+
+
+def _deciding(model: Any) -> Iterator[Any]:
+    """A model, and those inside it whose answers it passes on. A calibration or a stack makes answers of its own."""
+    model = getattr(model, "best_estimator_", model)
+    yield model
+    if hasattr(model, "calibrated_classifiers_"):
+        return
+    inner = model.steps[-1] if hasattr(model, "named_steps") else getattr(model, "final_estimator_", None)
+    for each in _held(parameters_of(model) if inner is None else inner):
+        yield from _deciding(each)
+
+
+def counts_costs(model: Any) -> bool:
+    """Whether it was given class weights or a threshold, so that its decisions already allow for unequal costs."""
+    for each in _deciding(model):
+        given = parameters_of(each)
+        if "response_method" in given and given.get("threshold") != "auto":  # fixed or tuned
+            return True
+        for name in _COSTS.keys() & given.keys():
+            if not any(
+                given[name] is plain or (np.isscalar(given[name]) and given[name] == plain) for plain in _COSTS[name]
+            ):
+                return True
+    return False
+
+
+def gives_raw_scores(model: Any) -> bool:
+    """With an objective of the user's, LightGBM knows no link, so `predict` and `predict_proba` give the score."""
+    *_, last = _deciding(model)
+    return is_from(last, "lightgbm") and callable(parameters_of(last).get("objective"))
 
 
 def changed_sklearn_config() -> dict[str, Any]:

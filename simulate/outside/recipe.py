@@ -1,5 +1,6 @@
 """A third-party estimator, described so that it can be built afresh for each fit."""
 
+import contextlib
 import copy
 import inspect
 from collections.abc import Callable, Mapping
@@ -9,9 +10,19 @@ from typing import Any
 
 from simulate.core.identity import added
 from simulate.core.power_law import PowerLaw
-from simulate.outside.foreign import prepared
+from simulate.outside.foreign import clones_itself, counts_costs, is_from, members, parameters_of, prepared
 
-_COUNTS = ("n_", "num_", "max_", "min_samples", "min_child_samples", "min_data", "hidden_layer_sizes", "batch_size")
+_COUNTS: tuple[str, ...] = (
+    "n_",
+    "num_",
+    "max_",
+    "min_samples",
+    "min_child_samples",
+    "min_data",
+    "hidden_layer_sizes",
+    "batch_size",
+)
+_COUNTS += ("iterations", "depth", "border_count", "leaf_estimation_iterations", "one_hot_max_size", "early_stopping_")
 
 
 @dataclass(frozen=True)
@@ -35,7 +46,7 @@ class Recipe:
 
         if not hasattr(estimator, "get_params"):
             return cls(copy.deepcopy, arguments=(estimator,))
-        if _clones_itself(estimator):  # as a FrozenEstimator does, to keep its fit
+        if clones_itself(estimator):  # as a FrozenEstimator does, to keep its fit
             return cls(type(estimator).__sklearn_clone__, arguments=(estimator,))
         defaults = {name: p.default for name, p in inspect.signature(type(estimator)).parameters.items()}
         given = estimator.get_params(deep=False).items()
@@ -44,20 +55,31 @@ class Recipe:
 
     def build(self, n: int, seed: int, *, reseed: bool = False) -> Any:
         """The estimator for a sample of size n. It gets `seed` unless it has a seed of its own, or with `reseed`."""
-        values = {name: self._at(name, value, n, seed) for name, value in self.parameters.items()}
-        estimator = self.target(*self._at("", self.arguments, n, seed), **values)
+        return prepared(self._made(n), seed, reseed=reseed)
+
+    def _made(self, n: int) -> Any:
+        values = {name: self._at(name, value, n) for name, value in self.parameters.items()}
+        estimator = self.target(*self._at("", self.arguments, n), **values)
         for name, value in (self.attributes or {}).items():
             setattr(estimator, name, copy.deepcopy(value))
-        return prepared(estimator, seed, reseed=reseed)
+        return estimator
 
-    def _at(self, name: str, value: Any, n: int, seed: int) -> Any:
+    def _at(self, name: str, value: Any, n: int) -> Any:
         if isinstance(value, Recipe):
-            return value.build(n, seed)
+            return value._made(n)
         if type(value) in (list, tuple):
-            return type(value)(self._at(name, item, n, seed) for item in value)
+            kind = tuple if self._wants_tuple(name) else type(value)
+            return kind(self._at(name, item, n) for item in value)
+        if type(value) is dict:  # a grid, whose keys name the parameters of the estimators inside
+            return {key: self._at(str(key).rpartition("__")[2], item, n) for key, item in value.items()}
         if not isinstance(value, PowerLaw):
             return copy.deepcopy(value)  # a fit must leave nothing behind for the next
         return value.ceil(n) if self._is_count(name, value, n) else value(n)
+
+    def _wants_tuple(self, name: str) -> bool:
+        """YAML has only lists."""
+        rules = getattr(self.target, "_parameter_constraints", {}).get(name, ())
+        return (tuple in rules and list not in rules) or (bool(name) and isinstance(self._default(name), tuple))
 
     def _is_count(self, name: str, law: PowerLaw, n: int) -> bool:
         """Whether a parameter is to be rounded up. One that may be either is a share if it is below 1 and stays so."""
@@ -85,7 +107,11 @@ class Recipe:
 
     @property
     def revision(self) -> int:
-        """1 where a parameter that looks like a count is kept as a real number."""
+        """1 where a parameter that looks like a count is kept as a real number, and 2 where a fit or its reading rests
+        on more than `predict` and one seed."""
+        with contextlib.suppress(Exception):  # an estimator that cannot be built has no rows
+            if _is_intricate(self._made(100)):
+                return 2
         laws = {name: value for name, value in self.parameters.items() if isinstance(value, PowerLaw)}
         return int(any(self._looks_whole(name, law) != self._is_count(name, law, 10**12) for name, law in laws.items()))
 
@@ -99,6 +125,14 @@ class Recipe:
         return f"{self.target.__name__}({', '.join(words)})"
 
 
+def _is_intricate(estimator: Any) -> bool:
+    each = [(member, parameters_of(member)) for member in members(estimator)]
+    unseeded = sum(given.get("random_state", 0) is None for _, given in each)
+    boosters = [given for member, given in each if is_from(member, "lightgbm", "xgboost")]
+    is_native = any("seed" in given or "num_class" in given or callable(given["objective"]) for given in boosters)
+    return unseeded > 1 or is_native or counts_costs(estimator)
+
+
 def _kept_by_clone(estimator: Any) -> dict[str, Any] | None:
     """The attributes that `sklearn.clone` carries over beside the parameters, such as those of `set_output`."""
     from sklearn.base import clone
@@ -109,9 +143,3 @@ def _kept_by_clone(estimator: Any) -> dict[str, Any] | None:
         return None
     plain = type(estimator)(**cloned.get_params(deep=False))
     return {name: value for name, value in getattr(cloned, "__dict__", {}).items() if name not in vars(plain)} or None
-
-
-def _clones_itself(estimator: Any) -> bool:
-    from sklearn.base import BaseEstimator
-
-    return getattr(type(estimator), "__sklearn_clone__", None) not in (None, BaseEstimator.__sklearn_clone__)

@@ -109,8 +109,7 @@ def notices(evidence: Evidence, collected: Collected, remarks: Sequence[str]) ->
         )
     results = evidence.results
     problems = {
-        "converged": "fits stopped short of their tolerance (column converged); raise method.max_iterations, and for "
-        "a network add method.decay",
+        "converged": "fits stopped short of their tolerance (column converged); raise method.max_iterations",
         "phi_reliable": "sampled φ-risks rest on a few test points and may be far too small (column phi_reliable)",
     }
     for column, problem in problems.items():
@@ -153,7 +152,7 @@ def _warnings(warned: pd.DataFrame) -> Iterator[str]:
 
 
 def _cost_readings(evidence: Evidence) -> Iterator[str]:
-    """A model that was trained for a cost has already moved its p̂, which must not be cut at c a second time."""
+    """A user's function may weight its sample unseen, and class weights need not be those of the cost."""
     if OTHER_READING not in evidence.results:
         return
     last = largest_n(evidence.results).groupby("case", sort=False)[["excess_cost_risk", OTHER_READING]].mean()
@@ -162,11 +161,9 @@ def _cost_readings(evidence: Evidence) -> Iterator[str]:
             cost = evidence.facts[label].metrics.get("excess_cost_risk")
             if cost is None or cost.use is None:
                 continue
-            readings = {"probability": f"its p̂ is cut at {cost.cost:g}", "predict": "its own decisions are judged"}
-            use = next(name for name in readings if name != cost.use)
             yield (
-                f"{label}: the last excess cost is {own:.2g} as {readings[cost.use]}, but {other:.2g} if "
-                f'{readings[use]}. For that reading, give the metric Cost({cost.cost:g}, use="{use}").'
+                f"{label}: the last excess cost is {own:.2g}, but {other:.2g} under the other reading. "
+                f'Cost({cost.cost:g}, use="predict") judges its own decisions, and use="probability" cuts its p̂.'
             )
 
 

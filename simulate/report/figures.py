@@ -1,6 +1,7 @@
 """The items of the standard report, and its figures of single fits."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -19,30 +20,34 @@ from simulate.report.realism import yardsticks_table
 from simulate.report.regions import draw_regions
 
 
-def standard_items(evidence: Evidence) -> Iterator[Plot | Movie | Table]:
+def standard_sources(evidence: Evidence) -> Iterator[Iterable[Plot | Movie | Table]]:
+    """Each makes its items only when it is read, so that one which fails costs no other."""
     yield from _answers(evidence)
-    yield from (replace(item, folded=True) for item in _diagnostics(evidence))
-    if (
-        evidence.figures.animation
-        and len(evidence.cases) == 1
-        and not evidence.cases[0].holds_records
-        and not obstacle(evidence.cases[0], evidence.figures.animation)
-    ):
-        animation = animate(evidence, evidence.cases[0], evidence.figures.animation)
-        yield Movie("animation", "One fit, as it goes", animation, animation.caption)
+    for source in _diagnostics(evidence):
+        yield (replace(item, folded=True) for item in source)
+    yield _film(evidence)
 
 
-def _answers(evidence: Evidence) -> Iterator[Plot | Table]:
+def standard_items(evidence: Evidence) -> Iterator[Plot | Movie | Table]:
+    return itertools.chain.from_iterable(standard_sources(evidence))
+
+
+def _answers(evidence: Evidence) -> Iterator[Iterable[Plot | Table]]:
     """The first figure, and whatever else was asked for."""
     if len(evidence.overall):
-        yield from consistency(evidence)
-        yield from differences(evidence, "excess_risk")
+        yield consistency(evidence)
+        yield differences(evidence, "excess_risk")
         for metric in (metric for metric in excess_columns(evidence.results) if metric not in METRICS):
-            yield from against_n(evidence, metric)
-            yield from differences(evidence, metric)
-        yield from against_numbers(evidence)
+            yield against_n(evidence, metric)
+            yield differences(evidence, metric)
+        yield against_numbers(evidence)
     elif len(evidence.summary):
-        yield from at_one_size(evidence, "consistency")
+        yield at_one_size(evidence, "consistency")
+    yield _tables(evidence)
+
+
+def _tables(evidence: Evidence) -> Iterator[Table]:
+    if len(evidence.summary) and not len(evidence.overall):
         caption = "Means with standard errors. Verdicts need several n."
         yield Table("means", "Excess risk", wording.means_table(evidence), caption)
     if len(evidence.sample_sizes):
@@ -59,18 +64,25 @@ def _answers(evidence: Evidence) -> Iterator[Plot | Table]:
         yield Table("yardsticks", title, yardsticks_table(evidence), caption)
 
 
-def _diagnostics(evidence: Evidence) -> Iterator[Plot | Table]:
+def _diagnostics(evidence: Evidence) -> Iterator[Iterable[Plot | Table]]:
     if len(evidence.overall):
         for metric in METRICS:
-            yield from against_n(evidence, metric)
-        yield from against_time(evidence)
-        yield from worst_replicate(evidence)
+            yield against_n(evidence, metric)
+        yield against_time(evidence)
+        yield worst_replicate(evidence)
     elif len(evidence.summary):
-        yield from at_one_size(evidence, "excess_risk")
+        yield at_one_size(evidence, "excess_risk")
     if len(evidence.warnings):
-        yield Table("warnings", "Warnings that tasks raised", evidence.warnings.head(50), "All are in warnings.csv.")
-    yield from psi_bound(evidence)
-    yield from fitted_scores(evidence)
+        yield [Table("warnings", "Warnings that tasks raised", evidence.warnings.head(50), "All are in warnings.csv.")]
+    yield psi_bound(evidence)
+    yield fitted_scores(evidence)
+
+
+def _film(evidence: Evidence) -> Iterator[Movie]:
+    over, cases = evidence.figures.animation, evidence.cases
+    if over and len(cases) == 1 and not cases[0].holds_records and not obstacle(cases[0], over):
+        animation = animate(evidence, cases[0], over)
+        yield Movie("animation", "One fit, as it goes", animation, animation.caption)
 
 
 def psi_bound(evidence: Evidence, tight: pd.DataFrame | None = None) -> Iterator[Plot]:

@@ -16,6 +16,7 @@ import jinja2
 import pandas as pd
 
 from simulate.core.paths import published
+from simulate.core.trimmings import trimming
 from simulate.core.words import Aside, in_front
 from simulate.report import latex, outputs, wording
 from simulate.report.content import Context, Evidence, Extras, Finding, Item, Kept, Movie, Plot, Table, file_name
@@ -45,14 +46,17 @@ class _Section:
         return f"data:image/{kind};base64,{base64.b64encode(self.contents[0]).decode()}"
 
 
-def opening(evidence: Evidence, own: Sequence[Item]) -> list[str]:
+def opening(evidence: Evidence, own: Sequence[Item], remarks: list[str]) -> list[str]:
     """A study's own sentences or else the standard ones, and then the answers to what was asked."""
-    findings = [item for item in own if isinstance(item, Finding)] or wording.answer(evidence)
-    further = (*wording.contradictions(evidence), *wording.above_the_least(evidence), *wording.asked(evidence))
-    return list(dict.fromkeys(finding.text for finding in (*findings, *further)))
+    findings = [item for item in own if isinstance(item, Finding)]
+    further = [wording.contradictions, wording.above_the_least, wording.asked]
+    for source in further if findings else [wording.answer, *further]:
+        with trimming("A sentence of the summary", remarks):
+            findings += source(evidence)
+    return list(dict.fromkeys(finding.text for finding in findings))
 
 
-def _tables(evidence: Evidence) -> Iterator[tuple[str, str | bytes]]:
+def _tables(evidence: Evidence, remarks: list[str]) -> Iterator[tuple[str, str | bytes]]:
     """The name and the content of each file. Rows of other studies come first, since the rest may replace them."""
     tables = {"summary": evidence.summary, "verdicts": evidence.verdicts}
     for name in ("comparisons", "sample_sizes", "costs", "warnings"):
@@ -64,8 +68,9 @@ def _tables(evidence: Evidence) -> Iterator[tuple[str, str | bytes]]:
     if evidence.tables:  # an analysis has none, and its input may be the very file that this would overwrite
         tables["results"] = evidence.results
     yield from ((f"{name}.csv", as_csv(rows)) for name, rows in tables.items())
-    yield "summary.tex", latex.means_table(evidence)
-    yield "verdicts.tex", latex.verdicts_table(evidence)
+    for name, table in (("summary.tex", latex.means_table), ("verdicts.tex", latex.verdicts_table)):
+        with trimming(name, remarks):
+            yield name, table(evidence)
 
 
 def _is_all_in(stored: pd.DataFrame, results: pd.DataFrame) -> bool:
@@ -87,9 +92,10 @@ def write_report(ledger: Ledger, evidence: Evidence, context: Context, extras: E
         ledger.write(name, content)
         files.append(name)
 
-    for name, content in _tables(evidence):
+    remarks: list[str] = []
+    for name, content in list(_tables(evidence, remarks)):
         write(name, content)
-    drawn, sections = _draw(evidence, extras, kept)
+    drawn, sections = _draw(evidence, extras, kept, remarks)
     for section in sections:
         for name, content in zip(section.exhibit.files, section.contents, strict=True):
             write(name, content)
@@ -136,12 +142,14 @@ def _page(
     )
 
 
-def _draw(evidence: Evidence, extras: Extras, kept: Sequence[_Section]) -> tuple[Drawn, list[_Section]]:
+def _draw(
+    evidence: Evidence, extras: Extras, kept: Sequence[_Section], remarks: list[str]
+) -> tuple[Drawn, list[_Section]]:
     """A kept section takes the place of a standard one of its name."""
     if extras.findings is None and not extras.standard_figures:
-        return Drawn(as_sentences(opening(evidence, list(extras.function()(evidence))))), list(kept)
+        return Drawn(as_sentences(opening(evidence, list(extras.function()(evidence)), remarks)), remarks), list(kept)
     from simulate.report import fonts, style  # matplotlib, which a report that still stands does without
-    from simulate.report.figures import standard_items
+    from simulate.report.figures import standard_sources
 
     with style.theme(evidence.figures, evidence.words):
         items = list(extras.function()(evidence))
@@ -150,19 +158,20 @@ def _draw(evidence: Evidence, extras: Extras, kept: Sequence[_Section]) -> tuple
                 raise TypeError(f"findings must yield Finding, Plot or Table objects, not {item!r:.80}")
         own = [*kept, *(_section(item) for item in items if not isinstance(item, Finding))]
         taken = {Path(section.exhibit.files[0]).with_suffix("") for section in own}
-        standard = [
-            _section(item)
-            for item in (standard_items(evidence) if extras.standard_figures else ())
-            if Path("tables" if isinstance(item, Table) else "figures", file_name(item.name)) not in taken
-        ]
+        standard = []
+        for source in standard_sources(evidence) if extras.standard_figures else ():
+            with trimming("A standard figure", remarks):
+                for shown in source:
+                    if Path("tables" if isinstance(shown, Table) else "figures", file_name(shown.name)) not in taken:
+                        standard.append(_section(shown))
     lacking = "".join(sorted(fonts.lacking(evidence.words, fonts.covering(evidence.words))))
     notice = (
         f"No installed font has the characters {lacking[:20]}, so the figures show their code points. Install a font "
         "that has them, such as Noto Sans CJK, and clear matplotlib's cache; or rename them with figures.labels."
     )
     drawn = Drawn(
-        sentences=as_sentences(opening(evidence, items)),
-        remarks=[notice] if lacking else [],
+        sentences=as_sentences(opening(evidence, items, remarks)),
+        remarks=[*remarks, notice] if lacking else remarks,
         findings=as_sentences(item.text for item in items if isinstance(item, Finding)),
         exhibits=[section.exhibit for section in own] + [s.exhibit for s in standard if s.exhibit.name in _NEED_CASES],
         is_standard=extras.standard_figures,

@@ -92,6 +92,7 @@ class Evaluator:
 
     def metric(self, metric: Metric, score: Score) -> tuple[float, float]:
         """A metric's excess and its standard error; NaN if it needs a p̂ that the score lacks."""
+        metric = metric.for_model(score)
         if isinstance(metric, Ranking):
             return self._ranking(metric, score)
         link = self.loss.probability if self.loss else lambda _: None
@@ -216,4 +217,5 @@ class Evaluator:
 def test_set_bytes(P: Distribution, points: int) -> float:
     """Peak bytes of a sampled evaluation. A set of Sobol' points is made whole, and plain draws all at once."""
     copies = 4.0 if P.uniforms is None else 1 + 3 / SETS
-    return 0.0 if P.support is not None else points * (8.0 * copies * P.d + 150)
+    columns = 0 if P.labelling.is_binary else 6 * P.n_classes  # η, the scores, p̂ and their copies
+    return 0.0 if P.support is not None else points * (8.0 * (copies * P.d + columns) + 150)

@@ -12,6 +12,7 @@ from simulate.core.arrays import Floats, floats
 from simulate.core.classes import ANY_NUMBER, Classes
 from simulate.core.errors import InputError, require
 from simulate.core.identity import added
+from simulate.core.score import Score
 
 
 class Metric(ABC):
@@ -33,6 +34,10 @@ class Metric(ABC):
     @abstractmethod
     def excess(self, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
         """At points with these values of η, f and p̂. It is never negative, and is 0 for the best prediction."""
+
+    def for_model(self, score: Score) -> "Metric":
+        """Itself, unless it judges some models in another way."""
+        return self
 
     @property
     def column(self) -> str:
@@ -60,21 +65,26 @@ class Cost(Metric):
     Parameters
     ----------
     cost : c, the cost of a false positive. A false negative costs 1 − c.
-    use : "predict" judges the model's own decisions, as is right for one that was trained for this cost.
+    use : "probability" always cuts a p̂ at c, and "predict" always judges the model's own decisions. By default those
+        are judged if the model was given class weights or a threshold, since it has then counted its costs already.
     """
 
     cost: float = 0.5
-    use: Literal["probability", "predict"] = added("probability")
+    use: Literal["auto", "probability", "predict"] = added("auto")
     name = "cost_risk"
     label = r"$R_c(f) - R_c^*$"
 
     def __post_init__(self) -> None:
         require(0 < self.cost < 1, "cost", "between 0 and 1", self.cost)
-        require(self.use in ("probability", "predict"), "use", '"probability" or "predict"', self.use)
+        require(self.use in ("auto", "probability", "predict"), "use", '"auto", "probability" or "predict"', self.use)
 
-    @property
-    def other_reading(self) -> "Cost":
-        return replace(self, use="predict" if self.use == "probability" else "probability")
+    def for_model(self, score: Score) -> "Cost":
+        if self.use != "auto":
+            return self
+        return replace(self, use="predict" if getattr(score, "counts_costs", False) else "probability")
+
+    def other_reading(self, score: Score) -> "Cost":
+        return replace(self, use="predict" if self.for_model(score).use == "probability" else "probability")
 
     def excess(self, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
         if probability is None or self.cost == 0.5 or self.use == "predict":

@@ -1,65 +1,65 @@
 """The true risks of any fitted classifier."""
 
+import copy
 import math
-import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from typing import Any, Literal, cast
 
 import numpy as np
 
-from simulate.core.arrays import Floats
+from simulate.core.arrays import Floats, on_copies
 from simulate.core.errors import InputError, as_count, require
-from simulate.core.score import Score
+from simulate.core.score import AxisAligned, Probabilistic, Score
+from simulate.core.seeds import globals_kept
 from simulate.distributions import Distribution
 from simulate.distributions.base import as_generator
 from simulate.distributions.scenario import Scenario
-from simulate.learners.classifiers import Probabilities, answer_of, classes_of, predictions, read
 from simulate.losses import Loss
 from simulate.losses.base import as_loss
 from simulate.methods.path import BoostingPath
+from simulate.outside.models import Decisions, Share, is_unsigned, read
 from simulate.risk.evaluator import FEW, Evaluator, Risks
 from simulate.risk.metrics import Metric, require_suitable
 
-
-@dataclass(frozen=True, eq=False)
-class _Outside:
-    """A score, with the probabilities of the classifier that it comes from."""
-
-    score: Score
-    model: Any
-
-    def __call__(self, X: Floats) -> Floats:
-        return self.score(X)
-
-    def probability(self, X: Floats) -> Floats:
-        return Probabilities(self.model).probability(X)
-
-    def ranks(self, X: Floats) -> Floats:
-        return self.score(X)
+Scale = Literal["auto", "decision", "probability"]
+_PHI_RISKS = [f"excess_{kind}phi_risk{part}" for kind in ("", "clipped_") for part in ("", "_se")] + ["phi_reliable"]
 
 
-def as_score(model: Any) -> Score:
-    """The score of a fitted classifier, whose second class counts as +1, or a score as it is."""
-    if isinstance(getattr(model, "path_", None), BoostingPath):
-        return cast(Score, model.path_.score())
-    if hasattr(model, "decision_function") and len(classes_of(model)) != 1:
-        score = partial(answer_of, model, "decision_function")
-        return _Outside(score, model) if hasattr(model, "predict_proba") else score
+def _draws(P: Distribution) -> tuple[Floats, Floats]:
+    with globals_kept():
+        return P.sample(max(min(1024, 2**22 // P.d), 16), 0)
+
+
+def score_for(P: Distribution, model: Any, scale: Scale = "auto") -> Score:
+    """A fitted classifier as a study reads it, or a function of X as a score."""
+    X, y = _draws(P)
     if hasattr(model, "predict"):
-        if not hasattr(model, "classes_"):
+        if P.labelling.is_binary and not hasattr(model, "classes_"):
             raise InputError(f"model: {model!r:.80} has no classes_. Give a classifier that has been fitted")
-        return predictions(model)
-    if not callable(model):
+        decisions, path = read(model, P.labelling, X, y), getattr(model, "path_", None)
+        if (
+            P.labelling.is_binary
+            and isinstance(path, BoostingPath)
+            and ((path.score()(X) > 0) == (decisions(X) > 0)).all()
+        ):
+            return path.score()  # whose risks can be exact
+        return decisions
+    function = model if callable(model) else getattr(model, "decision_function", None)
+    if function is None:
         raise InputError(f"{model!r} is neither a fitted classifier nor a function of X")
-    return cast(Score, model)
-
-
-def score_for(P: Distribution, model: Any) -> Score:
-    if P.labelling.is_binary:
-        return as_score(model)
-    return read(model, P.labelling) if hasattr(model, "predict") else cast(Score, model)
+    if not P.labelling.is_binary or scale == "decision" or isinstance(function, AxisAligned):
+        return cast(Score, function)
+    values = on_copies(function, X)
+    if scale == "probability":
+        require(((values >= 0) & (values <= 1)).all(), "model", 'between 0 and 1 for score="probability"', model)
+        return Share(function)
+    if is_unsigned(values) and values.min() < min(values.max(), 0.5) and values.max() <= 1 and (P.eta(X) < 0.5).any():
+        raise InputError(
+            'model: its values all lie from 0 to 1, so by its sign it would never predict −1. Add score="probability" '
+            'if it gives the probability of +1, or score="decision" if its sign is meant'
+        )
+    return cast(Score, function)
 
 
 def evaluate(
@@ -70,61 +70,69 @@ def evaluate(
     clip: float = math.inf,
     points: int = 2**17,
     rng: np.random.Generator | int = 0,
-    score: Literal["decision", "probability"] = "decision",
+    score: Scale = "auto",
     metrics: Sequence[Metric] = (),
 ) -> Risks:
-    """The excess risks of a fitted classifier or a score.
+    """The excess risks of a fitted classifier or a score. A classifier's 0-1 risk is that of its `predict`.
 
     Parameters
     ----------
     P : the distribution.
     model : a fitted classifier, or a function of X.
-    loss : for the φ-risks, and to turn a score into a p̂.
+    loss : for the φ-risks, and to turn a function's score into a p̂.
     clip : the level at which the clipped φ-risk cuts the score.
     points, rng : the number of test points and their seed, if the risks have to be sampled.
-    score : "decision" takes `decision_function` as it is. "probability" takes the score that is best for the loss
-        at `predict_proba`, as is right for a model on another scale, such as a logistic regression's full logit.
+    score : what the φ-risks judge. "decision" takes `decision_function`, or the function, as it is. "probability"
+        takes the score that is best for the loss at `predict_proba`, or at the function's value. By default it is
+        "decision", unless the model's own p̂ shows that to be on another scale, as a logistic regression's logit is.
     metrics : further metrics, such as `Brier()`, for `Risks.metrics`.
     """
     require(isinstance(P, Distribution), "P", "a distribution such as Triangle()", P)
     require(not P.depends_on_n, "P", "one law, such as P.laws_at(n, rng)[1]", P)
-    P = Scenario(P).at(1).test
     require(clip > 0, "clip", "positive", clip)
-    require(score in ("decision", "probability"), "score", '"decision" or "probability"', score)
+    require(score in ("auto", "decision", "probability"), "score", '"auto", "decision" or "probability"', score)
     require(all(isinstance(metric, Metric) for metric in metrics), "metrics", "a list such as [Brier()]", metrics)
+    P = Scenario(P, two_labels=loss is not None).at(1).test
+    require(loss is None or P.labelling.is_binary, "loss", "left out, since more classes have no margin", loss)
     if getattr(model, "n_features_in_", P.d) != P.d:
         raise InputError(f"the model was fitted to {model.n_features_in_} features, but the distribution has {P.d}")
     for metric in metrics:
         require_suitable(metric, P.labelling)
     loss = None if loss is None else as_loss(loss)
-    function = score_for(P, model)
-    if score == "probability":
-        function = _through_link(model, loss)
-    elif not (callable(model) or hasattr(model, "decision_function")):
-        loss = None
-    elif loss and isinstance(function, _Outside):
-        _check_scale(function, loss, P)
-    evaluator = Evaluator(P, loss, as_generator(rng), as_count("points", points, 16 * FEW))
-    if isinstance(getattr(model, "loss_", None), Loss):  # its p̂ is its own, whichever loss it is judged by
-        own = replace(evaluator, loss=model.loss_ if score == "decision" else loss)
-    else:
-        own = evaluator
-    risks = evaluator(function, clip)
-    return replace(risks, metrics={metric.column: own.metric(metric, function)[0] for metric in metrics})
+    decisions = score_for(P, model, score)
+    margin = _margin(P, model, decisions, loss, score) if loss else None
+    generator, points = as_generator(rng), as_count("points", points, 16 * FEW)
+    unspent = copy.deepcopy(generator)
+
+    def under(other: Loss | None) -> Evaluator:
+        """With the same test points."""
+        return evaluator if other is evaluator.loss else Evaluator(P, other, copy.deepcopy(unspent), points)
+
+    evaluator = Evaluator(P, loss if margin is decisions else None, generator, points)
+    risks = evaluator(decisions, clip)
+    if margin is not None and margin is not decisions:
+        of_margin = under(loss)(margin, clip)
+        risks = replace(risks, **{name: getattr(of_margin, name) for name in _PHI_RISKS})
+    if hasattr(model, "predict"):  # its p̂ is its own, whichever loss it is judged by
+        evaluator = under(model.loss_ if _is_our_path(model, decisions) else None)
+    return replace(risks, metrics={metric.column: evaluator.metric(metric, decisions)[0] for metric in metrics})
 
 
-def _through_link(model: Any, loss: Loss | None) -> Score:
-    if loss is None or not hasattr(model, "predict_proba"):
-        raise InputError('score="probability" needs a loss, and a model that has predict_proba')
-    return _Outside(lambda X: loss.minimiser(Probabilities(model).probability(X)), model)
+def _is_our_path(model: Any, decisions: Score) -> bool:
+    return isinstance(getattr(model, "loss_", None), Loss) and not isinstance(decisions, Decisions)
 
 
-def _check_scale(function: _Outside, loss: Loss, P: Distribution) -> None:
-    X = P.rows(P.draw(64, np.random.default_rng(0)))
-    implied = loss.probability(function(X))
-    if implied is not None and np.abs(implied - function.probability(X)).max() > 0.01:
-        warnings.warn(
-            f"{type(function.model).__name__}'s decision_function is not on the scale of the {type(loss).__name__} "
-            'loss, so its φ-risk is too large. Pass score="probability" to judge its predict_proba instead.',
-            stacklevel=3,
-        )
+def _margin(P: Distribution, model: Any, decisions: Score, loss: Loss, scale: Scale) -> Score | None:
+    """The score whose φ-risk is taken; None for a model that has only decisions."""
+    X, y = _draws(P)
+    is_plain = _is_our_path(model, decisions) or not hasattr(model, "predict")
+    if is_plain and scale != "probability":
+        return decisions
+    reading = read(model, P.labelling, X, y) if _is_our_path(model, decisions) else decisions
+    own = reading.margin if isinstance(reading, Decisions) else None
+    if not isinstance(reading, Probabilistic):
+        require(scale != "probability", "model", 'one that has a p̂, for score="probability"', model)
+        return own
+    if scale == "auto" and own and (implied := loss.probability(own(X))) is not None:
+        scale = "probability" if np.abs(implied - reading.probability(X)).max() > 0.01 else "decision"
+    return (lambda Z: loss.minimiser(reading.probability(Z))) if scale == "probability" else own

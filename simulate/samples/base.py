@@ -101,4 +101,5 @@ class Sample(ABC):
 
     def memory(self, rounds: int) -> float:
         """Peak bytes of one fit."""
-        return self.parts.memory(self.rows, self.law.d, rounds)
+        columns = 0 if self.law.labelling.is_binary else 4 * self.law.n_classes
+        return self.parts.memory(self.rows, self.law.d, rounds) + 8.0 * self.rows * columns

@@ -15,7 +15,9 @@ from simulate.distributions.scenario import Scenario
 from simulate.learners import Learner, Stump
 from simulate.losses import Exponential, Loss
 from simulate.methods import Method, Problem
-from simulate.methods.base import Model
+from simulate.methods.adapter import FromFunction
+from simulate.methods.base import Fitted, Model
+from simulate.outside.models import Decisions, OneClass, signed
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +58,24 @@ class Parts:
         size: int | None = None,
         labelling: Classes = TWO_CLASSES,
     ) -> Model:
-        if not is_built_in(type(self.method)):  # which may overwrite them
-            X, y, mass = X.copy(), y.copy(), mass.copy()
-        model = self.method.fit(Problem(X, y, mass, *self.fitting, rounds, rng, size, labelling))
-        if not (hasattr(model, "score") and hasattr(model, "notes")):
-            raise TypeError(f"{type(self.method).__name__}.fit must return Fitted(score), not {model!r:.80}")
+        def to(labels: Floats) -> Model:
+            data = (X, labels, mass)
+            if not is_built_in(type(self.method)):  # which may overwrite them
+                data = (X.copy(), labels.copy(), mass.copy())
+            model = self.method.fit(Problem(*data, *self.fitting, rounds, rng, size, labelling))
+            if not (hasattr(model, "score") and hasattr(model, "notes")):
+                raise TypeError(f"{type(self.method).__name__}.fit must return Fitted(score), not {model!r:.80}")
+            return model
+
+        model = to(y)
+        if labelling.is_binary and isinstance(model, Fitted) and self._has_unknown_scale(model):
+            return replace(model, function=signed(model.function, X, lambda: to(-y).score()))
         return model
+
+    def _has_unknown_scale(self, model: Fitted) -> bool:
+        """Whether the score is a user's own function, to which no loss gives a meaning."""
+        is_users = isinstance(self.method, FromFunction) or not is_built_in(type(self.method))
+        return is_users and self.loss is None and not isinstance(model.function, Decisions | OneClass)
 
     def memory(self, n: int, d: int, rounds: int) -> float:
         """Peak bytes of a fit to n rows: the sample and its copies, the learner's tables and the method's own."""

@@ -169,7 +169,7 @@ def _method_problems(parts: Parts) -> Iterator[str]:
     yield from _round_problems(parts, fit, scores, Problem(X.copy(), y.copy(), uniform(len(y)), *parts.fitting, 12))
     error = np.mean(predict(f) != labels)
     if f.min() >= 0 and f.max() <= 1 and np.mean((f > 0.5) != (labels > 0)) < error - 0.1:
-        yield "the score looks like a probability, but +1 is predicted wherever it is above 0: return 2p − 1"
+        yield "the score looks like a probability, which a study must find out by a second fit: return 2p − 1"
     elif error > 0.55 or (Twonorm(2) == P and error > 0.3):
         yield (
             f"it errs {error:.0%} of the time, where R* is {P.bayes_risk:.0%}: labels are ±1, and a score above 0 "

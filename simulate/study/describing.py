@@ -137,7 +137,7 @@ def _constant_excess(laws: Sequence[Distribution]) -> float:
     excesses = []
     for P in {id(law): law for law in (laws[0], laws[-1])}.values():
         seed_globals(0)
-        count = min(2**15, max(2**22 // P.d, 256))
+        count = min(2**15, max(2**22 // max(P.d, P.n_classes), 256))
         X, mass = P.support or (P.rows(P.draw(count, np.random.default_rng(0))), None)
         eta = P.labelling.columns(P.eta(X))
         excesses.append(float(np.average(eta.max(axis=1, keepdims=True) - eta, 0, mass).min()))

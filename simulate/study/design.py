@@ -13,6 +13,7 @@ from simulate.store.keys import Keys
 from simulate.store.outline import Entry
 from simulate.store.plan import Plan
 from simulate.study.describing import entries_of, facts_of
+from simulate.study.idle import require_a_use_for_rules
 from simulate.theory.instruments import limit_jobs
 
 
@@ -32,6 +33,7 @@ class Design:
 
     @cached_property
     def plan(self) -> Plan:
+        require_a_use_for_rules(self.cases)
         plan = Plan.of(self.cases, self.guards, self.keys)
         jobs: list[tuple[Job, Case | None]] = [(job, None) for job in self.jobs]
         jobs += [(job, case) for case in self.cases for job in self._jobs_of(case)]

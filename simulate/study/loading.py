@@ -8,6 +8,7 @@ import pandas as pd
 
 from simulate.core.errors import InputError
 from simulate.core.identity import digest
+from simulate.core.trimmings import trimming
 from simulate.report.content import Context, Evidence, Extras, Kept
 from simulate.report.evidence import advised, assemble, notices
 from simulate.report.options import Questions
@@ -36,7 +37,9 @@ class Stored:
         return assemble(self.outline.entries, self.collected, stored, notes.tables if notes else {})
 
     def context(self, evidence: Evidence, remarks: Sequence[str]) -> Context:
-        own = notices(evidence, self.collected, as_texts(self.outline.notices))
+        own: list[str] = []
+        with trimming("Some of these notices", own):
+            own += notices(evidence, self.collected, as_texts(self.outline.notices))
         outline, collected = self.outline, self.collected
         stamp = digest([outline.name, collected.stamp, self.folder.store.size(), len(self.folder.outlines())])
         return Context(

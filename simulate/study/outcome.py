@@ -139,10 +139,11 @@ class Outcome(Evidence):
 
 def unpublished(evidence: Evidence, context: Context, extras: Extras) -> Outcome:
     """The outcome of a study whose report is not written."""
+    notices = [*context.notices, *evidence.figure_notices(extras)]
     return Outcome(
         **evidence.fields,
-        findings=opening(evidence, list(extras.function()(evidence))),
-        notices=list(dict.fromkeys([*context.notices, *evidence.figure_notices(extras)])),
+        findings=opening(evidence, list(extras.function()(evidence)), notices),
+        notices=list(dict.fromkeys(notices)),
         failures=context.failures,
         _extras=extras,
     )

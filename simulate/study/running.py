@@ -3,7 +3,6 @@
 import logging
 import platform
 import tempfile
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from simulate.core.errors import InputError
 from simulate.core.files import require_writable
 from simulate.core.paths import public_name
+from simulate.core.trimmings import trimming
 from simulate.core.words import Command, listed
 from simulate.design.work import Task
 from simulate.outside.mirror import Mirror
@@ -28,6 +28,7 @@ from simulate.study.advising import advice_on
 from simulate.study.changes import changes, doubts
 from simulate.study.describing import remarks_on
 from simulate.study.design import Design
+from simulate.study.idle import idle_settings
 from simulate.study.loading import Stored, writable
 from simulate.study.outcome import Outcome, published
 from simulate.study.settle import Settle, settled
@@ -79,7 +80,7 @@ class Run:
             inquiry.questions.written(),
             inquiry.extras.standard_figures,
             inquiry.extras.findings is not None,
-            as_sentences(remarks_on(design.cases)),
+            as_sentences([*remarks_on(design.cases), *idle_settings(design.cases, has_limits=bool(design.references))]),
             provenance,
         )
 
@@ -128,7 +129,7 @@ class Run:
             return replace(self._publish(design, stored, remarks, ledger), computed=computed)
         awaited, verb = ("shards", "report") if receipt.ended else ("jobs", "status")
         reminder = Command(f"When all {awaited} have ended: {venue.command(verb)}")
-        evidence = self._evidence(design, stored)[0]
+        evidence = self._evidence(design, stored, remarks)[0]
         return Outcome(
             **evidence.fields,
             notices=[*stored.collected.notices, *remarks, reminder],
@@ -193,24 +194,26 @@ class Run:
             self.folder.add(outline)
         return self._publish(design, stored, remarks + moved, target.ledger)
 
-    def _evidence(self, design: Design, stored: Stored) -> tuple[Evidence, list[Advice]]:
+    def _evidence(self, design: Design, stored: Stored, remarks: list[str]) -> tuple[Evidence, list[Advice]]:
         """What the folder gives, with what only the live study can add."""
         evidence = stored.evidence()
         cases = [case for case in design.cases if case.label in evidence.facts]
-        advice = advice_on(
-            cases,
-            evidence.verdicts,
-            stored.collected,
-            has_limits=bool(design.references),
-            has_baseline=bool(self.inquiry.questions.baseline),
-            as_overrides=self.venue.invocation is not None,
-        )
+        advice: list[Advice] = []
+        with trimming("The advice on what to run next", remarks):
+            advice = advice_on(
+                cases,
+                evidence.verdicts,
+                stored.collected,
+                has_limits=bool(design.references),
+                has_baseline=bool(self.inquiry.questions.baseline),
+                as_overrides=self.venue.invocation is not None,
+            )
         losses = {case.label: case.parts.loss for case in cases}
         return replace(advised(evidence, advice), cases=cases, losses=losses), advice
 
-    def _publish(self, design: Design, stored: Stored, remarks: Sequence[str], ledger: Ledger | None) -> Outcome:
+    def _publish(self, design: Design, stored: Stored, remarks: list[str], ledger: Ledger | None) -> Outcome:
         collected = stored.collected
-        evidence, advice = self._evidence(design, stored)
+        evidence, advice = self._evidence(design, stored, remarks)
         evidence = evidence.asked(self.inquiry.questions)
         # An experiment's own findings speak of all its cases, so they wait until all are in.
         extras = self.inquiry.extras if collected.complete or self.inquiry.extras.findings is None else Extras()

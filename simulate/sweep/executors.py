@@ -22,6 +22,7 @@ from simulate.store.plan import Plan, Shard, batched
 from simulate.store.verify import verify
 from simulate.sweep import machine
 from simulate.sweep.interrupts import careful_interrupts
+from simulate.sweep.pilots import after_pilots, pilots_of
 from simulate.sweep.pool import Pool
 from simulate.sweep.progress import progress
 from simulate.sweep.worker import Runner
@@ -125,8 +126,14 @@ def _carry_out(
             logging.DEBUG if order.quiet else logging.INFO,
             f"Computing {counted(len(tasks), 'task')} on {counted(used, 'worker')}.",
         )
-        engine(tasks, order.runner)
-    return Receipt(len(tasks), notices=notices)
+    pilots = pilots_of(tasks)
+    first = [task for own in pilots.values() for task in own]
+    if first:
+        engine(first, order.runner)
+    rest, skipping = after_pilots(tasks, pilots, order.runner.store)
+    if rest:
+        engine(rest, order.runner)
+    return Receipt(len(first) + len(rest), notices=[*notices, *skipping])
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Running batches on joblib's worker processes, and surviving one that dies or hangs."""
 
 import logging
+import multiprocessing
 import os
 import tempfile
 import time
@@ -103,8 +104,11 @@ class Pool:
             self.close()
         if self._processes is None:
             self._size = min(workers, len(left))
+            start_method = (
+                multiprocessing.get_start_method(allow_none=True) or multiprocessing.get_all_start_methods()[0]
+            )
             self._processes = ProcessPoolExecutor(
-                self._size, initializer=prepare, initargs=(os.getpid(), self._mirror), env=_ONE_THREAD
+                self._size, initializer=prepare, initargs=(os.getpid(), self._mirror, start_method), env=_ONE_THREAD
             )
         cause: Exception | None = None
         unsent = deque(left)

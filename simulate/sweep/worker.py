@@ -2,6 +2,7 @@
 
 import copy
 import math
+import multiprocessing
 import os
 import signal
 import struct
@@ -149,8 +150,10 @@ _refusal: InputError | None = None
 """Why this worker can run nothing. An error in a pool's initializer would only kill it, so each batch raises it."""
 
 
-def prepare(parent: int, mirror: Mirror) -> None:
+def prepare(parent: int, mirror: Mirror, start_method: str) -> None:
+    """A library that starts processes of its own must start them as it would in the caller's."""
     global _refusal
+    multiprocessing.set_start_method(start_method, force=True)
     _follow_parent(parent)
     try:
         mirror.apply()

@@ -90,11 +90,6 @@ def test_a_model_that_saw_one_class_predicts_that_class():
         assert evaluate(law, model).excess_risk == 0
 
 
-def test_a_score_that_looks_like_a_probability_is_questioned():
-    outcome = run(lambda X, y: lambda Z: 1 / (1 + np.exp(-Z.sum(axis=1))))
-    assert "return 2p − 1" in outcome.warnings["message"][0]
-
-
 @pytest.mark.parametrize(
     ("name", "law", "value"),
     [
@@ -166,10 +161,11 @@ def test_a_model_trained_for_a_cost_is_judged_by_its_own_decisions():
     weighted = LogisticRegression(class_weight={-1: 0.2, 1: 0.8})
     methods = {
         "plain": LogisticRegression(),
-        "cut twice": weighted,
+        "cut twice": Setup(weighted, metrics=[Cost(0.2, use="probability")]),
+        "by default": weighted,
         "own": Setup(weighted, metrics=[Cost(0.2, use="predict")]),
     }
     outcome = run(methods, D.Twonorm(1), n=[20000], metrics=[Cost(0.2)])
     means = outcome.last("excess_cost_risk").set_index("method")["mean"]
-    assert means["own"] < 1e-4 and means["cut twice"] > 1e-3
+    assert means["own"] == means["by default"] < 1e-4 and means["cut twice"] > 1e-3
     assert [notice.partition(":")[0] for notice in outcome.notices if "excess cost" in notice] == ["cut twice"]

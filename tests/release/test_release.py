@@ -33,6 +33,10 @@ def test_a_report_has_its_files_and_their_columns(home):
         assert set(columns) <= set(now[name]), name
 
 
+WITHOUT_DECAY = ["method.decay=null", "method.max_iterations=500"]
+"""The upgrade step that gives a network the defaults of the release."""
+
+
 def assert_as_pinned(found, pinned):
     for words, pin in pinned.items():
         if "table" in words:  # whose rows the table `curves` listed
@@ -44,6 +48,7 @@ def assert_as_pinned(found, pinned):
 @pytest.mark.parametrize("first", [0, soak(1), soak(2)])
 def test_each_part_and_feature_keeps_its_keys_and_values(first):
     pinned = dict(list(PINS["parts"].items())[first::3])
+    pinned = {words + " method.decay=null" * ("neural_net" in words): pin for words, pin in pinned.items()}
     assert_as_pinned(pins.computed(list(pinned)), pinned)
 
 
@@ -57,4 +62,5 @@ def test_limits_keep_their_keys_and_values():
     "name", [soak(name) if name == "verdict_calibration" else name for name in PINS["experiments"]]
 )
 def test_each_experiment_keeps_its_keys(name):
-    assert pins.keys_of(load([f"experiment={name}"]).plan.requests) == PINS["experiments"][name]
+    upgrade = WITHOUT_DECAY if name in ("psi_transform", "large_margin_methods") else []
+    assert pins.keys_of(load([f"experiment={name}", *upgrade]).plan.requests) == PINS["experiments"][name]

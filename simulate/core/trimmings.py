@@ -1,0 +1,25 @@
+"""Advice, figures and sentences trim a study's results. One that fails must not cost the results."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from simulate.core.errors import InputError
+
+log = logging.getLogger("simulate")
+
+FORGIVEN: tuple[type[BaseException], ...] = (Exception,)
+"""The tests empty this, so that to them such a notice is a failure."""
+
+
+@contextmanager
+def trimming(what: str, notices: list[str]) -> Iterator[None]:
+    """A full disk still ends the run."""
+    try:
+        yield
+    except FORGIVEN as error:
+        if isinstance(error, OSError) and error.errno:
+            raise
+        log.debug("%s failed", what, exc_info=True)
+        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        notices.append(f"{what} could not be made ({cause}). The results are not affected.")

@@ -1,0 +1,248 @@
+"""The one reading of another library's model: its decision, its score and its p̂.
+
+All three are settled once, on a few points, when the model has been fitted. So what a point is called never depends on
+the points that are scored with it. The model only ever gets copies, which it may overwrite.
+"""
+
+import copy
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from simulate.core.arrays import Floats, Ints, floats, on_copies
+from simulate.core.classes import TWO_CLASSES, Classes, one_hot
+from simulate.core.score import Score
+from simulate.outside import foreign
+
+FEW, MANY = 64, 4096
+"""How many points show whether a model gives labels and probabilities, and on what scale any other numbers are."""
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """A fitted model as a score: ±1 for two classes, and otherwise 1 in the column of the class that it predicts.
+
+    Attributes
+    ----------
+    classifier, classes : the model, and those of the law.
+    labels, places : the model's own labels, and the place of each among the law's classes.
+    cut : for two classes, a prediction that is a number says +1 above this.
+    counts_costs : whether its decisions already allow for unequal costs.
+    """
+
+    classifier: Any
+    classes: Classes
+    labels: list[Any]
+    places: Ints
+    cut: float = 0.0
+    counts_costs: bool = False
+
+    def answer(self, method: str, X: Floats) -> Any:
+        return _answer(self.classifier, method, X)
+
+    def __call__(self, X: Floats) -> Floats:
+        answer = self.answer("predict", X)
+        if self.classes.is_binary:
+            is_number = answer.dtype.kind in "biuf"
+            return np.where(answer.ravel() > self.cut if is_number else answer.ravel() == max(self.labels), 1.0, -1.0)
+        if answer.size > len(X):  # a score, or a flag, for each of its classes
+            return self._by_class(floats(answer), absent=float(answer.min()) - 1)
+        is_label = answer.reshape(-1, 1) == np.array(self.labels)
+        if not is_label.any(axis=1).all():
+            raise ValueError(f"{type(self.classifier).__name__} must predict the labels 0 to {self.classes.count - 1}")
+        return one_hot(self.places[is_label.argmax(axis=1)], self.classes.count)
+
+    def _by_class(self, columns: Floats, absent: float) -> Floats:
+        """A model that was told of more classes than it saw has further columns, which stand for none."""
+        table = np.full((len(columns), self.classes.count), absent)
+        table[:, self.places] = columns[:, : len(self.places)]
+        return table
+
+    @property
+    def margin(self) -> Score | None:
+        """Its own real score for two classes, on a scale that only it knows; None if it has none."""
+        if not self.classes.is_binary:
+            return None
+        if foreign.gives_raw_scores(self.classifier):
+            return lambda X: floats(self.answer("predict", X)).ravel()
+        if hasattr(self.classifier, "decision_function"):
+            return lambda X: floats(self.answer("decision_function", X)).ravel()
+        return None
+
+    def ranks(self, X: Floats) -> Floats:
+        """The finest order that it has, chosen as scikit-learn's scorers choose."""
+        if margin := self.margin:
+            return margin(X)
+        if isinstance(self, Probabilities):
+            return self.probability(X)
+        answer = self.answer("predict", X)
+        return floats(answer).ravel() if answer.dtype.kind == "f" else self(X)
+
+
+class Probabilities(Decisions):
+    """The same, for a model that estimates η too."""
+
+    def probability(self, X: Floats) -> Floats:
+        source = "predict_proba" if hasattr(self.classifier, "predict_proba") else "predict"
+        table = floats(self.answer(source, X)).reshape(len(X), -1)
+        if not self.classes.is_binary:
+            is_whole = table.shape[1] == len(self.places)
+            table = self._by_class(table, absent=0.0)
+            return table if is_whole else table / table.sum(axis=1, keepdims=True)
+        return np.clip(table[:, int(self.places.argmax()) if table.shape[1] == 2 else -1], 0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class OneClass:
+    """The model of a sample that holds only the class at `place`."""
+
+    classes: Classes
+    place: int
+
+    def __call__(self, X: Floats) -> Floats:
+        columns = one_hot(np.full(len(X), self.place), self.classes.count)
+        return columns[:, 1] - columns[:, 0] if self.classes.is_binary else columns
+
+
+class SureOfOneClass(OneClass):
+    def probability(self, X: Floats) -> Floats:
+        return (1 + self(X)) / 2 if self.classes.is_binary else self(X)
+
+
+def fitted(classifier: Any, X: Floats, y: Floats, classes: Classes = TWO_CLASSES, **options: Floats) -> Score:
+    """Fit a classifier to a sample, and read it. A small sample may lack any class, which many libraries refuse.
+
+    Its labels are 0 to K−1, which all libraries take, unless its parameters name the label −1.
+    """
+    seen, numbered = np.unique(classes.indices(y), return_inverse=True)
+    if len(seen) == 1:
+        return _constant(classifier, classes, int(seen[0]))
+    labels = y if classes.is_binary and foreign.names_minus_one(classifier) else classes.indices(y)
+    spare = copy.deepcopy(classifier) if seen[-1] >= len(seen) else None
+    try:
+        classifier.fit(X.copy(), labels.astype(np.int64), **options)
+    except ValueError:
+        if spare is None:
+            raise
+        spare.fit(X.copy(), numbered, **options)  # for one that takes no labels with a gap between them
+        return _with_probability(Decisions(spare, classes, list(range(len(seen))), seen), X)
+    return read(classifier, classes, X, y)
+
+
+def read(model: Any, classes: Classes, X: Floats, y: Floats) -> Score:
+    """The score of a fitted model. `X` and `y` are its sample, or else some draws from the law."""
+    name, labels = type(model).__name__, list(np.ravel(getattr(model, "classes_", [])).tolist())
+    if len(labels) > classes.count:
+        raise ValueError(f"{name} has {len(labels)} classes, and the distribution has {classes.count}")
+    if not classes.is_binary:
+        labels = labels or list(range(classes.count))
+        if not set(labels) <= set(range(classes.count)):
+            raise ValueError(f"{name} must predict the labels 0 to {classes.count - 1}, and not {labels}")
+        return _with_probability(Decisions(model, classes, labels, np.array(labels, np.int64)), X)
+    if len(labels) == 1:
+        if not (y == y[0]).all() and isinstance(labels[0], str):
+            raise ValueError(f"{name} has seen only the class {labels[0]}, which has no sign")
+        return _constant(model, classes, int(y[0] > 0 if (y == y[0]).all() else labels[0] > 0))
+    cut, gives_shares = _scale(model, labels, X, y)
+    places = np.argsort(np.argsort(labels)) if labels else np.arange(2)
+    found = Decisions(model, classes, labels, places, cut, foreign.counts_costs(model))
+    if gives_shares and not hasattr(model, "predict_proba"):
+        return Probabilities(**vars(found))
+    return _with_probability(found, X)
+
+
+def _answer(model: Any, method: str, X: Floats) -> Any:
+    answer = np.asarray(getattr(model, method)(X.copy(), **foreign.prediction_options(model)))
+    return np.array(answer.tolist()) if answer.dtype == object else answer
+
+
+def _constant(model: Any, classes: Classes, place: int) -> Score:
+    return (SureOfOneClass if hasattr(model, "predict_proba") else OneClass)(classes, place)
+
+
+def _scale(model: Any, labels: list[Any], X: Floats, y: Floats) -> tuple[float, bool]:
+    """Where `predict` is cut for two classes, and whether it estimates the share of +1."""
+    if foreign.gives_raw_scores(model):
+        return 0.0, False
+    if labels and np.isin(_answer(model, "predict", X[:FEW]), labels).all():
+        return (0.0 if isinstance(labels[0], str) else (labels[0] + labels[1]) / 2), False
+    answer, y = _answer(model, "predict", X[:MANY]).ravel(), y[:MANY]
+    if answer.dtype.kind not in "biuf":
+        raise ValueError(f"{type(model).__name__} predicts words such as {answer[0]}, so it needs classes_")
+    values = floats(answer)
+    levels = np.unique(values)
+    if len(levels) <= 3 and (levels == levels.round()).all():  # labels, from a model that does not list them
+        return (float(levels.mean()) if len(levels) == 2 and levels[0] >= 0 else 0.0), False
+    from_share, from_mean = abs(values.mean() - np.mean(y > 0)), abs(values.mean() - y.mean())
+    # Least squares on the labels 0 and 1 keeps their mean, though not their range.
+    if from_mean >= min(from_share, 0.05) and (_are_shares(values) or from_share < 1e-6):
+        warnings.warn(f"{type(model).__name__}.predict gives probabilities, so they are cut at one half", stacklevel=1)
+        return 0.5, True
+    return 0.0, False
+
+
+def _are_shares(values: Floats) -> bool:
+    return bool(((values >= -1e-6) & (values <= 1 + 1e-6)).all())
+
+
+def _with_probability(found: Decisions, X: Floats) -> Decisions:
+    """A p̂ lies in [0, 1], and its rows sum to one. Whatever else `predict_proba` may give is none."""
+    model, X = found.classifier, X[:FEW]
+    if not hasattr(model, "predict_proba") or foreign.gives_raw_scores(model):
+        return found
+    try:
+        table = floats(found.answer("predict_proba", X)).reshape(len(X), -1)
+    except (NotImplementedError, AttributeError):  # a wrapper that offers it whatever it wraps
+        return found
+    if _are_shares(table) and (table.shape[1] == 1 or np.allclose(table.sum(axis=1), 1, atol=1e-4)):
+        return Probabilities(**vars(found))
+    return found
+
+
+# A function in place of a model
+
+
+@dataclass(frozen=True, eq=False)
+class Share:
+    """A function that gives the probability of +1, as a score."""
+
+    function: Score
+
+    def __call__(self, X: Floats) -> Floats:
+        return 2 * self.probability(X) - 1
+
+    def probability(self, X: Floats) -> Floats:
+        return floats(self.function(X))
+
+
+def is_unsigned(values: Floats) -> bool:
+    """Whether a score is never negative, unless as the flags 0 and 1, whose sign is their meaning."""
+    return bool(values.ndim == 1 and values.min() >= 0 and not np.isin(values, (0, 1)).all())
+
+
+def signed(score: Score, X: Floats, to_opposite_labels: Callable[[], Score]) -> Score:
+    """A user's score for two classes, or the right one if it is really a probability.
+
+    A score may rightly be positive on all of a sample. But it is then negative when the same points have the
+    opposite labels, and a probability is not. That second fit is made only where the first leaves the doubt.
+    """
+    X = X[:MANY]
+    values = on_copies(score, X)
+    if values.shape != (len(X),) or not values.min() >= 0:
+        return score
+    if np.isin(values, (0, 1)).all():  # flags, or a probability that is sure of its own sample: look between the points
+        X = (X + X[::-1]) / 2
+        if not is_unsigned(values := on_copies(score, X)):
+            return score
+    both = np.r_[values, on_copies(to_opposite_labels(), X)]
+    if not is_unsigned(both) or np.ptp(both) == 0:
+        return score
+    if _are_shares(both):
+        warnings.warn("the score is a probability, so it is cut at one half", stacklevel=1)
+        return Share(score)
+    if both.min() > 0:
+        raise ValueError("the score is positive whatever the labels, and so always predicts +1: subtract its threshold")
+    return score

@@ -1,0 +1,60 @@
+"""Trying a case of outside code on a few tasks, before spending all the rest on it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from simulate.core.words import counted
+from simulate.design.work import Fit, Task
+from simulate.store.disk import Store, cause_of
+
+REPLICATES = 2
+WORTH_TRYING = 8
+"""A case is tried on its first replicates at every size, if at least this many other tasks wait behind those."""
+
+
+def _owner(task: Task) -> str:
+    return task.requests[0].owner
+
+
+def pilots_of(tasks: Sequence[Task]) -> dict[str, list[Task]]:
+    """By case. Small samples may fail for good reason, so a case must have several sizes."""
+    fits = defaultdict(list)
+    for task in tasks:
+        if isinstance(task.work, Fit) and all(request.origin for request in task.requests):
+            fits[_owner(task)].append(task)
+    found = {owner: [task for task in own if task.replicate < REPLICATES] for owner, own in fits.items()}
+    sizes = {owner: {task.work.key for task in own} for owner, own in fits.items()}
+    return {
+        owner: first
+        for owner, first in found.items()
+        if len(first) == REPLICATES * len(sizes[owner]) > REPLICATES and len(fits[owner]) - len(first) >= WORTH_TRYING
+    }
+
+
+def hopeless(pilots: Mapping[str, Sequence[Task]], store: Store) -> Iterator[tuple[str, str]]:
+    """Each case whose pilots all failed in one way, but for the numbers in their messages; and that way."""
+    for owner, tasks in pilots.items():
+        keys = {request.key for task in tasks for request in task.requests}
+        contents = store.read(keys)
+        if any(len(contents.done.get(key, ())) for key in keys):
+            continue
+        causes = {cause_of(record.error or "") for record in contents.records(keys).values()}
+        if len({re.sub(r"[\d.]+", "", cause) for cause in causes}) == 1:
+            yield owner, min(causes)
+
+
+def after_pilots(
+    tasks: Sequence[Task], pilots: Mapping[str, Sequence[Task]], store: Store
+) -> tuple[list[Task], list[str]]:
+    """The tasks that are still worth running, and a notice for each case that is not."""
+    tried, causes = {task.name for own in pilots.values() for task in own}, dict(hopeless(pilots, store))
+    rest = [task for task in tasks if task.name not in tried]
+    skipped = [task for task in rest if _owner(task) in causes and isinstance(task.work, Fit)]
+    notices = [
+        f"{owner}: its first {len(pilots[owner])} tasks, at every size, all failed in one way, so the other "
+        f"{counted(sum(_owner(task) == owner for task in skipped), 'task')} did not run. {cause}"
+        for owner, cause in causes.items()
+    ]
+    names = {task.name for task in skipped}
+    return [task for task in rest if task.name not in names], notices

@@ -1,0 +1,239 @@
+"""One reading of an outside model, held against the model's own answers."""
+
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import RandomForestClassifier, VotingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
+
+from simulate import distributions as D
+from simulate.core import InputError, PowerLaw
+from simulate.core.classes import TWO_CLASSES, ManyClasses
+from simulate.losses import Logistic
+from simulate.methods import Fitted, Method, NeuralNet, Problem
+from simulate.methods.adapter import FromFunction
+from simulate.methods.base import uniform
+from simulate.outside.foreign import counts_costs
+from simulate.outside.models import fitted, read
+from simulate.outside.recipe import Recipe
+from simulate.risk import Brier, Cost, evaluate
+from simulate.study import Serial, Study
+
+P = D.Twonorm(2)
+X, y = P.sample(300, 0)
+Z = P.sample(500, 1)[0]
+
+
+def rows_of(method, law=P, **options):
+    outcome = Study(
+        law, method, **{"n": [400], "replicates": 2, "references": False, "executor": Serial()} | options
+    ).run()
+    assert outcome.ok, outcome
+    return outcome.results
+
+
+def booster(library, **parameters):
+    name = {"lightgbm": "LGBMClassifier", "xgboost": "XGBClassifier", "catboost": "CatBoostClassifier"}[library]
+    quiet = {"verbose": -1} if library == "lightgbm" else {}
+    return getattr(pytest.importorskip(library), name)(**{"n_estimators": 5} | quiet | parameters)
+
+
+LIBRARIES = ["lightgbm", "xgboost", "catboost"]
+
+
+def test_evaluate_judges_the_decisions_of_a_moved_threshold():
+    model = FixedThresholdClassifier(LogisticRegression(), threshold=0.95, response_method="predict_proba").fit(X, y)
+    truth = evaluate(P, lambda Z: model.predict(Z).astype(float), metrics=[Cost(0.3)])
+    for options in ({}, {"loss": Logistic()}, {"loss": Logistic(), "score": "probability"}):
+        found = evaluate(P, model, metrics=[Cost(0.3)], **options)
+        assert found.excess_risk == truth.excess_risk > 0.01 and found.metrics == truth.metrics
+
+
+def test_evaluate_finds_the_scale_of_a_score_and_assumes_no_link():
+    model = LogisticRegression().fit(X, y)
+    halved = evaluate(P, lambda Z: model.decision_function(Z) / 2, Logistic()).excess_phi_risk
+    assert evaluate(P, model, Logistic()).excess_phi_risk == pytest.approx(halved, rel=1e-3)
+    whole = evaluate(P, model.decision_function, Logistic()).excess_phi_risk
+    assert evaluate(P, model, Logistic(), score="decision").excess_phi_risk == whole != pytest.approx(halved, rel=0.1)
+    found = evaluate(P, LinearSVC().fit(X, y), Logistic(), metrics=[Brier()])
+    assert found.excess_phi_risk > 0 and np.isnan(found.metrics["excess_brier"])
+
+
+def test_evaluate_does_not_judge_a_probability_by_its_sign():
+    with pytest.raises(InputError, match='score="probability"'):
+        evaluate(P, P.eta)
+    found = evaluate(P, P.eta, Logistic(), score="probability", metrics=[Brier()])
+    assert (found.excess_risk, found.metrics["excess_brier"]) == (0, 0) and found.excess_phi_risk < 1e-9
+    assert evaluate(P, P.eta, score="decision").excess_risk == pytest.approx(0.5 - P.bayes_risk, abs=1e-3)
+
+
+def probability(X, y):
+    model = LogisticRegression().fit(X, y)
+    return lambda Z: model.predict_proba(Z)[:, 1]
+
+
+class Probability(Method):
+    has_rounds = False
+
+    def fit(self, problem):
+        return Fitted(probability(problem.X, problem.y))
+
+
+RARE = D.GaussianMixture([D.Gaussian(1, [2.0], 1.0, 0.95), D.Gaussian(-1, [-2.0], 1.0, 0.05)])
+
+
+@pytest.mark.parametrize("law", [P, RARE], ids=["even", "rare"])
+def test_a_function_that_gives_probabilities_is_cut_at_one_half(law):
+    methods = {"model": LogisticRegression(), "function": probability, "method": Probability()}
+    rows = rows_of(methods, law, metrics=["brier"]).set_index("method")[["excess_risk", "excess_brier"]]
+    for name in ("function", "method"):
+        assert rows.loc[name].to_numpy() == pytest.approx(rows.loc["model"].to_numpy(), rel=1e-3)
+
+
+def test_a_score_that_is_rightly_positive_keeps_its_sign():
+    assert not rows_of(lambda X, y: lambda Z: np.full(len(Z), y.mean()), D.PureNoise(0.65))["excess_risk"].any()
+
+
+def test_odds_are_refused_with_a_remedy():
+    def odds(X, y):
+        return lambda Z: np.exp(np.tanh(Z @ (y @ X)))
+
+    assert "subtract its threshold" in repr(Study(P, odds, [50], replicates=1, executor=Serial()).run())
+
+
+def test_a_regressor_that_interpolates_labels_is_cut_between_them():
+    model = KNeighborsRegressor(15, weights="distance").fit(X, y > 0)
+    np.testing.assert_array_equal(read(model, TWO_CLASSES, X, y)(Z) > 0, model.predict(Z) > 0.5)
+
+
+def exponential(labels, score):
+    weight = np.exp(-(2 * labels - 1) * score)
+    return -(2 * labels - 1) * weight, weight
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, lambda model: make_pipeline(StandardScaler(), model)])
+def test_lightgbm_with_an_objective_of_ones_own_is_cut_at_zero_and_has_no_probability(wrap):
+    law = D.MarginalEta(lambda X: 0.65 + 0.1 * X[:, 0], stats.uniform())
+    rows = rows_of(wrap(booster("lightgbm", objective=exponential, num_leaves=2)), law, n=[2000], metrics=["brier"])
+    assert not rows["excess_risk"].any() and rows["excess_brier"].isna().all()
+
+
+def test_raw_scores_are_no_probabilities():
+    model = booster("xgboost", objective="binary:logitraw")
+    assert not hasattr(fitted(model, X, y), "probability")
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+@pytest.mark.parametrize("labels", [[0, 1], [0, 2], [1, 2], [0, 2, 3], [0, 1, 2, 3]], ids=str)
+@pytest.mark.parametrize("wrap", [lambda model: model, make_pipeline], ids=["bare", "wrapped"])
+def test_every_library_takes_a_sample_that_lacks_any_class(library, labels, wrap):
+    truth = np.repeat(labels, 40)
+    points = truth[:, None] + np.random.default_rng(0).uniform(0, 0.1, (len(truth), 1))
+    model = Recipe.like(wrap(booster(library, learning_rate=0.5))).build(len(truth), 0)
+    score, middles = fitted(model, points, truth, ManyClasses(4)), np.array(labels)[:, None] + 0.05
+    assert score(middles).argmax(axis=1).tolist() == score.probability(middles).argmax(axis=1).tolist() == labels
+    assert score.probability(middles)[:, labels].sum(axis=1) == pytest.approx(1)
+
+
+def test_a_model_that_was_told_of_a_class_that_it_did_not_see():
+    truth = np.repeat([0, 2], 40)
+    score = fitted(
+        booster("xgboost", objective="multi:softprob", num_class=3), truth[:, None] * 1.0, truth, ManyClasses(3)
+    )
+    assert score(np.array([[0.0], [2.0]])).argmax(axis=1).tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_two_classes_are_read_as_the_library_gives_them(library):
+    score = fitted(Recipe.like(booster(library)).build(300, 0), X, y)
+    np.testing.assert_array_equal(score(Z) > 0, np.ravel(score.classifier.predict(Z)) == 1)
+    np.testing.assert_allclose(score.probability(Z), score.classifier.predict_proba(Z)[:, 1])
+    assert (
+        not score.counts_costs
+        and fitted(Recipe.like(booster(library, scale_pos_weight=3)).build(300, 0), X, y).counts_costs
+    )
+
+
+def test_which_models_have_counted_their_costs():
+    weighted = LogisticRegression(class_weight={0: 1, 1: 4})
+    counted = [weighted, make_pipeline(StandardScaler(), weighted), GridSearchCV(weighted, {"C": [1]}, cv=2)]
+    others = [
+        LogisticRegression(),
+        CalibratedClassifierCV(weighted, cv=2),
+        FixedThresholdClassifier(LogisticRegression()),
+    ]
+    assert [counts_costs(clone(model).fit(X, y > 0)) for model in counted + others] == [True] * 3 + [False] * 3
+
+
+class Bag(ClassifierMixin, BaseEstimator):
+    def __init__(self, estimator):
+        self.estimator = estimator
+
+    def fit(self, X, y):
+        self.estimators_ = [clone(self.estimator).fit(X, y) for _ in range(5)]
+        return self
+
+
+def test_every_member_of_an_ensemble_has_a_seed_of_its_own():
+    vote = VotingClassifier([(f"tree{k}", ExtraTreeClassifier()) for k in range(5)])
+    for ensemble in (vote, Bag(ExtraTreeClassifier())):
+        trees = Recipe.like(ensemble).build(300, 7).fit(X, y).estimators_
+        assert len({tree.tree_.threshold[0] for tree in trees}) == 5
+
+
+def test_the_candidates_of_a_grid_are_seeded_and_kept_to_one_thread():
+    grid = {"model": [booster("lightgbm"), RandomForestClassifier(n_jobs=2)]}
+    search = Recipe.like(GridSearchCV(Pipeline([("model", LogisticRegression())]), grid)).build(100, 7)
+    first, second = search.param_grid["model"]
+    assert (first.n_jobs, second.n_jobs) == (1, 1) and len({first.random_state, second.random_state, None}) == 3
+    assert grid["model"][0].random_state is None
+
+
+def test_a_boosters_own_names_for_threads_and_seeds_count():
+    light = Recipe.like(booster("lightgbm", num_threads=2, seed=5))
+    assert light.build(300, 7).fit(X, y).booster_.params["num_threads"] == 1
+    assert [light.build(300, 7, reseed=reseed).get_params()["seed"] for reseed in (False, True)] == [5, 12]
+    extreme = Recipe.like(booster("xgboost", nthread=2, seed=5)).build(300, 7, reseed=True).fit(X, y > 0)
+    config = json.loads(extreme.get_booster().save_config())["learner"]["generic_param"]
+    assert (config["nthread"], config["seed"]) == ("1", "12")
+
+
+def test_counts_are_rounded_and_tuples_restored():
+    root = PowerLaw(exponent=0.5)
+    built = Recipe(type(booster("catboost")), {"iterations": root, "depth": root, "l2_leaf_reg": root}).build(10, 0)
+    assert [built.get_params()[name] for name in ("iterations", "depth", "l2_leaf_reg")] == [4, 4, 10**0.5]
+    assert Recipe(MinMaxScaler, {"feature_range": [-1, 1]}).build(10, 0).feature_range == (-1, 1)
+
+
+def test_a_fit_starts_afresh_though_a_function_hands_back_a_warm_forest():
+    warm = RandomForestClassifier(5, warm_start=True).fit(X, -y)
+    score = FromFunction(lambda n: warm).fit(Problem(X, y, uniform(len(y)))).score()
+    assert np.mean(score(X) != y) < 0.05 and np.mean(warm.predict(X) != y) > 0.95
+
+
+def test_a_classifier_needs_no_mixin_and_a_bad_inner_parameter_is_refused_at_once():
+    class Plain(BaseEstimator):
+        def fit(self, X, y):
+            self.inner_ = DecisionTreeClassifier(max_depth=2, random_state=0).fit(X, y)
+
+        def predict(self, X):
+            return self.inner_.predict(X)
+
+    assert rows_of(Plain())["excess_risk"].max() < 0.1
+    with pytest.raises(InputError, match="'C' parameter"):
+        Study(P, make_pipeline(StandardScaler(), LogisticRegression(C=-1)))
+
+
+def test_the_default_network_has_a_minimum():
+    rows = rows_of(NeuralNet(), D.Ripley(), n=[256], replicates=4)
+    assert rows["converged"].all() and rows["excess_phi_risk"].max() < 0.64  # that of the score 0 is no more

@@ -1,0 +1,196 @@
+"""One gate, no setting ignored in silence, no work lost to its trimmings, and one story in a folder."""
+
+import multiprocessing
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.neighbors import NearestCentroid
+
+from simulate import distributions as D
+from simulate.adversary import Atoms, Family, Patches, find_counterexample, find_worst
+from simulate.core import InputError, origins
+from simulate.learners import Stump
+from simulate.losses import Exponential
+from simulate.methods import AdaBoost, Knn
+from simulate.multiclass import GaussianClasses, Led, Samme
+from simulate.risk import reference
+from simulate.study import Local, Serial, Setup, Study, analyze
+from simulate.sweep import Measurement
+from tests.conftest import QUICK
+
+
+def test_a_search_passes_the_gate_of_a_study():
+    with pytest.raises(InputError, match="GB"):
+        find_worst(AdaBoost(), Patches(1), n=10**11, tries=1, executor=Local(1, memory_gb=1))
+    with pytest.raises(InputError, match="sizes of its own"):
+        find_worst(Setup(Knn(), n=[4, 8]), n=400)
+
+
+def test_many_classes_count_in_the_memory_and_have_a_limit():
+    with pytest.raises(InputError, match="GB"):
+        Study(GaussianClasses(np.arange(900.0)[:, None]), Samme(), [32], executor=Local(1, memory_gb=0.5)).run()
+    with pytest.raises(InputError, match="number of classes"):
+        Study(GaussianClasses(np.arange(1001.0)[:, None]), Samme(), [32])
+
+
+def test_a_shift_keeps_its_classes():
+    P = D.Shifted(Led(0.2), Led(0.1))
+    assert (P.bayes_risk_se, P.nearest_neighbour_risk) == (0, Led(0.1).nearest_neighbour_risk)
+    with pytest.raises(InputError, match="10 classes"):
+        D.LabelNoise(P, 0.2)
+    with pytest.raises(InputError, match="one law"):
+        reference(D.Corrupted(D.Tsybakov(), 0.3, 0.1), AdaBoost(), Stump(), Exponential(), rounds=5)
+
+
+def test_a_rule_that_no_method_can_use_is_refused():
+    with pytest.raises(InputError, match="stop: no method"):
+        Study(methods=NearestCentroid(), stop=["oracle"])
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"far_n": [256]}, "far_n has no effect"),
+        ({"effort": 1}, "effort has no effect"),
+        ({"far_n": [24], "references": True}, "far_n: 24 is within"),
+        ({"rounds": [7]}, "without the schedules t = 7"),
+    ],
+)
+def test_a_setting_without_effect_is_named(options, words):
+    assert words in " ".join(Study(methods=NearestCentroid(), n=[16, 32], **QUICK | options).run().notices)
+
+
+def test_a_measurement_cannot_displace_the_size():
+    @dataclass(frozen=True)
+    class Count(Measurement):
+        table = "count"
+
+        def measure(self, trial, t):
+            return {"n": -1, "replicate": -2}
+
+    rows = Study(n=[16], measurements=[Count()], **QUICK).run().tables["count"]
+    assert rows[["n", "replicate", "measured_n", "measured_replicate"]].to_numpy().tolist() == [
+        [16, 0, -1, -2],
+        [16, 1, -1, -2],
+    ]
+
+
+@pytest.mark.parametrize(
+    "part",
+    ["study.running.advice_on", "report.wording.answer", "report.latex.means_table", "report.curves.style.log_axes"],
+)
+def test_a_trimming_that_fails_costs_nothing_else(part, tmp_path, monkeypatch):
+    def broken(*arguments, **options):
+        raise ZeroDivisionError("on purpose")
+
+    monkeypatch.setattr("simulate.core.trimmings.FORGIVEN", (Exception,))
+    monkeypatch.setattr(f"simulate.{part}", broken)
+    outcome = Study(n=[16, 32], **QUICK | {"standard_figures": "curves" in part}).run(tmp_path)
+    assert len(outcome.results) == len(pd.read_csv(tmp_path / "results.csv")) == 4
+    assert "on purpose" in " ".join(outcome.notices) and "on purpose" in outcome.report.read_text(encoding="utf-8")
+    assert (tmp_path / "figures" / "fitted_score.pdf").exists() == ("curves" in part)
+
+
+def test_a_search_that_finds_nothing_leaves_no_earlier_report(tmp_path):
+    Study(n=[16], **QUICK).run(tmp_path)
+    found = find_counterexample(AdaBoost(), Atoms(1), tries=5, executor=Serial(), output_dir=tmp_path)
+    assert found.distribution is None and not (tmp_path / "report.html").exists()
+
+
+def test_the_file_of_a_find_can_be_read_back(cli, monkeypatch, unreported):
+    monkeypatch.setattr("simulate.adversary.worst.REPLICATES", 2)
+    monkeypatch.setattr("simulate.adversary.jobs.Shrink._shrunk", lambda self, draft, judge: draft)
+    find_worst(Samme(), Family(Led, noise=(0.05, 0.3)), n=10, tries=1, executor=Serial(), output_dir="w")
+    words = [
+        "--config-dir",
+        "w",
+        "experiment=adaboost_consistency",
+        "distribution=worst",
+        "method=samme",
+        "--cfg",
+        "job",
+    ]
+    assert cli(*words)[0] == 0
+
+
+def test_a_case_that_always_fails_is_given_up_but_not_one_that_fails_when_small():
+    def needs(least):
+        def fit(X, y):
+            if len(y) < least:
+                raise ValueError(f"{len(y)} points are too few")
+            return lambda Z: Z[:, 0] - 0.5
+
+        return fit
+
+    outcome = Study(
+        methods={"never": needs(10**6), "later": needs(20)}, n=[8, 16, 32], **QUICK | {"replicates": 6}
+    ).run()
+    assert outcome.computed == 6 + 18 and len(outcome.results) == 6 and not outcome.ok
+    assert [notice.partition(":")[0] for notice in outcome.notices if "did not run" in notice] == ["never"]
+
+
+def test_functions_of_one_name_have_different_keys_and_a_strangers_identity_is_not_called():
+    def key(eta):
+        return Study(D.MarginalEta(eta), n=[8], **QUICK).plan.requests[0].key
+
+    def stepped(noise):
+        step = np.frompyfunc(lambda x: 1 - noise if x > 0.5 else noise, 1, 1)
+        return lambda X: step(X[:, 0]).astype(float)
+
+    def curved(top):
+        polynomial = np.polynomial.Polynomial([0.1, 0, top])
+        return lambda X: polynomial(X[:, 0])
+
+    for law in (stepped, curved):
+        assert key(law(0.1)) == key(law(0.1)) != key(law(0.4))
+
+
+def test_a_library_is_what_an_installer_has_recorded(home, monkeypatch):
+    Path("thing-1.0.dist-info").mkdir()
+    Path("thing-1.0.dist-info/RECORD").write_text("thing.py,,\n")
+    for name in ("thing.py", "mine.py"):
+        Path(name).touch()
+    monkeypatch.syspath_prepend(home)
+    assert [origins.is_installed(str(home / name)) for name in ("thing.py", "mine.py")] == [True, False]
+
+
+def test_a_worker_starts_processes_as_the_caller_would():
+    @dataclass(frozen=True)
+    class Starting(Measurement):
+        table = "starting"
+
+        def measure(self, trial, t):
+            return {"how": sys.modules["multiprocessing"].get_start_method()}
+
+    outcome = Study(methods=Knn(1), n=[8], measurements=[Starting()], **QUICK | {"executor": Local(1)}).run()
+    assert set(outcome.tables["starting"]["how"]) == {multiprocessing.get_all_start_methods()[0]}
+
+
+def settings_table(name, **more):
+    rng = np.random.default_rng(0)
+    rows = [
+        {"n": n, name: value, "excess_risk": (floor + 1 / n) * rng.uniform(0.9, 1.1), "seconds": rng.random()}
+        | {column: numbering(value, k) for column, numbering in more.items()}
+        for value, floor in ((1, 0.1), (4, 0.0))
+        for n in (16, 64, 256)
+        for k in range(5)
+    ]
+    return pd.DataFrame(rows)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [{}, {"replicate": lambda _, k: k}, {"replicate": lambda value, k: 10 * value + k}, {"seed": lambda _, k: k}],
+)
+def test_analyze_never_pools_curves_that_a_number_tells_apart(more):
+    assert analyze(settings_table("depth", **more)).overall["case"].tolist() == ["depth = 1", "depth = 4"]
+
+
+def test_analyze_pools_seeds_and_asks_about_a_column_that_may_be_a_result():
+    assert len(analyze(settings_table("seed")).overall) == 1
+    with pytest.raises(InputError, match=r"columns\.case=depth"):
+        analyze(settings_table("depth").drop([0, 1]))
