@@ -213,21 +213,28 @@ class Grid:
                     tree[group] = spec
                     applied.add(key)
             tree[group] = complete(self.library, group, tree[group], _DEFAULT_PARTS.get(group, fallback))
+            if group == "method":  # the method inside a wrapper decides the learner and the loss
+                applied |= self._assigned(tree, {k: v for k, v in overrides.items() if k.startswith("method.method")})
         _fill_sections(tree)
         if is_other:  # the experiment's large sizes were chosen for its own sizes and parts
             tree["sweep"]["large_n"] = []
         if entry.get("sweep", {}).get("n", ()) is None:  # a case that only lends its parts to jobs stays one
             overrides = {key: value for key, value in overrides.items() if key not in ("sweep.n", "sweep.large_n")}
-        # Shallow keys first, and a class before its parameters.
-        for key in sorted(set(overrides) - applied, key=lambda key: key.removesuffix("._target_").count(".")):
-            group = key.partition(".")[0]
-            if key not in PARTS and assign(tree, key, overrides[key]):
-                applied.add(key)
-                tree[group] = complete(self.library, group, tree[group]) if group in PARTS else tree[group]
+        applied |= self._assigned(tree, {key: value for key, value in overrides.items() if key not in applied})
         _fill_sections(tree)
         self.used |= applied
         self.known |= set(keys_of(tree))
         return tree, applied
+
+    def _assigned(self, tree: Tree, overrides: Tree) -> set[str]:
+        """Set the keys that the tree has, and return them. Shallow ones go first, and a class before its fields."""
+        applied = set()
+        for key in sorted(overrides, key=lambda key: (key.removesuffix("._target_").count("."), key)):
+            group = key.partition(".")[0]
+            if key not in PARTS and assign(tree, key, overrides[key]):
+                applied.add(key)
+                tree[group] = complete(self.library, group, tree[group]) if group in PARTS else tree[group]
+        return applied
 
 
 def _fill_sections(tree: Tree) -> None:
