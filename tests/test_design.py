@@ -111,6 +111,12 @@ def test_two_columns_of_eta_work_with_every_binary_method(method):
     assert row["bayes_risk"] == pytest.approx(norm.cdf(-1), abs=1e-5)
 
 
+def test_evaluate_takes_either_form_of_score_on_two_columns():
+    P = GaussianClasses([[-1.0], [1.0]])
+    for score in (lambda X: X[:, 0] - 1, lambda X: np.c_[1 - X, X - 1]):
+        assert evaluate(P, score).excess_risk == pytest.approx((0.5 + norm.cdf(-2)) / 2 - norm.cdf(-1), abs=1e-4)
+
+
 def test_two_columns_give_every_method_one_sample_and_one_scale():
     P = FromEta(lambda X: np.c_[1 - X[:, 0], X[:, 0]])
     rows = Study(P, [M.AdaBoost(), Samme()], [80], rounds=[4], replicates=2, metrics=["brier"], **QUIET).run().results

@@ -81,6 +81,19 @@ def states_identity(value: Any) -> bool:
     return hasattr(type(value), "identity") and any(map(is_built_in, type(value).__mro__))
 
 
+def has_parameters(value: Any) -> bool:
+    """Whether it lists its parameters as scikit-learn's estimators do, and not only has a method of that name."""
+    listing = getattr(type(value), "get_params", None)
+    if not inspect.isfunction(listing):
+        return False
+    return any(p.name == "deep" or p.kind is p.VAR_KEYWORD for p in _parameters_of(listing))
+
+
+@functools.cache
+def _parameters_of(function: Any) -> list[inspect.Parameter]:
+    return list(inspect.signature(function).parameters.values())
+
+
 def state(value: Any) -> Any:
     """What an object states of itself."""
     if states_identity(value):
@@ -90,7 +103,7 @@ def state(value: Any) -> Any:
         return {field.name: item for field, item in fields if not _is_unkeyed(field, item)}
     if hasattr(value, "dist") and hasattr(value, "kwds"):  # a frozen scipy.stats law
         return [type(value.dist), value.args, value.kwds, getattr(value.dist, "_histogram", None)]
-    if hasattr(value, "get_params"):
+    if has_parameters(value):
         return value.get_params(deep=False)
     return attributes(value)
 

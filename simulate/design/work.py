@@ -133,15 +133,17 @@ class Request:
     def compute(self, started: Any) -> list[dict[str, Any]]:
         """The rows, given what `work.start` returned."""
         if isinstance(self.work, JobRun):
-            return listed_rows(self.work.job.run(started))
+            return listed_rows(self._apart(self.work.job, self.work.job.run(started)))
         assert self.measurement is not None
         t = started.chosen(self.rule, self.t) if self.rule else self.t
         started.seed_globals(MEASURING)
-        rows = dict(self.measurement.measure(started, t))
-        if not is_built_in(type(self.measurement)):  # its columns must not displace those that say whose a row is
-            taken = {*self.columns, "replicate", CHOSEN}
-            rows = {f"measured_{name}" if name in taken else name: values for name, values in rows.items()}
+        rows = self._apart(self.measurement, self.measurement.measure(started, t))
         return listed_rows(rows | {CHOSEN: t} if self.rule else rows)
+
+    def _apart(self, source: Job | Measurement, rows: Rows) -> dict[str, Any]:
+        """A user's columns must not displace those that say whose a row is."""
+        taken = () if is_built_in(type(source)) else {*self.columns, "replicate", CHOSEN}
+        return {f"measured_{name}" if name in taken else name: values for name, values in rows.items()}
 
 
 def listed_rows(rows: Rows) -> list[dict[str, Any]]:

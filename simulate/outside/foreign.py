@@ -2,13 +2,14 @@
 parameters tell of them."""
 
 import copy
-import inspect
 import sys
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+
+from simulate.core.identity import has_parameters
 
 _BOOSTERS = ("lightgbm", "xgboost", "catboost")
 """Without a seed these use a fixed one, and without a number of threads they take every core."""
@@ -23,10 +24,6 @@ _COSTS = {
 """The parameters that weight the classes, each with the values at which it does not."""
 
 
-def is_estimator(value: Any) -> bool:
-    return hasattr(value, "get_params") and not inspect.isclass(value)
-
-
 def clones_itself(estimator: Any) -> bool:
     """As a FrozenEstimator does, to keep its fit."""
     cloning = getattr(type(estimator), "__sklearn_clone__", None)
@@ -34,12 +31,12 @@ def clones_itself(estimator: Any) -> bool:
 
 
 def parameters_of(estimator: Any) -> dict[str, Any]:
-    return dict(estimator.get_params(deep=False)) if is_estimator(estimator) else {}
+    return dict(estimator.get_params(deep=False)) if has_parameters(estimator) else {}
 
 
 def _held(value: Any) -> Iterator[Any]:
     """The estimators in a parameter's value, such as the steps of a pipeline or the candidates of a grid."""
-    if is_estimator(value):
+    if has_parameters(value):
         yield value
     elif isinstance(value, Mapping | list | tuple):
         for item in value.values() if isinstance(value, Mapping) else value:
@@ -48,7 +45,7 @@ def _held(value: Any) -> Iterator[Any]:
 
 def members(estimator: Any) -> Iterator[Any]:
     """The estimator, and every one inside it that is still to be fitted."""
-    if is_estimator(estimator) and not clones_itself(estimator):
+    if has_parameters(estimator) and not clones_itself(estimator):
         yield estimator
         for inner in _held(parameters_of(estimator)):
             yield from members(inner)
@@ -98,7 +95,7 @@ def _templates(ensemble: Any) -> list[Any]:
     if is_from(ensemble, *_BOOSTERS) or type(ensemble).__module__.startswith("sklearn."):
         return []
     held = parameters_of(ensemble).values()
-    return [value for value in held if is_estimator(value) and type(value).__module__.startswith("sklearn.")]
+    return [value for value in held if has_parameters(value) and type(value).__module__.startswith("sklearn.")]
 
 
 def _seeding(member: Any, given: Mapping[str, Any], seeds: Iterator[int], reseed: bool) -> dict[str, int]:
@@ -160,6 +157,8 @@ def counts_costs(model: Any) -> bool:
     for each in _deciding(model):
         given = parameters_of(each)
         if "response_method" in given and given.get("threshold") != "auto":  # fixed or tuned
+            return True
+        if any(hasattr(step, "fit_resample") for step in _held(given)):  # which weights the classes by their rows
             return True
         for name in _COSTS.keys() & given.keys():
             if not any(

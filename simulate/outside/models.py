@@ -7,7 +7,7 @@ the points that are scored with it. The model only ever gets copies, which it ma
 import copy
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,7 @@ class Decisions:
     labels, places : the model's own labels, and the place of each among the law's classes.
     cut : for two classes, a prediction that is a number says +1 above this.
     counts_costs : whether its decisions already allow for unequal costs.
+    is_guess : whether `predict` gives numbers on a scale that only their mean has suggested.
     """
 
     classifier: Any
@@ -39,6 +40,7 @@ class Decisions:
     places: Ints
     cut: float = 0.0
     counts_costs: bool = False
+    is_guess: bool = False
 
     def answer(self, method: str, X: Floats) -> Any:
         return _answer(self.classifier, method, X)
@@ -146,12 +148,9 @@ def read(model: Any, classes: Classes, X: Floats, y: Floats) -> Score:
         if not (y == y[0]).all() and isinstance(labels[0], str):
             raise ValueError(f"{name} has seen only the class {labels[0]}, which has no sign")
         return _constant(model, classes, int(y[0] > 0 if (y == y[0]).all() else labels[0] > 0))
-    cut, gives_shares = _scale(model, labels, X, y)
+    cut, is_guess = _scale(model, labels, X, y)
     places = np.argsort(np.argsort(labels)) if labels else np.arange(2)
-    found = Decisions(model, classes, labels, places, cut, foreign.counts_costs(model))
-    if gives_shares and not hasattr(model, "predict_proba"):
-        return Probabilities(**vars(found))
-    return _with_probability(found, X)
+    return _with_probability(Decisions(model, classes, labels, places, cut, foreign.counts_costs(model), is_guess), X)
 
 
 def _answer(model: Any, method: str, X: Floats) -> Any:
@@ -164,7 +163,7 @@ def _constant(model: Any, classes: Classes, place: int) -> Score:
 
 
 def _scale(model: Any, labels: list[Any], X: Floats, y: Floats) -> tuple[float, bool]:
-    """Where `predict` is cut for two classes, and whether it estimates the share of +1."""
+    """Where `predict` is cut for two classes, and whether that is a guess."""
     if foreign.gives_raw_scores(model):
         return 0.0, False
     if labels and np.isin(_answer(model, "predict", X[:FEW]), labels).all():
@@ -179,9 +178,8 @@ def _scale(model: Any, labels: list[Any], X: Floats, y: Floats) -> tuple[float, 
     from_share, from_mean = abs(values.mean() - np.mean(y > 0)), abs(values.mean() - y.mean())
     # Least squares on the labels 0 and 1 keeps their mean, though not their range.
     if from_mean >= min(from_share, 0.05) and (_are_shares(values) or from_share < 1e-6):
-        warnings.warn(f"{type(model).__name__}.predict gives probabilities, so they are cut at one half", stacklevel=1)
         return 0.5, True
-    return 0.0, False
+    return 0.0, True
 
 
 def _are_shares(values: Floats) -> bool:
@@ -191,7 +189,9 @@ def _are_shares(values: Floats) -> bool:
 def _with_probability(found: Decisions, X: Floats) -> Decisions:
     """A p̂ lies in [0, 1], and its rows sum to one. Whatever else `predict_proba` may give is none."""
     model, X = found.classifier, X[:FEW]
-    if not hasattr(model, "predict_proba") or foreign.gives_raw_scores(model):
+    if not hasattr(model, "predict_proba"):
+        return Probabilities(**vars(found)) if found.is_guess and found.cut == 0.5 else found
+    if foreign.gives_raw_scores(model):
         return found
     try:
         table = floats(found.answer("predict_proba", X)).reshape(len(X), -1)
@@ -202,7 +202,7 @@ def _with_probability(found: Decisions, X: Floats) -> Decisions:
     return found
 
 
-# A function in place of a model
+# A score whose scale is not known
 
 
 @dataclass(frozen=True, eq=False)
@@ -223,13 +223,29 @@ def is_unsigned(values: Floats) -> bool:
     return bool(values.ndim == 1 and values.min() >= 0 and not np.isin(values, (0, 1)).all())
 
 
-def signed(score: Score, X: Floats, to_opposite_labels: Callable[[], Score]) -> Score:
-    """A user's score for two classes, or the right one if it is really a probability.
+def signed(score: Score, X: Floats, y: Floats, to_opposite_labels: Callable[[], Score]) -> Score:
+    """A user's score for two classes, or the right one if it is not cut at 0.
 
     A score may rightly be positive on all of a sample. But it is then negative when the same points have the
     opposite labels, and a probability is not. That second fit is made only where the first leaves the doubt.
     """
-    X = X[:MANY]
+    X, y = X[:MANY], y[:MANY]
+    if isinstance(score, Decisions):
+        return _with_known_cut(score, X, y, to_opposite_labels) if score.is_guess else score
+    return score if isinstance(score, OneClass) else _function_with_sign(score, X, to_opposite_labels)
+
+
+def _with_known_cut(guess: Decisions, X: Floats, y: Floats, to_opposite_labels: Callable[[], Score]) -> Decisions:
+    """A regressor's fits to a label and to its opposite sum to twice the cut: 0 for ±1, and 1 for 0 and 1."""
+    values = floats(guess.answer("predict", X)).ravel()
+    if ((y < 0).any() and values[y < 0].mean() < -0.2) or not isinstance(other := to_opposite_labels(), Decisions):
+        return guess
+    cut = round(float(values.mean() + floats(other.answer("predict", X)).mean())) / 2
+    plain = Decisions(**vars(replace(guess, cut=max(cut, 0.0))))
+    return _with_probability(plain, X)
+
+
+def _function_with_sign(score: Score, X: Floats, to_opposite_labels: Callable[[], Score]) -> Score:
     values = on_copies(score, X)
     if values.shape != (len(X),) or not values.min() >= 0:
         return score

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
 
-from simulate.core.identity import added
+from simulate.core.identity import added, has_parameters
 from simulate.core.power_law import PowerLaw
 from simulate.outside.foreign import clones_itself, counts_costs, is_from, members, parameters_of, prepared
 
@@ -42,9 +42,9 @@ class Recipe:
         def parameter(value: Any) -> Any:
             if type(value) in (list, tuple):
                 return type(value)(map(parameter, value))
-            return cls.like(value) if hasattr(value, "get_params") and not inspect.isclass(value) else value
+            return cls.like(value) if has_parameters(value) else value
 
-        if not hasattr(estimator, "get_params"):
+        if not has_parameters(estimator):
             return cls(copy.deepcopy, arguments=(estimator,))
         if clones_itself(estimator):  # as a FrozenEstimator does, to keep its fit
             return cls(type(estimator).__sklearn_clone__, arguments=(estimator,))

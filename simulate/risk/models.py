@@ -56,8 +56,8 @@ def score_for(P: Distribution, model: Any, scale: Scale = "auto") -> Score:
         return Share(function)
     if is_unsigned(values) and values.min() < min(values.max(), 0.5) and values.max() <= 1 and (P.eta(X) < 0.5).any():
         raise InputError(
-            'model: its values all lie from 0 to 1, so by its sign it would never predict −1. Add score="probability" '
-            'if it gives the probability of +1, or score="decision" if its sign is meant'
+            "model: its values all lie from 0 to 1, so by its sign it would never predict −1. If it gives the "
+            'probability p of +1, return 2p − 1 or give evaluate score="probability"; if not, give score="decision"'
         )
     return cast(Score, function)
 
@@ -92,13 +92,14 @@ def evaluate(
     require(clip > 0, "clip", "positive", clip)
     require(score in ("auto", "decision", "probability"), "score", '"auto", "decision" or "probability"', score)
     require(all(isinstance(metric, Metric) for metric in metrics), "metrics", "a list such as [Brier()]", metrics)
-    P = Scenario(P, two_labels=loss is not None).at(1).test
-    require(loss is None or P.labelling.is_binary, "loss", "left out, since more classes have no margin", loss)
+    P = Scenario(P).at(1).test
     if getattr(model, "n_features_in_", P.d) != P.d:
         raise InputError(f"the model was fitted to {model.n_features_in_} features, but the distribution has {P.d}")
+    if not P.labelling.is_binary and _needs_two_labels(P, model, loss, metrics):
+        P = P.with_two_labels
     for metric in metrics:
         require_suitable(metric, P.labelling)
-    loss = None if loss is None else as_loss(loss)
+    loss = as_loss(loss) if loss is not None and P.labelling.is_binary else None
     decisions = score_for(P, model, score)
     margin = _margin(P, model, decisions, loss, score) if loss else None
     generator, points = as_generator(rng), as_count("points", points, 16 * FEW)
@@ -116,6 +117,16 @@ def evaluate(
     if hasattr(model, "predict"):  # its p̂ is its own, whichever loss it is judged by
         evaluator = under(model.loss_ if _is_our_path(model, decisions) else None)
     return replace(risks, metrics={metric.column: evaluator.metric(metric, decisions)[0] for metric in metrics})
+
+
+def _needs_two_labels(P: Distribution, model: Any, loss: Loss | None, metrics: Sequence[Metric]) -> bool:
+    if hasattr(model, "predict") or not callable(model):
+        return (
+            loss is not None
+            or any(metric.max_classes == 2 for metric in metrics)
+            or -1 in getattr(model, "classes_", ())
+        )
+    return P.n_classes == 2 and np.ndim(model(_draws(P)[0])) == 1
 
 
 def _is_our_path(model: Any, decisions: Score) -> bool:

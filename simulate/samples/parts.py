@@ -17,7 +17,7 @@ from simulate.losses import Exponential, Loss
 from simulate.methods import Method, Problem
 from simulate.methods.adapter import FromFunction
 from simulate.methods.base import Fitted, Model
-from simulate.outside.models import Decisions, OneClass, signed
+from simulate.outside.models import Decisions, signed
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,13 +69,13 @@ class Parts:
 
         model = to(y)
         if labelling.is_binary and isinstance(model, Fitted) and self._has_unknown_scale(model):
-            return replace(model, function=signed(model.function, X, lambda: to(-y).score()))
+            return replace(model, function=signed(model.function, X, y, lambda: to(-y).score()))
         return model
 
     def _has_unknown_scale(self, model: Fitted) -> bool:
-        """Whether the score is a user's own function, to which no loss gives a meaning."""
+        """Whether the score is a user's or a stranger's, to which no loss gives a meaning."""
         is_users = isinstance(self.method, FromFunction) or not is_built_in(type(self.method))
-        return is_users and self.loss is None and not isinstance(model.function, Decisions | OneClass)
+        return self.loss is None and (is_users or isinstance(model.function, Decisions))
 
     def memory(self, n: int, d: int, rounds: int) -> float:
         """Peak bytes of a fit to n rows: the sample and its copies, the learner's tables and the method's own."""

@@ -5,16 +5,18 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
+from simulate.core.errors import InputError
+from simulate.core.trust import guarantor
 from simulate.design.case import Case
 from simulate.design.guards import Limits
 from simulate.design.likeness import likeness
-from simulate.design.measurement import Job
+from simulate.design.measurement import Job, Measurement
 from simulate.store.keys import Keys
 from simulate.store.outline import Entry
 from simulate.store.plan import Plan
 from simulate.study.describing import entries_of, facts_of
 from simulate.study.idle import require_a_use_for_rules
-from simulate.theory.instruments import limit_jobs
+from simulate.theory.instruments import INSTRUMENTS, limit_jobs
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class Design:
         jobs: list[tuple[Job, Case | None]] = [(job, None) for job in self.jobs]
         jobs += [(job, case) for case in self.cases for job in self._jobs_of(case)]
         plan = plan.with_jobs(jobs, self.seed)
+        _require_free_tables([*self.jobs, *(own for case in self.cases for own in (*case.jobs, *case.measurements))])
         self.guards.enforce("max_tasks", plan.size, "the number of tasks", "sweep.replicates")
         return plan
 
@@ -52,3 +55,12 @@ class Design:
         if self.references:
             jobs += limit_jobs(case, self.guards, approximation=self.references is True)
         return jobs
+
+
+def _require_free_tables(sources: Sequence[Job | Measurement]) -> None:
+    """Verdicts are read from these tables, so a user's rows must not land in one."""
+    ours = {"far", "references", "likeness", "yardsticks", "stored", *(instrument.table for instrument in INSTRUMENTS)}
+    for source in sources:
+        taken = ours | {"results", "curves"} if isinstance(source, Job) else ours
+        if source.table in taken and guarantor(type(source)) in (Job, Measurement):
+            raise InputError(f"{type(source).__name__}.table: {source.table} is a table of ours. Choose another name")

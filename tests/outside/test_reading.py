@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier, VotingClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import HuberRegressor, LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -114,6 +114,20 @@ def test_odds_are_refused_with_a_remedy():
 def test_a_regressor_that_interpolates_labels_is_cut_between_them():
     model = KNeighborsRegressor(15, weights="distance").fit(X, y > 0)
     np.testing.assert_array_equal(read(model, TWO_CLASSES, X, y)(Z) > 0, model.predict(Z) > 0.5)
+
+
+@pytest.mark.parametrize("labels", [(-1, 1), (0, 1), (1, 2)], ids=str)
+@pytest.mark.parametrize("law", [P, RARE], ids=["even", "rare"])
+def test_a_regressor_is_cut_halfway_between_whichever_labels_it_was_given(labels, law):
+    def fit(X, y):
+        return HuberRegressor().fit(X, np.where(y > 0, labels[1], labels[0]))
+
+    def by_hand(X, y):
+        model = fit(X, y)
+        return lambda Z: model.predict(Z) - sum(labels) / 2
+
+    given, truth = (rows_of(method, law)["excess_risk"].tolist() for method in (fit, by_hand))
+    assert given == truth
 
 
 def exponential(labels, score):

@@ -38,6 +38,9 @@ LAWS = {
     "two columns": K.GaussianClasses([[-1.0], [1.0]]),
     "three": K.GaussianClasses([[0, 0], [2, 0], [0, 2]], weights=[5, 1, 5]),
     "led": K.Led(),
+    "growing": lambda n: D.Twonorm(1 + n // 16),
+    "moved": D.Shifted(D.Twonorm(2), D.Ripley()),
+    "records": D.FiniteSupport(np.arange(80.0), np.arange(80) % 5 / 4),
 }
 
 
@@ -46,8 +49,7 @@ class Always:
     law: D.Distribution
 
     def __call__(self, n):
-        assert n in (*SIZES, 3, 12, 48), "only a size that is run, or a quarter of a far one"
-        return self.law
+        return self.law if isinstance(self.law, D.Distribution) else self.law(n)
 
 
 DISGUISES = {
@@ -93,6 +95,9 @@ METHODS = {
 SCHEDULES = [{}, {}, {"rounds": [1, 3]}, {"alpha": [0.3, 0.0]}, {"stop": ["validation"]}, {"stop": ["cv", "oracle"]}]
 METRICS = [{}, {}, {"metrics": ["brier"]}, {"metrics": ["auc"]}, {"metrics": ["cost", "brier"], "cost": 0.3}]
 EXTRAS = [{}, {}, {"large_n": [48]}, {"far_n": [48]}, {"target": [0.1]}, {"n": SIZES[1:]}]
+EXTRAS += [{"n": [1, 2, 24]}, {"replicates": 1}, {"baseline": True}, {"settle": 0.001, "max_work": 30}]
+JUDGED = {"n": [2, 3, 6, 12, 24, 64], "replicates": 10, "far_n": [128], "alpha": [0.5], "stop": []}
+"""The least from which a verdict is read."""
 FOLDERS = ["none", "none", "empty", "partial", "complete", "of another study", "of an older release"]
 
 
@@ -110,8 +115,9 @@ STUDIES = st.fixed_dictionaries(
         "wrappers": st.lists(one_of(WRAPPERS), max_size=2),
         "methods": st.lists(one_of(METHODS), min_size=1, max_size=2, unique=True),
         "options": st.tuples(one_of(SCHEDULES), one_of(METRICS), one_of(EXTRAS)),
+        "judged": rarely(25),
         "references": rarely(4),
-        "figures": rarely(8),
+        "figures": rarely(12),
         "folder": one_of(FOLDERS),
         "verb": one_of(["run", "report", "load", "report FOLDER", "refit", "animate"]),
     }
@@ -121,16 +127,19 @@ STUDIES = st.fixed_dictionaries(
 def built(draw, **more):
     P = LAWS[draw["law"]]
     for name in draw["wrappers"]:
-        P = WRAPPERS[name](P) if name != "function of n" or isinstance(P, D.Distribution) else P
+        P = WRAPPERS[name](P)
     options = {"n": SIZES, "replicates": 2, "far_n": [], "executor": Serial()}
     options |= {name: value for group in draw["options"] for name, value in group.items()}
+    options |= JUDGED if draw["judged"] else {}
+    if options.pop("baseline", None):
+        options["baseline"] = {"method": draw["methods"][0]}
     methods = {name: METHODS[name] for name in draw["methods"]}
     return Study({"law": P}, methods, references=draw["references"], standard_figures=draw["figures"], **options | more)
 
 
 def fill(folder, draw):
     if draw["folder"] == "partial":
-        built(draw, shard="0/2").run(folder)
+        built(draw, shard="0/2", settle=None).run(folder)
     elif draw["folder"] == "complete":
         built(draw).run(folder)
     elif draw["folder"] == "of another study":
@@ -139,9 +148,9 @@ def fill(folder, draw):
         shutil.copytree(FIXTURES / "folders" / "d66b689" / "out", folder)
 
 
-def assert_whole(study, outcome, folder, draw):
+def assert_whole(outcome, folder, draw):
     assert outcome.ok, outcome
-    assert len(outcome.results) == 2 * sum(len(case.points) for case in study.cases)
+    assert len(outcome.results) == sum(case.sweep.replicates * len(case.points) for case in outcome.cases)
     assert outcome.results["excess_risk"].between(0, 1 - outcome.results["bayes_risk"] + 0.02).all()
     assert not (outcome.results.filter(regex="^excess_").astype(float) < -1e-9).any(axis=None)
     assert repr(outcome) and outcome._repr_html_()
@@ -162,7 +171,7 @@ def use(study, outcome, folder, verb):
         before = (folder / "results.csv").read_bytes()
         assert main(["report", str(folder)]) == 0 and (folder / "results.csv").read_bytes() == before
     elif verb == "refit":
-        assert len(outcome.refit(study.cases[0].label, SIZES[1]).X) == SIZES[1]
+        assert len(outcome.refit(study.cases[0].label, n := study.cases[0].points[0].n).X) == n
     elif verb == "animate":
         try:
             outcome.animate(over="n")._draw_was_started = True
@@ -180,8 +189,8 @@ def check_study(draw):
         folder = None if draw["folder"] == "none" else Path(top, "out")
         fill(folder, draw)
         outcome = study.run(folder)
-        assert (outcome.computed == 0) == (draw["folder"] == "complete")
-        assert_whole(study, outcome, folder, draw)
+        assert outcome.computed == 0 or draw["folder"] != "complete" or study.settle.minutes
+        assert_whole(outcome, folder, draw)
         use(study, outcome, folder, draw["verb"])
 
 

@@ -77,6 +77,9 @@ def test_a_measurement_cannot_displace_the_size():
         [16, 0, -1, -2],
         [16, 1, -1, -2],
     ]
+    Count.table = "span"
+    with pytest.raises(InputError, match="span is a table of ours"):
+        Study(measurements=[Count()])
 
 
 @pytest.mark.parametrize(
@@ -145,7 +148,17 @@ def test_functions_of_one_name_have_different_keys_and_a_strangers_identity_is_n
         polynomial = np.polynomial.Polynomial([0.1, 0, top])
         return lambda X: polynomial(X[:, 0])
 
-    for law in (stepped, curved):
+    class Level:
+        def __init__(self, height):
+            self.height = height
+
+        def get_params(self):
+            raise AssertionError
+
+        def __call__(self, X):
+            return np.full(len(X), self.height)
+
+    for law in (stepped, curved, Level):
         assert key(law(0.1)) == key(law(0.1)) != key(law(0.4))
 
 
