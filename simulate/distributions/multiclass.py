@@ -219,7 +219,7 @@ class GaussianClasses(Multiclass):
     has_variance = True
 
     def __init__(self, means: Any, covariances: Any = 1.0, weights: Any = None, labels: Any = None) -> None:
-        count = len(means)
+        count = as_count("the number of means", len(means), 2, MAX_CLASSES if labels is None else 10**6)
         spreads = [covariances] * count if isinstance(covariances, int | float) else covariances
         shares = [1.0] * count if weights is None else weights
         self._labels = np.arange(count) if labels is None else np.asarray(labels)

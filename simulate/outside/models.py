@@ -232,7 +232,7 @@ def signed(score: Score, X: Floats, y: Floats, to_opposite_labels: Callable[[], 
     X, y = X[:MANY], y[:MANY]
     if isinstance(score, Decisions):
         return _with_known_cut(score, X, y, to_opposite_labels) if score.is_guess else score
-    return score if isinstance(score, OneClass) else _function_with_sign(score, X, to_opposite_labels)
+    return score if isinstance(score, OneClass) else _function_with_sign(score, X, y, to_opposite_labels)
 
 
 def _with_known_cut(guess: Decisions, X: Floats, y: Floats, to_opposite_labels: Callable[[], Score]) -> Decisions:
@@ -245,7 +245,7 @@ def _with_known_cut(guess: Decisions, X: Floats, y: Floats, to_opposite_labels: 
     return _with_probability(plain, X)
 
 
-def _function_with_sign(score: Score, X: Floats, to_opposite_labels: Callable[[], Score]) -> Score:
+def _function_with_sign(score: Score, X: Floats, y: Floats, to_opposite_labels: Callable[[], Score]) -> Score:
     values = on_copies(score, X)
     if values.shape != (len(X),) or not values.min() >= 0:
         return score
@@ -253,7 +253,8 @@ def _function_with_sign(score: Score, X: Floats, to_opposite_labels: Callable[[]
         X = (X + X[::-1]) / 2
         if not is_unsigned(values := on_copies(score, X)):
             return score
-    both = np.r_[values, on_copies(to_opposite_labels(), X)]
+    is_plain = y.mean() <= 0 and np.ptp(values) > 0 and _are_shares(values)  # no fit would call all of those +1
+    both = values if is_plain else np.r_[values, on_copies(to_opposite_labels(), X)]
     if not is_unsigned(both) or np.ptp(both) == 0:
         return score
     if _are_shares(both):

@@ -119,9 +119,9 @@ def test_two_inputs_of_one_name_and_a_strangers_summary_are_kept(home, rng):
         analyze("b/results.csv", "a")
 
 
-def test_an_accuracy_is_taken_as_one_and_questioned_as_an_error(rng):
+def test_an_accuracy_is_taken_as_one_and_refused_as_an_error(rng):
     rows = curve(rng)
     scored = rows.drop(columns="excess_risk").assign(accuracy=0.9 - rows["excess_risk"])
     np.testing.assert_allclose(analyze(scored, bayes_risk=0.1).results["excess_risk"], rows["excess_risk"])
-    mistaken = analyze(scored, bayes_risk=0.1, columns={"test_error": "accuracy"})
-    assert "If it is an accuracy" in " ".join(mistaken.notices)
+    with pytest.raises(ValueError, match="really the accuracy"):
+        analyze(scored, bayes_risk=0.1, columns={"test_error": "accuracy"})

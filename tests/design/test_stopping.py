@@ -62,7 +62,7 @@ def test_rules_from_the_command_line_and_from_python_agree_and_are_marked(sweep)
     assert sweep("sweep.stop=[oracle]", "sweep.alpha=[]", "sweep.rounds=[]").computed == 0
 
 
-def test_a_method_without_rounds_ignores_rules_and_a_misspelt_rule_is_refused():
-    assert [s.label for s in Study(None, Knn(1), stop=["cv"]).cases[0].schedules] == ["k = 1"]
+def test_a_method_without_rounds_ignores_the_rules_of_others_and_a_misspelt_rule_is_refused():
+    assert [s.label for s in Study(None, [Knn(1), AdaBoost()], stop=["cv"]).cases[0].schedules] == ["k = 1"]
     with pytest.raises(InputError, match="Did you mean validation"):
         Study(stop=["validaton"])

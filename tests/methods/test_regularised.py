@@ -85,7 +85,7 @@ def test_svm_closes_the_duality_gap_of_the_stated_objective(rng):
 def test_a_network_ends_where_the_empirical_risk_is_flat(loss, rng):
     P = Twonorm(2)
     X, y = P.sample(1500, rng)
-    model = fit(NeuralNet(width=2, max_iterations=3000), X, y, loss=loss)
+    model = fit(NeuralNet(width=2, decay=None), X, y, loss=loss)
     net, risk = model.score(), loss(y * model.score()(X)).mean()
     assert model.notes()["converged"] and evaluate(P, net).excess_risk < 0.005
     for parameters in (net.inner, net.outer):

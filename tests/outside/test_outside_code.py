@@ -211,7 +211,7 @@ def test_an_interrupt_that_a_method_swallows_still_ends_the_run_and_keeps_finish
                 signal.raise_signal(signal.SIGINT)
         except KeyboardInterrupt:
             raise SystemError("as numba would") from None
-        return lambda Z: Z[:, 0]
+        return lambda Z: Z[:, 0] - 0.5
 
     study = Study(Triangle(), method, executor=Serial(), **ONCE | {"replicates": 6})
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)

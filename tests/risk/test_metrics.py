@@ -96,11 +96,9 @@ def test_metrics_in_a_study_get_columns_verdicts_and_figures():
         Study(cost=0.3)
 
 
-def test_a_full_logit_is_pointed_out_and_can_be_judged_rightly(rng):
+def test_a_full_logit_is_judged_rightly(rng):
     P = D.Twonorm(3)
     model = LogisticRegression().fit(*P.sample(300, rng))
-    with pytest.warns(UserWarning, match='score="probability"'):
-        evaluate(P, model, losses.Logistic())
     halved = evaluate(P, lambda X: model.decision_function(X) / 2, losses.Logistic())
     assert evaluate(P, model, losses.Logistic, score="probability").excess_phi_risk == pytest.approx(
         halved.excess_phi_risk

@@ -32,8 +32,14 @@ def test_a_search_passes_the_gate_of_a_study():
 
 def test_many_classes_count_in_the_memory_and_have_a_limit():
     with pytest.raises(InputError, match="GB"):
-        Study(GaussianClasses(np.arange(900.0)[:, None]), Samme(), [32], executor=Local(1, memory_gb=0.5)).run()
-    with pytest.raises(InputError, match="number of classes"):
+        Study(
+            GaussianClasses(np.arange(60.0)[:, None]),
+            Samme(),
+            [10**6],
+            executor=Local(1, memory_gb=1),
+            references=False,
+        ).run()
+    with pytest.raises(InputError, match="number of means"):
         Study(GaussianClasses(np.arange(1001.0)[:, None]), Samme(), [32])
 
 
