@@ -30,7 +30,9 @@ REMEMBERED: dict[str, Files] = {}
 
 
 def name_of(code: CodeType) -> str:
-    return f"{code.co_filename}:{code.co_firstlineno}:{code.co_name}"
+    """Code that has no file, such as the `__init__` of every dataclass, is told apart by what it does."""
+    home = origins.bytecode(code) if code.co_filename.startswith("<") else code.co_filename
+    return f"{home}:{code.co_firstlineno}:{code.co_name}"
 
 
 def content_of(path: str) -> str:

@@ -1,5 +1,6 @@
 """A file that outside code opens is part of that code. On Tsybakov's law, a cut at c has the excess (c − ½)²."""
 
+import dataclasses
 import importlib
 import json
 import sqlite3
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from simulate.distributions import Tsybakov
+from simulate.outside import reads
 from simulate.study import Local, Serial, Study
 from simulate.sweep.standard import TrueRisk
 from tests.conftest import QUICK, soak
@@ -118,3 +120,8 @@ def test_an_edit_during_a_run_is_named(lab):
         return score
 
     assert "changed during this run" in " ".join(run({"m": method})[1].notices)
+
+
+def test_what_one_dataclass_reads_is_not_remembered_for_another():
+    first, second = (dataclasses.make_dataclass(name, [name]).__init__.__code__ for name in ("path", "size"))
+    assert reads.name_of(first) != reads.name_of(second)
