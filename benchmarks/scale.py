@@ -128,7 +128,8 @@ def tasks(folder: Path) -> None:
 
 def loading(folder: Path) -> None:
     for count in (10_000, 100_000):
-        words = ["sweep.n=[16,32]", "sweep.alpha=[]", f"sweep.replicates={count // 2}", "references=false"]
+        words = ["sweep.n=[16,32]", "sweep.alpha=[]", f"sweep.replicates={count // 20}", "references=false"]
+        words += ["sweep.rounds=[1,2,3,4,5,6,7,8,9,10]"]
         measured(*MAIN, *words, "standard_figures=false", f"output_dir={folder / str(count)}")
         seconds = measured("-c", LOAD, folder / str(count))[2]
         print(f"| `load` of {count:,} rows | {float(seconds):.2f} s |")
