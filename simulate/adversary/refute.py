@@ -49,7 +49,8 @@ log = logging.getLogger("simulate")
 
 FINALISTS, CONFIRMED = 4, 2
 """How many drafts are shrunk, and how many of those may get a study."""
-"""A smaller excess is within what that way of finding a limit may leave."""
+NEAR = 0.1
+"""Samples agree with a limit if they are within this share of it, or within three standard errors."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,7 +63,8 @@ class Refutation:
     tried : how many candidates the search judged.
     distribution, table : the counterexample or None; and its points, with their masses, η, scores and mistakes.
     limit : its excess risk at n = ∞: the computed one, or else the middle of the bracket. NaN if there is none.
-    certified : whether that limit was solved for exactly, with the wrong sign clear of the solver's error.
+    certified : whether that limit was solved for exactly, with the wrong sign clear of the solver's error, and the
+        largest samples agree with it.
     outcome : the study that confirmed it, on fresh samples.
     file : the distribution as YAML, if there is an `output_dir`.
     notices, ok : any failures of the family or the method; and whether any candidate could be judged.
@@ -177,12 +179,19 @@ def _nearest(account: Account, shrunk: pd.DataFrame, gauge: Limit) -> str:
 
 def _is_confirmed(study: Evidence) -> bool:
     row = study.overall.iloc[0] if len(study.overall) else None
-    return row is not None and row["verdict"] == Verdict.PLATEAU and not row["contradicts_theory"]
+    if row is None or row["verdict"] != Verdict.PLATEAU or row["contradicts_theory"]:
+        return False
+    return bool(row["farthest_mean"] > row["floor_low"] or _agrees(row, row["floor_low"]))
+
+
+def _agrees(row: "pd.Series[Any]", limit: float) -> bool:
+    """A search seeks out any flaw in a computed limit, so the largest real samples must bear it out."""
+    return bool(abs(row["farthest_mean"] - limit) <= max(NEAR * limit, 3 * row["farthest_se"]))
 
 
 def _limit(study: Evidence) -> float:
     row = study.overall.iloc[0]
-    is_computed = row["floor_low"] <= row["limit"] <= row["floor_high"]
+    is_computed = row["floor_low"] <= row["limit"] <= row["floor_high"] and _agrees(row, row["limit"])
     return float(row["limit"] if is_computed else (row["floor_low"] + row["floor_high"]) / 2)
 
 
@@ -191,7 +200,7 @@ def _is_certified(study: Evidence) -> bool:
     if span.empty or row["no_limit"] or row["basis"] != "limit" or study.limits[row["case"], row["schedule"]].is_fixed:
         return False
     solved = span[span["metric"] == "excess_risk"].iloc[0]
-    return bool(solved["exact"] and solved["low"] > 0)
+    return bool(solved["exact"] and solved["low"] > 0 and _agrees(row, solved["value"]))
 
 
 class _Exhibited:
@@ -226,6 +235,11 @@ class _Exhibited:
         if study.overall.empty:
             return f"The nearest was on {where}, where the tasks of a study failed."
         row = next(study.overall.itertuples())
+        if row.verdict == Verdict.PLATEAU and not (_is_confirmed(study) or row.contradicts_theory):
+            seen = with_error(*study.overall.iloc[0][["farthest_mean", "farthest_se"]])
+            return (
+                f"The nearest was on {where}, but there the largest samples have only {seen}, which is under its limit."
+            )
         if not _is_confirmed(study):
             return f"The nearest was on {where}, where a study on fresh samples is {stated(row)}."
         last = study.overall.iloc[0]

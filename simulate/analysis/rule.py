@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from simulate.analysis.curve import Curve
 from simulate.analysis.floor import is_power_law
 from simulate.analysis.reading import Need, Reading, Trend, read
-from simulate.core.arrays import floats
+from simulate.core.arrays import Floats, floats
 from simulate.core.errors import require
 from simulate.core.numerals import bracket_in_words
 from simulate.methods.base import CapacityGrowth
@@ -40,6 +40,7 @@ class Judgement:
     limit, limit_error : the computed excess at n = ∞.
     held_back_by : `rounds` or `sample`, for a growing t.
     needs : what an inconclusive curve lacks.
+    farthest_mean, farthest_se : the mean at the largest n, of the far samples if there are any, and its error.
     """
 
     verdict: str
@@ -58,6 +59,8 @@ class Judgement:
     needs: str = ""
     floor_low: float = math.nan
     n_far: float = math.nan
+    farthest_mean: float = math.nan
+    farthest_se: float = math.nan
 
 
 def _verdict(bracket: Bracket, reading: Reading, constant: float, has_limit: bool) -> Verdict:
@@ -79,6 +82,7 @@ def decided(
     has_limit = any(each.basis is Basis.LIMIT for each in brackets)
     verdict = _verdict(bracket, reading, constant, has_limit)
     found = Judgement(verdict.value, bracket.why, int(sweep.n[0]), int(sweep.n[-1]), basis=bracket.basis.value)
+    found = with_farthest(found, sweep.excess[sweep.present[:, -1], -1])
     if verdict is Verdict.INCONCLUSIVE:
         is_limits_doubt = bracket.suspected > 0 and reading.is_judged
         found = replace(found, needs=(Need.LIMIT if is_limits_doubt else reading.needs).value)
@@ -92,6 +96,13 @@ def decided(
         if high < math.inf:
             found = replace(found, reason=f"the limit is {bracket_in_words(low, high)}: {found.reason}")
     return _with_rate(found, sweep) if reading.is_judged else found
+
+
+def with_farthest(found: Judgement, values: Floats) -> Judgement:
+    """From the replicates at the largest n."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        error = values.std(ddof=1) / math.sqrt(len(values)) if len(values) > 1 else math.nan
+        return replace(found, farthest_mean=float(values.mean()), farthest_se=float(error))
 
 
 def _with_rate(found: Judgement, sweep: Curve) -> Judgement:

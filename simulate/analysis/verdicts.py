@@ -9,7 +9,7 @@ import pandas as pd
 
 from simulate.analysis.curve import Curve
 from simulate.analysis.reading import Need, Reading, Trend, read, unread
-from simulate.analysis.rule import Judgement, Verdict, decided
+from simulate.analysis.rule import Judgement, Verdict, decided, with_farthest
 from simulate.analysis.tables import CURVE, METRICS, excess_columns
 from simulate.core.arrays import floats
 from simulate.core.numerals import size
@@ -20,6 +20,7 @@ from simulate.theory.instrument import Computed
 
 JUDGED = ["metric", "verdict", "rate", "rate_low", "rate_high", "floor_high", "n_min", "n_max", "reason", "basis"]
 JUDGED += ["limit", "limit_error", "power_law", "held_back_by", "needs", "floor_low", "n_far"]
+JUDGED += ["farthest_mean", "farthest_se"]
 _PHI_RISKS = {"excess_phi_risk": "φ-risk", "excess_clipped_phi_risk": "clipped φ-risk"}
 REACHED = 1.15
 """A φ-risk within this factor of its computed limit has reached it."""
@@ -77,7 +78,11 @@ def judge_curve(rows: pd.DataFrame, grounds: Grounds, failures: int = 0) -> dict
         heard = _heard(reading, computed, bounds, may_pause=may_pause, is_on_its_way=is_on_its_way)
         constant, worst = (grounds.constant, 1.0) if metric == "excess_risk" else (math.nan, math.inf)
         found = decided(sweeps[metric], reading, heard, constant, worst)
-        return replace(found, n_far=float(grounds.far["n"].max())) if len(grounds.far) else found
+        if grounds.far.empty:
+            return found
+        last = grounds.far[grounds.far["n"] == grounds.far["n"].max()]
+        found = replace(found, n_far=float(last["n"].iloc[0]))
+        return with_farthest(found, floats(last[metric])) if metric in last else found
 
     bounds = list(_bounds(rows, readings, grounds.loss))
     overall = judgement("excess_risk", limit.brackets.get("excess_risk"), bounds)

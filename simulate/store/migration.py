@@ -51,9 +51,9 @@ _BOOKKEEPING = [".drawn", ".report.json", ".analysed"]
 _LATER_VERDICT_COLUMNS: dict[str, Any] = {
     **{"basis": "curve", "held_back_by": "", "needs": "", "no_limit": "", "next": ""},
     **{"power_law": True, "contradicts_theory": False},
-    **dict.fromkeys(["limit", "limit_error", "floor_low", "n_far"], np.nan),
+    **dict.fromkeys(["limit", "limit_error", "floor_low", "n_far", "farthest_mean", "farthest_se"], np.nan),
 }
-"""What the first two releases lacked, with the value that claims nothing more than they did."""
+"""What earlier releases lacked, with the value that claims nothing more than they did."""
 _REMARK = "An earlier release wrote this folder. {}. To judge it anew, add `report` to the command that made it."
 _TEXTS = ["reason", "theory", "held_back_by", "needs", "no_limit", "next"]
 
