@@ -65,6 +65,8 @@ class Evaluator:
     rng: np.random.Generator
     points: int = POINTS
     max_cells: int = MAX_CELLS
+    _drawn: dict[int, Floats] = field(default_factory=dict)
+    """The test points by their number. A copy for another loss shares them."""
 
     def __post_init__(self) -> None:
         if not self.P.labelling.is_binary:
@@ -187,7 +189,9 @@ class Evaluator:
     @cached_property
     def _test_set(self) -> tuple[Floats, Floats, Floats]:
         """The points, η at each, and H(η)."""
-        X = self.P.rows(self.P.test_points(self.points, self.rng)) if self.P.support is None else self.P.support[0]
+        if self.P.support is None and self.points not in self._drawn:
+            self._drawn[self.points] = self.P.rows(self.P.test_points(self.points, self.rng))
+        X = self._drawn[self.points] if self.P.support is None else self.P.support[0]
         eta = in_chunks(self.P.eta, X) if self.P.support is None else self.P.eta(X)
         return X, eta, eta if self.loss is None else self.loss.optimal_risk(eta)
 

@@ -1,6 +1,5 @@
 """The true risks of any fitted classifier."""
 
-import copy
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -102,20 +101,14 @@ def evaluate(
     loss = as_loss(loss) if loss is not None and P.labelling.is_binary else None
     decisions = score_for(P, model, score)
     margin = _margin(P, model, decisions, loss, score) if loss else None
-    generator, points = as_generator(rng), as_count("points", points, 16 * FEW)
-    unspent = copy.deepcopy(generator)
-
-    def under(other: Loss | None) -> Evaluator:
-        """With the same test points."""
-        return evaluator if other is evaluator.loss else Evaluator(P, other, copy.deepcopy(unspent), points)
-
-    evaluator = Evaluator(P, loss if margin is decisions else None, generator, points)
+    points = as_count("points", points, 16 * FEW)
+    evaluator = Evaluator(P, loss if margin is decisions else None, as_generator(rng), points)
     risks = evaluator(decisions, clip)
     if margin is not None and margin is not decisions:
-        of_margin = under(loss)(margin, clip)
+        of_margin = replace(evaluator, loss=loss)(margin, clip)
         risks = replace(risks, **{name: getattr(of_margin, name) for name in _PHI_RISKS})
     if hasattr(model, "predict"):  # its p̂ is its own, whichever loss it is judged by
-        evaluator = under(model.loss_ if _is_our_path(model, decisions) else None)
+        evaluator = replace(evaluator, loss=model.loss_ if _is_our_path(model, decisions) else None)
     return replace(risks, metrics={metric.column: evaluator.metric(metric, decisions)[0] for metric in metrics})
 
 

@@ -40,7 +40,9 @@ class Design:
         jobs: list[tuple[Job, Case | None]] = [(job, None) for job in self.jobs]
         jobs += [(job, case) for case in self.cases for job in self._jobs_of(case)]
         plan = plan.with_jobs(jobs, self.seed)
-        _require_free_tables([*self.jobs, *(own for case in self.cases for own in (*case.jobs, *case.measurements))])
+        _require_free_tables(self.jobs)
+        for case in self.cases:
+            _require_free_tables([*case.jobs, *case.measurements])
         self.guards.enforce("max_tasks", plan.size, "the number of tasks", "sweep.replicates")
         return plan
 
