@@ -69,15 +69,15 @@ class Migrated:
 
 
 def read(folder: Path, store: Store) -> Migrated:
-    """It writes nothing."""
+    """It writes nothing. A migration that was killed is made again, so this must give the same in every process."""
     formats = set(store.formats().values())
     has_old_store = store.declared_format != FORMAT and (store.declared_format == 1 or 1 in formats)
     if not has_old_store:  # but it may hold an analysis, which has no store
         return Migrated(files=[] if Ledger(folder).exists else _written(folder, []))
     contents = store.read()
     names = sorted({c.removeprefix(ROWS) for part in contents.parts.values() for c in part.column_names if ROWS in c})
-    tables = {name: rows for name in {*names, "results"} if (rows := _table(folder, name)) is not None}
-    found = {name: list(_wants(name, tables[name], contents)) for name in sorted(tables, key=lambda n: n != "results")}
+    tables = {name: rows for name in ("results", *names) if (rows := _table(folder, name)) is not None}
+    found = {name: list(_wants(name, tables[name], contents)) for name in tables}
     found = {name: wants for name, wants in found.items() if wants and (name in names or "search" in tables[name])}
     files = [] if Ledger(folder).exists else _written(folder, list(found))
     if not found:
