@@ -226,14 +226,16 @@ def descend(
         state.edge, reach, error = _alignment(state.weights, state.direction)
         if not np.isfinite(state.edge):
             raise FloatingPointError("the learner returned a function with values that are not finite")
-        if state.edge <= TIE * reach and saw_all:  # another subsample may yet find an edge
+        if (state.edge <= TIE * reach or _is_spent(state)) and saw_all:  # another subsample may yet find an edge
             stopped = NO_EDGE
             break
         state.least_edge = min(state.least_edge, state.edge)
         step = float(booster.choose_step(state))
         if step == math.inf:  # the finite step that lets h outvote all before it
-            step = (1 + np.abs(state.margin).max()) / np.abs(state.direction[state.direction != 0]).min()
-            stopped = SEPARATED
+            is_moved = state.direction != 0
+            step = (1 + np.abs(state.margin).max()) / np.abs(state.direction[is_moved]).min()
+            if (is_moved | (state.margin > 0)).all():  # otherwise the fit goes on for the points where h is zero
+                stopped = SEPARATED
         if not math.isfinite(step):
             raise FloatingPointError(f"the step of round {state.number} is {step}")
         state.margin += step * state.direction
@@ -241,6 +243,11 @@ def descend(
         steps.append(step)
         errors.append(error)
     return BoostingPath(groups.collect(hypotheses), floats(steps), floats(errors), stopped)
+
+
+def _is_spent(state: Round) -> bool:
+    """Whether h is zero wherever any weight is left, as it is after its own infinite step."""
+    return abs(state.edge) <= TIE and np.abs(state.weights) @ (state.direction != 0) <= TIE
 
 
 def _weigh(state: Round, booster: Booster) -> bool:

@@ -12,9 +12,9 @@ from simulate.core.seeds import seed_of
 from simulate.core.trust import is_built_in
 from simulate.distributions import Distribution
 from simulate.distributions.scenario import Scenario
-from simulate.learners import Learner, Stump
+from simulate.learners import Columns, Learner, RealStump, Stump
 from simulate.losses import Exponential, Loss
-from simulate.methods import Method, Problem
+from simulate.methods import Boost, Method, Problem, RealAdaBoost
 from simulate.methods.adapter import FromFunction
 from simulate.methods.base import Fitted, Model
 from simulate.outside.models import Decisions, signed
@@ -33,6 +33,13 @@ class Parts:
     def stream(self) -> int:
         """The distribution's share in the seed of a sample."""
         return seed_of(self.distribution)
+
+    @property
+    def revision(self) -> int:
+        """1 where a base function can be zero at some points, and get an infinite step for the others."""
+        if self.learner is None or not isinstance(self.method, Boost) or isinstance(self.method, RealAdaBoost):
+            return 0
+        return int(isinstance(self.learner, Columns | RealStump))
 
     @cached_property
     def scenario(self) -> Scenario:

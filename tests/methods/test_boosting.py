@@ -25,6 +25,7 @@ from simulate.methods.fused import STREAM, boost_stumps
 from simulate.methods.fused_smooth import begin_stumps
 from simulate.methods.loop import LineSearch, boost
 from simulate.methods.path import NO_EDGE, SEPARATED, BoostingPath
+from simulate.samples.weighted import Weighted
 from tests import brute
 
 
@@ -213,3 +214,20 @@ def test_steps_are_bounded_and_shrunk(rng):
 def test_a_combination_that_cannot_work_is_refused(method, learner, loss, reason):
     with pytest.raises(InputError, match=reason):
         method.check_parts(learner, loss, 1)
+
+
+@pytest.mark.parametrize("method", [AdaBoost(), LogitBoost()], ids=repr)
+@pytest.mark.parametrize(
+    ("points", "eta"),
+    [
+        ([[1, 0], [0, 1]], [1, 0.9]),
+        ([[1, 0], [0, 1], [0, -1]], [1, 0.1, 0.7]),
+        ([[1, 0], [0, 1], [0, 2]], [1, 0, 0]),
+        ([[1, 0], [0, 1], [0, 0]], [1, 1, 0.2]),
+    ],
+)
+def test_a_step_that_is_infinite_for_some_points_does_not_end_the_fit_for_the_others(method, points, eta):
+    X, eta = np.array(points, float), np.array(eta)
+    rows = Weighted.of(X, np.r_[eta, 1 - eta] * np.tile(np.r_[5, np.ones(len(X) - 1)], 2))
+    path = method.fit(Problem(*rows, Columns(), method.default_loss, 5000))
+    assert ((path.score()(X) > 0) == (eta > 0.5)).all() and len(path.steps) < 100
