@@ -176,7 +176,7 @@ def truth(case):
 
 
 if __name__ == "__main__":
-    cases = [case for case in load(["experiment=verdict_calibration"]).cases if case.sweep.replicates == 32]
+    cases = [case for case in load(["experiment=verdict_calibration"]).cases if case.sweep.replicates == 16]
     rows = {row["case"]: row for row in pd.read_csv(FILE).to_dict("records")} if sys.argv[1:] else {}
     for case in (case for case in cases if case.label in sys.argv[1:] or not sys.argv[1:]):
         limit, error, because = truth(case)

@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 
 import pandas as pd
+from four_verdicts import draw_verdicts
 
 from simulate.adversary import Atoms, find_counterexample
 from simulate.cli.catalogue import Catalogue
@@ -45,6 +46,7 @@ def main() -> None:
         if not outcomes[name].ok:
             raise SystemExit(f"{name} has failed tasks: see {outcomes[name].report}")
     find_counterexample(AdaBoost(), Atoms(d=2), output_dir=RESULTS / "refute")
+    draw_verdicts(RESULTS / "verdicts")
     published = [saved(name, "reproduced") for name in ("mease_wyner", "nested_spheres", "long_servedio")]
     tables = {
         "main": answer_table(outcomes["adaboost_consistency"]),

@@ -35,8 +35,9 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     )
     yield Plot("ratios", "The excess risk over the least that is possible", figure, caption)
     last = rows[rows["n"] == rows.groupby(["case", "schedule"])["n"].transform("max")]
-    table = last.merge(evidence.overall[["case", "schedule", "rate", "rate_low", "rate_high"]])
-    table = table.assign(minimax_rate=[laws[case].minimax_rate for case in table["case"]])
+    table = last.assign(minimax_rate=[laws[case].minimax_rate for case in last["case"]])
     shown = table.rename(columns={"title": "law", "mean": "times the least"})
-    columns = ["law", "curve", "times the least", "se", "rate", "rate_low", "rate_high", "minimax_rate"]
-    yield Table("rates", "Rates", shown[columns], "The number of cells grows in steps, which makes a slope rough.")
+    columns = ["law", "curve", "times the least", "se", "minimax_rate"]
+    yield Table(
+        "rates", "At the last size", shown[columns], "The number of cells grows in steps, so no slope is a rate."
+    )

@@ -53,8 +53,8 @@ def findings(evidence: Evidence) -> Iterator[Item]:
             for row in risk.to_dict("records")
         ]
         yield Finding(
-            "Over the upper half of the sizes the excess risk falls about like n^−b. By Tsybakov's noise exponent, "
-            f"with 95% intervals, b is {listed(pairs)}."
+            "Where a power law n^−b fits the excess risk over the upper half of the sizes, b is, by Tsybakov's noise "
+            f"exponent and with 95% intervals, {listed(pairs) if pairs else 'nowhere to be had'}."
         )
         formulas = [evidence.schedule(*curve).mathematics for curve in rates[["case", "schedule"]].to_numpy()]
         yield _rate_plot(
@@ -80,7 +80,7 @@ def _rates(evidence: Evidence) -> pd.DataFrame:
         subset=["noise_exponent", "rate"]
     )
     rows = rows[rows["metric"].isin(["excess_risk", "excess_phi_risk"])].sort_values(["metric", "noise_exponent"])
-    return rows[["case", "noise_exponent", "schedule", "metric", "rate", "rate_low", "rate_high", "power_law"]]
+    return rows[["case", "noise_exponent", "schedule", "metric", "rate", "rate_low", "rate_high"]]
 
 
 def _descent(descent: pd.DataFrame) -> Plot:

@@ -13,7 +13,7 @@ from simulate.analysis.verdicts import verdicts
 from simulate.report import style
 from simulate.report.content import Evidence, Finding, Item, Plot, Table
 
-COUNTS = ["trials", *VERDICTS, "rate_covered", "floor_missed"]
+COUNTS = ["trials", *VERDICTS, "rated", "rate_covered", "floor_missed"]
 CONTROLS = {
     **{("triangle", f"t = n^{power}"): True for power in (0.75, 0.5, 0.25)},  # Bartlett and Traskin
     **{("triangle", f"t = {t}"): False for t in (3, 100, 1000)},  # seen at n = 1e9
@@ -55,7 +55,12 @@ def targets(rows: pd.DataFrame) -> pd.DataFrame:
             law & ~quiet & (rows["rate"] >= 0.3),
             rows["converging"],
         ),
-        ("the rate's interval covers the truth", "92% to 98%", rows["rate"].notna(), rows["rate_covered"]),
+        (
+            "a rate's interval covers the truth",
+            "92% to 98%",
+            rows["rate"].notna(),
+            rows["rate_covered"] * rows["trials"] / rows["rated"],
+        ),
         (
             "floor_high is below the true floor",
             "at most 5%",

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from simulate.cli import main
 from simulate.report.outputs import Drawn
 from simulate.study import Serial, run
-from simulate.theory import clouds
+from simulate.theory import clouds, far
 
 SOAKING = bool(os.environ.get("SOAK"))
 """Under `make soak` the long tests run too, properties get more examples, and none of the savings below is made."""
@@ -50,13 +50,16 @@ def soak(*values, **options):
 
 @pytest.fixture(autouse=True)
 def savings(request, monkeypatch):
-    """Leaves out two kinds of work that few tests read. Those that do say so by a marker."""
+    """Leaves out three kinds of work that few tests read. Those that do say so by a marker."""
     if SOAKING:
         return
     if not request.node.get_closest_marker("reads_pictures"):
         monkeypatch.setattr(
             "matplotlib.figure.Figure.savefig", lambda figure, file, **options: file.write(b"a picture")
         )
+    if not request.node.get_closest_marker("reads_witnesses"):
+        monkeypatch.setattr(far.Witness, "within", lambda witness, last, seconds: witness)
+        monkeypatch.setattr(far, "MAX_REPLICATES", 8)
     if not request.node.get_closest_marker("reads_paths"):  # the path at n = ∞ of a t that grows
         monkeypatch.setattr(clouds, "_largest", partial(smallest_if_growing, clouds._largest))
 

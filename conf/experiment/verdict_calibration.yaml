@@ -3,10 +3,9 @@ title: Can the verdicts be trusted?
 findings: simulate.experiments.verdict_calibration.findings
 standard_figures: false
 references: limits
-settle: {minutes: 4} # shared by all the cases
 sweep:
   n: [16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384]
-  replicates: 320 # judged in separate blocks of 32
+  replicates: 96 # judged in separate blocks of 32
 measurements: {curve: null}
 cases:
   triangle: {sweep: {alpha: [0.25, 0.5, 0.75], rounds: [3, 100, 1000]}}
@@ -16,7 +15,7 @@ cases:
     measurements: {risk: {points: 1024}}
   # Real cases, whose limits are in experiments/measures/truths.csv.
   "triangle, √n": &real
-    sweep: &short {n: [32, 64, 128, 256, 512, 1024, 2048, 4096], replicates: 32}
+    sweep: &short {n: [32, 64, 128, 256, 512, 1024, 2048, 4096], replicates: 16}
     measurements: {risk: {points: 4096}}
   "Tsybakov": {<<: *real, distribution: tsybakov}
   "triangle, a pause": {<<: *real, sweep: {<<: *short, alpha: [0.75]}}

@@ -141,7 +141,8 @@ def searched(gauge: Gauge, family: Space, tries: int | None, compute: Callable[[
 def outputs_of_search(name: str) -> list[str]:
     """Every file that a search may write, with the study of its find."""
     tables = [
-        f"{table}.parquet" for table in ("results", "stored", "curves", "far", "span", "population", "references")
+        f"{table}.parquet"
+        for table in ("results", "stored", "curves", "far", "span", "population", "support", "vote", "references")
     ]
     own = [f"distribution/{name}.yaml", f"tables/{name}.csv", f"figures/{name}.pdf", f"figures/{name}.png"]
     return [*EVERY_REPORT, "results.csv", "costs.csv", "warnings.csv", *tables, *own, *standard_outputs([], [], {})]

@@ -20,7 +20,7 @@ from simulate.samples.points import Points
 from simulate.store.collect import Collected
 from simulate.store.outline import FIT
 from simulate.sweep import machine
-from simulate.theory.far import BUDGET, RATIO, SECONDS, FarSamples
+from simulate.theory.far import BUDGET, CAPPED, RATIO, SECONDS, Ladder
 from simulate.theory.instruments import MAX_EFFORT, far_jobs, jobs_of, limit_jobs
 
 MAX_REPLICATES = 2**14
@@ -50,8 +50,8 @@ class Step:
         total = 0.0
         for kind, added in self._added.items():
             spent, static = collected.spent.get((label, kind.__name__), 0.0), sum(whole.get(kind, {}).values())
-            if kind is FarSamples and self.after.sweep.far_n is None:  # a ladder spends a share of its budget
-                total += 0.6 * max(SECONDS, collected.spent.get((label, FIT), 0.0)) * 4**self.after.sweep.effort
+            if kind is Ladder:  # which spends about its budget
+                total += max(SECONDS, collected.spent.get((label, FIT), 0.0)) * 4**self.after.sweep.effort
             else:
                 total += added * spent / static if spent and static else added
         return total
@@ -64,7 +64,7 @@ class Step:
             fits |= {(fit.sample.n, rounds, replicate): each for replicate in range(case.sweep.replicates)}
         work: dict[type, dict[object, float]] = {Fit: fits}
         for job in limit_jobs(case, Limits()) if self.has_limits else ():
-            sizes = tuple(getattr(job, name, None) for name in ("size", "stops", "schedule", "first", "effort"))
+            sizes = tuple(getattr(job, name, None) for name in ("size", "stops", "schedule", "n", "sizes", "effort"))
             work.setdefault(type(job), {})[sizes] = job.replicates * job.seconds()
         return work
 
@@ -83,7 +83,7 @@ class Step:
         words = {
             "replicates": f"{sweep.replicates} replicates",
             "effort": "farther samples and a sharper limit",
-            "far_n": f"far samples up to n = {max(sweep.far_n or [0]):,}",
+            "far_n": "farther samples",
         }
         sizes = f"n up to {max(point.n for point in self.after.points):,}"
         return " and ".join(dict.fromkeys(words.get(name, sizes) for name in self.changes))
@@ -123,7 +123,8 @@ def next_step(
 ) -> Step | None:
     """The cheapest step that can meet the needs of some of the case's schedules, given by label."""
     far = collected.tables.get("far", pd.DataFrame()).reindex(columns=["case", "schedule", "ended"])
-    halted = far[(far["case"] == case.label) & ~far["ended"].isin([BUDGET, ""])]
+    is_open = far["ended"].isin([BUDGET, ""]) | far["ended"].astype(str).str.startswith(CAPPED)
+    halted = far[(far["case"] == case.label) & ~is_open]
     steps = []
     for schedule in case.schedules:
         if needs.get(schedule.label, Need.REPAIR) is not Need.REPAIR:
@@ -151,17 +152,16 @@ def _sweeps(
         return
     if sweep.effort < MAX_EFFORT and has_limits:
         harder = replace(case, sweep=replace(sweep, effort=sweep.effort + 1))
-        has_ladder = sweep.far_n is None and any(job.schedule == schedule for job in far_jobs(harder, limits))
+        has_ladder = any(isinstance(job, Ladder) and job.schedule == schedule for job in far_jobs(harder, limits))
         if (can_climb and has_ladder) or (need is Need.LIMIT and jobs_of(case, schedule)):
             yield harder.sweep
-    if can_climb and sweep.far_n:
-        yield replace(sweep, far_n=(*sweep.far_n, RATIO * max(*sweep.far_n, sizes[-1])))
+    if can_climb and (given := case.far_sizes(schedule)):
+        yield replace(sweep, far_n=(*given, RATIO * max(*given, sizes[-1])))
     if need is Need.REPLICATES:
         yield more
     if not has_limits or sweep.far_n == () or can_climb:
         yield _extended(case, schedule, 2, 4) if _takes_counts(case, schedule) else _extended(case, schedule, 1, 2)
-    if need is Need.EITHER:
-        yield more
+    yield more
 
 
 def _is_larger(after: Case, before: Case) -> bool:

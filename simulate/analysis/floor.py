@@ -1,9 +1,13 @@
-"""How high a limit c the data allow, under the model mean = c + A·n^−b.
+"""Which limits c a curve allows, under the model mean = c + A·n^−b.
 
-With s the floor's share of the last mean, log mean = level + log(s + (1−s)(n/n_max)^−b). Each s on a grid
-gets its own best level and b, and a score test of whether the data want a lower floor than that.
+With s the floor's share of the last mean, log mean = level + log(s + (1−s)·decay), where the decay is 1 at the last
+size. Each s on a grid gets its own best level and b, and the misfits give likelihood-ratio bounds on s.
+
+A curve that starts slowly and ends on a floor is straighter than either part, so its small n argue against a floor that
+is there. For an upper bound, the decay may therefore also be (n + n₀)^−b or (ln n / n)^b.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,110 +16,121 @@ from scipy.special import chdtri
 from simulate.analysis.curve import Curve
 from simulate.core.arrays import Floats, floats
 
-SHARES = np.linspace(0, 0.98, 50)
-HALF = 25  # the index of ½
-LEVEL = 0.915  # one-sided; it keeps the error at a floor of ½ under 10%
-LACK_OF_FIT = 0.005
+LOWER, UPPER = 0.005, 0.075
+"""The tails of the two bounds. With the slow starts allowed for, the upper one is wrong about one time in 20."""
+LACK_OF_FIT = 0.02
 STRAIGHT = 0.1
-SLOW = 0.225
-RESOLVED = 3.5  # standard errors between floors of 0 and ½, which find 98% of power laws
+FASTEST = 6.0
+_UNDER_ONE = np.r_[np.arange(-12, 0) / 20, np.arange(50) / 50]
+"""A share under zero stands for a fall that speeds up."""
+_ANY_SHARE = np.r_[np.arange(120) / 100, np.linspace(1.2, 3, 37)]
 
 
 @dataclass(frozen=True, eq=False)
-class FloorProfile:
-    """For each of SHARES: the floor that it stands for, and the evidence against it in standard errors."""
+class Profile:
+    """For each of some `shares`: the floor that it stands for, and the least misfit in squared standard errors."""
 
     curve: Curve
+    shares: Floats
     floors: Floats
-    evidence: Floats
-    fits: bool
+    misfits: Floats
 
-    def upper_bound(self, level: float) -> float:
-        """The highest floor that is not rejected. A falling curve's limit is also below its last mean."""
-        quantile, last = self.curve.quantile(level), np.eye(len(self.curve.n))[-1]
-        ceiling = float(self.curve.means[-1] * (1 + quantile * self.curve.error(last)))
-        edge = int(np.flatnonzero(~(self.evidence > quantile))[-1])
-        if edge == len(SHARES) - 1:
-            return ceiling
-        return min(float(np.interp(quantile, self.evidence[edge : edge + 2], self.floors[edge : edge + 2])), ceiling)
+    @property
+    def _freedom(self) -> int:
+        return max(len(self.curve.n) - 3, 1)
 
+    @property
+    def _least(self) -> float:
+        """A fall that speeds up is evidence even against a floor of 0, but counts for one standard error at most."""
+        return max(float(self.misfits.min()), float(self.misfits[self.shares >= 0].min()) - 1)
 
-def floor_test(curve: Curve, upper: int, allowance: float = 1.0) -> tuple[bool, float]:
-    """Whether a floor of half the last mean is ruled out, and a 95% upper bound on the floor.
+    @property
+    def fits(self) -> bool:
+        return bool(self._least <= chdtri(self._freedom, LACK_OF_FIT))
 
-    A curve that starts slowly and ends on a floor is straighter than either part, so its small n argue against a
-    floor that is there. The bound therefore rests on the last `upper` sizes alone. So does the test, unless they
-    are too noisy to decide, the fall is too fast for such a curve to imitate easily, and the model fits all sizes.
-    The two must agree: a bound under a quarter of the last mean rules that floor out by itself, and otherwise a floor
-    that stands is within the bound.
-    """
-    recent = deciding = _profile(curve.last(upper))
-    if recent.evidence[HALF] - recent.evidence[0] < RESOLVED and curve.last(upper).rate()[0] >= SLOW:
-        whole = _profile(curve)
-        deciding = whole if whole.fits else recent
-    bound = recent.upper_bound(1 - 0.05 * allowance)
-    is_rejected = (deciding.evidence[HALF:] > deciding.curve.quantile(1 - (1 - LEVEL) * allowance)).all()
-    if is_rejected or bound < curve.means[-1] / 4:
-        return True, bound
-    return False, max(bound, float(curve.means[-1]) / 2)
+    def allowed(self, errors: float) -> Floats:
+        """The shares that are within so many standard errors. Where the model does not fit, its misfit widens those."""
+        scale = 1.0 if self.fits else self._least / self._freedom
+        return self.shares[self.misfits <= self._least + errors**2 * scale]
 
+    def lower_share(self, allowance: float) -> float:
+        return max(float(self.allowed(self.curve.quantile(1 - LOWER * allowance))[0]) - 0.01, 0.0)
 
-def is_power_law(curve: Curve) -> bool:
-    """Whether a straight line on log scales fits within the noise, or misses no mean by more than STRAIGHT."""
-    design = np.column_stack([np.ones(len(curve.n)), np.log(curve.n)])
-    logs = np.log(curve.means)
-    if np.abs(logs - design @ np.linalg.lstsq(design, logs, rcond=None)[0]).max() <= STRAIGHT:
-        return True
-    whiten = np.linalg.inv(np.linalg.cholesky(covariance(curve)))
-    residual = whiten @ (logs - design @ np.linalg.lstsq(whiten @ design, whiten @ logs, rcond=None)[0])
-    return bool(residual @ residual <= chdtri(len(curve.n) - 2, LACK_OF_FIT))
+    def upper_bound(self, tail: float) -> float:
+        """The highest floor that is allowed; infinite if that is beyond the grid."""
+        errors = self.curve.quantile(1 - tail)
+        edge = int(np.searchsorted(self.shares, max(self.allowed(errors)[-1], 0.0)))
+        if edge == len(self.shares) - 1:
+            return math.inf
+        return float(self.floors[edge + 1])
 
 
-def covariance(curve: Curve) -> Floats:
-    """A smooth estimate of the covariance of the log means, whose own noise costs little power.
-
-    Variances are pooled over neighbouring sizes. The correlation is a part common to all sizes plus one
-    that decays from each size to the next, whichever such mix is nearest to the sample's.
-    """
-    lag = np.abs(np.subtract.outer(np.arange(len(curve.n)), np.arange(len(curve.n))))
-    sample = curve.contributions.T @ curve.contributions
-    variance = np.maximum(sample.diagonal(), 1e-14)
-    pooled = (lag <= 2) @ (variance * curve.counts) / (lag <= 2).sum(axis=1) / curve.counts
-    common, decay = (grid.reshape(-1, 1, 1) for grid in np.meshgrid(*[np.arange(0, 0.96, 0.05)] * 2))
-    mixes = common + (1 - common) * decay**lag
-    distance = ((mixes - sample / np.sqrt(np.outer(variance, variance))) ** 2).sum(axis=(1, 2))
-    return floats(mixes[distance.argmin()] * np.sqrt(np.outer(pooled, pooled)))
+def upper_profile(curve: Curve) -> Profile:
+    """Over the most of the last sizes that the model fits, with any slow start."""
+    n = curve.n
+    logarithms = np.log(np.maximum(n, 3))
+    starts = [n + share * n[0] for share in (0, 0.5, 1, 2, 4, 8)] + [n / logarithms**power for power in (0.5, 1)]
+    found = _profile(curve, floats(starts), _UNDER_ONE, slowest=0.01)
+    return found if found.fits or len(n) <= 3 else upper_profile(curve.last(len(n) - max(len(n) // 6, 1)))
 
 
-def _profile(curve: Curve) -> FloorProfile:
-    x, y, share = np.log(curve.n[-1] / curve.n), np.log(curve.means), SHARES[:, None]
+def arrival_profile(curve: Curve, slowest: float) -> Profile:
+    """For a curve that nears its limit, from either side, at least like n^−`slowest`."""
+    found = _profile(curve, curve.n[None], _ANY_SHARE, slowest)
+    return found if found.fits or len(curve.n) <= 4 else arrival_profile(curve.last(len(curve.n) - 1), slowest)
+
+
+def _profile(curve: Curve, starts: Floats, shares: Floats, slowest: float) -> Profile:
+    """Each row of `starts` is a function of n whose power may be the decay. Arrays go by start, share and size."""
+    x, share, y = np.log(starts[:, -1:] / starts)[:, None], shares[:, None], np.log(curve.means)
     # Generalised least squares: `whiten` takes out the level and leaves errors that are independent.
-    root = np.linalg.inv(np.linalg.cholesky(covariance(curve)))
+    root = curve.whitening
     level = root.sum(axis=1) @ root / (root.sum(axis=1) ** 2).sum()
     whiten = (root - np.outer(root.sum(axis=1), level)).T
 
     def shape(rate: Floats) -> Floats:
-        return floats(share + (1 - share) * np.exp(np.minimum(rate * x, 300)))
+        return floats(np.maximum(share + (1 - share) * np.exp(np.minimum(rate * x, 300)), 1e-30))
 
     def dot(left: Floats, right: Floats) -> Floats:
-        return floats((left * right).sum(axis=-1, keepdims=True))
+        return floats(np.einsum("...i,...i->...", left, right)[..., None])
 
-    starts = np.geomspace(0.01, 8, 24)
-    rate = starts[(((y - np.log(shape(starts[:, None, None]))) @ whiten) ** 2).sum(axis=2).argmin(axis=0), None]
-    for _ in range(6):  # Gauss–Newton
+    tries = np.geomspace(max(slowest, 0.05), FASTEST / 2, 8)
+    residuals = (y - np.log(shape(tries[:, None, None, None]))) @ whiten
+    rate = tries[dot(residuals, residuals).argmin(axis=0)]
+    for _ in range(5):  # Gauss–Newton
         fitted = shape(rate)
-        by_rate, residual = (x * (1 - share / fitted)) @ whiten, (y - np.log(fitted)) @ whiten
-        rate = np.clip(rate + dot(by_rate, residual) / dot(by_rate, by_rate), rate / 1.5, rate * 1.5)
-    lower = (1 - 1 / fitted) @ whiten  # the way that the curve moves as its floor falls
-    lower -= by_rate * dot(lower, by_rate) / dot(by_rate, by_rate)
-    lower /= np.sqrt(dot(lower, lower))
-    misfit, freedom = float(dot(residual, residual).min()), max(len(x) - 3, 1)
-    variance = (1 + curve.error(whiten @ lower.T) ** 2) / 2  # the smooth estimate is steadier, the sample's safer
-    fits = bool(misfit <= chdtri(freedom, LACK_OF_FIT))
-    if not fits:  # as on a staircase: the residuals then say more than the noise
-        variance = variance * misfit / freedom
-    floors = SHARES * np.exp((y - np.log(fitted)) @ level)
-    evidence = dot(lower, residual)[:, 0] / np.sqrt(variance)
-    # A fall that speeds up is evidence even against a floor of 0. Beyond one standard error, that says only
-    # that the model is wrong, so it counts against no other floor either.
-    return FloorProfile(curve, floors, evidence - max(evidence[0] - 1, 0.0), fits)
+        by_rate, residual = (x * (1 - share / fitted) * (fitted > 1e-30)) @ whiten, (y - np.log(fitted)) @ whiten
+        step = dot(by_rate, residual) / (dot(by_rate, by_rate) + 1e-300)
+        rate = np.clip(np.clip(rate + step, rate / 1.5, rate * 1.5), slowest, FASTEST)
+    distance = y - np.log(shape(rate))
+    misfits = ((distance @ whiten) ** 2).sum(axis=2)
+    levels = (distance @ level)[misfits.argmin(axis=0), np.arange(len(shares))]
+    return Profile(curve, shares, shares * np.exp(levels), misfits.min(axis=0))
+
+
+@dataclass(frozen=True)
+class Line:
+    """A straight line on log scales, by generalised least squares: minus its slope, and its last mean, with errors."""
+
+    rate: float
+    error: float
+    last: float
+    last_error: float
+    misfit: float
+
+    @classmethod
+    def through(cls, curve: Curve) -> "Line":
+        design = curve.whitening @ np.column_stack([np.ones(len(curve.n)), np.log(curve.n[-1] / curve.n)])
+        target = curve.whitening @ np.log(curve.means)
+        (level, rate), *_ = np.linalg.lstsq(design, target, rcond=None)
+        misfit = float(((target - design @ [level, rate]) ** 2).sum())
+        errors = np.sqrt(np.linalg.inv(design.T @ design).diagonal() * max(misfit / max(len(target) - 2, 1), 1.0))
+        return cls(float(rate), float(errors[1]), math.exp(level), float(errors[0]), misfit)
+
+
+def is_power_law(curve: Curve) -> bool:
+    """Whether a straight line on log scales fits within the noise, or misses no mean by more than STRAIGHT."""
+    logs, x = np.log(curve.means), np.log(curve.n)
+    if np.abs(logs - np.polyval(np.polyfit(x, logs, 1), x)).max() <= STRAIGHT:
+        return True
+    return bool(Line.through(curve).misfit <= chdtri(len(curve.n) - 2, 0.005))

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 import pandas as pd
 
 from simulate.analysis.tables import LABELS, METRICS, TRAINING, excess_columns
-from simulate.analysis.verdicts import CurveGrounds, Grounds, verdicts
+from simulate.analysis.verdicts import CurveGrounds, Grounds, verdicts, witnessed
 from simulate.losses import Loss, catalogue
 from simulate.losses.table import Tabulated
 from simulate.methods.base import CapacityGrowth
 from simulate.store.collect import Collected
-from simulate.store.outline import CaseFacts, Entry
+from simulate.store.outline import CaseFacts, CurveFacts, Entry
 from simulate.theory import instruments
+from simulate.theory.instrument import Computed
 
 BOUNDED = 1.3
 """A model that grows by less than this, with four times the sample, is of bounded size."""
@@ -54,8 +55,13 @@ def judged(entries: Sequence[Entry], collected: Collected) -> tuple[pd.DataFrame
         own = {name: groups.get(label, named[name].iloc[:0]) for name, groups in by_case.items()}
         grounds |= {(label, schedule): found for schedule, found in _grounds(facts, own)}
     table = verdicts(results, collected.failed_rows, labels_of(entries), grounds)
-    table["no_limit"] = [cases[c].curve(s).no_limit for c, s in zip(table["case"], table["schedule"], strict=True)]
+    curves = zip(table["case"], table["schedule"], strict=True)
+    table["no_limit"] = [_no_limit(grounds[curve].limit, cases[curve[0]].curve(curve[1])) for curve in curves]
     return results, table, grounds
+
+
+def _no_limit(limit: Computed, curve: CurveFacts) -> str:
+    return limit.withdrawn.get("excess_risk", curve.no_limit)
 
 
 def far_samples(collected: Collected) -> pd.DataFrame:
@@ -78,7 +84,8 @@ def _grounds(facts: CaseFacts, tables: Mapping[str, pd.DataFrame]) -> Iterator[t
         means = {str(metric): mean for metric, mean in farthest.items()}
         limit = instruments.computed(curve.instruments, own, means)
         capacity = _seen_capacity(CapacityGrowth[curve.capacity], far)
-        yield curve.schedule, Grounds(loss, capacity, constant, limit, far, facts.looks, signed)
+        grounds = Grounds(loss, capacity, constant, limit, far, facts.looks, signed, facts.hypercube is not None)
+        yield curve.schedule, witnessed(sweep, grounds)
 
 
 def _of_schedule(rows: pd.DataFrame, schedule: str) -> pd.DataFrame:

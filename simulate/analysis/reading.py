@@ -1,27 +1,32 @@
-"""The bracket that a curve gives by itself, with any far samples on it."""
+"""The bracket that a curve gives by itself, with any far samples on it.
+
+The upper end is the highest floor that a falling curve allows. The lower end needs the curve to have arrived. A flat
+stretch alone shows nothing, since a slow enough fall is flat too. So whatever part of the mean will go is assumed to go
+at least at some *slowest rate*, and the lower end is what must then stay.
+"""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, StrEnum
 
 import numpy as np
 
-from simulate.analysis.arrival import PARAMETRIC, Shares, flat_floor, floor_shares, slowest_rate
 from simulate.analysis.curve import Curve
-from simulate.analysis.floor import covariance, floor_test
-from simulate.core.numerals import size
+from simulate.analysis.floor import LOWER, UPPER, Line, Profile, arrival_profile, is_power_law, upper_profile
+from simulate.core.numerals import size, with_error
 from simulate.design.sweep import MIN_REPLICATES, MIN_SIZES, MIN_SPAN
 from simulate.methods.base import CapacityGrowth
 from simulate.theory.bracket import Basis, Bracket
 
 FLAT = 0.05
 """A rate under this is no fall."""
+PARAMETRIC = 0.25
+"""The slowest rate for a model of bounded size. Even a cut's position converges like n^−⅓."""
 NOISY = 0.15
 """A mean with a larger relative error is too rough to show a floor of half its height."""
-ON_COURSE = 1.25
-"""Far samples keep to a rate if they are under this multiple of what it foretells."""
-STEEP = 16
-"""A ragged curve has fallen when it ends this many times lower than where its upper half begins."""
+PAUSE = 16
+"""Real curves stay level over this factor in n, and then fall again."""
 
 
 class Need(StrEnum):
@@ -63,44 +68,22 @@ def unread(why: str, needs: Need) -> Reading:
     return Reading(Bracket(0.0, math.inf, Basis.CURVE, why), Trend.UNCLEAR, needs)
 
 
-def read(
-    sweep: Curve, far: Curve | None, capacity: CapacityGrowth, allowance: float, idle: float = math.nan
-) -> Reading:
-    """Each test errs `allowance` times as often as usual. `idle` is the excess of a model yet to start."""
+def read(sweep: Curve, curve: Curve, capacity: CapacityGrowth, allowance: float, idle: float = math.nan) -> Reading:
+    """`curve` is the sweep with its far samples. Each test errs `allowance` times as often as usual, and `idle` is the
+    excess of a model yet to start."""
     if lacking := _too_little(sweep):
         return lacking
-    curve = sweep if far is None else sweep.extended(far)
-    upper = curve.last(len(curve.n) // 2 + 1)
+    upper = curve.upper_half
     if (upper.excess < 0).any() and (upper.means <= 0).any():
         why = (
             f"the mean is not positive at n = {upper.n[upper.means <= 0][0]:.0f}. A true excess is never negative, "
             "so test-set noise exceeds it: use a larger test set, or integrate against η"
         )
         return unread(why, Need.REPAIR)
-    if irregular := _irregularity(upper):
-        if far is not None and len(far.n) >= 4 and not _irregularity(far):  # a floor may be plain where n is larger
-            beyond = _smooth(far, far, capacity, allowance, idle)
-            if beyond.trend is Trend.ARRIVED:
-                return beyond
-        return _ragged(curve, upper, allowance, *irregular)
-    positive = curve.last(len(curve.n) - int(np.flatnonzero(np.r_[True, curve.means <= 0])[-1]))
-    reading = _smooth(positive, upper, capacity, allowance, idle)
-    if far is not None and reading.trend is Trend.FALLING and not reading.bracket.rules_out_half:
-        alone = read(sweep, None, capacity, allowance, idle)
-        if alone.bracket.rules_out_half and _bears_out(sweep, curve):
-            why = f"the mean falls, and far samples keep to its rate up to n = {size(int(curve.n[-1]))}"
-            return replace(reading, bracket=replace(reading.bracket, why=why, rules_out_half=True))
-    return reading
-
-
-def _bears_out(sweep: Curve, whole: Curve) -> bool:
-    """Whether the far samples go on falling at the sweep's rate. Their noise alone must not undo what it has shown."""
-    upper = sweep.last(len(sweep.n) // 2 + 1)
-    if _irregularity(upper):
-        return False
-    beyond = whole.n > sweep.n[-1]
-    foretold = upper.means[-1] * (whole.n[beyond] / sweep.n[-1]) ** -upper.rate()[0]
-    return bool((whole.means[beyond] < ON_COURSE * foretold).all())
+    regular = len(curve.n) - int(np.flatnonzero(np.r_[True, ~curve.is_regular])[-1])
+    if regular < 4:
+        return _ragged(curve, allowance)
+    return _smooth(curve.last(regular), min(len(upper.n), regular), capacity, allowance, idle)
 
 
 def _too_little(curve: Curve) -> Reading | None:
@@ -116,101 +99,124 @@ def _too_little(curve: Curve) -> Reading | None:
     return None
 
 
-def _irregularity(curve: Curve) -> tuple[str, Need] | None:
-    """Why the logarithms of the means cannot be taken as normal, and what would help."""
-    if (sparse := 2 * (curve.excess != 0).sum(axis=0) < curve.counts).any():
-        return f"most replicates are zero at n = {size(int(curve.n[sparse][0]))}", Need.SIZES
-    is_over_half = curve.excess.max(axis=0) > curve.means * curve.counts / 2
-    if (dominated := is_over_half & (curve.counts >= MIN_REPLICATES)).any():
-        return f"one replicate is over half the sum at n = {size(int(curve.n[dominated][0]))}", Need.REPLICATES
+def _smooth(curve: Curve, recent: int, capacity: CapacityGrowth, allowance: float, idle: float) -> Reading:
+    """The last `recent` sizes show where it is heading."""
+    upper, last = curve.last(recent), float(curve.means[-1])
+    last_error = math.sqrt(upper.covariance[-1, -1])
+    ceiling = last * (1 + curve.quantile(1 - 0.05 * allowance) * last_error)
+    profile = arrival_profile(upper, _slowest_rate(upper, capacity))
+    highest = max(profile.upper_bound(0.025 * allowance), ceiling)
+    end = f"{with_error(last, float(curve.errors[-1]), digits=1)} at n = {size(int(curve.n[-1]))}"
+
+    def reading(trend: Trend, needs: Need, high: float, why: str, low: float = 0.0) -> Reading:
+        return Reading(Bracket(low, high, Basis.CURVE, why), trend, needs, last)
+
+    _, rate_low, rate_high = upper.rate(0.025 * allowance)
+    is_idle = (0.5 if rate_low > 0 else 0.9) * idle < last < 1.25 * idle
+    if capacity is CapacityGrowth.GROWING and is_idle and rate_low <= FLAT:
+        why = f"the mean is {end}, which is little better than a constant rule's {idle:.2g}, so it may not have started"
+        return reading(Trend.UNCLEAR, Need.SIZES, highest, why)
+    level = _level_stretch(curve)
+    if ends := _flat_floor(curve, capacity, allowance) or _bent_floor(profile, capacity, allowance):
+        why = f"the mean is {_flat_at(level)}" if level else f"the mean has levelled off near {end}"
+        return reading(Trend.ARRIVED, Need.SIZES, max(ends[1], ceiling), why, ends[0])
+    if rate_high < -FLAT and curve.last(3).rate()[0] < 0:
+        return reading(Trend.RISING, Need.SIZES, math.inf, f"the mean rises to {end}")
+    if level:
+        is_long = level.n[-1] >= MIN_SPAN * level.n[0]
+        why = (
+            f"the mean is {_flat_at(level)}, {'but too rough to rule out a slow fall' if is_long else 'or in a pause'}"
+        )
+        return reading(Trend.UNCLEAR, Need.REPLICATES if is_long else Need.SIZES, highest, why)
+    if rate_low <= FLAT:
+        return reading(Trend.UNCLEAR, Need.EITHER, highest, f"the mean is {end}, and neither clearly flat nor falling")
+    high = upper_profile(curve).upper_bound(UPPER * allowance)
+    found = reading(Trend.FALLING, Need.EITHER, high if high < math.inf else highest, f"the mean falls to {end}")
+    if capacity is not CapacityGrowth.GROWING and (share := profile.lower_share(allowance)) > 0.1:
+        why = f"{found.bracket.why}, but ever more slowly"
+        cautious = max(found.bracket.high, min(profile.upper_bound(0.025 * allowance), ceiling))
+        return replace(found, bracket=Bracket(0.0, cautious, Basis.CURVE, why, suspected=share * last))
+    return replace(found, needs=Need.REPLICATES) if last_error > NOISY else found
+
+
+def _slowest_rate(window: Curve, capacity: CapacityGrowth) -> float:
+    """For a model that may grow with n it is somewhat under the rate of 1/ln n, at which ⌈ln n⌉ neighbours fall."""
+    return PARAMETRIC if capacity is CapacityGrowth.FIXED else 0.6 / max(float(np.log(window.n).mean()), 2.0)
+
+
+def _windows(curve: Curve, span: float) -> Iterator[Curve]:
+    """The last sizes, three or more that span this factor, from the fewest to all."""
+    lengths = range(3, len(curve.n) + 1)
+    return (curve.last(length) for length in lengths if curve.n[-1] >= span * curve.n[-length])
+
+
+def _level_stretch(curve: Curve) -> Curve | None:
+    """The most of the last sizes, over the factor of a pause or more, along which the mean shows no clear slope."""
+    for window in reversed(list(_windows(curve, PAUSE))):
+        line = Line.through(window)
+        if abs(line.rate) <= min(max(2 * line.error, 0.02), 2 * FLAT) and is_power_law(window):
+            return window
     return None
 
 
-def _smooth(curve: Curve, upper: Curve, capacity: CapacityGrowth, allowance: float, idle: float) -> Reading:
-    last, end = float(curve.means[-1]), f"n = {size(int(curve.n[-1]))}"
-    last_error = math.sqrt(covariance(upper)[-1, -1])
-    ceiling = last * (1 + curve.quantile(1 - 0.05 * allowance) * last_error)
-    slowest = PARAMETRIC if capacity is CapacityGrowth.FIXED else slowest_rate(upper.n)
-    shares = floor_shares(upper, slowest, allowance)
-    highest = max(shares.high * shares.level, ceiling)
-
-    def reading(trend: Trend, needs: Need, high: float, why: str, low: float = 0.0, halves: bool = False) -> Reading:
-        return Reading(Bracket(low, high, Basis.CURVE, why, halves), trend, needs, last)
-
-    _, rate_low, rate_high = upper.rate(0.025 * allowance)
-    if capacity is CapacityGrowth.GROWING and 0.5 * idle < last < 1.25 * idle and rate_low <= FLAT:
-        why = f"up to {end} it does little better than a constant rule, and may not have started"
-        return reading(Trend.UNCLEAR, Need.SIZES, highest, why)
-    if ends := _arrival(curve, shares, capacity, allowance):
-        return reading(Trend.ARRIVED, Need.SIZES, max(ends[1], ceiling), f"the mean has levelled off by {end}", ends[0])
-    if rate_high < -FLAT and curve.last(3).rate()[0] < 0:
-        return reading(Trend.RISING, Need.SIZES, math.inf, f"the mean rises up to {end}")
-    if rate_low <= FLAT:
-        return reading(
-            Trend.UNCLEAR, Need.EITHER, highest, f"up to {end} the mean is neither clearly flat nor clearly falling"
-        )
-    halves, high = floor_test(curve, len(upper.n), allowance)
-    if not halves and last_error > NOISY and _has_plunged(upper, _ragged_ceiling(upper, allowance, is_sparse=False)):
-        halves = True
-    is_slowing = capacity is not CapacityGrowth.GROWING and shares.low > 0.1
-    if halves and not is_slowing:
-        return reading(Trend.FALLING, Need.EITHER, high, f"the mean falls up to {end}", halves=True)
-    # A flat curve comes here when its last means are low by chance, so the more cautious of the two bounds is taken.
-    cautious = max(high, min(shares.high, 1.25) * shares.level)
-    doubt = "ever more slowly" if is_slowing else "a floor may be near"
-    is_lost_in_noise = last_error > NOISY and upper.counts[-1] >= MIN_REPLICATES and not is_slowing
-    needs = Need.REPLICATES if is_lost_in_noise else Need.EITHER
-    return reading(Trend.FALLING, needs, cautious, f"the mean falls up to {end}, but {doubt}")
+def _flat_at(stretch: Curve) -> str:
+    means = stretch.means
+    scatter = float(np.std(means / means[-1], ddof=1) * means[-1]) / math.sqrt(len(means))
+    error = max(scatter, float(np.mean(stretch.errors)) / math.sqrt(len(means)))
+    sizes = f"from n = {size(int(stretch.n[0]))} to {size(int(stretch.n[-1]))}"
+    return f"flat at {with_error(float(means.mean()), error, digits=1)} {sizes}"
 
 
-def _arrival(curve: Curve, shares: Shares, capacity: CapacityGrowth, allowance: float) -> tuple[float, float] | None:
-    """Both ends of a floor. A model that grows must have been flat, since the bend of a curve may be only a pause."""
+def _flat_floor(curve: Curve, capacity: CapacityGrowth, allowance: float) -> tuple[float, float] | None:
+    """Both ends, from the window that gives the narrowest: one over a factor of MIN_SPAN, in which the slope is less
+    than the slowest rate. What will go is then at most the share slope / slowest rate of the mean."""
+    recent, found = Line.through(curve.last(3)), []
+    for window in (window for window in _windows(curve, MIN_SPAN) if len(window.n) >= 4):
+        line, slowest = Line.through(window), _slowest_rate(window, capacity)
+        strict, mild = (window.quantile(1 - tail * allowance) for tail in (LOWER, 0.025))
+        fall, rise = max(line.rate + strict * line.error, 0), max(mild * line.error - line.rate, 0)
+        # The bounded model's rate sets the ends, but to be flat at all every model must pass the slower one.
+        is_flat = max(fall, rise) < _slowest_rate(window, CapacityGrowth.GROWING)
+        if is_flat and abs(recent.rate) - 2 * recent.error < slowest / 2:  # and it is not setting off again
+            low = line.last * (1 - fall / slowest) * math.exp(-strict * line.last_error)
+            found.append((low, line.last * (1 + rise / slowest) * math.exp(mild * line.last_error)))
+    return min(found, key=lambda ends: ends[1] - ends[0], default=None)
+
+
+def _bent_floor(profile: Profile, capacity: CapacityGrowth, allowance: float) -> tuple[float, float] | None:
+    """Both ends, from the bend of a curve that is near its floor. For a model that grows, a bend may be a pause."""
+    low, likely = profile.lower_share(allowance), profile.allowed(1.0)[-1]
     is_near = {
-        CapacityGrowth.FIXED: shares.low >= 0.4,
-        CapacityGrowth.UNKNOWN: shares.low >= 0.5 and shares.likely >= 0.85,  # 1/ln n looks like a share of one half
+        CapacityGrowth.FIXED: low >= 0.4,
+        CapacityGrowth.UNKNOWN: low >= 0.5 and likely >= 0.85,  # 1/ln n looks like a share of one half
     }
-    if is_near.get(capacity) and shares.high < 1.5:
-        # The model is only a model, so its lower end is taken twice as far down.
-        return shares.level * min(shares.low, 0.98) ** 2, shares.level * shares.high
-    return flat_floor(curve, allowance)
+    high = profile.upper_bound(0.025 * allowance)
+    last = float(np.interp(likely, profile.shares[1:], profile.floors[1:] / profile.shares[1:]))
+    if not (is_near.get(capacity) and high < 1.5 * last):
+        return None
+    return last * min(low, 0.98) ** 2, high  # the model is only a model, so its lower end is taken twice as far down
 
 
-def _ragged_ceiling(curve: Curve, allowance: float, *, is_sparse: bool = True) -> float:
-    """An upper bound on the mean over the last two sizes. A sparse one allows for replicates too rare to be seen."""
-    tail = curve.last(2)
-    values = tail.excess[tail.present]
-    tail_probability = 0.05 * allowance
-    bound = values.mean() + curve.quantile(1 - tail_probability) * values.std(ddof=1) / math.sqrt(len(values))
-    unseen = -values.max() * math.log(tail_probability) / len(values)
-    return float(bound + unseen if is_sparse else bound)
-
-
-def _has_plunged(upper: Curve, ceiling: float) -> bool:
-    """Whether the last two sizes are far below the start of the upper half, and still below the two before them."""
-    return bool(STEEP * ceiling < upper.means[0] and ceiling < upper.means[-4:-2].mean())
-
-
-def _ragged(curve: Curve, upper: Curve, allowance: float, why: str, needs: Need) -> Reading:
-    last, end = float(curve.means[-1]), f"n = {size(int(curve.n[-1]))}"
+def _ragged(curve: Curve, allowance: float) -> Reading:
+    """Where many replicates are zero or one outweighs the rest, the logarithm of a mean is far from normal."""
+    last, end, tail = float(curve.means[-1]), size(int(curve.n[-1])), 0.05 * allowance
     nonzero = (curve.excess != 0).sum(axis=0)
     first_zero = int(np.flatnonzero(np.r_[True, nonzero])[-1])
-    by_zeros = math.inf
-    if zeros := float(curve.counts[first_zero:].sum()):
-        # So many zeros leave room for a small share of replicates that are as bad as the last ones seen.
-        worst = float(curve.excess[:, first_zero - 1].max()) if first_zero else 1.0
-        by_zeros = worst * (1 - (0.05 * allowance) ** (1 / zeros))
-        by_chance = (1 - zeros / curve.counts.sum()) ** nonzero.sum() if first_zero else 0.0
-        if len(curve.n) - first_zero >= 2 and by_chance <= 0.05 * allowance:
-            why = f"all {zeros:.0f} replicates from n = {size(int(curve.n[first_zero]))} to {end} are zero"
-            return Reading(Bracket(0.0, by_zeros, Basis.CURVE, why, True), Trend.FALLING, needs, last)
-    high = _ragged_ceiling(upper, allowance) or by_zeros
-    if _has_plunged(upper, high):
-        why = f"the mean falls steeply up to {end}"
-        return Reading(Bracket(0.0, high, Basis.CURVE, why, True), Trend.FALLING, needs, last)
-    has_fallen = STEEP * high < curve.means.max()
-    return Reading(
-        Bracket(0.0, high, Basis.CURVE, f"{why}, in a curve up to {end}"),
-        Trend.FALLING if has_fallen else Trend.UNCLEAR,
-        needs,
-        last,
-    )
+    zeros = float(curve.counts[first_zero:].sum())
+    # So many zeros leave room for a small share of replicates that are as bad as the last ones seen.
+    worst = float(curve.excess[:, first_zero - 1].max()) if first_zero else 1.0
+    by_zeros = worst * (1 - tail ** (1 / zeros)) if zeros else math.inf
+    by_chance = (1 - zeros / curve.counts.sum()) ** nonzero.sum() if first_zero else 0.0
+    if len(curve.n) - first_zero >= 2 and by_chance <= tail:
+        why = f"all {zeros:.0f} replicates from n = {size(int(curve.n[first_zero]))} to {end} are zero"
+        return Reading(Bracket(0.0, by_zeros, Basis.CURVE, why, is_zero=True), Trend.FALLING, Need.SIZES, last)
+    values = curve.last(2).excess[curve.last(2).present]
+    bound = values.mean() + curve.quantile(1 - tail) * values.std(ddof=1) / math.sqrt(len(values))
+    high = float(bound - values.max() * math.log(tail) / len(values)) or by_zeros  # with replicates too rare to be seen
+    place = int(np.flatnonzero(~curve.is_regular)[-1])
+    is_sparse = 2 * nonzero[place] < curve.counts[place]
+    cause = "most replicates are zero" if is_sparse else "one replicate is over half the sum"
+    seen = f"the last means are {', '.join(f'{mean:.2g}' for mean in curve.means[-4:])}, up to n = {end}"
+    why = f"{seen}, and {cause} at n = {size(int(curve.n[place]))}"
+    trend = Trend.FALLING if PAUSE * high < curve.means.max() else Trend.UNCLEAR
+    return Reading(Bracket(0.0, high, Basis.CURVE, why), trend, Need.SIZES if is_sparse else Need.REPLICATES, last)

@@ -13,7 +13,7 @@ from simulate.theory.instrument import CurveLimits
 def _rows(case: Entry, limits: CurveLimits) -> Iterator[dict[str, Any]]:
     for curve in case.facts.curves if case.facts else ():
         limit = limits.get((case.label, curve.schedule))
-        if limit and limit.is_fixed:
+        if limit and limit.is_fixed and case.columns["learner"]:
             yield case.columns | {
                 "replicate": 0,
                 "converged": limit.converged,

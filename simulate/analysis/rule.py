@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from simulate.analysis.curve import Curve
 from simulate.analysis.floor import is_power_law
 from simulate.analysis.reading import Need, Reading, Trend, read
-from simulate.core.arrays import Floats, floats
+from simulate.core.arrays import floats
 from simulate.core.errors import require
 from simulate.core.numerals import bracket_in_words
 from simulate.methods.base import CapacityGrowth
@@ -34,8 +34,8 @@ class Judgement:
     verdict, reason : converging, plateau, diverging or inconclusive, and why.
     floor_low, floor_high : the bracket on the limit. It is NaN for a diverging curve, or with too little data.
     n_min, n_max, n_far : the range of the sweep, and the largest size of any far samples.
-    rate, rate_low, rate_high : minus the slope on log scales, with a 95% interval.
-    power_law : whether a power law fits the sizes that the rate is from. If not, the slope is no rate.
+    rate, rate_low, rate_high : minus the slope on log scales over the upper half of the sweep, with a 95% interval.
+    power_law : whether a power law fits those sizes. If not, the slope is no rate, and those three are NaN.
     basis : `curve`, `phi_risk`, `brier` or `limit`.
     limit, limit_error : the computed excess at n = ∞.
     held_back_by : `rounds` or `sample`, for a growing t.
@@ -63,54 +63,67 @@ class Judgement:
     farthest_se: float = math.nan
 
 
-def _verdict(bracket: Bracket, reading: Reading, constant: float, has_limit: bool) -> Verdict:
+def _verdict(bracket: Bracket, farthest: float, reading: Reading, constant: float, has_limit: bool) -> Verdict:
     """The rule."""
     if bracket.low > 0:
         return Verdict.PLATEAU
-    if bracket.rules_out_half and not (constant > 0 and bracket.high >= constant / 2):
+    if _rules_out_half(bracket, farthest) and not (constant > 0 and bracket.high >= constant / 2):
         return Verdict.CONVERGING
     if reading.trend is Trend.RISING and not has_limit:
         return Verdict.DIVERGING
     return Verdict.INCONCLUSIVE
 
 
+def _rules_out_half(bracket: Bracket, farthest: float) -> bool:
+    return bracket.is_zero or (bracket.high < farthest / 2 and not bracket.suspected)
+
+
 def decided(
-    sweep: Curve, reading: Reading, brackets: Sequence[Bracket], constant: float = math.nan, worst: float = math.inf
+    sweep: Curve,
+    curve: Curve,
+    reading: Reading,
+    brackets: Sequence[Bracket],
+    constant: float = math.nan,
+    worst: float = math.inf,
 ) -> Judgement:
-    """From every instrument's bracket. `constant` is the best constant rule's excess, and `worst` the most possible."""
-    bracket = joined(brackets)
-    has_limit = any(each.basis is Basis.LIMIT for each in brackets)
-    verdict = _verdict(bracket, reading, constant, has_limit)
+    """From every instrument's bracket. `curve` is the sweep with its far samples, `constant` the best constant rule's
+    excess, and `worst` the most that is possible."""
+    bracket, farthest = joined(brackets), float(curve.means[-1])
+    verdict = _verdict(bracket, farthest, reading, constant, any(each.basis is Basis.LIMIT for each in brackets))
     found = Judgement(verdict.value, bracket.why, int(sweep.n[0]), int(sweep.n[-1]), basis=bracket.basis.value)
-    found = with_farthest(found, sweep.excess[sweep.present[:, -1], -1])
+    found = replace(found, farthest_mean=farthest, farthest_se=float(curve.errors[-1]))
+    if curve.n[-1] > sweep.n[-1]:
+        found = replace(found, n_far=float(curve.n[-1]))
     if verdict is Verdict.INCONCLUSIVE:
-        is_limits_doubt = bracket.suspected > 0 and reading.is_judged
-        found = replace(found, needs=(Need.LIMIT if is_limits_doubt else reading.needs).value)
-        if not reading.is_judged:
-            found = replace(found, reason=reading.bracket.why, basis=Basis.CURVE.value)
-        elif bracket.rules_out_half:
-            found = replace(found, reason=f"{bracket.why}, but a constant rule's excess is only {constant:.2g}")
+        found = _undecided(found, bracket, reading, constant)
     if verdict is not Verdict.DIVERGING and (reading.is_judged or bracket.high < math.inf):
-        low, high = bracket.low, min(bracket.high, worst)
-        found = replace(found, floor_low=low, floor_high=high)
-        if high < math.inf:
-            found = replace(found, reason=f"the limit is {bracket_in_words(low, high)}: {found.reason}")
-    return _with_rate(found, sweep) if reading.is_judged else found
+        found = replace(found, floor_low=bracket.low, floor_high=min(bracket.high, worst))
+        if bracket.low > 0 or bracket.high < worst:
+            ends = bracket_in_words(found.floor_low, found.floor_high)
+            found = replace(found, reason=f"the limit is {ends}: {found.reason}")
+    return _with_rate(found, sweep.upper_half) if reading.is_judged else found
 
 
-def with_farthest(found: Judgement, values: Floats) -> Judgement:
-    """From the replicates at the largest n."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        error = values.std(ddof=1) / math.sqrt(len(values)) if len(values) > 1 else math.nan
-        return replace(found, farthest_mean=float(values.mean()), farthest_se=float(error))
+def _undecided(found: Judgement, bracket: Bracket, reading: Reading, constant: float) -> Judgement:
+    """With what was seen, and what is lacking."""
+    seen = reading.bracket.why
+    if not reading.is_judged:
+        return replace(found, reason=seen, basis=Basis.CURVE.value, needs=reading.needs.value)
+    why = bracket.why if seen in bracket.why else f"{seen}, and {bracket.why}"
+    if _rules_out_half(bracket, found.farthest_mean):
+        why = f"{why}, but a constant rule's excess is only {constant:.2g}"
+    elif reading.trend is Trend.FALLING and why == seen and not bracket.suspected:
+        why = f"{why}, but a floor of half that is not ruled out"
+    is_limits_doubt = bracket.suspected > 0 and bracket.basis is Basis.LIMIT
+    return replace(found, reason=why, needs=(Need.LIMIT if is_limits_doubt else reading.needs).value)
 
 
-def _with_rate(found: Judgement, sweep: Curve) -> Judgement:
-    upper = sweep.last(len(sweep.n) // 2 + 1)
-    if not ((upper.means > 0).all() and (2 * (upper.excess != 0).sum(axis=0) >= upper.counts).all()):
+def _with_rate(found: Judgement, upper: Curve) -> Judgement:
+    """A slope is a rate only where a power law fits."""
+    if not (upper.is_regular.all() and is_power_law(upper)):
         return found
     rate, low, high = upper.rate()
-    return replace(found, rate=rate, rate_low=low, rate_high=high, power_law=is_power_law(upper))
+    return replace(found, rate=rate, rate_low=low, rate_high=high, power_law=True)
 
 
 def judge(n: ArrayLike, excess: ArrayLike, present: ArrayLike | None = None, *, looks: int = 1) -> Judgement:
@@ -132,5 +145,5 @@ def judge(n: ArrayLike, excess: ArrayLike, present: ArrayLike | None = None, *, 
     require(mask.shape == values.shape, "present", f"of shape {values.shape}", mask.shape)
     order = np.argsort(sizes)
     curve = Curve(sizes[order], np.where(mask, values, 0.0)[:, order], mask[:, order])
-    reading = read(curve, None, CapacityGrowth.UNKNOWN, 1 / looks**2)
-    return decided(curve, reading, [reading.bracket])
+    reading = read(curve, curve, CapacityGrowth.UNKNOWN, 1 / looks**2)
+    return decided(curve, curve, reading, [reading.bracket])

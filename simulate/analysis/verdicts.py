@@ -9,10 +9,11 @@ import pandas as pd
 
 from simulate.analysis.curve import Curve
 from simulate.analysis.reading import Need, Reading, Trend, read, unread
-from simulate.analysis.rule import Judgement, Verdict, decided, with_farthest
+from simulate.analysis.rule import Judgement, Verdict, decided
 from simulate.analysis.tables import CURVE, METRICS, excess_columns
+from simulate.analysis.witness import is_falling, objection, stretched
 from simulate.core.arrays import floats
-from simulate.core.numerals import size
+from simulate.core.numerals import bracket_in_words, size
 from simulate.losses import Loss
 from simulate.methods.base import CapacityGrowth
 from simulate.theory.bracket import Basis, Bracket, unbounded
@@ -37,6 +38,7 @@ class Grounds:
     limit, far : what was computed at n = ∞, and its rows of the table `far`.
     looks : how often it has been judged on the way to its present size.
     signed : the metrics that can be negative, and so are no excesses.
+    moves_in_steps : whether its law jumps as n grows, so that no slope over a few sizes is a rate.
     """
 
     loss: Loss | None = None
@@ -46,6 +48,7 @@ class Grounds:
     far: pd.DataFrame = field(default_factory=pd.DataFrame)
     looks: int = 1
     signed: Collection[str] = ()
+    moves_in_steps: bool = False
 
 
 CurveGrounds = Mapping[tuple[str, str], Grounds]
@@ -67,7 +70,8 @@ def judge_curve(rows: pd.DataFrame, grounds: Grounds, failures: int = 0) -> dict
     """The verdict on each metric of one curve. `overall` is that on the 0-1 risk from every instrument."""
     metrics = [metric for metric in excess_columns(rows) if metric in rows and rows[metric].notna().any()]
     sweeps = {metric: _arrayed(rows, metric) for metric in metrics}
-    readings = {metric: _reading(rows, sweeps[metric], metric, grounds, failures) for metric in metrics}
+    curves = {metric: _extended(sweeps[metric], grounds.far, metric) for metric in metrics}
+    readings = {name: _reading(rows, sweeps[name], curves[name], name, grounds, failures) for name in metrics}
     limit = grounds.limit
     is_phi_falling = any(readings[name].trend is Trend.FALLING for name in _PHI_RISKS if name in readings)
     is_on_its_way = grounds.capacity is CapacityGrowth.GROWING and is_phi_falling
@@ -77,12 +81,10 @@ def judge_curve(rows: pd.DataFrame, grounds: Grounds, failures: int = 0) -> dict
         reading = readings[metric]
         heard = _heard(reading, computed, bounds, may_pause=may_pause, is_on_its_way=is_on_its_way)
         constant, worst = (grounds.constant, 1.0) if metric == "excess_risk" else (math.nan, math.inf)
-        found = decided(sweeps[metric], reading, heard, constant, worst)
-        if grounds.far.empty:
-            return found
-        last = grounds.far[grounds.far["n"] == grounds.far["n"].max()]
-        found = replace(found, n_far=float(last["n"].iloc[0]))
-        return with_farthest(found, floats(last[metric])) if metric in last else found
+        found = decided(sweeps[metric], curves[metric], reading, heard, constant, worst)
+        if grounds.moves_in_steps:
+            found = replace(found, rate=math.nan, rate_low=math.nan, rate_high=math.nan, power_law=False)
+        return found
 
     bounds = list(_bounds(rows, readings, grounds.loss))
     overall = judgement("excess_risk", limit.brackets.get("excess_risk"), bounds)
@@ -90,8 +92,36 @@ def judge_curve(rows: pd.DataFrame, grounds: Grounds, failures: int = 0) -> dict
     if overall.verdict != Verdict.PLATEAU:
         last = float(sweeps["excess_risk"].means[-1])
         overall = replace(overall, held_back_by=_held_back_by(limit, overall.n_max, last))
-    own = {metric: judgement(metric, None if metric in METRICS else limit.brackets.get(metric)) for metric in metrics}
-    return {"overall": overall, **own}
+    judged = {"overall": overall}
+    judged |= {name: judgement(name, None if name in METRICS else limit.brackets.get(name)) for name in metrics}
+    for metric, why in limit.withdrawn.items():
+        name = "overall" if metric == "excess_risk" else metric
+        judged[name] = replace(judged[name], reason=f"{judged[name].reason}; {why}")
+    return judged
+
+
+def witnessed(rows: pd.DataFrame, grounds: Grounds) -> Grounds:
+    """Without the computed brackets that the largest samples refute. If that of the 0-1 risk goes, all do."""
+    limit = grounds.limit
+    metrics = [name for name in [*limit.brackets, *_PHI_RISKS] if name in rows and rows[name].notna().any()]
+    if not limit.brackets or "excess_risk" not in metrics:
+        return grounds
+    curves = {metric: _extended(_arrayed(rows, metric), grounds.far, metric) for metric in metrics}
+    last = float(curves["excess_risk"].means[-1])
+    is_gaining = any(is_falling(curves[name]) for name in _PHI_RISKS if name in curves) or limit.path_end < last / 2
+    is_idle = 0.9 < last / (_idle_excess(rows, grounds) or math.nan) < 1.25
+    may_move = grounds.capacity is CapacityGrowth.GROWING and (is_gaining or is_idle)
+    brackets, withdrawn = {}, {}
+    for metric in limit.brackets.keys() & curves.keys():
+        bracket = limit.brackets[metric]
+        if cause := objection(limit, metric, curves[metric], may_move=may_move):
+            ends = bracket_in_words(bracket.low, bracket.high).removeprefix("between ")
+            withdrawn[metric] = f"the computed limit ({ends.replace(' and ', ' to ')}) is withdrawn, since {cause}"
+        else:
+            brackets[metric] = stretched(bracket, curves[metric], limit.spread)
+    if "excess_risk" in withdrawn:
+        return replace(grounds, limit=Computed(withdrawn=withdrawn))
+    return replace(grounds, limit=replace(limit, brackets=brackets, withdrawn=withdrawn))
 
 
 def _heard(
@@ -99,14 +129,18 @@ def _heard(
 ) -> list[Bracket]:
     """The brackets that count, with the curve's first. `bounds` are upper ends from other metrics."""
     curve = reading.bracket
-    if reading.trend is Trend.ARRIVED and may_pause:
-        curve = replace(curve, low=0.0, why=f"{curve.why}, but more rounds still gain, so it may be a pause")
-        bounds = [replace(bound, rules_out_half=False) for bound in bounds]
-    if computed is None or reading.needs is Need.REPAIR:
+    if reading.needs is Need.REPAIR:
+        computed = None
+    # The witness has let the computed limit stand, so a curve that lies above it is taken to be moving still.
+    is_above = computed is not None and curve.low > computed.high
+    if reading.trend is Trend.ARRIVED and (may_pause or is_above):
+        cause = "more rounds still gain" if may_pause else "a lower limit was computed"
+        curve, bounds = replace(curve, low=0.0, why=f"{curve.why}, but {cause}, so it may be a pause"), []
+    if computed is None:
         return [curve, *bounds]
     if computed.low > 0:  # a curve that is still moving may pass under its limit, so only one that has arrived is heard
         return [curve, computed] if curve.low > 0 else [computed]
-    if computed.rules_out_half and curve.low == 0:  # a limit of zero counts once the sample is seen to approach it
+    if not computed.suspected and curve.low == 0 and computed.high < math.inf:
         if not (reading.is_judged and (reading.trend is Trend.FALLING or is_on_its_way)):
             why = f"{curve.why}; no floor was computed, but the sample is not yet seen to approach R*"
             return [replace(curve, why=why), *bounds, unbounded(Basis.LIMIT, why)]
@@ -116,40 +150,38 @@ def _heard(
 
 def _bounds(rows: pd.DataFrame, readings: Mapping[str, Reading], loss: Loss | None) -> Iterator[Bracket]:
     """Upper ends for the 0-1 risk: ψ⁻¹ of that for a φ-risk, and 2√B of that for the Brier excess B."""
-    farthest = readings["excess_risk"].farthest
-    end = f"up to n = {size(int(rows['n'].max()))}"
     for metric, name in _PHI_RISKS.items():
         if loss and loss.is_calibrated and metric in readings and readings[metric].trend is Trend.FALLING:
             high = float(loss.psi_inverse(readings[metric].bracket.high))
-            why = f"the {name} falls {end}, and bounds the risk through ψ"
-            yield Bracket(0.0, high, Basis.PHI_RISK, why, high < farthest / 2)
+            why = f"the {name} falls, and bounds the risk through ψ"
+            yield Bracket(0.0, high, Basis.PHI_RISK, why)
     is_plug_in = "predicts_by_probability" in rows and rows["predicts_by_probability"].eq(True).all()
     if is_plug_in and "excess_brier" in readings and readings["excess_brier"].trend is Trend.FALLING:
         high = 2 * math.sqrt(readings["excess_brier"].bracket.high)
-        yield Bracket(0.0, high, Basis.BRIER, f"the Brier score falls {end}, and bounds the risk", high < farthest / 2)
+        yield Bracket(0.0, high, Basis.BRIER, "the Brier score falls, and bounds the risk")
 
 
-def _reading(rows: pd.DataFrame, sweep: Curve, metric: str, grounds: Grounds, failures: int) -> Reading:
+def _extended(sweep: Curve, far: pd.DataFrame, metric: str) -> Curve:
+    """With the far samples, if they are sound."""
+    if metric not in far or far.empty or not np.isfinite(floats(far[metric])).all():
+        return sweep
+    if metric == "excess_phi_risk" and _is_unreliable(far):
+        return sweep
+    return sweep.extended(_arrayed(far.assign(replicate=np.arange(len(far))), metric, paired=False))
+
+
+def _reading(rows: pd.DataFrame, sweep: Curve, curve: Curve, metric: str, grounds: Grounds, failures: int) -> Reading:
     if failures:
         return unread(f"{failures} replicates failed, and the rest may be a biased sample", Need.REPAIR)
     if metric in grounds.signed:
         return unread("the metric can be negative, so it is no excess over the best", Need.REPAIR)
-    far = grounds.far
-    if metric == "excess_phi_risk":
-        upper = rows[rows["n"] >= sweep.n[-(len(sweep.n) // 2 + 1)]]
-        if _is_unreliable(upper):
-            return unread("unreliable: a few test points carry most of the sampled φ-risk", Need.REPAIR)
-        far = far.iloc[:0] if _is_unreliable(far) else far
-    further = None
-    if metric in far and len(far) and np.isfinite(floats(far[metric])).all():
-        further = _arrayed(far.assign(replicate=np.arange(len(far))), metric, paired=False)
-    idle = grounds.constant if metric == "excess_risk" and not _has_reached_phi_limit(rows, grounds.limit) else math.nan
-    reading = read(sweep, further, grounds.capacity, 1 / grounds.looks**2, idle)
+    if metric == "excess_phi_risk" and _is_unreliable(rows[rows["n"] >= sweep.upper_half.n[0]]):
+        return unread("unreliable: a few test points carry most of the sampled φ-risk", Need.REPAIR)
+    idle = _idle_excess(rows, grounds) if metric == "excess_risk" else math.nan
+    reading = read(sweep, curve, grounds.capacity, 1 / grounds.looks**2, idle)
     of_zero = float(grounds.loss(np.zeros(1))[0]) if grounds.loss and metric in _PHI_RISKS else math.inf
-    if (
-        reading.trend is Trend.FALLING and reading.farthest > of_zero
-    ):  # as when it explodes, and a few fits rule the mean
-        why = f"up to n = {size(int(sweep.n[-1]))} it is above that of the score 0"
+    if reading.trend is Trend.FALLING and reading.farthest > of_zero:  # it explodes, and a few fits rule the mean
+        why = f"up to n = {size(int(curve.n[-1]))} it is above that of the score 0"
         return Reading(unbounded(Basis.CURVE, why), Trend.UNCLEAR, Need.SIZES, reading.farthest)
     return reading
 
@@ -167,19 +199,22 @@ def _is_unreliable(rows: pd.DataFrame) -> bool:
     return "phi_reliable" in rows and bool(rows["phi_reliable"].isin([False]).any())
 
 
-def _has_reached_phi_limit(rows: pd.DataFrame, limit: Computed) -> bool:
-    if math.isnan(limit.phi_value):
-        return False
-    return bool(rows.loc[rows["n"] == rows["n"].max(), "excess_phi_risk"].mean() <= REACHED * limit.phi_value)
+def _idle_excess(rows: pd.DataFrame, grounds: Grounds) -> float:
+    """That of a model yet to start. It is NaN once the φ-risk has reached its limit, or left that of f = 0."""
+    last = (
+        rows[rows["n"] == rows["n"].max()].reindex(columns=["excess_phi_risk", "train_phi_risk"]).astype(float).mean()
+    )
+    has_arrived = last["excess_phi_risk"] <= REACHED * grounds.limit.phi_value
+    has_left = grounds.loss is not None and last["train_phi_risk"] < 0.98 * float(grounds.loss(np.zeros(1))[0])
+    return math.nan if has_arrived or has_left else grounds.constant
 
 
 def _arrayed(rows: pd.DataFrame, metric: str, *, paired: bool = True) -> Curve:
     """Unless it is `paired`, each row is a replicate of its own."""
     sizes, column = np.unique(rows["n"], return_inverse=True)
     replicates, row = np.unique(rows["replicate"], return_inverse=True)
-    if paired and len(replicates) * len(sizes) > 4 * len(
-        rows
-    ):  # numbered throughout, so they pair nothing across sizes
+    # If they are numbered throughout, they pair nothing across sizes.
+    if paired and len(replicates) * len(sizes) > 4 * len(rows):
         row = np.asarray(rows.groupby("n").cumcount(), np.intp)
     values, present = np.zeros((row.max() + 1, len(sizes))), np.zeros((row.max() + 1, len(sizes)), bool)
     values[row, column], present[row, column] = rows[metric], True

@@ -8,7 +8,7 @@ from typing import Any
 from simulate.core.errors import InputError, require
 from simulate.core.trust import guarantor
 from simulate.design.measurement import Job, Measurement, can_measure
-from simulate.design.sweep import Schedule, Sweep
+from simulate.design.sweep import FarSizes, Schedule, Sweep
 from simulate.design.trial import laws_of
 from simulate.distributions import Distribution
 from simulate.methods import Method
@@ -80,6 +80,15 @@ class Case:
     def curve(self, schedule: Schedule) -> list[Point]:
         """The points of one schedule that are run, by rising n."""
         return [point for point in self.points if point.schedule == schedule]
+
+    def far_sizes(self, schedule: Schedule) -> list[int] | None:
+        """Those that were given for a curve's far samples, if any were."""
+        given = self.sweep.far_n
+        for item in given or ():
+            if isinstance(item, FarSizes) and (item.case, item.schedule) == (self.label, schedule.label):
+                return sorted(set(item.n))
+        plain = sorted({item for item in given or () if not isinstance(item, FarSizes)})
+        return plain if plain or given == () else None
 
     @cached_property
     def points(self) -> list[Point]:

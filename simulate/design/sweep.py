@@ -60,12 +60,22 @@ class Schedule:
 
 
 @dataclass(frozen=True)
+class FarSizes:
+    """The sizes `n` of one curve's far samples, by the labels of its case and its schedule."""
+
+    case: str
+    schedule: str
+    n: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Sweep:
     """Sample sizes, stopping schedules and replicates.
 
     The samples of `n` are drawn as points, and left out where n·t is above `max_work`. Those of `large_n` are drawn
     as counts, and left out where a fit is estimated to take over `max_large_seconds`. Each unit of `effort`
-    gives the limits at n = ∞ four times the CPU time. `far_n` fixes the sizes of the far samples.
+    gives the limits at n = ∞ four times the CPU time. `far_n` fixes the sizes of the far samples, for
+    all curves or for each by name.
     """
 
     n: tuple[int, ...] | None
@@ -77,13 +87,14 @@ class Sweep:
     max_large_seconds: float | None = 30.0
     effort: int = 0
     stop: tuple[Any, ...] | None = None
-    far_n: tuple[int, ...] | None = None
+    far_n: tuple[int | FarSizes, ...] | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stop", tuple(map(as_rule, self.stop or ())))
         require(self.n is None or self.n or self.large_n, "n", "a list of sample sizes such as [100,1000]", [])
-        for name in ("n", "large_n", "far_n", "rounds"):
-            for value in getattr(self, name) or ():
+        far = [n for item in self.far_n or () for n in (item.n if isinstance(item, FarSizes) else [item])]
+        for name, values in (("n", self.n), ("large_n", self.large_n), ("far_n", far), ("rounds", self.rounds)):
+            for value in values or ():
                 require(value >= 1, name, "at least 1", value)
         for n in self.large_n or ():
             require(n <= SupportCounts.largest, "large_n", "at most 1e15", n)

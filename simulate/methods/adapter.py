@@ -7,10 +7,12 @@ from typing import Any
 
 from simulate.core.errors import require
 from simulate.core.power_law import Capacity, PowerLaw, as_law
+from simulate.core.trust import is_unchanged
 from simulate.learners import Learner
 from simulate.learners.external import checked
 from simulate.losses import Loss
 from simulate.methods.base import CapacityGrowth, Fitted, Method, Problem
+from simulate.methods.nearest_share import NearestShare
 from simulate.outside.foreign import prepared, unfitted
 from simulate.outside.models import fitted, read
 from simulate.outside.recipe import Recipe
@@ -26,6 +28,10 @@ class _Adapter(Method):
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         return 0.05 + 2e-5 * n * d
+
+    def on_population(self) -> Method | None:
+        k = self.nearest_vote
+        return NearestShare(min(k.scale, 1.0)) if k and k.order == (1, 0) else None
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,19 @@ class Sklearn(_Adapter):
     def schedule(self) -> str:
         laws = [f"{k} = {v}" for k, v in self.estimator.parameters.items() if isinstance(v, PowerLaw)]
         return ", ".join(laws) or super().schedule
+
+    @property
+    def nearest_vote(self) -> PowerLaw | None:
+        recipe = self.estimator
+        is_neighbours = str(getattr(recipe.target, "__module__", "")).startswith("sklearn.neighbors.")
+        if not (is_neighbours and recipe.target.__name__ == "KNeighborsClassifier" and is_unchanged(self)):
+            return None
+        given = {"weights": "uniform", "metric": "minkowski", "p": 2, "n_neighbors": 5, **recipe.parameters}
+        k = as_law(recipe.arguments[0] if recipe.arguments else given["n_neighbors"])
+        is_euclidean = given["metric"] == "euclidean" or (given["metric"], given["p"]) == ("minkowski", 2)
+        is_norm = given["metric"] in ("minkowski", "euclidean", "manhattan", "chebyshev")
+        # Under any norm a few neighbours close in on x. Only a share of the sample depends on which norm it is.
+        return k if given["weights"] == "uniform" and (is_norm if k.order < (1, 0) else is_euclidean) else None
 
     def check_size(self, n: int, d: int) -> None:
         checked(self.estimator, n, "method.estimator")
@@ -105,6 +124,10 @@ class Knn(_Adapter):
     @property
     def schedule(self) -> str:
         return f"k = {as_law(self.k)}"
+
+    @property
+    def nearest_vote(self) -> PowerLaw | None:
+        return as_law(self.k) if is_unchanged(self) else None
 
 
 @dataclass(frozen=True)

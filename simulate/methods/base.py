@@ -157,6 +157,11 @@ class Method(ABC):
         """Whether its models, without any rounds, come to range over the whole span of the base class as n grows."""
         return False
 
+    @property
+    def nearest_vote(self) -> PowerLaw | None:
+        """k, if the method is a plain vote of the k nearest neighbours."""
+        return None
+
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:  # noqa: B027
         """Raise InputError if the method cannot work with these parts."""
 

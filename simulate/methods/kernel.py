@@ -73,8 +73,14 @@ class KernelMethod(Method):
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         return 2e-3 + 1e-4 * n + 2e-8 * n**2 + 1e-11 * n**3
 
-    def _width(self, X: Floats) -> float:
-        return self.width_law(X.shape[1])(len(X)) * (math.sqrt(X.var(axis=0).sum()) or 1.0)
+    def on_population(self) -> "KernelMethod | None":
+        """With a fixed penalty and a fixed width, the fit is a continuous function of the law."""
+        return None if any(as_law(self.penalty).order) or any(self.width_law(1).order) else self
+
+    def _width(self, problem: Problem) -> float:
+        X, mass = problem.X, problem.mass
+        variances = X.var(axis=0) if problem.size is None else mass @ (X - mass @ X) ** 2
+        return self.width_law(X.shape[1])(problem.n) * (math.sqrt(variances.sum()) or 1.0)
 
 
 @dataclass(frozen=True)
@@ -91,7 +97,7 @@ class Svm(KernelMethod):
     def fit(self, problem: Problem) -> Fitted:
         from sklearn.svm import SVC
 
-        X, y, width = problem.X, problem.y, self._width(problem.X)
+        X, y, width = problem.X, problem.y, self._width(problem)
         if (y == y[0]).all():
             return Fitted(KernelScore(X[:1], np.zeros(1), y[0], width), {"converged": True})
         machine = SVC(C=1 / (2 * problem.n * as_law(self.penalty)(problem.n)), gamma=0.5 / width**2, tol=1e-5)
@@ -117,9 +123,9 @@ class LsSvm(KernelMethod):
     def fit(self, problem: Problem) -> Fitted:
         from scipy.linalg import cho_factor, cho_solve
 
-        X, width = problem.X, self._width(problem.X)
+        X, width = problem.X, self._width(problem)
         gram = gaussian_gram(X, X, width)
-        gram[np.diag_indices(problem.n)] += as_law(self.penalty)(problem.n) / problem.mass
+        gram[np.diag_indices(len(X))] += as_law(self.penalty)(problem.n) / problem.mass
         targets = problem.y * problem.loss.minimiser(1.0)
         coefficients = cho_solve(cho_factor(gram.T, overwrite_a=True, check_finite=False), targets)
         return Fitted(KernelScore(X, coefficients, 0.0, width))

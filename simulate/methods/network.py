@@ -63,6 +63,10 @@ class NeuralNet(Method):
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
         require_smooth(loss, "a network", convex=False)
 
+    def on_population(self) -> "NeuralNet | None":
+        """The estimation error vanishes if the width grows, but more slowly than n / ln n."""
+        return self if (0, 0) < as_law(self.width).order < (1, -1) else None
+
     def fit(self, problem: Problem) -> Fitted:
         from scipy.optimize import minimize
 
@@ -75,7 +79,7 @@ class NeuralNet(Method):
 
         # Each unit starts by turning at a sample point, so none starts saturated on all of them.
         slopes = problem.rng.normal(size=(width, d)) * 2 / np.sqrt(d)
-        anchors = (X[problem.rng.integers(problem.n, size=width)] - centre) / spread
+        anchors = (X[problem.rng.integers(len(X), size=width)] - centre) / spread
         inner = np.column_stack([-(slopes * anchors).sum(axis=1), slopes])
         start = np.r_[problem.rng.normal(size=width + 1) / (10 * np.sqrt(width)), inner.ravel()]
         inputs = network(start).inputs(X)

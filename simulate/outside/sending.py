@@ -2,6 +2,7 @@
 
 import functools
 import io
+import math
 import pickle
 import sys
 from collections.abc import Callable
@@ -80,3 +81,23 @@ def obstacle_to_sending(value: object) -> str:
         walk.visit(value)
         return "; ".join([*walk.unsendable[:1], f"{type(error).__name__}: {error}"])
     return ""
+
+
+class _Counter(io.RawIOBase):
+    """A file that keeps only its length."""
+
+    length = 0
+
+    def write(self, data: Any) -> int:
+        self.length += memoryview(data).nbytes
+        return memoryview(data).nbytes
+
+
+def pickled_size(value: object) -> float:
+    """In bytes; NaN if it cannot be pickled."""
+    counter = _Counter()
+    try:
+        cloudpickle.dump(value, counter)
+    except (pickle.PicklingError, TypeError, ValueError, RecursionError):
+        return math.nan
+    return float(counter.length)

@@ -16,7 +16,6 @@ from simulate.report.content import Evidence, Plot
 from simulate.report.layout import MAX_COLORS, Name, column, display, name_of
 from simulate.report.options import spelling
 from simulate.report.outputs import difference_name
-from simulate.theory.far import REPLICATES
 
 CEILING = 30.0
 """A φ-risk above this is off the scale, so that one exploding curve cannot flatten the others."""
@@ -115,7 +114,7 @@ def draw_means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pe
             ax.plot(joined, **thin)
             ax.plot(far.where(far > 0), **hollow)
             zeros.append((far[far <= 0], look["color"]))
-            yield f"Hollow marks are far samples, each the mean of {REPLICATES} replicates."
+            yield "Hollow marks are the means of far samples."
         if evidence.figures.paths and limit and len(limit.path.get(metric, {})) > 1:
             path = pd.Series(limit.path[metric])
             ax.plot(path.where(path > 0), ":", color=look["color"], linewidth=0.8, scaley=False)
@@ -269,15 +268,13 @@ def against_numbers(evidence: Evidence) -> Iterator[Plot]:
             value=curves[key], group=column(name_of(row, others, figures) for row in curves.to_dict("records"))
         )
         rows = named[["case", "schedule", "value", "group"]].dropna().astype({"value": float})
-        rows = rows.merge(evidence.overall[["case", "schedule", "rate", "rate_low", "rate_high", "power_law"]])
+        rows = rows.merge(evidence.overall[["case", "schedule", "rate", "rate_low", "rate_high"]])
         rows = rows.merge(evidence.last("excess_risk"), on=["case", "schedule"]).sort_values("value", kind="stable")
         figure, (rate, last) = style.panels(2)
         looks = Pens(evidence).colors
         for k, (name, group) in enumerate(list(rows.groupby("group", sort=False))[:MAX_COLORS]):
             look = looks[name] if all(other in looks for other in rows["group"]) else style.look(k)  # type: ignore[index]
-            fitting = group["power_law"].astype(bool)
-            rate.plot(group["value"], group["rate"], markerfacecolor="white", **look)
-            rate.plot(group["value"][fitting], group["rate"][fitting], linestyle="", **look)
+            rate.plot(group["value"], group["rate"], **look)
             rate.vlines(
                 group["value"], group["rate_low"], group["rate_high"], color=look["color"], linewidth=0.8, zorder=1
             )
@@ -294,8 +291,8 @@ def against_numbers(evidence: Evidence) -> Iterator[Plot]:
         style.log_axes(last, words, f"last {style.EXCESS}", scales=scale + "y" * bool((rows["mean"] > 0).any()))
         style.legend(figure)
         caption = (
-            "Left: minus the slope of the excess risk on log scales, with its 95% interval; a hollow marker says that "
-            "no power law fits, and a gap that there is no estimate. Right: the mean at each curve's largest n. "
+            "Left: minus the slope of the excess risk on log scales, with its 95% interval; a gap says that no power "
+            "law fits. Right: the mean at each curve's largest n. "
             f"{style.BANDS}"
         )
         yield Plot(f"against_{key}", f"Against {key}", figure, caption)

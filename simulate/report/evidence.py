@@ -1,7 +1,6 @@
 """From collected rows to the evidence that a report reads, and the notices that go with it."""
 
 import textwrap
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,7 +16,7 @@ from simulate.core.words import Aside, Command, counted
 from simulate.design.standard import OTHER_READING
 from simulate.report.content import Evidence, largest_n
 from simulate.report.realism import doubts_on_realism
-from simulate.report.wording import MAX_DOUBTS, curve_name, duration, listed, size
+from simulate.report.wording import MAX_DOUBTS, curve_name, duration, size
 from simulate.store.collect import Collected
 from simulate.store.outline import Advice, CaseFacts, Entry
 from simulate.theory.coverage import Claim
@@ -74,7 +73,7 @@ def advised(evidence: Evidence, advice: Sequence[Advice]) -> Evidence:
 
 
 def _with_theory(table: pd.DataFrame, facts: Mapping[str, CaseFacts]) -> pd.DataFrame:
-    """Add what theory says of each curve. It never feeds a verdict, but a verdict that contradicts it says so."""
+    """Add what theory says of each curve. A verdict that contradicts it says so."""
     curves = [facts[case].curve(schedule) for case, schedule in zip(table["case"], table["schedule"], strict=True)]
     against: dict[str | None, list[Verdict]] = {
         Claim.CONSISTENT: [Verdict.PLATEAU, Verdict.DIVERGING],
@@ -122,6 +121,8 @@ def notices(evidence: Evidence, collected: Collected, remarks: Sequence[str]) ->
     yield from _cost_readings(evidence)
     yield from _early_ends(results)
     yield from _ladders(evidence, collected)
+    for (case, schedule), grounds in evidence.grounds.items():
+        yield from (f"{curve_name(evidence, case, schedule)}: {why}." for why in grounds.limit.withdrawn.values())
     for row in evidence.tables.get("references", pd.DataFrame()).to_dict("records"):
         if row["heuristic"] or not row["converged"]:
             cause = "the learner is greedy" if row["heuristic"] else "its solver stopped short of the tolerance"
@@ -168,21 +169,15 @@ def _cost_readings(evidence: Evidence) -> Iterator[str]:
 
 
 def _ladders(evidence: Evidence, collected: Collected) -> Iterator[str]:
-    """How to repeat the far samples on any machine, and what ended them if it was not their budget."""
-    owners = defaultdict(list)
+    """What ended the far samples, if it was not their budget."""
     far = collected.tables.get("far", pd.DataFrame())
     for (case, schedule), rows in far.groupby(CURVE, sort=False) if len(far) else ():
         name = curve_name(evidence, str(case), str(schedule))
         sizes = sorted(set(rows["n"].dropna().astype(int))) if "n" in rows else []
-        if not evidence.facts[str(case)].has_far_sizes:
-            owners[f"far_n=[{','.join(map(str, sizes))}]"].append(name)
         for cause in set(rows["ended"]) - {BUDGET, ""}:
             where = f"at n = {size(sizes[-1])}" if sizes else "at once"
             kind = str if cause.startswith(FAILED) or evidence.facts[str(case)].has_far_sizes else Aside
             yield kind(f"The far samples of {name} end {where}, since {cause}.")
-    if owners:
-        repeats = "; ".join(f"sweep.{setting} for {listed(names)}" for setting, names in owners.items())
-        yield Aside(f"How far the far samples go depends on the machine. To repeat them, give {repeats}.")
 
 
 def _early_ends(results: pd.DataFrame) -> Iterator[str]:

@@ -105,7 +105,7 @@ def _bracket(row: Any) -> str:
         return f" \\times 10^{{{match[1]}}}"
 
     text = re.sub(r"e(-?\d+)", power, wording.limit(row)).replace("≤", r"\le").replace(" to ", "$ to $")
-    return f"${text}$" if text else ""
+    return f"${text}$" if wording.has_bound(row) else text
 
 
 def verdicts_table(evidence: Evidence) -> str:
@@ -114,11 +114,15 @@ def verdicts_table(evidence: Evidence) -> str:
         " ": [escaped(evidence.name(row.case, row.schedule)) for row in rows],
         "largest $n$": [f"${_size(row.n_max)}$" for row in rows],
         "excess risk": [_rounded(row.mean, row.se) for row in rows],
-        "rate [95\\%]": [escaped(wording.rate(row).replace("-", "−")) if row.power_law else "" for row in rows],
+        "rate [95\\%]": [escaped(wording.rate(row).replace("-", "−")) for row in rows],
         "verdict": [row.verdict for row in rows],
         "limit": [_bracket(row) for row in rows],
         "basis": [escaped(row.basis.replace("phi_", "φ-")) for row in rows],
         "far $n$": ["" if math.isnan(row.n_far) else f"${_size(int(row.n_far))}$" for row in rows],
+        "far mean": [
+            "" if math.isnan(row.n_far + row.farthest_mean) else _rounded(row.farthest_mean, row.farthest_se)
+            for row in rows
+        ],
     }
     table = pd.DataFrame({name: column for name, column in cells.items() if any(column)})
     aligned = "".join("l" if name in (" ", "verdict", "basis") else "r" for name in table)

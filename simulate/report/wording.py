@@ -11,7 +11,7 @@ import pandas as pd
 from simulate.analysis.reading import Need
 from simulate.analysis.rule import Verdict
 from simulate.analysis.tables import METRICS, excess_columns
-from simulate.core.numerals import bracket_ends, bracket_in_words, briefly
+from simulate.core.numerals import bracket_ends, bracket_in_words
 from simulate.core.numerals import duration as duration
 from simulate.core.numerals import number as number
 from simulate.core.numerals import size as size
@@ -30,20 +30,32 @@ MAX_DOUBTS = 4
 
 
 def rate(row: Any) -> str:
-    """A slope is a rate only where a power law fits."""
+    """It is there only where a power law fits."""
     if math.isnan(row.rate) or not row.power_law:
-        return "" if math.isnan(row.rate) else "no power law"
+        return ""
     return f"{row.rate:.2f} [{row.rate_low:.2f}, {row.rate_high:.2f}]".replace("-0.00", "0.00")
+
+
+def has_bound(row: Any) -> bool:
+    """That an excess risk is from 0 to 1 says nothing."""
+    most = 1 if row.metric in ("overall", "excess_risk") else math.inf
+    return bool(row.floor_high < most or (row.floor_low > 0 and row.floor_high < math.inf))
 
 
 def limit(row: Any) -> str:
     """The bracket on the limit, for a table."""
-    if not row.floor_high < math.inf:
-        return ""
+    if not has_bound(row):
+        return "" if row.verdict == Verdict.DIVERGING else "no bound"
     low, high = bracket_ends(np.nan_to_num(row.floor_low), row.floor_high)
     if low == high:
         return high
     return f"≤ {high}" if row.verdict == Verdict.CONVERGING or math.isnan(row.floor_low) else f"{low} to {high}"
+
+
+def farthest(row: Any) -> str:
+    """The mean at the largest n, with its error. A folder of format 1 has only that of the sweep."""
+    mean, error = (row.mean, row.se) if math.isnan(row.farthest_mean) else (row.farthest_mean, row.farthest_se)
+    return with_error(mean, error, digits=1) if error > 1e-4 * mean else f"{mean:.4g}"
 
 
 def largest_size(row: Any) -> str:
@@ -54,7 +66,7 @@ def largest_size(row: Any) -> str:
 def grounded(row: Any) -> str:
     """A verdict's bracket with what it rests on, to stand in parentheses after a name."""
     seen = f"up to n = {largest_size(row)}"
-    if not row.floor_high < math.inf:
+    if not has_bound(row):
         return seen
     source = "computed" if row.basis == Basis.LIMIT and row.verdict != Verdict.INCONCLUSIVE else f"from samples {seen}"
     return f"limit {bracket_in_words(row.floor_low, row.floor_high)}, {source}"
@@ -102,7 +114,7 @@ def answer_table(evidence: Evidence) -> pd.DataFrame:
 
     def source(row: Any) -> str:
         is_computed = row.basis == Basis.LIMIT and row.verdict != Verdict.INCONCLUSIVE
-        return "computed" if is_computed else f"n ≤ {size(int(np.fmax(row.n_max, row.n_far)))}"
+        return "computed" if is_computed else "samples"
 
     return pd.DataFrame(
         {
@@ -110,8 +122,8 @@ def answer_table(evidence: Evidence) -> pd.DataFrame:
             "verdict": [row.verdict for row in rows],
             "limit": list(map(limit, rows)),
             "based on": list(map(source, rows)),
-            "last excess": [briefly(row.mean) for row in rows],
-            "at n": [size(row.n_max) for row in rows],
+            "farthest mean": list(map(farthest, rows)),
+            "at n": [size(row.n_max) if math.isnan(row.farthest_mean) else largest_size(row) for row in rows],
         }
     )
 
@@ -140,6 +152,7 @@ def verdict_table(evidence: Evidence) -> pd.DataFrame:
             "n": [f"{size(row.n_min)}–{size(row.n_max)}" for row in rows],
             "last excess risk": [with_error(row.mean, row.se) for row in rows],
             "far n": ["" if math.isnan(row.n_far) else size(int(row.n_far)) for row in rows],
+            "far mean": ["" if math.isnan(row.n_far + row.farthest_mean) else farthest(row) for row in rows],
             "worst replicate": [f"{row.worst:.3g}" for row in rows],
             "rate [95%]": [rate(row) for row in rows],
             "verdict": overall["verdict"],
@@ -195,7 +208,8 @@ def likeness_table(evidence: Evidence) -> pd.DataFrame:
 
 
 _OPENINGS = {
-    Verdict.CONVERGING: "The risk is converging to the Bayes risk for",
+    "zero": "The risk reaches the Bayes risk for",
+    Verdict.CONVERGING: "The excess risk falls, and at most a stated part can stay, for",
     Verdict.PLATEAU: "The risk levels off above the Bayes risk for",
     Verdict.DIVERGING: "The risk moves away from the Bayes risk for",
     Verdict.INCONCLUSIVE: "The data do not decide for",
@@ -208,7 +222,7 @@ def _with_grounds(rows: pd.DataFrame, total: int) -> str:
         named: list[Any] = list(rows.itertuples())
         return listed([f"{row.curve} ({grounded(row)})" for row in named])
     seen = f"each seen up to n = {size(int(np.fmax(rows['n_max'], rows['n_far']).min()))} or more"
-    if (rows["floor_high"] < math.inf).all():
+    if all(map(has_bound, rows.itertuples())):
         seen = f"each limit {bracket_in_words(rows['floor_low'].min(), rows['floor_high'].max())}, and {seen}"
     return f"{len(rows)} of the {total} curves ({seen})"
 
@@ -219,8 +233,11 @@ def answer(evidence: Evidence) -> Iterator[Finding]:
     if overall.empty:
         return
     overall = overall.assign(curve=curve_names(overall, len(evidence.facts)))
-    for verdict, opening in _OPENINGS.items():
-        if len(rows := overall[overall["verdict"] == verdict]):
+    is_zero = (
+        (overall["verdict"] == Verdict.CONVERGING) & (overall["basis"] == Basis.LIMIT) & (overall["floor_high"] == 0)
+    )
+    for kind, opening in _OPENINGS.items():
+        if len(rows := overall[overall["verdict"].mask(is_zero, "zero") == kind]):
             yield Finding(Aside(f"{opening} {_with_grounds(rows, len(overall))}."))
     for metric in (name for name in excess_columns(evidence.results) if name not in METRICS):
         judged = evidence.verdicts[evidence.verdicts["metric"] == metric].merge(overall[["case", "schedule", "curve"]])
@@ -240,18 +257,15 @@ def contradictions(evidence: Evidence) -> Iterator[Finding]:
 
 def above_the_least(evidence: Evidence) -> Iterator[Finding]:
     """How far each method is above the least excess that any can have, on a law that knows it."""
-    last, rates = evidence.last("excess_risk"), evidence.overall.set_index(["case", "schedule"])
+    last = evidence.last("excess_risk")
     phrases = defaultdict(list)
     for row in last.query("replicates > 0").to_dict("records") if evidence.facts else ():
-        curve = row["case"], row["schedule"]
         if parameters := evidence.facts[row["case"]].hypercube:
             P, name = Hypercube(**parameters), display(row["method"], evidence.figures)
             name += "" if row["schedule"] == NO_SCHEDULE else f" with {row['schedule']}"
-            slope = rates["rate"].get(curve, math.nan)
-            slope_words = "" if math.isnan(slope) else f" (slope {slope:.2f})"
             least = P.least_excess(row["n"])
             ratio = with_error(row["mean"] / least, row["se"] / least, digits=1)
-            phrases[P, row["n"]].append(f"{name} has {ratio} times that{slope_words}")
+            phrases[P, row["n"]].append(f"{name} has {ratio} times that")
     for (P, n), own in list(phrases.items())[:MAX_SENTENCES]:
         yield Finding(
             f"With d = {P.d}, smoothness {P.smoothness:g} and margin {P.margin:g}, the minimax rate is "

@@ -64,7 +64,7 @@ class Cloud(Sample):
 
     def nominal_seconds(self, rounds: int) -> float:
         # On a sample, stumps merge runs of one label; a cloud has both labels at each point.
-        is_additive = known_facts(self.parts.fitting[0], self.law.d).additive
+        is_additive = self.parts.method.default_learner and known_facts(self.parts.fitting[0], self.law.d).additive
         return (4 if is_additive else 1) * super().nominal_seconds(rounds)
 
     def memory(self, rounds: int) -> float:

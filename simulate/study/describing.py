@@ -98,7 +98,7 @@ def _facts(case: Case, keys: Keys, has_limits: bool) -> CaseFacts:
         loss=None if case.parts.loss is None else _loss(case.parts.loss, keys),
         metrics={metric.column: _metric(metric, case) for metric in case.metrics},
         has_approximation_error=case.parts.scenario.one_law is not None and not is_dense(case.parts),
-        has_far_sizes=case.sweep.far_n is not None,
+        has_far_sizes=any(case.far_sizes(schedule) is not None for schedule in case.schedules),
         hypercube={name: getattr(P, name) for name in ("d", "smoothness", "margin")}
         if isinstance(P, Hypercube)
         else None,

@@ -7,6 +7,7 @@ from simulate.core.errors import InputError
 from simulate.core.words import Aside, listed
 from simulate.design.case import Case
 from simulate.design.standard import TrueRisk
+from simulate.design.sweep import FarSizes
 
 
 def require_a_use_for_rules(cases: Sequence[Case]) -> None:
@@ -25,6 +26,10 @@ def idle_settings(cases: Sequence[Case], *, has_limits: bool) -> Iterator[str]:
             owners[sentence].append(case.label)
     for sentence, labels in owners.items():
         yield sentence if len(labels) == len(cases) else type(sentence)(f"{listed(labels)}: {sentence}")
+    curves = {(case.label, schedule.label) for case in cases for schedule in case.schedules}
+    named = {(own.case, own.schedule) for case in cases for own in case.sweep.far_n or () if isinstance(own, FarSizes)}
+    if strangers := sorted(named - curves):
+        yield f"far_n names {listed([', '.join(curve) for curve in strangers])}, which this study does not have."
 
 
 def _of_case(case: Case, has_limits: bool) -> Iterator[str]:
@@ -40,5 +45,5 @@ def _of_case(case: Case, has_limits: bool) -> Iterator[str]:
         return
     if sweep.far_n and not any(isinstance(measurement, TrueRisk) for measurement in case.measurements):
         yield "far_n has no effect, since far samples need the true risk."
-    elif near := [str(n) for n in sweep.far_n or () if n <= case.largest_n]:
+    elif near := [str(n) for n in sweep.far_n or () if isinstance(n, int) and n <= case.largest_n]:
         yield f"far_n: {listed(near)} is within the sweep, and a curve gets far samples only beyond its last size."

@@ -9,10 +9,12 @@ import pandas as pd
 from simulate.core.errors import InputError
 from simulate.core.identity import digest
 from simulate.core.trimmings import trimming
+from simulate.core.words import Aside
 from simulate.report.content import Context, Evidence, Extras, Kept
 from simulate.report.evidence import advised, assemble, notices
 from simulate.report.options import Questions
 from simulate.report.outputs import outputs_of
+from simulate.report.reached import Reached
 from simulate.store.collect import Collected, collect, every_result
 from simulate.store.folder import Folder
 from simulate.store.outline import Notes, Outline, as_texts
@@ -41,10 +43,16 @@ class Stored:
         with trimming("Some of these notices", own):
             own += notices(evidence, self.collected, as_texts(self.outline.notices))
         outline, collected = self.outline, self.collected
-        stamp = digest([outline.name, collected.stamp, self.folder.store.size(), len(self.folder.outlines())])
-        return Context(
-            outline.title, outline.provenance, [*own, *remarks], collected.seconds, self.failures, None, stamp
+        reached, provenance = (
+            Reached.of(collected.tables.get("far", pd.DataFrame()), evidence.facts),
+            outline.provenance,
         )
+        if reached.sizes:
+            setting = reached.spelt(overrides=bool(provenance.config))
+            own.append(Aside(f"How far the far samples go depends on the machine. To repeat them, give {setting}"))
+            provenance = reached.written_into(provenance)
+        stamp = digest([outline.name, collected.stamp, self.folder.store.size(), len(self.folder.outlines())])
+        return Context(outline.title, provenance, [*own, *remarks], collected.seconds, self.failures, None, stamp)
 
     @property
     def failures(self) -> pd.DataFrame:

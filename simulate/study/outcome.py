@@ -21,7 +21,7 @@ from simulate.report.page import opening, summary_html, write_report
 from simulate.report.wording import answer_table, causes, doubts
 from simulate.store.ledger import Ledger
 from simulate.store.outline import as_texts
-from simulate.theory.far import REPLICATES as FAR_REPLICATES
+from simulate.theory.far import MAX_REPLICATES as FAR_REPLICATES
 
 if TYPE_CHECKING:
     from matplotlib.animation import Animation

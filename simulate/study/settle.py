@@ -56,7 +56,7 @@ class Settle:
             is_rough = self.rate and row.verdict != Verdict.PLATEAU and row.rate_high - row.rate > self.rate
             if is_rough:
                 found[row.schedule] = Need.RATE
-            elif self.rate and self.below is None and not math.isnan(row.rate):
+            elif self.rate and self.below is None and row.needs not in (Need.MINIMUM, Need.REPAIR):
                 continue  # larger sizes would change which rate is meant
             elif row.verdict == Verdict.INCONCLUSIVE:
                 found[row.schedule] = Need(row.needs)

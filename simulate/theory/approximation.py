@@ -43,7 +43,7 @@ class PopulationReference(Job):
 
 def approximation_jobs(case: Case) -> list[Job]:
     P = case.parts.scenario.one_law
-    if P is None or not cloud_fits(case):
+    if P is None or case.parts.learner is None or not cloud_fits(case):
         return []
     span = best_score(case)
     return [span, *_of_ball(case, P)] if span and not span.is_dense else [*_of_ball(case, P)]

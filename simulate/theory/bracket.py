@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 
@@ -22,7 +22,7 @@ class Bracket:
     Attributes
     ----------
     why : the evidence, in words.
-    rules_out_half : whether a floor of half the farthest mean is ruled out.
+    is_zero : whether the instrument found no excess at all, so that `high` is only its resolution.
     suspected : the height of a floor that is seen, but not told from zero. That is never taken for zero.
     """
 
@@ -30,7 +30,7 @@ class Bracket:
     high: float
     basis: Basis
     why: str
-    rules_out_half: bool = False
+    is_zero: bool = False
     suspected: float = 0.0
 
 
@@ -40,16 +40,15 @@ def joined(brackets: Sequence[Bracket]) -> Bracket:
     lowest = min(brackets, key=lambda bracket: bracket.high)
     if highest.low > lowest.high:
         why = f"{highest.why}, and yet {lowest.why}"
-        return Bracket(lowest.low, highest.high, highest.basis, why)
+        return Bracket(lowest.low, highest.high, highest.basis, why, suspected=highest.low)
     if highest.low > 0:
         return Bracket(highest.low, lowest.high, highest.basis, highest.why)
     # A suspicion is answered by an upper end well below it.
     suspicious = max(brackets, key=lambda bracket: bracket.suspected)
     if 0 < suspicious.suspected < 2 * lowest.high:
-        return Bracket(0.0, lowest.high, suspicious.basis, suspicious.why, suspected=suspicious.suspected)
-    halving = [bracket for bracket in brackets if bracket.rules_out_half]
-    deciding = min(halving, key=lambda bracket: bracket.high, default=brackets[0])
-    return Bracket(0.0, lowest.high, deciding.basis, deciding.why, bool(halving))
+        return replace(suspicious, high=lowest.high, is_zero=False)
+    deciding = min(brackets, key=lambda bracket: (not bracket.is_zero, bracket.high))
+    return replace(deciding, high=lowest.high, suspected=0.0)
 
 
 def unbounded(basis: Basis, why: str, suspected: float = 0.0) -> Bracket:

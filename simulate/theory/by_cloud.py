@@ -12,11 +12,21 @@ from simulate.core.numerals import with_error
 from simulate.core.score import Score
 from simulate.design.case import Case
 from simulate.design.sweep import Growth, Schedule
+from simulate.distributions.moving import covers
 from simulate.methods import Boost
+from simulate.methods.base import CapacityGrowth
 from simulate.samples.parts import Parts
 from simulate.samples.weighted import Cloud
 from simulate.theory.bracket import Basis, Bracket
-from simulate.theory.clouds import COARSER, HUGE_N, CloudFits, depends_on_n, for_fixed_capacity, for_growing_capacity
+from simulate.theory.clouds import (
+    COARSER,
+    HUGE_N,
+    CloudFits,
+    depends_on_n,
+    for_fixed_capacity,
+    for_growing_capacity,
+    for_growing_model,
+)
 from simulate.theory.instrument import Computed, Instrument, NoLimit, Use, obstacle_to_fitting, reaches_span
 
 if TYPE_CHECKING:
@@ -43,11 +53,18 @@ class ByCloud(Instrument):
         if fits is None:
             return None if reaches_span(case, schedule) else Use(lacks=NoLimit.TOO_DEAR)
         jobs = [fits.fine, fits.coarse]
-        if reaches_span(case, schedule):
-            return Use(jobs, fits.settings, NoLimit.ONLY_A_PATH)
+        if fits.earlier:
+            is_heard = fits.is_all_we_have and covers(*case.parts.scenario.at(HUGE_N))
+            settings = fits.settings if is_heard else fits.settings | {"earlier": None}
+            return Use(jobs, settings, NoLimit.ONLY_A_PATH, serves_search=case.parts.learner is not None)
+        if is_on_support(case, schedule):
+            return None
+        if not covers(*case.parts.scenario.at(HUGE_N)):  # where a cut falls in a gap then rests on a few points
+            return Use(lacks=NoLimit.UNSEEN)
         cloud = fits.fine.cloud()
-        is_ample = cloud.is_exact or cloud.size >= AMPLE * max(fits.last.t, 8) * cloud.law.d
-        return Use(jobs, fits.settings, is_sharp=is_ample and not (case.metrics or case.sweep.effort))
+        is_ample = cloud.size >= AMPLE * max(fits.last.t, 8) * cloud.law.d
+        is_sharp = is_ample and not (case.metrics or case.sweep.effort)
+        return Use(jobs, fits.settings, is_sharp=is_sharp, serves_search=case.parts.learner is not None)
 
     def read(self, settings: Mapping[str, Any], rows: "pd.DataFrame", farthest: Mapping[str, float]) -> Computed:
         """`settings` are those of a `CloudFits`."""
@@ -61,11 +78,17 @@ class ByCloud(Instrument):
         if min(len(fine), len(coarse)) < settings["replicates"]:
             return Computed()
         if settings["path"] is None:
-            return replace(_limit(fine, coarse, size, settings["is_exact"]), points=settings["points"])
+            return replace(_limit(fine, coarse, size), points=settings["points"], least_n=30 * settings["last"][2])
         stops = {n: at(size, *stop) for n, *stop in settings["path"]}
         metrics = ("excess_risk", "excess_phi_risk") if stops else ()
         path = {metric: {n: float(own[metric].mean()) for n, own in stops.items()} for metric in metrics}
-        return Computed(path=path, path_end=float(fine["excess_risk"].mean()))
+        found = Computed(path=path, path_end=float(fine["excess_risk"].mean()))
+        if not settings.get("earlier"):
+            return found
+        late = rows[
+            rows["t"].between(settings["last"][2] - 1, settings["last"][2]) & (rows["n"] == settings["last"][1])
+        ]
+        return replace(found, brackets=_end_of_path(at(*settings["earlier"]), fine, late, farthest.get("excess_risk")))
 
     def stand_in(self, parts: Parts, schedule: Schedule, level: int, seed: int) -> Score | None:
         """Each level has ten times the rounds, and four times the points."""
@@ -79,6 +102,12 @@ class ByCloud(Instrument):
         return cloud.fit(cloud.draw(P, rng), rounds, rng).score()
 
 
+def is_on_support(case: Case, schedule: Schedule) -> bool:
+    """Whether the curve has a fixed capacity, and its cloud would be the law itself."""
+    fits = cloud_fits(case).get(schedule)
+    return bool(fits and fits.earlier is None and fits.fine.cloud().is_exact)
+
+
 @lru_cache(maxsize=4096)
 def cloud_fits(case: Case) -> dict[Schedule, CloudFits]:
     """Schedules that grow share one path, unless the method has laws in n."""
@@ -87,6 +116,8 @@ def cloud_fits(case: Case) -> dict[Schedule, CloudFits]:
     found: dict[Schedule, CloudFits] = {}
     if method is None or not schedules:
         return found
+    if case.parts.learner is None and method.capacity_growth is CapacityGrowth.GROWING:
+        return for_growing_model(case, method, schedules[0])
     if method.fills_span:  # where boosting goes too
         return for_growing_capacity(case, Boost(), schedules)
     growing = [schedule for schedule in schedules if schedule.kind is Growth.POWER]
@@ -100,24 +131,26 @@ def cloud_fits(case: Case) -> dict[Schedule, CloudFits]:
     return found
 
 
-def _limit(fine: "pd.DataFrame", coarse: "pd.DataFrame", size: int, is_exact: bool) -> Computed:
+def _limit(fine: "pd.DataFrame", coarse: "pd.DataFrame", size: int) -> Computed:
     """The mean over the fine clouds. Its error sums their spread, the test points' error and the change with size."""
     value = float(fine["excess_risk"].mean())
     by_cloud = float(coarse["excess_risk"].mean()) - value
     by_chance = math.hypot(*(float(np.std(own["excess_risk"], ddof=1)) / math.sqrt(len(own)) for own in (fine, coarse)))
     # A value that falls with the cloud may have far to go. The fit's excess on its own cloud errs on the other side.
     cloud_error = max(2 * (by_cloud - by_chance), -by_cloud - by_chance, abs(value - fine["on_cloud"].mean()))
-    error = 1e-3 * value + float(fine["excess_risk"].std() + fine["excess_risk_se"].mean() + cloud_error)
+    # The coarse clouds are many, so a tie that the fine ones all happened to break alike shows among them.
+    spread = max(float(fine["excess_risk"].std()), float(coarse["excess_risk"].std()) / math.sqrt(COARSER))
+    error = 1e-3 * value + spread + float(fine["excess_risk_se"].mean() + cloud_error)
     converged = bool(fine["converged"].all())
     # Only the grain of the cloud may be left of a limit of zero, and it must shrink with the cloud.
-    is_grain = value <= GRAIN / size and value <= (value + by_cloud) / math.sqrt(COARSER) + 1e-12
-    is_zero = value <= 1e-12 if is_exact else size >= FINE and (is_grain or value <= 2 / size)
+    is_grain = value <= 2 / size or (value <= GRAIN / size and value <= (value + by_cloud) / math.sqrt(COARSER))
     if value > max(2 * error, 1e-12) and converged:
         why = "that is what a fit to P itself leaves"
         bracket = Bracket(value - 1.5 * error, value + 1.5 * error, Basis.LIMIT, why)
-    elif is_zero:
+    elif is_grain:
         error = max(error, value)
-        bracket = Bracket(0.0, value + error, Basis.LIMIT, "a fit to P itself leaves no more than that", True)
+        why = "a fit to P itself leaves no more than that"
+        bracket = Bracket(0.0, value + error + (size < FINE) / size, Basis.LIMIT, why, is_zero=size >= FINE)
     else:
         why = (
             f"a fit to P itself leaves {with_error(value, error, digits=1)}, which is neither clearly positive nor zero"
@@ -125,4 +158,22 @@ def _limit(fine: "pd.DataFrame", coarse: "pd.DataFrame", size: int, is_exact: bo
         bracket = Bracket(0.0, value + 1.5 * error, Basis.LIMIT, why, suspected=max(value, 1e-12))
     phi = float(fine["excess_phi_risk"].mean())
     phi_error = float(fine["excess_phi_risk"].std() + abs(coarse["excess_phi_risk"].mean() - phi))
-    return Computed(value, error, {"excess_risk": bracket}, phi, phi_error, converged=converged)
+    return Computed(value, error, {"excess_risk": bracket}, phi, phi_error, converged=converged, spread=spread)
+
+
+def _end_of_path(
+    earlier: "pd.DataFrame", last: "pd.DataFrame", late: "pd.DataFrame", farthest: float | None
+) -> dict[str, Bracket]:
+    """A bracket, if the path has come to rest above the Bayes risk, or has all but reached that.
+
+    `late` has the last two rounds on every cloud. A floor must be there on the clouds' own points too.
+    """
+    least, most = float(late[["excess_risk", "on_cloud"]].to_numpy().min()), float(late["excess_risk"].max())
+    before, after = (own["excess_phi_risk"].to_numpy() for own in (earlier, last))
+    if least > 0 and last["t"].max() > 0 and np.allclose(before, after, rtol=0.03, atol=0):
+        why = "a fit to P itself comes to rest there"
+        return {"excess_risk": Bracket(least / 2, 1.5 * most, Basis.LIMIT, why)}
+    high = 2 * float(last["excess_risk"].max()) + 0.01 / float(last["cloud"].iloc[0])
+    if high < (farthest or 0) / 4:
+        return {"excess_risk": Bracket(0.0, high, Basis.LIMIT, "a long fit to P itself leaves no more than that")}
+    return {}

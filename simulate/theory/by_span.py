@@ -23,15 +23,14 @@ from simulate.theory.bracket import Basis, Bracket, unbounded
 from simulate.theory.by_cloud import ByCloud
 from simulate.theory.coverage import is_dense, minimises_over_span
 from simulate.theory.instrument import (
-    SHARP,
     Computed,
     Instrument,
     NoLimit,
     Use,
+    bracket_of,
     half_width,
     obstacle_to_fitting,
     reaches_span,
-    rules_out_floor,
 )
 from simulate.theory.newton import minimise_many
 from simulate.theory.span import BestScore, basis_on_support, can_solve
@@ -94,7 +93,7 @@ class BySpan(Instrument):
         }
         if settings["is_dense"] and role is not SpanRole.HINT:
             why = "the best score in the span is the Bayes rule"
-            brackets["excess_risk"] = Bracket(0.0, 0.0, Basis.LIMIT, why, rules_out_half=True)
+            brackets["excess_risk"] = Bracket(0.0, 0.0, Basis.LIMIT, why, is_zero=True)
             found = replace(found, value=0.0, error=0.0)
         elif role is SpanRole.BOTH_ENDS and (risk := by_metric.get("excess_risk")):
             found = replace(found, value=risk["value"], error=half_width(risk))
@@ -169,13 +168,10 @@ def _is_small(parts: Parts) -> bool:
 
 
 def _bracket(role: SpanRole, row: Mapping[Any, Any], farthest: float | None) -> Bracket:
-    low, value, high = row["low"], row["value"], row["high"]
-    if low > 0 and role is SpanRole.BOTH_ENDS:
-        return Bracket(low, high, Basis.LIMIT, "that is what the best score in the span leaves")
-    if rules_out_floor(row, farthest):
-        why = "the best score in the span leaves no more than that"
-        bracket = Bracket(0.0, high, Basis.LIMIT, why, rules_out_half=True)
-    else:
-        why = f"the best score in the span leaves {with_error(value, half_width(row), digits=1)}"
-        bracket = Bracket(0.0, high, Basis.LIMIT, why, suspected=max(value, high / SHARP))
-    return unbounded(Basis.LIMIT, why, bracket.suspected) if role is SpanRole.HINT else bracket
+    if row["low"] > 0 and role is SpanRole.BOTH_ENDS:
+        return bracket_of(row, farthest, "that is what the best score in the span leaves")
+    bracket = bracket_of({**row, "low": 0.0}, farthest, "the best score in the span leaves no more than that")
+    if bracket.suspected:
+        why = f"the best score in the span leaves {with_error(row['value'], half_width(row), digits=1)}"
+        bracket = replace(bracket, why=why)
+    return unbounded(Basis.LIMIT, bracket.why, bracket.suspected) if role is SpanRole.HINT else bracket

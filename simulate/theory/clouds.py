@@ -1,6 +1,6 @@
 """Fits to a cloud that stands for P, and which of them give one curve's limit.
 
-A limit is read from two jobs: three fits to a fine cloud, and three to one an eighth of its size, whose difference
+A limit is read from two jobs: three fits to a fine cloud, and more to one an eighth of its size, whose difference
 gauges the error. The fine cloud is the largest that a budget allows. Stored limits are keyed by that size, so budget
 and cost are both *nominal*: they come from frozen formulas, and never from `seconds()` or a clock.
 """
@@ -28,12 +28,14 @@ from simulate.methods import Method
 from simulate.risk.evaluator import POINTS, Evaluator, test_set_bytes
 from simulate.samples.parts import Parts
 from simulate.samples.weighted import Cloud
+from simulate.theory.coverage import minimises_over_span
 
 HUGE_N = 10**12
 """The n that laws in n are given, where they are to be near their limits."""
 COARSER = 8
 """A limit is compared with that from this many times fewer points, and fewer rounds."""
-DRAWS = 3
+DRAWS, COARSE_DRAWS = 3, 12
+"""The second is for a fixed capacity, whose limit is a mean over how ties break."""
 BUDGET = 4.0
 """The least nominal CPU seconds that one limit may take. A long sweep allows up to 16 times as much."""
 
@@ -118,6 +120,7 @@ class CloudFits:
     last : the stop that stands for n = ∞.
     earlier : another, for a capacity that grows; None for a fixed one.
     path : the stop for each of the curve's sizes, as far as the rounds go.
+    is_all_we_have : for a capacity that grows, whether nothing else says where it leads.
     """
 
     fine: PopulationFit
@@ -125,6 +128,7 @@ class CloudFits:
     last: Stop
     earlier: Stop | None
     path: Mapping[int, Stop] = field(default_factory=dict)
+    is_all_we_have: bool = False
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -135,8 +139,8 @@ class CloudFits:
             "check": [self.coarse.size, *self.coarse.stops[0]],
             "path": None if self.earlier is None else [[n, *stop] for n, stop in self.path.items()],
             "replicates": self.fine.replicates,
-            "is_exact": cloud.is_exact,
             "points": cloud.rows,
+            "earlier": [self.fine.size, *self.earlier] if self.earlier and self.is_all_we_have else None,
         }
 
 
@@ -156,13 +160,16 @@ def for_fixed_capacity(case: Case, method: Method, schedule: Schedule) -> dict[S
         return {}
     # A law in n that is still far from its limit then shows as error.
     checked_at = Stop(10**6, last.t) if depends_on_n(case, method) else last
-    return {schedule: CloudFits(fine, replace(fine, size=fine.size // COARSER, stops=(checked_at,)), last, None)}
+    coarse = replace(fine, size=fine.size // COARSER, stops=(checked_at,), replicates=COARSE_DRAWS)
+    return {schedule: CloudFits(fine, coarse, last, None)}
 
 
 def for_growing_capacity(case: Case, method: Method, schedules: list[Schedule]) -> dict[Schedule, CloudFits]:
     """Schedules that share one path. The line needs more rounds, and higher dimensions a larger cloud."""
     has_laws = depends_on_n(case, method)
     power = 1 - (schedules[0].alpha or 0)
+    is_exact = known_facts(case.parts.fitting[0], case.last_law.d).exact
+    is_all_we_have = case.parts.method.has_rounds and is_exact and not minimises_over_span(case.parts, (power, 0))
 
     def stop(t: int, n: int | None = None) -> Stop:
         if not has_laws:
@@ -177,7 +184,8 @@ def for_growing_capacity(case: Case, method: Method, schedules: list[Schedule]) 
         points_per_round = 1 if case.last_law.d == 1 else 16
         rounds = max(2**level // points_per_round, 64)
         along = [found for path in paths(rounds).values() for found in path.values()]
-        return _job(case, method, 2**level, [stop(rounds // COARSER), stop(rounds), *along])
+        odd = [stop(rounds - 1)] * (is_all_we_have and not has_laws)  # a path may end in a cycle of two rounds
+        return _job(case, method, 2**level, [stop(rounds // COARSER), stop(rounds), *along, *odd])
 
     fine = _largest(case, map(candidate, range(8, 19)))
     if fine is None:
@@ -185,7 +193,16 @@ def for_growing_capacity(case: Case, method: Method, schedules: list[Schedule]) 
     rounds = max(found.t for found in fine.stops)
     coarse = replace(fine, size=fine.size // COARSER, stops=(stop(rounds),))
     last, earlier = stop(rounds), stop(rounds // COARSER)
-    return {schedule: CloudFits(fine, coarse, last, earlier, path) for schedule, path in paths(rounds).items()}
+    return {own: CloudFits(fine, coarse, last, earlier, path, is_all_we_have) for own, path in paths(rounds).items()}
+
+
+def for_growing_model(case: Case, method: Method, schedule: Schedule) -> dict[Schedule, CloudFits]:
+    """Without rounds, the capacities at two large n stand for a path. Beyond the plane a cheap cloud is too thin."""
+    if case.last_law.d > 2:
+        return {}
+    earlier, last = Stop(2**12, 0), Stop(2**15, 0)
+    fine = replace(_job(case, method, 2**10, [earlier, last]), replicates=2)
+    return {schedule: CloudFits(fine, replace(fine, size=2**9, stops=(last,)), last, earlier, {}, True)}
 
 
 def _job(case: Case, method: Method, size: int, stops: Iterable[Stop]) -> PopulationFit:
@@ -198,7 +215,7 @@ def _largest(case: Case, candidates: Iterable[PopulationFit]) -> PopulationFit |
     budget = _budget(case)
     for job in candidates:
         try:
-            job.learner.check(job.cloud().rows, job.cloud().law.d)
+            job.cloud().check()
         except InputError:
             break
         if job.replicates * job.nominal_seconds() > (budget if chosen else 8 * budget):

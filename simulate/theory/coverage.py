@@ -1,4 +1,5 @@
-"""Whether a consistency theorem covers a case, or which of its hypotheses fails. It never feeds a verdict.
+"""Whether a consistency theorem covers a case, or which of its hypotheses fails. The instruments
+ask the same hypotheses, but a claim becomes a verdict only once samples bear it out.
 
 docs/theory.md lists each claim with its source or its proof.
 """
@@ -12,7 +13,7 @@ from simulate.design.sweep import Growth, Schedule
 from simulate.distributions import PureNoise, Stripes
 from simulate.learners.base import known_facts
 from simulate.losses import Exponential, Logistic, Loss, Quadratic, TruncatedQuadratic
-from simulate.methods import Boost, BoundedStep, Knn, L1Constrained, L1Penalized, MarginalBoost, NeuralNet
+from simulate.methods import Boost, BoundedStep, Knn, L1Constrained, L1Penalized, MarginalBoost, NeuralNet, RandomForest
 from simulate.methods.kernel import KernelMethod
 from simulate.methods.l1 import L1Method
 from simulate.samples.parts import Parts
@@ -60,6 +61,8 @@ def coverage(parts: Parts, schedule: Schedule) -> Coverage:
             return _kernel(parts, method)
         if isinstance(method, Knn):
             return _neighbours(parts, method)
+        if isinstance(method, RandomForest):
+            return _forest(parts, method)
         if isinstance(method, NeuralNet):
             return Coverage(Claim.NOT_COVERED, "the theory is for a global minimum, and L-BFGS finds a local one")
     return Coverage(Claim.NO_THEOREM, "is on record for this method")
@@ -89,9 +92,7 @@ def minimises_over_span(parts: Parts, rounds: Order) -> bool:
     if isinstance(method, Boost):
         reach = _times(rounds, as_law(method.shrinkage).order, _step(method))
         return method.descends and reach > CONSTANT
-    if isinstance(method, L1Constrained):
-        return CONSTANT < as_law(method.gamma).order < (0.5, 0)
-    return isinstance(method, L1Penalized) and (-0.5, 0) < as_law(method.penalty).order < CONSTANT
+    return isinstance(method, L1Method) and all(holds for holds, _ in _fading(method))
 
 
 def _is(loss: Loss | None, *kinds: type) -> bool:
@@ -171,20 +172,23 @@ def _boosting(parts: Parts, method: Boost, schedule: Schedule) -> Coverage:
     return _conclude(hypotheses, "Bartlett & Traskin 2007")
 
 
-def _regularised(parts: Parts, method: L1Method) -> Coverage:
-    hypotheses = _base_class(parts) + _mild_loss(parts)
-    hypotheses.append(
-        (method.tolerance <= L1Method.tolerance, f"the solver stops at a tolerance of {method.tolerance:g}")
-    )
-    hypotheses.append((method.max_iterations >= L1Method.max_iterations, "the solver's iterations are cut short"))
+def _fading(method: L1Method) -> Hypotheses:
+    """What takes an ℓ1 method to the least φ-risk in the span."""
+    solver: Hypotheses = [
+        (method.tolerance <= L1Method.tolerance, f"the solver stops at a tolerance of {method.tolerance:g}"),
+        (method.max_iterations >= L1Method.max_iterations, "the solver's iterations are cut short"),
+    ]
     if isinstance(method, L1Constrained):
         order = as_law(method.gamma).order
-        rate = [(order > CONSTANT, "γ does not grow"), (order < (0.5, 0), "γ is not o(√n)")]
-        return _conclude(hypotheses + rate, "γ → ∞, γ = o(√n), dense F")
+        return [*solver, (order > CONSTANT, "γ does not grow"), (order < (0.5, 0), "γ is not o(√n)")]
     assert isinstance(method, L1Penalized)
     order = as_law(method.penalty).order
-    rate = [(order < CONSTANT, "λ does not vanish"), (order > (-0.5, 0), "λ√n does not grow")]
-    return _conclude(hypotheses + rate, "λ → 0, λ√n → ∞, dense F")
+    return [*solver, (order < CONSTANT, "λ does not vanish"), (order > (-0.5, 0), "λ√n does not grow")]
+
+
+def _regularised(parts: Parts, method: L1Method) -> Coverage:
+    source = "γ → ∞, γ = o(√n), dense F" if isinstance(method, L1Constrained) else "λ → 0, λ√n → ∞, dense F"
+    return _conclude(_base_class(parts) + _mild_loss(parts) + _fading(method), source)
 
 
 def _kernel(parts: Parts, method: KernelMethod) -> Coverage:
@@ -214,3 +218,13 @@ def _neighbours(parts: Parts, method: Knn) -> Coverage:
             return Coverage(Claim.NOT_CONSISTENT, words, is_checked=False)
     hypotheses: Hypotheses = [(law.order > CONSTANT, "k does not grow"), (law.order < (1, 0), "k/n does not vanish")]
     return _conclude(hypotheses, "Stone 1977", is_checked=False)
+
+
+def _forest(parts: Parts, method: RandomForest) -> Coverage:
+    leaf = as_law(method.min_leaf).order
+    hypotheses: Hypotheses = [
+        (parts.distribution.d == 1, "beyond the line, greedy cuts may never shrink a leaf"),
+        (leaf > (0, 1), "the leaves do not outgrow ln n"),
+        (leaf < (1, 0), "the leaves do not shrink"),
+    ]
+    return _conclude(hypotheses, "intervals of k points, k / ln n → ∞, k/n → 0", is_checked=False)

@@ -1,18 +1,23 @@
-"""Far samples: a few replicates at sizes far beyond a sweep.
+"""Far samples: replicates at sizes far beyond a sweep.
 
-At large n one replicate is nearly the mean, so four of them at each of 4, 16, 64, … times the last size cost little
-and see far. One job climbs that ladder until the next rung would pass its budget. How far it gets depends on the
-machine, but the numbers at a given size do not: they are those of ordinary trials.
+At large n a few replicates give the mean, so *rungs* at 4, 16, 64, … times the last size cost little and see far.
+
+| job | for | its sizes |
+|---|---|---|
+| `Witness` | a curve with a computed limit | the largest that are cheap by a frozen rule |
+| `Ladder` | any other, or one whose limit is rough | as far as a budget of CPU time goes |
+| `AtSize` | sizes that were given | those |
+
+How far a ladder gets depends on the machine, but a rung does not: its rows are those of ordinary trials, and their
+values alone decide how many there are. So giving the sizes that a ladder reached repeats it anywhere.
 """
 
-import io
 import math
-import pickle
+from abc import abstractmethod
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from simulate.core.clock import working_time
@@ -27,21 +32,25 @@ from simulate.design.standard import TrueRisk
 from simulate.design.stopping import StopRule
 from simulate.design.sweep import MIN_REPLICATES, MIN_SIZES, MIN_SPAN, Schedule, Sweep
 from simulate.design.trial import Trial
+from simulate.outside.sending import pickled_size
 from simulate.samples.base import Sample
 from simulate.samples.counts import counts_of
 from simulate.samples.parts import Parts
 from simulate.samples.points import Points
 
-REPLICATES = 4
 RATIO = 4
+BLOCK, MAX_REPLICATES = 4, 128
+"""A rung grows by the first, up to the second."""
 SECONDS = 10.0
-"""A case's budget, unless its own sweep costs more."""
+"""A case's budget for climbing, unless its own sweep costs more. As much again may go on further replicates."""
+WITNESSES, WITNESS_SECONDS = 8, 0.5
+"""The replicates of a witness at each size, and the least nominal time that those at its largest may take."""
 MEMORY = 2e9
 """The most bytes that a ladder takes unasked."""
-PRECISION = 0.04
+PRECISION = 0.08
 """Test points are added until their error is this share of the excess."""
-BUDGET, FAILED = "the budget", "a fit failed"
-"""Two of the things that can end a ladder."""
+BUDGET, FAILED, CAPPED = "the budget", "a fit failed", "a larger sample would pass the ladder's own cap on memory"
+"""Three of the things that can end a ladder."""
 
 
 @dataclass(frozen=True)
@@ -54,39 +63,87 @@ class Allowance:
     """How many curves share the case's budget."""
 
 
+@dataclass(eq=False)
+class Rung:
+    """The replicates at one size so far, the CPU time that they took, and the bytes of the first one's model."""
+
+    n: int
+    most: int
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    seconds: float = 0.0
+    model_bytes: float = math.nan
+    model_growth: float = math.nan
+
+    def lacking(self, *, is_last: bool) -> int:
+        """How many more replicates it should need.
+
+        The mean at the last size is wanted to 10%. The others cost less, and are wanted to 5% if 32 replicates do it.
+        """
+        values = np.array([row["excess_risk"] for row in self.rows])
+        if len(values) < BLOCK or not values.any():
+            needed = 16.0 if len(values) >= BLOCK else BLOCK
+        else:
+            variance = float(values.var(ddof=1) / values.mean() ** 2)
+            needed = max(variance / 0.1**2, 0 if is_last else min(variance / 0.05**2, 32))
+        return max(BLOCK * math.ceil(min(needed, self.most) / BLOCK) - len(values), 0)
+
+    def seconds_lacking(self, *, is_last: bool) -> float:
+        return self.lacking(is_last=is_last) * self.seconds / len(self.rows)
+
+    def cut_short(self, *, is_last: bool) -> "Rung":
+        """As it was when it first lacked nothing."""
+        starts = (replace(self, rows=self.rows[:count]) for count in range(BLOCK, len(self.rows) + 1, BLOCK))
+        return next(start for start in starts if not start.lacking(is_last=is_last))
+
+
 @dataclass(frozen=True)
 class FarSamples(Job):
-    """The excess risks of one curve at the size `first` alone or, with an `effort`, up a ladder from there."""
+    """The excess risks of one curve at some rungs."""
 
     parts: Parts
     schedule: Schedule
     risk: TrueRisk
     seed: int
-    first: int
-    effort: int | None
     allowance: Allowance
     table = "far"
     is_optional = True
 
     def identity(self) -> object:
-        return [self.parts, self.schedule, self.risk, self.seed, self.first, self.effort]
+        return [value for name, value in vars(self).items() if name != "allowance"]
 
     @property
     def measuring(self) -> tuple[Measurement, StopRule | None]:
         return self.risk, self.schedule.rule
+
+    @abstractmethod
+    def _take(self, rungs: list[Rung]) -> str:
+        """Add whole rungs to the list, and say what ended them."""
+
+    def run(self, rng: np.random.Generator) -> Rows:
+        rungs: list[Rung] = []
+        try:
+            ended = self._take(rungs)
+        except (Exception, SystemExit) as error:
+            ended = _failure(error)
+        sizes = ({"model_bytes": rung.model_bytes, "model_growth": rung.model_growth} for rung in rungs)
+        rows = [row | size for rung, size in zip(rungs, sizes, strict=True) for row in rung.rows] or [{"n": None}]
+        columns = {name: [row.get(name) for row in rows] for name in rows[0]}
+        return columns | {"schedule": self.schedule.label, "ended": ended}
 
     def sample(self, n: int) -> Sample:
         """Counts, wherever they can be used and are cheaper."""
         points, counts = Points(self.parts, n), counts_of(self.parts, n)
         if self.schedule.rule or counts.obstacle():
             return points
-        rounds = self.schedule.t(n) or 0
-        return min(points, counts, key=lambda sample: sample.nominal_seconds(rounds))
+        return min(points, counts, key=lambda sample: sample.nominal_seconds(self._rounds(n)))
+
+    def _rounds(self, n: int) -> int:
+        return self.schedule.t(n) or 0
 
     def obstacle(self, n: int) -> str:
         """The guard that forbids this size, if any."""
         try:
-            sample, rounds = self.sample(n), self.schedule.t(n) or 0
+            sample, rounds = self.sample(n), self._rounds(n)
             if excuse := sample.excuse(rounds, self.allowance.sweep):
                 return excuse
             self.allowance.guards.enforce("max_rounds", rounds, "the number of rounds", "sweep.far_n")
@@ -94,75 +151,31 @@ class FarSamples(Job):
             sample.check()
         except InputError as error:
             return str(error)
-        unasked = math.inf if self.effort is None else MEMORY * 2**self.effort
-        needed = sample.memory(rounds) + self.risk.memory(self.parts.at(n))
-        return "a larger sample would not fit in memory" if needed > min(room().memory, unasked) else ""
+        return "a larger sample would not fit in memory" if self._bytes(n) > room().memory else ""
 
-    def run(self, rng: np.random.Generator) -> Rows:
-        rows: list[dict[str, Any]] = []
-        try:
-            ended = self._single(rows) if self.effort is None else self._climb(rows, self.effort)
-        except (Exception, SystemExit) as error:
-            ended = published(f"{FAILED} with {type(error).__name__}: {error}")
-        # Only whole rungs count: the replicates that happened to succeed may be a biased sample.
-        rows = rows[: len(rows) - len(rows) % REPLICATES] or [{"n": None}]
-        columns = {name: [row.get(name) for row in rows] for name in rows[0]}
-        return columns | {"schedule": self.schedule.label, "ended": ended}
-
-    def _single(self, rows: list[dict[str, Any]]) -> str:
-        if obstacle := self.obstacle(self.first):
-            return obstacle
-        smaller = _model_bytes(*self._fitted(max(self.first // RATIO, 1), 0))
-        rows += self._rung(self.first, smaller)
-        return ""
-
-    def _climb(self, rows: list[dict[str, Any]], effort: int) -> str:
-        """Add rungs to `rows`, and say what ended them."""
-        began = working_time()
-        # Two fits within the sweep tell what it cost, and how the cost grows.
-        self._fitted(max(self.first // RATIO**2, 1), 0)
-        earlier, last = (self._timed(max(self.first // RATIO**k, 1)) for k in (2, 1))
-        seconds, growth, model_bytes = last[0], last[0] / earlier[0], last[1]
-        sweep_seconds = 2 * self.allowance.sweep.replicates * seconds
-        budget = min(max(SECONDS / self.allowance.curves, sweep_seconds) * 4**effort, room().seconds / 2)
-        n = self.first
-        while not (obstacle := self.obstacle(n)):
-            start = working_time()
-            if start - began + REPLICATES * seconds * float(np.clip(growth, RATIO, RATIO**3)) > budget:
-                return BUDGET
-            for done, row in enumerate(self._rung(n, model_bytes), 1):
-                rows.append(row)
-                if done == 1 and start - began + REPLICATES * (working_time() - start) > 1.5 * budget:
-                    return BUDGET
-            each = (working_time() - start) / REPLICATES
-            seconds, growth, model_bytes = each, each / seconds, rows[-REPLICATES]["model_bytes"]
-            if not any(row["excess_risk"] for row in rows[-3 * REPLICATES :]) and len(rows) >= 3 * REPLICATES:
-                return "three sizes in a row left no excess"
-            n *= RATIO
-        return obstacle
-
-    def _timed(self, n: int) -> tuple[float, float]:
-        """The CPU seconds of one fit with its evaluation, and the size of its model."""
-        start = working_time()
-        trial, t = self._fitted(n, 0)
-        self.risk.true_risks(trial, t)
-        return max(working_time() - start, 1e-4), _model_bytes(trial, t)
+    def _bytes(self, n: int) -> float:
+        return self.sample(n).memory(self._rounds(n)) + self.risk.memory(self.parts.at(n))
 
     def _fitted(self, n: int, replicate: int) -> tuple[Trial, int | None]:
-        rounds, rule = self.schedule.t(n), self.schedule.rule
-        trial = Trial(self.parts, self.seed, n, replicate, rounds or 0, sampling=self.sample(n).name)
-        return trial, trial.chosen(rule, rounds or 0) if rule else rounds
+        rule = self.schedule.rule
+        trial = Trial(self.parts, self.seed, n, replicate, self._rounds(n), sampling=self.sample(n).name)
+        return trial, trial.chosen(rule, self._rounds(n)) if rule else self.schedule.t(n)
 
-    def _rung(self, n: int, smaller_bytes: float) -> Iterator[dict[str, Any]]:
-        """`smaller_bytes` is the size of the model at a quarter of this n."""
-        model_bytes = math.nan
-        for replicate in range(REPLICATES):
-            trial, t = self._fitted(n, replicate)
+    def _rung(self, n: int) -> Rung:
+        """An empty one. A vast sample gets fewer replicates."""
+        sample = self.sample(n)
+        return Rung(n, int(np.clip(2**26 // (sample.rows * sample.law.d), BLOCK, MAX_REPLICATES)))
+
+    def _grow(self, rung: Rung, count: int) -> Rung:
+        start = working_time()
+        for replicate in range(len(rung.rows), len(rung.rows) + count):
+            trial, t = self._fitted(rung.n, replicate)
             if replicate == 0:
-                model_bytes = _model_bytes(trial, t)
-            place = {"n": n, "t": t, "replicate": replicate, "sampling": str(trial.sampling)}
-            size = {"model_bytes": model_bytes, "model_growth": model_bytes / smaller_bytes}
-            yield place | self._risks(trial, t) | size
+                rung.model_bytes = pickled_size(trial.model.score(t))
+            place = {"n": rung.n, "t": t, "replicate": replicate, "sampling": str(trial.sampling)}
+            rung.rows.append(place | self._risks(trial, t))
+        rung.seconds += max(working_time() - start, 1e-4)
+        return rung
 
     def _risks(self, trial: Trial, t: int | None) -> dict[str, Any]:
         """A small excess needs more test points, or their noise would hide a floor and their grain would fake one."""
@@ -177,52 +190,142 @@ class FarSamples(Job):
                 risks = replace(self.risk, points=points).true_risks(trial, t)
         return risks | {"test_points": points}
 
+
+def _failure(error: BaseException) -> str:
+    return published(f"{FAILED} with {type(error).__name__}: {error}")
+
+
+@dataclass(frozen=True)
+class AtSize(FarSamples):
+    """One rung."""
+
+    n: int
+    is_last: bool
+
+    def _take(self, rungs: list[Rung]) -> str:
+        if obstacle := self.obstacle(self.n):
+            return obstacle
+        trial, t = self._fitted(max(self.n // RATIO, 1), 0)
+        rung = self._rung(self.n)
+        while rung.lacking(is_last=self.is_last):
+            self._grow(rung, BLOCK)
+        rung.model_growth = rung.model_bytes / pickled_size(trial.model.score(t))
+        rungs.append(rung)
+        return ""
+
     def seconds(self) -> float:
-        if self.obstacle(self.first):
-            return 1e-3
-        one_fit = self.sample(self.first).seconds(self.schedule.t(self.first) or 0)
-        if self.effort is None:
-            return REPLICATES * one_fit
+        return 1e-3 if self.obstacle(self.n) else 2 * BLOCK * self.sample(self.n).seconds(self._rounds(self.n))
+
+
+@dataclass(frozen=True)
+class Witness(FarSamples):
+    """A few replicates at each of some sizes."""
+
+    sizes: tuple[int, ...] = ()
+
+    def within(self, last: int, seconds: float) -> "Witness":
+        """At the largest size beyond `last` that this nominal time covers, and at a 16th and a 256th of it."""
+        largest, top = last, 10**8 if self.parts.scenario.at(last).train.support is None else 10**12
+        while RATIO * largest <= top and not self.obstacle(RATIO * largest):
+            if WITNESSES * self._nominal_seconds(RATIO * largest) > seconds:
+                break
+            largest *= RATIO
+        return replace(self, sizes=tuple(n for n in (largest // 256, largest // 16, largest) if n > last))
+
+    def _nominal_seconds(self, n: int) -> float:
+        fits = 1 + self.schedule.rule.fits if self.schedule.rule else 1
+        return fits * self.sample(n).nominal_seconds(self._rounds(n))
+
+    def _take(self, rungs: list[Rung]) -> str:
+        rungs.extend(self._grow(self._rung(n), WITNESSES) for n in self.sizes)
+        return ""
+
+    def seconds(self) -> float:
+        return WITNESSES * sum(0.01 + self._nominal_seconds(n) for n in self.sizes)
+
+
+@dataclass(frozen=True)
+class Ladder(FarSamples):
+    """Rungs from the size `first` on. It climbs with a few replicates at each, and then adds those that they lack."""
+
+    first: int
+    effort: int
+
+    def obstacle(self, n: int) -> str:
+        if obstacle := super().obstacle(n):
+            return obstacle
+        cap = MEMORY * 2**self.effort
+        return f"{CAPPED}, {cap / 1e9:g} GB, which each unit of sweep.effort doubles" if self._bytes(n) > cap else ""
+
+    def _take(self, rungs: list[Rung]) -> str:
+        began = working_time()
+        # Fits within the sweep tell what it cost, and how the cost grows. The first only warms up.
+        below = [self._grow(self._rung(max(self.first // RATIO**k, 1)), 1) for k in (2, 2, 1)][1:]
+        sweep_seconds = 2 * self.allowance.sweep.replicates * below[-1].seconds
+        budget = min(max(SECONDS / self.allowance.curves, sweep_seconds) * 4**self.effort, room().seconds / 3)
+        climbed: list[Rung] = []
+        try:
+            ended = self._climb(below, climbed, began + budget, budget / 2)
+        except (Exception, SystemExit) as error:
+            ended = _failure(error)
+        while climbed and not self._completed(climbed, began + 2 * budget):
+            climbed, ended = climbed[:-1], BUDGET  # a mean that stays rough would only blur the others
+        rungs += [rung.cut_short(is_last=rung is climbed[-1]) for rung in climbed]
+        return ended
+
+    def _climb(self, below: list[Rung], climbed: list[Rung], deadline: float, grace: float) -> str:
+        n = self.first
+        while not (obstacle := self.obstacle(n)):
+            earlier, last = (rung.seconds / len(rung.rows) for rung in [*below, *climbed][-2:])
+            if working_time() + BLOCK * last * float(np.clip(last / earlier, RATIO, RATIO**3)) > deadline:
+                return BUDGET
+            rung = self._grow(self._rung(n), 1)
+            if working_time() + (BLOCK - 1) * rung.seconds > deadline + grace:
+                return BUDGET
+            rung.model_growth = rung.model_bytes / [*below, *climbed][-1].model_bytes
+            climbed.append(self._grow(rung, BLOCK - 1))
+            if len(climbed) >= 3 and not any(row["excess_risk"] for own in climbed[-3:] for row in own.rows):
+                return "three sizes in a row left no excess"
+            n *= RATIO
+        return obstacle
+
+    def _completed(self, rungs: list[Rung], deadline: float) -> bool:
+        """Add replicates for as long as all that are lacking should fit before the deadline. Say whether they did."""
+        while unfinished := [rung for rung in rungs if rung.lacking(is_last=rung is rungs[-1])]:
+            if working_time() + sum(rung.seconds_lacking(is_last=rung is rungs[-1]) for rung in unfinished) > deadline:
+                return False
+            self._grow(unfinished[0], BLOCK)
+        return True
+
+    def seconds(self) -> float:
+        one_fit = self.sample(self.first).seconds(self._rounds(self.first))
         sweep_seconds = 2 * self.allowance.sweep.replicates * one_fit / RATIO
-        return 0.5 * max(SECONDS / self.allowance.curves, sweep_seconds) * 4.0**self.effort
+        return max(SECONDS / self.allowance.curves, sweep_seconds) * 4.0**self.effort
 
 
-def far_samples_of(case: Case, guards: Limits, decided: Collection[Schedule]) -> list[FarSamples]:
-    """Those that `far_n` asks for, or else a ladder for each curve that can be judged and is not `decided`."""
+def far_samples_of(
+    case: Case, guards: Limits, limited: Collection[Schedule], sharp: Collection[Schedule]
+) -> Iterator[FarSamples]:
+    """Those of each curve. The `limited` ones have a computed limit, and the `sharp` ones need no ladder beside it."""
     risk = next((m for m in case.measurements if m.table == "results"), None)
     if not isinstance(risk, TrueRisk) or not acts_as(risk, TrueRisk):
-        return []
-    sizes = {schedule: [point.n for point in case.curve(schedule)] for schedule in case.schedules}
-    sizes = {schedule: own for schedule, own in sizes.items() if own}
-
-    def job(schedule: Schedule, first: int, effort: int | None, curves: int = 1) -> FarSamples:
-        return FarSamples(case.parts, schedule, risk, case.seed, first, effort, Allowance(case.sweep, guards, curves))
-
-    if case.sweep.far_n is not None:
-        return [job(s, n, None) for s, own in sizes.items() for n in sorted(set(case.sweep.far_n)) if n > own[-1]]
-    if case.sweep.replicates < MIN_REPLICATES:
-        return []
-    judged = [s for s, own in sizes.items() if len(own) >= MIN_SIZES and own[-1] >= MIN_SPAN * own[0]]
-    open_ = [schedule for schedule in judged if schedule not in decided]
-    ladders = [job(schedule, RATIO * sizes[schedule][-1], case.sweep.effort, len(open_)) for schedule in open_]
-    return [ladder for ladder in ladders if not ladder.obstacle(ladder.first)]
-
-
-class _Counter(io.RawIOBase):
-    """A file that keeps only its length."""
-
-    length = 0
-
-    def write(self, data: Any) -> int:
-        self.length += memoryview(data).nbytes
-        return memoryview(data).nbytes
+        return
+    curves = {schedule: case.curve(schedule) for schedule in case.schedules if case.curve(schedule)}
+    climbing = [schedule for schedule in curves if schedule not in sharp and _can_be_judged(case, schedule)]
+    for schedule, points in curves.items():
+        shared = case.parts, schedule, risk, case.seed, Allowance(case.sweep, guards, len(climbing))
+        last, given = points[-1].n, case.far_sizes(schedule)
+        if given is not None:
+            yield from (AtSize(*shared, n, n == max(given)) for n in given if n > last)
+        elif schedule in climbing:
+            if not (ladder := Ladder(*shared, RATIO * last, case.sweep.effort)).obstacle(ladder.first):
+                yield ladder
+        elif schedule in limited:
+            sweep_seconds = case.sweep.replicates * sum(point.sample.nominal_seconds(point.t or 0) for point in points)
+            if (witness := Witness(*shared).within(last, max(WITNESS_SECONDS, sweep_seconds / 8))).sizes:
+                yield witness
 
 
-def _model_bytes(trial: Trial, t: int | None) -> float:
-    """A model that keeps growing with n, as a forest does, has a capacity that depends on n whatever its parameters."""
-    counter = _Counter()
-    try:
-        cloudpickle.dump(trial.model.score(t), counter)
-    except (pickle.PicklingError, TypeError, ValueError, RecursionError):
-        return math.nan
-    return float(counter.length)
+def _can_be_judged(case: Case, schedule: Schedule) -> bool:
+    sizes = [point.n for point in case.curve(schedule)]
+    return case.sweep.replicates >= MIN_REPLICATES and len(sizes) >= MIN_SIZES and sizes[-1] >= MIN_SPAN * sizes[0]

@@ -74,6 +74,8 @@ class Computed:
     path, path_end : for a capacity that grows, each excess with unlimited data after the rounds of each of the
         curve's n, and the 0-1 excess after the most rounds that were run.
     points, converged : for a fixed capacity, how many points it was fitted to, and whether a solver met its tolerance.
+    spread, least_n : how far single samples differ at n = ∞, and the least n at which they may be near the limit.
+    withdrawn : by metric, why the samples have overruled a bracket, which is then left out.
     """
 
     value: float = math.nan
@@ -85,6 +87,9 @@ class Computed:
     path_end: float = math.nan
     points: int = 0
     converged: bool = True
+    spread: float = 0.0
+    least_n: int = 0
+    withdrawn: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def is_fixed(self) -> bool:
@@ -124,10 +129,7 @@ class Instrument:
         """
         why = f"that is what {settings.get('source', self.name)} gives"
         found = {row["metric"]: row for row in rows.to_dict("records")}
-        brackets = {
-            metric: Bracket(row["low"], row["high"], Basis.LIMIT, why, rules_out_floor(row, farthest.get(metric)))
-            for metric, row in found.items()
-        }
+        brackets = {metric: bracket_of(row, farthest.get(metric), why) for metric, row in found.items()}
         if "excess_risk" not in found:
             return Computed(brackets=brackets)
         return Computed(found["excess_risk"]["value"], half_width(found["excess_risk"]), brackets)
@@ -141,30 +143,38 @@ class Instrument:
         return None
 
 
-def rules_out_floor(row: Mapping[Any, Any], farthest: float | None) -> bool:
-    return bool(row["low"] == 0 and (row["high"] == 0 or SHARP * row["high"] < (farthest or 0)))
+def bracket_of(row: Mapping[Any, Any], farthest: float | None, why: str) -> Bracket:
+    """A floor that is told neither from zero nor from the farthest mean is suspected."""
+    low, high = row["low"], row["high"]
+    is_plain = low > 0 or high == 0 or SHARP * high < (farthest or 0)
+    return Bracket(low, high, Basis.LIMIT, why, high == 0, 0.0 if is_plain else max(row["value"], high / SHARP))
 
 
 def half_width(row: Mapping[Any, Any]) -> float:
     return float(max(row["high"] - row["value"], row["value"] - row["low"]))
 
 
-def obstacle_to_fitting(case: Case, schedule: Schedule) -> NoLimit | None:
-    """What rules out any fit to P itself."""
-    method, laws = case.parts.method, case.parts.scenario.fixed
+def obstacle_to_any_limit(case: Case, schedule: Schedule) -> NoLimit | None:
+    laws = case.parts.scenario.fixed
     if len(case.curve(schedule)) < 2 or not any(measurement.table == "results" for measurement in case.measurements):
         return NoLimit.NO_CURVE
     if laws is None:
         return NoLimit.MOVING_LAW
     if not laws.train.samples_by_eta:
         return NoLimit.OWN_SAMPLE
+    return None if laws.train.labelling.is_binary else NoLimit.MANY_CLASSES
+
+
+def obstacle_to_fitting(case: Case, schedule: Schedule) -> NoLimit | None:
+    """What rules out any fit to P itself."""
+    method = case.parts.method
+    if obstacle := obstacle_to_any_limit(case, schedule):
+        return obstacle
     if method.on_population() is None:
         return NoLimit.BLACK_BOX
-    if not laws.train.labelling.is_binary:
-        return NoLimit.MANY_CLASSES
     if not vouches(method, "on_population", "fit"):
         return NoLimit.OWN_FIT
-    if not known_facts(case.parts.fitting[0], laws.train.d).finite_vc:
+    if not known_facts(case.parts.fitting[0], case.last_law.d).finite_vc:
         return NoLimit.INFINITE_CLASS
     if schedule.alpha is not None and schedule.alpha <= 0:
         return NoLimit.MANY_ROUNDS

@@ -4,15 +4,19 @@
 |---|---|---|
 | the best score in the span | t → ∞ with t = o(n), an exact learner, and steps that minimise φ | both ends |
 | the same | a rule that stops by the error | the upper end |
-| a fit to a cloud | a fixed t or a fixed ℓ1 ball | both ends |
-| the same | a growing one | only the path at n = ∞ |
+| fits to a finite support, or to a cloud | a fixed t, ℓ1 ball, kernel or share of neighbours | both ends |
+| a fit to a cloud | a growing t or network | the path at n = ∞, and ends only where nothing else gives any |
+| a vote of labels from η | k = o(n) neighbours | both ends |
+| the theorem | a kernel machine or a forest in its range | zero |
 
-A curve that none of them decides sharply gets far samples too.
+Every limit gets a witness, and a curve that none of them decides sharply gets a ladder of far samples instead.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from simulate.design.case import Case
@@ -25,19 +29,27 @@ from simulate.theory.approximation import approximation_jobs
 from simulate.theory.bracket import joined
 from simulate.theory.by_cloud import ByCloud
 from simulate.theory.by_span import BySpan
+from simulate.theory.by_support import BySupport
+from simulate.theory.by_theorem import ByTheorem
+from simulate.theory.by_vote import ByVote
 from simulate.theory.far import FarSamples, far_samples_of
 from simulate.theory.instrument import Computed, Instrument, Use
 
 if TYPE_CHECKING:
     import pandas as pd
 
-INSTRUMENTS: list[Instrument] = [BySpan(), ByCloud()]
+INSTRUMENTS: list[Instrument] = [BySpan(), ByCloud(), BySupport(), ByVote(), ByTheorem()]
 """Where two give a value, a reason or a gauge for a search, the earlier is taken. Brackets are joined."""
 MAX_EFFORT = 4
 
 
 def uses(case: Case, schedule: Schedule) -> dict[Instrument, Use]:
-    found = {instrument: instrument.use(case, schedule) for instrument in INSTRUMENTS}
+    return _uses(case, schedule, tuple(INSTRUMENTS))
+
+
+@lru_cache(maxsize=4096)
+def _uses(case: Case, schedule: Schedule, listed: tuple[Instrument, ...]) -> dict[Instrument, Use]:
+    found = {instrument: instrument.use(case, schedule) for instrument in listed}
     return {instrument: use for instrument, use in found.items() if use is not None}
 
 
@@ -58,8 +70,9 @@ def jobs_of(case: Case, schedule: Schedule) -> list[Job]:
 
 
 def far_jobs(case: Case, guards: Limits) -> list[FarSamples]:
-    sharp = [schedule for schedule in case.schedules if any(use.is_sharp for use in uses(case, schedule).values())]
-    return far_samples_of(case, guards, decided=sharp)
+    limited = [schedule for schedule in case.schedules if settings_of(case, schedule)]
+    sharp = [schedule for schedule in limited if any(use.is_sharp for use in uses(case, schedule).values())]
+    return list(far_samples_of(case, guards, limited, sharp))
 
 
 def limit_jobs(case: Case, guards: Limits, *, approximation: bool = False) -> list[Job]:
@@ -93,16 +106,13 @@ def _together(findings: Sequence[Computed]) -> Computed:
         for metric, bracket in found.brackets.items():
             brackets[metric].append(bracket)
     risk, phi, path = first_with("value"), first_with("phi_value"), first_with("path_end")
-    return Computed(
-        value=risk.value,
-        error=risk.error,
+    return replace(
+        risk,
         brackets={metric: own[0] if len(own) == 1 else joined(own) for metric, own in brackets.items()},
         phi_value=phi.phi_value,
         phi_error=phi.phi_error,
         path=path.path,
         path_end=path.path_end,
-        points=risk.points,
-        converged=risk.converged,
     )
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulate.core.arrays import Floats, Ints, dense, weighted
+from simulate.core.arrays import Bools, Floats, Ints, dense, floats, weighted
 from simulate.core.compiled import kernel
 from simulate.losses import Loss
 
@@ -135,3 +135,33 @@ def minimise_many(
             share[is_worse] /= 4
         f, risk = np.where(is_worse[:, None], f, f + share[:, None] * move), np.where(is_worse, risk, tried)
     return f, np.abs(move)
+
+
+def flat_directions(basis: Basis, eta: Floats, score: Floats, loss: Loss) -> Floats | None:
+    """Random coefficients along which the φ-risk stays at its least, if φ has straight pieces that allow any.
+
+    They move no point whose conditional risk is curved at its score.
+    """
+    is_curved = ~is_straight(loss, eta, score)
+    if is_curved.all():
+        return None
+    _, gram = _normal_equations(basis.columns, basis.values, np.zeros(len(score)), floats(is_curved), basis.size)
+    scale = 1 / np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1.0))
+    start = np.random.default_rng(0).standard_normal(basis.size)
+    balanced = gram * scale * scale[:, None]
+    return floats(scale * (start - np.linalg.solve(balanced + 1e-11 * np.eye(basis.size), balanced @ start)))
+
+
+def is_straight(loss: Loss, eta: Floats, score: Floats, *, to_zero: bool = False) -> Bools:
+    """Whether the conditional risk is a line on one side of each score and, with `to_zero`, from there to 0."""
+
+    def slope(f: Floats) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return weighted(eta, loss.derivative(f)) - weighted(1 - eta, loss.derivative(-f))
+
+    def agrees(other: Floats) -> Bools:
+        with np.errstate(invalid="ignore"):
+            return np.abs(slope(other) - slope(score)) <= 1e-6 * abs(float(loss.derivative(np.zeros(1))[0]))
+
+    is_line = agrees(score - 0.01) | agrees(score + 0.01)
+    return is_line & agrees(1e-3 * score) if to_zero else is_line

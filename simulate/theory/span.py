@@ -6,7 +6,9 @@ functions, is approximated by linear splines, and P by Sobol' points.
 
 The solve gives each point a score and a *doubt* about it. The excess is then bracketed by taking, at each point, the
 best and the worst score within the doubt. So where the score is zero on a region, and noise would pick the sign, the
-bracket spans every choice.
+bracket spans every choice. So it does where φ has a straight piece, along which several scores are equally good.
+
+Splines check themselves on fresh points, and are refined where an additive function could still gain.
 """
 
 import math
@@ -16,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulate.core.arrays import Floats, dense, floats, weighted
+from simulate.core.arrays import Bools, Floats, Ints, dense, floats, weighted
 from simulate.core.classes import TWO_CLASSES
 from simulate.core.trust import acts_as
 from simulate.design.measurement import Job, Rows, as_columns
@@ -28,7 +30,7 @@ from simulate.learners.base import known_facts
 from simulate.losses import Loss
 from simulate.risk import Metric
 from simulate.theory.clouds import HUGE_N
-from simulate.theory.newton import Basis, minimise
+from simulate.theory.newton import Basis, flat_directions, is_straight, minimise
 from simulate.theory.splines import Splines
 
 FITS = 4
@@ -47,6 +49,18 @@ class Scored(NamedTuple):
     mass: Floats
     score: Floats
     doubt: Floats
+    is_rough: bool = False
+    """Whether the score is known to be far from the best, so that what it leaves may be no floor at all."""
+
+
+class _Refined(NamedTuple):
+    """Splines with their fits, their number of pieces on each coordinate, and the doubt about what they miss."""
+
+    splines: Splines
+    fits: Floats
+    counts: Ints
+    missed: float
+    is_rough: bool
 
 
 class _ZeroOne(Metric):
@@ -97,13 +111,33 @@ def solved_exactly(basis: Basis, eta: Floats, mass: Floats, loss: Loss) -> tuple
     score = basis.scores(solution.coefficients)
     if solution.gain > 1e-10:
         return score, np.full(len(score), np.inf)
-    return score, 1e-7 + 4 * np.abs(basis.scores(solution.last_step))
+    doubt = 1e-7 + 4 * np.abs(basis.scores(solution.last_step))
+    return score, np.where(
+        _has_free_sign(flat_directions(basis, eta, score, loss), basis, eta, score, loss), np.inf, doubt
+    )
 
 
-def _mean_score(basis: Basis, fits: Floats) -> tuple[Floats, Floats]:
-    """The mean of several fits at each point, and the doubt that their spread leaves."""
-    scores = floats([basis.scores(coefficients) for coefficients in fits])
-    return scores.mean(axis=0), 1e-7 + 3 * scores.std(axis=0, ddof=1) / math.sqrt(len(fits))
+def _has_free_sign(direction: Floats | None, basis: Basis, eta: Floats, score: Floats, loss: Loss) -> Bools:
+    """Where another score of the same φ-risk may have the other sign. `direction` is from `flat_directions`."""
+    if direction is None:
+        return np.zeros(len(score), bool)
+    return (np.abs(basis.scores(direction)) > 1e-5) & is_straight(loss, eta, score, to_zero=True)
+
+
+def missed_gains(X: Floats, eta: Floats, score: Floats, loss: Loss) -> tuple[Floats, float]:
+    """For each coordinate, the φ-risk that a function of it could still take off a score; and the mean curvature.
+
+    That is the variance of the slope's conditional mean, over twice the curvature. For independent points, the mean
+    product of the slopes at neighbours along the coordinate estimates that variance, however fine the function is. A
+    single stump's edge would miss a fine one.
+    """
+    slope = weighted(eta, loss.derivative(score)) - weighted(1 - eta, loss.derivative(-score))
+    curvature = weighted(eta, loss.second_derivative(score)) + weighted(1 - eta, loss.second_derivative(-score))
+    bend = max(float(curvature.mean()), 1e-3 * float(np.abs(slope).mean()), 1e-300)
+    along = (slope[np.argsort(column, kind="stable")] for column in X.T)
+    products = [own[1:] * own[:-1] for own in along]
+    beyond_noise = floats([own.mean() - 4 * own.std() / math.sqrt(len(own)) for own in products])
+    return np.maximum(beyond_noise, 0) / (2 * bend), bend
 
 
 @dataclass(frozen=True)
@@ -117,6 +151,7 @@ class BestScore(Job):
     is_dense: bool
     effort: int = 0
     table = "span"
+    revision = 1  # the solve checks itself
 
     @property
     def _scenario(self) -> Scenario:
@@ -182,10 +217,11 @@ class BestScore(Job):
             return Scored(eta, mass, *self._optimal(eta if P is test_law else P.eta(test), P is test_law))
         clouds = [P.rows(P.even_points(level, rng)) for _ in range(FITS)]
         if acts_as(self.learner, Columns):
-            return Scored(eta, mass, *_mean_score(Basis.full(test), self._fits(Basis.full, P, clouds)))
-        fine, coarse = (self._splines(P, clouds[0], count) for count in (pieces, pieces // 2))
-        fits = self._fits(fine.at, P, clouds)
-        score, doubt = _mean_score(fine.at(test), fits)
+            return Scored(eta, mass, *self._scored(Basis.full, self._fits(Basis.full, P, clouds), P, clouds[0], test))
+        fine, fits, counts, missed, is_rough = self._refined(P, clouds, pieces, rng)
+        coarse = self._splines(P, clouds[0], counts // 2)
+        score, doubt = self._scored(fine.at, fits, P, clouds[0], test)
+        doubt += missed
         doubt += np.abs(score - coarse.at(test).scores(self._fits(coarse.at, P, clouds).mean(axis=0))) / 2
         doubt += fine.doubt_at_jumps(fits.mean(axis=0), test)
         if P is not test_law:
@@ -193,9 +229,38 @@ class BestScore(Job):
             is_beyond = [(x < own[0]) | (x > own[-1]) for x, own in zip(test.T, fine.knots, strict=True)]
             if np.mean(is_beyond, axis=1).max() > 200 / len(clouds[0]):
                 doubt[np.any(is_beyond, axis=0)] = np.inf
-        return Scored(eta, mass, score, doubt)
+        return Scored(eta, mass, score, doubt, is_rough)
 
-    def _splines(self, P: Distribution, X: Floats, pieces: int) -> Splines:
+    def _scored(
+        self, basis_at: Callable[[Floats], Basis], fits: Floats, P: Distribution, cloud: Floats, test: Floats
+    ) -> tuple[Floats, Floats]:
+        """The mean of several fits at each test point, and the doubt that their spread and any straight piece leave."""
+        basis, fitted = basis_at(test), basis_at(cloud)
+        scores = floats([basis.scores(coefficients) for coefficients in fits])
+        score, doubt = scores.mean(axis=0), 1e-7 + 3 * scores.std(axis=0, ddof=1) / math.sqrt(len(fits))
+        direction = flat_directions(fitted, P.eta(cloud), fitted.scores(fits[0]), self.loss)
+        if direction is not None:
+            doubt[_has_free_sign(direction, basis, P.eta(test), score, self.loss)] = np.inf
+        return score, doubt
+
+    def _refined(self, P: Distribution, clouds: list[Floats], pieces: int, rng: np.random.Generator) -> _Refined:
+        """A coordinate gets four times the pieces while a tenth of the excess φ-risk is there to be gained along it."""
+        fresh = P.rows(P.draw(len(clouds[0]), rng))
+        eta, counts = P.eta(fresh), np.full(P.d, pieces)
+        while True:
+            splines = self._splines(P, clouds[0], counts)
+            fits = self._fits(splines.at, P, clouds)
+            score = splines.at(fresh).scores(fits.mean(axis=0))
+            gains, bend = missed_gains(fresh, eta, score, self.loss)
+            excess = float(np.mean(self.loss.conditional_risk(eta, score) - self.loss.optimal_risk(eta)))
+            is_coarse = gains > max(excess / 10, 1e-4)
+            finer = np.where(is_coarse, 4 * counts, counts)
+            if not is_coarse.any() or finer.sum() > MAX_FUNCTIONS or finer.max() > len(fresh) / 100:
+                missed = 2 * math.sqrt(2 * gains.sum() / bend)  # twice the root mean square of the missing function
+                return _Refined(splines, fits, counts, missed, bool(is_coarse.any()))
+            counts = finer
+
+    def _splines(self, P: Distribution, X: Floats, pieces: Ints) -> Splines:
         splines = Splines.over(X, pieces)
         for _ in range(HALVINGS):
             finer = splines.halved_at_jumps(self._fits(splines.at, P, [X])[0], X)
@@ -224,6 +289,7 @@ class BestScore(Job):
         if is_sampled:
             error = float(terms[0].reshape(SETS, -1).mean(axis=1).std(ddof=1)) / math.sqrt(SETS)
             low, high = low - CHANCE * (high - low) - 4 * error, high + 2 * error + 0.1 / len(doubt)
+        low = 0.0 if scored.is_rough else low
         low, value, high = (0.0 if end < 1e-12 else end for end in (low, value, high))
         return {"metric": name, "low": low, "value": value, "high": high}
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import median_filter
 
-from simulate.core.arrays import Floats
+from simulate.core.arrays import Floats, Ints
 from simulate.theory.newton import Basis
 
 FEWEST_POINTS = 30
@@ -25,11 +25,11 @@ class Splines:
     knots: list[Floats]
 
     @classmethod
-    def over(cls, X: Floats, pieces: int) -> "Splines":
+    def over(cls, X: Floats, pieces: Ints) -> "Splines":
         """Quantiles that crowd toward the ends, so that the knots of a bell-shaped law are nearly even."""
         tail = FEWEST_POINTS / len(X)
-        levels = np.clip((1 - np.cos(np.linspace(0, np.pi, pieces + 1))) / 2, tail, 1 - tail)
-        return cls([np.unique(np.quantile(column, levels, method="nearest")) for column in X.T])
+        levels = (np.clip((1 - np.cos(np.linspace(0, np.pi, count + 1))) / 2, tail, 1 - tail) for count in pieces)
+        return cls([np.unique(np.quantile(x, own, method="nearest")) for x, own in zip(X.T, levels, strict=True)])
 
     @property
     def _starts(self) -> list[int]:

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -171,9 +173,33 @@ def test_a_bound_above_half_of_a_constant_rules_excess_decides_nothing(rng):
     assert rows[1]["reason"].startswith("the limit is at most")
 
 
-def test_a_steep_fall_decides_though_most_replicates_are_zero(rng):
-    excess = 0.1 * (rng.random((64, len(N))) < np.minimum(0.02 / X**1.5, 1)) * X[0] / X
-    assert judge(N, excess).verdict == "converging"
+def test_a_ragged_curve_gets_a_bound_and_says_what_was_seen(rng):
+    peaks = np.array([0.5, 0, 0.25, 0, 0.125, 0, 0.063, 0, 0.031, 0, 0.016])
+    found = judge(N, np.tile(peaks, (16, 1)))
+    assert (found.verdict, found.needs) == ("inconclusive", "larger n") and 0.008 < found.floor_high < 0.016
+    assert "0, 0.031, 0, 0.016" in found.reason
+
+
+@pytest.mark.parametrize("floor", [0, 0.2, 0.4])
+def test_converging_can_be_checked_from_its_row(floor, rng):
+    judged = [judge(N, noisy(floor + (1 - floor) * X**-0.6, rng, 0.3)) for _ in range(30)]
+    assert all((found.verdict == "converging") >= (found.floor_high < found.farthest_mean / 4) for found in judged)
+    assert all(found.floor_high < found.farthest_mean / 2 for found in judged if found.verdict == "converging")
+
+
+def test_the_data_choose_the_window(rng):
+    early = judge(N, noisy(np.r_[0.17, 0.1, 0.06, 0.014, np.full(7, 0.0052)], rng, 0.9))
+    height, error = map(float, re.search(r"flat at (\S+) ± (\S+) from n = 256 to 16384", early.reason).groups())
+    assert abs(height - 0.0052) < 3 * error < 0.002
+    after_a_pause = judge(N, noisy(np.minimum(0.04, 0.00077 * X**-1.2), rng, 0.3))
+    assert after_a_pause.verdict == "converging"
+    level = judge(N, noisy(0.008 * X**0, rng, 0.1))
+    assert 0.006 < level.floor_low < 0.008 < level.floor_high < 0.01
+
+
+def test_a_slope_is_a_rate_only_where_a_power_law_fits(rng):
+    stairs = judge(N, noisy(0.1 ** (np.arange(11) // 4), rng))
+    assert not stairs.power_law and np.isnan([stairs.rate, stairs.rate_low, stairs.rate_high]).all()
 
 
 def test_repeated_looks_at_rare_stuck_replicates_seldom_end_in_converging(rng):
@@ -187,8 +213,8 @@ def test_repeated_looks_at_rare_stuck_replicates_seldom_end_in_converging(rng):
 
 def test_brackets_intersect_and_those_that_disagree_give_their_hull():
     def ends(*pairs):
-        found = joined([Bracket(low, high, Basis.CURVE, "", rules_out_half=low == 0) for low, high in pairs])
-        return found.low, found.high, found.rules_out_half
+        found = joined([Bracket(low, high, Basis.CURVE, "", is_zero=low == 0) for low, high in pairs])
+        return found.low, found.high, found.is_zero
 
     assert ends((1, 4), (2, 5)) == (2, 4, False)
     assert ends((0, 4), (0, 3)) == (0, 3, True)

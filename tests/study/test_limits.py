@@ -55,7 +55,7 @@ def test_no_floor_is_claimed_where_there_is_none(P, sweep):
 
 
 def test_there_is_no_limit_for_a_black_box_an_infinite_class_or_too_many_rounds():
-    for method, sweep in ((Knn(), {}), (Setup(learner=Tree("all")), {}), (None, {"alpha": [0]})):
+    for method, sweep in ((centroid, {}), (Setup(learner=Tree("all")), {}), (None, {"alpha": [0]})):
         assert overall(D.Triangle(), method, **sweep)[["limit", "limit_error"]].isna().all()
 
 
@@ -133,9 +133,9 @@ def test_a_budget_that_ends_says_what_is_known():
 
 def test_an_experiment_that_settles_still_runs_in_shards_and_on_a_cluster():
     def minutes(*words):
-        return load(["experiment=verdict_calibration", "cases=[1-NN]", *words]).settle.minutes
+        return load(["experiment=large_samples", *words]).settle.minutes
 
-    assert minutes() == minutes("executor=slurm", "executor.wait=true") == 4
+    assert minutes() == minutes("executor=slurm", "executor.wait=true") > 0
     assert minutes("shard=0/2") is minutes("executor=slurm") is None
     assert minutes("shard=0/2", "settle.minutes=1") == 1
 

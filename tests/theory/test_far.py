@@ -1,5 +1,8 @@
 """Far samples."""
 
+import json
+import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 from simulate import distributions as D
 from simulate.methods import Knn
-from simulate.study import Limits, Serial, Study
+from simulate.study import Limits, Serial, Study, load
 from simulate.sweep.standard import TrueRisk
 from simulate.theory import far
 
@@ -64,12 +67,12 @@ def test_a_failure_ends_the_ladder_and_not_the_run():
     [
         {"methods": Knn(), "far_n": []},
         {"methods": Knn(), "references": False},
-        {"methods": Knn(), "replicates": 9},
-        {},
-        {"rounds": [3]},
+        {"methods": midpoint, "replicates": 9},
+        {"large_n": [10**8]},
     ],
-    ids=["an empty list", "no references", "too little data", "a dense span", "a sharp cloud"],
+    ids=["an empty list", "no references", "too little data", "its own witness"],
 )
+@pytest.mark.reads_witnesses
 def test_who_gets_none(options):
     assert "far" not in {request.table for request in Study(**QUICK | options).plan.requests}
 
@@ -90,7 +93,11 @@ def test_shards_share_the_far_samples_and_the_span(home):
     for shard in ("0/2", "1/2"):
         assert study(shard=shard).run("out").ok
     merged = study().report("out")
-    assert merged.ok and len(merged.tables["far"]) == 8 and merged.tables["far"]["excess_brier"].notna().all()
+    assert (
+        merged.ok
+        and merged.tables["far"]["schedule"].nunique() == 2
+        and merged.tables["far"]["excess_brier"].notna().all()
+    )
     assert set(merged.verdicts.query("metric == 'excess_brier' and schedule == 't = n^0.5'")["verdict"]) == {"plateau"}
 
 
@@ -100,3 +107,43 @@ def test_a_model_that_grows_with_its_sample_is_told_from_one_that_does_not():
     ).run()
     growth = outcome.tables["far"].groupby("case")["model_growth"].first()
     assert growth["knn"] > 3 and growth["line"] == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.reads_witnesses
+def test_a_rough_mean_gets_more_replicates_and_a_steady_one_does_not():
+    methods = {"rough": midpoint, "steady": lambda X, y: lambda Z: Z[:, 0] - 1 + 0 * X[0, 0]}
+    far = Study(D.Twonorm(1), methods, far_n=[512], **QUICK | {"n": [32, 64]}).run().tables["far"]
+    means = far.groupby("case")["excess_risk"].agg(["size", "mean", "sem"])
+    assert means.loc["steady", "size"] == 4 and means.loc["rough", "size"] > 32
+    assert means.loc["rough", "sem"] < 0.16 * means.loc["rough", "mean"]
+
+
+def test_the_saved_config_and_the_printed_command_repeat_the_far_samples_on_a_slower_machine(home, cli, monkeypatch):
+    (home / "conf/experiment").mkdir(parents=True)
+    (home / "conf/experiment/two.yaml").write_text(
+        """
+        sweep: {n: [8, 16, 32, 64, 128, 256], replicates: 10}
+        measurements: {curve: null, risk: {points: 256}}
+        standard_figures: false
+        executor: serial
+        cases:
+          'a "tree", \\': {method: {_target_: sklearn.tree.DecisionTreeClassifier}}
+          stumps: {sweep: {alpha: [0.5, -0.5]}}
+        """
+    )
+    assert cli("--config-dir", "conf", "experiment=two", "limits.max_cells=1100", "sweep.max_work=1e8")[0] == 0
+    first, command = load("results/two"), json.loads(Path("results/two/provenance.json").read_text())["command"]
+    assert "far_n=" in command and len(first.tables["far"])
+    monkeypatch.setattr(far, "SECONDS", 0.0)
+    shutil.copy("results/two/config.yaml", "conf/experiment/saved.yaml")
+    for words in (shlex.split(command)[3:], ["--config-dir", "conf", "experiment=saved"]):
+        assert cli(*words, f"output_dir={len(words)}")[0] == 0
+        again = load(str(len(words)))
+        assert_frame_equal(*(outcome.tables["far"].drop(columns="ended") for outcome in (first, again)))
+        assert first.verdicts["reason"].equals(again.verdicts["reason"])
+
+
+def test_a_ladder_that_ends_at_its_own_cap_on_memory_says_what_raises_it(monkeypatch):
+    monkeypatch.setattr(far, "MEMORY", 1e6)
+    outcome = Study(D.Stripes(2, 1), lambda X, y: lambda Z: Z[:, 0] - 0.4, **QUICK).run()
+    assert "own cap on memory" in " ".join(outcome.notices) and "sweep.effort" in " ".join(outcome.notices)

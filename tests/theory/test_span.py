@@ -11,13 +11,14 @@ from simulate import distributions as D
 from simulate import methods as M
 from simulate.core import PowerLaw
 from simulate.learners import Columns, ExactTree, Stump, Tree
-from simulate.losses import Exponential, Logistic, Quadratic
+from simulate.losses import CappedExponential, Exponential, Logistic, Quadratic
 from simulate.risk import Brier
 from simulate.study import Setup, Study
 from simulate.sweep import Validation
 from simulate.theory.by_span import SpanRole
 from simulate.theory.instruments import settings_of
 from simulate.theory.span import BestScore, basis_on_support, solved_exactly
+from tests.conftest import soak
 
 CUBE = np.array(list(itertools.product([0.0, 1.0], repeat=3)))
 
@@ -94,3 +95,19 @@ class Own(M.AdaBoost):
 def test_the_span_is_the_limit_only_of_what_is_known_to_minimise(setup, role):
     (case,) = Study(D.Disc(), setup, [32, 64]).cases
     assert settings_of(case, *case.schedules).get("span", {}).get("role") == (role and role.name)
+
+
+@pytest.mark.parametrize("periods", [20, soak(3000)])
+def test_splines_that_miss_a_wave_claim_no_floor(periods):
+    P = D.MarginalEta(lambda X: 0.4 + 0.3 * np.sin(2 * np.pi * periods * X[:, 0]), d=6)
+    risk = solved(P, Exponential()).loc["excess_risk"]
+    assert risk["low"] == 0 and (risk["high"] < 0.01 or periods > 20)
+
+
+@pytest.mark.parametrize("is_finite", [True, soak(False)])
+def test_a_straight_piece_of_the_loss_leaves_every_sign_open(is_finite):
+    corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    shares = {"eta": [1, 0, 0, 1], "mass": [1, 1, 2, 2]}
+    P = D.FiniteSupport(corners, **shares) if is_finite else D.Boxes(corners, corners + 1, **shares)
+    risk = solved(P, CappedExponential()).loc["excess_risk"]
+    assert risk["low"] <= 1 / 6 and risk["high"] >= 1 / 3 - 1e-9

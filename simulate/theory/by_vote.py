@@ -1,0 +1,62 @@
+"""The instrument for a vote of k neighbours with k = o(n).
+
+The neighbours of x close in on x, so their labels come to be k independent draws from the training law's η(x). The
+limit is the mean over X of the regret of that vote (Cover and Hart 1967). If k grows, the vote follows η itself (Stone
+1977). With k = c·n the neighbours stay apart, and the method is fitted to a cloud instead.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtr
+
+from simulate.core.arrays import in_chunks
+from simulate.design.case import Case
+from simulate.design.measurement import Job, Rows
+from simulate.design.sweep import Schedule
+from simulate.distributions import Distribution
+from simulate.distributions.base import SETS
+from simulate.distributions.moving import covers
+from simulate.distributions.scenario import Scenario
+from simulate.theory.instrument import Instrument, NoLimit, Use, obstacle_to_any_limit
+
+
+@dataclass(frozen=True)
+class Vote(Job):
+    """The excess risk of a vote of k labels, in which a tie gives −1. With k = None it is the limit as k → ∞."""
+
+    distribution: Distribution
+    k: int | None
+    table = "vote"
+
+    def run(self, rng: np.random.Generator) -> Rows:
+        train, test = Scenario(self.distribution, two_labels=True).at(1)
+        X, mass = test.support or (test.rows(test.test_points(min(2**18, 2**23 // test.d), rng)), None)
+        eta, voting = in_chunks(test.eta, X), in_chunks(train.eta, X)
+        says_no = (1 - np.sign(voting - 0.5)) / 2 if self.k is None else bdtr(self.k // 2, self.k, voting)
+        regret = np.abs(2 * eta - 1) * np.where(eta > 0.5, says_no, 1 - says_no)
+        value, error = float(np.average(regret, weights=mass)), 0.0
+        if mass is None and value:
+            error = 5 * float(regret.reshape(SETS, -1).mean(axis=1).std(ddof=1)) / math.sqrt(SETS) + 1e-5 * value
+        return {"metric": "excess_risk", "low": max(value - error, 0.0), "value": value, "high": value + error}
+
+    def seconds(self) -> float:
+        return 0.2
+
+
+@dataclass(frozen=True)
+class ByVote(Instrument):
+    name: str = "vote"
+
+    def use(self, case: Case, schedule: Schedule) -> Use | None:
+        k, laws = case.parts.method.nearest_vote, case.parts.scenario.fixed
+        if k is None or k.order >= (1, 0) or laws is None or obstacle_to_any_limit(case, schedule):
+            return None
+        if not covers(*laws):
+            return Use(lacks=NoLimit.UNSEEN)
+        count = None if k.order > (0, 0) else k.ceil(10**12)
+        source = "a vote of ever more labels from η" if count is None else f"a vote of {count} labels from η"
+        # In many dimensions a growing k can take long to show that it gains, which a ladder may see.
+        is_sharp = not (case.metrics or case.sweep.effort) and (count is not None or laws.train.d <= 2)
+        return Use([Vote(case.parts.distribution, count)], {"source": source}, is_sharp=is_sharp, serves_search=False)

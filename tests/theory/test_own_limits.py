@@ -1,0 +1,73 @@
+"""The limits of neighbours and of kernel machines, against closed forms and other libraries."""
+
+import numpy as np
+import pytest
+from scipy import integrate, stats
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.neighbors import KNeighborsClassifier
+
+from simulate import distributions as D
+from simulate.core import PowerLaw
+from simulate.methods import Knn, LsSvm, Svm
+from simulate.multiclass import OneVsRest
+from simulate.study import Serial, Study
+from tests.conftest import soak
+
+
+def overall(P, method, n=(128, 256), replicates=2):
+    return Study(P, method, n, replicates=replicates, far_n=[], executor=Serial()).run().overall.iloc[0]
+
+
+def vote_on_uniform_eta(k, flip=lambda eta: eta):
+    def regret(eta):
+        says_yes = stats.binom.sf(k // 2, k, flip(eta))
+        return abs(2 * eta - 1) * (1 - says_yes if eta > 0.5 else says_yes)
+
+    return integrate.quad(regret, 0, 1, points=[0.5])[0]
+
+
+@pytest.mark.parametrize(
+    ("P", "method", "truth"),
+    [
+        (D.Triangle(), Knn(3), vote_on_uniform_eta(3)),
+        (D.Triangle(), Knn(4), vote_on_uniform_eta(4)),
+        (D.Triangle(), OneVsRest(Knn(1)), 1 / 12),
+        (D.Tsybakov(), KNeighborsClassifier(metric="manhattan"), vote_on_uniform_eta(5)),
+        (D.Corrupted(D.Tsybakov(), 0.3, 0.1), Knn(3), vote_on_uniform_eta(3, lambda eta: 0.1 + 0.6 * eta)),
+        (D.Corrupted(D.Tsybakov(), 0.3, 0.1), Knn(), 1 / 36),
+        (D.FiniteSupport([0, 1], [0.25, 1]), Knn(1), 1 / 16),
+    ],
+)
+def test_a_vote_has_the_limit_of_independent_labels(P, method, truth):
+    row = overall(P, method)
+    assert (row["verdict"], row["basis"]) == ("plateau", "limit")
+    assert row["floor_low"] - 1e-9 <= truth <= row["floor_high"] + 1e-9 < row["floor_low"] + 0.002
+
+
+@pytest.mark.parametrize("options", [{"weights": "distance"}, {"metric": "cosine"}])
+def test_other_neighbours_get_none(options):
+    assert np.isnan(overall(D.Ripley(), KNeighborsClassifier(**options))["limit"])
+
+
+def test_a_share_of_the_sample_votes_over_an_interval():
+    # With half of the line voting, the mean of η stays under ½ everywhere, so the narrow box is lost.
+    P = D.Boxes([0, 0.4, 0.5], [0.4, 0.5, 1], [0.1, 0.9, 0.1], [4, 1, 5])
+    row = overall(P, Knn(PowerLaw(0.5, 1)))
+    assert row["basis"] == "limit" and row["floor_low"] <= 0.08 <= row["floor_high"] < 0.09
+
+
+def test_a_fixed_kernel_machine_tends_to_its_fit_to_the_law():
+    x = (np.arange(1000)[:, None] + 0.5) / 1000
+    P = D.Boxes([0, 0.3], [0.3, 1], [0.9, 0.4], [3, 7])
+    stake = 2 * P.eta(x) - 1
+    score = KernelRidge(alpha=0.1 * 1000, kernel="rbf", gamma=0.5 * 12).fit(x, stake).predict(x)
+    truth = np.mean(np.abs(stake) * ((score > 0) != (stake > 0)))
+    row = overall(P, LsSvm(0.1, 1.0))
+    assert row["basis"] == "limit" and 0.8 * truth < row["floor_low"] - 2e-4 <= truth <= row["floor_high"] + 2e-4
+
+
+@pytest.mark.parametrize("method", [Knn(), LsSvm(), soak(Svm())], ids=lambda method: type(method).__name__)
+def test_a_theorem_gives_zero_once_the_samples_approach_it(method):
+    assert overall(D.Twonorm(2), method)[["verdict", "limit"]].tolist() == ["inconclusive", 0]
+    row = overall(D.Twonorm(2), method, [16, 32, 64, 128, 256, 512], 12)
+    assert row[["verdict", "basis", "floor_high"]].tolist() == ["converging", "limit", 0]
