@@ -51,7 +51,9 @@ class ByCloud(Instrument):
             return Use(lacks=obstacle)
         fits = cloud_fits(case).get(schedule)
         if fits is None:
-            return None if reaches_span(case, schedule) else Use(lacks=NoLimit.TOO_DEAR)
+            is_growing = case.parts.method.capacity_growth is CapacityGrowth.GROWING
+            lacks = NoLimit.BLACK_BOX if is_growing and case.parts.learner is None else NoLimit.TOO_DEAR
+            return None if reaches_span(case, schedule) else Use(lacks=lacks)
         jobs = [fits.fine, fits.coarse]
         if fits.earlier:
             is_heard = fits.is_all_we_have and covers(*case.parts.scenario.at(HUGE_N))
