@@ -64,9 +64,9 @@ def savings(request, monkeypatch):
         monkeypatch.setattr(clouds, "_largest", partial(smallest_if_growing, clouds._largest))
 
 
-def smallest_if_growing(largest, case, candidates):
+def smallest_if_growing(largest, candidates, budget, **options):
     first, *others = candidates
-    return largest(case, [first] if len(first.stops) > 1 else [first, *others])
+    return largest([first] if len(first.stops) > 1 else [first, *others], budget, **options)
 
 
 @pytest.fixture(autouse=True)

@@ -14,8 +14,8 @@ from simulate.losses import Loss
 from simulate.methods import L1Constrained, Method
 from simulate.risk.population import reference
 from simulate.samples.weighted import grid_size
-from simulate.theory.by_cloud import cloud_fits
 from simulate.theory.by_span import best_score
+from simulate.theory.instrument import obstacle_to_fitting
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,11 @@ class PopulationReference(Job):
 
 def approximation_jobs(case: Case) -> list[Job]:
     P = case.parts.scenario.one_law
-    if P is None or case.parts.learner is None or not cloud_fits(case):
+    if (
+        P is None
+        or case.parts.learner is None
+        or all(obstacle_to_fitting(case, schedule) or schedule.rule for schedule in case.schedules)
+    ):
         return []
     span = best_score(case)
     return [span, *_of_ball(case, P)] if span and not span.is_dense else [*_of_ball(case, P)]

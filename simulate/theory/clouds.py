@@ -155,7 +155,8 @@ def depends_on_n(case: Case, method: Method) -> bool:
 
 def for_fixed_capacity(case: Case, method: Method, schedule: Schedule) -> dict[Schedule, CloudFits]:
     last = Stop(HUGE_N, schedule.rounds or 0)
-    fine = _largest(case, (_job(case, method, 2**level, [last]) for level in range(8, 18 + case.sweep.effort)))
+    candidates = (_job(case, method, 2**level, [last]) for level in range(8, 18 + case.sweep.effort))
+    fine = _largest(candidates, _budget(case), least=8 * _budget(case))
     if fine is None:
         return {}
     # A law in n that is still far from its limit then shows as error.
@@ -187,7 +188,8 @@ def for_growing_capacity(case: Case, method: Method, schedules: list[Schedule]) 
         odd = [stop(rounds - 1)] * (is_all_we_have and not has_laws)  # a path may end in a cycle of two rounds
         return _job(case, method, 2**level, [stop(rounds // COARSER), stop(rounds), *along, *odd])
 
-    fine = _largest(case, map(candidate, range(8, 19)))
+    budget = _budget(case) if is_all_we_have else min(_budget(case), _explaining_budget(case))
+    fine = _largest(map(candidate, range(8, 19)), budget)
     if fine is None:
         return {}
     rounds = max(found.t for found in fine.stops)
@@ -209,24 +211,35 @@ def _job(case: Case, method: Method, size: int, stops: Iterable[Stop]) -> Popula
     return PopulationFit(case.parts.distribution, method, *case.parts.fitting, size, tuple(sorted(set(stops))))
 
 
-def _largest(case: Case, candidates: Iterable[PopulationFit]) -> PopulationFit | None:
-    """The last of some ever larger fits that the learner can take and that is within the budget."""
+def _largest(candidates: Iterable[PopulationFit], budget: float, least: float = 0.0) -> PopulationFit | None:
+    """The last of some ever larger fits that the learner can take and that is within the budget.
+
+    The first may cost up to `least` instead.
+    """
     chosen = None
-    budget = _budget(case)
     for job in candidates:
         try:
             job.cloud().check()
         except InputError:
             break
-        if job.replicates * job.nominal_seconds() > (budget if chosen else 8 * budget):
+        if job.replicates * job.nominal_seconds() > (budget if chosen else max(budget, least)):
             break
         chosen = job
     return chosen
 
 
+def _sweep_seconds(case: Case) -> float:
+    longest = {point.n: point for point in sorted(case.points, key=lambda point: point.t or 0)}.values()
+    return case.sweep.replicates * sum(point.sample.nominal_seconds(point.t or 0) for point in longest)
+
+
 def _budget(case: Case) -> float:
     """It moves in large steps, so that a sweep can grow without its limits being computed again each time."""
-    longest = {point.n: point for point in sorted(case.points, key=lambda point: point.t or 0)}.values()
-    sweep = case.sweep.replicates * sum(point.sample.nominal_seconds(point.t or 0) for point in longest)
-    steps = sum(sweep > 10 * BUDGET * 4**k for k in (1, 2))
+    steps = sum(_sweep_seconds(case) > 10 * BUDGET * 4**k for k in (1, 2))
     return float(BUDGET * 4 ** max(steps, case.sweep.effort))
+
+
+def _explaining_budget(case: Case) -> float:
+    """A path that only explains a curve may cost what its samples do, with a millisecond for each row."""
+    seconds = _sweep_seconds(case) + 1e-3 * case.sweep.replicates * len(case.points)
+    return float(2.0 ** math.floor(math.log2(seconds)) * 4**case.sweep.effort)
