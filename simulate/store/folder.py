@@ -122,9 +122,11 @@ class Folder:
 
 
 def _is_forerunner(old: Entry, live: Entry) -> bool:
-    """Whether it is the same case under other code. Of a migrated one only the label is known."""
+    """Whether it is the same case under other code. Of a migrated one only the label and the keys are known."""
     if old.lineage is None:
-        return bool(live.ingredients) and all(live.columns.get(name) == old.columns[name] for name in old.columns)
+        has_same_fits = {want.key for want in live.wants if want.kind == FIT} <= {want.key for want in old.wants}
+        is_explained = bool(live.ingredients) or has_same_fits
+        return is_explained and all(live.columns.get(name) == old.columns[name] for name in old.columns)
     return old.lineage == live.lineage and (old.ingredients, old.revision) != (live.ingredients, live.revision)
 
 

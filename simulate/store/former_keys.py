@@ -1,10 +1,10 @@
-"""The keys that a live study had in the first two releases, for the rows of format 1 that no table labels.
+"""The keys that a live study had in earlier releases, for the rows of format 1 that no table labels.
 
 It is asked only while a store has parts of that format. Rows under a former key are labelled and shown, but never
 reused: those keys saw too little of outside code, or stand for numbers that have since been corrected.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import replace
 from typing import Any
 
@@ -28,6 +28,7 @@ _ADDED_TABLES = {
     "yardsticks": ("warnings", "the table yardsticks"),
 }
 """Releases call themselves alike, so each table has the column of a part that came with it, and then its name."""
+_LIMIT_TABLES = ("population", "span", "support", "vote", "far")
 _GROWN_EXPERIMENTS = ("mease_wyner", "verdict_calibration")
 
 
@@ -70,7 +71,7 @@ def as_left(outline: Outline, plan: Plan, store: Store, history: Sequence[Outlin
     """A live outline as an earlier release would have had it; None if the store has no rows that need that."""
     old = [part for name, part in store.read().parts.items() if store.formats()[name] == 1 and len(part)]
     columns = {column for part in old for column in part.column_names}
-    if all("warnings" in part.column_names for part in old):  # the last release of format 1 had today's keys
+    if not old:
         return None
     stored = {key for part in old for key in part["key"].to_pylist()}
     second = Keys(lambda value: _SecondWalk().fingerprint(value))
@@ -83,19 +84,23 @@ def as_left(outline: Outline, plan: Plan, store: Store, history: Sequence[Outlin
 
     def existed(entry: Entry) -> Callable[[Want], bool]:
         has_points = any(want.place.get("sampling") == "points" for want in entry.wants)
+        has_old_jobs = entry.label in shown and any(want.table in _LIMIT_TABLES for want in shown[entry.label].wants)
 
         def holds(want: Want) -> bool:
             column, name = _ADDED_TABLES.get(want.table, ("key", ""))
             if want.place.get("sampling") == "counts" and has_points:
                 column, name = "origin", "the sizes of sweep.large_n"
-            additions.update([name] if column not in columns else [])
-            return column in columns
+            # Limits are found by other jobs now. A folder with tables has the old ones to show in their place.
+            is_new = want.table in _LIMIT_TABLES and former[want.key] not in stored and not has_old_jobs
+            additions.update([name] if column not in columns or is_new else [])
+            return column in columns and not is_new
 
         return holds
 
-    entries = []
+    entries, done = [], store.read().done
     for entry in outline.entries:
         wants = [replace(want, key=former[want.key]) for want in filter(existed(entry), entry.wants)]
+        wants = [_as_far_as_stored(want, done) if want.table in _LIMIT_TABLES else want for want in wants]
         if experiment in _GROWN_EXPERIMENTS and entry.label and not any(want.key in stored for want in wants):
             additions.add("more cases")
             continue
@@ -110,3 +115,8 @@ def as_left(outline: Outline, plan: Plan, store: Store, history: Sequence[Outlin
     if names := [entry.name for entry in entries if entry.ingredients == FORMER]:
         notices.append(f"{listed(names)}: shown as an earlier release stored it. A run computes those rows again.")
     return replace(outline, entries=entries, notices=[*outline.notices, *as_sentences(notices)])
+
+
+def _as_far_as_stored(want: Want, done: Mapping[str, Sized]) -> Want:
+    """A limit takes more draws now."""
+    return replace(want, replicates=min(want.replicates, len(done[want.key]))) if want.key in done else want

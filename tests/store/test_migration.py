@@ -136,10 +136,10 @@ def test_tables_that_show_only_some_rows_label_those_and_lose_none(release, home
 def test_a_run_reuses_what_is_right_and_recomputes_the_rest(live):
     results = unpack("d66b689")["results"]
     Path("cut.txt").write_text("0.4001")  # no stored row says what the file held
-    status, output = live("d66b689", "run")
+    status, output = live("d66b689", "run", "references=false")
     assert status == 0
     assert "tuned: recomputed, since the data file cut.txt" in " ".join(output.split())
-    assert "Computing 5 tasks" in output
+    assert "Computing 4 tasks" in output
     assert_has(pd.read_parquet("out/results.parquet").query("case != 'tuned'"), results.query("case != 'tuned'"))
 
 
