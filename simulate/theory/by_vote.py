@@ -39,7 +39,10 @@ class Vote(Job):
         value, error = float(np.average(regret, weights=mass)), 0.0
         if mass is None and value:
             error = 5 * float(regret.reshape(SETS, -1).mean(axis=1).std(ddof=1)) / math.sqrt(SETS) + 1e-5 * value
-        return {"metric": "excess_risk", "low": max(value - error, 0.0), "value": value, "high": value + error}
+        # All who ask at an atom get one vote, so on a finite support the risk stays random however large n is.
+        variance = 0.0 if mass is None else float((mass * (2 * eta - 1)) ** 2 @ (says_no * (1 - says_no)))
+        ends = {"low": max(value - error, 0.0), "value": value, "high": value + error}
+        return {"metric": "excess_risk", **ends, "spread": math.sqrt(variance)}
 
     def seconds(self) -> float:
         return 0.2

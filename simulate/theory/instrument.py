@@ -125,14 +125,16 @@ class Instrument:
     def read(self, settings: Mapping[str, Any], rows: "pd.DataFrame", farthest: Mapping[str, float]) -> Computed:
         """From a case's rows, and the curve's farthest mean of each metric.
 
-        The plain columns are `metric`, `low`, `value` and `high`, with `schedule` if they differ between curves.
+        The plain columns are `metric`, `low`, `value` and `high`, with `schedule` if they differ between curves,
+        and `spread` if the risk stays random at n = ∞.
         """
         why = f"that is what {settings.get('source', self.name)} gives"
         found = {row["metric"]: row for row in rows.to_dict("records")}
         brackets = {metric: bracket_of(row, farthest.get(metric), why) for metric, row in found.items()}
         if "excess_risk" not in found:
             return Computed(brackets=brackets)
-        return Computed(found["excess_risk"]["value"], half_width(found["excess_risk"]), brackets)
+        row = found["excess_risk"]
+        return Computed(row["value"], half_width(row), brackets, spread=row.get("spread", 0.0))
 
     def solved(self, candidates: Sequence[Parts]) -> list[tuple[Floats, Floats]] | None:
         """For a search: the limit's score at each point of each finite law, and the doubt about it; or None."""

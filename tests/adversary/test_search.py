@@ -124,11 +124,12 @@ def test_with_a_baseline_the_value_is_the_paired_difference(cli):
     assert status == 0 and "loses to k-NN (k = 3) by 0.0" in " ".join(output.split())
 
 
-def test_a_limit_that_its_own_samples_refute_is_no_counterexample():
-    """The first column is right wherever it is not 0, which ends the fit at the Bayes rule."""
+def test_a_step_that_is_infinite_at_one_point_hides_no_counterexample():
+    """The first column is right wherever it is not 0, and no multiple of the second is −1 at both ±1."""
 
     def sparse(a):
         return D.FiniteSupport([[1, 0], [0, 1], [0, -1]], [1, 0.1, 0.3], [a, 1, 1])
 
     found = find_counterexample(Setup(AdaBoost(), Columns()), Family(sparse, a=(2, 5)), tries=10, executor=Serial())
-    assert found.distribution is None and not found.certified and "largest samples have only 0" in found.sentence
+    mass = found.distribution.support[1]
+    assert found.limit == pytest.approx(mass[2] * 0.4)

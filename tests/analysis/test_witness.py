@@ -10,7 +10,7 @@ from simulate.adversary import Family, find_counterexample
 from simulate.design.measurement import Job
 from simulate.design.standard import TrueRisk
 from simulate.learners import Columns, Facts
-from simulate.methods import AdaBoost, L1Penalized, MadaBoost
+from simulate.methods import AdaBoost, Knn, L1Penalized, MadaBoost
 from simulate.study import Serial, Setup, Study, load
 from simulate.theory import instruments
 from simulate.theory.instrument import Instrument, Use
@@ -114,3 +114,20 @@ def test_a_cut_in_a_gap_of_the_training_law_gets_no_computed_limit():
 def test_a_solver_that_is_cut_short_has_neither_a_theorem_nor_a_limit():
     row = Study(D.Triangle(), L1Penalized(max_iterations=1), far_n=[], **QUICK).run().overall.iloc[0]
     assert "cut short" in row["theory"] and np.isnan(row["limit"]) and row["verdict"] != "converging"
+
+
+@pytest.mark.parametrize("eta", [0.1, 0.04])
+def test_samples_that_miss_a_rare_wrong_vote_do_not_overrule_its_limit(eta):
+    P = D.FiniteSupport([[1, -1], [0, 0]], [eta, 0.5])
+    study = Study(P, Knn(3), n=[16, 32, 64, 128, 256, 512], replicates=10, executor=Serial())
+    row = study.run().overall.iloc[0]
+    assert row["verdict"] == "plateau"
+    assert row["limit"] == pytest.approx(0.5 * (1 - 2 * eta) * (3 * eta**2 * (1 - eta) + eta**3))
+
+
+def test_a_limit_that_its_own_samples_refute_is_no_counterexample(monkeypatch):
+    claiming(0.3, monkeypatch)
+    easy = Family(lambda a: D.FiniteSupport([[0.0], [1.0]], [0.1, 0.9], [a, 1]), a=(1, 2))
+    found = find_counterexample(AdaBoost(), easy, tries=4, executor=Serial())
+    assert found.distribution is None
+    assert not found.certified

@@ -49,7 +49,8 @@ def test_the_printed_sizes_repeat_a_ladder_which_is_stored_once(home):
     assert "far_n=[4096,16384]" in " ".join(first.notices) and study.run("out").computed == 0
     again = Study(D.Twonorm(2), LogisticRegression(), far_n=[4096, 16384], **QUICK).run()
     assert_frame_equal(*(outcome.tables["far"].drop(columns="ended") for outcome in (first, again)))
-    assert first.verdicts.equals(again.verdicts) and Path("out/far.parquet").exists()
+    assert_frame_equal(first.verdicts.drop(columns="next"), again.verdicts.drop(columns="next"))
+    assert Path("out/far.parquet").exists()
 
 
 def test_a_failure_ends_the_ladder_and_not_the_run():

@@ -68,11 +68,12 @@ class Disagreement(Gauge):
         sizes = (10**9, 10**12, 10**15) if self.subject.takes_counts(P, 10**9) else (2**10, 2**12, 2**17)
         if (self.subject.schedule.alpha or 1) < 0.5:
             sizes = (10**4, 10**5, 10**6)
-        for n, replicates in zip(sizes, (3, 12, 48), strict=True):
+        # The last stage is for a risk that stays random, and is high only once in dozens of samples.
+        for n, replicates in zip((*sizes, sizes[1]), (3, 12, 48, 600), strict=True):
             excess = [self.subject.excess(P, n, seed + k) for k in range(replicates)]
             outside = max(ends.low - np.mean(excess), np.mean(excess) - ends.high)
             error = np.std(excess) / math.sqrt(replicates)
-            if outside < 1e-9 + 2 * error * (replicates > 3):
+            if outside < 1e-9 + 2 * error * (replicates > 3) or (replicates == 48 and max(excess) > 0):
                 break
         gap = outside - 4 * error - 1e-9
         return Reading(gap, gap + 1e-3 * (n > sizes[0]))  # the search is drawn to where the first samples missed
