@@ -16,11 +16,12 @@ from scipy.special import chdtri
 from simulate.analysis.curve import Curve
 from simulate.core.arrays import Floats, floats
 
-LOWER, UPPER = 0.005, 0.075
+LOWER, UPPER = 0.005, 0.18
 """The tails of the two bounds. With the slow starts allowed for, the upper one is wrong about one time in 20."""
 LACK_OF_FIT = 0.02
 STRAIGHT = 0.1
-FASTEST = 6.0
+FASTEST, FASTEST_AFTER_START = 6.0, 1.5
+"""The largest b. A slow start and then a steeper fall than the second make a step, which would fit any floor."""
 _UNDER_ONE = np.r_[np.arange(-12, 0) / 20, np.arange(50) / 50]
 """A share under zero stands for a fall that speeds up."""
 _ANY_SHARE = np.r_[np.arange(120) / 100, np.linspace(1.2, 3, 37)]
@@ -81,7 +82,9 @@ def arrival_profile(curve: Curve, slowest: float) -> Profile:
 
 
 def _profile(curve: Curve, starts: Floats, shares: Floats, slowest: float) -> Profile:
-    """Each row of `starts` is a function of n whose power may be the decay. Arrays go by start, share and size."""
+    """Each row of `starts`, n itself first, is a function of n whose power may be the decay. Arrays go by start, share
+    and size."""
+    fastest = np.r_[FASTEST, np.full(len(starts) - 1, FASTEST_AFTER_START)][:, None, None]
     x, share, y = np.log(starts[:, -1:] / starts)[:, None], shares[:, None], np.log(curve.means)
     # Generalised least squares: `whiten` takes out the level and leaves errors that are independent.
     root = curve.whitening
@@ -101,7 +104,7 @@ def _profile(curve: Curve, starts: Floats, shares: Floats, slowest: float) -> Pr
         fitted = shape(rate)
         by_rate, residual = (x * (1 - share / fitted) * (fitted > 1e-30)) @ whiten, (y - np.log(fitted)) @ whiten
         step = dot(by_rate, residual) / (dot(by_rate, by_rate) + 1e-300)
-        rate = np.clip(np.clip(rate + step, rate / 1.5, rate * 1.5), slowest, FASTEST)
+        rate = np.clip(np.clip(rate + step, rate / 1.5, rate * 1.5), slowest, fastest)
     distance = y - np.log(shape(rate))
     misfits = ((distance @ whiten) ** 2).sum(axis=2)
     levels = (distance @ level)[misfits.argmin(axis=0), np.arange(len(shares))]

@@ -132,4 +132,4 @@ def test_a_step_that_is_infinite_at_one_point_hides_no_counterexample():
 
     found = find_counterexample(Setup(AdaBoost(), Columns()), Family(sparse, a=(2, 5)), tries=10, executor=Serial())
     mass = found.distribution.support[1]
-    assert found.limit == pytest.approx(mass[2] * 0.4)
+    assert found.limit == pytest.approx(mass.min() * 0.4)
