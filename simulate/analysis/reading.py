@@ -130,13 +130,19 @@ def _smooth(curve: Curve, recent: int, capacity: CapacityGrowth, allowance: floa
         return reading(Trend.UNCLEAR, Need.REPLICATES if is_long else Need.SIZES, highest, why)
     if rate_low <= FLAT:
         return reading(Trend.UNCLEAR, Need.EITHER, highest, f"the mean is {end}, and neither clearly flat nor falling")
-    high = upper_profile(curve).upper_bound(UPPER * allowance)
+    high = _falling_bound(upper_profile(curve), last, allowance)
     found = reading(Trend.FALLING, Need.EITHER, high if high < math.inf else highest, f"the mean falls to {end}")
     if capacity is not CapacityGrowth.GROWING and (share := profile.lower_share(allowance)) > 0.1:
         why = f"{found.bracket.why}, but ever more slowly"
         cautious = max(found.bracket.high, min(profile.upper_bound(0.025 * allowance), ceiling))
         return replace(found, bracket=Bracket(0.0, cautious, Basis.CURVE, why, suspected=share * last))
     return replace(found, needs=Need.REPLICATES) if last_error > NOISY else found
+
+
+def _falling_bound(profile: Profile, last: float, allowance: float) -> float:
+    """A mild test rules out a floor of half the last mean. To rule out a lower one too takes a strict test."""
+    mild, strict = (profile.upper_bound(tail * allowance) for tail in (UPPER, 0.025))
+    return max(mild, min(strict, 0.45 * last))
 
 
 def _slowest_rate(window: Curve, capacity: CapacityGrowth) -> float:
