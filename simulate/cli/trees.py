@@ -11,11 +11,13 @@ from typing import Any
 
 from simulate.cli.catalogue import PARTS
 from simulate.cli.objects import HYDRA_KEYS, LABEL, as_node, coerce, defaults, is_estimator, parameters
-from simulate.cli.sources import MAX_CASES, Library, Tree, merged, resolved
+from simulate.cli.sources import Library, Tree, merged, resolved
 from simulate.core.errors import InputError, require, suggest
 from simulate.core.paths import public_name, published
 from simulate.core.power_law import PowerLaw
 from simulate.core.typed import locate
+from simulate.outside.foreign import parameter_names
+from simulate.study.grid import MAX_CASES
 from simulate.study.parts import KINDS, snake_case
 
 CASE_KEYS = (*PARTS, "seed", "sweep", "metrics", "cost", "measurements", "jobs")
@@ -37,6 +39,8 @@ def assign(node: Any, key: str, value: Any, is_open: bool = False) -> bool:
         return False
     target = node.get("_target_")
     is_open = is_open or (target not in (None, "???") and is_estimator(locate(target, "_target_")))
+    if head not in node and _is_parameter(node.get("estimator"), head):
+        return assign(node["estimator"], key, value)
     if head == "_target_" and not rest:
         node.clear()
     elif head not in node and not is_open and not (target and head in HYDRA_KEYS):
@@ -49,6 +53,12 @@ def assign(node: Any, key: str, value: Any, is_open: bool = False) -> bool:
     if rest in ("scale", "exponent", "log_exponent") and isinstance(node[head], int | float):  # a number becomes a law
         node[head] = dataclasses.asdict(PowerLaw())
     return assign(node[head], rest, value, is_open or head in ("options", "estimator", "marginal"))
+
+
+def _is_parameter(estimator: Any, name: str) -> bool:
+    """Of the classifier that a method holds."""
+    target = estimator.get("_target_") if isinstance(estimator, dict) else None
+    return target not in (None, "???") and (name in estimator or name in parameter_names(locate(target, "_target_")))
 
 
 def require_keys(tree: Tree, known: Sequence[str], place: str) -> None:
@@ -105,7 +115,7 @@ def _own_part(method: Tree, group: str) -> Tree | None:
     if isinstance(method.get("method"), dict):  # it wraps another
         return _own_part(method["method"], group)
     part = getattr(locate(method["_target_"], "method._target_"), f"default_{group}", None)
-    if part is None:
+    if not isinstance(part, KINDS[group]):  # it has none, or only an object of it knows which
         return None
     values = (
         {f.name: as_node(getattr(part, f.name)) for f in dataclasses.fields(part)}

@@ -9,6 +9,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from simulate.core.arrays import Floats
+from simulate.core.errors import require
 
 
 class Score(Protocol):
@@ -86,6 +87,36 @@ class Additive:
     def on_grid(self, edges: list[Floats]) -> Floats:
         corners = np.meshgrid(*(side[1:] for side in edges), indexing="ij", sparse=True)
         return resolved(sum((self.term(axis)(x) for axis, x in enumerate(corners)), np.zeros(1)), self.resolution)
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """f(x) = weights·x + offset. On a Gaussian mixture or a `LogisticModel` its risks are exact.
+
+    Parameters
+    ----------
+    weights, offset : one for each coordinate, which are copied; and a number.
+    """
+
+    weights: Floats
+    offset: float = 0.0
+    only_reads = True  # so it is given the points themselves
+
+    def __post_init__(self) -> None:
+        weights, offset = np.array(self.weights, float).squeeze(), np.array(self.offset, float).squeeze()
+        require(weights.ndim <= 1 and np.isfinite(weights).all(), "weights", "a list of finite numbers", self.weights)
+        require(offset.ndim == 0 and np.isfinite(offset), "offset", "a finite number", self.offset)
+        object.__setattr__(self, "weights", weights.reshape(-1))
+        object.__setattr__(self, "offset", float(offset))
+
+    def __call__(self, X: Floats) -> Floats:
+        return X @ self.weights + self.offset
+
+
+def linear_form(score: object) -> Linear | None:
+    """The linear score that has the signs of this one, if it is known to be one."""
+    found = score if type(score) is Linear else getattr(score, "as_linear", None)
+    return found if type(found) is Linear else None
 
 
 def predict(scores: Floats) -> Floats:

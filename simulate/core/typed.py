@@ -24,6 +24,8 @@ def locate(path: object, key: str) -> Any:
     try:
         return pkgutil.resolve_name(str(path))
     except (Exception, SystemExit) as error:  # importing runs the user's code, which can raise anything
+        if isinstance(error, ModuleNotFoundError) and error.name in ("lightgbm", "xgboost", "catboost"):
+            raise InputError(f"{key}: {error.name} is not installed. It comes with: pip install '.[peers]'") from error
         raise InputError(
             f"{key}: cannot import {path} ({type(error).__name__}: {error}). Give module.name, with the module "
             "installed, in the current folder or in --config-dir"

@@ -49,6 +49,8 @@ class Case:
     """The part of the label that was written by hand, if any."""
     looks: int = 1
     """How often it has been judged on the way to its present size."""
+    as_given: tuple[str, ...] = ()
+    """The parts whose names are the user's own, and so are never respelt."""
 
     def __post_init__(self) -> None:
         require(self.seed >= 0, "seed", "a whole number from 0", self.seed)

@@ -57,8 +57,9 @@ def check_case(case: Case, limits: Limits) -> None:
         for measurement in case.measurements:
             law.labelling.require_suited(measurement, f"measurements: {type(measurement).__name__}", "Leave it out")
         parts.method.check_parts(*parts.fitting, law.d)
-    if any(schedule.rule for schedule in case.schedules):
-        parts.require_boosting("sweep.stop")
+    by_loss = any(getattr(schedule.rule, "criterion", "") == "loss" for schedule in case.schedules)
+    if by_loss and parts.loss is None and not parts.method.is_boosting:
+        raise InputError(f'stop: {case.label} has no loss of ours to stop by. Use criterion="error"')
     for point in case.points:
         key = {Growth.POWER: "sweep.alpha", Growth.CHOSEN: "sweep.n"}.get(point.schedule.kind, "sweep.rounds")
         limits.enforce("max_rounds", point.t or 0, f"the number of rounds at n = {point.n}", key)

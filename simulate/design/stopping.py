@@ -72,7 +72,7 @@ class _HeldOut(_Bounded):
         totals = np.zeros(rounds)
         for held in (held for held in folds if 0 < len(held) < trial.n):
             path, y = trial.refit(np.setdiff1d(np.arange(trial.n), held), rounds), trial.y[held]
-            staged = path.staged(trial.X[held]) if len(path.steps) else [path.score()(trial.X[held])]
+            staged = path.staged(trial.X[held]) if path.length else [path.score()(trial.X[held])]
             if self.criterion == "error":
                 values = [float(np.count_nonzero(labelling.predict(f) != y)) for f in staged]
             else:
@@ -141,9 +141,7 @@ class Oracle(_Bounded):
     fits = 2
 
     def choose(self, trial: Trial, rounds: int) -> int:
-        X, gains = trial.evaluator(POINTS).stakes(trial.path.score(rounds))
-        staged = zip(range(rounds), trial.path.staged(X), strict=False)
-        return _first_least(np.array([-trial.labelling.gain(gains, f) for _, f in staged]))
+        return _first_least(trial.evaluator(POINTS).errors_along(trial.path.first(rounds)))
 
 
 def as_rule(value: Any) -> StopRule:

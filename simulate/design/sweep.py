@@ -9,6 +9,7 @@ from simulate.core.power_law import PowerLaw
 from simulate.design.stopping import StopRule, as_rule
 from simulate.samples.counts import SupportCounts
 
+DEFAULT_ALPHA = (0.5,)
 MIN_REPLICATES, MIN_SIZES, MIN_SPAN = 10, 6, 30
 """The least data from which a curve is judged. The last is the ratio of the largest n to the smallest."""
 

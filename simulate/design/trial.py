@@ -1,7 +1,6 @@
 """One replicate of one case at one n."""
 
 import copy
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, cast
@@ -16,8 +15,8 @@ from simulate.core.score import Score
 from simulate.core.seeds import generator, seed_globals
 from simulate.distributions import Distribution
 from simulate.distributions.scenario import Laws
-from simulate.methods.base import Fitted, Model, Notes
-from simulate.methods.path import BoostingPath
+from simulate.methods.base import Fitted, Model, Stops
+from simulate.methods.path import Path, Refitted
 from simulate.risk.evaluator import Evaluator
 from simulate.samples import KINDS, Sampling
 from simulate.samples.base import Sample
@@ -33,27 +32,6 @@ def laws_of(parts: Parts, seed: int, n: int, replicate: int) -> Laws:
     return parts.scenario.at(n, generator(seed, parts.stream, n, replicate, CHOOSING_LAWS))
 
 
-@dataclass(frozen=True, eq=False)
-class _Refitted:
-    """The model of a method that has rounds but keeps no path."""
-
-    models: dict[int, Model]
-    fit: Callable[[int], Model]
-    rounds: int
-
-    def _at(self, t: int | None) -> Model:
-        t = self.rounds if t is None else t
-        if t not in self.models:
-            self.models[t] = self.fit(t)
-        return self.models[t]
-
-    def score(self, t: int | None = None) -> Score:
-        return self._at(t).score()
-
-    def notes(self, t: int | None = None) -> Notes:
-        return self._at(t).notes()
-
-
 @dataclass(eq=False)
 class Trial:
     """One replicate: its sample, and the model fitted to it.
@@ -66,6 +44,7 @@ class Trial:
     rounds, model : how far it was fitted, and the result; `model.score(t)` is f_t.
     fit_seconds : the CPU time of that fit.
     sampling, given : points or counts; and any real rows that stand in place of a sample.
+    stops : the only stopping times that will be measured, if those are known.
     """
 
     parts: Parts
@@ -77,6 +56,7 @@ class Trial:
     _evaluators: dict[int, Evaluator] = field(default_factory=dict)
     sampling: str = field(default=Sampling.POINTS, kw_only=True)
     given: Tally | None = field(default=None, kw_only=True)
+    stops: Stops = field(default=None, kw_only=True)
     fit_seconds: float = field(init=False)
     _sample: Sample = field(init=False)
     _data: Any = field(init=False)
@@ -89,18 +69,23 @@ class Trial:
         training_law, self._test_law = laws_of(self.parts, self.seed, self.n, self.replicate)
         self._data = self.given or self._sample.draw(training_law, self._stream(DRAWING))
         began = working_time()
-        self.model = self._fitted(self._data, self.rounds)
+        self.model = self._whole(self._data, self.rounds, self.stops)
         self.fit_seconds = working_time() - began
-        if self.parts.method.has_rounds and isinstance(self.model, Fitted):  # which knows only its last round
-            self.model = _Refitted({self.rounds: self.model}, partial(self._fitted, self._data), self.rounds)
 
-    def _fitted(self, data: Any, rounds: int) -> Model:
+    def _fitted(self, data: Any, rounds: int, stops: Stops = None) -> Model:
         self.seed_globals(FITTING)
-        return self._sample.fit(data, rounds, self._stream(FITTING))
+        return self._sample.fit(data, rounds, self._stream(FITTING), stops)
 
-    def refit(self, rows: Ints, rounds: int) -> BoostingPath:
+    def _whole(self, data: Any, rounds: int, stops: Stops = None) -> Model:
+        """For a method with rounds it is a path, though the method may give only its last round."""
+        model = self._fitted(data, rounds, stops)
+        if self.parts.method.has_rounds and isinstance(model, Fitted):
+            return Refitted({rounds: model}, partial(self._fitted, data), rounds)
+        return model
+
+    def refit(self, rows: Ints, rounds: int) -> Path:
         """The path of the same method on some rows of the sample."""
-        return cast(BoostingPath, self._fitted(Tally(self.X[rows], self.y[rows]), rounds))
+        return cast(Path, self._whole(Tally(self.X[rows], self.y[rows]), rounds))
 
     def chosen(self, rule: Any, rounds: int) -> int:
         """The t that a stopping rule chooses. It sees a path of its own length, whatever else shares the fit."""
@@ -148,10 +133,10 @@ class Trial:
         return self.P.labelling
 
     @property
-    def path(self) -> BoostingPath:
-        """The model of a boosting method."""
-        if not isinstance(self.model, BoostingPath):
-            raise TypeError("only a boosting method has a path")
+    def path(self) -> Any:
+        """The model of a method with rounds: `score(t)`, `staged(X)` and, for our boosters, `steps` and `errors`."""
+        if not isinstance(self.model, Path):
+            raise TypeError("only a method with rounds has a path")
         return self.model
 
     def rng(self) -> np.random.Generator:

@@ -31,7 +31,8 @@ class Fit:
 
     def start(self, replicate: int, requests: Sequence["Request"]) -> Trial:
         sample = self.sample
-        return Trial(sample.parts, self.seed, sample.n, replicate, _rounds(requests), sampling=sample.name)
+        stops = None if any(request.rule for request in requests) else {request.t or 0 for request in requests}
+        return Trial(sample.parts, self.seed, sample.n, replicate, _rounds(requests), sampling=sample.name, stops=stops)
 
     def seconds(self, requests: Sequence["Request"]) -> float:
         sample = self.sample

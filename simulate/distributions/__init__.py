@@ -8,6 +8,7 @@ from simulate.distributions.fitted import FromData
 from simulate.distributions.gaussian import Gaussian, GaussianMixture
 from simulate.distributions.hypercube import Hypercube
 from simulate.distributions.interval import Triangle, Tsybakov
+from simulate.distributions.logistic import LogisticModel
 from simulate.distributions.marginal import MarginalEta
 from simulate.distributions.moving import Shifted
 from simulate.distributions.noise import Corrupted, LabelNoise
@@ -25,6 +26,7 @@ __all__ = [
     "GaussianMixture",
     "Hypercube",
     "LabelNoise",
+    "LogisticModel",
     "LongServedio",
     "MarginalEta",
     "MeaseWyner",

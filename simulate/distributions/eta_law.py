@@ -59,3 +59,27 @@ def condensed(eta: Floats, mass: Floats) -> EtaLaw:
     bins = (np.ceil(np.clip(logit(eta), -32, 32) * 1024) + 32 * 1024).astype(np.int64)
     total, positive = np.bincount(bins, mass), np.bincount(bins, mass * eta)
     return EtaLaw(np.minimum(positive[total > 0] / total[total > 0], 1.0), floats(total[total > 0]))
+
+
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
+_POWERS = np.r_[0, np.outer([-1, 1], 2.0 ** np.arange(-2, 7)).ravel()]
+
+
+def normal_rule(
+    mean: float, deviation: float, kinks: Sequence[float] = (), turns: Sequence[float] = (), width: float = 0.0
+) -> tuple[Floats, Floats]:
+    """Nodes and masses for a normal variable, by Gauss's rule on pieces.
+
+    They suit a function that changes on a scale of 1 near 0, on that of `width` near each of `turns`, and is smooth
+    but at those and at `kinks`. They reach far enough for one that grows exponentially.
+    """
+    if not deviation:
+        return floats([mean]), np.ones(1)
+    reach = min(9 + 2 * deviation, 38)
+    marks = np.r_[_POWERS, kinks, np.add.outer(floats(turns), width * _POWERS).ravel()]
+    with np.errstate(over="ignore"):
+        inner = np.clip((marks - mean) / deviation, -reach, reach)
+    breaks = np.union1d(np.linspace(-reach, reach, 1 + int(1.5 * reach)), inner)
+    half = np.diff(breaks)[:, None] / 2
+    z = (breaks[:-1, None] + half * (1 + _NODES)).ravel()
+    return mean + deviation * z, (half * _WEIGHTS).ravel() * np.exp(-z * z / 2) / np.sqrt(2 * np.pi)

@@ -6,10 +6,11 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, ndtri
+from scipy.special import expit, ndtr, ndtri
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import require
+from simulate.core.score import Linear
 from simulate.distributions.base import Distribution
 from simulate.distributions.eta_law import EtaLaw, condensed, quadrature
 from simulate.distributions.products import Normal, Product
@@ -61,11 +62,20 @@ class Gaussian:
         return np.sqrt(np.broadcast_to(variances, len(self.mean)))
 
     def whiten(self, X: Floats) -> Floats:
-        centred = X - floats(self.mean)
+        centred = X - self.centre
         return centred / self.root if self.root.ndim == 1 else floats(np.linalg.solve(self.root, centred.T).T)
 
     def colour(self, Z: Floats) -> Floats:
-        return floats(self.mean) + (Z * self.root if self.root.ndim == 1 else Z @ self.root.T)
+        return self.centre + (Z * self.root if self.root.ndim == 1 else Z @ self.root.T)
+
+    def of_score(self, score: Linear) -> tuple[float, float]:
+        """The mean and the standard deviation of a linear score in this component."""
+        spread = score.weights * self.root if self.root.ndim == 1 else score.weights @ self.root
+        return float(score.weights @ self.centre) + score.offset, float(np.linalg.norm(spread))
+
+    @cached_property
+    def centre(self) -> Floats:
+        return floats(self.mean)
 
     def log_density(self, X: Floats) -> Floats:
         """ln(weight · density), up to a constant that depends on d alone."""
@@ -88,7 +98,7 @@ class Mixture(Distribution):
     density_box = (-np.inf, np.inf)
 
     @property
-    def _shares(self) -> Floats:
+    def shares(self) -> Floats:
         weights = floats([part.weight for part in self.components])
         return floats(weights / weights.sum())
 
@@ -97,7 +107,7 @@ class Mixture(Distribution):
         return self.d + 1
 
     def from_uniform(self, U: Floats) -> Floats:
-        chosen = np.searchsorted(np.cumsum(self._shares)[:-1], U[:, 0])
+        chosen = np.searchsorted(np.cumsum(self.shares)[:-1], U[:, 0])
         X = floats(ndtri(U[:, 1:]))
         for k, part in enumerate(self.components):
             X[chosen == k] = part.colour(X[chosen == k])
@@ -105,6 +115,21 @@ class Mixture(Distribution):
 
     def eta(self, X: Floats) -> Floats:
         return _eta(self.components, self.rows(X))
+
+    @cached_property
+    def separation(self) -> float | None:
+        """For two components of one covariance, whose log-odds are linear: the distance between their means in it."""
+        first, second, *others = self.components
+        if others or not np.array_equal(first.root, second.root):
+            return None
+        return float(np.linalg.norm(first.whiten(second.centre[None])))
+
+    @property
+    def bayes_risk(self) -> float:
+        if not self.separation:
+            return super().bayes_risk
+        cut = np.log(self.shares[0] / self.shares[1]) / self.separation
+        return float(self.shares @ ndtr(-self.separation / 2 - np.array([cut, -cut])))
 
     @cached_property
     def eta_law(self) -> EtaLaw:
@@ -116,7 +141,7 @@ class Mixture(Distribution):
             return None
         return [
             Product(list(map(Normal, part.mean, part.root)), share * (part.label > 0), share * (part.label < 0))
-            for part, share in zip(self.components, self._shares, strict=True)
+            for part, share in zip(self.components, self.shares, strict=True)
         ]
 
 
@@ -138,6 +163,11 @@ class GaussianMixture(Mixture):
         require(labels == [-1, 1], "components", "of both labels, 1 and -1", labels)
         require(len(lengths) == 1, "components", "of one dimension", lengths)
         object.__setattr__(self, "d", lengths[0])
+
+    @property
+    def revision(self) -> int:
+        """1 where R* has a closed form."""
+        return int(bool(self.separation))
 
     @property
     def is_additive(self) -> bool | None:

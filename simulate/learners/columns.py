@@ -24,7 +24,7 @@ class Coordinate:
 
 
 @dataclass(frozen=True, eq=False)
-class Linear:
+class ColumnSum:
     """f(x) = Σ_j coefficients[j]·x[j], over as many of the first coordinates as there are coefficients."""
 
     coefficients: Floats
@@ -41,7 +41,7 @@ class _Coordinates(Listed):
         used = cast(list[Coordinate], self[: len(steps)])
         features = np.array([h.feature for h in used], dtype=np.int64)
         totals = np.bincount(features, steps * [h.factor for h in used])
-        return Linear(dense(totals), dense(resolution_of(np.ones(1)) * np.bincount(features, np.abs(steps))))
+        return ColumnSum(dense(totals), dense(resolution_of(np.ones(1)) * np.bincount(features, np.abs(steps))))
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,15 @@
 """Ways to turn a sample into a score."""
 
+from simulate.core.score import Linear
 from simulate.methods.adapter import Knn, RandomForest, Sklearn
 from simulate.methods.base import Fitted, Method, Problem
 from simulate.methods.boosting import AdaBoost, Boost, BoundedStep, L2Boost, LogitBoost, MarginalBoost, RealAdaBoost
+from simulate.methods.descent import GradientDescent
 from simulate.methods.kernel import LsSvm, Svm
 from simulate.methods.l1 import L1Constrained, L1Penalized
 from simulate.methods.loop import LineSearch, Round
 from simulate.methods.network import NeuralNet
+from simulate.methods.staged import Staged
 from simulate.methods.variants import GentleAdaBoost, MadaBoost, NewtonLogitBoost
 
 __all__ = [
@@ -15,11 +18,13 @@ __all__ = [
     "BoundedStep",
     "Fitted",
     "GentleAdaBoost",
+    "GradientDescent",
     "Knn",
     "L1Constrained",
     "L1Penalized",
     "L2Boost",
     "LineSearch",
+    "Linear",
     "LogitBoost",
     "LsSvm",
     "MadaBoost",
@@ -32,5 +37,6 @@ __all__ = [
     "RealAdaBoost",
     "Round",
     "Sklearn",
+    "Staged",
     "Svm",
 ]

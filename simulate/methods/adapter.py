@@ -12,10 +12,12 @@ from simulate.learners import Learner
 from simulate.learners.external import checked
 from simulate.losses import Loss
 from simulate.methods.base import CapacityGrowth, Fitted, Method, Problem
+from simulate.methods.generated import FromGenerator
 from simulate.methods.nearest_share import NearestShare
 from simulate.outside.foreign import prepared, unfitted
-from simulate.outside.models import fitted, read
+from simulate.outside.models import as_score, fitted
 from simulate.outside.recipe import Recipe
+from simulate.outside.signatures import arity, yields
 
 
 class _Adapter(Method):
@@ -77,16 +79,11 @@ class FromFunction(Method):
     function: Callable[..., Any]
 
     def __post_init__(self) -> None:
-        require(self._arity in (1, 2), "method", "a function of n, or of X and y", self.function)
-
-    @property
-    def _arity(self) -> int:
-        named = inspect.signature(self.function).parameters.values()
-        return sum(p.default is p.empty and p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL) for p in named)
+        require(arity(self.function) in (1, 2), "method", "a function of n, or of X and y", self.function)
 
     @property
     def takes_n(self) -> bool:
-        return self._arity == 1
+        return arity(self.function) == 1
 
     @property
     def capacity_growth(self) -> CapacityGrowth:
@@ -97,9 +94,9 @@ class FromFunction(Method):
             classifier = prepared(unfitted(self.function(problem.n)), int(problem.rng.integers(2**31)))
             return Fitted(fitted(classifier, problem.X, problem.y, problem.labelling))
         model = self.function(problem.X.copy(), problem.y.copy())
-        if not (hasattr(model, "predict") or callable(model)):
-            raise TypeError(f"a method's function must return a score or a fitted classifier, not {model!r:.80}")
-        return Fitted(read(model, problem.labelling, problem.X, problem.y) if hasattr(model, "predict") else model)
+        if inspect.isgenerator(model):
+            raise TypeError("a method's function returned a generator. To have rounds, it must yield by itself")
+        return Fitted(as_score(model, problem.labelling, problem.X, problem.y))
 
 
 @dataclass(frozen=True)
@@ -167,4 +164,8 @@ def as_method(value: Any) -> Method | None:
         return None
     if hasattr(value, "fit") and hasattr(value, "predict"):
         return Sklearn(Recipe.like(value))
-    return FromFunction(value) if callable(value) else None
+    return from_function(value) if callable(value) else None
+
+
+def from_function(function: Callable[..., Any]) -> Method:
+    return FromGenerator(function) if yields(function) else FromFunction(function)

@@ -2,7 +2,7 @@
 
 import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, ClassVar, Protocol, TypeAlias
@@ -21,6 +21,7 @@ from simulate.losses import Exponential, Loss
 from simulate.outside.recipe import Recipe
 
 Notes: TypeAlias = Mapping[str, float | bool | str]
+Stops: TypeAlias = Collection[int] | None
 NO_SCHEDULE = "fixed"
 """The `schedule` of a method that has no law in n. It is a column's text, and names nothing in a sentence."""
 
@@ -36,6 +37,7 @@ class Problem:
     rounds : the stopping time; 0 unless the method has rounds.
     size : n, where a row stands for mass·n equal points.
     labelling : how labels and scores look. With more than two classes, labels are 0 to K−1.
+    stops : the only stopping times that will be asked for; None if any may be.
     """
 
     X: Floats
@@ -47,6 +49,7 @@ class Problem:
     rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
     size: int | None = None
     labelling: Classes = TWO_CLASSES
+    stops: Stops = None
 
     @property
     def n(self) -> int:
@@ -129,12 +132,14 @@ class Method(ABC):
 
     default_learner: ClassVar[Learner | None] = None
     default_loss: ClassVar[Loss | None] = None
+    base_class: ClassVar[Learner | None] = None
+    """For a method that takes no learner, one whose span holds all its scores."""
     has_rounds: ClassVar[bool] = False
     max_classes: ClassVar[float] = ANY_NUMBER
 
     @property
-    def has_path(self) -> bool:
-        """Whether `fit` returns a `BoostingPath`, as a stopping rule needs."""
+    def is_boosting(self) -> bool:
+        """Whether its path has steps and base functions."""
         return False
 
     @abstractmethod
@@ -156,6 +161,11 @@ class Method(ABC):
     def fills_span(self) -> bool:
         """Whether its models, without any rounds, come to range over the whole span of the base class as n grows."""
         return False
+
+    @property
+    def overridden(self) -> list[str]:
+        """The parameters that were given to a classifier inside, and that the schedules set anew."""
+        return []
 
     @property
     def nearest_vote(self) -> PowerLaw | None:

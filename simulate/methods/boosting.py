@@ -91,7 +91,7 @@ class Boost(Method):
         return acts_as(self, Boost, *(f"choose_{name}" for name in choices))
 
     @property
-    def has_path(self) -> bool:
+    def is_boosting(self) -> bool:
         return True
 
     @property

@@ -9,7 +9,7 @@ from simulate.core.arrays import Floats, dense, floats
 from simulate.core.errors import InputError, require
 from simulate.core.score import Score
 from simulate.learners import Columns, Learner, Stump
-from simulate.learners.columns import Linear
+from simulate.learners.columns import ColumnSum
 from simulate.learners.presort import Presorted, midpoint
 from simulate.learners.stump import Splits
 from simulate.methods.base import uniform
@@ -121,7 +121,7 @@ def max_l2_margin(X: ArrayLike, y: ArrayLike, learner: Learner | None = None) ->
     length = float(np.sqrt(max(float(weights @ signed_gram @ weights), 0.0)))
     reached = max(float((signed_gram @ weights).min()) / length, 0.0) if length > 1e-7 * radius else 0.0
     signed = weights * y / (length or 1.0)
-    score = Linear(signed @ X) if isinstance(learner, Columns) else _all_stumps(sample, signed)
+    score = ColumnSum(signed @ X) if isinstance(learner, Columns) else _all_stumps(sample, signed)
     return MaxMargin(reached / radius, length / radius, score)
 
 

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import cast
 
 import numpy as np
@@ -16,9 +17,9 @@ from simulate.core.typed import normalised
 from simulate.learners import Learner
 from simulate.losses import Loss
 from simulate.methods.adapter import as_method
-from simulate.methods.base import Fitted, Method, Model, Problem
+from simulate.methods.base import Fitted, Method, Model, Notes, Problem
 from simulate.methods.boosting import AdaBoost
-from simulate.methods.path import BoostingPath
+from simulate.methods.path import Path
 from simulate.methods.wrapper import Wrapper
 
 
@@ -62,26 +63,32 @@ class _WithShares(_Joined):
 
 
 @dataclass(frozen=True, eq=False)
-class _Paths(BoostingPath):
-    """Its steps and errors are those of the class whose fit ran longest."""
+class _Paths(Path):
+    """Its notes, and any steps and errors, are those of the class whose fit ran longest."""
 
-    paths: Sequence[BoostingPath] = field(kw_only=True)
-    joining: _Joining = field(kw_only=True)
+    paths: Sequence[Path]
+    joining: _Joining
 
-    @classmethod
-    def of(cls, paths: Sequence[BoostingPath], joining: _Joining) -> "_Paths":
-        longest = max(paths, key=lambda path: (len(path.steps), not path.stopped))
-        return cls(longest.hypotheses, longest.steps, longest.errors, longest.stopped, paths=paths, joining=joining)
+    @property
+    def _longest(self) -> Path:
+        return max(self.paths, key=lambda path: (path.length, not path.notes().get("stopped")))
+
+    length = property(attrgetter("_longest.length"))
+    steps = property(attrgetter("_longest.steps"))
+    errors = property(attrgetter("_longest.errors"))
+
+    def notes(self, t: int | None = None) -> Notes:
+        return self._longest.notes(t)
 
     def score(self, t: int | None = None) -> Score:
         return self.joining.score([path.score(t) for path in self.paths])
 
     def first(self, t: int) -> "_Paths":
-        return self.of([path.first(t) for path in self.paths], self.joining)
+        return _Paths([path.first(t) for path in self.paths], self.joining)
 
     def staged(self, X: Floats) -> Iterator[Floats]:
-        stages = [itertools.chain(path.staged(X), itertools.repeat(path.score()(X))) for path in self.paths]
-        return map(self.joining.joined, itertools.islice(zip(*stages, strict=False), len(self.steps)))
+        stages = [itertools.chain(path.staged(X), itertools.repeat(path.score()(X.copy()))) for path in self.paths]
+        return map(self.joining.joined, itertools.islice(zip(*stages, strict=False), self.length))
 
 
 @dataclass(frozen=True)
@@ -110,8 +117,8 @@ class OneVsRest(Wrapper):
             )
             for k in np.flatnonzero(is_present)
         ]
-        if self.has_path:
-            return _Paths.of(cast(list[BoostingPath], models), joining)
+        if all(isinstance(model, Path) for model in models):
+            return _Paths(cast(list[Path], models), joining)
         notes = [model.notes() for model in models]
         remarks = {"converged": all(own["converged"] for own in notes)} if "converged" in notes[0] else {}
         return Fitted(joining.score([model.score() for model in models]), remarks)

@@ -87,7 +87,7 @@ class Samme(Method):
     shrinkage: Capacity = 1.0
     default_learner: ClassVar[Learner] = Stump()
     has_rounds = True
-    has_path = True
+    is_boosting = True
 
     def __post_init__(self) -> None:
         law = as_law(self.shrinkage, "shrinkage")

@@ -2,6 +2,7 @@
 parameters tell of them."""
 
 import copy
+import inspect
 import sys
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -32,6 +33,18 @@ def clones_itself(estimator: Any) -> bool:
 
 def parameters_of(estimator: Any) -> dict[str, Any]:
     return dict(estimator.get_params(deep=False)) if has_parameters(estimator) else {}
+
+
+def parameter_names(kind: Any) -> list[str]:
+    """Those of an estimator's class. XGBoost's own class names few, and passes the rest to its base."""
+    initialisers = [vars(base)["__init__"] for base in getattr(kind, "__mro__", ()) if "__init__" in vars(base)]
+    names: list[str] = []
+    for initialiser in filter(inspect.isfunction, initialisers):
+        own = list(inspect.signature(initialiser).parameters.values())[1:]
+        names += [p.name for p in own if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+        if all(p.kind is not p.VAR_KEYWORD for p in own):
+            break
+    return list(dict.fromkeys(names))
 
 
 def _held(value: Any) -> Iterator[Any]:

@@ -5,16 +5,18 @@ the points that are scored with it. The model only ever gets copies, which it ma
 """
 
 import copy
+import inspect
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 
 from simulate.core.arrays import Floats, Ints, floats, on_copies
 from simulate.core.classes import TWO_CLASSES, Classes, one_hot
-from simulate.core.score import Score
+from simulate.core.score import Linear, Score
 from simulate.outside import foreign
 
 FEW, MANY = 64, 4096
@@ -51,17 +53,30 @@ class Decisions:
             is_number = answer.dtype.kind in "biuf"
             return np.where(answer.ravel() > self.cut if is_number else answer.ravel() == max(self.labels), 1.0, -1.0)
         if answer.size > len(X):  # a score, or a flag, for each of its classes
-            return self._by_class(floats(answer), absent=float(answer.min()) - 1)
+            return self.by_class(floats(answer), absent=float(answer.min()) - 1)
         is_label = answer.reshape(-1, 1) == np.array(self.labels)
         if not is_label.any(axis=1).all():
             raise ValueError(f"{type(self.classifier).__name__} must predict the labels 0 to {self.classes.count - 1}")
         return one_hot(self.places[is_label.argmax(axis=1)], self.classes.count)
 
-    def _by_class(self, columns: Floats, absent: float) -> Floats:
+    def by_class(self, columns: Floats, absent: float | Floats) -> Floats:
         """A model that was told of more classes than it saw has further columns, which stand for none."""
         table = np.full((len(columns), self.classes.count), absent)
         table[:, self.places] = columns[:, : len(self.places)]
         return table
+
+    @cached_property
+    def as_linear(self) -> Linear | None:
+        """Its score, for one of scikit-learn's linear classifiers whose way to predict is unchanged."""
+        model = self.classifier
+        methods = (inspect.unwrap(getattr(type(model), name, print)) for name in ("predict", "decision_function"))
+        is_theirs = all(str(getattr(own, "__module__", "")).startswith("sklearn.") for own in methods)
+        weights, offset = (getattr(model, name, None) if is_theirs else None for name in ("coef_", "intercept_"))
+        if not isinstance(weights, np.ndarray) or offset is None or "predict" in vars(model):
+            return None
+        is_binary = self.classes.is_binary and list(self.places) == [0, 1]
+        is_sound = weights.size == getattr(model, "n_features_in_", 0) and np.isfinite(weights.sum() + offset).all()
+        return Linear(weights, offset) if is_binary and is_sound else None
 
     @property
     def margin(self) -> Score | None:
@@ -92,7 +107,7 @@ class Probabilities(Decisions):
         table = floats(self.answer(source, X)).reshape(len(X), -1)
         if not self.classes.is_binary:
             is_whole = table.shape[1] == len(self.places)
-            table = self._by_class(table, absent=0.0)
+            table = self.by_class(table, absent=0.0)
             return table if is_whole else table / table.sum(axis=1, keepdims=True)
         return np.clip(table[:, int(self.places.argmax()) if table.shape[1] == 2 else -1], 0, 1)
 
@@ -114,7 +129,7 @@ class SureOfOneClass(OneClass):
         return (1 + self(X)) / 2 if self.classes.is_binary else self(X)
 
 
-def fitted(classifier: Any, X: Floats, y: Floats, classes: Classes = TWO_CLASSES, **options: Floats) -> Score:
+def fitted(classifier: Any, X: Floats, y: Floats, classes: Classes = TWO_CLASSES, **options: Any) -> Score:
     """Fit a classifier to a sample, and read it. A small sample may lack any class, which many libraries refuse.
 
     Its labels are 0 to K−1, which all libraries take, unless its parameters name the label −1.
@@ -153,6 +168,15 @@ def read(model: Any, classes: Classes, X: Floats, y: Floats) -> Score:
     return _with_probability(Decisions(model, classes, labels, places, cut, foreign.counts_costs(model), is_guess), X)
 
 
+def as_score(model: Any, classes: Classes, X: Floats, y: Floats) -> Score:
+    """What a user's function gave for a sample."""
+    if hasattr(model, "predict"):
+        return read(model, classes, X, y)
+    if not callable(model):
+        raise TypeError(f"a method's function must give a score or a fitted classifier, not {model!r:.80}")
+    return cast(Score, model)
+
+
 def _answer(model: Any, method: str, X: Floats) -> Any:
     answer = np.asarray(getattr(model, method)(X.copy(), **foreign.prediction_options(model)))
     return np.array(answer.tolist()) if answer.dtype == object else answer
@@ -182,6 +206,10 @@ def _scale(model: Any, labels: list[Any], X: Floats, y: Floats) -> tuple[float, 
     return 0.0, True
 
 
+def _fields(found: Decisions) -> dict[str, Any]:
+    return {field.name: getattr(found, field.name) for field in fields(found)}
+
+
 def _are_shares(values: Floats) -> bool:
     return bool(((values >= -1e-6) & (values <= 1 + 1e-6)).all())
 
@@ -190,7 +218,7 @@ def _with_probability(found: Decisions, X: Floats) -> Decisions:
     """A p̂ lies in [0, 1], and its rows sum to one. Whatever else `predict_proba` may give is none."""
     model, X = found.classifier, X[:FEW]
     if not hasattr(model, "predict_proba"):
-        return Probabilities(**vars(found)) if found.is_guess and found.cut == 0.5 else found
+        return Probabilities(**_fields(found)) if found.is_guess and found.cut == 0.5 else found
     if foreign.gives_raw_scores(model):
         return found
     try:
@@ -198,7 +226,7 @@ def _with_probability(found: Decisions, X: Floats) -> Decisions:
     except (NotImplementedError, AttributeError):  # a wrapper that offers it whatever it wraps
         return found
     if _are_shares(table) and (table.shape[1] == 1 or np.allclose(table.sum(axis=1), 1, atol=1e-4)):
-        return Probabilities(**vars(found))
+        return Probabilities(**_fields(found))
     return found
 
 
@@ -232,7 +260,14 @@ def signed(score: Score, X: Floats, y: Floats, to_opposite_labels: Callable[[], 
     X, y = X[:MANY], y[:MANY]
     if isinstance(score, Decisions):
         return _with_known_cut(score, X, y, to_opposite_labels) if score.is_guess else score
-    return score if isinstance(score, OneClass) else _function_with_sign(score, X, y, to_opposite_labels)
+    return score if isinstance(score, OneClass | Linear) else _function_with_sign(score, X, y, to_opposite_labels)
+
+
+def on_scale_of(settled: Score, score: Score) -> Score:
+    """Another stage of a fit, read as the one whose scale `signed` has settled."""
+    if isinstance(settled, Decisions) and isinstance(score, Decisions) and settled.is_guess:
+        return replace(settled, classifier=score.classifier)
+    return Share(score) if isinstance(settled, Share) else score
 
 
 def _with_known_cut(guess: Decisions, X: Floats, y: Floats, to_opposite_labels: Callable[[], Score]) -> Decisions:
@@ -241,7 +276,7 @@ def _with_known_cut(guess: Decisions, X: Floats, y: Floats, to_opposite_labels: 
     if ((y < 0).any() and values[y < 0].mean() < -0.2) or not isinstance(other := to_opposite_labels(), Decisions):
         return guess
     cut = round(float(values.mean() + floats(other.answer("predict", X)).mean())) / 2
-    plain = Decisions(**vars(replace(guess, cut=max(cut, 0.0))))
+    plain = replace(Decisions(**_fields(guess)), cut=max(cut, 0.0))
     return _with_probability(plain, X)
 
 

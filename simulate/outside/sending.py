@@ -101,3 +101,28 @@ def pickled_size(value: object) -> float:
     except (pickle.PicklingError, TypeError, ValueError, RecursionError):
         return math.nan
     return float(counter.length)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """An object as it stood. An array that has not changed since the snapshot before is shared with that one."""
+
+    pickled: bytes
+    arrays: list[bytes]
+    new_bytes: int
+
+    @classmethod
+    def of(cls, value: object, before: "Snapshot | None") -> "Snapshot | None":
+        """None if it cannot be pickled."""
+        file = io.BytesIO()
+        buffers: list[pickle.PickleBuffer] = []
+        try:
+            _Pickler(file, protocol=5, buffer_callback=buffers.append).dump(value)
+        except (pickle.PicklingError, TypeError, ValueError, RecursionError):
+            return None
+        known = {content: content for content in before.arrays} if before else {}
+        arrays = [known.get(content := buffer.raw().tobytes(), content) for buffer in buffers]
+        return cls(file.getvalue(), arrays, file.tell() + sum(len(own) for own in arrays if own not in known))
+
+    def taken(self) -> Any:
+        return pickle.loads(self.pickled, buffers=map(bytearray, self.arrays))

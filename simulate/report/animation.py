@@ -101,7 +101,7 @@ def _weights(trial: Trial, scores: Floats) -> Floats:
         groups = PointGroups(Problem(trial.X, trial.y, mass, learner, loss))
         state = Round(loss, margin, margin, mass, mass, 1.0, 1.0, _groups=groups)
         weights = np.abs(method.choose_weights(state) if is_built_in(type(method)) else loss.weights(margin))
-    elif method.has_path and trial.parts.loss is None:
+    elif method.is_boosting and trial.parts.loss is None:
         weights = trial.labelling.losses(None, trial.y, scores)
     return weights / weights.mean() if 0 < weights.mean() < np.inf else np.ones(trial.n)
 

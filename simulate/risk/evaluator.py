@@ -9,13 +9,16 @@ from typing import Any, cast
 import numpy as np
 
 from simulate.core.arrays import Floats, floats, in_chunks, on_copies, weighted
-from simulate.core.score import Additive, AxisAligned, Probabilistic, Ranked, Score
+from simulate.core.errors import require
+from simulate.core.score import Additive, AxisAligned, Linear, Probabilistic, Ranked, Score, linear_form
 from simulate.core.trust import acts_as
 from simulate.distributions import Distribution
 from simulate.distributions.base import SETS
 from simulate.distributions.multiclass import TwoLabels
 from simulate.losses import Exponential, Loss
+from simulate.methods.path import Path
 from simulate.risk.exact import MAX_CELLS, factorised_risk, grid_risks, has_grid, strips
+from simulate.risk.linear import error_of, is_normal, linear_risks
 from simulate.risk.metrics import Metric, Ranking, curved_part, linear_part
 
 POINTS = 2**14
@@ -74,6 +77,10 @@ class Evaluator:
 
     def __call__(self, score: Score, clip: float = math.inf) -> Risks:
         P, loss = self.P, self.loss
+        if (line := self._line(score)) and (found := linear_risks(P, line, loss, clip)):
+            values, errors = [*found.values, math.nan, math.nan], [*found.errors, math.nan, math.nan]
+            reliable = None if loss is None else True
+            return Risks(values[0], errors[0], values[1], errors[1], values[2], errors[2], "linear", reliable)
         products = P.products if isinstance(score, Additive) and acts_as(loss, Exponential) else None
         exact = grid_risks(P, cast(AxisAligned, score), loss, clip) if has_grid(P, score, self.max_cells) else None
         if exact is None:
@@ -91,6 +98,21 @@ class Evaluator:
         if loss is None:
             return Risks(values[0], errors[0], math.nan, math.nan, math.nan, math.nan, name, None)
         return Risks(values[0], errors[0], values[1], errors[1], values[2], errors[2], name, reliable)
+
+    def _line(self, score: Score) -> Linear | None:
+        """The score as a linear one, if that makes its risks exact. Decisions share only their 0-1 risk with it."""
+        line = linear_form(score)
+        if line is None or not is_normal(self.P) or (self.loss is not None and line is not score):
+            return None
+        require(len(line.weights) == self.P.d, "weights", f"{self.P.d} numbers, one for each coordinate", line.weights)
+        return line
+
+    def errors_along(self, path: Path) -> Floats:
+        """The risk after each round, less a constant."""
+        if self._line(path.score()):
+            return floats([error_of(self.P, line) if (line := self._line(f)) else math.inf for f in path.scores()])
+        X, gains = self.stakes(path.score())
+        return floats([-self.P.labelling.gain(gains, f) for f in path.staged(X)])
 
     def metric(self, metric: Metric, score: Score) -> tuple[float, float]:
         """A metric's excess and its standard error; NaN if it needs a p̂ that the score lacks."""
@@ -186,12 +208,16 @@ class Evaluator:
     def _optimum(self) -> float:
         return math.nan if self.loss is None else self.P.optimal_phi_risk(self.loss)
 
+    @property
+    def test_points(self) -> Floats:
+        if self.points not in self._drawn:
+            self._drawn[self.points] = self.P.rows(self.P.test_points(self.points, self.rng))
+        return self._drawn[self.points]
+
     @cached_property
     def _test_set(self) -> tuple[Floats, Floats, Floats]:
         """The points, η at each, and H(η)."""
-        if self.P.support is None and self.points not in self._drawn:
-            self._drawn[self.points] = self.P.rows(self.P.test_points(self.points, self.rng))
-        X = self._drawn[self.points] if self.P.support is None else self.P.support[0]
+        X = self.test_points if self.P.support is None else self.P.support[0]
         eta = in_chunks(self.P.eta, X) if self.P.support is None else self.P.eta(X)
         return X, eta, eta if self.loss is None else self.loss.optimal_risk(eta)
 

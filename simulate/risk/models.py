@@ -9,7 +9,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, on_copies
 from simulate.core.errors import InputError, as_count, require
-from simulate.core.score import AxisAligned, Probabilistic, Score
+from simulate.core.score import AxisAligned, Linear, Probabilistic, Score
 from simulate.core.seeds import globals_kept
 from simulate.distributions import Distribution
 from simulate.distributions.base import as_generator
@@ -47,7 +47,7 @@ def score_for(P: Distribution, model: Any, scale: Scale = "auto") -> Score:
     function = model if callable(model) else getattr(model, "decision_function", None)
     if function is None:
         raise InputError(f"{model!r} is neither a fitted classifier nor a function of X")
-    if not P.labelling.is_binary or scale == "decision" or isinstance(function, AxisAligned):
+    if not P.labelling.is_binary or scale == "decision" or isinstance(function, AxisAligned | Linear):
         return cast(Score, function)
     values = on_copies(function, X)
     if scale == "probability":

@@ -9,7 +9,7 @@ import numpy as np
 
 from simulate.core.score import Score
 from simulate.distributions import Distribution
-from simulate.methods.base import Model, uniform
+from simulate.methods.base import Model, Stops, uniform
 from simulate.samples.parts import Parts
 from simulate.samples.tally import Tally
 
@@ -55,10 +55,9 @@ class Sample(ABC):
     def draw(self, law: Distribution, rng: np.random.Generator) -> Any:
         """One replicate's data."""
 
-    def fit(self, data: Any, rounds: int, rng: np.random.Generator) -> Model:
-        if data.counts is None:
-            return self.parts.fit(data.X, data.y, uniform(len(data.y)), rounds, rng, labelling=self.law.labelling)
-        return self.parts.fit(data.X, data.y, data.counts / self.n, rounds, rng, self.n)
+    def fit(self, data: Any, rounds: int, rng: np.random.Generator, stops: Stops = None) -> Model:
+        mass, size = (uniform(len(data.y)), None) if data.counts is None else (data.counts / self.n, self.n)
+        return self.parts.fit(data.X, data.y, mass, rounds, rng, size, self.law.labelling, stops)
 
     def tally(self, data: Any, score: Score) -> Tally:
         """The data as rows on each of which `score` is constant."""

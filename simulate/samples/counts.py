@@ -10,6 +10,7 @@ from simulate.core.score import AxisAligned, Score
 from simulate.core.trust import vouches
 from simulate.distributions import Distribution
 from simulate.methods import Boost
+from simulate.methods.base import Stops
 from simulate.methods.loop import LineSearch
 from simulate.methods.path import BoostingPath
 from simulate.samples.base import Caps, Sample
@@ -101,7 +102,7 @@ class LineCounts(Counts):
     def draw(self, law: Distribution, rng: np.random.Generator) -> LineSample:
         return LineSample(law, self.n, rng)
 
-    def fit(self, data: LineSample, rounds: int, rng: np.random.Generator) -> BoostingPath:
+    def fit(self, data: LineSample, rounds: int, rng: np.random.Generator, stops: Stops = None) -> BoostingPath:
         return self._booster.fit_line(data, self.parts.fitting[1], rounds)
 
     def tally(self, data: LineSample, score: Score) -> Tally:

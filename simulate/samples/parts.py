@@ -16,7 +16,7 @@ from simulate.learners import Columns, Learner, RealStump, Stump
 from simulate.losses import Exponential, Loss
 from simulate.methods import Boost, Method, Problem, RealAdaBoost
 from simulate.methods.adapter import FromFunction
-from simulate.methods.base import Fitted, Model
+from simulate.methods.base import Fitted, Model, Stops
 from simulate.outside.models import Decisions, signed
 
 
@@ -48,7 +48,7 @@ class Parts:
     @property
     def fitting(self) -> tuple[Learner, Loss]:
         """The learner and the loss, with stand-ins where the method ignores them."""
-        return self.learner or Stump(), self.loss or Exponential()
+        return self.learner or self.method.base_class or Stump(), self.loss or Exponential()
 
     def at(self, n: int) -> "Parts":
         """With the plain law that judges at this n, for questions of shape, cost and risk."""
@@ -64,12 +64,13 @@ class Parts:
         rng: np.random.Generator,
         size: int | None = None,
         labelling: Classes = TWO_CLASSES,
+        stops: Stops = None,
     ) -> Model:
         def to(labels: Floats) -> Model:
             data = (X, labels, mass)
             if not is_built_in(type(self.method)):  # which may overwrite them
                 data = (X.copy(), labels.copy(), mass.copy())
-            model = self.method.fit(Problem(*data, *self.fitting, rounds, rng, size, labelling))
+            model = self.method.fit(Problem(*data, *self.fitting, rounds, rng, size, labelling, stops))
             if not (hasattr(model, "score") and hasattr(model, "notes")):
                 raise TypeError(f"{type(self.method).__name__}.fit must return Fitted(score), not {model!r:.80}")
             return model
@@ -89,5 +90,5 @@ class Parts:
         return 24.0 * n * d + self.method.memory(n, d, rounds) + (self.learner.memory(n, d) if self.learner else 0)
 
     def require_boosting(self, purpose: str) -> None:
-        if not self.method.has_path:
+        if not self.method.is_boosting:
             raise InputError(f"method: {purpose} needs a boosting method, not {type(self.method).__name__}")

@@ -10,7 +10,7 @@ from simulate.core.errors import InputError
 from simulate.distributions import Distribution
 from simulate.learners.base import known_facts
 from simulate.methods import Method
-from simulate.methods.base import Model
+from simulate.methods.base import Model, Stops
 from simulate.methods.l1 import L1Method
 from simulate.samples.base import Sample
 
@@ -59,7 +59,7 @@ class Cloud(Sample):
         shake = 1 + 1e-7 * rng.standard_normal(2 * len(X))
         return Weighted.of(X, np.r_[weights * eta, weights * (1 - eta)] * shake)
 
-    def fit(self, data: Weighted, rounds: int, rng: np.random.Generator) -> Model:
+    def fit(self, data: Weighted, rounds: int, rng: np.random.Generator, stops: Stops = None) -> Model:
         return self.parts.fit(*data, rounds, rng, self.n)
 
     def nominal_seconds(self, rounds: int) -> float:
@@ -106,7 +106,7 @@ class Grid(Sample):
         X = np.column_stack([centre.ravel() for centre in centres])
         return Weighted.of(X, np.r_[positive.ravel(), negative.ravel()])
 
-    def fit(self, data: Weighted, rounds: int, rng: np.random.Generator) -> Model:
+    def fit(self, data: Weighted, rounds: int, rng: np.random.Generator, stops: Stops = None) -> Model:
         return self.parts.fit(*data, rounds, rng)
 
 

@@ -118,7 +118,7 @@ def cloud_fits(case: Case) -> dict[Schedule, CloudFits]:
     found: dict[Schedule, CloudFits] = {}
     if method is None or not schedules:
         return found
-    if case.parts.learner is None and method.capacity_growth is CapacityGrowth.GROWING:
+    if method.capacity_growth is CapacityGrowth.GROWING and not (case.parts.learner or method.has_rounds):
         return for_growing_model(case, method, schedules[0])
     if method.fills_span:  # where boosting goes too
         return for_growing_capacity(case, Boost(), schedules)

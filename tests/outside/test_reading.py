@@ -94,7 +94,7 @@ RARE = D.GaussianMixture([D.Gaussian(1, [2.0], 1.0, 0.95), D.Gaussian(-1, [-2.0]
 
 @pytest.mark.parametrize("law", [P, RARE], ids=["even", "rare"])
 def test_a_function_that_gives_probabilities_is_cut_at_one_half(law):
-    methods = {"model": LogisticRegression(), "function": probability, "method": Probability()}
+    methods = {"model": make_pipeline(LogisticRegression()), "function": probability, "method": Probability()}
     rows = rows_of(methods, law, metrics=["brier"]).set_index("method")[["excess_risk", "excess_brier"]]
     for name in ("function", "method"):
         assert rows.loc[name].to_numpy() == pytest.approx(rows.loc["model"].to_numpy(), rel=1e-3)

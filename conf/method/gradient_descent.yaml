@@ -1,0 +1,2 @@
+# A linear score, by gradient descent from zero.
+_target_: simulate.methods.GradientDescent

@@ -1,0 +1,83 @@
+"""Exact risks of linear scores, against closed forms and adaptive quadrature."""
+
+import numpy as np
+import pytest
+from scipy import integrate
+from scipy.special import expit
+from scipy.stats import norm
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.svm import LinearSVC
+
+from simulate import distributions as D
+from simulate.losses import Exponential, Hinge, Logistic
+from simulate.methods import Linear
+from simulate.risk import evaluate
+
+
+def twonorm_error(P, w, b):
+    shift = 2 / np.sqrt(P.d) * np.sum(w)
+    return (norm.cdf(-(shift + b) / np.linalg.norm(w)) + norm.cdf(-(shift - b) / np.linalg.norm(w))) / 2
+
+
+@pytest.mark.parametrize("d", [1, 3, 500])
+def test_twonorm_has_its_closed_forms(d, rng):
+    P, w, b = D.Twonorm(d), (1 + rng.normal(size=d)) / np.sqrt(d), 0.3
+    found = evaluate(P, Linear(w, b), Exponential())
+    assert found.evaluator == "linear"
+    assert found.excess_risk == pytest.approx(twonorm_error(P, w, b) - norm.cdf(-2), abs=1e-12)
+    exponential = np.cosh(b) * np.exp(w @ w / 2 - 2 / np.sqrt(d) * w.sum())
+    assert found.excess_phi_risk == pytest.approx(exponential - np.exp(-2), abs=1e-10)
+
+
+@pytest.mark.parametrize("model", [LogisticRegression(), LinearDiscriminantAnalysis(), RidgeClassifier(), LinearSVC()])
+def test_linear_classifiers_of_scikit_learn_are_exact(model):
+    P = D.Twonorm(6)
+    model.fit(*P.sample(50, 0))
+    expected = twonorm_error(P, model.coef_.ravel(), np.ravel(model.intercept_)[0]) - norm.cdf(-2)
+    assert evaluate(P, model).excess_risk == pytest.approx(expected, abs=1e-12)
+
+
+def test_a_subclass_that_predicts_otherwise_is_sampled():
+    class Contrary(LogisticRegression):
+        def predict(self, X):
+            return -super().predict(X)
+
+    P = D.Twonorm(2)
+    found = evaluate(P, Contrary().fit(*P.sample(50, 0)))
+    assert found.evaluator == "sampled"
+    assert found.excess_risk > 0.9
+
+
+@pytest.mark.parametrize("loss", [Logistic(), Hinge()], ids=repr)
+def test_the_logistic_model_agrees_with_quadrature_in_the_plane(loss):
+    P, w, b = D.LogisticModel([2.0, -1.0], [1.0, 0.25], 0.4), np.array([0.7, -0.9]), -0.1
+
+    def mean(function):
+        def along(u):
+            def at(v):
+                return function(expit(0.4 + 2 * u - v / 2), b + w[0] * u + w[1] * v / 2) * np.exp(-v * v / 2)
+
+            kinks = [0.8 + 4 * u, *((k - b - w[0] * u) / (w[1] / 2) for k in (-1, 0, 1))]
+            edges = np.unique(np.clip([-9, 9, *kinks, *np.arange(-8, 9, 2)], -9, 9))
+            nodes, weights = np.polynomial.legendre.leggauss(16)
+            half = np.diff(edges)[:, None] / 2
+            return (half * weights * at(edges[:-1, None] + half * (1 + nodes))).sum() * np.exp(-u * u / 2) / (2 * np.pi)
+
+        return integrate.quad(along, -9, 9, epsabs=1e-11, limit=200)[0]
+
+    found = evaluate(P, Linear(w, b), loss)
+    assert P.bayes_risk == pytest.approx(mean(lambda eta, f: np.minimum(eta, 1 - eta)), abs=1e-9)
+    assert found.excess_risk == pytest.approx(
+        mean(lambda eta, f: abs(2 * eta - 1) * ((f > 0) != (eta > 0.5))), abs=1e-9
+    )
+    expected = mean(lambda eta, f: eta * loss(f) + (1 - eta) * loss(-f) - loss.optimal_risk(eta))
+    assert found.excess_phi_risk == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_tiny_excess_does_not_cancel():
+    P = D.LogisticModel([1.0, 0.0])
+    small, smaller = (evaluate(P, Linear([1.0, angle])).excess_risk for angle in (1e-4, 1e-5))
+    assert small == pytest.approx(100 * smaller, rel=1e-4)
+    assert small == pytest.approx(1e-8 / 4 * norm.pdf(0), rel=1e-4)
+    assert evaluate(P, Linear([3.0, 0.0])).excess_risk == 0
