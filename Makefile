@@ -25,8 +25,9 @@ bench: $(VENV)/.peers
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/search.py
 	$(BIN)/python benchmarks/multiclass.py
+	$(BIN)/python benchmarks/paths.py
 
-gallery: $(VENV)/.run
+gallery: $(VENV)/.peers
 	$(BIN)/python docs/refresh.py
 	$(BIN)/python docs/reference.py
 

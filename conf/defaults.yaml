@@ -40,6 +40,7 @@ settle: {minutes: null, below: null, rate: null}
 baseline: null
 target: null # 0.01, with a baseline
 figures:
+  x: null
   color: null
   panel: null
   labels: {}

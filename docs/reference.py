@@ -45,7 +45,7 @@ MEMBERS = {
     "Measurement": "measure check check_size seconds memory",
     "StopRule": "rounds choose",
     "Trial": "refit chosen seed_globals X y tally P path rng evaluator",
-    "Evidence": "asked words placed name coverage table means last overall",
+    "Evidence": "asked words placed name coverage table means last overall ranking",
     "PowerLaw": "ceil order",
 }
 """A name is public if it is in one of those modules' `__all__`, and a member of a class if it is listed here."""

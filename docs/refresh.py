@@ -51,6 +51,8 @@ def main() -> None:
     tables = {
         "main": answer_table(outcomes["adaboost_consistency"]),
         "methods": answer_table(outcomes["methods"]),
+        "libraries": answer_table(outcomes["library_boosters"]),
+        "descent": saved("gradient_descent_stopping", "reproduced"),
         "reproduced": pd.concat(published),
         **{name: saved("verdict_calibration", name) for name in ("targets", "confusion", "controls")},
     }

@@ -104,7 +104,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path.copy())
     yield tmp_path
     for name, module in list(sys.modules.items()):
-        if str(tmp_path) in (vars(module).get("__file__") or ""):
+        if str(tmp_path) in (getattr(module, "__dict__", {}).get("__file__") or ""):
             del sys.modules[name]
 
 

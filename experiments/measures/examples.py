@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 from simulate.experiments.measures.path import spaced_rounds
 
-from simulate.core.arrays import Floats, dense
+from simulate.core.arrays import Floats, dense, floats
 from simulate.core.errors import require
 from simulate.design.measurement import Job, Rows, as_columns
+from simulate.distributions import LogisticModel
 from simulate.learners import Columns
 from simulate.methods import AdaBoost, MarginalBoost, Problem
 from simulate.methods.base import uniform
@@ -80,3 +81,9 @@ class Cycling(Job):
                 for s in spaced_rounds(self.rounds, 4)
             ]
         )
+
+
+def decaying_spectrum(d: int = 2000, relevant: int = 100) -> LogisticModel:
+    """The law of Wu, Bartlett, Telgarsky and Yu: variances i^−2, and coefficients of 1 for the first coordinates."""
+    places = np.arange(1.0, d + 1)
+    return LogisticModel(tuple(floats(places <= relevant)), tuple(places**-2))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from simulate.analysis.factors import distinct, equals, factors
+from simulate.analysis.factors import BOOKKEEPING, distinct, equals, factors
 from simulate.analysis.tables import CURVE, METRICS, excess_columns
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, suggest
@@ -29,7 +29,7 @@ def pairings(curves: pd.DataFrame, baseline: Mapping[str, Any]) -> list[tuple[in
     is_baseline = pd.Series(True, curves.index)
     columns = []
     for name, value in baseline.items():
-        if name not in curves or name in ("title", "sample", "mathematics"):
+        if name not in curves or name in ("title", *BOOKKEEPING):
             raise InputError(f"baseline.{name} is not a column. {suggest(name, set(factors(curves)) - {'title'})}")
         is_title = name == "case" and equals(curves["title"], value).any()
         columns.append("title" if is_title else name)
@@ -96,7 +96,7 @@ def comparisons(
         head |= {"baseline_case": base["case"], "baseline_schedule": base["schedule"]}
         metrics = [m for m in excess_columns(results) if m in results and unit(own, m) == unit(base, m)]
         shared = pd.notna(own["sample"]) and own["sample"] == base["sample"]
-        mine, theirs = _by_size(first), _by_size(second)
+        mine, theirs = by_size(first), by_size(second)
         for n in sorted(mine.keys() & theirs.keys()):
             rows += [head | {"n": n} | row for row in _differences(mine[n], theirs[n], metrics, shared=shared)]
     table = pd.DataFrame(rows, columns=[*labels, *COMPARED, "freedom"])
@@ -107,7 +107,7 @@ def comparisons(
     return table.drop(columns="freedom")
 
 
-def _by_size(rows: pd.DataFrame) -> dict[Any, Replicates]:
+def by_size(rows: pd.DataFrame) -> dict[Any, Replicates]:
     columns = {str(name): rows[name].to_numpy() for name in rows if name in _PAIRING or str(name).startswith("excess_")}
     return {n: {name: cells[own] for name, cells in columns.items()} for n, own in rows.groupby("n").indices.items()}
 
@@ -125,11 +125,15 @@ def _differences(
             yield {"metric": metric, "paired": is_paired, **_sum_of_means(samples)}
 
 
-def is_clearly_worse(own: Replicates, best: Replicates, *, shared: bool) -> bool:
-    """Whether one curve has a higher mean excess risk than another at some n, at 95% confidence."""
+def is_clearly_worse(own: Replicates, best: Replicates, *, shared: bool, rivals: int = 1) -> bool:
+    """Whether a curve has a higher mean excess risk at some n than the best of its `rivals`.
+
+    The test is two-sided at 95%. With many rivals it is stricter, so that the truly best fails at most 5% of the time.
+    """
+    level = 1 - min(0.025, 0.05 / rivals)
     for found in _differences(own, best, ["excess_risk"], shared=shared):
-        return bool(found["difference"] > 1e-12 + found["se"] * stdtrit(found["freedom"], 0.975))
-    return bool(np.nanmean(own["excess_risk"]) > np.nanmean(best["excess_risk"]) + 1e-12)
+        return bool(found["difference"] > 1e-12 + found["se"] * stdtrit(found["freedom"], level))
+    return False  # a single replicate shows nothing
 
 
 def _sum_of_means(samples: Sequence[Floats]) -> dict[str, float]:

@@ -8,17 +8,19 @@ import pandas as pd
 from simulate.store.outline import CaseFacts
 
 PARTS = ["distribution", "method", "learner", "loss"]
-_NO_FACTORS = ["alpha", "search", "sample", "mathematics"]
+BOOKKEEPING = ["sample", "mathematics", "as_given"]
+_NO_FACTORS = ["alpha", "search", *BOOKKEEPING]
 
 
 def curves_of(cases: Iterable[tuple[Mapping[str, Any], CaseFacts]]) -> pd.DataFrame:
     """A row for each curve, from each case's columns and facts.
 
-    `title` is a case's own name, and curves that agree in `sample` are paired.
+    `title` is a case's own name, and curves that agree in `sample` are paired. `as_given` lists the parts that
+    the user has named.
     """
     rows = [
         {**columns, "title": facts.title or None, "schedule": curve.schedule, "alpha": curve.alpha}
-        | {"mathematics": curve.mathematics, "sample": facts.sample}
+        | {"mathematics": curve.mathematics, "sample": facts.sample, "as_given": " ".join(facts.as_given)}
         for columns, facts in cases
         for curve in facts.curves
         if curve.is_run
@@ -35,12 +37,18 @@ def curves_in(results: pd.DataFrame, others: Sequence[str], *, paired: bool) -> 
     if not telling(table, ["title"], [*PARTS, *others, "schedule"]):  # the other columns say all that it does
         table["title"] = None
     table["sample"] = table["distribution"].fillna("any") if paired else None
-    return table.assign(mathematics=None).reset_index(drop=True)
+    return table.assign(mathematics=None, as_given=" ".join(PARTS)).reset_index(drop=True)
 
 
 def factors(curves: pd.DataFrame) -> list[str]:
     """In the order in which they are best used to name a curve; `case` is the last resort."""
     return [*(str(name) for name in curves if name not in (*_NO_FACTORS, "case", "schedule")), "schedule", "case"]
+
+
+def grid_keys(curves: pd.DataFrame) -> list[str]:
+    """The factors that can be an axis, beside n and t."""
+    varied = [name for name in factors(curves)[:-2] if name != "title"]
+    return [name for name in varied if name not in PARTS or distinct(curves, [name]) > 1]
 
 
 def distinct(curves: pd.DataFrame, names: Iterable[str]) -> int:

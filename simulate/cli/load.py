@@ -16,9 +16,10 @@ from simulate.core.typed import locate
 from simulate.design.case import Case
 from simulate.design.guards import Limits
 from simulate.design.measurement import Job, Measurement
-from simulate.design.sweep import Sweep
+from simulate.design.sweep import DEFAULT_ALPHA, Sweep
 from simulate.report.options import Figures
 from simulate.samples.parts import Parts
+from simulate.study.idle import has_rounds, require_a_use_for_schedules
 from simulate.study.parts import KINDS, parts_of
 from simulate.study.settle import Settle
 from simulate.study.setups import Setup, case_of, parts_taken
@@ -77,6 +78,7 @@ def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | 
     require(settings["output_dir"], "output_dir", "a folder", "")
 
     cases, jobs = zip(*map(_case, trees), strict=True)
+    _check_schedules(cases, trees, {*fixed, *swept})
     flags = ["-m"] * bool(swept) + ([] if config_dir is None else ["--config-dir", str(config_dir)])
     shown = trees[0].tree if len(trees) == 1 and not root["cases"] else {"cases": {c.label: c.tree for c in trees}}
     arguments = flags + [text for text in overrides if not re.match(r"\+*shard=", text)]
@@ -90,6 +92,15 @@ def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | 
         invocation=Invocation(name, arguments, as_yaml(settings | shown)),
         **options | {"title": settings["title"] or name},
     )
+
+
+def _check_schedules(cases: Sequence[Case], trees: Sequence[CaseTree], typed: set[str]) -> None:
+    """An experiment's schedules were chosen for its own methods. If those are replaced, the saved config drops them."""
+    is_replaced = any(key == "cases" or key.partition(".")[0] == "method" for key in typed)
+    if typed & {"sweep.alpha", "sweep.rounds"} or not is_replaced:
+        require_a_use_for_schedules(cases, are_given=False)
+    for own in () if has_rounds(cases) else trees:
+        own.tree["sweep"] |= {"alpha": list(DEFAULT_ALPHA), "rounds": []}
 
 
 def analysis_figures(overrides: Sequence[str]) -> Figures:
@@ -164,8 +175,9 @@ def _case(case: CaseTree) -> tuple[Case, list[tuple[Tree, Job]]]:
         measurements=[build(node, f"measurements.{name}", Measurement) for name, node in nodes.items()],
         jobs=own,
     )
-    names = {group: tree[group] and label_of(tree[group]) for group in PARTS}
-    return case_of(case.label, setup, names, case.title, case.varied), shared
+    names = {group: label_of(tree[group]) for group in PARTS if tree[group]}
+    as_given = [group for group in names if not tree[group]["_target_"].startswith("simulate.")]
+    return case_of(case.label, setup, names, case.title, case.varied, as_given), shared
 
 
 def _supplied(name: str, node: Tree, parts: Parts) -> dict[str, Any]:

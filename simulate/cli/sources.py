@@ -27,11 +27,11 @@ from simulate.cli.catalogue import BUILT_IN, GROUPS, Catalogue
 from simulate.cli.quoting import TEXT_KEYS, quote_into
 from simulate.core.errors import InputError
 from simulate.core.paths import public_name
+from simulate.study.grid import MAX_CASES
 
 log = logging.getLogger("simulate")
 
 Tree: TypeAlias = dict[str, Any]
-MAX_CASES = 10_000
 _VERSION_BASE: dict[str, Any] = {"version_base": "1.3"} if hydra.__version__.startswith("1.3") else {}
 
 

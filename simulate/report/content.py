@@ -12,13 +12,16 @@ import pandas as pd
 
 from simulate.analysis.compare import comparisons, sample_sizes
 from simulate.analysis.factors import factors, telling
+from simulate.analysis.lead import Lead, lead_of
+from simulate.analysis.ranking import ranking
 from simulate.analysis.verdicts import CurveGrounds
 from simulate.core.errors import InputError, require, suggest
 from simulate.core.typed import locate
 from simulate.design.case import Case
 from simulate.design.sweep import Schedule
 from simulate.losses import Loss
-from simulate.report.layout import Name, arranged, display, name_of
+from simulate.report.layout import Name, arranged, display, name_of, undrawn
+from simulate.report.lines import lines_of
 from simulate.report.options import Figures, Questions, spelling
 from simulate.store.outline import CaseFacts, Exhibit, Provenance
 from simulate.theory.coverage import Coverage, coverage
@@ -42,6 +45,7 @@ class Evidence:
     limits, next_seconds : by case and schedule, the computed limit, and the expected CPU time of `next`.
     costs, warnings : the mean CPU time of one fit by case and n; and the warnings that tasks raised, with counts.
     figures : the options that the figures follow.
+    formulas : the user's own, by label, for a figure to draw.
     grounds : by case and schedule, all that a verdict drew on beside the curve's rows.
     """
 
@@ -62,6 +66,8 @@ class Evidence:
     warnings: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
     facts: Mapping[str, CaseFacts] = field(default_factory=dict, kw_only=True)
 
+    formulas: Mapping[str, Callable[[float], float]] = field(default_factory=dict, kw_only=True)
+
     def asked(self, questions: Questions) -> Self:
         """With the comparisons and the sample sizes that were asked for."""
         labels = list(self.summary.columns[: self.summary.columns.get_loc("n")])
@@ -73,29 +79,45 @@ class Evidence:
         return replace(self, figures=questions.figures, **answers)  # type: ignore[arg-type]
 
     @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """For each distribution and n, each curve's `mean` excess, its `rank`, and whether it is `tied_with_best`."""
+        return ranking(self.results, self.summary, self.curves)
+
+    @cached_property
+    def lead(self) -> Lead:
+        return lead_of(self.curves, self.summary, self.overall, self.figures.x, has_baseline=len(self.comparisons) > 0)
+
+    @property
+    def axis(self) -> str | None:
+        """What every excess is drawn against, if that is not n."""
+        return self.lead.axis if self.figures.x or self.overall.empty else None
+
+    @cached_property
     def layout(self) -> pd.DataFrame:
         return arranged(self.curves, self.figures)
 
     @property
     def words(self) -> str:
         """All of users' text that a figure may have to draw."""
-        return "".join(map(str, [*self.curves.to_numpy().ravel(), *self.curves.columns, *self.figures.labels.values()]))
+        labels = [*self.figures.labels.values(), *self.formulas]
+        return "".join(map(str, [*self.curves.to_numpy().ravel(), *self.curves.columns, *labels]))
 
     def unused_options(self) -> str:
         values = {spelling(value) for name in factors(self.curves) for value in self.curves[name].dropna()}
+        values |= set(map(spelling, self.summary["n"].unique().tolist())) if self.lead.axis else set()
+        colored = values if self.lead.axis else set(self.layout["color_value"])
         colors = self.figures.colors if isinstance(self.figures.colors, Mapping) else {}
         unused = [spelling(value) for value in self.figures.order if spelling(value) not in values]
-        unused += [spelling(value) for value in colors if spelling(value) not in set(self.layout["color_value"])]
+        unused += [spelling(value) for value in colors if spelling(value) not in colored]
         words = "figures.order or figures.colors names {}, which no curve has, or which colour does not follow."
         return words.format(", ".join(unused)) if unused else ""
 
     def figure_notices(self, extras: "Extras") -> Iterator[str]:
         yield from filter(None, [self.unused_options()])
-        if extras.standard_figures and len(self.overall) and not (drawn := self.layout["drawn"]).all():
-            yield (
-                f"The figures draw {drawn.sum()} of the {len(drawn)} curves. To draw others, name them in "
-                "figures.order."
-            )
+        if extras.standard_figures and self.lead.axis:
+            yield from filter(None, [undrawn(lines_of(self.curves, self.summary, self.lead.axis, self.figures))])
+        if extras.standard_figures and len(self.overall) and not self.axis:
+            yield from filter(None, [undrawn(self.layout, "The figures against n draw" if self.lead.axis else "")])
 
     def placed(self, rows: pd.DataFrame, *, every: bool = False) -> pd.DataFrame:
         """The rows of the curves that are drawn, or of `every` curve, with their `panel`, `color` and `line`."""
@@ -115,7 +137,7 @@ class Evidence:
     def _name(self, case: object, schedule: object) -> Name:
         curves = self.curves[self.curves["case"] == case]
         if curves.empty:
-            return Name(((display(case, self.figures), None),))
+            return Name(((display(case, self.figures, as_given=True), None),))
         curve = curves[curves["schedule"] == schedule] if schedule is not None else curves
         of_case, of_curve = self._naming
         return name_of(curve.iloc[0].to_dict(), of_case if schedule is None else of_curve, self.figures)
@@ -124,7 +146,10 @@ class Evidence:
     def _naming(self) -> tuple[list[str], list[str]]:
         """The factors that name a case, and those that name a curve."""
         own = telling(self.curves, [name for name in factors(self.curves) if name != "schedule"])
-        return own or ["method", "distribution"], [*own, *telling(self.curves, ["schedule"], own)] or ["schedule"]
+        of_curve = [*own, *telling(self.curves, ["schedule"], own)]
+        if self.curves["title"].notna().all():
+            return own or ["title"], of_curve or ["title", "schedule"]
+        return own or ["method", "distribution"], of_curve or ["schedule"]
 
     def case(self, label: object) -> Case:
         if not self.cases:

@@ -10,15 +10,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from simulate.analysis.factors import PARTS, factors, telling
+from simulate.core.arrays import floats
+from simulate.core.errors import InputError
 from simulate.distributions import Hypercube
 from simulate.report import style
 from simulate.report.content import Evidence, Plot
-from simulate.report.layout import MAX_COLORS, Name, column, display, name_of
+from simulate.report.layout import MAX_COLORS, MAX_PANELS, Name, column, key_name, name_of
 from simulate.report.options import spelling
 from simulate.report.outputs import difference_name
 
 CEILING = 30.0
 """A φ-risk above this is off the scale, so that one exploding curve cannot flatten the others."""
+LEAST = "the least that is possible"
+OFF_SCALE = "Triangles on the frame mark values off the scale, zeros among them."
+_DASHES = [(5, 2), (5, 2, 1, 2), (1, 2)]
 _AXES = {
     "excess_risk": ("Excess risk", style.EXCESS),
     "excess_phi_risk": ("Excess φ-risk", style.EXCESS_PHI),
@@ -31,12 +36,14 @@ _AXES = {
 class Pens:
     """Each curve's colour, marker and line, and the one legend entry for each."""
 
-    def __init__(self, evidence: Evidence) -> None:
-        drawn, chosen = evidence.layout[evidence.layout["drawn"]], evidence.figures.colors
+    def __init__(self, evidence: Evidence, drawn: pd.DataFrame | None = None) -> None:
+        drawn = evidence.layout[evidence.layout["drawn"]] if drawn is None else drawn
+        chosen, numbers = evidence.figures.colors, drawn.get("shade", pd.Series()).dropna().drop_duplicates()
+        shades = dict(zip(map(spelling, sorted(numbers)), style.shades(len(numbers)), strict=True))
         own = {spelling(value): color for value, color in chosen.items()} if isinstance(chosen, Mapping) else {}
         self.colors: dict[Name, dict[str, Any]] = {}
         for k, (name, value) in enumerate(drawn.drop_duplicates("color")[["color", "color_value"]].to_numpy()):
-            in_turn = chosen[k % len(chosen)] if chosen and not own else style.look(k)["color"]
+            in_turn = chosen[k % len(chosen)] if chosen and not own else shades.get(value, style.look(k)["color"])
             self.colors[name] = style.look(k) | {"color": own.get(value, in_turn)}
         self.lines = dict(zip(drawn["line"].unique(), style.LINES, strict=False))
 
@@ -66,8 +73,8 @@ def _panelled(
 def axis_of(evidence: Evidence, metric: str) -> tuple[str, str]:
     """A metric's title, and its label for an axis."""
     own = next((case.metrics[metric].label for case in evidence.facts.values() if metric in case.metrics), "")
-    words = metric.replace("_", " ")
-    return _AXES.get(metric, (words.capitalize(), own or style.text(words)))
+    name = metric.removeprefix("excess_")
+    return _AXES.get(metric, (f"Excess {name}", own or style.text(f"excess {name}")))
 
 
 def against_n(evidence: Evidence, metric: str) -> Iterator[Plot]:
@@ -124,14 +131,15 @@ def draw_means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pe
     if metric == "excess_risk":
         heights += _least_excess(ax, evidence, rows)
     _slopes(ax, shown, evidence.figures.slopes)
+    heights += draw_formulas(ax, evidence, rows["n"])
     heights = [height for height in heights if height > 0] or [1e-3, 1.0]
     ax.set(xscale="log", yscale="log", ylim=(min(heights) / 1.4, max(heights) * 1.3))
     for far, color in zeros:
         style.mark_off_scale(ax, far.index, far, color)
-        yield from ["Triangles on the frame mark values off the scale, zeros among them."] if len(far) else []
+        yield from [OFF_SCALE] if len(far) else []
     for curve, look in pens.curves(ax, rows) if len(shown) < len(rows) else ():
         style.mark_off_scale(ax, curve["n"], curve["mean"], look["color"])
-        yield "Triangles on the frame mark values off the scale, zeros among them."
+        yield OFF_SCALE
 
 
 def _least_excess(ax: Axes, evidence: Evidence, rows: pd.DataFrame) -> list[float]:
@@ -142,7 +150,7 @@ def _least_excess(ax: Axes, evidence: Evidence, rows: pd.DataFrame) -> list[floa
             far = evidence.tables.get("far", own)
             sizes = np.union1d(own["n"], far.loc[far["case"] == label, "n"]).astype(int)
             least = [Hypercube(**parameters).least_excess(n) for n in sizes]
-            ax.plot(sizes, least, color="black", linewidth=1.3, label="the least that is possible")
+            ax.plot(sizes, least, color="black", linewidth=1.3, label=LEAST)
             heights += least
     return heights
 
@@ -153,9 +161,25 @@ def _slopes(ax: Axes, rows: pd.DataFrame, slopes: Sequence[float]) -> None:
         return
     sizes = np.array([rows["n"].min(), rows["n"].max()], float)
     start = 0.7 * rows.loc[rows["n"] == sizes[0], "mean"].min()
-    for slope, dashes in zip(slopes, itertools.cycle([(5, 2), (5, 2, 1, 2), (1, 2)])):
+    for slope, dashes in zip(slopes, itertools.cycle(_DASHES)):
         label = f"slope $n^{{{-slope:.3g}}}$"
         ax.plot(sizes, start * (sizes / sizes[0]) ** -slope, color="0.45", dashes=dashes, linewidth=0.8, label=label)
+
+
+def draw_formulas(ax: Axes, evidence: Evidence, places: "pd.Series[float]", *, is_log: bool = True) -> list[float]:
+    """The user's own, over the range of some places on the axis, and their heights. Whole numbers stay whole."""
+    heights: list[float] = []
+    for (label, formula), dashes in zip(evidence.formulas.items(), itertools.cycle(_DASHES)):
+        x = np.union1d((np.geomspace if is_log else np.linspace)(places.min(), places.max(), 200), places)
+        x = np.unique(x.round().astype(np.int64)) if (places % 1 == 0).all() else x
+        try:
+            with np.errstate(all="ignore"):
+                y = floats([float(formula(value)) for value in x.tolist()])
+        except Exception as error:  # a user's function
+            raise InputError(f"formulas: {label} raised {type(error).__name__}: {error}") from error
+        ax.plot(x, y, color="black", dashes=dashes, linewidth=1, label=style.text(label))
+        heights += y[np.isfinite(y)].tolist()
+    return heights
 
 
 def far_means(evidence: Evidence, case: str, schedule: str, metric: str) -> "pd.Series[float]":
@@ -192,6 +216,7 @@ def worst_replicate(evidence: Evidence) -> Iterator[Plot]:
         for curve, look in pens.curves(ax, panel):
             ax.plot(curve["n"], curve["worst"].where(curve["worst"] > 0), **look)
         _slopes(ax, panel.assign(mean=panel["worst"]).query("mean > 0"), evidence.figures.slopes)
+        draw_formulas(ax, evidence, panel["n"])
         if not (panel["worst"] > 0).any():
             ax.set(ylim=(1e-3, 1), xlim=(panel["n"].min() / 2, panel["n"].max() * 2))
 
@@ -235,7 +260,8 @@ def differences(evidence: Evidence, metric: str) -> Iterator[Plot]:
         rows["panel"] = column(
             own + Name(((f"against {name}", None),)) for own, name in zip(rows["panel"], against, strict=True)
         )
-    rows = rows[pd.factorize(rows["panel"])[0] < 12]
+    places, panels = pd.factorize(rows["panel"])
+    rows = rows[places < MAX_PANELS]
     pens = Pens(evidence)
 
     def draw(ax: Axes, panel: pd.DataFrame) -> None:
@@ -243,6 +269,7 @@ def differences(evidence: Evidence, metric: str) -> Iterator[Plot]:
         for curve, look in pens.curves(ax, panel):
             ax.plot(curve["n"], curve["difference"], **look)
             ax.fill_between(curve["n"], curve["low"], curve["high"], color=look["color"], alpha=0.2, linewidth=0)
+        draw_formulas(ax, evidence, panel["n"])
 
     title = axis_of(evidence, metric)[0]
     kinds = {True: "from paired replicates", False: "by Welch's method, where samples are not shared"}
@@ -250,6 +277,8 @@ def differences(evidence: Evidence, metric: str) -> Iterator[Plot]:
         f"Each curve less its baseline, so that below zero is better. Bands are pointwise 95% intervals, "
         f"{' or '.join(kinds[bool(paired)] for paired in rows['paired'].unique())}."
     )
+    if len(panels) > MAX_PANELS:
+        caption += f" Of {len(panels)} panels the first {MAX_PANELS} are drawn; comparisons.csv has all."
     name = difference_name(metric)
     yield Plot(
         name, f"{title} against the baseline", _panelled(rows, draw, "difference from the baseline", "x"), caption
@@ -272,7 +301,8 @@ def against_numbers(evidence: Evidence) -> Iterator[Plot]:
         rows = rows.merge(evidence.last("excess_risk"), on=["case", "schedule"]).sort_values("value", kind="stable")
         figure, (rate, last) = style.panels(2)
         looks = Pens(evidence).colors
-        for k, (name, group) in enumerate(list(rows.groupby("group", sort=False))[:MAX_COLORS]):
+        groups = list(rows.groupby("group", sort=False))
+        for k, (name, group) in enumerate(groups[:MAX_COLORS]):
             look = looks[name] if all(other in looks for other in rows["group"]) else style.look(k)  # type: ignore[index]
             rate.plot(group["value"], group["rate"], **look)
             rate.vlines(
@@ -285,7 +315,7 @@ def against_numbers(evidence: Evidence) -> Iterator[Plot]:
                 style.text(name),
                 **look,
             )
-        words = style.text(display(key, figures) if key in figures.labels else key.rpartition(".")[2].replace("_", " "))
+        words = style.text(key_name(key, figures, map(str, curves)))
         scale = "x" * bool(values.min() > 0 and values.max() >= 8 * values.min())
         style.log_axes(rate, words, "rate $b$ in $n^{-b}$", scales=scale)
         style.log_axes(last, words, f"last {style.EXCESS}", scales=scale + "y" * bool((rows["mean"] > 0).any()))
@@ -295,4 +325,6 @@ def against_numbers(evidence: Evidence) -> Iterator[Plot]:
             "law fits. Right: the mean at each curve's largest n. "
             f"{style.BANDS}"
         )
+        if len(groups) > MAX_COLORS:
+            caption += f" Of {len(groups)} curves the first {MAX_COLORS} are drawn."
         yield Plot(f"against_{key}", f"Against {key}", figure, caption)

@@ -127,7 +127,7 @@ def notices(evidence: Evidence, collected: Collected, remarks: Sequence[str]) ->
         if row["heuristic"] or not row["converged"]:
             cause = "the learner is greedy" if row["heuristic"] else "its solver stopped short of the tolerance"
             yield Aside(f"{row['case']}: the population reference is a heuristic, since {cause}.")
-    yield from _what_next(evidence)
+    yield from _what_next(evidence) if evidence.lead.is_about_n else map(Aside, _what_next(evidence))
 
 
 def _what_next(evidence: Evidence) -> Iterator[str]:

@@ -12,10 +12,12 @@ from matplotlib.axes import Axes
 from simulate.analysis.tables import METRICS, excess_columns
 from simulate.report import style, wording
 from simulate.report.animation import animate, obstacle
+from simulate.report.axis import against, differences_against
 from simulate.report.content import Evidence, Movie, Plot, Table
 from simulate.report.curves import CEILING, Pens, against_n, against_numbers, against_time, differences, worst_replicate
 from simulate.report.first_figure import at_one_size, consistency
-from simulate.report.layout import MAX_PANELS, Name, display
+from simulate.report.layout import MAX_PANELS, Name, name_of
+from simulate.report.outputs import difference_name
 from simulate.report.realism import yardsticks_table
 from simulate.report.regions import draw_regions
 
@@ -34,22 +36,44 @@ def standard_items(evidence: Evidence) -> Iterator[Plot | Movie | Table]:
 
 def _answers(evidence: Evidence) -> Iterator[Iterable[Plot | Table]]:
     """The first figure, and whatever else was asked for."""
+    if evidence.summary.empty:
+        return
+    if evidence.lead.axis:
+        yield against(evidence, evidence.lead.axis, METRICS[:2], "consistency")
+    else:
+        yield consistency(evidence) if len(evidence.overall) else at_one_size(evidence, "consistency")
+    yield _differences(evidence, "excess_risk")
+    for metric in (metric for metric in excess_columns(evidence.results) if metric not in METRICS):
+        yield _excess(evidence, metric)
+        yield _differences(evidence, metric)
     if len(evidence.overall):
-        yield consistency(evidence)
-        yield differences(evidence, "excess_risk")
-        for metric in (metric for metric in excess_columns(evidence.results) if metric not in METRICS):
-            yield against_n(evidence, metric)
-            yield differences(evidence, metric)
-        yield against_numbers(evidence)
-    elif len(evidence.summary):
-        yield at_one_size(evidence, "consistency")
+        yield (replace(plot, folded=not evidence.lead.is_about_n) for plot in against_numbers(evidence))
     yield _tables(evidence)
+
+
+def _excess(evidence: Evidence, metric: str) -> Iterator[Plot]:
+    if evidence.axis:
+        return against(evidence, evidence.axis, [metric], metric)
+    return against_n(evidence, metric) if len(evidence.overall) else at_one_size(evidence, metric)
+
+
+def _differences(evidence: Evidence, metric: str) -> Iterable[Plot]:
+    if evidence.axis:
+        return differences_against(evidence, evidence.axis, metric)
+    return differences(evidence, metric) if len(evidence.overall) else ()
+
+
+def has_axis(evidence: Evidence, name: str) -> bool:
+    """Whether a standard figure is drawn against n or `figures.x`."""
+    metrics = excess_columns(evidence.results)
+    is_any = evidence.lead.axis or len(evidence.overall)
+    return bool(is_any) and name in ("consistency", "worst_replicate", *metrics, *map(difference_name, metrics))
 
 
 def _tables(evidence: Evidence) -> Iterator[Table]:
     if len(evidence.summary) and not len(evidence.overall):
         caption = "Means with standard errors. Verdicts need several n."
-        yield Table("means", "Excess risk", wording.means_table(evidence), caption)
+        yield Table("means", "Excess risk", wording.means_table(evidence), caption, not evidence.lead.is_about_n)
     if len(evidence.sample_sizes):
         caption = "Interpolated on log scales. The range is where the two ends of the mean's 95% band get there."
         yield Table("reaching", "The sample size that reaches an excess risk", wording.sizes_table(evidence), caption)
@@ -65,13 +89,14 @@ def _tables(evidence: Evidence) -> Iterator[Table]:
 
 
 def _diagnostics(evidence: Evidence) -> Iterator[Iterable[Plot | Table]]:
+    for metric in METRICS if evidence.axis or len(evidence.overall) else METRICS[: len(evidence.summary) > 0]:
+        yield _excess(evidence, metric)
     if len(evidence.overall):
-        for metric in METRICS:
-            yield against_n(evidence, metric)
         yield against_time(evidence)
+    if evidence.axis:
+        yield against(evidence, evidence.axis, METRICS[:1], "worst_replicate", "worst")
+    elif len(evidence.overall):
         yield worst_replicate(evidence)
-    elif len(evidence.summary):
-        yield at_one_size(evidence, "excess_risk")
     if len(evidence.warnings):
         yield [Table("warnings", "Warnings that tasks raised", evidence.warnings.head(50), "All are in warnings.csv.")]
     yield psi_bound(evidence)
@@ -119,7 +144,8 @@ def psi_bound(evidence: Evidence, tight: pd.DataFrame | None = None) -> Iterator
             ax.plot(x, y.where(y > 0).clip(upper=1e9), ".", color=color, markeredgewidth=0, **dots)
             ax.plot([], [], "o", color=color, label=style.text(name))
             style.mark_off_scale(ax, x, y, color)
-        heading = f"{display(group['loss'].iloc[0], evidence.figures)} loss"
+        curve = evidence.curves[evidence.curves["case"] == group["case"].iloc[0]].iloc[0]
+        heading = f"{name_of(curve.to_dict(), ['loss'], evidence.figures)} loss"
         style.log_axes(ax, rf"$\theta$ = {style.EXCESS}", style.EXCESS_PHI, heading)
     style.legend(figure)
     caption = (

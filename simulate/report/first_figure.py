@@ -13,7 +13,7 @@ from simulate.report import style
 from simulate.report.content import Evidence, Plot
 from simulate.report.curves import Pens, against_n, axis_of, draw_means, far_means
 
-MAX_ROWS = 3
+MAX_ROWS, MAX_MEANS = 3, 60
 MAX_LABELLED, MAX_LABEL = 8, 16
 """More curves than the first, or a name longer than the second, need a legend."""
 _TITLE = "Does the risk reach the Bayes risk?"
@@ -78,13 +78,14 @@ def _label_curves(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str,
 
 def at_one_size(evidence: Evidence, name: str) -> Iterator[Plot]:
     """Each curve's mean with its interval, for a study in which n does not vary."""
-    metrics = _metrics(evidence) if name == "consistency" else ["excess_risk"]
-    curves = evidence.placed(evidence.last("excess_risk").query("replicates > 0")).head(40)
+    metrics = _metrics(evidence) if name == "consistency" else [name]
+    every = evidence.placed(evidence.last(metrics[0]).query("replicates > 0"), every=True)
+    curves = every.head(MAX_MEANS)
     if curves.empty:
         return
     figure, axes = style.panels(len(metrics), columns=2, wide=True, sharey=True)
     figure.set_figheight(1.0 + 0.26 * len(curves))
-    pens = Pens(evidence)
+    pens = Pens(evidence, evidence.layout)
     for ax, metric in zip(axes, metrics, strict=True):
         rows = curves[["case", "schedule", "color"]].merge(evidence.last(metric), how="left")
         rows = rows.assign(mean=rows["mean"].where(rows["mean"] < 1e100))
@@ -99,4 +100,7 @@ def at_one_size(evidence: Evidence, name: str) -> Iterator[Plot]:
     names = [style.text(evidence.name(*curve), 3.2) for curve in zip(curves["case"], curves["schedule"], strict=True)]
     axes[0].set(yticks=range(len(curves)), yticklabels=names, ylim=(len(curves) - 0.5, -0.5))
     sizes = listed([size(int(n)) for n in curves["n"].unique()])
-    yield Plot(name, f"The excess risk at n = {sizes}", figure, "The mean over replicates, with its 95% interval.")
+    caption = "The mean over replicates, with its 95% interval."
+    if len(curves) < len(every):
+        caption += f" Of {len(every)} curves the first {MAX_MEANS} are drawn; summary.csv has all."
+    yield Plot(name, f"{axis_of(evidence, metrics[0])[0]} at n = {sizes}", figure, caption)

@@ -91,7 +91,7 @@ def _not_clearly_worse(evidence: Evidence, rows: pd.DataFrame) -> Iterator[Any]:
         best = cells[group["mean"].idxmin()]
         for index, cell in cells.items() if len(cells) > 1 else ():
             shared = pd.notna(samples[best[0]]) and samples[cell[0]] == samples[best[0]]
-            if not is_clearly_worse(replicates(cell), replicates(best), shared=shared):
+            if not is_clearly_worse(replicates(cell), replicates(best), shared=shared, rivals=len(cells) - 1 or 1):
                 yield index
 
 

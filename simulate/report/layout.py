@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from simulate.analysis.factors import PARTS, distinct, factors, telling
+from simulate.core.numerals import size
 from simulate.design.sweep import Schedule
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.options import Figures, spelling
@@ -41,31 +42,45 @@ class Name:
         return Name(tuple(dict.fromkeys(self.words + other.words)))
 
 
-def display(value: object, figures: Figures) -> str:
-    labels = {spelling(key): str(text) for key, text in figures.labels.items()}
-    return labels.get(spelling(value), _NAMES.get(spelling(value), spelling(value)))
+def display(value: object, figures: Figures, *, as_given: bool = False) -> str:
+    """The names of our own parts are respelt for print, and never one that the user gave."""
+    labels, text = {spelling(key): str(text) for key, text in figures.labels.items()}, spelling(value)
+    return labels.get(text, text if as_given else _NAMES.get(text, text))
+
+
+def key_name(key: str, figures: Figures, others: Iterable[str] = ()) -> str:
+    """A grid's key by its last word, unless one of the `others` ends in that too."""
+    last = key.rpartition(".")[2]
+    is_shared = any(other != key and other.rpartition(".")[2] == last for other in others)
+    return str(figures.labels.get(key, key if is_shared else last))
 
 
 def name_of(curve: Mapping[Any, Any], names: Sequence[str], figures: Figures) -> Name:
     """A curve's values of some factors. A grid's key is named too, as in d = 2."""
     labelled = set(map(spelling, figures.labels))
+
+    def shown(name: str) -> str:
+        is_ours = name == "schedule" or (name in PARTS and name not in str(curve.get("as_given")))
+        return display(curve[name], figures, as_given=not is_ours)
+
     words: list[tuple[str, str | None]] = []
     for name, value in ((name, curve[name]) for name in names if pd.notna(curve[name]) and curve[name] != ""):
         if name == "schedule" and value == NO_SCHEDULE and value not in labelled:
-            words += (
-                [] if "method" in names or pd.isna(curve["method"]) else [(display(curve["method"], figures), None)]
-            )
+            stand_in = "title" if pd.notna(curve["title"]) else "method"
+            words += [] if {"method", stand_in} & set(names) or pd.isna(curve[stand_in]) else [(shown(stand_in), None)]
         elif name == "schedule" and value not in labelled:
             power = None if pd.isna(curve["alpha"]) else Schedule.power(curve["alpha"])
             tex = curve.get("mathematics") or (power.mathematics if power and power.label == value else None)
-            words.append((display(value, figures), tex))
-        elif name in (*PARTS, "title", "case", "schedule") or (isinstance(value, str) and "." not in name):
-            words.append((display(value, figures), None))
+            words.append((shown(name), tex if isinstance(tex, str) else None))
+        elif (
+            name in (*PARTS, "title", "case", "schedule")
+            or (isinstance(value, str) and "." not in name)
+            or spelling(value) in labelled
+        ):
+            words.append((shown(name), None))
         else:
-            key = display(name, figures) if name in labelled else name.rpartition(".")[2].replace("_", " ")
-            words.append(
-                (display(value, figures) if spelling(value) in labelled else f"{key} = {spelling(value)}", None)
-            )
+            text = size(value) if name == "n" else spelling(value)
+            words.append((f"{key_name(name, figures, map(str, curve))} = {text}", None))
     return Name(tuple(words))
 
 
@@ -98,7 +113,7 @@ def arranged(curves: pd.DataFrame, figures: Figures) -> pd.DataFrame:
 def _roles(curves: pd.DataFrame, figures: Figures) -> tuple[list[str], list[str], list[str]]:
     """The factors that colours, panels and styles of line follow."""
     every = factors(curves)
-    color, panel = ([] if name is None else [name] for name in (figures.color, figures.panel))
+    color, panel = ([name] if name in every else [] for name in (figures.color, figures.panel))
     if not color and not panel:
         if curves["case"].duplicated().any():
             color = ["schedule"]
@@ -107,8 +122,25 @@ def _roles(curves: pd.DataFrame, figures: Figures) -> tuple[list[str], list[str]
             if distinct(curves, panel) == len(curves) <= MAX_COLORS // 2:
                 panel = []
     if not color:
-        color = telling(curves, every, panel) or ["schedule" if distinct(curves, ["method"]) == 1 else "method"]
+        alike = "schedule" if distinct(curves, ["method"]) == 1 else "method"
+        color = telling(curves, every, panel) or ["title" if curves["title"].notna().all() else alike]
     elif not panel:
         # A method without rounds has a schedule of its own, and still needs its panel.
         panel = telling(curves, [name for name in every if name not in color], [] if color == ["schedule"] else color)
+    if (
+        curves["title"].nunique() > 1
+        and "title" not in color
+        and distinct(curves, [*panel, "title"]) == distinct(curves, panel)
+    ):
+        panel = ["title", *telling(curves, panel, ["title"])]
     return color, panel, telling(curves, every, [*color, *panel])
+
+
+def undrawn(layout: pd.DataFrame, subject: str = "") -> str:
+    """A sentence, if there is no room for some of the curves."""
+    if (drawn := layout["drawn"]).all():
+        return ""
+    return (
+        f"{subject or 'The figures draw'} {drawn.sum()} of the {len(drawn)} curves. To draw others, name them in "
+        "figures.order."
+    )

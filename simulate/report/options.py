@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from simulate.analysis.compare import pairings
-from simulate.analysis.factors import factors
+from simulate.analysis.factors import factors, grid_keys
 from simulate.core.errors import InputError, require, suggest
 from simulate.core.typed import checked
 
@@ -30,6 +30,8 @@ class Figures:
     slope : b, or a list of them. Each figure of an excess against n gets a reference line n^−b.
     paths : whether to draw, for a t that grows, what the same t would give with unlimited data.
     animation : "t" or "n" puts `Outcome.animate` in the report of a single case, where it can be drawn.
+    x : "n", "t" or a key of the grid, to draw the excess risks against; n is then one more factor. By default it is n,
+        unless there are too few sizes for a verdict and the study varies one of the others.
     """
 
     color: str | None = None
@@ -42,6 +44,7 @@ class Figures:
     slope: float | tuple[float, ...] | None = None
     paths: bool = False
     animation: str | None = None
+    x: str | None = None
 
     def __post_init__(self) -> None:
         is_inches = isinstance(self.width, int | float) and 2.5 <= self.width <= 30
@@ -74,6 +77,10 @@ class Figures:
 
     def check(self, curves: pd.DataFrame) -> None:
         known = [name for name in factors(curves) if name != "title"]
+        axes = ["n", "t", *grid_keys(curves)]
+        if self.x not in (None, *axes):
+            raise InputError(f"figures.x: the study does not vary {self.x}. {suggest(str(self.x), axes)}")
+        known = [name for name in (*known, "n") if name != (self.x or "n")]
         for key in ("color", "panel"):
             if getattr(self, key) not in (None, *known):
                 raise InputError(

@@ -20,6 +20,7 @@ from simulate.store.outline import Exhibit, Outline, Sentence
 _PACKAGES = "boosting-consistency numpy scipy numba pandas pyarrow joblib hydra-core scikit-learn matplotlib seaborn"
 _SEAL = ".report.json"
 EVERY_REPORT = ["report.html", "provenance.json", "summary.csv", "summary.tex", "verdicts.csv", "verdicts.tex", _SEAL]
+EVERY_REPORT += ["ranking.csv"]
 _STANDARD_FIGURES = ["consistency", "excess_risk", "excess_phi_risk", "excess_clipped_phi_risk", "worst_replicate"]
 _STANDARD_FIGURES += ["against_time", "psi_bound", "fitted_score"]
 _STANDARD_TABLES = ["means", "reaching", "likeness", "yardsticks", "warnings"]

@@ -15,10 +15,11 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from simulate.analysis.factors import BOOKKEEPING
 from simulate.core.paths import published
 from simulate.core.trimmings import trimming
 from simulate.core.words import Aside, in_front
-from simulate.report import latex, outputs, wording
+from simulate.report import latex, outputs, winners, wording
 from simulate.report.content import Context, Evidence, Extras, Finding, Item, Kept, Movie, Plot, Table, file_name
 from simulate.report.exports import as_csv, as_parquet
 from simulate.report.outputs import Drawn
@@ -49,7 +50,7 @@ class _Section:
 def opening(evidence: Evidence, own: Sequence[Item], remarks: list[str]) -> list[str]:
     """A study's own sentences or else the standard ones, and then the answers to what was asked."""
     findings = [item for item in own if isinstance(item, Finding)]
-    further = [wording.contradictions, wording.above_the_least, wording.asked]
+    further = [winners.winners, wording.contradictions, wording.above_the_least, wording.asked]
     for source in further if findings else [wording.answer, *further]:
         with trimming("A sentence of the summary", remarks):
             findings += source(evidence)
@@ -58,7 +59,7 @@ def opening(evidence: Evidence, own: Sequence[Item], remarks: list[str]) -> list
 
 def _tables(evidence: Evidence, remarks: list[str]) -> Iterator[tuple[str, str | bytes]]:
     """The name and the content of each file. Rows of other studies come first, since the rest may replace them."""
-    tables = {"summary": evidence.summary, "verdicts": evidence.verdicts}
+    tables = {"summary": evidence.summary, "verdicts": evidence.verdicts, "ranking": evidence.ranking}
     for name in ("comparisons", "sample_sizes", "costs", "warnings"):
         if len(rows := getattr(evidence, name)):
             tables[name] = rows
@@ -129,13 +130,15 @@ def _page(
     judged = evidence.verdicts.query("metric != 'overall'") if len(evidence.overall) else evidence.verdicts[:0]
     details = judged.assign(rate=[wording.rate(row) for row in judged.itertuples()])
     parts = evidence.curves.drop_duplicates("case") if evidence.facts else pd.DataFrame()
+    answer = winners.opening_table(evidence)
     template = _templates().get_template("page.html")
     return template.render(
         context=context,
         **_top(evidence, sentences, context.notices),
-        answer=wording.answer_table(evidence)[: len(evidence.overall)],
+        answer=answer if len(evidence.overall) or not evidence.lead.is_about_n else answer[:0],
+        opens_with_figure=bool(evidence.lead.axis),
         details=details[["case", "schedule", "metric", "verdict", "rate", "reason"]],
-        parts=parts.drop(columns=["title", "schedule", "alpha", "mathematics", "sample"], errors="ignore"),
+        parts=parts.drop(columns=["title", "schedule", "alpha", *BOOKKEEPING], errors="ignore"),
         sections=sections,
         provenance=provenance,
         number=wording.number,
@@ -189,14 +192,14 @@ def _templates() -> jinja2.Environment:
 def summary_html(evidence: Evidence, sentences: Sequence[str], notices: Sequence[str], failures: pd.DataFrame) -> str:
     """The top of the page, for a notebook."""
     top = _top(evidence, sentences, [*notices, *wording.causes(failures)])
-    return _templates().get_template("notebook.html").render(**top, answer=wording.answer_table(evidence))
+    return _templates().get_template("notebook.html").render(**top, answer=winners.opening_table(evidence))
 
 
 def _top(evidence: Evidence, sentences: Sequence[str], notices: Sequence[str]) -> dict[str, Any]:
     return {
         "sentences": in_front(sentences),
         "notices": in_front(notices),
-        "doubts": wording.doubts(evidence),
+        "doubts": [*filter(None, [winners.table_note(evidence)]), *wording.doubts(evidence)],
         "quotable": [sentence for sentence in sentences if isinstance(sentence, Aside)],
         "routine": [notice for notice in notices if isinstance(notice, Aside)],
         "verdicts": wording.verdict_table(evidence),

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simulate.analysis.factors import factors, telling
 from simulate.analysis.reading import Need
 from simulate.analysis.rule import Verdict
 from simulate.analysis.tables import METRICS, excess_columns
@@ -21,7 +22,7 @@ from simulate.core.words import listed as listed
 from simulate.distributions import Hypercube
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.content import Evidence, Finding
-from simulate.report.layout import display
+from simulate.report.layout import name_of
 from simulate.store.disk import cause_of
 from simulate.theory.bracket import Basis
 
@@ -131,7 +132,7 @@ def answer_table(evidence: Evidence) -> pd.DataFrame:
 def doubts(evidence: Evidence) -> list[str]:
     """Why each inconclusive curve is so, if they are few. The details have every reason."""
     overall = evidence.overall
-    if overall.empty:
+    if overall.empty or not evidence.lead.is_about_n:
         return []
     undecided = overall.assign(curve=curve_names(overall, len(evidence.facts))).query("verdict == 'inconclusive'")
     groups = list(undecided.groupby("reason", sort=False)["curve"])
@@ -237,13 +238,14 @@ def answer(evidence: Evidence) -> Iterator[Finding]:
         (overall["verdict"] == Verdict.CONVERGING) & (overall["basis"] == Basis.LIMIT) & (overall["floor_high"] == 0)
     )
     for kind, opening in _OPENINGS.items():
-        if len(rows := overall[overall["verdict"].mask(is_zero, "zero") == kind]):
+        was_asked = evidence.lead.is_about_n or kind != Verdict.INCONCLUSIVE
+        if was_asked and len(rows := overall[overall["verdict"].mask(is_zero, "zero") == kind]):
             yield Finding(Aside(f"{opening} {_with_grounds(rows, len(overall))}."))
     for metric in (name for name in excess_columns(evidence.results) if name not in METRICS):
         judged = evidence.verdicts[evidence.verdicts["metric"] == metric].merge(overall[["case", "schedule", "curve"]])
         parts = [f"{verdict} for {_with_grounds(rows, len(overall))}" for verdict, rows in judged.groupby("verdict")]
         sentence = f"The metric {metric} is {'; '.join(parts) or 'empty, since no method gives a probability'}."
-        says_nothing = bool(parts) and (judged["needs"] == Need.MINIMUM).all()
+        says_nothing = not evidence.lead.is_about_n or (bool(parts) and (judged["needs"] == Need.MINIMUM).all())
         yield Finding(Aside(sentence) if says_nothing else sentence)
 
 
@@ -255,13 +257,24 @@ def contradictions(evidence: Evidence) -> Iterator[Finding]:
             yield Finding(f"The verdict on {name}, {stated(row)}, contradicts the theory: {row.theory}.")
 
 
+def _on_its_law(evidence: Evidence, case: str) -> str:
+    """A case's name, in a sentence that has named its distribution."""
+    curves = evidence.curves
+    curve = curves[curves["case"] == case].iloc[0].to_dict()
+    is_titled = pd.notna(curve["title"])
+    first = ["title"] if is_titled and curves.groupby("title")["method"].nunique().max() == 1 else ["method"]
+    others = [name for name in factors(curves)[:-2] if name.partition(".")[0] != "distribution"]
+    laws = [name for name in factors(curves) if name.partition(".")[0] == "distribution"]
+    return str(name_of(curve, [*first, *telling(curves, others, [*first, *laws, "sample"])], evidence.figures))
+
+
 def above_the_least(evidence: Evidence) -> Iterator[Finding]:
     """How far each method is above the least excess that any can have, on a law that knows it."""
     last = evidence.last("excess_risk")
     phrases = defaultdict(list)
     for row in last.query("replicates > 0").to_dict("records") if evidence.facts else ():
         if parameters := evidence.facts[row["case"]].hypercube:
-            P, name = Hypercube(**parameters), display(row["method"], evidence.figures)
+            P, name = Hypercube(**parameters), _on_its_law(evidence, row["case"])
             name += "" if row["schedule"] == NO_SCHEDULE else f" with {row['schedule']}"
             least = P.least_excess(row["n"])
             ratio = with_error(row["mean"] / least, row["se"] / least, digits=1)

@@ -109,7 +109,7 @@ class CaseFacts:
 
     Attributes
     ----------
-    title, sample, looks : as for `Case`.
+    title, sample, looks, as_given : as for `Case`.
     bayes_risks, dimensions : of the law that judges, at each n.
     constant : the excess risk of the best constant rule.
     metrics : by column.
@@ -130,6 +130,7 @@ class CaseFacts:
     has_approximation_error: bool = False
     has_far_sizes: bool = False
     hypercube: dict[str, Any] | None = None
+    as_given: list[str] = field(default_factory=list)
 
     def curve(self, schedule: object) -> CurveFacts:
         return next(curve for curve in self.curves if curve.schedule == schedule)

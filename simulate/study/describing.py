@@ -68,7 +68,7 @@ def _lineage(*held: object) -> str:
 def sketch_of(case: Case) -> CaseFacts:
     """The few facts that cost nothing: those that tell its curves apart."""
     curves = [CurveFacts(s.label, s.alpha, s.rounds, s.mathematics, bool(case.curve(s))) for s in case.schedules]
-    return CaseFacts(case.title, case.sample, curves, case.looks)
+    return CaseFacts(case.title, case.sample, curves, case.looks, as_given=list(case.as_given))
 
 
 def facts_of(case: Case, keys: Keys, *, has_limits: bool) -> CaseFacts:

@@ -7,16 +7,37 @@ from simulate.core.errors import InputError
 from simulate.core.words import Aside, listed
 from simulate.design.case import Case
 from simulate.design.standard import TrueRisk
-from simulate.design.sweep import FarSizes
+from simulate.design.sweep import DEFAULT_ALPHA, FarSizes
+
+_UNHEEDED = (
+    "{}: no method of this study has rounds, so {}. Another library's booster gets them from Staged(estimator), or "
+    "method=staged, and your own method by yielding its score after each round. Otherwise leave {} out"
+)
 
 
 def require_a_use_for_rules(cases: Sequence[Case]) -> None:
     """A model that ran to its own end would pass for one that a rule has stopped."""
-    if any(case.sweep.stop for case in cases) and not any(case.parts.method.has_rounds for case in cases):
-        raise InputError(
-            "stop: no method of this study has rounds, so no rule can stop it. Leave stop out, or use a booster such "
-            "as AdaBoost()"
-        )
+    if any(case.sweep.stop for case in cases) and not has_rounds(cases):
+        raise InputError(_UNHEEDED.format("stop", "no rule can stop it", "stop"))
+    for case in cases:
+        for key in (key for key in case.varied if key.rpartition(".")[2] in case.parts.method.overridden):
+            raise InputError(f"{key}: the schedules set this parameter, so a grid cannot. Give its values as rounds")
+
+
+def require_a_use_for_schedules(cases: Sequence[Case], *, are_given: bool) -> None:
+    """Likewise for one that a schedule has. The default schedule is refused only if it `are_given`."""
+    require_a_use_for_rules(cases)
+    if not has_rounds(cases) and (are_given or any(map(_chosen_schedules, cases))):
+        key = "rounds" if any(case.sweep.rounds for case in cases) else "alpha"
+        raise InputError(_UNHEEDED.format(key, "the schedules would stop nothing", key))
+
+
+def has_rounds(cases: Sequence[Case]) -> bool:
+    return any(case.parts.method.has_rounds for case in cases)
+
+
+def _chosen_schedules(case: Case) -> list[str]:
+    return [schedule.label for schedule in case.sweep.schedules if schedule.alpha not in DEFAULT_ALPHA]
 
 
 def idle_settings(cases: Sequence[Case], *, has_limits: bool) -> Iterator[str]:
@@ -34,10 +55,11 @@ def idle_settings(cases: Sequence[Case], *, has_limits: bool) -> Iterator[str]:
 
 def _of_case(case: Case, has_limits: bool) -> Iterator[str]:
     sweep = case.sweep
-    unused = [schedule.label for schedule in sweep.schedules if schedule.alpha != 0.5]  # which is the default
-    if unused and not case.parts.method.has_rounds:
+    if (unused := _chosen_schedules(case)) and not case.parts.method.has_rounds:
         kind = str if sweep.stop else Aside  # the table names the method's own schedule
         yield kind(f"The method has no rounds, so it is fitted without the schedules {listed(unused)}.")
+    for name in case.parts.method.overridden:
+        yield Aside(f"The schedules set the number of rounds, in place of the estimator's own {name}.")
     if not has_limits:
         for name in ("far_n", "effort"):
             if getattr(sweep, name):

@@ -2,7 +2,7 @@
 
 import logging
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +18,8 @@ from simulate.report.content import Context, Evidence, Extras, Plot
 from simulate.report.options import changed
 from simulate.report.outputs import Drawn
 from simulate.report.page import opening, summary_html, write_report
-from simulate.report.wording import answer_table, causes, doubts
+from simulate.report.winners import opening_table, table_note
+from simulate.report.wording import causes, doubts
 from simulate.store.ledger import Ledger
 from simulate.store.outline import as_texts
 from simulate.theory.far import MAX_REPLICATES as FAR_REPLICATES
@@ -37,6 +38,7 @@ class Outcome(Evidence):
     Attributes
     ----------
     results, summary, verdicts : the three tables, as DataFrames. `tables` has those of every measurement and job.
+    ranking : for each distribution and n, each curve's `mean`, its `rank`, and whether it is `tied_with_best`.
     comparisons, sample_sizes : the differences from a baseline, and the n at which each curve reaches a target.
     report : the page's path; None without a folder, for a shard, or while a cluster works.
     findings, notices : the report's opening sentences, and its warnings.
@@ -53,19 +55,29 @@ class Outcome(Evidence):
     ok: bool = True
     _extras: Extras = field(default_factory=Extras, kw_only=True)
 
-    def plot(self, name: str = "excess_risk", **options: Any) -> "Figure":
+    def plot(
+        self, name: str = "excess_risk", formulas: Mapping[str, Callable[[Any], float]] | None = None, **options: Any
+    ) -> "Figure":
         """One of the report's figures, as a matplotlib Figure.
 
         Parameters
         ----------
         name : that of its file, such as "consistency", "excess_risk", "difference" or "fitted_score".
-        options : any parameters of `Figures`, such as color="method" or width="one".
+        formulas : functions of the axis, by label, to draw as lines.
+        options : any parameters of `Figures`, such as x="t", color="method" or width="one".
         """
         from simulate.report import style
-        from simulate.report.figures import standard_items
+        from simulate.report.figures import has_axis, standard_items
 
-        evidence = replace(Evidence(**self.fields), figures=changed(self.figures, options))
+        is_valid = formulas is None or (isinstance(formulas, Mapping) and all(map(callable, formulas.values())))
+        require(is_valid, "formulas", "a mapping from labels to functions of the axis", formulas)
+        own = {str(label): formula for label, formula in (formulas or {}).items()}
+        evidence = replace(Evidence(**self.fields), figures=changed(self.figures, options), formulas=own)
+        if not evidence.figures.x and "n" in (evidence.figures.color, evidence.figures.panel):
+            evidence = replace(evidence, figures=replace(evidence.figures, x=evidence.lead.axis))
         evidence.figures.check(evidence.curves)
+        if options.get("x") == "t" and evidence.summary["t"].isna().all():
+            raise InputError("plot: no method of this study has rounds, so there is no t")
         if options and (unused := evidence.unused_options()):
             raise InputError(f"plot: {unused}")
         names = []
@@ -73,6 +85,8 @@ class Outcome(Evidence):
             for source in (standard_items, self._extras.function()):
                 for item in (item for item in source(evidence) if isinstance(item, Plot)):
                     if item.name == name:
+                        if (formulas or options.get("x")) and not has_axis(evidence, name):
+                            raise InputError(f"plot: here {name} has no axis of n, t or the grid, for x or formulas")
                         return item.figure
                     names.append(item.name)
         for exhibit in self._extras.kept.exhibits if self._extras.kept else ():
@@ -128,9 +142,15 @@ class Outcome(Evidence):
             return Trial(own.parts, own.seed, int(n), replicate, rounds, sampling=sampling)
 
     def __repr__(self) -> str:
-        rows = answer_table(self)
+        rows = opening_table(self)
         table = [rows.to_string(index=False)] if len(rows) else []
-        lines = [*table, *doubts(self), *in_front([*self.findings, *self.notices]), *causes(self.failures)]
+        lines = [
+            *table,
+            *filter(None, [table_note(self)]),
+            *doubts(self),
+            *in_front([*self.findings, *self.notices]),
+            *causes(self.failures),
+        ]
         return "\n".join(lines) or "Outcome with no verdicts"
 
     def _repr_html_(self) -> str:

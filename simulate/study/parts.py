@@ -5,15 +5,15 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from simulate import losses
-from simulate.core.errors import InputError
+from simulate import distributions, learners, losses, methods
+from simulate.core.errors import InputError, suggest
 from simulate.core.typed import normalised
 from simulate.distributions import Distribution
 from simulate.distributions.moving import FunctionOfN
 from simulate.learners import Learner, SklearnLearner
 from simulate.losses import Loss, catalogue
 from simulate.methods import Method, Sklearn
-from simulate.methods.adapter import FromFunction
+from simulate.methods.adapter import from_function
 from simulate.outside.recipe import Recipe
 from simulate.samples.parts import Parts
 
@@ -22,7 +22,7 @@ KINDS: Mapping[str, type] = {"distribution": Distribution, "method": Method, "le
 
 _FROM_FUNCTION: Mapping[str, Callable[[Any], Any]] = {
     "distribution": FunctionOfN,
-    "method": FromFunction,
+    "method": from_function,
     "loss": losses.from_function,
 }
 
@@ -34,6 +34,19 @@ def snake_case(name: str) -> str:
 def name_of(value: object) -> str:
     """What a table calls a part that was given no label."""
     return snake_case(getattr(value, "__name__", type(value).__name__).strip("<>"))
+
+
+def built_in(group: str, name: str) -> Any:
+    """The part of ours that has this name, with its defaults."""
+    module = {"distribution": distributions, "method": methods, "learner": learners, "loss": losses}[group]
+    found = (getattr(module, own) for own in module.__all__)
+    kinds = {name_of(kind): kind for kind in found if inspect.isclass(kind) and issubclass(kind, KINDS[group])}
+    if name not in kinds:
+        raise InputError(f"{group}: there is no {group} {name}. {suggest(name, kinds)}")
+    try:
+        return kinds[name]()
+    except TypeError:
+        raise InputError(f"{group}: {name} needs parameters. Give an object of {kinds[name].__name__}") from None
 
 
 def is_estimator(value: object) -> bool:

@@ -4,7 +4,7 @@ import functools
 import inspect
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, fields, replace
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from simulate.design.sweep import Sweep
 from simulate.distributions import Triangle
 from simulate.methods import AdaBoost
 from simulate.samples.parts import Parts
+from simulate.study.grid import Grid
 from simulate.study.parts import KINDS, name_of, parts_of
 
 
@@ -91,8 +92,34 @@ def labelled(values: Any, group: str) -> dict[str, Any]:
     return dict(pairs)
 
 
-def crossed(distributions: Any, methods: Any, base: Setup) -> Iterator[Case]:
-    """A case for each method on each distribution."""
+@dataclass(frozen=True)
+class _Entry:
+    """A case before the grid. `words` label it, and `given` says which of its `names` are the user's own."""
+
+    setup: Setup
+    words: list[str]
+    names: dict[str, str] = field(default_factory=dict)
+    given: frozenset[str] = frozenset()
+    title: str = ""
+
+    def cases(self, grid: Grid) -> Iterator[Case]:
+        setup = self.setup
+        defaults = {"distribution": Triangle(), "method": AdaBoost()}
+        parts = {group: part for group, part in defaults.items() if getattr(setup, group) is None}
+        # A grid turns a function into a partial and a classifier into a recipe, which have no names.
+        names = {group: name_of(part) for group in KINDS if (part := getattr(setup, group)) is not None} | self.names
+        for settings, cells in grid.over(vars(setup) | parts):
+            words = [*self.words, *(str(cell) if key in KINDS else f"{key}={cell}" for key, cell in cells.items())]
+            label = ", ".join(words) or f"{names['method']} on {names['distribution']}"
+            chosen = {group: cells[group] for group in KINDS if group in cells}
+            given = {group for group in chosen if isinstance(grid.values[group], Mapping)} | self.given - set(chosen)
+            yield case_of(label, Setup(**settings), names | chosen, self.title, cells, given)
+
+
+def _crossed(distributions: Any, methods: Any, base: Setup) -> Iterator[_Entry]:
+    """Each method on each distribution."""
+    groups = {"distribution": distributions, "method": methods}
+    given = frozenset(group for group, values in groups.items() if isinstance(values, Mapping))
     distributions = labelled(Triangle() if distributions is None else distributions, "distributions")
     methods = labelled(AdaBoost() if methods is None else methods, "methods")
     for (where, P), (how, method) in itertools.product(distributions.items(), methods.items()):
@@ -100,27 +127,39 @@ def crossed(distributions: Any, methods: Any, base: Setup) -> Iterator[Case]:
         if setup.distribution is not None:
             raise InputError(f"methods: {how} has a distribution of its own. Put it in cases")
         words = [name for name, group in ((where, distributions), (how, methods)) if len(group) > 1]
-        label = ", ".join(words) or f"{how} on {where}"
-        yield case_of(label, replace(setup, distribution=P).over(base), {"distribution": where, "method": how})
+        yield _Entry(replace(setup, distribution=P).over(base), words, {"distribution": where, "method": how}, given)
 
 
-def cases_of(distributions: Any, methods: Any, cases: Mapping[str, Setup | Case] | None, base: Setup) -> list[Case]:
+def cases_of(
+    distributions: Any, methods: Any, cases: Mapping[str, Setup | Case] | None, base: Setup, grid: Grid
+) -> list[Case]:
     """From the arguments of `Study`."""
-    found: list[Case] = []
+    entries: list[_Entry | Case] = []
     if not cases or distributions is not None or methods is not None:
-        found += crossed(distributions, methods, base)
+        entries += _crossed(distributions, methods, base)
     for label, case in (cases or {}).items():
         require(isinstance(case, Setup | Case), "cases", "a mapping from labels to Setups", case)
-        found.append(case if isinstance(case, Case) else case_of(str(label), case.over(base), {}, title=str(label)))
+        entries.append(case if isinstance(case, Case) else _Entry(case.over(base), [str(label)], title=str(label)))
+    grid.require_room(len(entries))
+    found = [case for entry in entries for case in ([entry] if isinstance(entry, Case) else entry.cases(grid))]
+    grid.require_all_used()
     labels = [case.label for case in found]
     require(len(set(labels)) == len(labels), "cases", "labelled differently from one another", labels)
     return found
 
 
 def case_of(
-    label: str, setup: Setup, names: Mapping[str, str | None], title: str = "", varied: Mapping[str, Any] | None = None
+    label: str,
+    setup: Setup,
+    names: Mapping[str, str | None],
+    title: str = "",
+    varied: Mapping[str, Any] | None = None,
+    as_given: Iterable[str] = (),
 ) -> Case:
-    """The one place where cases are built, for YAML and Python alike. `names` are those of any labelled parts."""
+    """The one place where cases are built, for YAML and Python alike.
+
+    `names` are those of any labelled parts, and `as_given` says which of them the user chose.
+    """
     given = {group: getattr(setup, group) for group in KINDS}
     given["distribution"] = Triangle() if setup.distribution is None else setup.distribution
     given["method"] = AdaBoost() if setup.method is None else setup.method
@@ -142,6 +181,7 @@ def case_of(
         varied or {},
         tuple(job_for(job, parts) for job in setup.jobs),
         title,
+        as_given=tuple(group for group in KINDS if group in as_given or inspect.isfunction(given[group])),
     )
 
 

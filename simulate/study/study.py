@@ -13,12 +13,15 @@ from simulate.design.case import Case
 from simulate.design.guards import Limits
 from simulate.design.measurement import Job, Measurement
 from simulate.design.standard import FittedCurve, TrueRisk
+from simulate.design.sweep import DEFAULT_ALPHA
 from simulate.report.content import Evidence, Extras, Item
 from simulate.report.options import Figures, Questions
 from simulate.store.keys import Keys
 from simulate.store.plan import Plan, Shard
 from simulate.study.describing import sketch_of
 from simulate.study.design import Design
+from simulate.study.grid import Grid
+from simulate.study.idle import has_rounds, require_a_use_for_schedules
 from simulate.study.outcome import Outcome
 from simulate.study.running import Inquiry, Run, execute
 from simulate.study.settle import Settle
@@ -46,6 +49,8 @@ class Study:
     max_work, max_large_seconds : leave out points whose n·t, or counts whose estimated time, is above this.
     effort : each unit gives the far samples and the limits at n = ∞ four times the CPU time.
     cases : single cases, as a mapping from labels to `Setup`s.
+    grid : a case for each combination of values, as in {"distribution.d": [2, 5], "method.max_depth": [1, 3]}. A key
+        may name a parameter of any part, of an outside classifier or of a function; or seed, cost or sweep.NAME.
     measurements : Measurements beside the true risk and the fitted score. One replaces another of its table.
     jobs : Jobs. A class or function that takes parts by name makes one for each case.
     references : whether to compute the risks at n = ∞ and the far samples; "limits" keeps only those that verdicts use.
@@ -98,13 +103,15 @@ class Study:
         limits: Limits | None = None,
         invocation: Invocation | None = None,
         far_n: Iterable[int] | None = None,
+        grid: Mapping[str, Any] | None = None,
     ) -> None:
         require(isinstance(executor, Executor | None), "executor", "Local(), Serial() or Slurm()", executor)
         require(isinstance(findings, str | None) or callable(findings), "findings", "a function", findings)
         require(references in (True, False, "limits"), "references", 'True, False or "limits"', references)
         rounds, stop, jobs = map(as_sequence, (rounds, stop, jobs))
+        is_default = alpha is None and not np.size(rounds) and not stop
         if alpha is None:
-            alpha = [] if np.size(rounds) or stop else [0.5]
+            alpha = DEFAULT_ALPHA if is_default else []
         sizes: dict[str, Any] = {
             "n": n,
             "large_n": large_n,
@@ -125,7 +132,10 @@ class Study:
             measurements=measurements,
             jobs=[job for job in jobs if not isinstance(job, Job)],
         )
-        built = cases_of(distributions, methods, cases, shared.over(Setup(measurements=[TrueRisk(), FittedCurve()])))
+        shared = shared.over(Setup(measurements=[TrueRisk(), FittedCurve()]))
+        built = cases_of(distributions, methods, cases, shared, Grid({} if grid is None else grid))
+        if invocation is None:  # the command line knows which schedules were typed
+            require_a_use_for_schedules(built, are_given=not is_default)
         own_jobs = [job_for(job, built[0].parts) for job in jobs if isinstance(job, Job)]
         self.design = Design(built, own_jobs, built[0].seed, references, limits or Limits())
         self.inquiry = Inquiry(
@@ -135,6 +145,8 @@ class Study:
             Extras(findings, standard_figures),
         )
         self.venue = Venue(executor or Local(), _folder(output_dir), Shard.parse(shard), verify, invocation)
+        if self.inquiry.questions.figures.x == "t" and not has_rounds(built):
+            raise InputError("figures.x: no method of this study has rounds, so there is no t")
         self.inquiry.questions.check(curves_of([(case.columns, sketch_of(case)) for case in built]))
         if not self.plan.requests:
             raise InputError("sweep.n has no value, so there is nothing to run: add sweep.n=[100,1000]")

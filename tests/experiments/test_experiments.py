@@ -1,5 +1,6 @@
 """Every experiment, end to end in a small setting, against values known without it."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -383,3 +384,22 @@ def test_multiclass(small):
     assert (risks["risk"] > risks["bayes_risk"]).all() and risks["bayes_risk"].iloc[-1] == pytest.approx(
         0.259978, abs=1e-6
     )
+
+
+def test_gradient_descent_stopping(small):
+    outcome = small("sweep.replicates=3", "sweep.rounds=[1,12,117]", "standard_figures=false")
+    assert (table("reproduced")["gap in s.e."].abs() < 4).all()
+    assert set(outcome.results["evaluator"]) == {"linear"}
+
+
+def test_library_boosters(small):
+    for library in ("lightgbm", "xgboost"):
+        pytest.importorskip(library)
+    rows = small(*TINY.split(), "sweep.n=[50,100]").results
+    assert set(rows["schedule"]) == {"t = n^0.5", "t = n", "validation"}
+    assert rows["excess_phi_risk"].gt(0).all()
+
+
+def test_a_missing_library_names_its_extra(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "lightgbm", None)
+    assert "[peers]" in cli("experiment=library_boosters")[2]

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from hypothesis import Phase, event, given, seed, settings
 from hypothesis import strategies as st
+from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
@@ -39,6 +40,7 @@ LAWS = {
     "three": K.GaussianClasses([[0, 0], [2, 0], [0, 2]], weights=[5, 1, 5]),
     "led": K.Led(),
     "growing": lambda n: D.Twonorm(1 + n // 16),
+    "logistic": D.LogisticModel([1.0, -2.0], intercept=1.0),
     "moved": D.Shifted(D.Twonorm(2), D.Ripley()),
     "records": D.FiniteSupport(np.arange(80.0), np.arange(80) % 5 / 4),
 }
@@ -70,7 +72,16 @@ def growing_tree(n):
     return DecisionTreeClassifier(max_leaf_nodes=2 + n // 8)
 
 
+def creeping(X, y):
+    for t in range(1, 5):
+        yield centroid(X[: 2 * t], y[: 2 * t])
+
+
 METHODS = {
+    "descent": Setup(M.GradientDescent()),
+    "staged": Setup(M.Staged(GradientBoostingClassifier(max_depth=1))),
+    "wrapped stages": Setup(K.OneVsRest(M.Staged(GradientBoostingClassifier(max_depth=1)))),
+    "generator": Setup(creeping),
     "adaboost": Setup(M.AdaBoost()),
     "logitboost on trees": Setup(M.LogitBoost(), L.Tree(3)),
     "subsample": Setup(M.Boost(subsample=0.5), loss=losses.Quadratic()),
@@ -96,7 +107,8 @@ SCHEDULES = [{}, {}, {"rounds": [1, 3]}, {"alpha": [0.3, 0.0]}, {"stop": ["valid
 METRICS = [{}, {}, {"metrics": ["brier"]}, {"metrics": ["auc"]}, {"metrics": ["cost", "brier"], "cost": 0.3}]
 EXTRAS = [{}, {}, {"large_n": [48]}, {"far_n": [48]}, {"target": [0.1]}, {"n": SIZES[1:]}]
 EXTRAS += [{"n": [1, 2, 24]}, {"replicates": 1}, {"baseline": True}, {"settle": 0.001, "max_work": 30}]
-JUDGED = {"n": [2, 3, 6, 12, 24, 64], "replicates": 10, "far_n": [128], "alpha": [0.5], "stop": []}
+EXTRAS += [{"grid": {"seed": [0, 1]}, "figures": {"x": "seed"}}, {"figures": {"x": "t"}}]
+JUDGED = {"n": [2, 3, 6, 12, 24, 64], "replicates": 10, "far_n": [128], "alpha": None, "stop": []}
 """The least from which a verdict is read."""
 FOLDERS = ["none", "none", "empty", "partial", "complete", "of another study", "of an older release"]
 

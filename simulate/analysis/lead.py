@@ -1,0 +1,55 @@
+"""What a study asks about: n, unless it says otherwise or its design shows that it is t, a parameter or a winner."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from simulate.analysis.factors import PARTS, grid_keys
+from simulate.analysis.ranking import contests
+from simulate.analysis.reading import Need
+from simulate.design.sweep import MIN_SIZES, MIN_SPAN
+
+MIN_STOPS = 3
+"""This many fixed stopping times are a curve against t."""
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The report opens with the figure against `axis`, or with the ranking, or else with the verdicts."""
+
+    axis: str | None = None
+    is_ranking: bool = False
+
+    @property
+    def is_about_n(self) -> bool:
+        return not (self.axis or self.is_ranking)
+
+
+def lead_of(
+    curves: pd.DataFrame, summary: pd.DataFrame, overall: pd.DataFrame, x: str | None, *, has_baseline: bool
+) -> Lead:
+    if x or summary.empty or curves.empty:
+        return Lead(None if x == "n" or summary.empty else x)
+    if len(overall) and not (overall["needs"] == Need.MINIMUM).any():
+        return Lead()
+    if axis := _axis(curves, summary):
+        return Lead(axis)
+    sizes = summary["n"].unique()
+    is_short = len(sizes) < MIN_SIZES or sizes.max() < MIN_SPAN * sizes.min()
+    has_rivals = (curves.groupby(contests(curves))["case"].nunique() > 1).any()
+    return Lead(is_ranking=bool(has_baseline or (is_short and has_rivals)))
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _axis(curves: pd.DataFrame, summary: pd.DataFrame) -> str | None:
+    """Of t and the grid's numbers, the one with the most values."""
+    stops = summary.loc[summary["schedule"].astype(str).str.fullmatch(r"t = \d+"), "t"].nunique()
+    counts = {"t": stops} if stops >= MIN_STOPS else {}
+    for key in (key for key in grid_keys(curves) if key not in ("seed", *PARTS)):
+        values = curves[key].dropna()
+        if values.nunique() > 1 and all(map(is_number, values)):
+            counts[key] = values.nunique()
+    return max(counts, key=counts.__getitem__, default=None)

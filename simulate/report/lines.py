@@ -1,0 +1,79 @@
+"""The lines of a figure against t or a key of the grid: which means each joins, and its panel, colour and name."""
+
+import pandas as pd
+
+from simulate.analysis.factors import distinct, factors, telling
+from simulate.analysis.lead import is_number
+from simulate.analysis.tables import CURVE
+from simulate.report.layout import MAX_COLORS, MAX_PANELS, column, name_of
+from simulate.report.options import Figures, spelling
+
+MAX_SHADES = 24
+FEW_SIZES = 3
+"""Up to this many, each n gets a panel in which the methods can be compared. More get a colour each."""
+
+
+def points_of(curves: pd.DataFrame, summary: pd.DataFrame, axis: str) -> pd.DataFrame:
+    """A row for each curve and n, with its factors and its `x`, which is missing where the axis means nothing to it.
+
+    Against t, all of a case's schedules lie on one line. A rule's point does not, since its t varies with the sample.
+    """
+    means = summary.loc[(summary["metric"] == "excess_risk") & (summary["replicates"] > 0), [*CURVE, "n", "t"]]
+    points = curves.merge(means.astype({"case": object, "schedule": object}), on=CURVE)
+    x = points[axis] if axis != "t" else points["t"]
+    is_rule = (
+        (axis == "t") & points["t"].notna() & points["mathematics"].isna() & ~points["schedule"].str.startswith("t = ")
+    )
+    return points.assign(x=x, is_rule=is_rule, n=points["n"].astype(object))
+
+
+def placed_on(curves: pd.DataFrame, summary: pd.DataFrame, axis: str, figures: Figures) -> pd.DataFrame:
+    """Those points in drawing order, with the `Name`s of their `panel`, `color` and `line`, and the flag `drawn`.
+
+    `shade` is the number that the colour follows, if it follows one.
+    """
+    points = points_of(curves, summary, axis)
+    hidden = {axis, "case", "schedule"} if axis == "t" else {axis, "case"}
+    every = [*(name for name in factors(curves) if name not in hidden), "n"]
+    if axis != "t" and distinct(points, ["title", axis]) == distinct(points, [axis]):  # the titles only name its values
+        every.remove("title")
+    if axis in ("method", "learner", "loss"):  # whose own learner, loss and schedule make no other line
+        every = telling(points, every, [axis]) or ["n"]
+    color, panel, line = _roles(points, every, figures)
+    places = {spelling(value): k for k, value in enumerate(figures.order)}
+    rows = points.to_dict("records")
+    ranks = [tuple(places.get(spelling(row[name]), len(places)) for name in (*panel, *color, *line)) for row in rows]
+    is_shaded = len(color) == 1 and all(map(is_number, points[color[0]])) and distinct(points, color) > 2
+    roles = {"panel": panel, "color": color, "line": line}
+    table = points.assign(
+        **{role: column(name_of(row, names, figures) for row in rows) for role, names in roles.items()},
+        color_value=[spelling(row[color[0]]) for row in rows],
+        shade=points[color[0]] if is_shaded else None,
+    ).iloc[sorted(range(len(rows)), key=ranks.__getitem__)]
+    if not panel and "n" not in (*color, *line) and len(table):
+        table["panel"] = column(name_of(row, ["n"], figures) for row in rows)
+    numbers = {role: pd.factorize(table[role])[0] for role in roles}
+    most = MAX_SHADES if is_shaded else 2 * MAX_COLORS
+    return table.assign(drawn=(numbers["panel"] < MAX_PANELS) & (numbers["color"] < most) & (numbers["line"] < 4))
+
+
+def lines_of(curves: pd.DataFrame, summary: pd.DataFrame, axis: str, figures: Figures) -> pd.DataFrame:
+    """One of those rows for each line."""
+    return placed_on(curves, summary, axis, figures).drop_duplicates(["panel", "color", "line"])
+
+
+def _roles(points: pd.DataFrame, every: list[str], figures: Figures) -> tuple[list[str], list[str], list[str]]:
+    """The factors that colours, panels and styles of line follow."""
+    color, panel = ([name] if name in every else [] for name in (figures.color, figures.panel))
+    if not color and not panel:
+        laws = telling(points, [name for name in every if name.partition(".")[0] == "distribution"])
+        rivals = telling(points, [name for name in every if name != "n"], laws)
+        sizes = distinct(points, ["n"])
+        by_size = sizes > 1 and (not rivals or (sizes > FEW_SIZES and distinct(points, rivals + laws) <= MAX_PANELS))
+        color = ["n"] if by_size else rivals or laws
+    if not color:
+        color = telling(points, every, panel)
+    elif not panel:
+        panel = telling(points, every, color)
+    color = color or ["title" if points["title"].notna().all() else "method"]
+    return color, panel, telling(points, every, [*color, *panel])

@@ -1,0 +1,137 @@
+"""Grids in Python, figures against any axis, and the ranking."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import ttest_rel
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from simulate import distributions as D
+from simulate.core import InputError
+from simulate.learners import Tree
+from simulate.methods import AdaBoost, GradientDescent, Knn, Linear
+from simulate.multiclass import OneVsRest
+from simulate.study import Serial, Setup, Study, load, run
+from tests.conftest import QUICK
+
+
+def tilted(X, y, tilt):
+    return Linear([1, tilt])
+
+
+def lines(ax):
+    return [(list(line.get_xdata()), list(line.get_ydata())) for line in ax.lines if len(line.get_xdata())]
+
+
+def texts(figure):
+    return {text.get_text() for text in figure.findobj(lambda artist: hasattr(artist, "get_text"))}
+
+
+@pytest.mark.parametrize(
+    ("method", "key", "value", "by_hand"),
+    [
+        (LogisticRegression(), "method.C", 0.01, LogisticRegression(C=0.01)),
+        (OneVsRest(LogisticRegression()), "method.C", 0.01, OneVsRest(LogisticRegression(C=0.01))),
+        (
+            make_pipeline(StandardScaler(), LogisticRegression()),
+            "method.logisticregression__C",
+            0.01,
+            make_pipeline(StandardScaler(), LogisticRegression(C=0.01)),
+        ),
+        (AdaBoost(), "method.shrinkage", 0.3, AdaBoost(0.3)),
+        (Setup(AdaBoost(), Tree()), "learner.max_leaves", 5, Setup(AdaBoost(), Tree(5))),
+        (tilted, "method.tilt", -2.0, lambda X, y: Linear([1, -2.0])),
+    ],
+)
+def test_a_point_of_a_grid_gives_the_rows_of_the_object_made_by_hand(method, key, value, by_hand):
+    varied = Study(D.Twonorm(5), method, [30], grid={key: [value], "distribution.d": np.array([2])}, **QUICK).run()
+    plain = Study(D.Twonorm(2), by_hand, [30], **QUICK).run()
+    assert varied.results["excess_risk"].tolist() == plain.results["excess_risk"].tolist()
+    assert set(varied.results[key]) == {value}
+
+
+def test_yaml_and_python_label_a_grid_alike(home, unreported):
+    words = "sweep.n=[20] sweep.alpha=[0.5] sweep.rounds=[] sweep.replicates=2 references=false executor=serial"
+    typed = run("adaboost_consistency", [*words.split(), "distribution=twonorm", "distribution.d=2,3"]).results
+    written = Study(D.Twonorm(), n=[20], grid={"distribution.d": [2, 3]}, **QUICK).run().results
+    pd.testing.assert_frame_equal(typed, written)
+
+
+@pytest.mark.parametrize(
+    ("grid", "message"),
+    [
+        ({"method.max_itr": [1]}, "Did you mean method.max_iter"),
+        ({"distribution.dd": [1]}, "Did you mean distribution.d"),
+        ({"distribution.d": [0]}, "whole number"),
+        ({"distribution.d": []}, "list of values"),
+        ({"distribution.d": range(1, 200), "seed": range(200)}, "above the limit"),
+        ({"loss": ["logistic"]}, "no method here"),
+    ],
+)
+def test_a_bad_grid_is_refused(grid, message):
+    with pytest.raises(InputError, match=message):
+        Study(D.Twonorm(), LogisticRegression(), grid=grid)
+
+
+def test_every_mean_is_drawn_against_t_and_the_report_opens_with_it(home):
+    methods = {"adaboost": GradientDescent(), "my_lr": LogisticRegression()}
+    options = QUICK | {"standard_figures": True}
+    outcome = Study(D.Twonorm(2), methods, [20, 40], rounds=range(1, 13), **options).run("out")
+    figure = load("out").plot(x="t", formulas={"$1/t": lambda t: 1 / t})
+    means = outcome.means("excess_risk")
+    for ax, n in zip(figure.axes, (20, 40), strict=True):
+        own = means[means["n"] == n]
+        assert (list(range(1, 13)), own["mean"][:12].tolist()) in lines(ax)
+        assert ([0, 1], [own["mean"].iloc[-1]] * 2) in lines(ax)
+        assert (list(range(1, 13)), [1 / t for t in range(1, 13)]) in lines(ax)
+    assert {"adaboost", "my_lr", r"\$1/t"} <= texts(figure)
+    top = Path("out/report.html").read_text().partition("<body>")[2].partition("<h2>Details")[0]
+    assert top.index("<img") < top.index("<table")
+    assert "inconclusive" not in top + repr(outcome)
+
+
+def test_the_minimax_bound_is_drawn_against_a_parameter():
+    outcome = Study(D.Hypercube(), Knn(), [50], grid={"distribution.d": [1, 2, 3]}, **QUICK).run()
+    assert ([1, 2, 3], [D.Hypercube(d=d).least_excess(50) for d in (1, 2, 3)]) in lines(outcome.plot().axes[0])
+    with pytest.raises(InputError, match=r"Did you mean distribution\.d"):
+        outcome.plot(x="distribution.e")
+    with pytest.raises(InputError, match="no t"):
+        outcome.plot(x="t")
+
+
+def test_lines_for_which_there_is_no_room_are_counted():
+    grid = {"method.tilt": [0.0, 2.0], "seed": range(22)}
+    outcome = Study(
+        D.Twonorm(2),
+        tilted,
+        [5],
+        grid=grid,
+        figures={"x": "method.tilt", "panel": "seed"},
+        replicates=1,
+        references=False,
+        executor=Serial(),
+    ).run()
+    assert "12 of the 22" in " ".join(outcome.notices)
+
+
+def test_the_ranking_follows_paired_tests(home):
+    methods = {"lr": LogisticRegression(), "same": LogisticRegression(), "bayes": GaussianNB()}
+    laws = {"two": D.Twonorm(4), "ripley": D.Ripley()}
+    outcome = Study(laws, methods, [20, 80], **QUICK | {"replicates": 8}).run("out")
+    assert len(pd.read_csv("out/ranking.csv")) == 12
+    for (law, n), rows in outcome.ranking.groupby(["distribution", "n"]):
+        own = outcome.results.query(f"distribution == {law!r} and n == {n}")
+        table = own.pivot(index="replicate", columns="method", values="excess_risk")
+        best = table[table.mean().idxmin()]
+        for row in rows.itertuples():
+            assert row.rank == 1 + (table.mean() < table[row.method].mean() - 1e-14).sum()
+            assert row.tied_with_best == (
+                best.equals(table[row.method]) or ttest_rel(table[row.method], best)[1] > 0.05
+            )
+    assert "inconclusive" not in repr(outcome)
+    assert "least mean excess risk" in outcome.findings[0]
