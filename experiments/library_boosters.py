@@ -12,7 +12,7 @@ from simulate.report.wording import answer, stated, with_error
 def findings(evidence: Evidence) -> Iterator[Item]:
     for schedule, group in evidence.overall.groupby("schedule", sort=False):
         rows: list[Any] = list(group.itertuples())
-        yield Finding(f"Under {schedule}, {listed([f'{row.case} is {stated(row)}' for row in rows])}.")
+        yield Finding(f"Under {schedule}, the verdict is {listed([f'{stated(row)} for {row.case}' for row in rows])}.")
     for case, group in evidence.last("excess_risk").groupby("case", sort=False):
         best, worst = (group.iloc[place] for place in (group["mean"].argmin(), group["mean"].argmax()))
         if len(group) > 1 and best["n"] == worst["n"]:

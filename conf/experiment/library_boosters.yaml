@@ -11,8 +11,8 @@ sweep:
 measurements:
   risk: {points: 4096}
   curve: null
-cases:
+cases: # A fixed number of bins would stop the models from growing, and so hide what more rounds do.
   LightGBM:
-    method: {name: staged, estimator: {_target_: lightgbm.LGBMClassifier, num_leaves: 8, verbose: -1}}
+    method: {name: staged, estimator: {_target_: lightgbm.LGBMClassifier, num_leaves: 8, max_bin: {exponent: 1}, verbose: -1}}
   XGBoost:
-    method: {name: staged, estimator: {_target_: xgboost.XGBClassifier, max_depth: 3, learning_rate: 0.1}}
+    method: {name: staged, estimator: {_target_: xgboost.XGBClassifier, max_depth: 3, learning_rate: 0.1, tree_method: exact}}

@@ -29,6 +29,9 @@ def booster(name, rounds=None):
         )
     if name == "xgboost":
         return pytest.importorskip(name).XGBClassifier(n_estimators=rounds, n_jobs=1, random_state=1, subsample=0.7)
+    if name == "pruned":
+        own = {"n_estimators": rounds, "n_jobs": 1, "tree_method": "exact", "gamma": 1.0}
+        return pytest.importorskip("xgboost").XGBClassifier(**own)
     if name == "catboost":
         own = {} if rounds is None else {"iterations": rounds, "learning_rate": 0.03, "leaf_estimation_iterations": 1}
         quiet = {"verbose": 0, "thread_count": 1, "allow_writing_files": False}
@@ -47,7 +50,7 @@ def path_of(method, P, rounds, n=200, **more):
 
 
 @pytest.mark.parametrize("P", [TWO, THREE], ids=["two", "three"])
-@pytest.mark.parametrize("name", ["lightgbm", "xgboost", "catboost", "gradient", "histogram", "pipeline"])
+@pytest.mark.parametrize("name", ["lightgbm", "xgboost", "pruned", "catboost", "gradient", "histogram", "pipeline"])
 def test_a_stage_is_the_librarys_own_shorter_fit(name, P):
     X, y, path = path_of(Staged(booster(name)), P, 12)
     Z = P.sample(100, 1)[0]
