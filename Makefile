@@ -26,6 +26,7 @@ bench: $(VENV)/.peers
 	$(BIN)/python benchmarks/search.py
 	$(BIN)/python benchmarks/multiclass.py
 	$(BIN)/python benchmarks/paths.py
+	$(BIN)/python benchmarks/script.py
 
 gallery: $(VENV)/.peers
 	$(BIN)/python docs/refresh.py

@@ -42,5 +42,5 @@ def in_chunks(function: Callable[[Floats], Floats], X: Floats, width: int = 1) -
 def on_copies(function: Callable[[Floats], Floats], X: Floats) -> Floats:
     """The same for a function that may be a user's, and may overwrite its argument."""
     if getattr(type(function), "only_reads", False):
-        return floats(function(X))
+        return in_chunks(function, X)
     return in_chunks(lambda rows: function(rows.copy()), X)

@@ -49,12 +49,13 @@ def timing(on_change: Callable[[bool], None] = lambda is_preparing: None) -> Ite
     """Watch this thread for compilation and imports. `on_change` is told when one begins and when it ends."""
     plain_import, outer = builtins.__import__, (_PREPARATION.thread, _PREPARATION.on_change)
 
-    def watched_import(name: str, *arguments: Any, **options: Any) -> Any:
-        if name in sys.modules:
-            return plain_import(name, *arguments, **options)
+    def watched_import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+        package = str(globals.get("__package__")).rsplit(".", level - 1)[0] if level and globals else ""
+        if f"{package}.{name}".strip(".") in sys.modules:
+            return plain_import(name, globals, locals, fromlist, level)
         _PREPARATION.on_start()
         try:
-            return plain_import(name, *arguments, **options)
+            return plain_import(name, globals, locals, fromlist, level)
         finally:
             _PREPARATION.on_end()
 

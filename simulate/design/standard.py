@@ -96,7 +96,7 @@ class FittedCurve(Measurement):
         require(8 <= self.points <= 2**20, "points", "between 8 and 2^20", self.points)
 
     def measure(self, trial: Trial, t: int | None) -> Rows:
-        X = trial.evaluator(self.points).test_points
+        X = trial.evaluator(self.points).test_set.X
         X = X[np.argsort(X[:, 0], kind="stable")]
         score, labelling = trial.model.score(t), trial.labelling
         rows: dict[str, Any] = profile(trial.P, trial.parts.loss, score, X)

@@ -18,6 +18,7 @@ from simulate.distributions.scenario import Laws
 from simulate.methods.base import Fitted, Model, Stops
 from simulate.methods.path import Path, Refitted
 from simulate.risk.evaluator import Evaluator
+from simulate.risk.test_set import shared
 from simulate.samples import KINDS, Sampling
 from simulate.samples.base import Sample
 from simulate.samples.parts import Parts
@@ -29,7 +30,7 @@ DRAWING, FITTING, MEASURING, CHOOSING_LAWS = range(4)
 
 def laws_of(parts: Parts, seed: int, n: int, replicate: int) -> Laws:
     """The law that one replicate is drawn from, and the law that it is judged on."""
-    return parts.scenario.at(n, generator(seed, parts.stream, n, replicate, CHOOSING_LAWS))
+    return parts.scenario.fixed or parts.scenario.at(n, generator(seed, parts.stream, n, replicate, CHOOSING_LAWS))
 
 
 @dataclass(eq=False)
@@ -146,5 +147,7 @@ class Trial:
     def evaluator(self, points: int) -> Evaluator:
         """True risks, on about this many test points if they have to be sampled."""
         if points not in self._evaluators:
-            self._evaluators[points] = Evaluator(self.P, self.parts.loss, self.rng(), points)
+            parts, place = self.parts, (self.seed, self.parts.stream, self.replicate, MEASURING)
+            sets = {points: shared(parts.distribution, self.P, points, place)} if parts.shares_test_points else {}
+            self._evaluators[points] = Evaluator(self.P, parts.loss, self.rng(), points, test_sets=sets)
         return self._evaluators[points]

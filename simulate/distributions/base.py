@@ -36,6 +36,16 @@ def _bayes_error(eta: Floats) -> Floats:
     return np.minimum(eta, 1 - eta)
 
 
+def _level(size: int) -> int:
+    return max(int(np.ceil(np.log2(size / SETS))), 0)
+
+
+def _sobol(columns: int | None, k: int, rng: np.random.Generator) -> Floats:
+    from scipy.stats import qmc  # half a second, which exact evaluation need not pay
+
+    return floats(qmc.Sobol(columns, bits=30, rng=rng).random_base2(k))
+
+
 def as_generator(rng: Any) -> np.random.Generator:
     try:
         return np.random.default_rng(rng)
@@ -114,19 +124,31 @@ class Distribution(ABC):
 
     def test_points(self, size: int, rng: np.random.Generator) -> Floats:
         """SETS independent sets of 2^k ≥ size/SETS points, stacked: scrambled Sobol' sets where P allows."""
-        return self.even_points(max(int(np.ceil(np.log2(size / SETS))), 0), rng, SETS)
+        return self.even_points(_level(size), rng, SETS)
 
     def even_points(self, k: int, rng: np.random.Generator, sets: int = 1) -> Floats:
         """Independent sets of 2^k draws of X, each spread as evenly as P allows."""
-        from scipy.stats import qmc  # half a second, which exact evaluation need not pay
+        if not self._takes_uniforms:
+            return self.draw(sets * 2**k, rng)
+        return self._mapped((_sobol(self.uniforms, k, rng) for _ in range(sets)), sets, 2**k)
 
+    def quick_test_points(self, size: int, rng: np.random.Generator) -> Floats:
+        """As good as `test_points`, whose time goes on scrambling. These sets are random shifts of one scrambling."""
+        if not (self._takes_uniforms and acts_as(self, Distribution, "test_points", "even_points")):
+            return self.test_points(size, rng)
+        digits = (_sobol(self.uniforms, _level(size), rng) * 2**30).astype(np.int32)
+        shifts = rng.integers(2**30, size=(SETS, digits.shape[1]), dtype=np.int32)
+        return self._mapped(((digits ^ shift) * 2.0**-30 for shift in shifts), SETS, len(digits))
+
+    @property
+    def _takes_uniforms(self) -> bool:
         own = replaced(type(self), guarantor(type(self)))
         has_own_draws = "draw" in own and "from_uniform" not in own
-        if self.uniforms is None or self.uniforms > MAX_SOBOL_DIMENSION or has_own_draws:
-            return self.draw(sets * 2**k, rng)
-        X = np.empty((sets, 2**k, self.d))
-        for points in X:
-            cube = qmc.Sobol(self.uniforms, bits=30, rng=rng).random_base2(k)
+        return not (self.uniforms is None or self.uniforms > MAX_SOBOL_DIMENSION or has_own_draws)
+
+    def _mapped(self, cubes: Iterator[Floats], sets: int, size: int) -> Floats:
+        X = np.empty((sets, size, self.d))
+        for points, cube in zip(X, cubes, strict=True):
             points[:] = in_chunks(lambda U: self.rows(self.from_uniform(U + 2.0**-31)), cube)
         return X.reshape(-1, self.d)
 

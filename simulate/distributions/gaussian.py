@@ -63,7 +63,9 @@ class Gaussian:
 
     def whiten(self, X: Floats) -> Floats:
         centred = X - self.centre
-        return centred / self.root if self.root.ndim == 1 else floats(np.linalg.solve(self.root, centred.T).T)
+        if self.root.ndim == 2:
+            return floats(np.linalg.solve(self.root, centred.T).T)
+        return centred if (self.root == 1).all() else np.divide(centred, self.root, out=centred)
 
     def colour(self, Z: Floats) -> Floats:
         return self.centre + (Z * self.root if self.root.ndim == 1 else Z @ self.root.T)
@@ -109,6 +111,11 @@ class Mixture(Distribution):
     def from_uniform(self, U: Floats) -> Floats:
         chosen = np.searchsorted(np.cumsum(self.shares)[:-1], U[:, 0])
         X = floats(ndtri(U[:, 1:]))
+        if all(part.root.ndim == 1 for part in self.components):
+            roots = floats([part.root for part in self.components])
+            X *= roots[0] if (roots == roots[0]).all() else roots[chosen]
+            X += floats([part.centre for part in self.components])[chosen]
+            return X
         for k, part in enumerate(self.components):
             X[chosen == k] = part.colour(X[chosen == k])
         return X

@@ -193,13 +193,16 @@ class Walk:
             return inner
         return [inner, self._object(value)]
 
+    def revision_of(self, value: Any) -> int:
+        return getattr(value, "revision", 0)
+
     def built_in_state(self, value: Any) -> Any:
         return tuple(value) if isinstance(value, tuple) else state(value)
 
     def _state(self, value: Any) -> Any:
         kind = type(value)
         if is_built_in(kind):
-            if revision := getattr(value, "revision", 0):
+            if revision := self.revision_of(value):
                 self.found.corrected = True
                 self.note(f"the numerics of {kind.__name__}", revision)
             return self.built_in_state(value)

@@ -2,6 +2,7 @@
 parameters tell of them."""
 
 import copy
+import functools
 import inspect
 import sys
 from collections.abc import Iterator, Mapping
@@ -31,7 +32,24 @@ def clones_itself(estimator: Any) -> bool:
     return cloning is not None and cloning.__qualname__ != "BaseEstimator.__sklearn_clone__"
 
 
+@functools.cache
+def is_plain(kind: type) -> bool:
+    """Whether a class is a classifier of scikit-learn's own that holds no other, and so keeps that library's rules."""
+    if not kind.__module__.startswith("sklearn."):
+        return False
+    bases = {base.__name__ for base in kind.__mro__}
+    return "ClassifierMixin" in bases and not bases & {"MetaEstimatorMixin", "_BaseComposition"}
+
+
+@functools.cache
+def _plain_names(kind: type) -> list[str]:
+    return sorted(parameter_names(kind))
+
+
 def parameters_of(estimator: Any) -> dict[str, Any]:
+    kind: type = type(estimator)
+    if is_plain(kind):  # whose get_params reads its signature at every call
+        return {name: getattr(estimator, name) for name in _plain_names(kind)}
     return dict(estimator.get_params(deep=False)) if has_parameters(estimator) else {}
 
 
@@ -49,6 +67,8 @@ def parameter_names(kind: Any) -> list[str]:
 
 def _held(value: Any) -> Iterator[Any]:
     """The estimators in a parameter's value, such as the steps of a pipeline or the candidates of a grid."""
+    if isinstance(value, int | float | str | None):
+        return
     if has_parameters(value):
         yield value
     elif isinstance(value, Mapping | list | tuple):

@@ -43,6 +43,7 @@ class Decisions:
     cut: float = 0.0
     counts_costs: bool = False
     is_guess: bool = False
+    only_reads = True  # since it gives the model a copy
 
     def answer(self, method: str, X: Floats) -> Any:
         return _answer(self.classifier, method, X)
@@ -186,11 +187,17 @@ def _constant(model: Any, classes: Classes, place: int) -> Score:
     return (SureOfOneClass if hasattr(model, "predict_proba") else OneClass)(classes, place)
 
 
+def _keeps_the_rules(model: Any) -> bool:
+    """Whether it is known to predict its `classes_` and to give true probabilities, without being tried."""
+    kind: type = type(model)
+    return foreign.is_plain(kind) and not {"predict", "predict_proba"} & vars(model).keys()
+
+
 def _scale(model: Any, labels: list[Any], X: Floats, y: Floats) -> tuple[float, bool]:
     """Where `predict` is cut for two classes, and whether that is a guess."""
-    if foreign.gives_raw_scores(model):
+    if not _keeps_the_rules(model) and foreign.gives_raw_scores(model):
         return 0.0, False
-    if labels and np.isin(_answer(model, "predict", X[:FEW]), labels).all():
+    if labels and (_keeps_the_rules(model) or np.isin(_answer(model, "predict", X[:FEW]), labels).all()):
         return (0.0 if isinstance(labels[0], str) else (labels[0] + labels[1]) / 2), False
     answer, y = _answer(model, "predict", X[:MANY]).ravel(), y[:MANY]
     if answer.dtype.kind not in "biuf":
@@ -219,6 +226,8 @@ def _with_probability(found: Decisions, X: Floats) -> Decisions:
     model, X = found.classifier, X[:FEW]
     if not hasattr(model, "predict_proba"):
         return Probabilities(**_fields(found)) if found.is_guess and found.cut == 0.5 else found
+    if _keeps_the_rules(model):
+        return Probabilities(**_fields(found))
     if foreign.gives_raw_scores(model):
         return found
     try:

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from simulate.core.arrays import Floats, floats, in_chunks, on_copies, weighted
+from simulate.core.arrays import Floats, floats, on_copies, weighted
 from simulate.core.errors import require
 from simulate.core.score import Additive, AxisAligned, Linear, Probabilistic, Ranked, Score, linear_form
 from simulate.core.trust import acts_as
@@ -20,6 +20,7 @@ from simulate.methods.path import Path
 from simulate.risk.exact import MAX_CELLS, factorised_risk, grid_risks, has_grid, strips
 from simulate.risk.linear import error_of, is_normal, linear_risks
 from simulate.risk.metrics import Metric, Ranking, curved_part, linear_part
+from simulate.risk.test_set import TestSet, drawn_by
 
 POINTS = 2**14
 RANKED_CELLS = 2**20
@@ -68,8 +69,8 @@ class Evaluator:
     rng: np.random.Generator
     points: int = POINTS
     max_cells: int = MAX_CELLS
-    _drawn: dict[int, Floats] = field(default_factory=dict)
-    """The test points by their number. A copy for another loss shares them."""
+    test_sets: dict[int, TestSet] = field(default_factory=dict)
+    """By their size. Any other is drawn from `rng`. A copy for another loss shares them."""
 
     def __post_init__(self) -> None:
         if not self.P.labelling.is_binary:
@@ -209,16 +210,14 @@ class Evaluator:
         return math.nan if self.loss is None else self.P.optimal_phi_risk(self.loss)
 
     @property
-    def test_points(self) -> Floats:
-        if self.points not in self._drawn:
-            self._drawn[self.points] = self.P.rows(self.P.test_points(self.points, self.rng))
-        return self._drawn[self.points]
+    def test_set(self) -> TestSet:
+        return self.test_sets.setdefault(self.points, TestSet(self.P, self.points, drawn_by(self.rng)))
 
     @cached_property
     def _test_set(self) -> tuple[Floats, Floats, Floats]:
         """The points, η at each, and H(η)."""
-        X = self.test_points if self.P.support is None else self.P.support[0]
-        eta = in_chunks(self.P.eta, X) if self.P.support is None else self.P.eta(X)
+        support = self.P.support
+        X, eta = (self.test_set.X, self.test_set.eta) if support is None else (support[0], self.P.eta(support[0]))
         return X, eta, eta if self.loss is None else self.loss.optimal_risk(eta)
 
     def _pointwise(self, score: Score, clip: float) -> tuple[list[float], list[float], bool]:

@@ -36,10 +36,16 @@ class Parts:
 
     @property
     def revision(self) -> int:
-        """1 where a base function can be zero at some points, and get an infinite step for the others."""
-        if self.learner is None or not isinstance(self.method, Boost) or isinstance(self.method, RealAdaBoost):
-            return 0
-        return int(isinstance(self.learner, Columns | RealStump))
+        """1 where a base function can be zero at some points, and get an infinite step for the others. 2 more where
+        test points are shared."""
+        is_searched = isinstance(self.method, Boost) and not isinstance(self.method, RealAdaBoost)
+        return (is_searched and isinstance(self.learner, Columns | RealStump)) + 2 * self.shares_test_points
+
+    @cached_property
+    def shares_test_points(self) -> bool:
+        """Whether one set serves a whole replicate. It cannot if the law moves, and need not if risks are exact."""
+        laws = self.scenario.fixed
+        return laws is not None and laws.test.support is None and (self.learner is None or laws.test.d > 2)
 
     @cached_property
     def scenario(self) -> Scenario:

@@ -12,7 +12,9 @@ from simulate.core import origins
 from simulate.core.identity import digest, state
 from simulate.core.words import listed
 from simulate.design.work import JobRun, Request
+from simulate.distributions import Distribution
 from simulate.outside.fingerprint import Walk
+from simulate.samples.parts import Parts
 from simulate.store.disk import Store
 from simulate.store.keys import Keys
 from simulate.store.outline import Entry, Outline, Want, as_sentences
@@ -32,8 +34,15 @@ _LIMIT_TABLES = ("population", "span", "support", "vote", "far")
 _GROWN_EXPERIMENTS = ("mease_wyner", "verdict_calibration")
 
 
-class _SecondWalk(Walk):
-    """The second release's fingerprint, which saw none of these."""
+class _ThirdWalk(Walk):
+    """The third release's fingerprint, in which these had no revision."""
+
+    def revision_of(self, value: Any) -> int:
+        return 0 if isinstance(value, Parts | Distribution) else super().revision_of(value)
+
+
+class _SecondWalk(_ThirdWalk):
+    """The second release's, which also saw none of these."""
 
     def is_given(self, module: str) -> bool:
         return origins.is_given(module)
@@ -59,7 +68,7 @@ def _first_key(keys: Keys, request: Request) -> str:
     return request.key if request.rule else digest([fit, keys.description(request.measurement), request.t])
 
 
-def _second_key(keys: Keys, request: Request) -> str:
+def _later_key(keys: Keys, request: Request) -> str:
     work = request.work
     if isinstance(work, JobRun):
         return keys.of_job(work.job, work.seed)
@@ -74,10 +83,10 @@ def as_left(outline: Outline, plan: Plan, store: Store, history: Sequence[Outlin
     if not old:
         return None
     stored = {key for part in old for key in part["key"].to_pylist()}
-    second = Keys(lambda value: _SecondWalk().fingerprint(value))
+    later = [Keys(lambda value: _ThirdWalk().fingerprint(value)), Keys(lambda value: _SecondWalk().fingerprint(value))]
     former = {}
     for request in plan.requests:
-        candidates = (request.key, _second_key(second, request), _first_key(plan.identities, request))
+        candidates = (request.key, *(_later_key(keys, request) for keys in later), _first_key(plan.identities, request))
         former[request.key] = next((key for key in candidates if key in stored), request.key)
     shown = {entry.label: entry for earlier in history for entry in earlier.entries if entry.lineage is None}
     additions: set[str] = set()

@@ -13,7 +13,7 @@ from simulate.core.errors import require
 from simulate.design.case import Case
 from simulate.design.guards import Limits, check_case
 from simulate.design.measurement import Job
-from simulate.design.work import Request, Task
+from simulate.design.work import Fit, Request, Task
 from simulate.outside import reads
 from simulate.store.keys import Keys
 
@@ -100,12 +100,21 @@ class Plan:
 
 
 def batched(tasks: Sequence[Task], workers: int) -> list[list[Task]]:
-    """Longest first, in batches of about a second: little to lose in a crash, and at most 2,000 files or so."""
+    """In batches of about a second: little to lose in a crash, and at most 2,000 files or so.
+
+    Long tasks come first. Of the others, those that share test points come together.
+    """
     total = sum(task.seconds for task in tasks)
     target = max(min(1.0, total / (4 * workers)), total / 2000)
+
+    def place(task: Task) -> tuple[float, ...]:
+        if task.seconds < target / 2 and isinstance(task.work, Fit) and task.work.sample.parts.shares_test_points:
+            return 0, task.work.sample.parts.stream, task.work.seed, task.replicate
+        return (-task.seconds,)
+
     batches: list[list[Task]] = []
     filled = math.inf
-    for task in sorted(tasks, key=lambda task: -task.seconds):
+    for task in sorted(tasks, key=place):
         if filled >= target:
             batches.append([])
             filled = 0.0

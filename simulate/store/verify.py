@@ -71,7 +71,7 @@ def _stored_reads(contents: Contents) -> dict[str, Reads]:
 def changed_files(plan: Plan, store: Store) -> dict[str, list[str]]:
     """For each origin, the project's files that are not as its stored tasks found them."""
     origins = _by_origin(plan)
-    stored = _stored_reads(store.read(plan.keys)) if origins else {}
+    stored = _stored_reads(store.read(plan.keys)) if origins and store.size() else defaultdict(set)
     changed = {}
     for origin in origins:
         inside = [(name, content) for name, content in stored[origin] if not name.startswith(ELSEWHERE)]
@@ -118,7 +118,7 @@ def probes(plan: Plan, contents: Contents) -> Iterator[Probe]:
 
 def verify(plan: Plan, store: Store, engine: Engine) -> list[str]:
     """Retire the rows that the present code would not give, and say so."""
-    if not _by_origin(plan):
+    if not (_by_origin(plan) and store.size()):
         return []
     contents = store.read(plan.keys)
     chosen, stored_reads = list(probes(plan, contents)), _stored_reads(contents)

@@ -17,6 +17,7 @@ from simulate.core.words import counted
 from simulate.design.work import JobRun, Request, Task
 from simulate.outside.mirror import Mirror
 from simulate.outside.sending import obstacle_to_sending
+from simulate.risk.test_set import sharing_test_sets
 from simulate.store.disk import Store
 from simulate.store.plan import Plan, Shard, batched
 from simulate.store.verify import verify
@@ -29,6 +30,7 @@ from simulate.sweep.worker import Runner
 
 log = logging.getLogger("simulate")
 
+_PARTS = ("distribution", "method", "learner", "loss")
 WORKER_BYTES = 3.5e8
 """An idle worker: Python, numba's compiler, the libraries and a strip of evaluation."""
 
@@ -48,7 +50,11 @@ def require_sendable(requests: Sequence[Request]) -> None:
     """Refuse, before any work, outside code that cannot reach a worker."""
     for request in {request.origin: request for request in requests if request.origin}.values():
         work = request.work
-        held = {"job": work.job} if isinstance(work, JobRun) else dict(vars(work.sample.parts))
+        held = (
+            {"job": work.job}
+            if isinstance(work, JobRun)
+            else {role: getattr(work.sample.parts, role) for role in _PARTS}
+        )
         for role, value in (held | {"measurement": request.measurement, "stopping rule": request.rule}).items():
             if obstacle := obstacle_to_sending(value):
                 raise InputError(
@@ -208,7 +214,7 @@ class Serial(Executor):
     @contextmanager
     def open(self) -> Iterator[Callable[[Order], Receipt]]:
         def engine(tasks: Sequence[Task], runner: Runner) -> None:
-            with progress(tasks) as advance, careful_interrupts():
+            with progress(tasks) as advance, careful_interrupts(), sharing_test_sets():
                 for batch in batched(tasks, self.workers(tasks)):
                     replace(runner, room=Local().room(1))(batch)
                     advance(batch)

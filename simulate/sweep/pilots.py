@@ -57,4 +57,16 @@ def after_pilots(
         for owner, cause in causes.items()
     ]
     names = {task.name for task in skipped}
-    return [task for task in rest if task.name not in names], notices
+    return _as_timed([task for task in rest if task.name not in names], pilots, store), notices
+
+
+def _as_timed(tasks: Sequence[Task], pilots: Mapping[str, Sequence[Task]], store: Store) -> list[Task]:
+    """Nothing foretells what outside code costs, so its tasks are batched by what their pilots took."""
+    tried = [task for own in pilots.values() for task in own]
+    keys = {request.key for task in tried for request in task.requests}
+    records, times = store.read(keys).records(keys) if keys else {}, defaultdict(list)
+    for task in tried:
+        own = [records.get((request.key, task.replicate)) for request in task.requests]
+        if all(record and not record.error for record in own):
+            times[task.work.key].append(1e-3 + sum(record.fit_seconds + record.seconds for record in own if record))
+    return [task._replace(seconds=min(times.get(task.work.key, [task.seconds]))) for task in tasks]

@@ -1,11 +1,13 @@
 """What happens inside a worker process."""
 
 import copy
+import functools
 import math
 import multiprocessing
 import os
 import signal
 import struct
+import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from simulate.core.clock import timing
 from simulate.core.errors import InputError
@@ -25,6 +27,7 @@ from simulate.design.work import Task
 from simulate.outside import reads
 from simulate.outside.mirror import Mirror
 from simulate.outside.sending import unpacked
+from simulate.risk.test_set import sharing_test_sets
 from simulate.store.disk import Record, Store
 from simulate.sweep.interrupts import raise_if_interrupted
 from simulate.sweep.task import failures_of, records_of
@@ -121,6 +124,12 @@ def _diary(store: Store, marker: Marker | None) -> Iterator[_Diary]:
             diary.flush()
 
 
+@functools.lru_cache(maxsize=1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """Those that have threads. Looking for them is slow, and only an import brings a new one."""
+    return ThreadpoolController()
+
+
 @dataclass(frozen=True)
 class Runner:
     """Runs batches into a store. It is made in the process that planned them, and takes what that has read."""
@@ -135,7 +144,13 @@ class Runner:
             if file_digest(path) != content:
                 raise InputError(f"{path} was edited after this run was planned: run the command again")
         # The number of BLAS threads changes the last bits of a result.
-        with threadpool_limits(1), globals_kept(), within(self.room), _diary(self.store, marker) as diary:
+        with (
+            _libraries(len(sys.modules)).limit(limits=1),
+            globals_kept(),
+            within(self.room),
+            sharing_test_sets(),
+            _diary(self.store, marker) as diary,
+        ):
             for task in batch:
                 diary.begin()
                 records = records_of(task, self.remembered)
