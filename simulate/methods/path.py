@@ -3,7 +3,7 @@
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -77,13 +77,18 @@ class BoostingPath(Path):
     steps: Floats
     errors: Floats
     stopped: str = ""
+    _latest: dict[int | None, Score] = field(default_factory=dict, init=False, repr=False)
+    """A row asks for its score several times."""
 
     @property
     def length(self) -> int:
         return len(self.steps)
 
     def score(self, t: int | None = None) -> Score:
-        return self.hypotheses.combine(self.steps[:t])
+        if t not in self._latest:
+            self._latest.clear()
+            self._latest[t] = self.hypotheses.combine(self.steps[:t])
+        return self._latest[t]
 
     def first(self, t: int) -> "BoostingPath":
         return BoostingPath(self.hypotheses, self.steps[:t], self.errors[:t], str(self.notes(t)["stopped"]))

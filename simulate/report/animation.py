@@ -1,12 +1,16 @@
 """One fit as a film, over its rounds or over the sample size. It is the only part of a report that fits anything."""
 
-from collections.abc import Sequence
+import io
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.animation import FuncAnimation
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from simulate.core.arrays import Floats, on_copies
@@ -16,6 +20,7 @@ from simulate.core.seeds import globals_kept
 from simulate.core.trust import is_built_in
 from simulate.design.case import Case, Point
 from simulate.design.trial import Trial
+from simulate.distributions import Distribution
 from simulate.methods import Boost, Problem, Round
 from simulate.methods.base import uniform
 from simulate.methods.loop import PointGroups
@@ -24,7 +29,7 @@ from simulate.report.content import Evidence
 from simulate.report.regions import DOTS, draw_regions
 from simulate.risk.plane import pixels, profile
 
-FRAMES = 20
+FRAMES, INTERVAL = 20, 450
 LEGIBLE = 256
 """The default n of a film over t, at which single points can be seen."""
 MAX_N, MAX_DRAWN = 20_000, 1500
@@ -41,6 +46,34 @@ class Film(FuncAnimation):
     """It plays in a notebook with a slider, and saves as a GIF with nothing else installed."""
 
     caption = ""
+
+    def __init__(self, figure: Figure, draw: Callable[[int], list[Artist]], count: int) -> None:
+        """`draw` sets up a frame, and returns all that differs from frame to frame."""
+        super().__init__(figure, draw, count, interval=INTERVAL)
+        self._figure, self._draw, self._count = figure, draw, count
+
+    def as_gif(self, dpi: float) -> bytes:
+        """What `save` gives, in a third of its time, since the axes are drawn only once."""
+        canvas: Any = self._figure.canvas
+        self._figure.set_dpi(dpi)
+        pictures, background = [], None
+        for k in range(self._count):
+            moving = self._draw(k)
+            for artist in moving:
+                artist.set_animated(True)
+            if background is None:
+                with canvas.callbacks.blocked(signal="draw_event"):  # which would start it playing
+                    canvas.draw()
+                background = canvas.copy_from_bbox(self._figure.bbox)
+            canvas.restore_region(background)
+            for artist in sorted(moving, key=Artist.get_zorder):
+                self._figure.draw_artist(artist)
+                artist.set_animated(False)
+            picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+            pictures.append(picture.quantize(method=Image.Quantize.FASTOCTREE))
+        file = io.BytesIO()
+        pictures[0].save(file, "gif", save_all=True, append_images=pictures[1:], duration=INTERVAL, loop=0)
+        return file.getvalue()
 
     def save(self, filename: str | Path, writer: Any = None, *arguments: Any, **options: Any) -> None:
         is_gif = writer is None and Path(filename).suffix.lower() == ".gif"
@@ -106,6 +139,10 @@ def _weights(trial: Trial, scores: Floats) -> Floats:
     return weights / weights.mean() if 0 < weights.mean() < np.inf else np.ones(trial.n)
 
 
+def _places(P: Distribution) -> Floats:
+    return np.sort(P.rows(P.quick_test_points(2048, np.random.default_rng(0))), axis=0)
+
+
 def _draw_fit(ax: Axes, frame: Frame) -> None:
     trial, labelling = frame.trial, frame.trial.labelling
     classes = labelling.indices(trial.y)[:MAX_DRAWN]
@@ -114,7 +151,7 @@ def _draw_fit(ax: Axes, frame: Frame) -> None:
         draw_regions(ax, trial.P, labelling.indices(labelling.predict(frame.score(pixels(trial.P, 128)[2]))))
         heights = trial.X[:MAX_DRAWN, 1]
     else:
-        X = np.sort(trial.P.rows(trial.P.test_points(2048, np.random.default_rng(0))), axis=0)
+        X = _places(trial.P)
         rows = profile(trial.P, trial.parts.loss, frame.score, X)
         if rows:
             fitted, best, levels = np.clip(rows["score"], -3, 3), np.clip(rows["optimal"], -3, 3), 7.2 * classes - 3.6
@@ -149,10 +186,11 @@ def animate(
 
     def draw(k: int) -> list[Any]:
         with style.theme(evidence.figures, evidence.words):
-            fit.clear()
+            for artist in (*fit.lines, *fit.collections, *fit.images, *fit.patches):
+                artist.remove()
             _draw_fit(fit, frames[k])
         mark.set_data([places[k]], [frames[k].excess])
-        return [mark]
+        return [*fit.lines, *fit.collections, *fit.images, *fit.spines.values(), fit.title, mark]
 
     with style.theme(evidence.figures, evidence.words):
         figure, (fit, risk) = style.panels(2, shape=0.9)
@@ -161,9 +199,8 @@ def animate(
         risk.set_ylim(bottom=0)
         style.log_axes(risk, f"${over}$", style.EXCESS, "Its excess risk", scales="x")
         draw(0)
-        figure.draw_without_rendering()
-        figure.set_layout_engine("none")  # so that nothing jumps from frame to frame
-    film = Film(figure, draw, len(frames), interval=450)
+        style.settle_layout(figure)  # so that nothing jumps from frame to frame
+    film = Film(figure, draw, len(frames))
     film.caption = (
         f"One replicate, as {over} grows. Left: the fit beside the best possible, over the sample, whose points are "
         "drawn as large as their weights. Right: that fit's excess risk."

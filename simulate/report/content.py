@@ -28,8 +28,9 @@ from simulate.theory.coverage import Coverage, coverage
 from simulate.theory.instrument import CurveLimits
 
 if TYPE_CHECKING:
-    from matplotlib.animation import Animation
     from matplotlib.figure import Figure
+
+    from simulate.report.animation import Film
 
 
 @dataclass(frozen=True, eq=False)
@@ -289,7 +290,7 @@ class Movie:
 
     name: str
     title: str
-    animation: "Animation"
+    animation: "Film"
     caption: str
     folded: bool = False
 

@@ -4,7 +4,6 @@ import base64
 import functools
 import io
 import json
-import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -29,6 +28,7 @@ from simulate.store.outline import Exhibit, as_sentences, as_texts
 
 _ALWAYS_REPLACED = ["results.csv", "results.parquet", "summary.csv", "verdicts.csv", "provenance.json"]
 """The old ones can stay until the new ones take their place."""
+DPI = 200
 _NEED_CASES = ("animation", "fitted_score")
 """The standard figures that rows alone may not give."""
 
@@ -154,7 +154,7 @@ def _draw(
     from simulate.report import fonts, style  # matplotlib, which a report that still stands does without
     from simulate.report.figures import standard_sources
 
-    with style.theme(evidence.figures, evidence.words):
+    with style.theme(evidence.figures, evidence.words, DPI):
         items = list(extras.function()(evidence))
         for item in items:
             if not isinstance(item, Finding | Plot | Table):
@@ -220,12 +220,13 @@ def _section(item: Plot | Movie | Table) -> _Section:
     if isinstance(item, Table):
         return _Section(replace(exhibit, files=[f"tables/{name}.csv"]), [as_csv(item.rows).encode()], item.rows)
     if isinstance(item, Movie):
-        with tempfile.TemporaryDirectory(prefix="simulate-") as folder:
-            item.animation.save(Path(folder, "film.gif"), dpi=110)
-            return _Section(replace(exhibit, files=[f"figures/{name}.gif"]), [Path(folder, "film.gif").read_bytes()])
+        return _Section(replace(exhibit, files=[f"figures/{name}.gif"]), [item.animation.as_gif(dpi=110)])
+    from simulate.report.style import settle_layout
+
     png, pdf = io.BytesIO(), io.BytesIO()
-    item.figure.savefig(png, format="png", dpi=200)
-    item.figure.set_layout_engine("none")  # the layout is done
+    item.figure.set_dpi(DPI)
+    settle_layout(item.figure)
+    item.figure.savefig(png, format="png", dpi=DPI)
     item.figure.savefig(pdf, format="pdf", dpi=300, metadata={"CreationDate": None})
     files, width = [f"figures/{name}.png", f"figures/{name}.pdf"], round(130 * item.figure.get_figwidth())
     return _Section(replace(exhibit, files=files, width=width), [png.getvalue(), pdf.getvalue()])

@@ -13,7 +13,9 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.mathtext import MathTextParser
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
@@ -37,8 +39,31 @@ LINES = ["-", "--", "-.", (0, (1, 1))]
 _WIDTH: ContextVar[float | None] = ContextVar("width", default=None)
 
 
+class _Canvas(FigureCanvasAgg):
+    """Its renderers share one parser of formulas, which remembers them. Parsing is much of a figure's time."""
+
+    _parser = MathTextParser("path")
+
+    def get_renderer(self) -> Any:
+        renderer: Any = super().get_renderer()  # type: ignore[no-untyped-call]
+        renderer.mathtext_parser = self._parser
+        return renderer
+
+
+def settle_layout(figure: Figure) -> None:
+    """Lay it out once and for all. A figure that has an engine, even `none`, is drawn twice for each file."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        with mpl.rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
+            figure.set_layout_engine(None)
+
+
 class PaperFigure(Figure):
     """A figure that is saved with its fonts embedded, and that a notebook shows without pyplot."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        _Canvas(self)
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
         with mpl.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
@@ -51,7 +76,7 @@ class PaperFigure(Figure):
 
 
 @contextmanager
-def theme(figures: Figures | None = None, words: str = "") -> Iterator[None]:
+def theme(figures: Figures | None = None, words: str = "", dpi: float | None = None) -> Iterator[None]:
     """Draw inside this, which leaves a caller's own matplotlib settings alone. `words` are the labels to come."""
     figures = figures or Figures()
     own: Any = {
@@ -61,6 +86,7 @@ def theme(figures: Figures | None = None, words: str = "") -> Iterator[None]:
         "axes.linewidth": 0.7,
         "axes.titlesize": "medium",
         "axes.titlepad": 6,
+        "figure.dpi": dpi or mpl.rcParams["figure.dpi"],
         "font.family": fonts.covering(words),
         "font.size": figures.font_size,
         "legend.columnspacing": 1.3,

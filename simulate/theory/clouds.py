@@ -240,6 +240,6 @@ def _budget(case: Case) -> float:
 
 
 def _explaining_budget(case: Case) -> float:
-    """A path that only explains a curve may cost what its samples do, with a millisecond for each row."""
+    """A path that only explains a curve may cost what its samples do, with a millisecond for each row, up to a cap."""
     seconds = _sweep_seconds(case) + 1e-3 * case.sweep.replicates * len(case.points)
-    return float(2.0 ** math.floor(math.log2(seconds)) * 4**case.sweep.effort)
+    return float(min(2.0 ** math.floor(math.log2(seconds)), BUDGET) * 4**case.sweep.effort)
