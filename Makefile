@@ -19,7 +19,7 @@ lint: $(VENV)/.lint
 	$(BIN)/ruff format --check .
 	PYTHON=$(abspath $(BIN))/python .ci/check-source
 
-bench: $(VENV)/.peers
+bench: $(VENV)/.peers $(VENV)/.dask
 	$(BIN)/python benchmarks/rounds.py
 	$(BIN)/python benchmarks/counts.py
 	$(BIN)/python benchmarks/scale.py
@@ -27,6 +27,7 @@ bench: $(VENV)/.peers
 	$(BIN)/python benchmarks/multiclass.py
 	$(BIN)/python benchmarks/paths.py
 	$(BIN)/python benchmarks/script.py
+	$(BIN)/python benchmarks/dask_tasks.py
 
 gallery: $(VENV)/.peers
 	$(BIN)/python docs/refresh.py

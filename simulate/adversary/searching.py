@@ -97,7 +97,7 @@ def label_of(case: Case) -> str:
 
 
 def venue_of(executor: Executor | None, output_dir: str | Path | None) -> Venue:
-    require(isinstance(executor, Executor | None), "executor", "Local(), Serial() or Slurm()", executor)
+    require(isinstance(executor, Executor | None), "executor", "Local(), Serial(), Dask() or Slurm()", executor)
     return Venue(executor or Local(), None if output_dir is None else Path(output_dir).expanduser())
 
 

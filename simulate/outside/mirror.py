@@ -10,6 +10,7 @@ changed value that cannot be sent is refused by name.
 import importlib
 import importlib.util
 import inspect
+import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -91,11 +92,13 @@ def _with_globals(function: FunctionType, space: dict[str, Any]) -> FunctionType
 
 @dataclass(frozen=True, eq=False)
 class Mirror:
-    """`files` has the path of each module."""
+    """`files` has the path of each module. A distant worker also gets `roots` for sys.path, and a working `folder`."""
 
     files: Mapping[str, str] = field(default_factory=dict)
     reflections: Sequence[Reflection] = ()
     sklearn_config: Mapping[str, Any] = field(default_factory=dict)
+    roots: Sequence[str] = ()
+    folder: str | None = None
 
     @classmethod
     def of(cls, fingerprints: Iterable[Fingerprint]) -> "Mirror":
@@ -117,6 +120,9 @@ class Mirror:
 
     def apply(self) -> None:
         """In the worker."""
+        sys.path[:0] = self.roots
+        if self.folder:
+            os.chdir(self.folder)
         if self.sklearn_config:
             importlib.import_module("sklearn").set_config(**self.sklearn_config)
         modules = [_imported(name, path) for name, path in self.files.items()]

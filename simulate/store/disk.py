@@ -183,9 +183,16 @@ class Store:
 
     def _write(self, part: pa.Table, notes: dict[bytes, str]) -> None:
         part = part.replace_schema_metadata({_MARK: str(FORMAT), **notes})
-        # Names sort by age, which the times of files would not do in a copy.
-        with replacing(self.folder / f"part-{time.time_ns():016x}{uuid.uuid4().hex[:16]}.parquet") as file:
+        with replacing(self._new_part()) as file:
             pq.write_table(part, file, compression="zstd", write_page_checksum=True)
+
+    def adopt(self, part: bytes) -> None:
+        """Add the file of a part that another store has written."""
+        write(self._new_part(), part)
+
+    def _new_part(self) -> Path:
+        """Names sort by age, which the times of files would not do in a copy."""
+        return self.folder / f"part-{time.time_ns():016x}{uuid.uuid4().hex[:16]}.parquet"
 
     def read(self, keys: Collection[str] | None = None) -> Contents:
         """The records under some keys, or all. No file is opened again unless it has changed."""

@@ -14,10 +14,12 @@ from simulate.study.outcome import Outcome
 from simulate.study.settle import Settle
 from simulate.study.setups import Setup
 from simulate.study.study import Study
+from simulate.sweep.dask import Dask
 from simulate.sweep.executors import Local, Serial
 from simulate.sweep.slurm import Slurm
 
 __all__ = [
+    "Dask",
     "Figures",
     "Limits",
     "Local",

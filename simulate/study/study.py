@@ -60,7 +60,7 @@ class Study:
     figures : a `Figures`, or a mapping of its parameters.
     title, findings, standard_figures : the report's heading; a function from `Evidence` to `Finding`s, `Plot`s and
         `Table`s; and whether the standard figures follow those.
-    executor : `Local()`, which uses every core, `Serial()` or `Slurm(…)`.
+    executor : `Local()`, which uses every core, `Serial()`, `Dask(…)` or `Slurm(…)`.
     output_dir : the default for `run`.
     shard : "I/K" runs one part of the work.
     verify : whether to repeat a stored task of your own code before its rows are reused.
@@ -105,7 +105,7 @@ class Study:
         far_n: Iterable[int] | None = None,
         grid: Mapping[str, Any] | None = None,
     ) -> None:
-        require(isinstance(executor, Executor | None), "executor", "Local(), Serial() or Slurm()", executor)
+        require(isinstance(executor, Executor | None), "executor", "Local(), Serial(), Dask() or Slurm()", executor)
         require(isinstance(findings, str | None) or callable(findings), "findings", "a function", findings)
         require(references in (True, False, "limits"), "references", 'True, False or "limits"', references)
         rounds, stop, jobs = map(as_sequence, (rounds, stop, jobs))

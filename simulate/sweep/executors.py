@@ -118,7 +118,7 @@ class Executor(ABC):
         """A function that carries out orders, on workers that last from one order to the next."""
 
 
-def _carry_out(
+def carry_out(
     order: Order, engine: Callable[[Sequence[Task], Runner], None], workers: Callable[[Sequence[Task]], int]
 ) -> Receipt:
     def into(tasks: Sequence[Task], store: Store) -> None:
@@ -193,13 +193,13 @@ class Local(Executor):
             with progress(tasks) as advance:
                 pool.run(batched(tasks, workers), replace(runner, room=self.room(workers)), workers, advance)
 
-        def carry_out(order: Order) -> Receipt:
+        def on_the_pool(order: Order) -> Receipt:
             require_sendable(order.plan.requests)
             pool.show(order.mirror())
-            return _carry_out(order, engine, self.workers)
+            return carry_out(order, engine, self.workers)
 
         try:
-            yield carry_out
+            yield on_the_pool
         finally:
             pool.close()
 
@@ -219,4 +219,4 @@ class Serial(Executor):
                     replace(runner, room=Local().room(1))(batch)
                     advance(batch)
 
-        yield lambda order: _carry_out(order, engine, self.workers)
+        yield lambda order: carry_out(order, engine, self.workers)

@@ -37,8 +37,9 @@ class Pool:
     """Workers that start when first needed. joblib.Parallel would run a lone worker's tasks in this process, where
     a crash is fatal, so its pool is used directly."""
 
-    def __init__(self, timeout: float | None = None) -> None:
-        self._timeout = timeout
+    def __init__(self, timeout: float | None = None, idle: float | None = None) -> None:
+        """A worker ends after `idle` seconds without work, and is started again when there is some."""
+        self._timeout, self._idle = timeout, idle
         self._processes: Any = None
         self._size = 0
         self._mirror = Mirror()
@@ -50,9 +51,9 @@ class Pool:
         self._mirror = mirror
 
     def close(self, *, kill: bool = False) -> None:
-        if self._processes is not None:
-            self._processes.shutdown(wait=True, kill_workers=kill)
-        self._processes = None
+        processes, self._processes = self._processes, None
+        if processes is not None:
+            processes.shutdown(wait=True, kill_workers=kill)
 
     def run(self, batches: Sequence[Batch], runner: Runner, workers: int, advance: Advance) -> None:
         """One death ends a whole pool. The tasks then running get a second try, each alone; the rest go on."""
@@ -108,7 +109,11 @@ class Pool:
                 multiprocessing.get_start_method(allow_none=True) or multiprocessing.get_all_start_methods()[0]
             )
             self._processes = ProcessPoolExecutor(
-                self._size, initializer=prepare, initargs=(os.getpid(), self._mirror, start_method), env=_ONE_THREAD
+                self._size,
+                timeout=self._idle,
+                initializer=prepare,
+                initargs=(os.getpid(), self._mirror, start_method),
+                env=_ONE_THREAD,
             )
         cause: Exception | None = None
         unsent = deque(left)
