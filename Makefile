@@ -27,6 +27,7 @@ bench: $(VENV)/.peers $(VENV)/.dask
 	$(BIN)/python benchmarks/multiclass.py
 	$(BIN)/python benchmarks/paths.py
 	$(BIN)/python benchmarks/script.py
+	$(BIN)/python benchmarks/from_data.py
 	$(BIN)/python benchmarks/dask_tasks.py
 
 gallery: $(VENV)/.peers

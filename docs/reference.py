@@ -20,7 +20,7 @@ MEMBERS = {
     "Worst": "plot",
     "Calibration": "gap psi plot",
     "Distribution": (
-        "eta rows from_uniform uniforms draw sample test_points even_points eta_law bayes_risk bayes_risk_se "
+        "eta rows priors from_uniform uniforms draw sample test_points even_points eta_law bayes_risk bayes_risk_se "
         "nearest_neighbour_risk exponential_risk optimal_phi_risk optimal_phi_risk_se is_additive has_variance "
         "density_box remarks support products has_product_masses box_masses holds_records"
     ),
@@ -39,7 +39,7 @@ MEMBERS = {
         "wrong_sign_risk gap psi psi_inverse tight_example is_calibrated dominance"
     ),
     "BoostingClassifier": "get_params set_params decision_function staged_decision_function predict_proba margins",
-    "Metric": "excess",
+    "Metric": "excess for_law",
     "Ranking": "quality of_scores",
     "Job": "seconds memory",
     "Measurement": "measure check check_size seconds memory",

@@ -1,12 +1,21 @@
 """More than two classes. Labels are 0 to K−1, and η and a score have a column for each class."""
 
-from simulate.distributions.multiclass import FiniteClasses, FromEta, GaussianClasses, Led, Multiclass, Waveform
+from simulate.distributions.multiclass import (
+    BoxClasses,
+    FiniteClasses,
+    FromEta,
+    GaussianClasses,
+    Led,
+    Multiclass,
+    Waveform,
+)
 from simulate.losses.calibration import Calibration, calibration
 from simulate.methods.one_vs_rest import OneVsRest
 from simulate.methods.partition import Partition
 from simulate.methods.samme import Samme
 
 __all__ = [
+    "BoxClasses",
     "Calibration",
     "FiniteClasses",
     "FromEta",

@@ -1,2 +1,2 @@
-# A Gaussian mixture fitted to your file at distribution.path, whose labels are in distribution.label.
+# A model of your table at distribution.path, whose labels are in distribution.label.
 _target_: simulate.distributions.FromData

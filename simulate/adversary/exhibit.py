@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from simulate.adversary.families import Draft
-from simulate.core.arrays import floats, on_copies
+from simulate.core.arrays import Floats, floats, on_copies
 from simulate.core.numerals import number
 from simulate.core.score import Score
 from simulate.core.words import counted
 from simulate.distributions import Boxes, Distribution
 from simulate.distributions.base import MAX_TYPED
+from simulate.distributions.multiclass import BoxClasses
 from simulate.report.content import Evidence
 
 if TYPE_CHECKING:
@@ -24,11 +25,11 @@ def _is_showable(P: Distribution) -> bool:
 
 
 def _has_few_points(P: Distribution) -> bool:
-    return not P.depends_on_n and P.labelling.is_binary and _is_showable(P)
+    return not P.depends_on_n and _is_showable(P)
 
 
 def described(P: Distribution, draft: Draft) -> str:
-    if isinstance(P, Boxes):
+    if isinstance(P, Boxes | BoxClasses):
         return f"{len(P.mass)} boxes" if len(P.mass) > 1 else "one box"
     if _has_few_points(P) and P.support is not None:
         return counted(len(P.support[1]), "point")
@@ -37,7 +38,7 @@ def described(P: Distribution, draft: Draft) -> str:
 
 def points_table(P: Distribution, draft: Draft, score: Score | None = None) -> pd.DataFrame:
     """A row for each point or box. For a box, x is its centre, the score its mean, and `wrong` a share of it."""
-    if isinstance(P, Boxes):
+    if isinstance(P, Boxes | BoxClasses):
         centres, mass, eta = (P.low + P.high) / 2, P.mass, P.etas
         inside = P.low[:, None] + np.random.default_rng(0).random((256, P.d)) * (P.high - P.low)[:, None]
     elif _has_few_points(P) and P.support is not None:
@@ -45,12 +46,19 @@ def points_table(P: Distribution, draft: Draft, score: Score | None = None) -> p
         eta, inside = P.eta(centres), centres[:, None]
     else:
         return pd.DataFrame([draft])
-    table = pd.DataFrame(centres, columns=[f"x{j + 1}" for j in range(P.d)]).assign(mass=mass, eta=eta)
+    table = pd.DataFrame(centres, columns=[f"x{j + 1}" for j in range(P.d)]).assign(mass=mass, **_named("eta", eta))
     if score is not None:
-        scores = on_copies(score, inside.reshape(-1, P.d)).reshape(len(mass), -1)
-        wrong = ((scores > 0) != (eta > 0.5)[:, None]).mean(axis=1) * (eta != 0.5)
-        table = table.assign(score=scores.mean(axis=1).round(9), wrong=wrong if isinstance(P, Boxes) else wrong > 0)
+        scores = on_copies(score, inside.reshape(-1, P.d))
+        is_wrong = P.labelling.regret(np.repeat(eta, inside.shape[1], axis=0), scores) > 0
+        wrong = is_wrong.reshape(len(mass), -1).mean(axis=1)
+        means = scores.reshape(len(mass), -1, *scores.shape[1:]).mean(axis=1).round(9)
+        table = table.assign(**_named("score", means), wrong=wrong if inside.shape[1] > 1 else wrong > 0)
     return table.sort_values(list(table.columns[: P.d]), ignore_index=True)
+
+
+def _named(name: str, values: Floats) -> dict[str, Floats]:
+    """One column, or one for each class."""
+    return {name: values} if values.ndim == 1 else {f"{name}{k}": column for k, column in enumerate(values.T)}
 
 
 def as_text(table: pd.DataFrame) -> str:
@@ -65,18 +73,20 @@ def draw_points(ax: "Axes", table: pd.DataFrame, width: float | None) -> None:
     from simulate.report.regions import SHADES
 
     places = floats(table.filter(regex=r"^x\d+$"))
-    d = places.shape[1]
+    d, etas = places.shape[1], floats(table.filter(regex=r"^eta\d*$"))
+    is_binary = etas.shape[1] == 1
+    likeliest = (etas[:, 0] > 0.5).astype(int) if is_binary else etas.argmax(axis=1)
     across, up = (
         (places[:, 0] if d <= 2 else np.arange(1.0, len(table) + 1)),
-        places[:, 1] if d == 2 else floats(table["eta"]),
+        places[:, 1] if d == 2 else etas.max(axis=1),
     )
     is_wide = width is None and d <= 2 and np.abs(places).max() > 12
     rows: list[Any] = list(table.itertuples())
-    for x, y, row in zip(across, up, rows, strict=True):
-        look: dict[str, Any] = {"facecolor": SHADES[row.eta > 0.5], "edgecolor": "0.4", "linewidth": 0.6}
+    for x, y, row, eta, best in zip(across, up, rows, etas, likeliest, strict=True):
+        look: dict[str, Any] = {"facecolor": SHADES[best], "edgecolor": "0.4", "linewidth": 0.6}
         if getattr(row, "wrong", 0) > 0.1:
             look |= {"edgecolor": "#b00020", "linewidth": 1.8, "zorder": 3}
-        words = f"η = {row.eta:.2g}\nmass {row.mass:.2g}"
+        words = f"η = {', '.join(f'{own:.2g}' for own in eta)}\nmass {row.mass:.2g}"
         if width and d == 2:
             ax.fill(x + 0.48 * width * np.array([-1, 1, 1, -1]), y + 0.48 * width * np.array([-1, -1, 1, 1]), **look)
             ax.text(x, y, words, ha="center", va="center", fontsize="small", zorder=4)
@@ -89,7 +99,8 @@ def draw_points(ax: "Axes", table: pd.DataFrame, width: float | None) -> None:
             ax.scatter(x, y, 40 + 500 * row.mass, **look)
             shift = (0, 5 + (40 + 500 * row.mass) ** 0.5 / 2)
             ax.annotate(words, (x, y), shift, textcoords="offset points", ha="center", fontsize="small")
-    for label, shade in zip(("η < ½", "η > ½"), SHADES, strict=False):
+    labels = ["η < ½", "η > ½"] if is_binary else [f"class {k} is likeliest" for k in range(etas.shape[1])]
+    for label, shade in zip(labels, SHADES, strict=False):
         ax.fill([], [], facecolor=shade, edgecolor="0.4", linewidth=0.6, label=label)
     if "wrong" in table:
         ax.fill([], [], facecolor="white", edgecolor="#b00020", linewidth=1.8, label="wrong in the limit")
@@ -100,14 +111,17 @@ def draw_points(ax: "Axes", table: pd.DataFrame, width: float | None) -> None:
         else:
             getattr(ax, f"{name}axis").set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
     ax.margins(*((0.03, 0.03) if width else (0.35, 0.45)))
-    ax.set(xlabel={1: "$x$", 2: "$x_1$"}.get(d, "point"), ylabel="$x_2$" if d == 2 else r"$\eta$")
+    ax.set(
+        xlabel={1: "$x$", 2: "$x_1$"}.get(d, "point"),
+        ylabel="$x_2$" if d == 2 else r"$\eta$" if is_binary else r"$\max\eta$",
+    )
     if d != 2:
         ax.axhline(0.5, color=style.INK, linewidth=0.6, linestyle=":")
         ax.set(ylim=(0, 1.25), yticks=[0, 0.5, 1])
 
 
 def box_width(P: Distribution) -> float | None:
-    return float((P.high - P.low).min()) if isinstance(P, Boxes) else None
+    return float((P.high - P.low).min()) if isinstance(P, Boxes | BoxClasses) else None
 
 
 def draw_curve(ax: "Axes", means: pd.DataFrame, far: pd.DataFrame, limit: float) -> None:
@@ -127,7 +141,7 @@ def picture(P: Distribution, table: pd.DataFrame, study: Evidence | None = None,
     """The points, if it has few; and beside them the learning curve of a study."""
     from simulate.report import style
 
-    has_points = "mass" in table and "eta" in table and "x1" in table
+    has_points = "mass" in table and bool({"eta", "eta0"} & set(table)) and "x1" in table
     figure, axes = style.panels(max(has_points + (study is not None), 1), shape=0.9)
     if has_points:
         draw_points(axes[0], table, box_width(P))

@@ -16,6 +16,7 @@ import numpy as np
 from simulate import distributions, multiclass
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, require, require_count
+from simulate.core.identity import added
 from simulate.core.trust import is_built_in
 from simulate.core.typed import normalised, signature
 from simulate.core.words import counted
@@ -108,8 +109,10 @@ class _OnGrid(Space):
     """Up to `count` places on a small grid, so that they often share coordinates. Each has a mass and an η."""
 
     d: int = 2
+    classes: int = added(2)
 
     def __post_init__(self) -> None:
+        require_count("classes", self.classes, 2, 10)
         require_count("d", self.d, 1, 10)
         require_count("the number of points or boxes", self.count, 1, 64)
 
@@ -123,7 +126,21 @@ class _OnGrid(Space):
 
     @property
     def dimension(self) -> int:
-        return self.count * (self.d + 2)
+        return self.count * (1 + self._etas + self.d)
+
+    @property
+    def _etas(self) -> int:
+        """How many numbers make one η. For more than two classes they are whole weights, one for each."""
+        return 1 if self.classes == 2 else self.classes
+
+    @property
+    def _of_classes(self) -> str:
+        return "" if self.classes == 2 else f" with {self.classes} classes"
+
+    def _eta_of(self, draft: Draft) -> list[Any]:
+        if self.classes == 2:
+            return list(draft["eta"])
+        return [[weight / sum(row) for weight in row] for row in draft["eta"]]
 
     def _places(self, numbers: Floats) -> list[list[int]]:
         if self.d == 1:
@@ -131,14 +148,15 @@ class _OnGrid(Space):
         return list(np.minimum(numbers * self._levels, self._levels - 1).astype(int).tolist())
 
     def draft(self, numbers: Floats) -> Draft:
-        rows = numbers[: self.count * (self.d + 2)].reshape(self.count, -1)
-        places = self._places(rows[:, 2:])
+        rows = numbers[: self.count * (1 + self._etas + self.d)].reshape(self.count, -1)
+        places = self._places(rows[:, 1 + self._etas :])
         # The lowest tenth of a mass's range leaves the point out. Of equal points, the first is kept.
         kept = [k for k, place in enumerate(places) if places.index(place) == k and (rows[k, 0] > 0.1 or k == 0)]
+        weights = np.rint(20 ** rows[kept, 1 : 1 + self._etas]).astype(int)
         return {
             "points": [places[k] for k in kept],
             "mass": np.rint(20 ** np.maximum((rows[kept, 0] - 0.1) / 0.9, 0)).astype(int).tolist(),
-            "eta": (0.05 + 0.9 * rows[kept, 1]).round(2).tolist(),
+            "eta": ((0.05 + 0.9 * rows[kept, 1]).round(2) if self.classes == 2 else weights).tolist(),
         }
 
     def simpler(self, draft: Draft) -> Iterator[Draft]:
@@ -147,7 +165,7 @@ class _OnGrid(Space):
         if ranks != draft["points"]:
             yield draft | {"points": ranks}
         yield from _with_one_rounded(draft, "mass", _masses)
-        yield from _with_one_rounded(draft, "eta", _etas)
+        yield from _with_one_rounded(draft, "eta", _etas if self.classes == 2 else _masses)
 
     def _with_fewer(self, draft: Draft) -> Iterator[Draft]:
         each = [name for name in ("points", "mass", "eta") if name in draft]
@@ -170,6 +188,7 @@ class Atoms(_OnGrid):
         rule is a half-space through the origin.
     noise : for "halfspace", the chance that a label is flipped.
     points : the most; by default 5, or 2^d up to 16.
+    classes : how many. With more than two, the shape is "any".
     """
 
     shape: Literal["any", "additive", "halfspace"] = "any"
@@ -180,12 +199,12 @@ class Atoms(_OnGrid):
         super().__post_init__()
         require(self.shape in ("any", "additive", "halfspace"), "shape", "any, additive or halfspace", self.shape)
         require(0 <= self.noise < 0.5, "noise", "from 0 to below 0.5", self.noise)
+        require(self.classes == 2 or self.shape == "any", "shape", "any, since the others have two classes", self.shape)
 
     def __str__(self) -> str:
         shapes = {"additive": " with additive log-odds", "halfspace": f" with a half-space and noise {self.noise:g}"}
-        return (
-            f"distributions on up to {self.count} points in {counted(self.d, 'dimension')}{shapes.get(self.shape, '')}"
-        )
+        shape = shapes.get(self.shape, self._of_classes)
+        return f"distributions on up to {self.count} points in {counted(self.d, 'dimension')}{shape}"
 
     @property
     def count(self) -> int:
@@ -215,17 +234,17 @@ class Atoms(_OnGrid):
             }
         return draft | {"odds": [[float(f"{10**x:.2g}") for x in row] for row in rest.reshape(self.d, -1)]}
 
-    def _eta(self, draft: Draft) -> list[float]:
+    def _eta(self, draft: Draft) -> list[Any]:
         points = np.array(draft["points"])
         if self.shape == "additive":
             odds = floats(draft["odds"])[np.arange(self.d), points].prod(axis=1)
             return list((odds / (1 + odds)).tolist())
         if self.shape == "halfspace":
             return list(np.where(points @ draft["normal"] > 0, 1 - self.noise, self.noise).tolist())
-        return list(draft["eta"])
+        return self._eta_of(draft)
 
     def build(self, draft: Draft) -> Distribution:
-        return FiniteSupport(**self._parameters(draft))
+        return (FiniteSupport if self.classes == 2 else multiclass.FiniteClasses)(**self._parameters(draft))
 
     def _parameters(self, draft: Draft) -> dict[str, Any]:
         points = np.array(draft["points"])
@@ -245,7 +264,8 @@ class Atoms(_OnGrid):
             yield from _with_one_rounded(draft, "points", _coordinates)
 
     def node(self, draft: Draft) -> dict[str, Any]:
-        return {"_target_": "simulate.distributions.FiniteSupport", **self._parameters(draft)}
+        target = "distributions.FiniteSupport" if self.classes == 2 else "multiclass.FiniteClasses"
+        return {"_target_": f"simulate.{target}", **self._parameters(draft)}
 
 
 @dataclass(frozen=True)
@@ -256,12 +276,13 @@ class Patches(_OnGrid):
     ----------
     d : the dimension.
     boxes : the most.
+    classes : how many.
     """
 
     boxes: int = 8
 
     def __str__(self) -> str:
-        return f"distributions on up to {self.count} boxes in {counted(self.d, 'dimension')}"
+        return f"distributions on up to {self.count} boxes in {counted(self.d, 'dimension')}{self._of_classes}"
 
     @property
     def count(self) -> int:
@@ -272,13 +293,14 @@ class Patches(_OnGrid):
 
     def _parameters(self, draft: Draft) -> dict[str, Any]:
         high = (np.array(draft["points"]) + 1).tolist()
-        return {"low": draft["points"], "high": high, "eta": draft["eta"], "mass": draft["mass"]}
+        return {"low": draft["points"], "high": high, "eta": self._eta_of(draft), "mass": draft["mass"]}
 
     def build(self, draft: Draft) -> Distribution:
-        return Boxes(**self._parameters(draft))
+        return (Boxes if self.classes == 2 else multiclass.BoxClasses)(**self._parameters(draft))
 
     def node(self, draft: Draft) -> dict[str, Any]:
-        return {"_target_": "simulate.distributions.Boxes", **self._parameters(draft)}
+        target = "distributions.Boxes" if self.classes == 2 else "multiclass.BoxClasses"
+        return {"_target_": f"simulate.{target}", **self._parameters(draft)}
 
 
 class Family(Space):
@@ -353,10 +375,10 @@ class Family(Space):
 
 def _as_node(value: Any) -> Any:
     """A built-in object by its parameters; None if it holds anything else."""
-    if type(value) is FiniteSupport:
+    if type(value) in (FiniteSupport, multiclass.FiniteClasses):
         points, mass = value.support
         fields = {"points": points, "eta": value.eta(points), "mass": mass}
-    elif type(value) is Boxes:
+    elif type(value) in (Boxes, multiclass.BoxClasses):
         fields = {"low": value.low, "high": value.high, "eta": value.etas, "mass": value.mass}
     elif dataclasses.is_dataclass(value) and is_built_in(type(value)):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

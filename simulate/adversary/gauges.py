@@ -122,13 +122,18 @@ def _on_atoms(parts: Parts, scores: Floats, doubt: Floats | float) -> Reading:
     assert P is not None and P.support is not None
     X, mass = P.support
     eta = P.eta(X)
+    if not P.labelling.is_binary:  # the likeliest class against the other with the highest score, as two classes
+        is_best, rows = eta >= eta.max(axis=1, keepdims=True) - 1e-12, np.arange(len(X))
+        best, rival = (np.where(side, scores, -np.inf).argmax(axis=1) for side in (is_best, ~is_best))
+        shares, doubt = eta[rows, best] + eta[rows, rival], np.broadcast_to(doubt, scores.shape).max(axis=1)
+        eta, mass, scores = eta[rows, best] / shares, mass * shares, (scores[rows, best] - scores[rows, rival]) / 2
     stakes, toward = mass * np.abs(2 * eta - 1), scores * np.sign(eta - 0.5)
     wrongness = np.clip((-toward - doubt) / CLEAR, 0, 1)
     if merit := float(stakes @ wrongness):
         return Reading(float(stakes @ (wrongness > 0)), merit)
     # As a share of the best score, so that an η near ½ does not pass for a near miss.
-    best = np.clip(np.abs(loss.minimiser(eta)), 1e-3, 3)
-    return Reading(0.0, -float(np.min(np.clip(toward / best, 0, 1), where=np.abs(eta - 0.5) > 1e-3, initial=1.0)))
+    ideal = np.clip(np.abs(loss.minimiser(eta)), 1e-3, 3)
+    return Reading(0.0, -float(np.min(np.clip(toward / ideal, 0, 1), where=np.abs(eta - 0.5) > 1e-3, initial=1.0)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,7 +33,7 @@ def in_order(results: pd.DataFrame, entries: Sequence[Entry]) -> pd.DataFrame:
 
 
 def loss_of(facts: CaseFacts) -> Loss | None:
-    if facts.loss is None:
+    if facts.loss is None or not (facts.loss.built_in or facts.loss.table):
         return None
     if facts.loss.built_in is None:
         return Tabulated(facts.loss.identity, **facts.loss.table)

@@ -171,7 +171,7 @@ def _case(case: CaseTree) -> tuple[Case, list[tuple[Tree, Job]]]:
         **vars(call(Sweep, tree["sweep"], "sweep")),
         seed=coerce(tree["seed"], int, "seed"),
         metrics=coerce(tree["metrics"], tuple[Any, ...] | None, "metrics"),
-        cost=coerce(tree["cost"], float | None, "cost"),
+        cost=tree["cost"] if isinstance(tree["cost"], list) else coerce(tree["cost"], float | None, "cost"),
         measurements=[build(node, f"measurements.{name}", Measurement) for name, node in nodes.items()],
         jobs=own,
     )

@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from simulate.core.errors import require
+
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
@@ -44,3 +46,15 @@ def on_copies(function: Callable[[Floats], Floats], X: Floats) -> Floats:
     if getattr(type(function), "only_reads", False):
         return in_chunks(function, X)
     return in_chunks(lambda rows: function(rows.copy()), X)
+
+
+def as_matrix(name: str, rows: Any) -> tuple[tuple[float, ...], ...]:
+    """A user's matrix in the one form that keys hold."""
+    try:
+        matrix = floats(rows)
+    except (TypeError, ValueError):
+        matrix = np.empty(0)
+    require(
+        matrix.ndim == 2 and matrix.size and np.isfinite(matrix).all(), name, "rows of numbers, of one length", rows
+    )
+    return tuple(map(tuple, matrix.tolist()))

@@ -87,6 +87,10 @@ class Classes(ABC):
         """What a booster minimises, at each point; by default the exponential loss."""
 
     @abstractmethod
+    def labelled(self, X: Floats, eta: Floats, mass: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each point once with each label, and the mass of that pair."""
+
+    @abstractmethod
     def stakes(self, eta: Floats, mass: Floats) -> Floats:
         """What `gain` needs to know of some weighted points."""
 
@@ -139,6 +143,9 @@ class TwoClasses(Classes):
         with np.errstate(over="ignore"):
             return floats(np.exp(-labels * scores))
 
+    def labelled(self, X: Floats, eta: Floats, mass: Floats) -> tuple[Floats, Floats, Floats]:
+        return np.vstack([X, X]), np.repeat([1.0, -1.0], len(X)), np.r_[mass * eta, mass * (1 - eta)]
+
     def stakes(self, eta: Floats, mass: Floats) -> Floats:
         return (2 * eta - 1) * mass
 
@@ -190,11 +197,13 @@ class ManyClasses(Classes):
         return bool((_of_the_largest(probability, scores) > probability.max(axis=1) - 1e-6).all())
 
     def losses(self, loss: Callable[[Floats], Floats] | None, labels: Floats, scores: Floats) -> Floats:
-        """SAMME's exponential loss, or else a binary loss for each class against the rest."""
-        own = one_hot(labels, self.count)
-        if loss is None:
-            return floats(np.exp(scores.mean(axis=1) - (own * scores).sum(axis=1)))
-        return floats(loss(((2 * own - 1) * scores).ravel()).reshape(scores.shape).sum(axis=1))
+        """`loss` gives a column for each label."""
+        table = np.exp(scores.mean(axis=1, keepdims=True) - scores) if loss is None else loss(scores)
+        return floats(table[np.arange(len(table)), self.indices(labels)])
+
+    def labelled(self, X: Floats, eta: Floats, mass: Floats) -> tuple[Floats, Floats, Floats]:
+        labels = np.repeat(np.arange(self.count, dtype=float), len(X))
+        return np.tile(X, (self.count, 1)), labels, (mass[:, None] * eta).T.ravel()
 
     def stakes(self, eta: Floats, mass: Floats) -> Floats:
         return eta * mass[:, None]

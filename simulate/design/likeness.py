@@ -1,7 +1,6 @@
 """How like the real rows a fitted distribution is, by each method's error on both."""
 
 import contextlib
-import itertools
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +9,6 @@ import numpy as np
 
 from simulate.core.arrays import Bools, Floats
 from simulate.core.errors import InputError
-from simulate.core.score import predict
 from simulate.design.case import Case
 from simulate.design.measurement import Job, Rows, as_columns
 from simulate.design.sweep import Schedule
@@ -52,7 +50,7 @@ class Likeness(Job):
         rounds = [schedule.t(n) for schedule in self.schedules]
         trial = Trial(self.parts, int(rng.integers(2**31)), n, 0, max(t or 0 for t in rounds), given=training)
         stops = [trial.chosen(s.rule, t or 0) if s.rule else t for s, t in zip(self.schedules, rounds, strict=True)]
-        return [float(np.mean(predict(trial.model.score(t)(test.X)) != test.y)) for t in stops]
+        return [float(np.mean(trial.labelling.predict(trial.model.score(t)(test.X)) != test.y)) for t in stops]
 
 
 def _yardsticks() -> dict[str, Any]:
@@ -72,10 +70,7 @@ def _yardsticks() -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Yardsticks(Job):
-    """The same for a few cheap standard classifiers, with a row for each pair of them.
-
-    `apart` is the share of rows on which just one of the two errs, from which their difference gets its error.
-    """
+    """The same for a few cheap standard classifiers."""
 
     distribution: FromData
     replicates: int = 4
@@ -90,21 +85,11 @@ class Yardsticks(Job):
             real.append(self._mistakes(P.X[kept], P.y[kept], P.X[held], P.y[held]))
             simulated.append(self._mistakes(*P.sample(len(kept), rng), *P.sample(2048, rng)))
         names = [name for name in real[0] if all(name in fold for fold in (*real, *simulated))]
-        wrong = {name: np.concatenate([fold[name] for fold in real]) for name in names}
-        risks = {name: np.mean([fold[name] for fold in simulated]) for name in names}
-        return as_columns(
-            [
-                {
-                    "classifier": own,
-                    "rival": rival,
-                    "rows": len(rows),
-                    "real": wrong[own].mean(),
-                    "simulated": risks[own],
-                }
-                | {"apart": np.mean(wrong[own] != wrong[rival])}
-                for own, rival in itertools.product(names, names)
-            ]
-        )
+        errors = {
+            side: [np.concatenate([fold[name] for fold in folds]).mean() for name in names]
+            for side, folds in (("real", real), ("simulated", simulated))
+        }
+        return {"classifier": names, "rows": len(rows)} | {side: np.array(own) for side, own in errors.items()}
 
     def _mistakes(self, X: Floats, y: Floats, test: Floats, labels: Floats) -> dict[str, Bools]:
         """By classifier, for those that can be fitted to so few rows."""

@@ -20,6 +20,10 @@ from simulate.samples.parts import Parts
 
 OTHER_READING = "cost_risk_other_reading"
 """The column for the excess cost under the other value of `Cost.use`."""
+CLASS_ERROR, BEST_CLASS_ERROR = "error_of_class_", "bayes_error_of_class_"
+"""The columns for the chance that a point of a class is misclassified, by the model and by the Bayes rule."""
+MAX_LISTED = 50
+"""More classes get no such columns."""
 
 
 @dataclass(frozen=True)
@@ -54,13 +58,16 @@ class TrueRisk(Measurement):
             row[metric.column], row[f"{metric.column}_se"] = evaluator.metric(metric, score)
             if isinstance(metric, Cost) and metric.cost != 0.5:
                 row[OTHER_READING] = evaluator.metric(metric.other_reading(score), score)[0]
+        if not trial.labelling.is_binary and trial.labelling.count <= MAX_LISTED:
+            for name, errors in zip((CLASS_ERROR, BEST_CLASS_ERROR), evaluator.class_errors(score), strict=True):
+                row |= {f"{name}{k}": float(error) for k, error in enumerate(errors)}
         if Brier() in self.metrics:
             row["predicts_by_probability"] = evaluator.predicts_by_probability(score)
         return row
 
     def measure(self, trial: Trial, t: int | None) -> Rows:
         row = self.true_risks(trial, t)
-        score, loss = trial.model.score(t), trial.parts.loss
+        score, loss = trial.model.score(t), trial.loss
         sample = trial.tally(score)
         f = on_copies(score, sample.X)
         labelling = trial.labelling
@@ -110,9 +117,7 @@ class FittedCurve(Measurement):
         return 3 * test_set_bytes(parts.distribution, self.points)
 
 
-def with_metrics(
-    measurements: Iterable[Measurement], metrics: Iterable[Any], cost: float | None
-) -> tuple[Measurement, ...]:
+def with_metrics(measurements: Iterable[Measurement], metrics: Iterable[Any], cost: Any) -> tuple[Measurement, ...]:
     """The measurements, with metrics given as objects or by name added to the true risk."""
     known = NAMED if cost is None else NAMED | {"cost": lambda: Cost(cost)}
     chosen = []
@@ -120,7 +125,7 @@ def with_metrics(
         if not isinstance(metric, Metric) and metric not in list(known):
             raise InputError(f"metrics: {metric!r:.80} is no Metric object. {suggest(str(metric), known)}")
         chosen.append(metric if isinstance(metric, Metric) else known[metric]())
-    if cost is not None and not any(isinstance(metric, Cost) and metric.cost == cost for metric in chosen):
+    if cost is not None and not any(isinstance(metric, Cost) and metric.cost == Cost(cost).cost for metric in chosen):
         raise InputError(f"cost={cost} has no effect without metrics=[cost]")
     found = tuple(measurements)
     if chosen and not any(isinstance(m, TrueRisk) for m in found):

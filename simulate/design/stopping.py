@@ -68,7 +68,7 @@ class _HeldOut(_Bounded):
         require(self.criterion in ("error", "loss"), "criterion", "error or loss", self.criterion)
 
     def _best(self, trial: Trial, rounds: int, folds: Iterable[Ints]) -> int:
-        labelling, loss = trial.labelling, trial.parts.loss
+        labelling, loss = trial.labelling, trial.loss
         totals = np.zeros(rounds)
         for held in (held for held in folds if 0 < len(held) < trial.n):
             path, y = trial.refit(np.setdiff1d(np.arange(trial.n), held), rounds), trial.y[held]

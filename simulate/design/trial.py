@@ -15,6 +15,8 @@ from simulate.core.score import Score
 from simulate.core.seeds import generator, seed_globals
 from simulate.distributions import Distribution
 from simulate.distributions.scenario import Laws
+from simulate.losses import Loss
+from simulate.losses.classes import ClassLoss
 from simulate.methods.base import Fitted, Model, Stops
 from simulate.methods.path import Path, Refitted
 from simulate.risk.evaluator import Evaluator
@@ -134,6 +136,11 @@ class Trial:
         return self.P.labelling
 
     @property
+    def loss(self) -> Loss | ClassLoss | None:
+        """That of its φ-risk."""
+        return self.parts.loss_for(self.labelling)
+
+    @property
     def path(self) -> Any:
         """The model of a method with rounds: `score(t)`, `staged(X)` and, for our boosters, `steps` and `errors`."""
         if not isinstance(self.model, Path):
@@ -149,5 +156,5 @@ class Trial:
         if points not in self._evaluators:
             parts, place = self.parts, (self.seed, self.parts.stream, self.replicate, MEASURING)
             sets = {points: shared(parts.distribution, self.P, points, place)} if parts.shares_test_points else {}
-            self._evaluators[points] = Evaluator(self.P, parts.loss, self.rng(), points, test_sets=sets)
+            self._evaluators[points] = Evaluator(self.P, self.loss, self.rng(), points, test_sets=sets)
         return self._evaluators[points]

@@ -9,7 +9,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, floats, in_chunks
 from simulate.core.classes import TWO_CLASSES, Classes
-from simulate.core.errors import BadValueError, InputError, as_count, require
+from simulate.core.errors import BadValueError, as_count, require
 from simulate.core.trust import acts_as, guarantor, replaced, withdraw
 from simulate.distributions.eta_law import EtaLaw
 from simulate.distributions.products import Product, box_masses
@@ -23,6 +23,7 @@ MAX_SOBOL_DIMENSION = 21201
 _OF_THE_LAW = [
     "eta_law",
     "bayes_risk",
+    "priors",
     "exponential_risk",
     "is_additive",
     "products",
@@ -58,6 +59,8 @@ class Distribution(ABC):
 
     d: int
     n_classes = 2
+    risk_points = 2**20
+    """How many points R* is sampled on, where it has to be."""
     _IS_GENERAL = True
     """Declared by a class whose formulas hold for every law of its classes."""
 
@@ -155,7 +158,7 @@ class Distribution(ABC):
     @cached_property
     def eta_law(self) -> EtaLaw:
         """The law of η(X); unless a subclass knows better, it is sampled."""
-        return self.sampled_eta_law(2**20)
+        return self.sampled_eta_law(self.risk_points)
 
     def sampled_eta_law(self, size: int) -> EtaLaw:
         points = self.test_points(min(size, 2**24 // self.d), np.random.default_rng(0))
@@ -171,6 +174,16 @@ class Distribution(ABC):
     def bayes_risk_se(self) -> float:
         """The standard error of R*; 0 unless it is sampled."""
         return self.eta_law.error(_bayes_error)
+
+    @cached_property
+    def priors(self) -> Floats:
+        """The probability of each class."""
+        if self.labelling.is_binary:
+            share = self.eta_law.unfolded().expect(floats)
+            return floats([1 - share, share])
+        size = min(self.risk_points, 2**24 // max(self.d, self.n_classes))
+        X, mass = self.support or (self.rows(self.test_points(size, np.random.default_rng(0))), None)
+        return floats(np.average(in_chunks(self.eta, X, self.n_classes), axis=0, weights=mass))
 
     @property
     def nearest_neighbour_risk(self) -> float:
@@ -254,10 +267,3 @@ class UnitCube(Distribution):
 
     def from_uniform(self, U: Floats) -> Floats:
         return U
-
-
-def require_two_classes(P: Distribution, purpose: str, instead: str) -> None:
-    if not (P.depends_on_n or P.labelling.is_binary):
-        raise InputError(
-            f"{purpose} needs the two labels ±1, and {type(P).__name__} has {P.n_classes} classes. {instead}"
-        )

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from simulate.core.arrays import Floats, floats
+from simulate.core.arrays import Floats, Ints, floats
 from simulate.core.errors import InputError, require
 from simulate.outside.foreign import names_minus_one
 from simulate.outside.recipe import Recipe
@@ -15,13 +15,13 @@ from simulate.outside.recipe import Recipe
 
 @dataclass(frozen=True, eq=False)
 class EtaModel:
-    """A fitted classifier's probability of its later class. `trace` tells it from any other, in keys and seeds."""
+    """A fitted classifier's probabilities, by rising class. `trace` tells it from any other, in keys and seeds."""
 
     classifier: Any
     trace: Any
 
     @classmethod
-    def of(cls, classifier: Any, X: Floats, y: Floats, features: Sequence[str]) -> "EtaModel":
+    def of(cls, classifier: Any, X: Floats, y: Ints, features: Sequence[str]) -> "EtaModel":
         from simulate.outside.user_table import column_name
 
         is_usable = hasattr(classifier, "predict_proba") and not isinstance(classifier, type)
@@ -29,9 +29,9 @@ class EtaModel:
         if not len(classes := np.ravel(getattr(classifier, "classes_", []))):
             recipe = Recipe.like(classifier)
             fitted = recipe.build(len(y), 0)
-            fitted.fit(X.copy(), (y if names_minus_one(fitted) else y > 0).astype(np.int64))
+            fitted.fit(X.copy(), 2 * y - 1 if y.max() == 1 and names_minus_one(fitted) else y)
             return cls(fitted, recipe)
-        require(len(classes) == 2, "eta", "fitted to two classes", classes.tolist())
+        require(len(classes) == y.max() + 1, "eta", f"fitted to {y.max() + 1} classes", classes.tolist())
         names = [column_name(str(name)) for name in getattr(classifier, "feature_names_in_", features)]
         if names != list(features) or getattr(classifier, "n_features_in_", len(names)) != len(names):
             raise InputError(
@@ -50,4 +50,5 @@ class EtaModel:
             import pandas as pd  # which workers otherwise do without
 
             rows = pd.DataFrame(rows, columns=self.classifier.feature_names_in_)
-        return np.clip(floats(self.classifier.predict_proba(rows))[:, np.argmax(self.classifier.classes_)], 0, 1)
+        table = np.clip(floats(self.classifier.predict_proba(rows))[:, np.argsort(self.classifier.classes_)], 0, 1)
+        return floats(table / table.sum(axis=1, keepdims=True))

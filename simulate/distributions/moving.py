@@ -185,6 +185,7 @@ class TwoLaws(Derived):
         return self._judge.bayes_risk
 
     bayes_risk_se = property(attrgetter("_judge.bayes_risk_se"))
+    priors = property(attrgetter("_judge.priors"))
     nearest_neighbour_risk = property(attrgetter("_judge.nearest_neighbour_risk"))
 
 

@@ -15,9 +15,12 @@ from scipy.special import log_ndtr, ndtri, softmax
 from simulate.core.arrays import Floats, floats, in_chunks
 from simulate.core.classes import ManyClasses
 from simulate.core.errors import InputError, as_count, require
-from simulate.distributions import Distribution, FiniteSupport, Gaussian, MarginalEta
-from simulate.distributions.base import SETS
+from simulate.distributions.base import SETS, Distribution
+from simulate.distributions.boxes import Boxes
 from simulate.distributions.eta_law import EtaLaw
+from simulate.distributions.finite import FiniteSupport
+from simulate.distributions.gaussian import Gaussian
+from simulate.distributions.marginal import MarginalEta
 
 MAX_CLASSES = 1000
 
@@ -45,7 +48,7 @@ class Multiclass(Distribution):
         if self.support is not None:
             return EtaLaw(1 - self.eta(self.support[0]).max(axis=1), self.support[1])
         points = self.rows(
-            self.test_points(min(2**20, 2**24 // self.d, 2**27 // self.n_classes), np.random.default_rng(0))
+            self.test_points(min(self.risk_points, 2**24 // self.d, 2**27 // self.n_classes), np.random.default_rng(0))
         )
         errors = in_chunks(lambda X: 1 - self.eta(X).max(axis=1), points, self.n_classes).reshape(SETS, -1)
         return EtaLaw(errors, np.full_like(errors, 1 / errors.shape[1]))
@@ -75,20 +78,25 @@ class Multiclass(Distribution):
 class TwoLabels(Distribution):
     """A law that has two columns of η, as a binary method needs it: class 0 is −1, and class 1 is +1."""
 
-    base: Multiclass
+    base: Distribution
+    place: int = 1
+    """That of the class which is +1. With more classes, all the others are −1."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "d", self.base.d)
 
     def eta(self, X: Floats) -> Floats:
-        return np.minimum(self.base.eta(X)[:, 1], 1)
+        return np.minimum(self.base.eta(X)[:, self.place], 1)
 
     def sample(self, n: int, rng: np.random.Generator | int | None = None) -> tuple[Floats, Floats]:
         X, y = self.base.sample(n, rng)
-        return X, 2.0 * y - 1
+        return X, np.where(y == self.place, 1.0, -1.0)
 
     def draw(self, n: int, rng: np.random.Generator) -> Floats:
         return self.base.draw(n, rng)
+
+    def from_uniform(self, U: Floats) -> Floats:
+        return self.base.from_uniform(U)
 
     def even_points(self, k: int, rng: np.random.Generator, sets: int = 1) -> Floats:
         return self.base.even_points(k, rng, sets)
@@ -96,7 +104,7 @@ class TwoLabels(Distribution):
     @cached_property
     def eta_law(self) -> EtaLaw:
         if self.support is None:
-            return self.sampled_eta_law(2**20)
+            return self.sampled_eta_law(self.base.risk_points)
         return EtaLaw(self.eta(self.support[0]), self.support[1])
 
     support = property(attrgetter("base.support"))
@@ -141,6 +149,49 @@ class FiniteClasses(_OnPoints):
 
     def eta(self, X: Floats) -> Floats:
         return np.column_stack([law.eta(X) for law in self._each])
+
+
+class BoxClasses(Multiclass):
+    """X falls in one of some boxes, with probabilities proportional to `mass`, and is uniform inside it.
+
+    Parameters
+    ----------
+    low, high : the two corners of each box, as for `Boxes`.
+    eta, mass : a row of probabilities for each box, and a number for each; by default the masses are equal.
+    """
+
+    has_variance = True
+
+    def __init__(self, low: ArrayLike, high: ArrayLike, eta: ArrayLike, mass: ArrayLike | None = None) -> None:
+        self.etas = floats(eta)
+        require(self.etas.ndim == 2 and self.etas.shape[1] >= 2, "eta", "a row of probabilities for each box", eta)
+        self.n_classes = self.etas.shape[1]
+        self.labelling.require_eta(self.etas, len(floats(low)))
+        self._each = [Boxes(low, high, np.minimum(column, 1), mass) for column in self.etas.T]
+        first = self._each[0]
+        self.d, self.low, self.high, self.mass = first.d, first.low, first.high, first.mass
+
+    def identity(self) -> object:
+        return self._each
+
+    @property
+    def uniforms(self) -> int:
+        return self.d + 1
+
+    def from_uniform(self, U: Floats) -> Floats:
+        return self._each[0].from_uniform(U)
+
+    def eta(self, X: Floats) -> Floats:
+        table = np.column_stack([law.eta(X) for law in self._each])
+        return floats(table / table.sum(axis=1, keepdims=True))  # outside the boxes all are equally likely
+
+    @cached_property
+    def _bayes_errors(self) -> EtaLaw:
+        return EtaLaw(1 - self.etas.max(axis=1), self.mass)
+
+    @cached_property
+    def priors(self) -> Floats:
+        return floats(self.mass @ self.etas)
 
 
 _DIGITS = ["1110111", "0010010", "1011101", "1011011", "0111010", "1101011", "1101111", "1010010", "1111111", "1111011"]
@@ -234,6 +285,11 @@ class GaussianClasses(Multiclass):
 
     def identity(self) -> object:
         return [self._parts, self._labels]
+
+    @cached_property
+    def priors(self) -> Floats:
+        weights = np.bincount(self._labels, [part.weight for part in self._parts])
+        return floats(weights / weights.sum())
 
     @property
     def uniforms(self) -> int:

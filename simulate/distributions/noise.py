@@ -3,20 +3,22 @@
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from simulate.core.arrays import Floats
-from simulate.core.errors import require
+from simulate.core.arrays import Floats, as_matrix, floats
+from simulate.core.classes import Classes
+from simulate.core.errors import InputError, require
+from simulate.core.identity import added
 from simulate.core.trust import vouches
-from simulate.distributions.base import Distribution, as_generator, require_two_classes
+from simulate.distributions.base import Distribution, as_generator
 from simulate.distributions.cube import PureNoise, Stripes
 from simulate.distributions.eta_law import EtaLaw
 from simulate.distributions.moving import Derived, TwoLaws
 from simulate.distributions.products import Product
 
-_INSTEAD = "Mix the columns of η in a FromEta, and for noise in training alone give that to Shifted."
+Matrix: TypeAlias = tuple[tuple[float, ...], ...]
 
 
 class _Flips(Derived):
@@ -26,12 +28,25 @@ class _Flips(Derived):
 
     def __post_init__(self) -> None:
         self._adopt("base")
-        require_two_classes(self.base, type(self).__name__, _INSTEAD)
 
     @property
     @abstractmethod
+    def _matrix(self) -> Floats:
+        """Row k is the law of the label that class k gets."""
+
+    @property
     def _rates(self) -> tuple[float, float]:
-        """The shares of +1 and of −1 that are flipped."""
+        """For two classes, the shares of +1 and of −1 that are flipped."""
+        return float(self._matrix[1, 0]), float(self._matrix[0, 1])
+
+    @property
+    def labelling(self) -> Classes:
+        return self.base.labelling
+
+    @cached_property
+    def with_two_labels(self) -> Distribution:
+        base = self.base.with_two_labels
+        return self if base is self.base else replace(self, base=base)  # type: ignore[type-var]
 
     def _flip(self, eta: Floats) -> Floats:
         of_positive, of_negative = self._rates
@@ -40,12 +55,12 @@ class _Flips(Derived):
     def _mixed(self, positive: Any, negative: Any) -> tuple[Any, Any]:
         """The masses of the two labels after the flips."""
         of_positive, of_negative = self._rates
-        return (1 - of_positive) * positive + of_negative * negative, of_positive * positive + (
-            1 - of_negative
-        ) * negative
+        kept = (1 - of_positive) * positive, (1 - of_negative) * negative
+        return kept[0] + of_negative * negative, of_positive * positive + kept[1]
 
     def eta(self, X: Floats) -> Floats:
-        return self._flip(self.base.eta(X))
+        eta = self.base.eta(X)
+        return self._flip(eta) if self.labelling.is_binary else floats(eta @ self._matrix)
 
     @property
     def uniforms(self) -> int | None:
@@ -100,24 +115,31 @@ class _Flips(Derived):
 class LabelNoise(_Flips):
     """`base` with each label flipped with probability q = `noise`: η becomes q + (1−2q)η.
 
-    The test law is noisy too. For noise in training alone, see `Corrupted`.
+    With more classes a flipped label is any of the others alike. The test law is noisy too. For noise in training
+    alone, see `Corrupted`.
 
     Parameters
     ----------
     base : any distribution.
-    noise : q, from 0 to ½.
+    noise : q, from 0 to ½; or with K classes, to 1 − 1/K.
     """
 
     base: Distribution
     noise: float = 0.1
 
     def __post_init__(self) -> None:
-        require(0 <= self.noise <= 0.5, "noise", "between 0 and 0.5", self.noise)
         super().__post_init__()
+        most = 1 if self.depends_on_n else 1 - 1 / self.n_classes
+        require(0 <= self.noise <= most, "noise", f"between 0 and {most:.3g}", self.noise)
 
     @property
-    def _rates(self) -> tuple[float, float]:
-        return self.noise, self.noise
+    def _matrix(self) -> Floats:
+        return floats(np.where(np.eye(self.n_classes), 1 - self.noise, self.noise / (self.n_classes - 1)))
+
+    @property
+    def _kept(self) -> float:
+        """The share of a difference between two classes' η that is left."""
+        return 1 - self.n_classes / (self.n_classes - 1) * self.noise
 
     def laws_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
         train, test = self.base.laws_at(n, rng)
@@ -128,7 +150,16 @@ class LabelNoise(_Flips):
 
     @property
     def bayes_risk(self) -> float:
-        return self.noise + (1 - 2 * self.noise) * self.base.bayes_risk
+        return self.noise + self._kept * self.base.bayes_risk
+
+    @property
+    def bayes_risk_se(self) -> float:
+        return self._kept * self.base.bayes_risk_se
+
+    @property
+    def nearest_neighbour_risk(self) -> float:
+        uniform = 1 - 1 / self.n_classes
+        return uniform - self._kept**2 * (uniform - self.base.nearest_neighbour_risk)
 
     @cached_property
     def eta_law(self) -> EtaLaw:
@@ -140,12 +171,11 @@ class Flipped(_Flips):
     """The training law of `Corrupted`."""
 
     base: Distribution
-    flip_positive: float
-    flip_negative: float
+    flips: Matrix
 
     @property
-    def _rates(self) -> tuple[float, float]:
-        return self.flip_positive, self.flip_negative
+    def _matrix(self) -> Floats:
+        return floats(self.flips)
 
     @property
     def marginal_of(self) -> Distribution:
@@ -158,6 +188,8 @@ class Flipped(_Flips):
     def sample(self, n: int, rng: np.random.Generator | int | None = None) -> tuple[Floats, Floats]:
         rng = as_generator(rng)
         X, y = self.base.sample(n, rng)
+        if not self.labelling.is_binary:
+            return X, self.labelling.draw(self._matrix[self.labelling.indices(y)], rng)
         return X, np.where(rng.random(len(y)) < np.where(y > 0, *self._rates), -y, y)
 
     @cached_property
@@ -172,22 +204,37 @@ class Corrupted(TwoLaws):
 
     Parameters
     ----------
-    base : any distribution of two classes, or a function of n that gives one.
+    base : any distribution, or a function of n that gives one.
     flip_positive, flip_negative : the share of +1 that become −1, and of −1 that become +1. They sum to less than 1.
+    flips : in place of those two, a matrix whose row k is the law of the training label when the true one is k. For two
+        classes the rows are −1 and +1.
     """
 
     base: Distribution
     flip_positive: float = 0.1
     flip_negative: float = 0.1
+    flips: Matrix | None = added(None)
 
     def __post_init__(self) -> None:
         require(0 <= self.flip_positive < 1, "flip_positive", "from 0 to below 1", self.flip_positive)
         valid = 0 <= self.flip_negative < 1 - self.flip_positive
         require(valid, "flip_negative", "from 0 to below 1 − flip_positive", self.flip_negative)
         self._adopt("base")
-        require_two_classes(self.base, "Corrupted", _INSTEAD)
+        if self.flips is not None:
+            if (self.flip_positive, self.flip_negative) != (Corrupted.flip_positive, Corrupted.flip_negative):
+                raise InputError("flips takes the place of flip_positive and flip_negative: give one or the other")
+            matrix = as_matrix("flips", self.flips)
+            for k, row in enumerate(matrix):
+                require(
+                    min(row) >= 0 and abs(sum(row) - 1) < 1e-9, f"flips[{k}]", "probabilities that sum to 1", list(row)
+                )
+            object.__setattr__(self, "flips", matrix)
         super().__post_init__()
 
     def laws_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
         train, test = self.base.laws_at(n, rng)
-        return Flipped(train, self.flip_positive, self.flip_negative), test
+        count, (positive, negative) = train.n_classes, (self.flip_positive, self.flip_negative)
+        flips = self.flips or ((1 - negative, negative), (positive, 1 - positive))
+        expected = f"a matrix of {count} rows and {count} columns, one for each class"
+        require(np.shape(flips) == (count, count), "flips", expected, self.flips)
+        return Flipped(train, flips), test

@@ -18,6 +18,7 @@ from simulate.core.trust import acts_as, is_built_in
 from simulate.learners import Learner, Stump
 from simulate.learners.base import Search, known_facts
 from simulate.losses import Exponential, Loss
+from simulate.losses.classes import ClassLoss
 from simulate.outside.recipe import Recipe
 
 Notes: TypeAlias = Mapping[str, float | bool | str]
@@ -171,6 +172,15 @@ class Method(ABC):
     def nearest_vote(self) -> PowerLaw | None:
         """k, if the method is a plain vote of the k nearest neighbours."""
         return None
+
+    def class_loss(self, loss: Loss | None) -> ClassLoss | None:
+        """What it minimises with more than two classes, given the case's loss; None if that is unknown."""
+        return None
+
+    @property
+    def for_two_classes(self) -> "Method":
+        """The binary method that it is on the labels ±1."""
+        return self
 
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:  # noqa: B027
         """Raise InputError if the method cannot work with these parts."""

@@ -16,6 +16,7 @@ from simulate.core.trust import vouches
 from simulate.core.typed import normalised
 from simulate.learners import Learner
 from simulate.losses import Loss
+from simulate.losses.classes import ClassLoss, EachAgainstRest
 from simulate.methods.adapter import as_method
 from simulate.methods.base import Fitted, Method, Model, Notes, Problem
 from simulate.methods.boosting import AdaBoost
@@ -123,9 +124,24 @@ class OneVsRest(Wrapper):
         remarks = {"converged": all(own["converged"] for own in notes)} if "converged" in notes[0] else {}
         return Fitted(joining.score([model.score() for model in models]), remarks)
 
+    def class_loss(self, loss: Loss | None) -> ClassLoss | None:
+        return None if loss is None else EachAgainstRest(loss)
+
+    @property
+    def for_two_classes(self) -> Method:
+        """One against the other is the method itself."""
+        return self.method.for_two_classes
+
+    def counts_obstacle(self, learner: Learner, d: int, *, on_line: bool) -> str:
+        if on_line:
+            return "one against the rest takes counts only on a finite support"
+        if not vouches(self.method, "counts_obstacle"):
+            return f"{type(self.method).__name__} is not known to depend on the sample through its counts alone"
+        return self.method.counts_obstacle(learner, d, on_line=False)
+
     def on_population(self) -> Method | None:
-        """Only two classes are fitted at n = ∞, and there one against the other is the method itself."""
-        return self.method.on_population() if vouches(self.method, "on_population", "fit") else None
+        method = self.method.on_population() if vouches(self.method, "on_population", "fit") else None
+        return None if method is None else replace(self, method=method)
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         return 4 * self.method.nominal_seconds(n, d, rounds, learner, loss)

@@ -13,13 +13,15 @@ from simulate.core.classes import one_hot
 from simulate.core.errors import InputError, require
 from simulate.core.power_law import Capacity, as_law
 from simulate.core.score import Score
-from simulate.core.trust import acts_as
+from simulate.core.trust import acts_as, is_unchanged
 from simulate.learners import Learner, SklearnLearner, Stump
 from simulate.learners.base import TIE, Hypotheses, Listed
 from simulate.learners.presort import Presorted
 from simulate.learners.stump import Splits
 from simulate.losses import Loss
-from simulate.methods.base import Method, Problem
+from simulate.losses.classes import ClassLoss, VoteLoss
+from simulate.methods.base import Method, Problem, learner_obstacle
+from simulate.methods.boosting import AdaBoost
 from simulate.methods.fused_samme import samme_rounds
 from simulate.methods.path import NO_EDGE, SEPARATED, BoostingPath
 from simulate.outside.models import fitted
@@ -110,6 +112,19 @@ class Samme(Method):
         if len(steps) and steps[-1] == math.inf:  # the finite vote that outvotes all before it
             steps[-1], stopped = 2 + steps[:-1].sum(), SEPARATED
         return BoostingPath(hypotheses, steps / 2 if problem.labelling.is_binary else steps, errors, stopped)
+
+    def class_loss(self, loss: Loss | None) -> ClassLoss:
+        return VoteLoss()
+
+    @property
+    def for_two_classes(self) -> Method:
+        return AdaBoost(self.shrinkage) if is_unchanged(self) else self
+
+    def counts_obstacle(self, learner: Learner, d: int, *, on_line: bool) -> str:
+        return "SAMME takes counts only on a finite support" if on_line else learner_obstacle(learner, d)
+
+    def on_population(self) -> Method:
+        return self
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         return 1e-7 * n * d + rounds * learner.nominal_seconds(n, d)

@@ -15,6 +15,7 @@ from simulate.core.score import Score
 from simulate.learners import Learner
 from simulate.learners.external import checked
 from simulate.losses import Loss, catalogue
+from simulate.losses.classes import ClassLoss, LogLoss
 from simulate.methods.base import CapacityGrowth, Method, Notes, Problem, has_laws
 from simulate.methods.path import Path
 from simulate.outside.boosters import Booster, booster_of
@@ -179,6 +180,9 @@ class Staged(Method):
         steps = self.estimator.parameters.get("steps")
         given = getattr(steps[-1][1] if steps else self.estimator, "parameters", {})
         return [name for name in booster_of(last).round_names if given.get(name) is not None]
+
+    def class_loss(self, loss: Loss | None) -> ClassLoss | None:
+        return LogLoss() if isinstance(loss, catalogue.Logistic) else None
 
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
         if self.default_loss:

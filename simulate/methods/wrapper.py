@@ -4,7 +4,7 @@ from typing import Any
 
 from simulate.methods.base import Method
 
-_OWN = {"fit", "max_classes", "counts_obstacle", "on_population", "seconds"}
+_OWN = {"fit", "max_classes", "counts_obstacle", "on_population", "seconds", "class_loss", "for_two_classes"}
 """These depend on what the wrapper does to the sample, so the method inside cannot answer for it."""
 
 

@@ -96,6 +96,11 @@ class Decisions:
             return margin(X)
         if isinstance(self, Probabilities):
             return self.probability(X)
+        if not self.classes.is_binary:
+            if not hasattr(self.classifier, "decision_function"):
+                return self(X)
+            table = floats(self.answer("decision_function", X))
+            return self.by_class(np.c_[-table, table] if table.ndim == 1 else table, absent=0.0)
         answer = self.answer("predict", X)
         return floats(answer).ravel() if answer.dtype.kind == "f" else self(X)
 

@@ -12,7 +12,7 @@ import charset_normalizer
 import numpy as np
 import pandas as pd
 
-from simulate.core.arrays import Bools, Floats, floats
+from simulate.core.arrays import Bools, Floats, Ints, floats
 from simulate.core.errors import InputError
 from simulate.outside.headers import (
     find_header,
@@ -89,19 +89,14 @@ class UserTable:
         labels = f" Taken as row labels: {', '.join(self.row_labels)}." * bool(self.row_labels)
         return f"The features from {Path(self.path).name} are: {shown}.{labels}"
 
-    def two_classes(self, column: str) -> tuple[list[str], Floats]:
-        """A column's two labels in order, and ±1 for each row. Letter case does not tell labels apart."""
-        self.refuse(self.missing(column), column, "is a missing value: fill it in or remove the row")
+    def classes(self, column: str) -> tuple[list[str], Ints]:
+        """A column's labels in order, and each row's place among them. Letter case does not tell labels apart."""
         cells = self.cells[column]
-        values = cells.str.casefold().to_numpy(str) if self.is_text(column) else self.numbers(column)
+        if is_text := self.is_text(column):
+            self.refuse_respelt(column, cells.str.casefold())
+        values = cells.str.casefold().to_numpy(str) if is_text else self.numbers(column)
         _, first, which = np.unique(values, return_index=True, return_inverse=True)
-        labels = cells.iloc[first].tolist()
-        if len(labels) != 2:
-            shown = ", ".join(labels[:5]) + ", …" * (len(labels) > 5)
-            raise InputError(
-                f"{self.path}, column {column}: there must be two labels, and it has {len(labels)}: {shown}"
-            )
-        return labels, floats(2 * which - 1)
+        return cells.iloc[first].tolist(), which
 
     def categories(self, column: str) -> dict[str, Floats] | None:
         """For a column of text, where each of its values is, whatever its letter case. None for one of numbers."""
@@ -116,7 +111,7 @@ class UserTable:
         if len(counts) > min(MAX_CATEGORIES, len(known) / 2):
             raise InputError(
                 f"{self.path}, column {column}: it holds {len(counts):,} different texts, such as {known.iloc[0]!r}, "
-                "which is too many for categories. Remove it, or write it as numbers"
+                "which is too many for categories. Leave it out with drop, or write it as numbers"
             )
         self.refuse(self.missing(column), column, "is a missing value: fill it in or remove the row")
         self.refuse_respelt(column, folded)

@@ -92,6 +92,8 @@ def _points(case: Case) -> list[Point]:
 
 def obstacle(case: Case, over: str) -> str:
     """Why this case has no film, or nothing."""
+    if case.holds_records:
+        return "its points may be the rows of a table"
     if not _points(case):
         return f"it has no sample of at most {MAX_N:,} points"
     for P in (point.sample.law for point in _points(case)):

@@ -29,6 +29,8 @@ _AXES = {
     "excess_phi_risk": ("Excess φ-risk", style.EXCESS_PHI),
     "excess_clipped_phi_risk": ("Excess φ-risk of the clipped score", r"$R_\varphi(\pi_\lambda f) - R_\varphi^*$"),
     "excess_brier": ("Excess Brier score", r"$\mathrm{E}(\hat p - \eta)^2$"),
+    "excess_auc": ("Excess AUC", r"$\mathrm{AUC}^* - \mathrm{AUC}(f)$"),
+    "excess_balanced_error": ("Excess balanced error", "excess balanced error"),
     "excess_cost_risk": ("Excess cost", r"$R_c(f) - R_c^*$"),
 }
 

@@ -15,7 +15,6 @@ from simulate.analysis.tables import CURVE, summarise
 from simulate.core.words import Aside, Command, counted
 from simulate.design.standard import OTHER_READING
 from simulate.report.content import Evidence, largest_n
-from simulate.report.realism import doubts_on_realism
 from simulate.report.wording import MAX_DOUBTS, curve_name, duration, size
 from simulate.store.collect import Collected
 from simulate.store.outline import Advice, CaseFacts, Entry
@@ -116,7 +115,6 @@ def notices(evidence: Evidence, collected: Collected, remarks: Sequence[str]) ->
             if count := flags.isin([False]).sum():
                 kind = Aside if column == "phi_reliable" else str
                 yield kind(f"{case}: {count} of {len(flags)} {problem}.")
-    yield from doubts_on_realism(evidence)
     yield from _warnings(evidence.warnings)
     yield from _cost_readings(evidence)
     yield from _early_ends(results)
@@ -162,9 +160,10 @@ def _cost_readings(evidence: Evidence) -> Iterator[str]:
             cost = evidence.facts[label].metrics.get("excess_cost_risk")
             if cost is None or cost.use is None:
                 continue
+            given = "…" if cost.cost is None else f"{cost.cost:g}"
             yield (
                 f"{label}: the last excess cost is {own:.2g}, but {other:.2g} under the other reading. "
-                f'Cost({cost.cost:g}, use="predict") judges its own decisions, and use="probability" cuts its p̂.'
+                f'Cost({given}, use="predict") judges its own decisions, and use="probability" cuts its p̂.'
             )
 
 

@@ -74,6 +74,11 @@ def _tables(evidence: Evidence) -> Iterator[Table]:
     if len(evidence.summary) and not len(evidence.overall):
         caption = "Means with standard errors. Verdicts need several n."
         yield Table("means", "Excess risk", wording.means_table(evidence), caption, not evidence.lead.is_about_n)
+    if len(by_class := wording.class_table(evidence)):
+        caption = (
+            "The chance that a point of each class is misclassified, at the largest n. At 1 it is never predicted."
+        )
+        yield Table("classes", "Each class's error", by_class, caption)
     if len(evidence.sample_sizes):
         caption = "Interpolated on log scales. The range is where the two ends of the mean's 95% band get there."
         yield Table("reaching", "The sample size that reaches an excess risk", wording.sizes_table(evidence), caption)
@@ -105,7 +110,7 @@ def _diagnostics(evidence: Evidence) -> Iterator[Iterable[Plot | Table]]:
 
 def _film(evidence: Evidence) -> Iterator[Movie]:
     over, cases = evidence.figures.animation, evidence.cases
-    if over and len(cases) == 1 and not cases[0].holds_records and not obstacle(cases[0], over):
+    if over and len(cases) == 1 and not obstacle(cases[0], over):
         animation = animate(evidence, cases[0], over)
         yield Movie("animation", "One fit, as it goes", animation, animation.caption)
 

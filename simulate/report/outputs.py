@@ -23,7 +23,7 @@ EVERY_REPORT = ["report.html", "provenance.json", "summary.csv", "summary.tex", 
 EVERY_REPORT += ["ranking.csv"]
 _STANDARD_FIGURES = ["consistency", "excess_risk", "excess_phi_risk", "excess_clipped_phi_risk", "worst_replicate"]
 _STANDARD_FIGURES += ["against_time", "psi_bound", "fitted_score"]
-_STANDARD_TABLES = ["means", "reaching", "likeness", "yardsticks", "warnings"]
+_STANDARD_TABLES = ["means", "classes", "reaching", "likeness", "yardsticks", "warnings"]
 
 
 @functools.cache

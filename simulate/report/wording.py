@@ -11,7 +11,7 @@ import pandas as pd
 from simulate.analysis.factors import factors, telling
 from simulate.analysis.reading import Need
 from simulate.analysis.rule import Verdict
-from simulate.analysis.tables import METRICS, excess_columns
+from simulate.analysis.tables import CURVE, METRICS, excess_columns
 from simulate.core.numerals import bracket_ends, bracket_in_words
 from simulate.core.numerals import duration as duration
 from simulate.core.numerals import number as number
@@ -19,6 +19,7 @@ from simulate.core.numerals import size as size
 from simulate.core.numerals import with_error as with_error
 from simulate.core.words import Aside
 from simulate.core.words import listed as listed
+from simulate.design.standard import BEST_CLASS_ERROR, CLASS_ERROR
 from simulate.distributions import Hypercube
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.content import Evidence, Finding
@@ -174,6 +175,24 @@ def means_table(evidence: Evidence) -> pd.DataFrame:
     means = [with_error(mean, error) for mean, error in zip(last["mean"], last["se"], strict=True)]
     table = last[["case", "schedule", "n"]].astype(str).assign(**{"excess risk": means})
     return table.assign(schedule=table["schedule"].replace(NO_SCHEDULE, ""))
+
+
+def class_table(evidence: Evidence) -> pd.DataFrame:
+    """A row for each curve, after one for the Bayes rule of its law."""
+    results = evidence.results
+    own = sorted(results.filter(regex=f"^{CLASS_ERROR}").columns, key=lambda name: int(name.removeprefix(CLASS_ERROR)))
+    if not (own and evidence.facts):
+        return pd.DataFrame()
+    last = results[results["n"] == results.groupby(CURVE)["n"].transform("max")].dropna(subset=own, how="all")
+    best = [BEST_CLASS_ERROR + name.removeprefix(CLASS_ERROR) for name in own]
+    means = last.groupby([*CURVE, "distribution", "n"], sort=False)[own + best].mean().reset_index()
+    means["curve"], rows = curve_names(means, len(evidence.facts)), []
+    for _, law in means.groupby(means["case"].map(lambda case: evidence.facts[case].sample), sort=False):
+        rows.append([f"the Bayes rule on {law['distribution'].iloc[0]}", "", *law[best].mean()])
+        rows += [[name, size(n), *errors] for name, n, *errors in law[["curve", "n", *own]].itertuples(index=False)]
+    return pd.DataFrame(
+        rows, columns=["curve", "n", *(name.removeprefix("error_of_").replace("_", " ") for name in own)]
+    )
 
 
 def sizes_table(evidence: Evidence) -> pd.DataFrame:

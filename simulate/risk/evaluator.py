@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from simulate.core.arrays import Floats, floats, on_copies, weighted
+from simulate.core.classes import one_hot
 from simulate.core.errors import require
 from simulate.core.score import Additive, AxisAligned, Linear, Probabilistic, Ranked, Score, linear_form
 from simulate.core.trust import acts_as
@@ -16,6 +17,7 @@ from simulate.distributions import Distribution
 from simulate.distributions.base import SETS
 from simulate.distributions.multiclass import TwoLabels
 from simulate.losses import Exponential, Loss
+from simulate.losses.classes import ClassLoss
 from simulate.methods.path import Path
 from simulate.risk.exact import MAX_CELLS, factorised_risk, grid_risks, has_grid, strips
 from simulate.risk.linear import error_of, is_normal, linear_risks
@@ -61,19 +63,21 @@ class Evaluator:
     """Evaluates any number of scores on one distribution, with the same test points if it needs any.
 
     Every excess is the mean over X of a regret that η gives, so test points need no labels. With two classes, that
-    mean is exact for a score on a grid. With more there is no margin, and so no φ-risk.
+    mean is exact for a score on a grid. With more, a φ-risk needs a loss of all the classes, and none is clipped.
     """
 
     P: Distribution
-    loss: Loss | None
+    loss: Any
+    """A `Loss`, a `ClassLoss` or None."""
     rng: np.random.Generator
     points: int = POINTS
     max_cells: int = MAX_CELLS
     test_sets: dict[int, TestSet] = field(default_factory=dict)
     """By their size. Any other is drawn from `rng`. A copy for another loss shares them."""
+    _latest: list[Any] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
-        if not self.P.labelling.is_binary:
+        if not self.P.labelling.is_binary and not isinstance(self.loss, ClassLoss):
             object.__setattr__(self, "loss", None)
 
     def __call__(self, score: Score, clip: float = math.inf) -> Risks:
@@ -117,10 +121,10 @@ class Evaluator:
 
     def metric(self, metric: Metric, score: Score) -> tuple[float, float]:
         """A metric's excess and its standard error; NaN if it needs a p̂ that the score lacks."""
-        metric = metric.for_model(score)
+        metric = metric.for_law(self.P).for_model(score)
         if isinstance(metric, Ranking):
             return self._ranking(metric, score)
-        link = self.loss.probability if self.loss else lambda _: None
+        link = self.loss.probability if isinstance(self.loss, Loss) else lambda _: None
         if metric.needs_probability and link(0.0) is None and not isinstance(score, Probabilistic):
             return math.nan, math.nan
         if has_grid(self.P, score, self.max_cells) and (constant := self._curved_mean(metric, link)):
@@ -135,7 +139,7 @@ class Evaluator:
         X, eta, _ = self._test_set
         f = self._scores(score, X)
         probability = on_copies(score.probability, X) if isinstance(score, Probabilistic) else link(f)
-        if isinstance(self.P, TwoLabels) and metric.max_classes > 2:  # on the scale that any other method gets there
+        if isinstance(self.P, TwoLabels) and metric.wants_columns:  # on the scale that any other method gets there
             columns = self.P.labelling.columns
             eta, f, probability = columns(eta), np.c_[-f, f], None if probability is None else columns(probability)
         values = floats(metric.excess(eta.copy(), f, probability))
@@ -161,18 +165,28 @@ class Evaluator:
             ranks = on_copies(score.probability, X)
 
         def excess(eta: Floats, ranks: Floats, mass: Floats | float = 1.0) -> float:
+            if eta.ndim == 2:  # each class that occurs, against the rest
+                return float(np.mean([excess(own, ranks[:, k], mass) for k, own in enumerate(eta.T) if own.any()]))
             best, found = (metric.of_scores(order, mass * eta, mass * (1 - eta)) for order in (eta, ranks))
             return 0.0 if abs(best - found) < 1e-13 else best - found
 
         if self.P.support is not None:
             return excess(eta, ranks, self.P.support[1]), 0.0
-        sets = list(map(excess, eta.reshape(SETS, -1), ranks.reshape(SETS, -1)))
+        sets = list(map(excess, np.split(eta, SETS), np.split(ranks, SETS)))
         return excess(eta, ranks), float(np.std(sets, ddof=1) / math.sqrt(SETS))
+
+    def class_errors(self, score: Score) -> Floats:
+        """The chance that a point of each class is misclassified: a row for the score, and one for the Bayes rule."""
+        (X, eta, _), labelling = self._test_set, self.P.labelling
+        masses = eta if self.P.support is None else self.P.support[1][:, None] * eta
+        is_wrong = [1 - one_hot(labelling.predict(f), labelling.count) for f in (self._scores(score, X), eta)]
+        with np.errstate(invalid="ignore"):  # a class that never occurs has no error
+            return floats((masses * is_wrong).sum(axis=1) / masses.sum(axis=0))
 
     def predicts_by_probability(self, score: Score) -> bool:
         """Whether the score predicts what its p̂ puts first, as far as a thousand test points show."""
         if not isinstance(score, Probabilistic):
-            return self.loss is not None and self.loss.probability(0.0) is not None
+            return isinstance(self.loss, Loss) and self.loss.probability(0.0) is not None
         X = self._test_set[0][:1024]
         return self.P.labelling.follows(self._scores(score, X), on_copies(score.probability, X))
 
@@ -227,8 +241,10 @@ class Evaluator:
         terms = np.zeros((3, len(f)))
         terms[0] = self.P.labelling.regret(eta, f)
         if self.loss is not None:
-            for k, g in ((1, f), (2, np.clip(f, -clip, clip))):
-                terms[k] = np.maximum(self.loss.conditional_risk(eta, g) - optimal, 0)
+            terms[1] = np.maximum(self.loss.conditional_risk(eta, f) - optimal, 0)
+            terms[2] = np.nan  # with more classes, clipping would change what is predicted
+        if isinstance(self.loss, Loss):
+            terms[2] = np.maximum(self.loss.conditional_risk(eta, np.clip(f, -clip, clip)) - optimal, 0)
         if self.P.support is not None:
             return weighted(self.P.support[1], terms).sum(axis=1).tolist(), [0.0, 0.0, 0.0], True
         with np.errstate(over="ignore", invalid="ignore"):
@@ -238,9 +254,12 @@ class Evaluator:
             return sets.mean(axis=1).tolist(), (sets.std(axis=1, ddof=1) / math.sqrt(SETS)).tolist(), reliable
 
     def _scores(self, score: Score, X: Floats) -> Floats:
-        f = on_copies(score, X)
-        self.P.labelling.require_scores(f, len(X))
-        return f
+        """The latest are kept, since every metric asks for them."""
+        if not (self._latest and self._latest[0] is score and self._latest[1] is X):
+            f = on_copies(score, X)
+            self.P.labelling.require_scores(f, len(X))
+            self._latest[:] = score, X, f
+        return floats(self._latest[2].copy())
 
 
 def test_set_bytes(P: Distribution, points: int) -> float:

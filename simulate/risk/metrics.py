@@ -4,15 +4,17 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal
+from numbers import Real
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from simulate.core.arrays import Floats, floats
+from simulate.core.arrays import Floats, Ints, as_matrix, floats
 from simulate.core.classes import ANY_NUMBER, Classes
 from simulate.core.errors import InputError, require
 from simulate.core.identity import added
 from simulate.core.score import Score
+from simulate.distributions import Distribution
 
 
 class Metric(ABC):
@@ -23,13 +25,13 @@ class Metric(ABC):
     name : the results get the column excess_<name>.
     label : for the axis of its figure; it may hold mathematics between $ signs.
     needs_probability : if so, the column is empty for a model that has no p̂.
-    max_classes : above 2, it also judges laws of more classes, where η, f and p̂ have a column for each class.
+    max_classes : the most that it judges. With more than two, η, f and p̂ have a column for each class.
     """
 
     name: str
     label: str = ""
     needs_probability: bool = False
-    max_classes: ClassVar[float] = 2
+    max_classes: ClassVar[float] = ANY_NUMBER
 
     @abstractmethod
     def excess(self, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
@@ -38,6 +40,21 @@ class Metric(ABC):
     def for_model(self, score: Score) -> "Metric":
         """Itself, unless it judges some models in another way."""
         return self
+
+    def for_law(self, P: Distribution) -> "Metric":
+        """Itself, unless it needs to know more of the law than η at a point."""
+        return self
+
+    def check(self, classes: Classes) -> None:
+        """Raise InputError if its parameters do not suit them."""
+        return None
+
+    @property
+    def wants_columns(self) -> bool:
+        """Whether it has said that it takes more classes. A law with two columns of η then always gives it those."""
+        return self.max_classes > 2 and any(
+            "max_classes" in vars(kind) for kind in type(self).__mro__ if kind is not Metric
+        )
 
     @property
     def column(self) -> str:
@@ -60,23 +77,43 @@ class Brier(Metric):
 
 @dataclass(frozen=True)
 class Cost(Metric):
-    """E|η − c| on the wrong side of c. A model that has a p̂ is cut at c, and any other by its sign.
+    """The expected cost, less the least possible. A p̂ takes the action of least expected cost, and any other model its
+    own prediction.
 
     Parameters
     ----------
-    cost : c, the cost of a false positive. A false negative costs 1 − c.
-    use : "probability" always cuts a p̂ at c, and "predict" always judges the model's own decisions. By default those
+    cost : a matrix with a row for each true class and a column for each action: the classes, and then any others, such
+        as abstaining. For two classes the rows are −1 and +1; or it is c, where a false positive costs c and a false
+        negative 1 − c.
+    use : "probability" always acts on a p̂, and "predict" always judges the model's own decisions. By default those
         are judged if the model was given class weights or a threshold, since it has then counted its costs already.
     """
 
-    cost: float = 0.5
+    cost: Any = 0.5
     use: Literal["auto", "probability", "predict"] = added("auto")
     name = "cost_risk"
     label = r"$R_c(f) - R_c^*$"
 
     def __post_init__(self) -> None:
-        require(0 < self.cost < 1, "cost", "between 0 and 1", self.cost)
+        if isinstance(self.cost, Real):
+            require(0 < float(self.cost) < 1, "cost", "between 0 and 1", self.cost)
+        object.__setattr__(
+            self, "cost", float(self.cost) if isinstance(self.cost, Real) else as_matrix("cost", self.cost)
+        )
         require(self.use in ("auto", "probability", "predict"), "use", '"auto", "probability" or "predict"', self.use)
+
+    @property
+    def cut(self) -> float | None:
+        """c, unless it is a matrix."""
+        return self.cost if isinstance(self.cost, float) else None
+
+    def check(self, classes: Classes) -> None:
+        count, expected = (
+            classes.count,
+            f"a matrix of {classes.count} rows, with a column for each class and then any others",
+        )
+        rows, actions = (2, 2) if self.cut else np.shape(self.cost)
+        require(rows == count <= actions, "cost", expected, self.cost)
 
     def for_model(self, score: Score) -> "Cost":
         if self.use != "auto":
@@ -87,15 +124,58 @@ class Cost(Metric):
         return replace(self, use="predict" if self.for_model(score).use == "probability" else "probability")
 
     def excess(self, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
+        if self.cut is None or eta.ndim == 2:
+            return self._by_matrix(Classes.of(eta), eta, score, None if self.use == "predict" else probability)
         if probability is None or self.cost == 0.5 or self.use == "predict":
             says_yes = score > 0
         else:
             says_yes = probability > self.cost
         return floats(np.abs(eta - self.cost) * (says_yes != (eta > self.cost)))
 
+    def _by_matrix(self, classes: Classes, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
+        matrix = floats([[0, self.cut], [1 - self.cut, 0]] if self.cut else self.cost)
+        if probability is None:
+            action = classes.indices(classes.predict(score))
+        else:
+            action = (classes.columns(probability) @ matrix).argmin(axis=1)
+        return _regret(classes.columns(eta) @ matrix, action)
+
+
+def _regret(costs: Floats, action: Ints) -> Floats:
+    """From the expected cost of each action at each point. Rounding must not break a tie."""
+    regret = costs[np.arange(len(costs)), action] - costs.min(axis=1)
+    return np.where(regret > 1e-14 * np.abs(costs).max(axis=1), regret, 0.0)
+
+
+@dataclass(frozen=True)
+class Balanced(Metric):
+    """The mean of the classes' error rates under the model's own predictions, less the least possible.
+
+    Parameters
+    ----------
+    priors : of the classes. They are taken from the law.
+    """
+
+    priors: tuple[float, ...] = ()
+    name = "balanced_error"
+    label = "excess balanced error"
+
+    def for_law(self, P: Distribution) -> "Balanced":
+        return Balanced(tuple(P.priors.tolist()))
+
+    def excess(self, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
+        classes = Classes.of(eta)
+        priors = floats(self.priors or np.full(classes.count, 1 / classes.count))
+        worth = np.divide(1 / np.count_nonzero(priors), priors, out=np.zeros(len(priors)), where=priors > 0)
+        hits = classes.columns(eta) * worth
+        return _regret(hits.sum(axis=1, keepdims=True) - hits, classes.indices(classes.predict(score)))
+
 
 class Ranking(Metric):
-    """A metric of the order in which a model puts the points. Its excess is over that of ordering them by η."""
+    """A metric of the order in which a model puts the points. Its excess is over that of ordering them by η.
+
+    With more than two classes it is the mean of each class's against the rest.
+    """
 
     @abstractmethod
     def quality(self, positive: Floats, negative: Floats) -> float:
@@ -124,7 +204,7 @@ class Auc(Ranking):
         return float(positive @ (np.cumsum(negative) - negative / 2) / (positive.sum() * negative.sum()))
 
 
-NAMED: dict[str, Callable[[], Metric]] = {"auc": Auc, "brier": Brier, "cost": Cost}
+NAMED: dict[str, Callable[[], Metric]] = {"auc": Auc, "balanced": Balanced, "brier": Brier, "cost": Cost}
 """The metrics that can be asked for by a word."""
 
 
@@ -135,18 +215,23 @@ def _tried(metric: Metric, classes: Classes, rows: slice = slice(None)) -> Float
         eta, probability = rng.uniform(0.01, 0.99, (2, 200))[:, rows]
     else:
         eta, probability = rng.dirichlet(np.ones(classes.count), (2, 200))[:, rows]
-    with np.errstate(all="ignore"):
-        values = floats(metric.excess(eta, classes.from_columns(np.log(classes.columns(probability))), probability))
+    remedy = (
+        "For AUC and its kin, see Ranking" if classes.is_binary else f"η, f and p̂ have {classes.count} columns here"
+    )
+    try:
+        with np.errstate(all="ignore"):
+            values = floats(metric.excess(eta, classes.from_columns(np.log(classes.columns(probability))), probability))
+    except (ValueError, IndexError) as error:
+        raise InputError(f"metrics: {metric.name} raised {type(error).__name__}: {error}. {remedy}") from error
     if values.shape != (len(eta),):
-        raise InputError(
-            f"metrics: {metric.name} must give one number for each point. For AUC and its kin, see Ranking"
-        )
+        raise InputError(f"metrics: {metric.name} must give one number for each point. {remedy}")
     return values
 
 
 def require_suitable(metric: Metric, classes: Classes) -> None:
     """Refuse one that cannot judge these classes, or that is no mean over X."""
-    classes.require_suited(metric, f"metrics: {metric.name}", "Use brier")
+    classes.require_suited(metric, f"metrics: {metric.name}", "Leave it out")
+    metric.check(classes)
     if isinstance(metric, Ranking):
         return
     apart = np.r_[_tried(metric, classes, slice(70)), _tried(metric, classes, slice(70, None))]

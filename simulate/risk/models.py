@@ -116,7 +116,7 @@ def _needs_two_labels(P: Distribution, model: Any, loss: Loss | None, metrics: S
     if hasattr(model, "predict") or not callable(model):
         return (
             loss is not None
-            or any(metric.max_classes == 2 for metric in metrics)
+            or not all(metric.wants_columns for metric in metrics)
             or -1 in getattr(model, "classes_", ())
         )
     return P.n_classes == 2 and np.ndim(model(_draws(P)[0])) == 1

@@ -6,7 +6,6 @@ import numpy as np
 
 from simulate.core.errors import require
 from simulate.distributions import Distribution
-from simulate.distributions.base import require_two_classes
 from simulate.learners import Learner
 from simulate.losses import Loss
 from simulate.methods import Method
@@ -54,12 +53,13 @@ def reference(
     rounds : the stopping time, for boosting.
     cells : along each side of the grid that stands for P.
     """
-    scenario = Parts(P, method, learner, loss).scenario
+    parts = Parts(P, method, learner, loss)
+    scenario = parts.scenario
     require(scenario.one_law, "P", "one law, which is both drawn from and judged on", P)
     P = scenario.at(1).test
-    require_two_classes(P, "reference", "Run a Study with far samples.")
+    P.labelling.require_suited(method, f"method: {type(method).__name__}", "Use Samme() or OneVsRest(…)")
     cells = cells or default_cells(P, method)
-    evaluator = Evaluator(P, loss, np.random.default_rng(0), 2**18)
+    evaluator = Evaluator(P, parts.loss_for(P.labelling), np.random.default_rng(0), 2**18)
 
     def fitted(side: int) -> tuple[Risks, Notes]:
         model = population_fit(P, method, learner, loss, rounds, side)

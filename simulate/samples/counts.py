@@ -57,7 +57,7 @@ class SupportCounts(Counts):
 
     @property
     def rows(self) -> int:
-        return min(self.n, 2 * self._atoms)
+        return min(self.n, self.law.n_classes * self._atoms)
 
     def draw(self, law: Distribution, rng: np.random.Generator) -> Tally:
         return draw_tally(law, self.n, rng)

@@ -14,9 +14,12 @@ from simulate.distributions import Distribution
 from simulate.distributions.scenario import Scenario
 from simulate.learners import Columns, Learner, RealStump, Stump
 from simulate.losses import Exponential, Loss
+from simulate.losses.classes import ClassLoss
 from simulate.methods import Boost, Method, Problem, RealAdaBoost
 from simulate.methods.adapter import FromFunction
 from simulate.methods.base import Fitted, Model, Stops
+from simulate.methods.one_vs_rest import OneVsRest
+from simulate.methods.samme import Samme
 from simulate.outside.models import Decisions, signed
 
 
@@ -37,9 +40,33 @@ class Parts:
     @property
     def revision(self) -> int:
         """1 where a base function can be zero at some points, and get an infinite step for the others. 2 more where
-        test points are shared."""
+        test points are shared, and 4 more where rows have gained the columns of several classes."""
         is_searched = isinstance(self.method, Boost) and not isinstance(self.method, RealAdaBoost)
-        return (is_searched and isinstance(self.learner, Columns | RealStump)) + 2 * self.shares_test_points
+        has_classes = isinstance(self.method, Samme | OneVsRest) or not self._is_binary
+        return (
+            (is_searched and isinstance(self.learner, Columns | RealStump))
+            + 2 * self.shares_test_points
+            + 4 * has_classes
+        )
+
+    @property
+    def _is_binary(self) -> bool:
+        """A law that moves is not asked."""
+        return self.scenario.fixed is None or self.scenario.fixed.test.labelling.is_binary
+
+    def loss_for(self, labelling: Classes) -> Loss | ClassLoss | None:
+        """The loss whose risk is the φ-risk."""
+        if labelling.is_binary:
+            return self.loss or self.method.for_two_classes.default_loss
+        return self.method.class_loss(self.loss)
+
+    @property
+    def at_infinity(self) -> Method | None:
+        """The method that is fitted to P itself, if there is one that takes its classes."""
+        method = self.method.on_population()
+        if method is None or self._is_binary:
+            return method and method.for_two_classes
+        return method if method.max_classes > 2 else None
 
     @cached_property
     def shares_test_points(self) -> bool:

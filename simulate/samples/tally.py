@@ -55,5 +55,9 @@ def draw_tally(P: Distribution, n: int, rng: np.random.Generator) -> Tally:
     assert P.support is not None
     X, mass = P.support
     eta = P.eta(X)
+    if not P.labelling.is_binary:
+        X, y, masses = P.labelling.labelled(X, eta, mass)
+        counts = multinomial(n, masses, rng)
+        return Tally(X[counts > 0], y[counts > 0], counts[counts > 0])
     positive, negative = multinomial(n, np.r_[mass * eta, mass * (1 - eta)], rng).reshape(2, -1)
     return Tally.of(X, positive, negative)

@@ -1,7 +1,7 @@
-"""Weighted points that stand for P itself. Each point is there once for each label, weighted by η and 1−η."""
+"""Weighted points that stand for P itself. Each point is there once for each label, weighted by its η."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,10 +23,10 @@ class Weighted(NamedTuple):
     mass: Floats
 
     @classmethod
-    def of(cls, X: Floats, mass: Floats) -> "Weighted":
-        """From the mass of +1 at each point, followed by that of −1."""
+    def of(cls, X: Floats, y: Floats, mass: Floats) -> "Weighted":
+        """Without the rows that have no mass."""
         kept = mass > 0
-        return cls(np.vstack([X, X])[kept], np.repeat([1.0, -1.0], len(X))[kept], mass[kept] / mass.sum())
+        return cls(X[kept], y[kept], mass[kept] / mass.sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,19 +48,18 @@ class Cloud(Sample):
     @property
     def rows(self) -> int:
         support = self.law.support
-        return 2 * (self.size if support is None else min(self.size, len(support[1])))
+        return self.law.n_classes * (self.size if support is None else min(self.size, len(support[1])))
 
     def draw(self, law: Distribution, rng: np.random.Generator) -> Weighted:
         if self.is_exact and law.support is not None:
             X, weights = law.support
         else:
             X, weights = law.rows(law.even_points(self.size.bit_length() - 1, rng)), np.ones(self.size)
-        eta = law.eta(X)
-        shake = 1 + 1e-7 * rng.standard_normal(2 * len(X))
-        return Weighted.of(X, np.r_[weights * eta, weights * (1 - eta)] * shake)
+        X, y, masses = law.labelling.labelled(X, law.eta(X), weights)
+        return Weighted.of(X, y, masses * (1 + 1e-7 * rng.standard_normal(len(X))))
 
     def fit(self, data: Weighted, rounds: int, rng: np.random.Generator, stops: Stops = None) -> Model:
-        return self.parts.fit(*data, rounds, rng, self.n)
+        return self.parts.fit(*data, rounds, rng, self.n, self.law.labelling)
 
     def nominal_seconds(self, rounds: int) -> float:
         # On a sample, stumps merge runs of one label; a cloud has both labels at each point.
@@ -88,7 +87,7 @@ class Grid(Sample):
             raise InputError(f"distribution: {obstacle}")
         if law.support is not None:
             X, mass = law.support
-            return Weighted.of(X, np.r_[mass * law.eta(X), mass * (1 - law.eta(X))])
+            return Weighted.of(*law.labelling.labelled(X, law.eta(X), mass))
         spread = law.test_points(2**20, np.random.default_rng(0))
         # Equal cells over the bulk of the law; the outer ones take in the tails.
         low, high = np.quantile(spread, [1e-5, 1 - 1e-5], axis=0).round(3)
@@ -97,17 +96,16 @@ class Grid(Sample):
         sides = [np.linspace(a, b, self.n + 1) for a, b in zip(low, high, strict=True)]
         centres = np.meshgrid(*((side[1:] + side[:-1]) / 2 for side in sides), indexing="ij")
         edges = [np.r_[-np.inf, side[1:-1], np.inf] for side in sides]
-        masses = law.box_masses(edges)
+        masses: Any = law.box_masses(edges)
         if masses is None:
-            eta = law.eta(spread)
-            positive, negative = (np.histogramdd(spread, edges, weights=w / len(spread))[0] for w in (eta, 1 - eta))
-        else:
-            positive, negative = masses
+            shares = law.labelling.labelled(spread[:, :0], law.eta(spread), np.ones(len(spread)))[2] / len(spread)
+            masses = [np.histogramdd(spread, edges, weights=own)[0] for own in shares.reshape(law.n_classes, -1)]
         X = np.column_stack([centre.ravel() for centre in centres])
-        return Weighted.of(X, np.r_[positive.ravel(), negative.ravel()])
+        X, y, _ = law.labelling.labelled(X, np.zeros_like(law.eta(X)), np.ones(len(X)))
+        return Weighted.of(X, y, np.ravel(masses))
 
     def fit(self, data: Weighted, rounds: int, rng: np.random.Generator, stops: Stops = None) -> Model:
-        return self.parts.fit(*data, rounds, rng)
+        return self.parts.fit(*data, rounds, rng, labelling=self.law.labelling)
 
 
 def default_cells(P: Distribution, method: Method | None = None) -> int:
@@ -122,5 +120,5 @@ def default_cells(P: Distribution, method: Method | None = None) -> int:
 def grid_size(P: Distribution, cells: int | None = None) -> int | None:
     """How many weighted points stand for P, or None if it has no population reference."""
     if P.support is not None:
-        return 2 * len(P.support[1]) if len(P.support[1]) <= MAX_SUPPORT else None
-    return 2 * (cells or default_cells(P)) ** P.d if P.d <= 2 else None
+        return P.n_classes * len(P.support[1]) if len(P.support[1]) <= MAX_SUPPORT else None
+    return P.n_classes * (cells or default_cells(P)) ** P.d if P.d <= 2 else None

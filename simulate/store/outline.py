@@ -57,7 +57,10 @@ class Want:
 
 @dataclass(frozen=True)
 class LossFacts:
-    """A built-in loss by its class and `parameters`, and any other by a `table`. Equal losses have one `identity`."""
+    """A built-in loss by its class and `parameters`, and any other by a `table`. Equal losses have one `identity`.
+
+    A loss of several classes has nothing but that.
+    """
 
     identity: str
     built_in: str | None = None

@@ -8,10 +8,8 @@ from scipy.special import ndtri
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError
-from simulate.core.score import predict
 from simulate.core.seeds import globals_kept, seed_globals
 from simulate.distributions import Distribution, Twonorm
-from simulate.distributions.base import require_two_classes
 from simulate.distributions.scenario import Scenario
 from simulate.methods import Fitted, Problem
 from simulate.methods.base import Model, uniform
@@ -49,7 +47,6 @@ def check_distribution(distribution: Distribution) -> None:
     distribution : the object to check.
     """
     laws = Scenario(as_part(distribution, "distribution"), two_labels=True).at(200)
-    require_two_classes(laws.test, "check_distribution", "A Study checks the shape of its η.")
     for law in {id(law): law for law in laws}.values():
         _report(type(law).__name__, _distribution_problems(law))
 
@@ -71,20 +68,25 @@ def _distribution_problems(P: Distribution) -> Iterator[str]:
         yield "two seeds give one sample: draw from the generator that is given, and do not seed your own"
     if not np.allclose(np.r_[P.eta(X[:1].copy()), P.eta(X[1:50].copy())], eta[:50]):
         yield "η at a point depends on the other rows, or on chance: it must be a function of each row alone"
-    if not np.isin(y, (-1, 1)).all():
-        yield "labels must be −1 and +1"
-    elif any(_differs(((y > 0) - eta) * side, 0.0) for side in (eta > 0.5, eta <= 0.5)):
+    classes = P.labelling
+    table = classes.columns(eta)
+    if not np.isin(y, (-1, 1) if classes.is_binary else range(classes.count)).all():
+        yield "labels must be −1 and +1" if classes.is_binary else f"labels must be 0 to {classes.count - 1}"
+    elif any(
+        _differs(((classes.indices(y) == k) - own) * side, 0.0)
+        for k, own in enumerate(table.T)
+        for side in (own > 0.5, own <= 0.5)
+    ):
         yield "the labels from sample do not follow η"
-    if _differs(np.minimum(eta, 1 - eta), P.bayes_risk, P.bayes_risk_se):
-        yield (
-            f"bayes_risk is {P.bayes_risk:.4g}, but E min(η, 1−η) over its draws is "
-            f"{np.minimum(eta, 1 - eta).mean():.4g}"
-        )
+    if _differs(least := 1 - table.max(axis=1), P.bayes_risk, P.bayes_risk_se):
+        yield f"bayes_risk is {P.bayes_risk:.4g}, but E(1 − max η) over its draws is {least.mean():.4g}"
     median = np.median(X[:, 0])
     even = P.rows(P.test_points(len(X), np.random.default_rng(3)))
     if _differs(floats(X[:, 0] <= median), float(np.mean(even[:, 0] <= median)), 0.5 / np.sqrt(len(X))):
         yield "draw and from_uniform give different laws"
-    if P.support is not None and _differs(eta, float(P.support[1] @ P.eta(P.support[0]))):
+    if P.support is not None and _differs(
+        table[:, 0], float(P.support[1] @ classes.columns(P.eta(P.support[0]))[:, 0])
+    ):
         yield "the masses of support do not agree with its draws"
     edges = [
         np.r_[-np.inf, np.unique(np.quantile(column, [0.2, 0.45, 0.7], method="lower")), np.inf] for column in X.T[:2]
@@ -129,7 +131,8 @@ def check_method(method: Any, learner: Any = None, loss: Any = None, distributio
     distribution : on which to try it; by default two Gaussians in the plane.
     """
     parts = parts_of(distribution or Twonorm(2), method, learner, loss)
-    require_two_classes(parts.at(200).distribution, "check_method", "Try the method in a small Study.")
+    name = f"method: {type(parts.method).__name__}"
+    parts.at(200).distribution.labelling.require_suited(parts.method, name, "Wrap it in OneVsRest")
     _report(type(parts.method).__name__, _method_problems(parts))
 
 
@@ -138,22 +141,26 @@ def _method_problems(parts: Parts) -> Iterator[str]:
     method.check_parts(*parts.fitting, P.d)
     (X, y), (test, labels) = (P.sample(n, np.random.default_rng(n)) for n in (200, 2000))
 
+    def posed(rounds: int, X: Floats = X, y: Floats = y) -> Problem:
+        return Problem(X.copy(), y.copy(), uniform(len(y)), *parts.fitting, rounds, labelling=P.labelling)
+
     def fit(rounds: int = 12, X: Floats = X, y: Floats = y) -> Model:
         seed_globals(0)
-        return method.fit(Problem(X.copy(), y.copy(), uniform(len(y)), *parts.fitting, rounds * method.has_rounds))
+        return method.fit(posed(rounds * method.has_rounds, X, y))
 
     def scores(model: Model, t: int | None = None) -> Floats:
         return floats(model.score(t)(test.copy()))
 
-    problem = Problem(X.copy(), y.copy(), uniform(len(y)), *parts.fitting, 12 * method.has_rounds)
+    problem = posed(12 * method.has_rounds)
     seed_globals(0)
     model = method.fit(problem)
     if not hasattr(model, "notes"):
         yield f"fit must return Fitted(score), not {model!r:.60}"
         return
     f = scores(model)
-    if f.shape != labels.shape or np.isnan(f).any():
-        yield f"the score must give one number, not NaN, for each row: it gives an array of shape {f.shape}"
+    if f.shape != P.eta(test).shape or np.isnan(f).any():
+        each = "each row" if P.labelling.is_binary else "each row and class"
+        yield f"the score must give one number, not NaN, for {each}: it gives an array of shape {f.shape}"
         return
     if not (
         np.array_equal(problem.X, X) and np.array_equal(problem.y, y) and np.array_equal(problem.mass, uniform(len(y)))
@@ -161,21 +168,24 @@ def _method_problems(parts: Parts) -> Iterator[str]:
         yield "fit changes its sample: work on a copy"
     if not np.allclose(model.score()(test[:7].copy()), f[:7]):
         yield "the score at a point depends on the other rows, or on chance"
-    fit(X=X[:40], y=-y[:40])
+    fit(X=X[:40], y=y[40:80])
     if not np.allclose(scores(model), f):
         yield "a later fit changes an earlier model: keep what is fitted in the score, and not in the method"
     if not np.allclose(scores(fit()), f):
         yield "two fits to one sample differ: draw only from problem.rng, and keep nothing between fits"
-    yield from _round_problems(parts, fit, scores, Problem(X.copy(), y.copy(), uniform(len(y)), *parts.fitting, 12))
-    error = np.mean(predict(f) != labels)
-    if f.min() >= 0 and f.max() <= 1 and np.mean((f > 0.5) != (labels > 0)) < error - 0.1:
+    yield from _round_problems(parts, fit, scores, posed(12))
+    error = np.mean(P.labelling.predict(f) != labels)
+    if not P.labelling.is_binary:
+        if error > 1.05 - 1 / P.n_classes:
+            yield f"it errs {error:.0%} of the time, which is worse than chance: the largest score is predicted"
+    elif f.min() >= 0 and f.max() <= 1 and np.mean((f > 0.5) != (labels > 0)) < error - 0.1:
         yield "the score looks like a probability, which a study must find out by a second fit: return 2p − 1"
     elif error > 0.55 or (Twonorm(2) == P and error > 0.3):
         yield (
             f"it errs {error:.0%} of the time, where R* is {P.bayes_risk:.0%}: labels are ±1, and a score above 0 "
             "says +1"
         )
-    for label in (1.0, -1.0):
+    for label in (1.0, -1.0 if P.labelling.is_binary else 0.0):
         try:
             scores(fit(X=X[:3], y=np.full(3, label)))
         except Exception as failure:

@@ -19,6 +19,7 @@ from simulate.design.sweep import Schedule
 from simulate.design.work import JobRun, Request, at_default_replicates
 from simulate.distributions import Distribution, Hypercube
 from simulate.losses import Loss, catalogue
+from simulate.losses.classes import ClassLoss
 from simulate.losses.table import tabulate
 from simulate.methods import Knn
 from simulate.methods.base import NO_SCHEDULE
@@ -95,7 +96,7 @@ def _facts(case: Case, keys: Keys, has_limits: bool) -> CaseFacts:
         bayes_risks=risks,
         dimensions={n: int(law.d) for n, law in laws.items()},
         constant=_constant_excess(list(laws.values())) if len(laws) > 1 else None,
-        loss=None if case.parts.loss is None else _loss(case.parts.loss, keys),
+        loss=_loss(case.parts.loss_for(case.last_law.labelling), keys),
         metrics={metric.column: _metric(metric, case) for metric in case.metrics},
         has_approximation_error=case.parts.scenario.one_law is not None and not is_dense(case.parts),
         has_far_sizes=any(case.far_sizes(schedule) is not None for schedule in case.schedules),
@@ -144,8 +145,12 @@ def _constant_excess(laws: Sequence[Distribution]) -> float:
     return max(excesses)
 
 
-def _loss(loss: Loss, keys: Keys) -> LossFacts:
+def _loss(loss: Loss | ClassLoss | None, keys: Keys) -> LossFacts | None:
+    if loss is None:
+        return None
     identity = digest([keys.fingerprint(loss).value, keys.description(loss)])
+    if isinstance(loss, ClassLoss):
+        return LossFacts(identity)
     if type(loss).__module__ == catalogue.__name__ and dataclasses.is_dataclass(loss):
         return LossFacts(identity, type(loss).__name__, {k: float(v) for k, v in dataclasses.asdict(loss).items()})
     return LossFacts(identity, table=tabulate(loss))
@@ -156,7 +161,7 @@ def _metric(metric: Metric, case: Case) -> MetricFacts:
         MetricFacts, str(metric.label), is_signed=can_be_negative(metric, case.last_law.labelling)
     )
     if isinstance(metric, Cost):
-        return facts(unit=str(metric.cost), cost=float(metric.cost), use=metric.use)
+        return facts(unit=str(metric.cost), cost=metric.cut, use=metric.use)
     return facts(unit=_lineage(vars(metric)))
 
 

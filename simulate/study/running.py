@@ -208,7 +208,8 @@ class Run:
                 has_baseline=bool(self.inquiry.questions.baseline),
                 as_overrides=self.venue.invocation is not None,
             )
-        losses = {case.label: case.parts.loss for case in cases}
+        own = {case.label: case.parts.loss for case in cases if case.parts.loss and evidence.losses[case.label]}
+        losses = {**evidence.losses, **own}
         return replace(advised(evidence, advice), cases=cases, losses=losses), advice
 
     def _publish(self, design: Design, stored: Stored, remarks: list[str], ledger: Ledger | None) -> Outcome:

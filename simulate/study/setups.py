@@ -47,7 +47,7 @@ class Setup:
     rounds: Sequence[int] | None = None
     stop: Sequence[Any] | None = None
     metrics: Sequence[Any] | None = None
-    cost: float | None = None
+    cost: Any = None
     replicates: int | None = None
     max_work: float | None = None
     max_large_seconds: float | None = None

@@ -44,7 +44,8 @@ class Study:
     alpha : schedules t = ⌈n^(1−α)⌉. By default ½, unless other schedules are given.
     rounds : fixed stopping times.
     stop : stopping rules: "validation", "cv", "oracle" or `StopRule` objects.
-    metrics, cost : "auc", "brier", "cost" or `Metric` objects; and for "cost", what a false positive costs.
+    metrics, cost : "auc", "balanced", "brier", "cost" or `Metric` objects; and for "cost", what a false positive costs,
+        or a matrix as for `Cost`.
     replicates, seed : a sample depends only on the seed, the distribution, n and the replicate.
     max_work, max_large_seconds : leave out points whose n·t, or counts whose estimated time, is above this.
     effort : each unit gives the far samples and the limits at n = ∞ four times the CPU time.
@@ -79,7 +80,7 @@ class Study:
         rounds: Sequence[int] | int = (),
         stop: Sequence[Any] = (),
         metrics: Sequence[Any] = (),
-        cost: float | None = None,
+        cost: Any = None,
         replicates: int = 32,
         seed: int = 0,
         max_work: float | None = None,

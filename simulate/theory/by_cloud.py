@@ -15,6 +15,7 @@ from simulate.design.sweep import Growth, Schedule
 from simulate.distributions.moving import covers
 from simulate.methods import Boost
 from simulate.methods.base import CapacityGrowth
+from simulate.methods.one_vs_rest import OneVsRest
 from simulate.samples.parts import Parts
 from simulate.samples.weighted import Cloud
 from simulate.theory.bracket import Basis, Bracket
@@ -94,7 +95,7 @@ class ByCloud(Instrument):
 
     def stand_in(self, parts: Parts, schedule: Schedule, level: int, seed: int) -> Score | None:
         """Each level has ten times the rounds, and four times the points."""
-        method, P = parts.method.on_population(), parts.scenario.one_law
+        method, P = parts.at_infinity, parts.scenario.one_law
         if method is None or P is None:
             return None
         rounds = (schedule.rounds or 100 * 10**level) if method.has_rounds else 0
@@ -113,7 +114,7 @@ def is_on_support(case: Case, schedule: Schedule) -> bool:
 @lru_cache(maxsize=4096)
 def cloud_fits(case: Case) -> dict[Schedule, CloudFits]:
     """Schedules that grow share one path, unless the method has laws in n."""
-    method = case.parts.method.on_population()
+    method = case.parts.at_infinity
     schedules = [s for s in case.schedules if s.rule is None and not obstacle_to_fitting(case, s)]
     found: dict[Schedule, CloudFits] = {}
     if method is None or not schedules:
@@ -121,7 +122,9 @@ def cloud_fits(case: Case) -> dict[Schedule, CloudFits]:
     if method.capacity_growth is CapacityGrowth.GROWING and not (case.parts.learner or method.has_rounds):
         return for_growing_model(case, method, schedules[0])
     if method.fills_span:  # where boosting goes too
-        return for_growing_capacity(case, Boost(), schedules)
+        return for_growing_capacity(
+            case, Boost() if case.last_law.labelling.is_binary else OneVsRest(Boost()), schedules
+        )
     growing = [schedule for schedule in schedules if schedule.kind is Growth.POWER]
     for schedule in schedules:
         if schedule not in growing:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simulate.core.arrays import Floats
+from simulate.core.arrays import Floats, floats
+from simulate.core.classes import TWO_CLASSES
 from simulate.core.numerals import with_error
 from simulate.core.power_law import as_law
 from simulate.core.score import Score
@@ -17,10 +18,12 @@ from simulate.design.case import Case
 from simulate.design.stopping import CrossValidation, Oracle, Validation
 from simulate.design.sweep import Schedule
 from simulate.distributions.moving import covers
+from simulate.losses.classes import ClassLoss, EachAgainstRest, VoteLoss
 from simulate.risk import Metric, Ranking
 from simulate.samples.parts import Parts
 from simulate.theory.bracket import Basis, Bracket, unbounded
 from simulate.theory.by_cloud import ByCloud
+from simulate.theory.class_span import BestScores, can_solve_votes, has_every_class
 from simulate.theory.coverage import is_dense, minimises_over_span
 from simulate.theory.instrument import (
     Computed,
@@ -32,7 +35,7 @@ from simulate.theory.instrument import (
     obstacle_to_fitting,
     reaches_span,
 )
-from simulate.theory.newton import minimise_many
+from simulate.theory.newton import minimise_many, minimise_votes
 from simulate.theory.span import BestScore, basis_on_support, can_solve
 
 if TYPE_CHECKING:
@@ -62,6 +65,8 @@ class BySpan(Instrument):
             return Use(lacks=obstacle)
         if not reaches_span(case, schedule):
             return None
+        if _lacks_minimiser(case):
+            return Use(lacks=NoLimit.NO_MINIMISER)
         dense, job = bool(case.parts.scenario.one_law and is_dense(case.parts)), best_score(case)
         if not (dense or job):
             return Use(lacks=_obstacle(case) or "")
@@ -108,11 +113,19 @@ class BySpan(Instrument):
         atoms = [(*P.support, P.eta(P.support[0])) for P in laws if P and P.support]
         bases = [basis_on_support(X, learner).as_matrix() for X, _, _ in atoms]
         values = np.zeros((len(bases), *np.max([basis.shape for basis in bases], axis=0)))
-        masses = np.zeros((2, *values.shape[:2]))
+        classes = laws[0].labelling if laws[0] else TWO_CLASSES
+        masses = np.zeros((*values.shape[:2], classes.count))
         for k, ((X, mass, eta), basis) in enumerate(zip(atoms, bases, strict=True)):
             values[k, : len(X), : basis.shape[1]] = basis
-            masses[:, k, : len(X)] = mass * eta, mass * (1 - eta)
-        scores, moves = minimise_many(values, masses[0], masses[1], loss)
+            masses[k, : len(X)] = mass[:, None] * classes.columns(eta)
+        if classes.is_binary:
+            scores, moves = minimise_many(values, masses[..., 1], masses[..., 0], loss)
+        elif isinstance(candidates[0].loss_for(classes), VoteLoss):
+            scores, moves = (values @ each for each in minimise_votes(values, masses))
+        else:
+            each = [minimise_many(values, own, masses.sum(axis=2) - own, loss) for own in masses.transpose(2, 0, 1)]
+            scores, moves = np.moveaxis(floats(each), 0, -1)
+        moves = np.abs(moves)
         return [(scores[k, : len(X)], 1e-4 + 4 * moves[k, : len(X)]) for k, (X, _, _) in enumerate(atoms)]
 
     def stand_in(self, parts: Parts, schedule: Schedule, level: int, seed: int) -> Score | None:
@@ -123,21 +136,34 @@ class BySpan(Instrument):
 @lru_cache(maxsize=4096)
 def best_score(case: Case) -> BestScore | None:
     laws = case.parts.scenario.fixed
-    if laws is None or _obstacle(case):
+    if laws is None or _obstacle(case) or _lacks_minimiser(case):
         return None
     dense = bool(is_dense(case.parts))
     effort = 0 if dense or laws.train.support is not None else case.sweep.effort
-    return BestScore(case.parts.distribution, *case.parts.fitting, _pointwise(case), dense, effort)
+    given = case.parts.distribution, *case.parts.fitting, _pointwise(case), dense, effort
+    if laws.train.labelling.is_binary:
+        return BestScore(*given)
+    of_all = case.parts.loss_for(laws.train.labelling)
+    assert isinstance(of_all, ClassLoss)
+    return BestScores(*given, of_all=of_all)
+
+
+def _lacks_minimiser(case: Case) -> bool:
+    train = case.parts.scenario.at(case.largest_n).train
+    return isinstance(case.parts.loss_for(train.labelling), VoteLoss) and not has_every_class(train)
 
 
 def _obstacle(case: Case) -> NoLimit | None:
     train, test = case.parts.scenario.at(case.largest_n)
     learner, loss = case.parts.fitting
-    if not (loss.is_convex and loss.is_differentiable):
+    of_all = case.parts.loss_for(train.labelling)
+    is_known = train.labelling.is_binary or isinstance(of_all, VoteLoss | EachAgainstRest)
+    if not (is_known and loss.is_convex and loss.is_differentiable):
         return NoLimit.NOT_A_MINIMISER
     if not covers(train, test):
         return NoLimit.UNSEEN
-    return None if is_dense(case.parts) or can_solve(train, learner) else NoLimit.LARGE_SPAN
+    is_small = can_solve(train, learner) and (not isinstance(of_all, VoteLoss) or can_solve_votes(train))
+    return None if is_dense(case.parts) or is_small else NoLimit.LARGE_SPAN
 
 
 def _role(case: Case, schedule: Schedule) -> tuple[SpanRole, str]:

@@ -61,9 +61,10 @@ class SupportFits(Job):
 
     @property
     def _rows(self) -> int:
-        support = self._parts.scenario.at(SIZES[0]).train.support
+        law = self._parts.scenario.at(SIZES[0]).train
+        support = law.support
         assert support is not None
-        return 2 * len(support[1])
+        return law.n_classes * len(support[1])
 
     def seconds(self) -> float:
         d = self._parts.scenario.at(SIZES[0]).train.d
@@ -74,19 +75,22 @@ class SupportFits(Job):
         train = parts.scenario.at(n).train
         assert train.support is not None
         X, mass = train.support
-        masses = np.r_[mass * train.eta(X), mass * (1 - train.eta(X))]
+        rows, labels, masses = train.labelling.labelled(X, train.eta(X), mass)
         noise = np.sqrt(masses / n) * rng.standard_normal(len(masses))
         for sign in (1, -1):
-            model = parts.fit(*Weighted.of(X, masses + sign * noise), self.rounds, rng, n)
+            model = parts.fit(*Weighted.of(rows, labels, masses + sign * noise), self.rounds, rng, n, train.labelling)
             risks = evaluator(model.score())
             converged = bool(model.notes().get("converged", True))
             yield Draw(on_copies(model.score(), X), risks.excess_risk, risks.excess_phi_risk, converged)
 
     def _draws(self, n: int, rng: np.random.Generator) -> tuple[list[Draw], float]:
         """And how far their mean excess may be from the true one."""
-        evaluator = Evaluator(self._parts.scenario.at(n).test, self.loss, rng)
+        test = self._parts.scenario.at(n).test
+        evaluator = Evaluator(test, self._parts.loss_for(test.labelling), rng)
         draws = [draw for _ in range(FIRST_PAIRS) for draw in self._pair(n, evaluator, rng)]
         scores = floats([draw.scores for draw in draws])
+        if scores.ndim == 3:  # what is predicted rests on the lead of the first class over the second
+            scores = np.ptp(np.sort(scores)[..., -2:], axis=-1) * (1 + scores.argmax(axis=-1))
         is_tied = (np.ptp(scores, axis=0) > 1e-2 * np.abs(scores).min(axis=0)).any()
         pairs = int(np.clip(SECONDS / (4 * self.seconds()), 4, MAX_PAIRS)) if is_tied else 0
         draws += [draw for _ in range(pairs) for draw in self._pair(n, evaluator, rng)]

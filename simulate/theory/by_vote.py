@@ -5,13 +5,15 @@ limit is the mean over X of the regret of that vote (Cover and Hart 1967). If k 
 1977). With k = c·n the neighbours stay apart, and the method is fitted to a cloud instead.
 """
 
+import itertools
 import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr
+from scipy.special import bdtr, gammaln
 
-from simulate.core.arrays import in_chunks
+from simulate.core.arrays import Floats, floats, in_chunks
+from simulate.core.classes import one_hot
 from simulate.design.case import Case
 from simulate.design.measurement import Job, Rows
 from simulate.design.sweep import Schedule
@@ -19,12 +21,15 @@ from simulate.distributions import Distribution
 from simulate.distributions.base import SETS
 from simulate.distributions.moving import covers
 from simulate.distributions.scenario import Scenario
+from simulate.methods import Knn, Sklearn
 from simulate.theory.instrument import Instrument, NoLimit, Use, obstacle_to_any_limit
+
+MAX_OUTCOMES = 2000
 
 
 @dataclass(frozen=True)
 class Vote(Job):
-    """The excess risk of a vote of k labels, in which a tie gives −1. With k = None it is the limit as k → ∞."""
+    """The excess risk of a vote of k labels, in which a tie goes to the lowest. None stands for k → ∞."""
 
     distribution: Distribution
     k: int | None
@@ -34,15 +39,31 @@ class Vote(Job):
         train, test = Scenario(self.distribution, two_labels=True).at(1)
         X, mass = test.support or (test.rows(test.test_points(min(2**18, 2**23 // test.d), rng)), None)
         eta, voting = in_chunks(test.eta, X), in_chunks(train.eta, X)
-        says_no = (1 - np.sign(voting - 0.5)) / 2 if self.k is None else bdtr(self.k // 2, self.k, voting)
-        regret = np.abs(2 * eta - 1) * np.where(eta > 0.5, says_no, 1 - says_no)
+        eta, wins = test.labelling.columns(eta), self._wins(voting)
+        regrets = eta.max(axis=1, keepdims=True) - eta
+        regret = (wins * regrets).sum(axis=1)
+        variances = np.maximum((wins * regrets**2).sum(axis=1) - regret**2, 0)
         value, error = float(np.average(regret, weights=mass)), 0.0
         if mass is None and value:
             error = 5 * float(regret.reshape(SETS, -1).mean(axis=1).std(ddof=1)) / math.sqrt(SETS) + 1e-5 * value
         # All who ask at an atom get one vote, so on a finite support the risk stays random however large n is.
-        variance = 0.0 if mass is None else float((mass * (2 * eta - 1)) ** 2 @ (says_no * (1 - says_no)))
+        variance = 0.0 if mass is None else float(mass**2 @ variances)
         ends = {"low": max(value - error, 0.0), "value": value, "high": value + error}
         return {"metric": "excess_risk", **ends, "spread": math.sqrt(variance)}
+
+    def _wins(self, voting: Floats) -> Floats:
+        """The chance that each class wins the vote at each point."""
+        if voting.ndim == 1:
+            says_no = (1 - np.sign(voting - 0.5)) / 2 if self.k is None else bdtr(self.k // 2, self.k, voting)
+            return floats(np.c_[says_no, 1 - says_no])
+        if self.k is None:
+            is_first = voting == voting.max(axis=1, keepdims=True)
+            return floats(is_first / is_first.sum(axis=1, keepdims=True))
+        classes = voting.shape[1]
+        votes = np.array(list(itertools.combinations_with_replacement(range(classes), self.k)))
+        counts = (votes[..., None] == np.arange(classes)).sum(axis=1)
+        ways, winners = gammaln(self.k + 1) - gammaln(counts + 1).sum(axis=1), one_hot(counts.argmax(axis=1), classes)
+        return in_chunks(lambda own: np.exp(ways + np.log(own + 1e-300) @ counts.T) @ winners, voting, len(counts))
 
     def seconds(self) -> float:
         return 0.2
@@ -56,9 +77,13 @@ class ByVote(Instrument):
         k, laws = case.parts.method.nearest_vote, case.parts.scenario.fixed
         if k is None or k.order >= (1, 0) or laws is None or obstacle_to_any_limit(case, schedule):
             return None
+        if not laws.train.labelling.is_binary and not isinstance(case.parts.method, Knn | Sklearn):
+            return None  # one against the rest takes several votes
         if not covers(*laws):
             return Use(lacks=NoLimit.UNSEEN)
         count = None if k.order > (0, 0) else k.ceil(10**12)
+        if count and laws.train.n_classes > 2 and math.comb(count + laws.train.n_classes - 1, count) > MAX_OUTCOMES:
+            return Use(lacks=f"a vote of {count} labels among so many classes has too many outcomes to sum")
         source = "a vote of ever more labels from η" if count is None else f"a vote of {count} labels from η"
         # In many dimensions a growing k can take long to show that it gains, which a ladder may see.
         is_sharp = not (case.metrics or case.sweep.effort) and (count is not None or laws.train.d <= 2)

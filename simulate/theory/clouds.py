@@ -14,8 +14,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simulate.core.errors import InputError
-from simulate.core.power_law import PowerLaw
-from simulate.core.score import predict
 from simulate.core.trust import is_built_in
 from simulate.design.case import Case
 from simulate.design.measurement import Job, Rows, as_columns
@@ -25,6 +23,7 @@ from simulate.learners import Learner
 from simulate.learners.base import known_facts
 from simulate.losses import Loss
 from simulate.methods import Method
+from simulate.methods.base import has_laws
 from simulate.risk.evaluator import POINTS, Evaluator, test_set_bytes
 from simulate.samples.parts import Parts
 from simulate.samples.weighted import Cloud
@@ -74,16 +73,15 @@ class PopulationFit(Job):
     def run(self, rng: np.random.Generator) -> Rows:
         training_law, test_law = self.cloud().parts.scenario.at(HUGE_N, rng)
         points = self.cloud().draw(training_law, rng)
-        stake = 2 * training_law.eta(points.X) - 1
-        evaluator = Evaluator(test_law, self.loss, rng, POINTS, max_cells=2**18)
+        labelling, eta = training_law.labelling, training_law.eta(points.X)
+        evaluator = Evaluator(test_law, self.cloud().parts.loss_for(labelling), rng, POINTS, max_cells=2**18)
         rows = []
         for n, rounds in self._longest.items():
             model = self.cloud(n).fit(points, rounds, rng)
             for t in (stop.t for stop in self.stops if stop.n == n):
                 score = model.score(t or None)
                 risks = evaluator(score)
-                is_wrong = predict(score(points.X)) != predict(stake)
-                on_cloud = float(points.mass @ (np.abs(stake) * is_wrong))
+                on_cloud = float(points.mass @ labelling.regret(eta, score(points.X)))
                 rows.append(
                     {"cloud": self.size, "n": n, "t": t}
                     | {name: getattr(risks, name) for name in ("excess_risk", "excess_risk_se", "excess_phi_risk")}
@@ -148,9 +146,8 @@ def depends_on_n(case: Case, method: Method) -> bool:
     """Whether the method's path may depend on n, and not only on the measure."""
     if not is_built_in(type(method)) or not dataclasses.is_dataclass(method):
         return True
-    laws = [getattr(method, field.name) for field in dataclasses.fields(method)]
     is_smoothed = case.parts.fitting[0].facts(case.last_law.d).binary is False
-    return is_smoothed or any(isinstance(law, PowerLaw) and any(law.order) for law in laws)
+    return is_smoothed or has_laws(method)
 
 
 def for_fixed_capacity(case: Case, method: Method, schedule: Schedule) -> dict[Schedule, CloudFits]:
@@ -167,13 +164,13 @@ def for_fixed_capacity(case: Case, method: Method, schedule: Schedule) -> dict[S
 
 def for_growing_capacity(case: Case, method: Method, schedules: list[Schedule]) -> dict[Schedule, CloudFits]:
     """Schedules that share one path. The line needs more rounds, and higher dimensions a larger cloud."""
-    has_laws = depends_on_n(case, method)
+    is_tuned = depends_on_n(case, method)
     power = 1 - (schedules[0].alpha or 0)
     is_exact = known_facts(case.parts.fitting[0], case.last_law.d).exact
     is_all_we_have = case.parts.method.has_rounds and is_exact and not minimises_over_span(case.parts, (power, 0))
 
     def stop(t: int, n: int | None = None) -> Stop:
-        if not has_laws:
+        if not is_tuned:
             return Stop(HUGE_N, t)
         return Stop(n or math.ceil(min(t ** (1 / power), 1e18)), t)
 
@@ -185,7 +182,7 @@ def for_growing_capacity(case: Case, method: Method, schedules: list[Schedule]) 
         points_per_round = 1 if case.last_law.d == 1 else 16
         rounds = max(2**level // points_per_round, 64)
         along = [found for path in paths(rounds).values() for found in path.values()]
-        odd = [stop(rounds - 1)] * (is_all_we_have and not has_laws)  # a path may end in a cycle of two rounds
+        odd = [stop(rounds - 1)] * (is_all_we_have and not is_tuned)  # a path may end in a cycle of two rounds
         return _job(case, method, 2**level, [stop(rounds // COARSER), stop(rounds), *along, *odd])
 
     budget = _budget(case) if is_all_we_have else min(_budget(case), _explaining_budget(case))

@@ -16,6 +16,8 @@ from simulate.losses import Exponential, Logistic, Loss, Quadratic, TruncatedQua
 from simulate.methods import Boost, BoundedStep, Knn, L1Constrained, L1Penalized, MarginalBoost, NeuralNet, RandomForest
 from simulate.methods.kernel import KernelMethod
 from simulate.methods.l1 import L1Method
+from simulate.methods.one_vs_rest import OneVsRest
+from simulate.methods.samme import Samme
 from simulate.samples.parts import Parts
 
 Order = tuple[float, float]
@@ -74,8 +76,8 @@ def is_dense(parts: Parts) -> bool | None:
         return None
     P, (learner, loss) = parts.scenario.fixed.train, parts.fitting
     facts = known_facts(learner, P.d)
-    if facts.universal:
-        return True
+    if facts.universal or not P.labelling.is_binary:
+        return facts.universal or None
     if _is(loss, Exponential, Logistic):  # the optimal score is half the log-odds
         is_additive = P.is_additive if vouches(P, "is_additive") else None
     else:
@@ -85,10 +87,14 @@ def is_dense(parts: Parts) -> bool | None:
 
 def minimises_over_span(parts: Parts, rounds: Order) -> bool:
     """Whether the method tends to the least φ-risk in the span of F, if it may take rounds of this order."""
-    method = parts.method.on_population()
+    method = parts.at_infinity
     laws = parts.scenario.fixed
     if not (laws and known_facts(parts.fitting[0], laws.train.d).exact and is_unchanged(method)):
         return False
+    if isinstance(method, OneVsRest):
+        method = method.method.for_two_classes if is_unchanged(method.method) else None
+    if isinstance(method, Samme):
+        return _times(rounds, as_law(method.shrinkage).order) > CONSTANT
     if isinstance(method, Boost):
         reach = _times(rounds, as_law(method.shrinkage).order, _step(method))
         return method.descends and reach > CONSTANT

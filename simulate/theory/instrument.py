@@ -28,7 +28,7 @@ class NoLimit(StrEnum):
 
     OWN_FIT = "its class replaces fit, which may not heed the masses of weighted points"
     BLACK_BOX = "the method cannot be fitted to P itself"
-    MANY_CLASSES = "only a law of two classes is fitted at n = ∞"
+    NO_MINIMISER = "some class has η = 0 somewhere, so SAMME's loss may have no minimiser"
     INFINITE_CLASS = "the base class is not known to have finite VC dimension"
     MANY_ROUNDS = "t is not o(n)"
     CHOSEN_ROUNDS = "its stopping rule is not known to minimise the φ-risk"
@@ -162,9 +162,7 @@ def obstacle_to_any_limit(case: Case, schedule: Schedule) -> NoLimit | None:
         return NoLimit.NO_CURVE
     if laws is None:
         return NoLimit.MOVING_LAW
-    if not laws.train.samples_by_eta:
-        return NoLimit.OWN_SAMPLE
-    return None if laws.train.labelling.is_binary else NoLimit.MANY_CLASSES
+    return None if laws.train.samples_by_eta else NoLimit.OWN_SAMPLE
 
 
 def obstacle_to_fitting(case: Case, schedule: Schedule) -> NoLimit | None:
@@ -172,7 +170,7 @@ def obstacle_to_fitting(case: Case, schedule: Schedule) -> NoLimit | None:
     method = case.parts.method
     if obstacle := obstacle_to_any_limit(case, schedule):
         return obstacle
-    if method.on_population() is None:
+    if case.parts.at_infinity is None:
         return NoLimit.BLACK_BOX
     if not vouches(method, "on_population", "fit"):
         return NoLimit.OWN_FIT

@@ -123,7 +123,7 @@ def capacity_growth(case: Case, schedule: Schedule) -> CapacityGrowth:
         return CapacityGrowth.GROWING
     if schedule.kind in (Growth.POWER, Growth.CHOSEN) or has_laws(case.parts.learner):
         return CapacityGrowth.GROWING
-    is_finite = method.on_population() and known_facts(case.parts.fitting[0], laws.train.d).finite_vc
+    is_finite = case.parts.at_infinity and known_facts(case.parts.fitting[0], laws.train.d).finite_vc
     if method.capacity_growth is CapacityGrowth.FIXED_PARAMETERS and is_finite:
         return CapacityGrowth.FIXED
     return method.capacity_growth

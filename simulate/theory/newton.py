@@ -165,3 +165,40 @@ def is_straight(loss: Loss, eta: Floats, score: Floats, *, to_zero: bool = False
 
     is_line = agrees(score - 0.01) | agrees(score + 0.01)
     return is_line & agrees(1e-3 * score) if to_zero else is_line
+
+
+def minimise_votes(values: Floats, masses: Floats, steps: int = 40) -> tuple[Floats, Floats]:
+    """The least of SAMME's loss, for many problems at once.
+
+    `values` is indexed by problem, point and function, and `masses` by problem, point and class. It returns the
+    coefficients of each function for each class, and their next step.
+    """
+    problems, _, size = values.shape
+    count = masses.shape[2]
+    centring, across = np.eye(count) - 1 / count, values.transpose(0, 2, 1)
+
+    def weights_of(coefficients: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return weighted(masses, np.exp(-values @ coefficients))
+
+    coefficients = np.zeros((problems, size, count))
+    weights = weights_of(coefficients)
+    for _ in range(steps):
+        blocks = np.stack([across @ (weights[..., k, None] * values) for k in range(count)])
+        hessian = np.einsum("kmab,ki,kj->maibj", blocks, centring, centring, optimize=True)
+        hessian = hessian.reshape(problems, size * count, -1)
+        hessian += (1e-9 * np.einsum("mkk->mk", hessian)[..., None] + 1e-200) * np.eye(size * count)
+        pull = (across @ weights @ centring).reshape(problems, -1, 1)
+        step = np.linalg.solve(hessian, pull).reshape(coefficients.shape) @ centring
+        if np.abs(values @ step).max() < 1e-6:
+            break
+        share = np.ones((problems, 1, 1))
+        for _ in range(12):
+            tried = weights_of(coefficients + share * step)
+            if not (is_worse := ~(tried.sum(axis=(1, 2)) <= weights.sum(axis=(1, 2)) * (1 + 1e-12))).any():
+                break
+            share[is_worse] /= 4
+        share[is_worse] = 0
+        coefficients = coefficients + share * step
+        weights = weights_of(coefficients)
+    return coefficients, step

@@ -124,15 +124,13 @@ def _has_free_sign(direction: Floats | None, basis: Basis, eta: Floats, score: F
     return (np.abs(basis.scores(direction)) > 1e-5) & is_straight(loss, eta, score, to_zero=True)
 
 
-def missed_gains(X: Floats, eta: Floats, score: Floats, loss: Loss) -> tuple[Floats, float]:
+def missed_gains(X: Floats, slope: Floats, curvature: Floats) -> tuple[Floats, float]:
     """For each coordinate, the φ-risk that a function of it could still take off a score; and the mean curvature.
 
     That is the variance of the slope's conditional mean, over twice the curvature. For independent points, the mean
     product of the slopes at neighbours along the coordinate estimates that variance, however fine the function is. A
     single stump's edge would miss a fine one.
     """
-    slope = weighted(eta, loss.derivative(score)) - weighted(1 - eta, loss.derivative(-score))
-    curvature = weighted(eta, loss.second_derivative(score)) + weighted(1 - eta, loss.second_derivative(-score))
     bend = max(float(curvature.mean()), 1e-3 * float(np.abs(slope).mean()), 1e-300)
     along = (slope[np.argsort(column, kind="stable")] for column in X.T)
     products = [own[1:] * own[:-1] for own in along]
@@ -178,7 +176,7 @@ class BestScore(Job):
         scored = self._on_support(train, test_law) if is_exact else self._on_points(train, test_law, rng)
         is_sampled = not is_exact and not (self.is_dense and train is test_law)
         rows = [self._bracket("excess_risk", _ZeroOne(), scored, is_sampled)]
-        rows += [self._bracket(metric.column, metric, scored, is_sampled) for metric in self.metrics]
+        rows += [self._bracket(metric.column, metric.for_law(test_law), scored, is_sampled) for metric in self.metrics]
 
         def phi_risk(f: Floats) -> float:
             excess = self.loss.conditional_risk(scored.eta, f) - self.loss.optimal_risk(scored.eta)
@@ -251,7 +249,9 @@ class BestScore(Job):
             splines = self._splines(P, clouds[0], counts)
             fits = self._fits(splines.at, P, clouds)
             score = splines.at(fresh).scores(fits.mean(axis=0))
-            gains, bend = missed_gains(fresh, eta, score, self.loss)
+            first, second = self.loss.derivative, self.loss.second_derivative
+            slope = weighted(eta, first(score)) - weighted(1 - eta, first(-score))
+            gains, bend = missed_gains(fresh, slope, weighted(eta, second(score)) + weighted(1 - eta, second(-score)))
             excess = float(np.mean(self.loss.conditional_risk(eta, score) - self.loss.optimal_risk(eta)))
             is_coarse = gains > max(excess / 10, 1e-4)
             finer = np.where(is_coarse, 4 * counts, counts)
@@ -285,10 +285,14 @@ class BestScore(Job):
         # A metric that is least at the optimal score may be so between the two ends.
         choices.append(np.clip(self.loss.minimiser(scored.eta), choices[1], choices[2]))
         terms = floats([metric.excess(scored.eta, f, self.loss.probability(f)) for f in choices])
+        return self._ends(name, terms, scored, is_sampled)
+
+    def _ends(self, name: str, terms: Floats, scored: Scored, is_sampled: bool) -> dict[str, str | float]:
+        """`terms` has a metric at each point under the best score, and then under others within the doubt."""
         low, value, high = (float(scored.mass @ row) for row in (terms.min(axis=0), terms[0], terms.max(axis=0)))
         if is_sampled:
             error = float(terms[0].reshape(SETS, -1).mean(axis=1).std(ddof=1)) / math.sqrt(SETS)
-            low, high = low - CHANCE * (high - low) - 4 * error, high + 2 * error + 0.1 / len(doubt)
+            low, high = low - CHANCE * (high - low) - 4 * error, high + 2 * error + 0.1 / len(scored.mass)
         low = 0.0 if scored.is_rough else low
         low, value, high = (0.0 if end < 1e-12 else end for end in (low, value, high))
         return {"metric": name, "low": low, "value": value, "high": high}

@@ -1,11 +1,18 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_breast_cancer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from simulate.core import InputError
 from simulate.distributions import FromData, Threenorm, Twonorm
+from simulate.multiclass import Samme
 from simulate.risk import evaluate
-from simulate.study import check_distribution
+from simulate.study import Study, check_distribution
+from tests.conftest import QUICK
 
 
 def table(P, n, seed=0):
@@ -103,3 +110,48 @@ def test_a_category_spelt_two_ways_is_refused(slip, rng):
     frame.loc[30, "colour"] = slip
     with pytest.raises(InputError, match=r"column colour: .* is spelt another way above"):
         FromData(frame, "label")
+
+
+def noise(n, rng):
+    return pd.DataFrame(rng.standard_t(4, (n, 5))).add_prefix("x")
+
+
+def test_coin_tosses_have_no_signal_and_a_deciding_feature_no_noise(rng):
+    frame = noise(400, rng)
+    assert FromData(frame.assign(y=rng.integers(2, size=400)), "y").bayes_risk > 0.44
+    assert FromData(frame.assign(y=np.digitize(frame["x0"], [-0.5, 0.5])), "y").bayes_risk < 0.02
+
+
+def test_the_bayes_risk_is_near_the_least_real_error():
+    frame = load_breast_cancer(as_frame=True).frame
+    P = FromData(frame, "target")
+    error = 1 - cross_val_score(make_pipeline(StandardScaler(), LogisticRegression()), P.X, P.y).mean()
+    assert abs(P.bayes_risk - error) < 2 * np.sqrt(error / len(frame))
+    X = P.sample(2000, 0)[0]
+    assert ((P.X.min(axis=0) <= X) & (P.X.max(axis=0) >= X)).all()
+    assert np.array_equal(FromData(frame[::-1], "target").sample(2000, 0)[0], X)
+
+
+def test_what_is_left_out_is_named(rng):
+    frame = noise(100, rng).assign(
+        y=np.repeat(["a", "b"], 50), serial=np.arange(100) + 7, who=[f"p{k}" for k in range(100)]
+    )
+    frame.loc[:29, "x1"], frame.loc[[4, 60], "x2"], frame.loc[9, "y"] = np.nan, np.nan, None
+    P = FromData(frame, "y", drop="x3")
+    said = " ".join(P.remarks(100))
+    assert (P.features, len(P.y)) == (["x0", "x2", "x4"], 97)
+    assert all(words in said for words in ("asked: x3", "empty: x1", "apart: serial, who", "3 rows of 100 (5, 10, 61)"))
+    with pytest.raises(InputError, match="Did you mean serial"):
+        FromData(frame, "y", drop=["seriel"])
+
+
+def test_a_table_of_categories_has_a_finite_support_and_no_output_shows_a_row(rng):
+    frame = pd.DataFrame({name: rng.choice(list("pqr"), 200) for name in "ab"})
+    P = FromData(frame.assign(y=frame["a"].where(rng.random(200) < 0.8, frame["b"])), "y")
+    assert (len(P.support[1]), P.n_classes) == (9, 3)
+    outcome = Study(P, Samme(), [50], rounds=[3], **QUICK).run()
+    assert outcome.ok
+    assert "curves" not in outcome.tables
+    assert outcome.tables["likeness"]["real"].between(0.05, 0.5).all()
+    with pytest.raises(InputError, match="rows of a table"):
+        outcome.animate()

@@ -61,6 +61,7 @@ DISGUISES = {
     "function of n": Always,
 }
 WRAPPERS = DISGUISES | {"noisy": lambda P: D.LabelNoise(P, 0.2), "corrupted": lambda P: D.Corrupted(P, 0.3, 0.1)}
+WRAPPERS |= {"flipped": lambda P: D.Corrupted(P, flips=[[0.7, 0.3, 0], [0, 1, 0], [0.1, 0, 0.9]])}
 
 
 def centroid(X, y):
@@ -105,6 +106,10 @@ METHODS = {
 }
 SCHEDULES = [{}, {}, {"rounds": [1, 3]}, {"alpha": [0.3, 0.0]}, {"stop": ["validation"]}, {"stop": ["cv", "oracle"]}]
 METRICS = [{}, {}, {"metrics": ["brier"]}, {"metrics": ["auc"]}, {"metrics": ["cost", "brier"], "cost": 0.3}]
+METRICS += [
+    {"metrics": ["balanced", "auc"]},
+    {"metrics": ["cost"], "cost": [[0, 1, 1, 0.3], [1, 0, 1, 0.3], [4, 4, 0, 0.3]]},
+]
 EXTRAS = [{}, {}, {"large_n": [48]}, {"far_n": [48]}, {"target": [0.1]}, {"n": SIZES[1:]}]
 EXTRAS += [{"n": [1, 2, 24]}, {"replicates": 1}, {"baseline": True}, {"settle": 0.001, "max_work": 30}]
 EXTRAS += [{"grid": {"seed": [0, 1]}, "figures": {"x": "seed"}}, {"figures": {"x": "t"}}]

@@ -1,0 +1,154 @@
+"""The best scores in the span, for more than two classes.
+
+One against the rest tends to the largest of K binary minimisers, each of which `span.py` finds. SAMME tends to the
+minimiser of its own loss over scores that sum to zero. As for two classes, each score has a doubt, and a bracket spans
+whatever the scores may predict within it.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from simulate.core.arrays import Floats, floats, weighted
+from simulate.core.classes import Classes
+from simulate.design.measurement import Rows, as_columns
+from simulate.distributions import Distribution
+from simulate.distributions.multiclass import TwoLabels
+from simulate.distributions.scenario import Scenario
+from simulate.losses.classes import ClassLoss, EachAgainstRest
+from simulate.risk import Metric
+from simulate.theory.clouds import HUGE_N
+from simulate.theory.newton import minimise_votes
+from simulate.theory.span import BestScore, Scored, basis_on_support, missed_gains
+from simulate.theory.splines import Splines
+
+FITS = 3
+MAX_UNKNOWNS = 800
+FEWEST_PIECES, MOST_PIECES = 6, 32
+MAX_ENTRIES = 2**24
+"""Of the matrix of functions at a support's points."""
+
+
+def _pieces(P: Distribution) -> int:
+    return min(MAX_UNKNOWNS // (P.d * P.n_classes) - 1, MOST_PIECES)
+
+
+def can_solve_votes(P: Distribution) -> bool:
+    if P.support is None:
+        return _pieces(P) >= FEWEST_PIECES
+    size = sum(len(np.unique(column)) for column in P.support[0].T)
+    return size * P.n_classes <= 2 * MAX_UNKNOWNS and size * len(P.support[1]) <= MAX_ENTRIES
+
+
+def has_every_class(P: Distribution) -> bool:
+    """Whether η > 0 throughout, as far as some thousands of points show."""
+    X = P.support[0] if P.support else P.rows(P.draw(4096, np.random.default_rng(0)))
+    return bool((P.eta(X) > 0).all())
+
+
+class _ZeroOne(Metric):
+    def excess(self, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
+        return Classes.of(eta).regret(eta, score)
+
+
+@dataclass(frozen=True)
+class BestScores(BestScore):
+    """`loss` is that of each binary fit, and `of_all` the one that the method as a whole minimises."""
+
+    of_all: ClassLoss = field(kw_only=True)
+
+    @property
+    def _scenario(self) -> Scenario:
+        return Scenario(self.distribution)
+
+    def run(self, rng: np.random.Generator) -> Rows:
+        train, test = self._scenario.at(HUGE_N, rng)
+        if self.is_dense:
+            scored = self._dense(train, test, rng)
+        elif isinstance(self.of_all, EachAgainstRest):
+            scored = self._each_class(train, test, rng)
+        else:
+            scored = self._votes_on_support(train, test) if train.support else self._votes_on_points(train, test, rng)
+        is_sampled = test.support is None
+        metrics = {"excess_risk": _ZeroOne()} | {metric.column: metric.for_law(test) for metric in self.metrics}
+        rows = [self._ends(name, self._terms(own, scored), scored, is_sampled) for name, own in metrics.items()]
+        excess = self.of_all.conditional_risk(scored.eta, scored.score) - self.of_all.optimal_risk(scored.eta)
+        value = float(weighted(scored.mass, np.maximum(excess, 0)).sum())
+        error = value * (0.05 if is_sampled else 1e-6)
+        rows.append({"metric": "excess_phi_risk", "low": value - error, "value": value, "high": value + error})
+        return as_columns([row | {"points": len(scored.eta), "exact": not is_sampled} for row in rows])
+
+    def _ends(self, name: str, terms: Floats, scored: Scored, is_sampled: bool) -> dict[str, str | float]:
+        """What is nothing at every point is nothing, sampled or not. Rounding decides a few where there is no doubt."""
+        is_sure = self.is_dense and not terms[0] @ scored.mass > 1e-12
+        return super()._ends(name, terms, scored, is_sampled and not is_sure)
+
+    def _terms(self, metric: Metric, scored: Scored) -> Floats:
+        """Each class in turn gets all the benefit of the doubt, and then none."""
+        doubt, signs = np.minimum(scored.doubt, 30), 2 * np.eye(scored.eta.shape[1]) - 1
+        choices = [scored.score, *(scored.score + sign * doubt for sign in (*signs, *-signs))]
+        choices.append(np.clip(self.of_all.minimiser(scored.eta), scored.score - doubt, scored.score + doubt))
+        return floats([metric.excess(scored.eta, f, self.of_all.shares(f)) for f in choices])
+
+    def _points(self, test: Distribution, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        if test.support:
+            return test.support
+        X = test.rows(test.test_points(min(2**17, 2**21 // test.n_classes), rng))
+        return X, np.full(len(X), 1 / len(X))
+
+    def _dense(self, train: Distribution, test: Distribution, rng: np.random.Generator) -> Scored:
+        """Where classes tie, noise picks one. That costs nothing unless another η or another loss judges."""
+        X, mass = self._points(test, rng)
+        score = self.of_all.minimiser(train.eta(X))
+        return Scored(test.eta(X), mass, score, np.full(score.shape, 1e-9 if test.support else 0.0))
+
+    def _each_class(self, train: Distribution, test: Distribution, rng: np.random.Generator) -> Scored:
+        """All classes draw the same points, since each starts from one seed."""
+        seed, each = rng.integers(2**63), []
+        for k in range(train.n_classes):
+            own = TwoLabels(train, k)
+            laws = own, own if test is train else TwoLabels(test, k)
+            each.append(self._on_support(*laws) if own.support else self._on_points(*laws, np.random.default_rng(seed)))
+        eta, _, score, doubt, is_rough = (np.array(column).T for column in zip(*each, strict=True))
+        return Scored(eta, each[0].mass, score, doubt, bool(is_rough.any()))
+
+    def _votes_on_support(self, train: Distribution, test: Distribution) -> Scored:
+        assert train.support is not None and test.support is not None
+        X, mass = train.support
+        values = basis_on_support(X, self.learner).as_matrix()
+        (coefficients,), (step,) = minimise_votes(values[None], (mass[:, None] * train.eta(X))[None], steps=80)
+        place = {row.tobytes(): k for k, row in enumerate(X + 0.0)}
+        judged = values[[place[row.tobytes()] for row in test.support[0] + 0.0]]
+        return Scored(test.eta(test.support[0]), test.support[1], judged @ coefficients, 1e-5 + 4 * abs(judged @ step))
+
+    def _votes_on_points(self, train: Distribution, test: Distribution, rng: np.random.Generator) -> Scored:
+        """By splines on several clouds. The doubt is their spread, and the change from half as many pieces."""
+        X, mass = self._points(test, rng)
+        level = (16 if train.d <= 2 else 14) + min(self.effort, 2)
+        clouds = [train.rows(train.even_points(level, rng)) for _ in range(FITS)]
+        fresh = train.rows(train.draw(2**15, rng))
+
+        def fitted(pieces: int, cloud: Floats) -> Floats:
+            """The scores at the test points, and then at the fresh ones."""
+            splines = Splines.over(clouds[0], np.full(train.d, pieces))
+            masses = train.eta(cloud) / len(cloud)
+            (coefficients,), _ = minimise_votes(splines.at(cloud).as_matrix()[None], masses[None], steps=15)
+            basis = splines.at(np.vstack([X, fresh]))
+            return np.column_stack([basis.scores(column.copy()) for column in coefficients.T])
+
+        fits = floats([fitted(_pieces(train), cloud) for cloud in clouds])
+        score = fits.mean(axis=0)
+        doubt = 3 * fits.std(axis=0, ddof=1) / math.sqrt(FITS) + np.abs(score - fitted(_pieces(train) // 2, clouds[0]))
+        eta = train.eta(fresh)
+        pulls = eta * self.of_all(score[len(X) :])
+        slopes, bend = pulls - pulls.mean(axis=1, keepdims=True), pulls.mean(axis=1)
+        missed = sum(missed_gains(fresh, slope, bend)[0].sum() for slope in slopes.T)
+        is_rough = missed > max(np.mean(pulls.sum(axis=1) - self.of_all.optimal_risk(eta)) / 10, 1e-4)
+        return Scored(test.eta(X), mass, score[: len(X)], doubt[: len(X)] + (30 if is_rough else 0), bool(is_rough))
+
+    def seconds(self) -> float:
+        return self._law.n_classes * super().seconds()
+
+    def memory(self) -> float:
+        return super().memory() + 5e8
