@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import tempfile
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -30,6 +31,8 @@ _ONE_THREAD = dict.fromkeys(
     ],
     "1",
 )
+# loky replaces a worker that has grown by 300 MB, or been idle, and loses no work by it.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
 _DIED = "The worker process died twice during this task: it crashed, or was killed for want of memory.\n"
 
 
