@@ -20,6 +20,11 @@ _THREADS = {"n_jobs", "nthread", "nthreads", "num_thread", "num_threads", "threa
 _COSTS = {
     **dict.fromkeys(["class_weight", "class_weights", "auto_class_weights", "priors", "class_prior"], (None, "None")),
     "scale_pos_weight": (None, 1),
+    **{
+        f"{side}_{name}": (None, 1)
+        for side in ("pos", "neg")
+        for name in ("bagging_fraction", "bagging", "sub_row", "subsample")
+    },
     **dict.fromkeys(["is_unbalance", "unbalance", "unbalanced_sets"], (None, False)),
     "fit_prior": (True,),
 }
@@ -190,6 +195,8 @@ def counts_costs(model: Any) -> bool:
     for each in _deciding(model):
         given = parameters_of(each)
         if "response_method" in given and given.get("threshold") != "auto":  # fixed or tuned
+            return True
+        if hasattr(each, "get_probability_threshold") and each.is_fitted() and each.get_probability_threshold() != 0.5:
             return True
         if any(hasattr(step, "fit_resample") for step in _held(given)):  # which weights the classes by their rows
             return True

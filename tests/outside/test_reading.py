@@ -251,3 +251,12 @@ def test_a_classifier_needs_no_mixin_and_a_bad_inner_parameter_is_refused_at_onc
 def test_the_default_network_has_a_minimum():
     rows = rows_of(NeuralNet(), D.Ripley(), n=[256], replicates=4)
     assert rows["converged"].all() and rows["excess_phi_risk"].max() < 0.64  # that of the score 0 is no more
+
+
+def test_the_libraries_own_ways_to_weigh_the_classes_count_as_costs():
+    lightgbm, catboost = pytest.importorskip("lightgbm"), pytest.importorskip("catboost")
+    assert counts_costs(lightgbm.LGBMClassifier(neg_bagging_fraction=0.2, bagging_freq=1))
+    model = catboost.CatBoostClassifier(2, verbose=0, allow_writing_files=False).fit(X, y)
+    assert not counts_costs(model)
+    model.set_probability_threshold(0.2)
+    assert counts_costs(model)
