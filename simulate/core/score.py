@@ -4,7 +4,7 @@ A score f predicts +1 where f > 0 and −1 elsewhere. An axis-aligned cell is op
 """
 
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -111,6 +111,14 @@ class Linear:
 
     def __call__(self, X: Floats) -> Floats:
         return X @ self.weights + self.offset
+
+
+class Quadric(NamedTuple):
+    """x·squares·x + weights·x + offset. `squares` is a symmetric matrix, or its diagonal if the rest is zero."""
+
+    squares: Floats
+    weights: Floats
+    offset: float
 
 
 def linear_form(score: object) -> Linear | None:

@@ -16,7 +16,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, Ints, floats, on_copies
 from simulate.core.classes import TWO_CLASSES, Classes, one_hot
-from simulate.core.score import Linear, Score
+from simulate.core.score import Linear, Quadric, Score
 from simulate.outside import foreign
 
 FEW, MANY = 64, 4096
@@ -78,6 +78,30 @@ class Decisions:
         is_binary = self.classes.is_binary and list(self.places) == [0, 1]
         is_sound = weights.size == getattr(model, "n_features_in_", 0) and np.isfinite(weights.sum() + offset).all()
         return Linear(weights, offset) if is_binary and is_sound else None
+
+    @property
+    def as_quadric(self) -> Quadric | None:
+        """Twice its log-odds, for scikit-learn's naive Bayes and QDA, whose classes are Gaussians."""
+        model, name = self.classifier, type(self.classifier).__name__
+        if not (self.classes.is_binary and list(self.places) == [0, 1] and _keeps_the_rules(model)):
+            return None
+        with np.errstate(all="ignore"):
+            if name == "GaussianNB":
+                means, priors, variances, precisions = model.theta_, model.class_prior_, model.var_, 1 / model.var_
+                pulls = precisions * means
+            elif name == "QuadraticDiscriminantAnalysis" and {len(own) for own in model.scalings_} == {
+                model.n_features_in_
+            }:
+                means, priors, variances = model.means_, model.priors_, floats(model.scalings_)
+                precisions = floats(
+                    [axes / own @ axes.T for axes, own in zip(model.rotations_, variances, strict=True)]
+                )
+                pulls = np.einsum("kij,kj->ki", precisions, means)
+            else:
+                return None
+            levels = 2 * np.log(priors) - np.log(variances).sum(axis=1) - (pulls * means).sum(axis=1)
+            found = Quadric(precisions[0] - precisions[1], 2 * (pulls[1] - pulls[0]), float(levels[1] - levels[0]))
+        return found if all(np.isfinite(part).all() for part in found) else None
 
     @property
     def margin(self) -> Score | None:

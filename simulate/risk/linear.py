@@ -13,12 +13,13 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 from simulate.core.arrays import Floats, floats, weighted
-from simulate.core.score import Linear
+from simulate.core.score import Linear, Quadric
 from simulate.core.trust import is_unchanged
 from simulate.distributions import Distribution, LabelNoise, LogisticModel
 from simulate.distributions.eta_law import normal_rule
 from simulate.distributions.gaussian import Mixture
 from simulate.losses import Loss
+from simulate.risk.quadratic import quadratic_error
 
 QUADRATURE = 1e-6
 """How far off R* and R_φ* may be, where they are neither closed forms nor sampled."""
@@ -59,6 +60,15 @@ def error_of(P: Distribution, score: Linear) -> float:
         is_wrong = (mean > 0) != (part.label > 0)
         total += share * (float(ndtr(-part.label * mean / deviation)) if deviation else is_wrong)
     return (1 - 2 * noise) * total
+
+
+def quadratic_risks(P: Distribution, score: Quadric) -> Exact | None:
+    """The 0-1 excess alone, on the same terms as that of a linear score."""
+    base, noise = _without_noise(P)
+    if not isinstance(base, Mixture) or (risk := quadratic_error(base, score)) is None:
+        return None
+    excess, error = (1 - 2 * noise) * (risk - base.bayes_risk), (1 - 2 * noise) * base.bayes_risk_se
+    return Exact([excess], [error]) if excess > CLEAR * max(error, QUADRATURE) else None
 
 
 def linear_risks(P: Distribution, score: Linear, loss: Loss | None, clip: float) -> Exact | None:

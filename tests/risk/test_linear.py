@@ -4,15 +4,18 @@ import numpy as np
 import pytest
 from scipy import integrate
 from scipy.special import expit
-from scipy.stats import norm
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from scipy.stats import chi2, ncx2, norm
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
 
 from simulate import distributions as D
+from simulate.core.score import Quadric
 from simulate.losses import Exponential, Hinge, Logistic
 from simulate.methods import Linear
 from simulate.risk import evaluate
+from simulate.risk.quadratic import quadratic_error
 
 
 def twonorm_error(P, w, b):
@@ -81,3 +84,20 @@ def test_a_tiny_excess_does_not_cancel():
     assert small == pytest.approx(100 * smaller, rel=1e-4)
     assert small == pytest.approx(1e-8 / 4 * norm.pdf(0), rel=1e-4)
     assert evaluate(P, Linear([3.0, 0.0])).excess_risk == 0
+
+
+def test_a_sphere_has_the_risk_of_two_chi_squares():
+    P, radius = D.Ringnorm(20), 7.0
+    wrong = {4.0: chi2.cdf(radius**2 / 4, 20), 1.0: ncx2.sf(radius**2, 20, 1.0)}
+    side = next(part.label for part in P.components if part.root[0] == 2)
+    found = quadratic_error(P, Quadric(side * np.ones(20), np.zeros(20), -side * radius**2))
+    assert found == pytest.approx((wrong[4.0] + wrong[1.0]) / 2, abs=1e-9)
+
+
+@pytest.mark.parametrize("model", [GaussianNB(), QuadraticDiscriminantAnalysis(reg_param=0.1)], ids=["bayes", "qda"])
+def test_gaussian_classifiers_are_exact_and_agree_with_their_own_predictions(model):
+    P = D.LabelNoise(D.Twonorm(12), 0.1)
+    model.fit(*P.sample(60, 0))
+    exact, sampled = evaluate(P, model), evaluate(P, lambda X: model.predict(X), points=2**18)
+    assert exact.evaluator == "quadratic"
+    assert exact.excess_risk == pytest.approx(sampled.excess_risk, abs=4 * sampled.excess_risk_se)
