@@ -111,6 +111,7 @@ cases:
   "SVM, disc": {<<: *real, distribution: disc, method: svm}
   "QDA, ringnorm 10":
     <<: *real
+    sweep: {<<: *short, n: [64, 128, 256, 512, 1024, 2048, 4096]} # each class needs more points than dimensions
     distribution: {name: ringnorm, d: 10}
     method: {_target_: sklearn.discriminant_analysis.QuadraticDiscriminantAnalysis}
   "logistic regression, twonorm 20":
