@@ -83,12 +83,12 @@ class Evaluator:
     def __call__(self, score: Score, clip: float = math.inf) -> Risks:
         P, loss = self.P, self.loss
         if (line := self._line(score)) and (found := linear_risks(P, line, loss, clip)):
-            values, errors = [*found.values, math.nan, math.nan], [*found.errors, math.nan, math.nan]
+            values, errors = [*found, math.nan, math.nan], [*[0.0] * len(found), math.nan, math.nan]
             reliable = None if loss is None else True
             return Risks(values[0], errors[0], values[1], errors[1], values[2], errors[2], "linear", reliable)
         quadric = getattr(score, "as_quadric", None) if loss is None and is_normal(P) else None
         if quadric and (found := quadratic_risks(P, quadric)):
-            return Risks(found.values[0], found.errors[0], math.nan, math.nan, math.nan, math.nan, "quadratic", None)
+            return Risks(found[0], 0.0, math.nan, math.nan, math.nan, math.nan, "quadratic", None)
         products = P.products if isinstance(score, Additive) and acts_as(loss, Exponential) else None
         exact = grid_risks(P, cast(AxisAligned, score), loss, clip) if has_grid(P, score, self.max_cells) else None
         if exact is None:

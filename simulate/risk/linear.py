@@ -7,7 +7,6 @@ Given a component of a Gaussian mixture, f(X) is normal, so each risk is an inte
 import math
 from collections.abc import Hashable
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, ndtr
@@ -24,14 +23,7 @@ from simulate.risk.quadratic import quadratic_error
 QUADRATURE = 1e-6
 """How far off R* and R_φ* may be, where they are neither closed forms nor sampled."""
 CLEAR = 20
-"""A difference from those stands if it is this many times their error."""
-
-
-class Exact(NamedTuple):
-    """The excess risk, φ-risk and clipped φ-risk, and the standard error that R* or R_φ* gives each."""
-
-    values: list[float]
-    errors: list[float]
+"""A difference from those stands if it is this many times that."""
 
 
 def _without_noise(P: Distribution) -> tuple[Distribution, float]:
@@ -62,34 +54,39 @@ def error_of(P: Distribution, score: Linear) -> float:
     return (1 - 2 * noise) * total
 
 
-def quadratic_risks(P: Distribution, score: Quadric) -> Exact | None:
+def quadratic_risks(P: Distribution, score: Quadric) -> list[float] | None:
     """The 0-1 excess alone, on the same terms as that of a linear score."""
     base, noise = _without_noise(P)
-    if not isinstance(base, Mixture) or (risk := quadratic_error(base, score)) is None:
+    if not isinstance(base, Mixture) or base.bayes_risk_se or (risk := quadratic_error(base, score)) is None:
         return None
-    excess, error = (1 - 2 * noise) * (risk - base.bayes_risk), (1 - 2 * noise) * base.bayes_risk_se
-    return Exact([excess], [error]) if excess > CLEAR * max(error, QUADRATURE) else None
+    excess = (1 - 2 * noise) * (risk - base.bayes_risk)
+    return [excess] if excess > CLEAR * QUADRATURE else None
 
 
-def linear_risks(P: Distribution, score: Linear, loss: Loss | None, clip: float) -> Exact | None:
-    """None where an excess is too small to be told from the error of R* or R_φ*, and so has to be sampled."""
+def linear_risks(P: Distribution, score: Linear, loss: Loss | None, clip: float) -> list[float] | None:
+    """The excess risk, φ-risk and clipped φ-risk. None where they have to be sampled.
+
+    That is so if R* or R_φ* is itself sampled: all replicates would share its error, and their spread would hide it.
+    It is also so if an excess is too small to be told from the error of a quadrature.
+    """
     base, noise = _without_noise(P)
+    if base.bayes_risk_se:
+        return None
     is_exact = isinstance(base, LogisticModel) or (isinstance(base, Mixture) and base.separation is not None)
     least = 0.0 if isinstance(base, LogisticModel) else (1 - 2 * noise) * base.bayes_risk
-    values, errors = [error_of(P, score) - least], [(1 - 2 * noise) * base.bayes_risk_se]
+    values = [error_of(P, score) - least]
     if loss is not None:
         f, positive, negative = _law_of_score(base, score, [-clip, clip, *_kinks(loss)])
         positive, negative = positive + noise * (negative - positive), negative + noise * (positive - negative)
         optimum, error = _optimal_phi_risk(P, loss)
+        if error:
+            return None
         for g in (f, np.clip(f, -clip, clip)):
             with np.errstate(over="ignore"):
                 values.append(float(weighted(positive, loss(g)).sum() + weighted(negative, loss(-g)).sum()) - optimum)
-            errors.append(error)
-    if not is_exact and any(
-        value < CLEAR * max(error, QUADRATURE) for value, error in zip(values, errors, strict=True)
-    ):
+    if not is_exact and any(value < CLEAR * QUADRATURE for value in values):
         return None
-    return Exact([value if not value < 1e-14 else 0.0 for value in values], errors)
+    return [value if not value < 1e-14 else 0.0 for value in values]
 
 
 def _kinks(loss: Loss) -> list[float]:

@@ -101,3 +101,17 @@ def test_gaussian_classifiers_are_exact_and_agree_with_their_own_predictions(mod
     exact, sampled = evaluate(P, model), evaluate(P, lambda X: model.predict(X), points=2**18)
     assert exact.evaluator == "quadratic"
     assert exact.excess_risk == pytest.approx(sampled.excess_risk, abs=4 * sampled.excess_risk_se)
+
+
+def test_a_sampled_bayes_risk_biases_no_excess():
+    """The Bayes rule is a ball, whose masses are noncentral χ². The estimate of R* is 0.00026 too high."""
+    d, each, variance = 20, 0.224, 1.1
+    P = D.GaussianMixture([D.Gaussian(1, [each] * d), D.Gaussian(-1, [-each] * d, variance)])
+    m, k = each * d**0.5, 1 - 1 / variance
+    centre = (m + m / variance) / k
+    square = centre**2 - m * m + d * np.log(variance) / k
+    least = ncx2.sf(square, d, (centre - m) ** 2) + ncx2.cdf(square / variance, d, (centre + m) ** 2 / variance)
+    model = LogisticRegression().fit(*P.sample(10_000, 0))
+    shift, offset, length = each * model.coef_.sum(), model.intercept_[0], np.linalg.norm(model.coef_)
+    risk = norm.cdf(-(shift + offset) / length) + norm.cdf((offset - shift) / length / variance**0.5)
+    assert evaluate(P, model, points=2**19).excess_risk == pytest.approx((risk - least) / 2, abs=1e-4)
