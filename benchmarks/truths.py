@@ -115,11 +115,10 @@ def tree(case, X, eta):
 
 def population(case, fit, level):
     P, rng = case.parts.distribution, np.random.default_rng(12345)
-    test = P.even_points(20, rng)
-    stake = 2 * P.eta(test) - 1
 
     def excess(k):
-        X = P.even_points(k, rng)
+        X, test = P.even_points(k, rng), P.even_points(20, rng)
+        stake = 2 * P.eta(test) - 1
         return np.mean(np.abs(stake) * ((fit(case, X, P.eta(X))(test) > 0) != (stake > 0)))
 
     fine = [excess(level) for _ in range(3)]
@@ -182,4 +181,4 @@ if __name__ == "__main__":
         limit, error, because = truth(case)
         rows[case.label] = {"case": case.label, "limit": limit, "error": error, "because": because}
         print(f"{case.label}: {limit:.3g} ± {error:.1g}", flush=True)
-        pd.DataFrame(rows.values()).to_csv(FILE, index=False, float_format="%.4g")
+        pd.DataFrame(rows.values()).to_csv(FILE, index=False, float_format="%.7g")
