@@ -58,7 +58,9 @@ def _list(catalogue: Catalogue, groups: Sequence[str]) -> int:
         if group not in GROUPS:
             raise InputError(f"list: there is no group {group}. {suggest(group, GROUPS)}")
         options = catalogue.options(group)
-        print(f"{group}=", *(f"  {name:23}{description(path)}" for name, path in options.items()), "", sep="\n")
+        width = max(map(len, options), default=0)
+        lines = [f"  {name:{width}}  {description(path)}" for name, path in options.items()]
+        print(f"{group}=", *lines, "", sep="\n")
     return 0
 
 

@@ -97,8 +97,9 @@ def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | 
 def _check_schedules(cases: Sequence[Case], trees: Sequence[CaseTree], typed: set[str]) -> None:
     """An experiment's schedules were chosen for its own methods. If those are replaced, the saved config drops them."""
     is_replaced = any(key == "cases" or key.partition(".")[0] == "method" for key in typed)
-    if typed & {"sweep.alpha", "sweep.rounds"} or not is_replaced:
-        require_a_use_for_schedules(cases, are_given=False)
+    require_a_use_for_schedules(
+        cases, [key for key in ("alpha", "rounds") if f"sweep.{key}" in typed or not is_replaced]
+    )
     for own in () if has_rounds(cases) else trees:
         own.tree["sweep"] |= {"alpha": list(DEFAULT_ALPHA), "rounds": []}
 

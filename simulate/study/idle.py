@@ -1,7 +1,7 @@
 """Settings that have no effect in a study. Each is refused, or named in a notice."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from simulate.core.errors import InputError
 from simulate.core.words import Aside, listed
@@ -24,12 +24,18 @@ def require_a_use_for_rules(cases: Sequence[Case]) -> None:
             raise InputError(f"{key}: the schedules set this parameter, so a grid cannot. Give its values as rounds")
 
 
-def require_a_use_for_schedules(cases: Sequence[Case], *, are_given: bool) -> None:
-    """Likewise for one that a schedule has. The default schedule is refused only if it `are_given`."""
+def require_a_use_for_schedules(
+    cases: Sequence[Case], keys: Collection[str] = ("alpha", "rounds"), *, are_given: bool = False
+) -> None:
+    """Likewise for one that a schedule under these keys has. The default one is refused only if they `are_given`."""
     require_a_use_for_rules(cases)
-    if not has_rounds(cases) and (are_given or any(map(_chosen_schedules, cases))):
-        key = "rounds" if any(case.sweep.rounds for case in cases) else "alpha"
-        raise InputError(_UNHEEDED.format(key, "the schedules would stop nothing", key))
+    is_chosen = {
+        "rounds": any(case.sweep.rounds for case in cases),
+        "alpha": are_given or any(set(case.sweep.alpha) - set(DEFAULT_ALPHA) for case in cases),
+    }
+    for key in () if has_rounds(cases) else is_chosen:
+        if key in keys and is_chosen[key]:
+            raise InputError(_UNHEEDED.format(key, "the schedules would stop nothing", key))
 
 
 def has_rounds(cases: Sequence[Case]) -> bool:

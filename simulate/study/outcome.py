@@ -56,7 +56,7 @@ class Outcome(Evidence):
     _extras: Extras = field(default_factory=Extras, kw_only=True)
 
     def plot(
-        self, name: str = "excess_risk", formulas: Mapping[str, Callable[[Any], float]] | None = None, **options: Any
+        self, name: str = "excess_risk", *, formulas: Mapping[str, Callable[[Any], float]] | None = None, **options: Any
     ) -> "Figure":
         """One of the report's figures, as a matplotlib Figure.
 

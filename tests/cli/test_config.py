@@ -7,7 +7,7 @@ from simulate import distributions as D
 from simulate.cli.catalogue import BUILT_IN, GROUPS, Catalogue
 from simulate.cli.load import load
 from simulate.cli.sources import Library, _compose
-from simulate.core import PowerLaw
+from simulate.core import InputError, PowerLaw
 from simulate.learners import Tree
 from simulate.losses import Logistic, Quadratic, TruncatedQuadratic
 from simulate.methods import Knn
@@ -138,6 +138,13 @@ def test_a_users_file_with_a_built_in_name_takes_its_place_with_a_notice(cli, ca
     assert status == 0
     assert "periods: 5" in output
     assert "distribution=triangle is your file my conf/distribution/triangle.yaml" in caplog.text
+
+
+@pytest.mark.parametrize("typed", ["sweep.rounds=[]", "sweep.alpha=[]", "sweep.n=[8]"])
+def test_an_experiments_schedules_give_way_to_a_method_without_rounds(typed):
+    assert load([MAIN, "method=knn", typed]).plan.requests
+    with pytest.raises(InputError, match="leave alpha out"):
+        load([MAIN, "method=knn", "sweep.alpha=[0.3]"])
 
 
 def test_list_and_cfg_run_nothing(cli):

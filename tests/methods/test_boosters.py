@@ -10,6 +10,7 @@ from scipy.special import expit
 from sklearn.tree import DecisionTreeRegressor
 
 from simulate import methods as M
+from simulate.core import InputError
 from simulate.distributions import Threenorm, Triangle, Twonorm
 from simulate.estimator import BoostingClassifier
 from simulate.learners import ExactTree, Stump, Tree
@@ -121,7 +122,9 @@ def test_a_method_with_a_loop_of_its_own_is_told_about_rounds_or_refitted():
     class Declared(Loop):
         has_rounds = True
 
-    assert "problem.rounds is 0" in " ".join(run(Loop()).notices)
+    with pytest.raises(InputError, match="no method of this study has rounds"):
+        run(Loop())
+    assert "problem.rounds is 0" in " ".join(Study(None, Loop(), [10], replicates=1, executor=Serial()).run().notices)
     outcome = run(Declared())
     assert outcome.results["excess_risk"].tolist() == pytest.approx([5 / 16, 3 / 16], abs=1e-3) and not outcome.notices
 

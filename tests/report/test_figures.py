@@ -35,7 +35,7 @@ def entries(figure):
 
 def test_a_method_keeps_its_colour_and_has_one_entry_and_bands_stay_in_the_frame():
     figure = analyze(grid()).plot()
-    assert entries(figure) == ["AdaBoost", "LogitBoost", "k-NN", "SVM"]
+    assert entries(figure) == ["adaboost", "logitboost", "knn", "svm"]
     assert len({tuple(drawn(ax)) for ax in figure.axes}) == 1 and len(set(drawn(figure.axes[0]))) == 4
     for ax in figure.axes:
         assert min(band.get_paths()[0].vertices[:, 1].min() for band in ax.collections) > ax.get_ylim()[0]
@@ -45,11 +45,11 @@ def test_users_choose_factors_labels_order_colours_and_size():
     options = {"labels": {"disc": "The disc"}, "order": ["ripley"], "colors": {"ripley": "black"}, "font_size": 7}
     outcome = analyze(grid())
     figure = outcome.plot(color="distribution", width="one", **options)
-    assert entries(figure) == ["Ripley", "The disc", "twonorm", "stripes"] and drawn(figure.axes[0])[0] == "#000000"
+    assert entries(figure) == ["ripley", "The disc", "twonorm", "stripes"] and drawn(figure.axes[0])[0] == "#000000"
     assert (
         figure.get_figwidth() == 3.3
         and figure.axes[0].title.get_fontsize() == 7
-        and figure.axes[0].get_title() == "AdaBoost"
+        and figure.axes[0].get_title() == "adaboost"
     )
     with pytest.raises(InputError, match="Did you mean method"):
         outcome.plot(color="methd")
@@ -130,7 +130,7 @@ def test_a_table_rounds_to_the_error_and_marks_the_best():
     table = latex.means_table(analyze(rows))
     assert all(
         line in table
-        for line in (r"AdaBoost & 0.125 (0.005) \\", r"SVM & 0.02125 (0.00015) \\", r"\textbf{0 (0)}", r"\toprule")
+        for line in (r"adaboost & 0.125 (0.005) \\", r"svm & 0.02125 (0.00015) \\", r"\textbf{0 (0)}", r"\toprule")
     )
 
 
