@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from simulate.cli import main
 from simulate.report.outputs import Drawn
+from simulate.samples.parts import Parts
 from simulate.study import Serial, run
 from simulate.theory import clouds, far
 
@@ -117,6 +118,14 @@ def sweep(home):
         return run("adaboost_consistency", [*SMALL, *plain, *overrides])
 
     return sweep
+
+
+@pytest.fixture
+def keys_of_the_release(monkeypatch):
+    """Undoes the upgrade step that shares test points, and computes rows of more classes again."""
+    revision = Parts.revision.fget
+    monkeypatch.setattr(Parts, "shares_test_points", False)
+    monkeypatch.setattr(Parts, "revision", property(lambda parts: revision(parts) % 2))
 
 
 @pytest.fixture

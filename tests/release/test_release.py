@@ -18,7 +18,10 @@ def test_public_names_are_still_listed_and_keep_their_parameters_in_order():
     page = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
     assert set(PINS["names"]) <= set(pins.documented(page))
     for name, parameters in PINS["names"].items():
-        assert pins.parameters_of(name)[: len(parameters)] == parameters, name
+        now = pins.parameters_of(name)
+        if parameters[-1:] == ["options"] == now[-1:]:  # keywords, which more may precede
+            parameters = parameters[:-1]
+        assert now[: len(parameters)] == parameters, name
 
 
 def test_commands_keys_and_options_remain():
@@ -49,14 +52,15 @@ def assert_as_pinned(found, pinned):
     for words, pin in pinned.items():
         if "table" in words:  # whose rows the table `curves` listed
             del pin["keys"]["curves"]
-        if "columns" not in words and "real_stump" not in words:  # which an infinite step no longer stops
+        # An infinite step no longer stops the first two, and R* of the third now has a closed form.
+        if not any(name in words for name in ("columns", "real_stump", "gaussian_mixture")):
             assert without_limits(found[words]["keys"]) == without_limits(pin["keys"]), words
         sums = {name: value for name, value in pin["sums"].items() if not name.startswith("population")}
         assert {name: found[words]["sums"][name] for name in sums} == pytest.approx(sums, rel=1e-6, abs=1e-12), words
 
 
 @pytest.mark.parametrize("first", [0, soak(1), soak(2)])
-def test_each_part_and_feature_keeps_its_keys_and_values(first):
+def test_each_part_and_feature_keeps_its_keys_and_values(first, keys_of_the_release):
     pinned = dict(list(PINS["parts"].items())[first::3])
     pinned = {words + " method.decay=null" * ("neural_net" in words): pin for words, pin in pinned.items()}
     assert_as_pinned(pins.computed(list(pinned)), pinned)
@@ -68,7 +72,7 @@ def test_the_best_score_in_the_span_keeps_its_values():
 
 
 @pytest.mark.parametrize("name", sorted(set(PINS["experiments"]) - {"verdict_calibration", "long_servedio"}))
-def test_each_experiment_keeps_its_keys(name):
+def test_each_experiment_keeps_its_keys(name, keys_of_the_release):
     """The two that are left out have fewer replicates, and the learner `columns`."""
     upgrade = WITHOUT_DECAY if name in ("psi_transform", "large_margin_methods") else []
     keys = pins.keys_of(load([f"experiment={name}", *upgrade]).plan.requests)

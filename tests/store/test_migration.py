@@ -132,8 +132,14 @@ def test_tables_that_show_only_some_rows_label_those_and_lose_none(release, home
     assert set(loaded.tables["stored"]["excess_risk"]) == set(results["excess_risk"])
 
 
+def test_a_run_keeps_exact_rows_and_computes_sampled_ones_again(live):
+    results = unpack("d66b689")["results"]
+    assert "Computing 10 tasks" in live("d66b689", "run", "references=false")[1]
+    assert_has(pd.read_parquet("out/results.parquet").query("case == 'boosted'"), results.query("case == 'boosted'"))
+
+
 @pytest.mark.reads_paths
-def test_a_run_reuses_what_is_right_and_recomputes_the_rest(live):
+def test_a_run_reuses_what_is_right_and_recomputes_the_rest(live, keys_of_the_release):
     results = unpack("d66b689")["results"]
     Path("cut.txt").write_text("0.4001")  # no stored row says what the file held
     status, output = live("d66b689", "run", "references=false")
