@@ -236,5 +236,7 @@ class Corrupted(TwoLaws):
         count, (positive, negative) = train.n_classes, (self.flip_positive, self.flip_negative)
         flips = self.flips or ((1 - negative, negative), (positive, 1 - positive))
         expected = f"a matrix of {count} rows and {count} columns, one for each class"
+        if self.flips is None and count > 2:
+            raise InputError(f"flip_positive and flip_negative need two classes. Give flips, {expected}")
         require(np.shape(flips) == (count, count), "flips", expected, self.flips)
         return Flipped(train, flips), test

@@ -22,8 +22,9 @@ def table(P, n, seed=0):
 
 def test_a_known_mixture_is_recovered():
     truth = Threenorm(2)
-    P = FromData(table(truth, 4000), "outcome")
-    assert sorted(part.label for part in P.components) == [-1, 1, 1] and P.classes == ["healthy", "sick"]
+    P = FromData(table(truth, 4000), "outcome", max_components=6)
+    assert "1 Gaussian for healthy and 2 Gaussians for sick" in next(P.remarks(1))
+    assert P.classes == ["healthy", "sick"]
     assert P.bayes_risk == pytest.approx(truth.bayes_risk, abs=0.015)
     assert evaluate(truth, lambda X: P.eta(X) - 0.5).excess_risk < 0.003
 
@@ -31,7 +32,7 @@ def test_a_known_mixture_is_recovered():
 def test_awkward_columns_work_and_are_named():
     rows = table(Twonorm(3), 300)
     rows = rows.assign(one=1.0, total=rows["x0"] + 2 * rows["x1"], flag=rows["x2"] > 0, id=range(300))
-    P = FromData(rows, "Outcome")
+    P = FromData(rows, "Outcome", max_components=6)
     remarks = " ".join(P.remarks(1))
     assert P.features == ["x0", "x1", "x2", "flag"] and 0.005 < P.bayes_risk < 0.06
     assert all(words in remarks for words in ("constant: one", "columns: total", "values: flag", "labels: id", "model"))
@@ -43,16 +44,13 @@ def test_awkward_columns_work_and_are_named():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"outcome": ["a", "b", "c"] * 10}, "two labels"),
+        ({"outcome": "a"}, "from two to 100 labels"),
         ({"outcome": ["a"] * 28 + ["b"] * 2}, "each class needs"),
-        ({"city": [f"town {k}" for k in range(30)]}, "column city"),
-        ({"x0": np.nan}, None),
     ],
 )
 def test_bad_tables_are_refused_by_name(change, message):
     rows = table(Twonorm(2), 30).assign(**change)
-    rows.loc[0, "x0"] = 1.0
-    with pytest.raises(InputError, match=message or "column x0: .* missing"):
+    with pytest.raises(InputError, match=message):
         FromData(rows, "outcome")
 
 
@@ -79,7 +77,6 @@ ROWS = [f"{k * 0.37 % 5:.2f},{k * 0.91 % 3:.2f},{k % 2}" for k in range(1, 60)]
         ([row.replace(",1", ",yes") for row in ROWS], "yes", "has no header"),
         (["% data", "@RELATION x", "@ATTRIBUTE a NUMERIC", "@DATA", *ROWS], "a", "ARFF"),
         (["+1 1:0.5 3:2", "-1 2:1"], "label", "LIBSVM"),
-        (["a,b,label", "?,1,0", *ROWS], "label", "row 2, column a: '.' is a missing value"),
         (["a,b,label", "1.2x,1,0", *ROWS], "label", "is not a number"),
     ],
 )
@@ -87,6 +84,13 @@ def test_the_real_cause_is_named(lines, label, cause, tmp_path):
     (tmp_path / "t.csv").write_text("\n".join(lines))
     with pytest.raises(InputError, match=cause):
         FromData(tmp_path / "t.csv", label)
+
+
+def test_a_question_mark_is_a_missing_value(tmp_path):
+    (tmp_path / "t.csv").write_text("\n".join(["a,b,label", "?,1,0", *ROWS]))
+    P = FromData(tmp_path / "t.csv", "label")
+    assert len(P.y) == len(ROWS)
+    assert "1 row of 60" in " ".join(P.remarks(1))
 
 
 def test_numbers_may_name_the_columns(tmp_path):
@@ -101,7 +105,7 @@ def test_a_categorical_column_becomes_indicators(rng):
     assert P.features == ["x", "colour=green", "colour=red"]
     assert P.eta([[0, 0, 1], [0, 1, 0], [0, 0, 0]]).round().tolist() == [1, 0, 0]
     polars = pytest.importorskip("polars")
-    assert FromData(polars.from_pandas(frame), "label").components == P.components
+    assert FromData(polars.from_pandas(frame), "label").eta(P.X).tolist() == P.eta(P.X).tolist()
 
 
 @pytest.mark.parametrize("slip", ["red.", "\uff52\uff45\uff44"], ids=["full stop", "full width"])

@@ -407,7 +407,7 @@ def test_a_missing_library_names_its_extra(cli, monkeypatch):
 
 def test_multiclass_losses(small):
     outcome = small("sweep.replicates=4", "sweep.n=[64]", "sweep.large_n=[1000000]", "standard_figures=false")
-    heights = table("heights").set_index("curve")
+    limit = table("heights").set_index("curve").loc["uneven flips, trees against the rest", "limit"]
     # The uneven flips put class 1 first at two points, where class 0 leads by 0.15.
-    assert float(heights.loc["uneven flips, trees against the rest", "limit"]) == pytest.approx(0.3 / 9, abs=1e-4)
+    assert [float(end) for end in limit.split(" to ")] == pytest.approx([0.3 / 9] * 2, abs=1e-4)
     assert outcome.last("excess_cost_risk").set_index("case").loc["costs, trees against the rest", "mean"] == 0

@@ -228,6 +228,8 @@ def test_a_combination_that_cannot_work_is_refused(method, learner, loss, reason
 )
 def test_a_step_that_is_infinite_for_some_points_does_not_end_the_fit_for_the_others(method, points, eta):
     X, eta = np.array(points, float), np.array(eta)
-    rows = Weighted.of(X, np.r_[eta, 1 - eta] * np.tile(np.r_[5, np.ones(len(X) - 1)], 2))
+    rows = Weighted.of(
+        np.r_[X, X], np.repeat([1.0, -1.0], len(X)), np.r_[eta, 1 - eta] * np.tile(np.r_[5, np.ones(len(X) - 1)], 2)
+    )
     path = method.fit(Problem(*rows, Columns(), method.default_loss, 5000))
     assert ((path.score()(X) > 0) == (eta > 0.5)).all() and len(path.steps) < 100

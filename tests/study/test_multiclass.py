@@ -165,13 +165,12 @@ def test_stopping_rules_work_and_the_oracle_is_best(method):
     [
         ({"methods": AdaBoost()}, "Use Samme"),
         ({"methods": Setup(M.Samme(), Tree())}, "With SAMME use stump"),
-        ({"methods": M.Samme(), "metrics": ["auc"]}, "Use brier"),
     ],
 )
 def test_what_needs_two_classes_is_refused_with_what_to_use(options, words):
     with pytest.raises(InputError, match=words):
         Study(THREE, **options)
-    with pytest.raises(InputError, match="FromEta"):
+    with pytest.raises(InputError, match="Give flips, a matrix of 3 rows"):
         D.Corrupted(THREE)
 
 

@@ -46,8 +46,7 @@ def test_many_classes_count_in_the_memory_and_have_a_limit():
 def test_a_shift_keeps_its_classes():
     P = D.Shifted(Led(0.2), Led(0.1))
     assert (P.bayes_risk_se, P.nearest_neighbour_risk) == (0, Led(0.1).nearest_neighbour_risk)
-    with pytest.raises(InputError, match="10 classes"):
-        D.LabelNoise(P, 0.2)
+    assert D.LabelNoise(P, 0.2).n_classes == 10
     with pytest.raises(InputError, match="one law"):
         reference(D.Corrupted(D.Tsybakov(), 0.3, 0.1), AdaBoost(), Stump(), Exponential(), rounds=5)
 
@@ -63,11 +62,11 @@ def test_a_rule_that_no_method_can_use_is_refused():
         ({"far_n": [256]}, "far_n has no effect"),
         ({"effort": 1}, "effort has no effect"),
         ({"far_n": [24], "references": True}, "far_n: 24 is within"),
-        ({"rounds": [7]}, "without the schedules t = 7"),
+        ({"rounds": [7], "methods": [NearestCentroid(), AdaBoost()]}, "without the schedules t = 7"),
     ],
 )
 def test_a_setting_without_effect_is_named(options, words):
-    assert words in " ".join(Study(methods=NearestCentroid(), n=[16, 32], **QUICK | options).run().notices)
+    assert words in " ".join(Study(n=[16, 32], **QUICK | {"methods": NearestCentroid()} | options).run().notices)
 
 
 def test_a_measurement_cannot_displace_the_size():
