@@ -7,7 +7,7 @@ sweep:
   max_work: 2.5e+7 # reaches t = n at n = 4,096
   alpha: [0.5, 0] # t = n stands for a booster that is not stopped
   stop: [{_target_: simulate.sweep.Validation, max_rounds: {exponent: 0.75}}]
-  replicates: 20
+  replicates: 16
 measurements:
   risk: {points: 4096}
   curve: null
