@@ -3,7 +3,7 @@ title: Which methods reach the best risk, under costs and under flips?
 findings: simulate.experiments.multiclass_losses.findings
 sweep:
   n: [64, 256, 1024, 4096]
-  large_n: [16384, 65536, 262144, 1000000]
+  large_n: [16384, 65536, 262144, 1000000, 10000000, 100000000, 1000000000]
   alpha: [0.6]
   replicates: 32
 measurements: {curve: null}
