@@ -54,7 +54,7 @@ def main() -> None:
         "libraries": answer_table(outcomes["library_boosters"]),
         "descent": saved("gradient_descent_stopping", "reproduced"),
         "reproduced": pd.concat(published),
-        **{name: saved("verdict_calibration", name) for name in ("targets", "confusion", "controls")},
+        **{name: saved("verdict_calibration", name) for name in ("targets", "confusion", "controls", "real")},
     }
     tables["targets"] = tables["targets"].drop(columns="target")
     (RESULTS / "gallery").mkdir(exist_ok=True)

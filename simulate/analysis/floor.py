@@ -17,7 +17,7 @@ from simulate.analysis.curve import Curve
 from simulate.core.arrays import Floats, floats
 
 LOWER, UPPER = 0.005, 0.18
-"""The tails of the two bounds. With the slow starts allowed for, the upper one is wrong about one time in 20."""
+"""The tails of the two bounds. With the slow starts allowed for, the upper one is wrong about one time in 12."""
 LACK_OF_FIT = 0.02
 STRAIGHT = 0.1
 FASTEST, FASTEST_AFTER_START = 6.0, 1.5
