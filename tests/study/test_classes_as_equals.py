@@ -99,7 +99,7 @@ def test_a_metric_of_ones_own_gets_columns_and_one_for_two_classes_is_refused():
         (lambda: Study(P, Samme(), metrics=["cost"], cost=0.3), "cost must be a matrix of 3 rows"),
         (lambda: Cost([[0, 1], [1]]), "cost must be rows"),
         (lambda: D.Corrupted(P, flips=np.eye(2)), "flips must be a matrix of 3 rows"),
-        (lambda: D.Corrupted(P, 0.1, 0.2), "flips must be a matrix of 3 rows"),
+        (lambda: D.Corrupted(P, 0.1, 0.2), "Give flips, a matrix of 3 rows"),
         (lambda: D.Corrupted(P, flips=[[1, 0, 0], [0.2, 0.7, 0], [0, 0, 1]]), r"flips\[1\] .* sum to 1"),
         (lambda: D.LabelNoise(P, 0.7), "noise"),
     ],
