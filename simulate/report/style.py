@@ -13,9 +13,8 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.figure import Figure
-from matplotlib.mathtext import MathTextParser
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
@@ -42,7 +41,7 @@ _WIDTH: ContextVar[float | None] = ContextVar("width", default=None)
 class _Canvas(FigureCanvasAgg):
     """Its renderers share one parser of formulas, which remembers them. Parsing is much of a figure's time."""
 
-    _parser = MathTextParser("path")
+    _parser = RendererAgg(1, 1, 72).mathtext_parser  # type: ignore[no-untyped-call]
 
     def get_renderer(self) -> Any:
         renderer: Any = super().get_renderer()  # type: ignore[no-untyped-call]
