@@ -15,3 +15,7 @@ jobs:
   cycling: {_target_: simulate.experiments.measures.examples.Cycling}
   dimension: {_target_: simulate.experiments.measures.svm.MarginsByDimension}
   cost: {_target_: simulate.experiments.measures.svm.Cost}
+figures:
+  labels:
+    adaboost: AdaBoost
+    marginal_boost: AdaBoost*

@@ -10,3 +10,7 @@ cases:
   ripley: {distribution: ripley}
   twonorm: {distribution: {name: twonorm, d: 5}}
 measurements: {curve: null}
+figures:
+  labels:
+    tsybakov: Tsybakov
+    ripley: Ripley

@@ -14,4 +14,10 @@ cases:
   1-NN: {method: {name: knn, k: 1}}
   root-n-NN: {method: knn}
 figures:
-  labels: {root-n-NN: √n-NN}
+  labels:
+    svm: SVM
+    ls_svm: LS-SVM
+    l2boost: L2Boost
+    logitboost: LogitBoost
+    neural_net: neural network
+    root-n-NN: √n-NN

@@ -13,4 +13,7 @@ cases:
   logitboost: {method: logitboost}
   adaboost_without_noise: {distribution: {noise: 0}}
 figures:
-  labels: {adaboost_without_noise: AdaBoost without noise}
+  labels:
+    adaboost: AdaBoost
+    logitboost: LogitBoost
+    adaboost_without_noise: AdaBoost without noise

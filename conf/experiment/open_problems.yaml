@@ -18,4 +18,14 @@ cases:
   tsybakov_2: {distribution: {name: tsybakov, p: 2}, measurements: {descent: null}}
   tsybakov_4: {distribution: {name: tsybakov, p: 4}, measurements: {descent: null}}
 figures:
-  labels: {tsybakov_0.25: p = 0.25, tsybakov_0.5: p = 0.5, tsybakov_1: p = 1, tsybakov_2: p = 2, tsybakov_4: p = 4}
+  labels:
+    adaboost: AdaBoost
+    logitboost: LogitBoost
+    real_adaboost: Real AdaBoost
+    l2boost: L2Boost
+    truncated_quadratic: truncated quadratic
+    tsybakov_0.25: p = 0.25
+    tsybakov_0.5: p = 0.5
+    tsybakov_1: p = 1
+    tsybakov_2: p = 2
+    tsybakov_4: p = 4

@@ -21,6 +21,7 @@ cases:
   histogram: {method: {_target_: sklearn.ensemble.HistGradientBoostingClassifier}}
 figures:
   labels:
+    random_forest: random forest
     adaboost: AdaBoost, √n stumps
     logitboost: LogitBoost, √n stumps
     long: AdaBoost, 500 large trees

@@ -17,3 +17,6 @@ jobs:
   curves: {_target_: simulate.experiments.measures.losses.LossCurves}
   calibration: {_target_: simulate.experiments.measures.losses.Calibration}
   tight: {_target_: simulate.experiments.measures.losses.TightExamples}
+figures:
+  labels:
+    truncated_quadratic: truncated quadratic

@@ -9,4 +9,8 @@ cases:
   l1_constrained: {method: l1_constrained}
   l1_penalized: {method: l1_penalized}
 figures:
-  labels: {early_stopping: early stopping}
+  labels:
+    bounded_step: bounded steps
+    l1_constrained: ℓ1 constraint
+    l1_penalized: ℓ1 penalty
+    early_stopping: early stopping

@@ -21,6 +21,8 @@ cases:
     sweep: {alpha: [0.5]}
 figures:
   labels:
+    tsybakov: Tsybakov
+    ripley: Ripley
     disc_trees: disc, trees
     checkerboard_trees: checkerboard, trees
     checkerboard_stumps: checkerboard, stumps
