@@ -197,8 +197,8 @@ def column_name(header: str) -> str:
 
 
 def plain_spelling(cells: "pd.Series[str]") -> "pd.Series[str]":
-    """Texts without their letter case, their width, and any full stop at the end."""
-    return cells.str.normalize("NFKC").str.casefold().str.rstrip(". ")
+    """Texts without their letter case, their width, and any full stop or padding at the end."""
+    return cells.str.normalize("NFKC").str.casefold().str.rstrip(". \0")
 
 
 def _labels_rows(name: str, cells: "pd.Series[str]") -> bool:

@@ -108,7 +108,7 @@ def test_a_categorical_column_becomes_indicators(rng):
     assert FromData(polars.from_pandas(frame), "label").eta(P.X).tolist() == P.eta(P.X).tolist()
 
 
-@pytest.mark.parametrize("slip", ["red.", "\uff52\uff45\uff44"], ids=["full stop", "full width"])
+@pytest.mark.parametrize("slip", ["red.", "\uff52\uff45\uff44", "red\0"], ids=["full stop", "full width", "padded"])
 def test_a_category_spelt_two_ways_is_refused(slip, rng):
     frame = pd.DataFrame({"x": rng.normal(size=60), "colour": ["red", "green", "blue"] * 20, "label": [0, 1] * 30})
     frame.loc[30, "colour"] = slip
