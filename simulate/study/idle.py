@@ -31,7 +31,7 @@ def require_a_use_for_schedules(
     require_a_use_for_rules(cases)
     is_chosen = {
         "rounds": any(case.sweep.rounds for case in cases),
-        "alpha": are_given or any(set(case.sweep.alpha) - set(DEFAULT_ALPHA) for case in cases),
+        "alpha": are_given or any(set(case.sweep.alpha or ()) - set(DEFAULT_ALPHA) for case in cases),
     }
     for key in () if has_rounds(cases) else is_chosen:
         if key in keys and is_chosen[key]:
