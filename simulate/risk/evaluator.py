@@ -20,7 +20,7 @@ from simulate.losses import Exponential, Loss
 from simulate.losses.classes import ClassLoss
 from simulate.methods.path import Path
 from simulate.risk.exact import MAX_CELLS, factorised_risk, grid_risks, has_grid, strips
-from simulate.risk.linear import error_of, is_normal, linear_risks, quadratic_risks
+from simulate.risk.linear import error_of, is_normal, linear_risks, quadratic_excess
 from simulate.risk.metrics import Metric, Ranking, curved_part, linear_part
 from simulate.risk.test_set import TestSet, drawn_by
 
@@ -87,8 +87,8 @@ class Evaluator:
             reliable = None if loss is None else True
             return Risks(values[0], errors[0], values[1], errors[1], values[2], errors[2], "linear", reliable)
         quadric = getattr(score, "as_quadric", None) if loss is None and is_normal(P) else None
-        if quadric and (found := quadratic_risks(P, quadric)):
-            return Risks(found[0], 0.0, math.nan, math.nan, math.nan, math.nan, "quadratic", None)
+        if quadric and (excess := quadratic_excess(P, quadric)):
+            return Risks(excess, 0.0, math.nan, math.nan, math.nan, math.nan, "quadratic", None)
         products = P.products if isinstance(score, Additive) and acts_as(loss, Exponential) else None
         exact = grid_risks(P, cast(AxisAligned, score), loss, clip) if has_grid(P, score, self.max_cells) else None
         if exact is None:

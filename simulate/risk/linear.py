@@ -54,13 +54,13 @@ def error_of(P: Distribution, score: Linear) -> float:
     return (1 - 2 * noise) * total
 
 
-def quadratic_risks(P: Distribution, score: Quadric) -> list[float] | None:
+def quadratic_excess(P: Distribution, score: Quadric) -> float | None:
     """The 0-1 excess alone, on the same terms as that of a linear score."""
     base, noise = _without_noise(P)
     if not isinstance(base, Mixture) or base.bayes_risk_se or (risk := quadratic_error(base, score)) is None:
         return None
     excess = (1 - 2 * noise) * (risk - base.bayes_risk)
-    return [excess] if excess > CLEAR * QUADRATURE else None
+    return excess if excess > CLEAR * QUADRATURE else None
 
 
 def linear_risks(P: Distribution, score: Linear, loss: Loss | None, clip: float) -> list[float] | None:
