@@ -33,8 +33,7 @@ def table_note(evidence: Evidence) -> str:
 
 def ranking_table(evidence: Evidence) -> pd.DataFrame:
     """A row for each curve, best first at the largest n, and a column for each of the last few sizes."""
-    rows = evidence.ranking.assign(curve=curve_names(evidence.ranking, len(evidence.facts)))
-    rows = _with_contests(evidence, rows)
+    rows = _ranked(evidence)
     rows = rows.sort_values(["contest", "entrants", "n", "rank"], ascending=[True, False, False, True])
     cells = zip(rows["mean"], rows["se"], rows["tied_with_best"] & (rows["entrants"] > 1), strict=True)
     rows["cell"] = [with_error(mean, error) + (TIED if is_tied else "") for mean, error, is_tied in cells]
@@ -43,7 +42,9 @@ def ranking_table(evidence: Evidence) -> pd.DataFrame:
     return table.reset_index().rename_axis(columns=None)
 
 
-def _with_contests(evidence: Evidence, rows: pd.DataFrame) -> pd.DataFrame:
+def _ranked(evidence: Evidence) -> pd.DataFrame:
+    """The ranking, with each row's `curve` by name, its `contest`, and how many `entrants` that has at its n."""
+    rows = evidence.ranking.assign(curve=curve_names(evidence.ranking, len(evidence.facts)))
     numbers = dict(zip(evidence.curves["case"], contests(evidence.curves), strict=True))
     rows = rows.assign(contest=rows["case"].map(numbers))
     return rows.assign(entrants=rows.groupby(["contest", "n"])["n"].transform("size"))
@@ -53,7 +54,7 @@ def winners(evidence: Evidence) -> Iterator[Finding]:
     """Who has the least excess risk at the largest n, on each distribution."""
     if not evidence.lead.is_ranking:
         return
-    rows = _with_contests(evidence, evidence.ranking.assign(curve=curve_names(evidence.ranking, len(evidence.facts))))
+    rows = _ranked(evidence)
     rows = rows[rows["entrants"] > 1]
     last = rows[rows["n"] == rows.groupby("contest")["n"].transform("max")]
     for _, own in list(last.groupby("contest"))[:MAX_SENTENCES]:
