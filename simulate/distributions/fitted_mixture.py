@@ -44,9 +44,7 @@ def _components(X: Floats, y: Ints, most: int) -> Iterator[tuple[int, Gaussian]]
     rng, gaps = np.random.default_rng(0), gaps_of(X)
     centre, spread = X.mean(axis=0), X.std(axis=0)
     for label in range(y.max() + 1):
-        rows = X[y == label]
-        rows = rows[np.lexsort(rows.T)]  # the order of a file's rows means nothing
-        rows = rng.permutation(rows)[:MAX_FITTED]
+        rows = rng.permutation(X[y == label])[:MAX_FITTED]
         model = _least_bic((rows + gaps * rng.uniform(-0.5, 0.5, rows.shape) - centre) / spread, most)
         for weight, mean, covariance in zip(model.weights_, model.means_, model.covariances_, strict=True):
             # Rounded, so that machines whose last bits differ agree on the law and its keys.

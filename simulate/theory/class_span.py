@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from simulate.core.arrays import Floats, floats, weighted
-from simulate.core.classes import Classes
 from simulate.design.measurement import Rows, as_columns
 from simulate.distributions import Distribution
 from simulate.distributions.multiclass import TwoLabels
@@ -20,7 +19,7 @@ from simulate.losses.classes import ClassLoss, EachAgainstRest
 from simulate.risk import Metric
 from simulate.theory.clouds import HUGE_N
 from simulate.theory.newton import minimise_votes
-from simulate.theory.span import BestScore, Scored, basis_on_support, missed_gains
+from simulate.theory.span import BestScore, Scored, ZeroOne, basis_on_support, missed_gains
 from simulate.theory.splines import Splines
 
 FITS = 3
@@ -47,11 +46,6 @@ def has_every_class(P: Distribution) -> bool:
     return bool((P.eta(X) > 0).all())
 
 
-class _ZeroOne(Metric):
-    def excess(self, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
-        return Classes.of(eta).regret(eta, score)
-
-
 @dataclass(frozen=True)
 class BestScores(BestScore):
     """`loss` is that of each binary fit, and `of_all` the one that the method as a whole minimises."""
@@ -71,7 +65,7 @@ class BestScores(BestScore):
         else:
             scored = self._votes_on_support(train, test) if train.support else self._votes_on_points(train, test, rng)
         is_sampled = test.support is None
-        metrics = {"excess_risk": _ZeroOne()} | {metric.column: metric.for_law(test) for metric in self.metrics}
+        metrics = {"excess_risk": ZeroOne()} | {metric.column: metric.for_law(test) for metric in self.metrics}
         rows = [self._ends(name, self._terms(own, scored), scored, is_sampled) for name, own in metrics.items()]
         excess = self.of_all.conditional_risk(scored.eta, scored.score) - self.of_all.optimal_risk(scored.eta)
         value = float(weighted(scored.mass, np.maximum(excess, 0)).sum())

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simulate.core.arrays import Bools, Floats, Ints, dense, floats, weighted
-from simulate.core.classes import TWO_CLASSES
+from simulate.core.classes import Classes
 from simulate.core.trust import acts_as
 from simulate.design.measurement import Job, Rows, as_columns
 from simulate.distributions import Distribution
@@ -63,9 +63,9 @@ class _Refined(NamedTuple):
     is_rough: bool
 
 
-class _ZeroOne(Metric):
+class ZeroOne(Metric):
     def excess(self, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
-        return TWO_CLASSES.regret(eta, score)
+        return Classes.of(eta).regret(eta, score)
 
 
 def can_solve(P: Distribution, learner: Learner) -> bool:
@@ -175,7 +175,7 @@ class BestScore(Job):
         is_exact = train.support is not None
         scored = self._on_support(train, test_law) if is_exact else self._on_points(train, test_law, rng)
         is_sampled = not is_exact and not (self.is_dense and train is test_law)
-        rows = [self._bracket("excess_risk", _ZeroOne(), scored, is_sampled)]
+        rows = [self._bracket("excess_risk", ZeroOne(), scored, is_sampled)]
         rows += [self._bracket(metric.column, metric.for_law(test_law), scored, is_sampled) for metric in self.metrics]
 
         def phi_risk(f: Floats) -> float:
