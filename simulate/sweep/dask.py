@@ -6,6 +6,7 @@ import queue
 import threading
 import time
 import uuid
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
@@ -75,7 +76,7 @@ class Dask(Executor):
 
     def _connected(self, stack: ExitStack) -> Any:
         """Only what is opened here is closed afterwards."""
-        from distributed import Client, LocalCluster
+        from distributed import Client
 
         target = self.client
         if target is None:
@@ -83,11 +84,8 @@ class Dask(Executor):
                 target = Client.current()
         if isinstance(target, Client):
             return target
-        if target is None:  # fits have processes of their own, so the cluster can live in this one
-            shape = {"processes": False, "n_workers": 1, "threads_per_worker": machine.cores()}
-            # Even without a dashboard, Dask would serve its status to the whole network.
-            private = dict.fromkeys(["dashboard_address", "worker_dashboard_address"], "127.0.0.1:0")
-            target = stack.enter_context(LocalCluster(**shape, **private, scheduler_kwargs={"dashboard": False}))
+        if target is None:
+            target = stack.enter_context(_local_cluster())
         try:
             client = _in_time(lambda: Client(target, timeout=CONNECTING, set_as_default=False), 1.25 * CONNECTING)
         except (OSError, ValueError, RuntimeError) as error:
@@ -97,6 +95,24 @@ class Dask(Executor):
             ) from None
         stack.callback(_close, client)
         return client
+
+
+def _local_cluster() -> Any:
+    """Fits have processes of their own, so the cluster can live in this one, where nobody else can send it code."""
+    from distributed import LocalCluster
+
+    with warnings.catch_warnings():
+        # Dask names the cluster after this machine's address, and warns if it has none. Nothing is sent there.
+        warnings.filterwarnings("ignore", "Couldn't detect a suitable IP address")
+        return LocalCluster(
+            processes=False,
+            n_workers=1,
+            threads_per_worker=machine.cores(),
+            # Even without a dashboard, Dask would serve its status to the whole network.
+            dashboard_address="127.0.0.1:0",
+            worker_dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+        )
 
 
 def _in_time(connect: Callable[[], Any], seconds: float) -> Any:
