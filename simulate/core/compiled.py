@@ -9,6 +9,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _DAMAGE = (EOFError, pickle.UnpicklingError, ValueError, IndexError)
@@ -53,6 +55,25 @@ def finite_kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A kernel that is copied into its callers, which spares a hot loop the passing of its arrays."""
     return kernel(function, inline="always")
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch_line(context: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        for_writing, into_every_cache, as_data = flag(1), flag(3), flag(1)
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        builder.call(hint, [builder.inttoptr(arguments[0], pointer), for_writing, into_every_cache, as_data])
+
+    return numba.void(address), generate
+
+
+@kernel
+def prefetch(address: int, size: int) -> None:
+    """Ask for up to 128 bytes to be brought into the cache. It is only a hint, so any address is safe."""
+    for byte in (0, size // 2, size - 1):
+        _prefetch_line(address + byte)
 
 
 def callback(function: Callable[..., Any], signature: Any) -> Any:

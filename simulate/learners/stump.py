@@ -54,7 +54,7 @@ class Splits:
 
     def combine(self, steps: Floats) -> Additive:
         terms = {}
-        for axis in np.unique(self.feature[: len(steps)]):
+        for axis in np.flatnonzero(np.bincount(self.feature[: len(steps)])):
             mine = np.flatnonzero(self.feature[: len(steps)] == axis)
             cuts, cut = np.unique(self.threshold[mine], return_inverse=True)
             passed = np.cumsum(np.bincount(cut, steps[mine] * self.right[mine]))

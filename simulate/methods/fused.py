@@ -7,6 +7,9 @@ Three facts make a round cheaper than one pass over the data:
 - Each feature's order is cut into blocks whose class totals are kept up to date. The totals bound every edge
   inside a block, and only blocks whose bound can beat the best edge are scanned.
 - In one dimension, neighbours of one label are never worth separating, so they merge before the first round.
+
+On the line the blocks are also stored side by side, as the columns of a matrix. A pass along its rows then works on
+many blocks in each instruction, and each block's sums are still taken in their own order, to the same last bit.
 """
 
 import math
@@ -62,11 +65,24 @@ class Runs:
 
 def boost_stumps(problem: Problem, rule: LineSearch) -> BoostingPath:
     runs = Runs.of(problem)
-    sample = (runs.sorted.order, runs.sorted.can_cut, (runs.y > 0).astype(np.uint8), dense(np.log(runs.mass)))
+    order, label, log_mass = runs.sorted.order, (runs.y > 0).astype(np.uint8), dense(np.log(runs.mass))
+    if len(order) == 1:
+        places = _side_by_side(len(label), runs.block)
+        label[places], log_mass[places] = label[order[0]], log_mass[order[0]]
+        order = places[None]
+    sample = (order, runs.sorted.can_cut, label, log_mass)
     feature, position, sign, steps, errors, stop = _rounds(
         *sample, runs.block, problem.rounds, rule.shrinkage, rule.cap
     )
     return BoostingPath(runs.stumps(feature, position, sign), steps, errors, ("", SEPARATED, NO_EDGE)[stop])
+
+
+def _side_by_side(n: int, block: int) -> Ints:
+    """Where each point of the line is stored: the full blocks as the columns of a matrix, and then the rest."""
+    full = n // block
+    places = np.arange(n, dtype=np.uint32)
+    places[: block * full] = places[: block * full].reshape(block, full).T.flatten()
+    return places
 
 
 def _merge_runs(x: Floats, y: Floats, mass: Floats) -> tuple[Floats, Floats, Floats, Floats]:
@@ -103,19 +119,36 @@ def _rebuild(score: Floats, label: Ints, log_mass: Floats, slot: Ints, weight: F
 
 
 @finite_kernel
+def _peaks(rise: float, fall: float, label: Ints, weight: Floats, block: int, edges: Floats, peaks: Floats) -> None:
+    """On the line: the largest |edge| inside each full block, given in `edges` the edge at its start."""
+    full = np.uint64(len(weight) // block)
+    for b in range(full):
+        peaks[b] = 0.0
+    for k in range(block):
+        row = np.uint64(k) * full
+        for b in range(full):
+            edges[b] += (fall if label[row + b] else rise) * weight[row + b]
+            # Without the first abs this would be compiled to a masked store, which is slow.
+            peaks[b] = max(abs(peaks[b]), abs(edges[b]))
+
+
+@finite_kernel
 def _best_cut(
     order: Ints,
     can_cut: Bools,
     labels: Ints,
+    label: Ints,
     weight: Floats,
     scale: Floats,
     totals: Floats,
     block: int,
-    candidates: Floats,
+    scratch: Floats,
+    candidates: Ints,
 ) -> tuple[int, int, float, float]:
     """The best feature and position, the signed weight right of that cut less the left, and the whole weight.
 
-    totals is (d, blocks, 2), labels (d, n) is in each feature's order, and candidates (d·blocks, 4) is scratch.
+    totals is (d, blocks, 2), and labels (d, n) is in each feature's order. The rows of scratch take each block's
+    edge at its start and the bound inside it, and on the line its edge at the end and its peak.
     """
     (d, n), blocks = order.shape, totals.shape[1]
     minus = plus = 0.0
@@ -123,32 +156,35 @@ def _best_cut(
         minus, plus = minus + scale[0] * totals[0, b, 0], plus + scale[1] * totals[0, b, 1]
     rise, fall, tie = 2 * scale[0], -2 * scale[1], TIE * (plus + minus)
     reached = 0.0  # the best edge at the end of a block: the winner has at least this
-    count = np.uint64(0)
+    count = at = np.uint64(0)
     for j in range(d):
-        edge, mine = plus - minus, totals[j]
+        edge = plus - minus
         for b in range(blocks):
-            up, down = rise * mine[b, 0], fall * mine[b, 1]
+            up, down = rise * totals[j, b, 0], fall * totals[j, b, 1]
             bound = max(edge + up, -edge - down)
-            if bound > reached - 2 * tie:
-                candidates[count, 0], candidates[count, 1], candidates[count, 2], candidates[count, 3] = (
-                    bound,
-                    edge,
-                    j,
-                    b * block,
-                )
-                count += np.uint64(1)
-                if abs(edge + (up + down)) > reached and can_cut[j, min((b + 1) * block, n) - 1]:
-                    reached = abs(edge + (up + down))
+            scratch[0, at], scratch[1, at], candidates[count] = edge, bound, at
+            count += np.uint64(bound > reached - 2 * tie)
+            at += np.uint64(1)
             edge += up + down
+            if abs(edge) > reached and can_cut[j, min((b + 1) * block, n) - 1]:
+                reached = abs(edge)
     feature, position, best = 0, -1, plus - minus
-    bar, change = max(abs(best) + tie, reached - 2 * tie), np.array([rise, fall])
+    bar = max(abs(best) + tie, reached - 2 * tie)
+    if d == 1 and 8 * count > blocks:
+        for b in range(blocks):
+            scratch[2, b], scratch[3, b] = scratch[0, b], np.inf
+        _peaks(rise, fall, label, weight, block, scratch[2], scratch[3])
+        for b in range(blocks):
+            scratch[1, b] = min(scratch[1, b], scratch[3, b])
     for c in range(count):
-        if candidates[c, 0] > bar:
-            edge, axis, first = candidates[c, 1], np.uint32(candidates[c, 2]), np.uint32(candidates[c, 3])
+        at = candidates[c]
+        if scratch[1, at] > bar:
+            edge, axis = scratch[0, at], np.uint32(at) // np.uint32(blocks)
+            first = np.uint32((at - axis * np.uint64(blocks)) * block)
             for k in range(first, np.uint32(min(first + block, n))):
-                edge += change[labels[axis, k]] * weight[order[axis, k]]
+                edge += (rise, fall)[labels[axis, k]] * weight[order[axis, k]]
                 if abs(edge) > bar and can_cut[axis, k]:
-                    feature, position, best, bar = int(candidates[c, 2]), int(np.int64(k)), edge, abs(edge) + tie
+                    feature, position, best, bar = int(np.int64(axis)), int(np.int64(k)), edge, abs(edge) + tie
     return feature, position, best, plus + minus
 
 
@@ -165,10 +201,51 @@ def _reweigh(points: Ints, shift: float, score: Floats, weight: Floats, slot: In
             totals[slot[i, 0]] += change
             weight[i] += change
             score[i] += shift
-        for k in range(len(chunk) if slot.shape[1] > 1 else 0):
+        for k in range(len(chunk)):
             i, change = chunk[k], changes[k]
             for j in range(1, slot.shape[1]):
                 totals[slot[i, j]] += change
+
+
+@kernel
+def _reweigh_line(
+    start: int,
+    end: int,
+    shift: float,
+    order: Ints,
+    label: Ints,
+    score: Floats,
+    weight: Floats,
+    totals: Floats,
+    block: int,
+    scratch: Floats,
+) -> None:
+    """The same for the line's points from `start` up to `end`: the whole blocks side by side, and then the rest."""
+    if_negative, if_positive = math.expm1(shift), math.expm1(-shift)
+    full = np.uint64(len(weight) // block)
+    low, high = np.uint64((start + block - 1) // block), np.uint64(end // block)
+    minus, plus = scratch[0], scratch[1]
+    for b in range(low, high):
+        minus[b], plus[b] = totals[0, b, 0], totals[0, b, 1]
+    for k in range(block):
+        row = np.uint64(k) * full
+        for b in range(low, high):
+            change = weight[row + b] * (if_positive if label[row + b] else if_negative)
+            of_positives = change * np.int32(label[row + b])
+            minus[b] += change - of_positives
+            plus[b] += of_positives
+            weight[row + b] += change
+            score[row + b] += shift
+    for b in range(low, high):
+        totals[0, b, 0], totals[0, b, 1] = minus[b], plus[b]
+    head = min((start + block - 1) // block * block, end)
+    for first, last in ((start, head), (max(end // block * block, head), end)):
+        for k in range(first, last):
+            i = order[0, k]
+            change = weight[i] * (if_negative, if_positive)[label[i]]
+            totals[0, first // block, label[i]] += change
+            weight[i] += change
+            score[i] += shift
 
 
 @kernel
@@ -210,7 +287,8 @@ def _rounds(
         for k in range(n):
             labels[j, k] = label[order[j, k]]
             slot[order[j, k], j] = 2 * (j * blocks + k // block) + labels[j, k]
-    totals, candidates = np.empty((d, blocks, 2)), np.empty((d * blocks, 4))
+    totals = np.empty((d, blocks, 2))
+    scratch, candidates = np.empty((4, d * blocks)), np.empty(d * blocks, np.uint64)
     flat, weight, scale = totals.reshape(-1), np.empty(n), np.ones(2)
     score, offset = np.zeros(n), 0.0  # f(x_i) = score[i] + offset
     features, positions = np.empty(rounds, np.int64), np.empty(rounds, np.int64)
@@ -222,7 +300,9 @@ def _rounds(
             score += offset
             _rebuild(score, label, log_mass, slot, weight, flat)
             offset, drift, scale[:] = 0.0, 0.0, 1.0
-        j, position, edge, whole = _best_cut(order, can_cut, labels, weight, scale, totals, block, candidates)
+        j, position, edge, whole = _best_cut(
+            order, can_cut, labels, label, weight, scale, totals, block, scratch, candidates
+        )
         sign, edge = math.copysign(1.0, edge), abs(edge) / whole
         if edge <= TIE:
             stop = 2
@@ -238,9 +318,13 @@ def _rounds(
         features[t], positions[t], signs[t], steps[t], errors[t] = j, position, sign, step, error
         t, drift = t + 1, drift + step
         on_left = 2 * position < n
-        side, value = (order[j, : position + 1], -sign * step) if on_left else (order[j, position + 1 :], sign * step)
+        start, end, value = (0, position + 1, -sign * step) if on_left else (position + 1, n, sign * step)
         offset -= value
         scale[0], scale[1] = scale[0] * math.exp(-value), scale[1] * math.exp(value)
+        if d == 1:
+            _reweigh_line(start, end, 2 * value, order, label, score, weight, totals, block, scratch)
+            continue
+        side = order[j, start:end]
         if n >= STREAM and 16 * len(side) > n:
             side = _ascending(order[j], slot[:, j], position, block, on_left, spare)
         _reweigh(side, 2 * value, score, weight, slot, flat)

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from simulate.core.arrays import Floats, Ints
-from simulate.core.compiled import finite_kernel, inlined, kernel
+from simulate.core.compiled import finite_kernel, inlined, kernel, prefetch
 from simulate.learners.base import TIE
 from simulate.learners.presort import midpoint
 from simulate.learners.stump import Splits
@@ -24,8 +24,15 @@ from simulate.samples.draws import FAILED, NEGATIVE, POSITIVE, SPLIT, Splitter
 # The first four fields stand before `factor` is applied. `child` is the left one, and the right one follows it.
 _FIELDS = ("plus", "minus", "highest", "lowest", "factor")
 NODE = np.dtype([*((name, "f8") for name in _FIELDS), ("child", "i8")], align=True)
-NODE_BYTES = NODE.itemsize + 32
+_NODE_SIZE = NODE.itemsize
+NODE_BYTES = _NODE_SIZE + 32
+# A node as a search meets it: its weights and bounds with `factor` applied, the signed weight left of it, and the
+# most that a cut inside it can reach. Of two siblings' frames, the second tells which was entered last.
+FRAME = np.dtype(
+    [*((name, "f8") for name in (*_FIELDS[:4], "offset", "hope")), ("node", "u8"), ("entered", "u8")], align=True
+)
 Nodes: TypeAlias = Any
+_ONE = np.uint64(1)
 _MIXED, _WHOLE = 0, -1  # a leaf's `child`: it has both labels and may be split, or no cut inside it can win
 _DONE, _SEPARATED, _NO_EDGE, _FULL = range(4)
 
@@ -166,53 +173,61 @@ def _rebuild(nodes: Nodes, cells: Floats, used: int, cuts: Ints, signs: Floats, 
             _weigh(nodes[k], plus * cells[k, POSITIVE], minus * cells[k, NEGATIVE])
 
 
-@kernel
+@finite_kernel
+def _meet(frame: Any, node: Any, offset: float) -> None:
+    frame.plus, frame.minus, frame.highest, frame.lowest = _present(node)
+    frame.offset = offset
+    frame.hope = max(offset + frame.highest, -offset - frame.lowest)
+
+
+@finite_kernel
+def _leave(frame: Any, node: Any, left: Any, right: Any) -> None:
+    """Renew a node and its frame from its children's frames."""
+    frame.plus = node.plus = left.plus + right.plus
+    frame.minus = node.minus = left.minus + right.minus
+    frame.highest = node.highest = max(left.highest, left.plus - left.minus + right.highest)
+    frame.lowest = node.lowest = min(left.lowest, left.plus - left.minus + right.lowest)
+
+
+@finite_kernel
 def _largest(
-    split: Splitter, key: np.uint64, law: Floats, nodes: Nodes, cells: Floats, used: int, stack: Ints, sums: Floats
+    split: Splitter, key: np.uint64, law: Floats, nodes: Nodes, cells: Floats, used: int, frames: Nodes
 ) -> tuple[float, int]:
     """The largest |prefix − total/2| over all cuts, which is half the best edge; and the number of nodes.
 
-    The stack holds nodes to enter, with their offsets and hopes in `sums`, and as ~k the nodes to renew on leaving.
+    It searches in depth, the more hopeful child first. The root has frame 1, and each level below it the next two.
     """
     plus, minus, _, _ = _present(nodes[0])
     best = abs(plus - minus) / 2
-    stack[0] = 0
-    sums[0, 0] = (minus - plus) / 2
-    sums[0, 1] = np.inf
-    top = 0
-    while top >= 0 and used + 2 <= len(nodes):
-        k = stack[top]
-        top -= 1
-        if k < 0:
-            left = nodes[~k].child
-            _join(nodes[~k], nodes[left], nodes[left + 1])
-            continue
-        if sums[top + 1, 1] <= best:
-            continue
-        if nodes[k].child == _MIXED:
-            used = _grow(split, key, law, nodes, cells, k, used)
-        left = nodes[k].child
-        if left == _WHOLE:
-            continue
-        _hand_down(nodes[k], nodes[left], nodes[left + 1])
-        offset = sums[top + 1, 0]
-        plus, minus, highest, lowest = _present(nodes[left])
-        middle = offset + (plus - minus)
-        left_hope = max(offset + highest, -offset - lowest)
-        _, _, highest, lowest = _present(nodes[left + 1])
-        right_hope = max(middle + highest, -middle - lowest)
-        best = max(best, abs(middle))
-        stack[top + 1] = ~k
-        left_first = int(left_hope >= right_hope)
-        at = top + 2 + left_first
-        stack[at] = left
-        sums[at, 0] = offset
-        sums[at, 1] = left_hope
-        at = top + 3 - left_first
-        stack[at] = left + 1
-        sums[at, 0] = middle
-        sums[at, 1] = right_hope
-        top += 3
+    at = _ONE
+    frames[at].node = 0
+    frames[at].offset = (minus - plus) / 2
+    while used + 2 <= len(nodes):
+        frame, second = frames[at], at | _ONE
+        frame.hope = -np.inf
+        frames[second].entered = at
+        node = nodes[frame.node]
+        if node.child == _MIXED:
+            used = _grow(split, key, law, nodes, cells, int(np.int64(frame.node)), used)
+        if node.child != _WHOLE:
+            left, right = frames[second + _ONE], frames[second + _ONE + _ONE]
+            left.node, right.node = node.child, node.child + 1
+            for child in (left.node, right.node):
+                prefetch(np.int64(nodes.ctypes.data) + _NODE_SIZE * nodes[child].child, 2 * _NODE_SIZE)
+            _hand_down(node, nodes[left.node], nodes[right.node])
+            _meet(left, nodes[left.node], frame.offset)
+            _meet(right, nodes[right.node], frame.offset + (left.plus - left.minus))
+            best = max(best, abs(right.offset))
+            at = second + _ONE + np.uint64(left.hope < right.hope)
+        else:
+            at ^= _ONE
+        while at > _ONE and frames[at].hope <= best:
+            second = at | _ONE
+            at = frames[second - _ONE - _ONE].entered
+            _leave(frames[at], nodes[frames[at].node], frames[second - _ONE], frames[second])
+            at ^= _ONE
+        if at <= _ONE:
+            break
     return best, used
 
 
@@ -239,7 +254,7 @@ def _first(
     used: int,
     bar: float,
     path: Ints,
-    sums: Floats,
+    offsets: Floats,
 ) -> tuple[int, float, int, int, int]:
     """The lowest cut between two runs at which |prefix − total/2| reaches `bar`.
 
@@ -257,7 +272,7 @@ def _first(
         if hopeful and left > 0:
             _hand_down(nodes[k], nodes[left], nodes[left + 1])
             path[depth] = k
-            sums[depth, 0] = offset
+            offsets[depth] = offset
             depth += 1
             k = left
             continue
@@ -269,7 +284,7 @@ def _first(
         if depth == 0:
             raise ArithmeticError("the best cut was lost to rounding")
         plus, minus, _, _ = _present(nodes[k])
-        offset = sums[depth - 1, 0] + (plus - minus)
+        offset = offsets[depth - 1] + (plus - minus)
         if abs(offset) >= bar:
             below, used = _outermost(split, key, law, nodes, cells, used, k, 1)
             above, used = _outermost(split, key, law, nodes, cells, used, k + 1, 0)
@@ -320,8 +335,9 @@ def _rounds(
     signs = np.empty(rounds)
     steps = np.empty(rounds)
     errors = np.empty(rounds)
-    path = np.empty(2 * DEPTH, np.int64)
-    sums = np.empty((2 * DEPTH, 2))
+    path = np.empty(DEPTH, np.int64)
+    offsets = np.empty(DEPTH)
+    frames = np.empty(2 * DEPTH + 2, FRAME)
     nodes[0].child = _MIXED if cells[0, POSITIVE] * cells[0, NEGATIVE] > 0 else _WHOLE
     used = 1
     drift = np.inf
@@ -332,13 +348,13 @@ def _rounds(
             _rebuild(nodes, cells, used, borders[:t, 0], signs, steps)
             drift = 0.0
             rebuilt = t
-        best, used = _largest(split, key, law, nodes, cells, used, path, sums)
+        best, used = _largest(split, key, law, nodes, cells, used, frames)
         plus, minus, _, _ = _present(nodes[0])
         bar = best - TIE * (plus + minus) / 2
         offset = (minus - plus) / 2
         depth = below = above = 0
         if abs(offset) < bar:
-            depth, offset, below, above, used = _first(split, key, law, nodes, cells, used, bar, path, sums)
+            depth, offset, below, above, used = _first(split, key, law, nodes, cells, used, bar, path, offsets)
         if used + 2 > len(nodes):
             stop = _FULL
             break

@@ -33,6 +33,7 @@ SPLITTER = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_uint64, ctypes.c_size_t, ct
 
 _NORMAL, _ALTERNATING = float(Shape.NORMAL), float(Shape.ALTERNATING)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_LOG_FACTORIALS = np.array([math.lgamma(k + 1) for k in range(1024)])
 _STIRLING = np.array([math.lgamma(k + 1) - (k + 0.5) * math.log(k + 1) + k + 1 for k in range(32)])
 
 
@@ -59,6 +60,19 @@ def _stirling(k: float) -> float:
 
 
 @kernel
+def _log_ratio(n: float, p: float, k: float, mode: float) -> float:
+    """ln P(k)/P(mode) of a binomial."""
+    gap = k - mode
+    if n < len(_LOG_FACTORIALS):
+        at_mode = _LOG_FACTORIALS[int(mode)] + _LOG_FACTORIALS[int(n - mode)]
+        return float(at_mode - _LOG_FACTORIALS[int(k)] - _LOG_FACTORIALS[int(n - k)] + gap * math.log(p / (1 - p)))
+    # For a large n those terms cancel, so these are no larger than k − mode.
+    ratio = gap * math.log(p * (n - mode + 1) / ((1 - p) * (mode + 1)))
+    ratio -= (k + 0.5) * math.log1p(gap / (mode + 1)) + (n - k + 0.5) * math.log1p(-gap / (n - mode + 1))
+    return ratio + (_stirling(mode) + _stirling(n - mode) - _stirling(k) - _stirling(n - k))
+
+
+@kernel
 def _by_rejection(state: np.uint64, n: float, p: float) -> float:
     """Hörmann's transformed rejection (BTRS), for p ≤ ½ and np ≥ 10."""
     spread = math.sqrt(n * p * (1 - p))
@@ -76,12 +90,7 @@ def _by_rejection(state: np.uint64, n: float, p: float) -> float:
             return float(k)
         if not 0 <= k <= n:
             continue
-        # ln P(k)/P(mode), in terms no larger than k − mode. The usual form has terms of the size of n, which cancel.
-        gap = k - mode
-        log_ratio = gap * math.log(p * (n - mode + 1) / ((1 - p) * (mode + 1)))
-        log_ratio -= (k + 0.5) * math.log1p(gap / (mode + 1)) + (n - k + 0.5) * math.log1p(-gap / (n - mode + 1))
-        log_ratio += _stirling(mode) + _stirling(n - mode) - _stirling(k) - _stirling(n - k)
-        if math.log(v * (2.83 + 5.1 / b) * spread / (a / inset**2 + b)) <= log_ratio:
+        if math.log(v * (2.83 + 5.1 / b) * spread / (a / inset**2 + b)) <= _log_ratio(n, p, k, mode):
             return float(k)
 
 

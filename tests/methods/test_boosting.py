@@ -94,6 +94,16 @@ def test_a_smooth_kernel_hands_delicate_rounds_to_the_general_loop(loss, sample)
     assert_allclose(fused.score()(sample[0]), slow.score()(sample[0]), atol=1e-6)
 
 
+@pytest.mark.parametrize("runs", [2, 7, 8, 9, 64, 71, 1500])
+def test_the_lines_blocks_side_by_side_take_the_general_path_whatever_is_left_over(runs, rng):
+    x = rng.permutation(runs)
+    mass = rng.uniform(1, 2, runs)
+    given = Problem(x[:, None] * 1.0, 2.0 * (x % 2) - 1, mass / mass.sum(), rounds=200)
+    fused, slow = (loop(given, LineSearch()) for loop in (boost_stumps, general))
+    assert_array_equal(fused.hypotheses.threshold, slow.hypotheses.threshold)
+    assert_allclose(fused.steps, slow.steps, atol=1e-10)
+
+
 def test_a_large_sample_that_is_streamed_takes_the_same_path(rng):
     X, y = Checkerboard(3).sample(STREAM + 77, rng)
     fused, slow = (loop(problem(X, y, 25), LineSearch()) for loop in (boost_stumps, general))
