@@ -12,8 +12,9 @@ from four_verdicts import draw_verdicts
 
 from simulate.adversary import Atoms, find_counterexample
 from simulate.cli.catalogue import Catalogue
+from simulate.core.numerals import number
 from simulate.methods import AdaBoost
-from simulate.report.wording import answer_table, number
+from simulate.report.tables import answer_table
 from simulate.study import run
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from simulate.core.words import listed
 from simulate.report import style
-from simulate.report.content import Evidence, Finding, Item, Plot, largest_n
-from simulate.report.wording import listed
+from simulate.report.content import Finding, Item, Plot
+from simulate.report.evidence import Evidence, largest_n
 
 _NAMES = {"l1": "ℓ1 (boosting's programme)", "l2": "ℓ2 (the SVM's)"}
 

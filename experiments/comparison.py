@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from simulate.core.numerals import with_error
 from simulate.methods import Knn
-from simulate.report.content import Evidence, Finding, Item
-from simulate.report.wording import answer, curve_names, with_error
+from simulate.report.content import Finding, Item
+from simulate.report.evidence import Evidence
+from simulate.report.sentences import answer
+from simulate.report.wording import curve_names
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:

@@ -8,9 +8,10 @@ import pandas as pd
 from scipy.stats import binom
 
 from simulate.adversary.exhibit import draw_curve, draw_points
+from simulate.core.numerals import with_error
 from simulate.report import style
-from simulate.report.content import Evidence, Finding, Item, Plot, Table
-from simulate.report.wording import with_error
+from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.evidence import Evidence
 
 
 def worst_limit(k: int) -> float:

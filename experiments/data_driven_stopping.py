@@ -5,10 +5,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 from simulate.core.errors import InputError
+from simulate.core.words import listed
 from simulate.report import style
-from simulate.report.content import Evidence, Finding, Item, Plot, Table
+from simulate.report.content import Finding, Item, Plot, Table
 from simulate.report.curves import Pens
-from simulate.report.wording import answer, listed
+from simulate.report.evidence import Evidence
+from simulate.report.sentences import answer
 
 
 def beside_the_oracle(evidence: Evidence) -> pd.DataFrame:

@@ -6,10 +6,11 @@ import pandas as pd
 
 from simulate.core.errors import InputError
 from simulate.core.power_law import as_law
+from simulate.core.words import listed
 from simulate.methods import L1Constrained
 from simulate.report import style
-from simulate.report.content import Evidence, Finding, Item, Plot, Table
-from simulate.report.wording import listed
+from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.evidence import Evidence
 
 
 def decomposed(evidence: Evidence) -> pd.DataFrame:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 from simulate.experiments.measures.examples import decaying_spectrum
 
+from simulate.core.numerals import with_error
 from simulate.methods import GradientDescent
-from simulate.report.content import Evidence, Finding, Item, Table
-from simulate.report.wording import with_error
+from simulate.report.content import Finding, Item, Table
+from simulate.report.evidence import Evidence
 
 SCRIPT = {1: 0.039, 12: 0.014, 117: 0.0068, 1082: 0.0092, 10000: 0.022}
 """The mean excess risk of two replicates at n = 1,000, by a plain script that shares no code with ours."""

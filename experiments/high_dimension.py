@@ -6,10 +6,13 @@ from collections.abc import Iterator
 import pandas as pd
 from scipy.special import ndtr
 
+from simulate.core.numerals import with_error
+from simulate.core.words import listed
 from simulate.design.case import Case
 from simulate.distributions import Twonorm
-from simulate.report.content import Evidence, Finding, Item, Table
-from simulate.report.wording import answer, listed, with_error
+from simulate.report.content import Finding, Item, Table
+from simulate.report.evidence import Evidence
+from simulate.report.sentences import answer
 
 SEPARATION = 2.0
 """Δ, the distance of each of twonorm's means from the origin."""

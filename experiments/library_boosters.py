@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from simulate.core.numerals import size
+from simulate.core.numerals import size, with_error
 from simulate.core.words import listed
-from simulate.report.content import Evidence, Finding, Item
-from simulate.report.wording import answer, stated, with_error
+from simulate.report.content import Finding, Item
+from simulate.report.evidence import Evidence
+from simulate.report.sentences import answer
+from simulate.report.wording import stated
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.axes import Axes
 
+from simulate.core.numerals import with_error
 from simulate.report import style
-from simulate.report.content import Evidence, Finding, Item, Plot, largest_n
-from simulate.report.wording import with_error
+from simulate.report.content import Finding, Item, Plot
+from simulate.report.evidence import Evidence, largest_n
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:

@@ -6,7 +6,8 @@ import numpy as np
 
 from simulate.distributions import Hypercube
 from simulate.report import style
-from simulate.report.content import Evidence, Item, Plot, Table
+from simulate.report.content import Item, Plot, Table
+from simulate.report.evidence import Evidence
 from simulate.report.layout import display
 
 

@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from simulate.core.arrays import Floats, floats
+from simulate.core.words import listed
 from simulate.design.measurement import Job, Rows
 from simulate.distributions import Distribution
 from simulate.losses.vector import NAMED
 from simulate.multiclass import Partition, calibration
 from simulate.report import style
-from simulate.report.content import Evidence, Finding, Item, Plot, Table
+from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.evidence import Evidence
+from simulate.report.sentences import answer
 from simulate.report.triangle import draw_triangle
-from simulate.report.wording import answer, listed
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,11 @@ from typing import Any
 import pandas as pd
 
 from simulate.analysis.rule import Verdict
+from simulate.core.words import listed
 from simulate.report import style
-from simulate.report.content import Evidence, Finding, Item, Plot, Table
-from simulate.report.wording import farthest, grounded, limit, listed
+from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.evidence import Evidence
+from simulate.report.wording import farthest, grounded, limit
 
 COST = "excess_cost_risk"
 

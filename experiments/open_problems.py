@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simulate.core.numerals import with_error
+from simulate.core.words import listed
 from simulate.distributions import Tsybakov
 from simulate.report import style
-from simulate.report.content import Evidence, Finding, Item, Plot, Table
-from simulate.report.wording import listed, stated, with_error
+from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.evidence import Evidence
+from simulate.report.wording import stated
 from simulate.theory.coverage import Claim
 
 

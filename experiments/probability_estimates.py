@@ -5,10 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from simulate.core.numerals import with_error
 from simulate.report import style
-from simulate.report.content import Evidence, Finding, Item, Plot
+from simulate.report.content import Finding, Item, Plot
 from simulate.report.curves import Pens
-from simulate.report.wording import with_error
+from simulate.report.evidence import Evidence
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:

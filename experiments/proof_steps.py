@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from simulate.report import style
-from simulate.report.content import Evidence, Finding, Item, Plot, Table, largest_n
+from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.evidence import Evidence, largest_n
 
 STEPS = {
     1: ("from φ-risk to risk", r"$R(f_t) - R^*$", "ψ⁻¹ of the clipped score's excess φ-risk"),

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from simulate.report import style
-from simulate.report.content import Evidence, Finding, Item, Plot, Table
+from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.evidence import Evidence
 from simulate.report.figures import psi_bound
 
 

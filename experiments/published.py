@@ -8,13 +8,15 @@ from typing import Any
 import pandas as pd
 from simulate.experiments.measures.rounding import PlainLogitBoost
 
+from simulate.core.numerals import with_error
+from simulate.core.words import listed
 from simulate.design.case import Case
 from simulate.distributions import Distribution, LongServedio, MeaseWyner, NestedSpheres
 from simulate.learners import Columns, Learner, RealStump, Stump, Tree
 from simulate.methods import AdaBoost, Knn, Method, NewtonLogitBoost, RealAdaBoost
 from simulate.report import style
-from simulate.report.content import Evidence, Finding, Item, Plot, Table, largest_n
-from simulate.report.wording import listed, with_error
+from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.evidence import Evidence, largest_n
 
 
 @dataclass(frozen=True)

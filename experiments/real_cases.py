@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from simulate.report.content import Evidence, Finding, Item, Table
+from simulate.report.content import Finding, Item, Table
+from simulate.report.evidence import Evidence
 
 TRUTHS = {True: "reaches R*", False: "stays above R*"}
 VISIBLE = 0.0004

@@ -8,10 +8,12 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.colors import LogNorm
 
+from simulate.core.numerals import size, with_error
+from simulate.core.words import listed
 from simulate.report import style
-from simulate.report.content import Evidence, Finding, Item, Plot, Table
+from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.evidence import Evidence
 from simulate.report.layout import column
-from simulate.report.wording import listed, size, with_error
 from simulate.theory.coverage import Claim
 
 

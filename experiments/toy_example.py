@@ -8,11 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 
 from simulate.core.score import Score, predict
+from simulate.core.words import listed
 from simulate.learners.base import Listed
 from simulate.learners.stump import Split
 from simulate.report import style
-from simulate.report.content import Evidence, Finding, Item, Plot, Table
-from simulate.report.wording import listed
+from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.evidence import Evidence
 
 _CLASSES = {1: (style.PALETTE[0], "P"), -1: (style.PALETTE[3], "o")}
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from simulate.report import style
-from simulate.report.content import Evidence, Finding, Item, Plot, largest_n
+from simulate.report.content import Finding, Item, Plot
+from simulate.report.evidence import Evidence, largest_n
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:

@@ -10,8 +10,10 @@ from sklearn.linear_model import LogisticRegression
 from simulate.design.case import Case
 from simulate.distributions import Boxes, Corrupted, Tsybakov
 from simulate.methods import AdaBoost, Knn, Sklearn
-from simulate.report.content import Evidence, Finding, Item, Table
-from simulate.report.wording import answer, limit
+from simulate.report.content import Finding, Item, Table
+from simulate.report.evidence import Evidence
+from simulate.report.sentences import answer
+from simulate.report.wording import limit
 
 
 def derived_limit(case: Case) -> float:

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from simulate.core.numerals import bracket_in_words
-from simulate.report.content import Evidence, Finding, Item
-from simulate.report.wording import curve_names, listed, stated
+from simulate.core.words import listed
+from simulate.report.content import Finding, Item
+from simulate.report.evidence import Evidence
+from simulate.report.wording import curve_names, stated
 from simulate.theory.coverage import Claim, is_dense
 
 

@@ -11,7 +11,8 @@ from simulate.experiments.real_cases import TRUTHS, on_real_cases, real_cases
 from simulate.analysis.tables import LABELS
 from simulate.analysis.verdicts import verdicts
 from simulate.report import style
-from simulate.report.content import Evidence, Finding, Item, Plot, Table
+from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.evidence import Evidence
 
 COUNTS = ["trials", *VERDICTS, "rated", "rate_covered", "floor_missed"]
 CONTROLS = {

@@ -13,7 +13,7 @@ from simulate.core.words import counted
 from simulate.distributions import Boxes, Distribution
 from simulate.distributions.base import MAX_TYPED
 from simulate.distributions.multiclass import BoxClasses
-from simulate.report.content import Evidence
+from simulate.report.evidence import Evidence
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

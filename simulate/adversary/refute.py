@@ -32,7 +32,8 @@ from simulate.core.numerals import size, with_error
 from simulate.core.seeds import globals_kept
 from simulate.design.standard import TrueRisk
 from simulate.distributions import Distribution
-from simulate.report.content import Evidence, Finding, Item, Plot, Table
+from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.evidence import Evidence
 from simulate.report.wording import grounded, stated
 from simulate.store.ledger import Ledger
 from simulate.study.jobs import job_runner

@@ -28,7 +28,7 @@ from simulate.methods.base import NO_SCHEDULE
 from simulate.report.layout import display
 from simulate.report.options import Figures
 from simulate.report.outputs import EVERY_REPORT, standard_outputs
-from simulate.report.wording import causes
+from simulate.report.sentences import causes
 from simulate.store.collect import Collected
 from simulate.store.ledger import Ledger
 from simulate.study.design import Design

@@ -26,7 +26,8 @@ from simulate.adversary.searching import (
 from simulate.core.errors import InputError, as_count
 from simulate.core.numerals import with_error
 from simulate.distributions import Distribution
-from simulate.report.content import Evidence, Finding, Item, Plot, Table
+from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.evidence import Evidence
 from simulate.study.jobs import job_runner
 from simulate.study.outcome import Outcome
 from simulate.study.study import Study

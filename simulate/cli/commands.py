@@ -20,9 +20,11 @@ from simulate.adversary.exhibit import as_text
 from simulate.cli.load import analysis_figures, load
 from simulate.cli.search import search_arguments
 from simulate.core.errors import InputError
+from simulate.core.numerals import duration
 from simulate.core.typed import checked
 from simulate.core.words import Command, counted, in_front
-from simulate.report.wording import answer_table, doubts, duration
+from simulate.report.sentences import doubts
+from simulate.report.tables import answer_table
 from simulate.store.disk import cause_of
 from simulate.store.outline import as_texts
 from simulate.study.analyzing import analyze

@@ -25,7 +25,7 @@ from simulate.methods import Boost, Problem, Round
 from simulate.methods.base import uniform
 from simulate.methods.loop import PointGroups
 from simulate.report import style
-from simulate.report.content import Evidence
+from simulate.report.evidence import Evidence
 from simulate.report.regions import DOTS, draw_regions
 from simulate.risk.plane import pixels, profile
 

@@ -16,10 +16,11 @@ from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError
 from simulate.distributions import Hypercube
 from simulate.report import style
-from simulate.report.content import Evidence, Plot
+from simulate.report.content import Plot
 from simulate.report.curves import CEILING, LEAST, OFF_SCALE, Pens, axis_of, draw_formulas
+from simulate.report.evidence import Evidence
 from simulate.report.layout import MAX_PANELS, display, key_name, undrawn
-from simulate.report.lines import lines_of, placed_on
+from simulate.report.lines import lines_of
 from simulate.report.outputs import difference_name
 
 _RULE_MARKERS = "*^XPvD"
@@ -64,7 +65,7 @@ class _Drawing:
 
     def __init__(self, evidence: Evidence, key: str) -> None:
         self.evidence, self.key, self.notes = evidence, key, list[str]()
-        points = placed_on(evidence.curves, evidence.summary, key, evidence.figures)
+        points = evidence.points_on(key)
         self.axis, places = _Axis.of(evidence, key, points)
         self.points = points.assign(x=places)[points["drawn"]]
         self.pens = Pens(evidence, self.points)
@@ -148,15 +149,14 @@ class _Drawing:
         return known["least"].tolist()
 
     def caption(self, opening: str) -> str:
-        evidence = self.evidence
-        left_out = undrawn(lines_of(evidence.curves, evidence.summary, self.key, evidence.figures), "It draws")
+        left_out = undrawn(lines_of(self.evidence.points_on(self.key)), "It draws")
         return " ".join(filter(None, [opening, *dict.fromkeys(self.notes), left_out]))
 
 
 def against(evidence: Evidence, key: str, metrics: Sequence[str], name: str, statistic: str = "mean") -> Iterator[Plot]:
     """The metrics side by side, or the first alone if there are many panels. `statistic` is a column of the summary."""
     drawing = _Drawing(evidence, key)
-    tables = {metric: drawing.joined(evidence.means(metric).query("replicates > 0")) for metric in metrics}
+    tables = {metric: drawing.joined(evidence.measured(metric)) for metric in metrics}
     if statistic != "mean":
         tables = {metric: rows.assign(mean=rows[statistic], se=0.0) for metric, rows in tables.items()}
     tables = {metric: rows for metric, rows in tables.items() if len(rows)}

@@ -14,7 +14,8 @@ from simulate.core.arrays import floats
 from simulate.core.errors import InputError
 from simulate.distributions import Hypercube
 from simulate.report import style
-from simulate.report.content import Evidence, Plot
+from simulate.report.content import Plot
+from simulate.report.evidence import Evidence
 from simulate.report.layout import MAX_COLORS, MAX_PANELS, Name, column, key_name, name_of
 from simulate.report.options import spelling
 from simulate.report.outputs import difference_name
@@ -81,7 +82,7 @@ def axis_of(evidence: Evidence, metric: str) -> tuple[str, str]:
 
 def against_n(evidence: Evidence, metric: str) -> Iterator[Plot]:
     title, label = axis_of(evidence, metric)
-    rows = evidence.placed(evidence.means(metric).query("replicates > 0"))
+    rows = evidence.placed(evidence.measured(metric))
     if rows.empty:
         return
     pens = Pens(evidence)
@@ -211,7 +212,7 @@ def _levels(evidence: Evidence, case: str, schedule: str, metric: str) -> Iterat
 
 
 def worst_replicate(evidence: Evidence) -> Iterator[Plot]:
-    rows = evidence.placed(evidence.means("excess_risk").query("replicates > 0"))
+    rows = evidence.placed(evidence.measured("excess_risk"))
     pens = Pens(evidence)
 
     def draw(ax: Axes, panel: pd.DataFrame) -> None:
@@ -231,7 +232,7 @@ def against_time(evidence: Evidence) -> Iterator[Plot]:
     """What each method buys with its time. A case's fit is timed as a whole, so only its longest schedule has one."""
     if evidence.costs.empty:
         return
-    rows = evidence.placed(evidence.means("excess_risk").query("replicates > 0 and mean > 0"))
+    rows = evidence.placed(evidence.measured("excess_risk").query("mean > 0"))
     rows = rows.merge(evidence.costs[["case", "n", "t", "fit_seconds"]], on=["case", "n"], suffixes=("", "_fitted"))
     rows = rows[(rows["t"].fillna(0) == rows["t_fitted"].fillna(0)) & (rows["fit_seconds"] > 0)]
     if rows.empty:

@@ -1,26 +1,205 @@
-"""From collected rows to the evidence that a report reads, and the notices that go with it."""
+"""The evidence that a report reads, and how it is assembled from collected rows."""
 
-import textwrap
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
 
 import pandas as pd
 
-from simulate.analysis.factors import curves_of
+from simulate.analysis.compare import comparisons, sample_sizes
+from simulate.analysis.factors import curves_of, factors, telling
 from simulate.analysis.judging import far_samples, in_order, judged, labels_of, loss_of
+from simulate.analysis.lead import Lead, lead_of
+from simulate.analysis.ranking import ranking
 from simulate.analysis.references import references_table, with_references
 from simulate.analysis.rule import Verdict
-from simulate.analysis.tables import CURVE, summarise
-from simulate.core.words import Aside, Command, counted
-from simulate.design.standard import OTHER_READING
-from simulate.report.content import Evidence, largest_n
-from simulate.report.wording import MAX_DOUBTS, curve_name, duration, size
+from simulate.analysis.tables import summarise
+from simulate.analysis.verdicts import CurveGrounds
+from simulate.core.errors import InputError, suggest
+from simulate.design.case import Case
+from simulate.design.sweep import Schedule
+from simulate.losses import Loss
+from simulate.report.layout import Name, arranged, display, name_of
+from simulate.report.lines import placed_on
+from simulate.report.options import Figures, Questions
 from simulate.store.collect import Collected
 from simulate.store.outline import Advice, CaseFacts, Entry
-from simulate.theory.coverage import Claim
-from simulate.theory.far import BUDGET, FAILED
-from simulate.theory.instrument import NoLimit
+from simulate.theory.coverage import Claim, Coverage, coverage
+from simulate.theory.instrument import CurveLimits
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The tables of a study. `tables` has one for each measurement and job; only a live study has `cases`.
+
+    Attributes
+    ----------
+    results, summary, verdicts, tables : DataFrames, the last by the name of a measurement's or a job's table.
+    comparisons, sample_sizes : the differences from a baseline, and the n at which each curve reaches a target.
+    cases, losses, curves : the cases, the loss of each by its label, and a row for each curve with its factors.
+    facts : by label, what a folder stores of each case.
+    limits, next_seconds : by case and schedule, the computed limit, and the expected CPU time of `next`.
+    costs, warnings : the mean CPU time of one fit by case and n; and the warnings that tasks raised, with counts.
+    figures : the options that the figures follow.
+    formulas : the user's own, by label, for a figure to draw.
+    grounds : by case and schedule, all that a verdict drew on beside the curve's rows.
+    """
+
+    results: pd.DataFrame
+    summary: pd.DataFrame
+    verdicts: pd.DataFrame
+    losses: Mapping[str, Loss | None]
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    cases: Sequence[Case] = ()
+    limits: CurveLimits = field(default_factory=dict, kw_only=True)
+    next_seconds: Mapping[tuple[str, str], float] = field(default_factory=dict, kw_only=True)
+    curves: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    comparisons: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    sample_sizes: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    figures: Figures = field(default_factory=Figures, kw_only=True)
+    grounds: CurveGrounds = field(default_factory=dict, kw_only=True)
+    costs: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    warnings: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    facts: Mapping[str, CaseFacts] = field(default_factory=dict, kw_only=True)
+
+    formulas: Mapping[str, Callable[[float], float]] = field(default_factory=dict, kw_only=True)
+
+    def asked(self, questions: Questions) -> Self:
+        """With the comparisons and the sample sizes that were asked for."""
+        labels = list(self.summary.columns[: self.summary.columns.get_loc("n")])
+        answers = {
+            "comparisons": comparisons(self.results, self.curves, questions.baseline, labels, self.facts),
+            "sample_sizes": sample_sizes(self.means("excess_risk"), questions.targets),
+        }
+        answers = {name: rows for name, rows in answers.items() if not len(getattr(self, name))}  # unless it is kept
+        return replace(self, figures=questions.figures, **answers)  # type: ignore[arg-type]
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """For each distribution and n, each curve's `mean` excess, its `rank`, and whether it is `tied_with_best`."""
+        return ranking(self.results, self.summary, self.curves)
+
+    @cached_property
+    def lead(self) -> Lead:
+        return lead_of(self.curves, self.summary, self.overall, self.figures.x, has_baseline=len(self.comparisons) > 0)
+
+    @property
+    def axis(self) -> str | None:
+        """What every excess is drawn against, if that is not n."""
+        return self.lead.axis if self.figures.x or self.overall.empty else None
+
+    @cached_property
+    def layout(self) -> pd.DataFrame:
+        return arranged(self.curves, self.figures)
+
+    @property
+    def words(self) -> str:
+        """All of users' text that a figure may have to draw."""
+        labels = [*self.figures.labels.values(), *self.formulas]
+        return "".join(map(str, [*self.curves.to_numpy().ravel(), *self.curves.columns, *labels]))
+
+    def points_on(self, axis: str) -> pd.DataFrame:
+        """A row for each curve and n, as a figure against t or a key of the grid places it."""
+        if axis not in self._points:
+            self._points[axis] = placed_on(self.curves, self.summary, axis, self.figures)
+        return self._points[axis]
+
+    @cached_property
+    def _points(self) -> dict[str, pd.DataFrame]:
+        return {}
+
+    def placed(self, rows: pd.DataFrame, *, every: bool = False) -> pd.DataFrame:
+        """The rows of the curves that are drawn, or of `every` curve, with their `panel`, `color` and `line`."""
+        layout = self.layout if every else self.layout[self.layout["drawn"]]
+        return layout[["case", "schedule", "panel", "color", "line"]].merge(rows, on=["case", "schedule"])
+
+    def name(self, case: object, schedule: object = None) -> Name:
+        """What figures call a case, or one of its curves."""
+        if (case, schedule) not in self._names:
+            self._names[case, schedule] = self._name(case, schedule)
+        return self._names[case, schedule]
+
+    @cached_property
+    def _names(self) -> dict[tuple[object, object], Name]:
+        return {}
+
+    def _name(self, case: object, schedule: object) -> Name:
+        curves = self.curves[self.curves["case"] == case]
+        if curves.empty:
+            return Name(((display(case, self.figures, as_given=True), None),))
+        curve = curves[curves["schedule"] == schedule] if schedule is not None else curves
+        of_case, of_curve = self._naming
+        return name_of(curve.iloc[0].to_dict(), of_case if schedule is None else of_curve, self.figures)
+
+    @cached_property
+    def _naming(self) -> tuple[list[str], list[str]]:
+        """The factors that name a case, and those that name a curve."""
+        own = telling(self.curves, [name for name in factors(self.curves) if name != "schedule"])
+        of_curve = [*own, *telling(self.curves, ["schedule"], own)]
+        if self.curves["title"].notna().all():
+            return own or ["title"], of_curve or ["title", "schedule"]
+        return own or ["method", "distribution"], of_curve or ["schedule"]
+
+    def case(self, label: object) -> Case:
+        if not self.cases:
+            raise InputError("case: stored rows have no live parts. For those, run or report the study itself")
+        for case in self.cases:
+            if case.label == label:
+                return case
+        raise InputError(f"case: there is no case {label}. {suggest(str(label), (case.label for case in self.cases))}")
+
+    def schedule(self, case: object, label: object) -> Schedule:
+        return next(schedule for schedule in self.case(case).schedules if schedule.label == label)
+
+    def coverage(self, rows: pd.DataFrame) -> list[Coverage]:
+        """What theory says of each row's curve."""
+        curves = zip(rows["case"], rows["schedule"], strict=True)
+        return [coverage(self.case(case).parts, self.schedule(case, label)) for case, label in curves]
+
+    def table(self, name: str) -> pd.DataFrame:
+        """The rows of a measurement or job that an experiment's findings cannot do without."""
+        if not len(self.tables.get(name, ())):
+            raise InputError(f"these settings leave the table {name} empty")
+        return self.tables[name]
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(Evidence)}
+
+    def means(self, metric: str) -> pd.DataFrame:
+        """The summary's rows for one metric."""
+        return self.summary[self.summary["metric"] == metric]
+
+    def measured(self, metric: str) -> pd.DataFrame:
+        """Those of them that have any replicate."""
+        return self.means(metric).query("replicates > 0")
+
+    def last(self, metric: str) -> pd.DataFrame:
+        """Those at the largest n of each curve."""
+        return self._last[self._last["metric"] == metric]
+
+    @cached_property
+    def _last(self) -> pd.DataFrame:
+        rows = self.summary
+        return rows[rows["n"] == rows.groupby(["case", "schedule", "metric"])["n"].transform("max")]
+
+    @property
+    def overall(self) -> pd.DataFrame:
+        """The overall verdicts, if n varies at all, each with the last mean, standard error and worst replicate."""
+        return self._overall.copy()
+
+    @cached_property
+    def _overall(self) -> pd.DataFrame:
+        rows = self.verdicts[self.verdicts["metric"] == "overall"]
+        last = self.last("excess_risk")[["case", "schedule", "mean", "se", "worst"]]
+        return (rows if (rows["n_min"] < rows["n_max"]).any() else rows.iloc[:0]).merge(last, on=["case", "schedule"])
+
+
+def largest_n(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each case's rows at its largest n."""
+    return rows[rows["n"] == rows.groupby("case")["n"].transform("max")]
 
 
 def assemble(
@@ -85,106 +264,3 @@ def _with_theory(table: pd.DataFrame, facts: Mapping[str, CaseFacts]) -> pd.Data
     if any(contradicts):
         table.loc[contradicts, "reason"] += ". This contradicts the theory: " + table.loc[contradicts, "theory"]
     return table
-
-
-def notices(evidence: Evidence, collected: Collected, remarks: Sequence[str]) -> Iterator[str]:
-    """Whatever a reader must know before trusting the numbers. `remarks` are those of the outline."""
-    if len(collected.failures):
-        yield f"{len(collected.failures)} of {collected.total} tasks failed. The next run retries them."
-    if collected.missing:
-        yield f"{collected.missing} of {collected.total} tasks have not run yet, so these results are partial."
-    yield from collected.notices
-    if unlabelled := evidence.tables["stored"]["case"].isna().sum():
-        yield (
-            f"{counted(unlabelled, 'stored row')} of results are unlabelled, since no plan or table here says whose "
-            "they are. The table stored keeps them. To label them, add `report` to the command that made them."
-        )
-    yield from remarks
-    for label in evidence.verdicts.loc[evidence.verdicts["no_limit"] == NoLimit.OWN_FIT, "case"].unique():
-        yield (
-            f"{label} has no computed limit, since {NoLimit.OWN_FIT}. If it does heed problem.mass, give the class a "
-            "method on_population that returns self."
-        )
-    results = evidence.results
-    problems = {
-        "converged": "fits stopped short of their tolerance (column converged); raise method.max_iterations",
-        "phi_reliable": "sampled φ-risks rest on a few test points and may be far too small (column phi_reliable)",
-    }
-    for column, problem in problems.items():
-        for case, flags in results.groupby("case", sort=False)[column] if column in results else ():
-            if count := flags.isin([False]).sum():
-                kind = Aside if column == "phi_reliable" else str
-                yield kind(f"{case}: {count} of {len(flags)} {problem}.")
-    yield from _warnings(evidence.warnings)
-    yield from _cost_readings(evidence)
-    yield from _early_ends(results)
-    yield from _ladders(evidence, collected)
-    for (case, schedule), grounds in evidence.grounds.items():
-        yield from (f"{curve_name(evidence, case, schedule)}: {why}." for why in grounds.limit.withdrawn.values())
-    for row in evidence.tables.get("references", pd.DataFrame()).to_dict("records"):
-        if row["heuristic"] or not row["converged"]:
-            cause = "the learner is greedy" if row["heuristic"] else "its solver stopped short of the tolerance"
-            yield Aside(f"{row['case']}: the population reference is a heuristic, since {cause}.")
-    yield from _what_next(evidence) if evidence.lead.is_about_n else map(Aside, _what_next(evidence))
-
-
-def _what_next(evidence: Evidence) -> Iterator[str]:
-    are_few = len(evidence.next_seconds) <= MAX_DOUBTS
-    overall = evidence.overall
-    steps = dict(zip(zip(overall["case"], overall["schedule"], strict=True), overall["next"], strict=True))
-    for curve, seconds in evidence.next_seconds.items():
-        advice = f"Next for {curve_name(evidence, *curve)}, at about {duration(seconds)} of CPU time: {steps[curve]}"
-        yield Command(advice) if are_few else Aside(advice)
-    if not are_few:
-        undecided = len(evidence.next_seconds)
-        yield f"{undecided} curves are inconclusive. The report says why, and settle can run more for them."
-
-
-def _warnings(warned: pd.DataFrame) -> Iterator[str]:
-    for case, rows in list(warned.groupby("case", sort=False))[:5]:
-        first = rows.iloc[0]
-        others = f" There are {counted(len(rows) - 1, 'other warning')} in warnings.csv." if len(rows) > 1 else ""
-        yield (
-            f"{case}: {counted(int(first['tasks']), 'task')} raised {first['category']}: "
-            f"{textwrap.shorten(first['message'], 140).rstrip('.')}.{others}"
-        )
-
-
-def _cost_readings(evidence: Evidence) -> Iterator[str]:
-    """A user's function may weight its sample unseen, and class weights need not be those of the cost."""
-    if OTHER_READING not in evidence.results:
-        return
-    last = largest_n(evidence.results).groupby("case", sort=False)[["excess_cost_risk", OTHER_READING]].mean()
-    for label, own, other in last.itertuples():
-        if own > 2 * other + 0.001:
-            cost = evidence.facts[label].metrics.get("excess_cost_risk")
-            if cost is None or cost.use is None:
-                continue
-            given = "…" if cost.cost is None else f"{cost.cost:g}"
-            yield (
-                f"{label}: the last excess cost is {own:.2g}, but {other:.2g} under the other reading. "
-                f'Cost({given}, use="predict") judges its own decisions, and use="probability" cuts its p̂.'
-            )
-
-
-def _ladders(evidence: Evidence, collected: Collected) -> Iterator[str]:
-    """What ended the far samples, if it was not their budget."""
-    far = collected.tables.get("far", pd.DataFrame())
-    for (case, schedule), rows in far.groupby(CURVE, sort=False) if len(far) else ():
-        name = curve_name(evidence, str(case), str(schedule))
-        sizes = sorted(set(rows["n"].dropna().astype(int))) if "n" in rows else []
-        for cause in set(rows["ended"]) - {BUDGET, ""}:
-            where = f"at n = {size(sizes[-1])}" if sizes else "at once"
-            kind = str if cause.startswith(FAILED) or evidence.facts[str(case)].has_far_sizes else Aside
-            yield kind(f"The far samples of {name} end {where}, since {cause}.")
-
-
-def _early_ends(results: pd.DataFrame) -> Iterator[str]:
-    """A fit that ends early does not follow its schedule, so the curve is not that schedule's."""
-    for case, rows in results.groupby("case", sort=False) if "stopped" in results else ():
-        early = rows[(rows["rounds_done"] < rows["t"]) & (rows["stopped"].fillna("") != "")]
-        if len(early) > len(rows) / 10:
-            yield (
-                f"{case}: {len(early)} of {len(rows)} fits ended before their t, up to n = {early['n'].max()}, most "
-                f"often since {early['stopped'].mode().iloc[0]} (columns rounds_done and stopped)."
-            )

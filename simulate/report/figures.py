@@ -10,15 +10,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from simulate.analysis.tables import METRICS, excess_columns
-from simulate.report import style, wording
+from simulate.core.numerals import size
+from simulate.report import style, tables
 from simulate.report.animation import animate, obstacle
 from simulate.report.axis import against, differences_against
-from simulate.report.content import Evidence, Movie, Plot, Table
+from simulate.report.content import Movie, Plot, Table
 from simulate.report.curves import CEILING, Pens, against_n, against_numbers, against_time, differences, worst_replicate
+from simulate.report.evidence import Evidence
 from simulate.report.first_figure import at_one_size, consistency
 from simulate.report.layout import MAX_PANELS, Name, name_of
 from simulate.report.outputs import difference_name
-from simulate.report.realism import yardsticks_table
 from simulate.report.regions import draw_regions
 
 
@@ -73,24 +74,24 @@ def has_axis(evidence: Evidence, name: str) -> bool:
 def _tables(evidence: Evidence) -> Iterator[Table]:
     if len(evidence.summary) and not len(evidence.overall):
         caption = "Means with standard errors. Verdicts need several n."
-        yield Table("means", "Excess risk", wording.means_table(evidence), caption, not evidence.lead.is_about_n)
-    if len(by_class := wording.class_table(evidence)):
+        yield Table("means", "Excess risk", tables.means_table(evidence), caption, not evidence.lead.is_about_n)
+    if len(by_class := tables.class_table(evidence)):
         caption = (
             "The chance that a point of each class is misclassified, at the largest n. At 1 it is never predicted."
         )
         yield Table("classes", "Each class's error", by_class, caption)
     if len(evidence.sample_sizes):
         caption = "Interpolated on log scales. The range is where the two ends of the mean's 95% band get there."
-        yield Table("reaching", "The sample size that reaches an excess risk", wording.sizes_table(evidence), caption)
+        yield Table("reaching", "The sample size that reaches an excess risk", tables.sizes_table(evidence), caption)
     if len(evidence.tables.get("likeness", ())):
         caption = (
             "The error in 5-fold cross-validation on the real rows, and the risk on the model after training on as "
             "many points. The real one has a binomial standard error from the number of rows."
         )
-        yield Table("likeness", "How like the data the model is", wording.likeness_table(evidence), caption)
+        yield Table("likeness", "How like the data the model is", tables.likeness_table(evidence), caption)
     if len(evidence.tables.get("yardsticks", ())):
         title, caption = "Standard classifiers on the data and on the model", "The features are standardised."
-        yield Table("yardsticks", title, yardsticks_table(evidence), caption)
+        yield Table("yardsticks", title, tables.yardsticks_table(evidence), caption)
 
 
 def _diagnostics(evidence: Evidence) -> Iterator[Iterable[Plot | Table]]:
@@ -177,7 +178,7 @@ def fitted_scores(evidence: Evidence) -> Iterator[Plot]:
     figure, axes = style.panels(min(len(groups), most), columns=4 if most == 16 else 3, shape=0.9)
     pens = Pens(evidence)
     sizes = rows["n"].unique()
-    where = "the largest n" if len(sizes) > 1 else f"n = {wording.size(sizes[0])}"
+    where = "the largest n" if len(sizes) > 1 else f"n = {size(sizes[0])}"
     captions = [f"The first replicate's fit at {where}" + f", for the first {most} curves" * (len(groups) > most) + "."]
     for ax, ((case, schedule), curve), d in zip(axes, groups, dimensions, strict=False):
         if "regions" in curve and curve["regions"].notna().all():
@@ -188,7 +189,7 @@ def fitted_scores(evidence: Evidence) -> Iterator[Plot]:
             ax.set_xticks([ticks[0], ticks[-1]] if len(axes) > 9 else ticks)  # a square is narrower than its place
         else:
             captions.append(_score(ax, curve, d or 1, pens.colors[curve["color"].iloc[0]]["color"]))
-        at = f"n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{wording.size(curve['n'].iloc[0])}"
+        at = f"n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{size(curve['n'].iloc[0])}"
         style.title(ax, evidence.name(case, schedule) + Name(((at, None),) * (len(sizes) > 1)))
     style.legend(figure)
     yield Plot("fitted_score", "The fit", figure, " ".join(dict.fromkeys(captions)))

@@ -10,8 +10,9 @@ from matplotlib.axes import Axes
 from simulate.core.numerals import size
 from simulate.core.words import listed
 from simulate.report import style
-from simulate.report.content import Evidence, Plot
+from simulate.report.content import Plot
 from simulate.report.curves import Pens, against_n, axis_of, draw_means, far_means
+from simulate.report.evidence import Evidence
 
 MAX_ROWS, MAX_MEANS = 3, 60
 MAX_LABELLED, MAX_LABEL = 8, 16
@@ -20,14 +21,14 @@ _TITLE = "Does the risk reach the Bayes risk?"
 
 
 def _metrics(evidence: Evidence) -> list[str]:
-    has_phi = len(evidence.placed(evidence.means("excess_phi_risk").query("replicates > 0")))
+    has_phi = len(evidence.placed(evidence.measured("excess_phi_risk")))
     return ["excess_risk", "excess_phi_risk"] if has_phi else ["excess_risk"]
 
 
 def consistency(evidence: Evidence) -> Iterator[Plot]:
     """With many panels there is room only for the excess risk."""
     metrics = _metrics(evidence)
-    tables = [evidence.placed(evidence.means(metric).query("replicates > 0")) for metric in metrics]
+    tables = [evidence.placed(evidence.measured(metric)) for metric in metrics]
     panels = list(tables[0]["panel"].unique())
     if len(panels) > (MAX_ROWS if len(metrics) > 1 else 1):
         yield from (Plot("consistency", _TITLE, p.figure, p.caption) for p in against_n(evidence, "excess_risk"))

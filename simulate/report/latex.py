@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from simulate.analysis.compare import is_clearly_worse
-from simulate.core.numerals import rounded_to_error
+from simulate.core.numerals import rounded_to_error, size
 from simulate.report import wording
-from simulate.report.content import Evidence
+from simulate.report.evidence import Evidence
 from simulate.report.layout import Name
 from simulate.report.tex import as_latex
 
@@ -46,7 +46,7 @@ def _rounded(mean: float, error: float) -> str:
 
 def means_table(evidence: Evidence) -> str:
     """The mean excess risk of each curve at as many sizes as fit, with the best of each panel and size in bold."""
-    rows = evidence.placed(evidence.means("excess_risk").query("replicates > 0"), every=True)
+    rows = evidence.placed(evidence.measured("excess_risk"), every=True)
     heading = (
         "Mean excess risk (standard error). Bold: not worse than the best of its group and size, at 95% confidence."
     )
@@ -96,7 +96,7 @@ def _not_clearly_worse(evidence: Evidence, rows: pd.DataFrame) -> Iterator[Any]:
 
 
 def _size(n: int) -> str:
-    factor, _, power = wording.size(n).partition("e")
+    factor, _, power = size(n).partition("e")
     return (f"{factor} \\times " * (factor != "1") + f"10^{{{power}}}") if power else factor
 
 

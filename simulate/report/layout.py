@@ -14,6 +14,7 @@ from simulate.report.options import Figures, spelling
 
 MAX_PANELS = 12
 MAX_COLORS = 10
+ROLES = ["panel", "color", "line"]
 _NAMES = {
     "adaboost": "AdaBoost", "logitboost": "LogitBoost", "l2boost": "L2Boost", "madaboost": "MadaBoost",
     "real_adaboost": "Real AdaBoost", "gentle_adaboost": "Gentle AdaBoost", "newton_logitboost": "Newton LogitBoost",
@@ -89,23 +90,27 @@ def column(names: Iterable[Name]) -> Any:
     return list(names)
 
 
-def arranged(curves: pd.DataFrame, figures: Figures) -> pd.DataFrame:
-    """The curves in drawing order, each with the `Name`s of its `panel`, `color` and `line`.
+def in_roles(
+    table: pd.DataFrame, panel: list[str], color: list[str], line: list[str], figures: Figures
+) -> pd.DataFrame:
+    """The rows in drawing order, each with the `Name`s that those factors give its `panel`, `color` and `line`.
 
-    `color_value` is the value that a user's own colour is looked up by, and `drawn` is false for those left over.
+    `color_value` is the value that a user's own colour is looked up by.
     """
-    color, panel, line = _roles(curves, figures)
     places = {spelling(value): k for k, value in enumerate(figures.order)}
-    rows = curves.to_dict("records")
+    rows = table.to_dict("records")
     ranks = [tuple(places.get(spelling(row[name]), len(places)) for name in (*panel, *color, *line)) for row in rows]
-    table = curves.assign(
-        **{
-            role: column(name_of(row, names, figures) for row in rows)
-            for role, names in (("panel", panel), ("color", color), ("line", line))
-        },
-        color_value=[spelling(row[color[0]]) for row in rows],
-    ).iloc[sorted(range(len(rows)), key=ranks.__getitem__)]
-    numbers = {role: pd.factorize(table[role])[0] for role in ("panel", "color", "line")}
+    table = table.assign(color_value=[spelling(row[color[0]]) for row in rows])
+    for role, names in zip(ROLES, (panel, color, line), strict=True):
+        table[role] = column(name_of(row, names, figures) for row in rows)
+    return table.iloc[sorted(range(len(rows)), key=ranks.__getitem__)].copy()
+
+
+def arranged(curves: pd.DataFrame, figures: Figures) -> pd.DataFrame:
+    """The curves in their roles, for a figure against n. `drawn` is false for those that it has no room for."""
+    color, panel, line = _roles(curves, figures)
+    table = in_roles(curves, panel, color, line, figures)
+    numbers = {role: pd.factorize(table[role])[0] for role in ROLES}
     own_colors = table.groupby(numbers["panel"])["color"].transform(lambda names: pd.factorize(names)[0])
     return table.assign(drawn=(numbers["panel"] < MAX_PANELS) & (own_colors < MAX_COLORS) & (numbers["line"] < 4))
 

@@ -5,8 +5,8 @@ import pandas as pd
 from simulate.analysis.factors import distinct, factors, telling
 from simulate.analysis.lead import is_number
 from simulate.analysis.tables import CURVE
-from simulate.report.layout import MAX_COLORS, MAX_PANELS, column, name_of
-from simulate.report.options import Figures, spelling
+from simulate.report.layout import MAX_COLORS, MAX_PANELS, ROLES, column, in_roles, name_of
+from simulate.report.options import Figures
 
 MAX_SHADES = 24
 FEW_SIZES = 3
@@ -40,26 +40,19 @@ def placed_on(curves: pd.DataFrame, summary: pd.DataFrame, axis: str, figures: F
     if axis in ("method", "learner", "loss"):  # whose own learner, loss and schedule make no other line
         every = telling(points, every, [axis]) or ["n"]
     color, panel, line = _roles(points, every, figures)
-    places = {spelling(value): k for k, value in enumerate(figures.order)}
-    rows = points.to_dict("records")
-    ranks = [tuple(places.get(spelling(row[name]), len(places)) for name in (*panel, *color, *line)) for row in rows]
+    table = in_roles(points, panel, color, line, figures)
     is_shaded = len(color) == 1 and all(map(is_number, points[color[0]])) and distinct(points, color) > 2
-    roles = {"panel": panel, "color": color, "line": line}
-    table = points.assign(
-        **{role: column(name_of(row, names, figures) for row in rows) for role, names in roles.items()},
-        color_value=[spelling(row[color[0]]) for row in rows],
-        shade=points[color[0]] if is_shaded else None,
-    ).iloc[sorted(range(len(rows)), key=ranks.__getitem__)]
+    table["shade"] = table[color[0]] if is_shaded else None
     if not panel and "n" not in (*color, *line) and len(table):
-        table["panel"] = column(name_of(row, ["n"], figures) for row in rows)
-    numbers = {role: pd.factorize(table[role])[0] for role in roles}
+        table["panel"] = column(name_of(row, ["n"], figures) for row in table.to_dict("records"))
+    numbers = {role: pd.factorize(table[role])[0] for role in ROLES}
     most = MAX_SHADES if is_shaded else 2 * MAX_COLORS
     return table.assign(drawn=(numbers["panel"] < MAX_PANELS) & (numbers["color"] < most) & (numbers["line"] < 4))
 
 
-def lines_of(curves: pd.DataFrame, summary: pd.DataFrame, axis: str, figures: Figures) -> pd.DataFrame:
+def lines_of(points: pd.DataFrame) -> pd.DataFrame:
     """One of those rows for each line."""
-    return placed_on(curves, summary, axis, figures).drop_duplicates(["panel", "color", "line"])
+    return points.drop_duplicates(ROLES)
 
 
 def _roles(points: pd.DataFrame, every: list[str], figures: Figures) -> tuple[list[str], list[str], list[str]]:

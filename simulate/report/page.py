@@ -15,13 +15,17 @@ import jinja2
 import pandas as pd
 
 from simulate.analysis.factors import BOOKKEEPING
+from simulate.core.numerals import number
 from simulate.core.paths import published
 from simulate.core.trimmings import trimming
 from simulate.core.words import Aside, in_front
-from simulate.report import latex, outputs, winners, wording
-from simulate.report.content import Context, Evidence, Extras, Finding, Item, Kept, Movie, Plot, Table, file_name
+from simulate.report import latex, outputs, wording
+from simulate.report.content import Context, Extras, Finding, Kept, Movie, Plot, Table, file_name
+from simulate.report.evidence import Evidence
 from simulate.report.exports import as_csv, as_parquet
 from simulate.report.outputs import Drawn
+from simulate.report.sentences import causes, doubts, opening
+from simulate.report.tables import opening_table, table_note, verdict_table
 from simulate.store import disk
 from simulate.store.ledger import Ledger
 from simulate.store.outline import Exhibit, as_sentences, as_texts
@@ -45,16 +49,6 @@ class _Section:
     def image(self) -> str:
         kind = self.exhibit.files[0].rpartition(".")[2]
         return f"data:image/{kind};base64,{base64.b64encode(self.contents[0]).decode()}"
-
-
-def opening(evidence: Evidence, own: Sequence[Item], remarks: list[str]) -> list[str]:
-    """A study's own sentences or else the standard ones, and then the answers to what was asked."""
-    findings = [item for item in own if isinstance(item, Finding)]
-    further = [winners.winners, wording.contradictions, wording.above_the_least, wording.asked]
-    for source in further if findings else [wording.answer, *further]:
-        with trimming("A sentence of the summary", remarks):
-            findings += source(evidence)
-    return list(dict.fromkeys(finding.text for finding in findings))
 
 
 def _tables(evidence: Evidence, remarks: list[str]) -> Iterator[tuple[str, str | bytes]]:
@@ -130,7 +124,7 @@ def _page(
     judged = evidence.verdicts.query("metric != 'overall'") if len(evidence.overall) else evidence.verdicts[:0]
     details = judged.assign(rate=[wording.rate(row) for row in judged.itertuples()])
     parts = evidence.curves.drop_duplicates("case") if evidence.facts else pd.DataFrame()
-    answer = winners.opening_table(evidence)
+    answer = opening_table(evidence)
     template = _templates().get_template("page.html")
     return template.render(
         context=context,
@@ -141,7 +135,7 @@ def _page(
         parts=parts.drop(columns=["title", "schedule", "alpha", *BOOKKEEPING], errors="ignore"),
         sections=sections,
         provenance=provenance,
-        number=wording.number,
+        number=number,
     )
 
 
@@ -191,18 +185,18 @@ def _templates() -> jinja2.Environment:
 
 def summary_html(evidence: Evidence, sentences: Sequence[str], notices: Sequence[str], failures: pd.DataFrame) -> str:
     """The top of the page, for a notebook."""
-    top = _top(evidence, sentences, [*notices, *wording.causes(failures)])
-    return _templates().get_template("notebook.html").render(**top, answer=winners.opening_table(evidence))
+    top = _top(evidence, sentences, [*notices, *causes(failures)])
+    return _templates().get_template("notebook.html").render(**top, answer=opening_table(evidence))
 
 
 def _top(evidence: Evidence, sentences: Sequence[str], notices: Sequence[str]) -> dict[str, Any]:
     return {
         "sentences": in_front(sentences),
         "notices": in_front(notices),
-        "doubts": [*filter(None, [winners.table_note(evidence)]), *wording.doubts(evidence)],
+        "doubts": [*filter(None, [table_note(evidence)]), *doubts(evidence)],
         "quotable": [sentence for sentence in sentences if isinstance(sentence, Aside)],
         "routine": [notice for notice in notices if isinstance(notice, Aside)],
-        "verdicts": wording.verdict_table(evidence),
+        "verdicts": verdict_table(evidence),
     }
 
 

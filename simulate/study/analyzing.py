@@ -19,7 +19,8 @@ from simulate.core.files import require_writable
 from simulate.core.paths import public_name
 from simulate.methods.base import CapacityGrowth
 from simulate.outside.user_table import as_source
-from simulate.report.content import Context, Evidence, Extras
+from simulate.report.content import Context, Extras
+from simulate.report.evidence import Evidence
 from simulate.report.options import Figures, Questions
 from simulate.report.outputs import EVERY_REPORT, asked_outputs, standard_outputs, versions
 from simulate.store import migration

@@ -10,8 +10,9 @@ from simulate.core.errors import InputError
 from simulate.core.identity import digest
 from simulate.core.trimmings import trimming
 from simulate.core.words import Aside
-from simulate.report.content import Context, Evidence, Extras, Kept
-from simulate.report.evidence import advised, assemble, notices
+from simulate.report.content import Context, Extras, Kept
+from simulate.report.evidence import Evidence, advised, assemble
+from simulate.report.notices import notices
 from simulate.report.options import Questions
 from simulate.report.outputs import outputs_of
 from simulate.report.reached import Reached

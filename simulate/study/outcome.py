@@ -14,12 +14,14 @@ from simulate.core.errors import InputError, as_count, require, suggest
 from simulate.core.seeds import globals_kept
 from simulate.core.words import in_front
 from simulate.design.trial import Trial
-from simulate.report.content import Context, Evidence, Extras, Plot
+from simulate.report.content import Context, Extras, Plot
+from simulate.report.evidence import Evidence
+from simulate.report.notices import figure_notices, unused_options
 from simulate.report.options import changed
 from simulate.report.outputs import Drawn
-from simulate.report.page import opening, summary_html, write_report
-from simulate.report.winners import opening_table, table_note
-from simulate.report.wording import causes, doubts
+from simulate.report.page import summary_html, write_report
+from simulate.report.sentences import causes, doubts, opening
+from simulate.report.tables import opening_table, table_note
 from simulate.store.ledger import Ledger
 from simulate.store.outline import as_texts
 from simulate.theory.far import MAX_REPLICATES as FAR_REPLICATES
@@ -78,7 +80,7 @@ class Outcome(Evidence):
         evidence.figures.check(evidence.curves)
         if options.get("x") == "t" and evidence.summary["t"].isna().all():
             raise InputError("plot: no method of this study has rounds, so there is no t")
-        if options and (unused := evidence.unused_options()):
+        if options and (unused := unused_options(evidence)):
             raise InputError(f"plot: {unused}")
         names = []
         with style.theme(evidence.figures, evidence.words):
@@ -159,7 +161,7 @@ class Outcome(Evidence):
 
 def unpublished(evidence: Evidence, context: Context, extras: Extras) -> Outcome:
     """The outcome of a study whose report is not written."""
-    notices = [*context.notices, *evidence.figure_notices(extras)]
+    notices = [*context.notices, *figure_notices(evidence, extras)]
     return Outcome(
         **evidence.fields,
         findings=opening(evidence, list(extras.function()(evidence)), notices),
@@ -189,7 +191,7 @@ def published(ledger: Ledger | None, evidence: Evidence, context: Context, extra
 def _written(ledger: Ledger | None, evidence: Evidence, context: Context, extras: Extras) -> tuple[Outcome, Drawn]:
     if ledger is None:
         return unpublished(evidence, context, extras), Drawn([])
-    context = replace(context, notices=[*context.notices, *evidence.figure_notices(extras)])
+    context = replace(context, notices=[*context.notices, *figure_notices(evidence, extras)])
     drawn = write_report(ledger, evidence, context, extras)
     outcome = Outcome(
         **evidence.fields,

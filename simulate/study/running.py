@@ -14,8 +14,8 @@ from simulate.core.trimmings import trimming
 from simulate.core.words import Command, listed
 from simulate.design.work import Task
 from simulate.outside.mirror import Mirror
-from simulate.report.content import Evidence, Extras
-from simulate.report.evidence import advised
+from simulate.report.content import Extras
+from simulate.report.evidence import Evidence, advised
 from simulate.report.options import Questions
 from simulate.report.outputs import outputs_of, versions
 from simulate.store import former_keys

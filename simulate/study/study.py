@@ -14,7 +14,8 @@ from simulate.design.guards import Limits
 from simulate.design.measurement import Job, Measurement
 from simulate.design.standard import FittedCurve, TrueRisk
 from simulate.design.sweep import DEFAULT_ALPHA
-from simulate.report.content import Evidence, Extras, Item
+from simulate.report.content import Extras, Item
+from simulate.report.evidence import Evidence
 from simulate.report.options import Figures, Questions
 from simulate.store.keys import Keys
 from simulate.store.plan import Plan, Shard

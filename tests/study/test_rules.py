@@ -89,7 +89,7 @@ def test_a_measurement_cannot_displace_the_size():
 
 @pytest.mark.parametrize(
     "part",
-    ["study.running.advice_on", "report.wording.answer", "report.latex.means_table", "report.curves.style.log_axes"],
+    ["study.running.advice_on", "report.sentences.answer", "report.latex.means_table", "report.curves.style.log_axes"],
 )
 def test_a_trimming_that_fails_costs_nothing_else(part, tmp_path, monkeypatch):
     def broken(*arguments, **options):

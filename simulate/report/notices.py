@@ -1,0 +1,153 @@
+"""Whatever a reader must know before trusting the numbers."""
+
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+
+import pandas as pd
+
+from simulate.analysis.factors import factors
+from simulate.analysis.tables import CURVE
+from simulate.core.numerals import duration, size
+from simulate.core.words import Aside, Command, counted
+from simulate.design.standard import OTHER_READING
+from simulate.report.content import Extras
+from simulate.report.evidence import Evidence, largest_n
+from simulate.report.layout import undrawn
+from simulate.report.lines import lines_of
+from simulate.report.options import spelling
+from simulate.report.sentences import MAX_DOUBTS
+from simulate.report.wording import curve_name
+from simulate.store.collect import Collected
+from simulate.theory.far import BUDGET, FAILED
+from simulate.theory.instrument import NoLimit
+
+
+def notices(evidence: Evidence, collected: Collected, remarks: Sequence[str]) -> Iterator[str]:
+    """Whatever a reader must know before trusting the numbers. `remarks` are those of the outline."""
+    if len(collected.failures):
+        yield f"{len(collected.failures)} of {collected.total} tasks failed. The next run retries them."
+    if collected.missing:
+        yield f"{collected.missing} of {collected.total} tasks have not run yet, so these results are partial."
+    yield from collected.notices
+    if unlabelled := evidence.tables["stored"]["case"].isna().sum():
+        yield (
+            f"{counted(unlabelled, 'stored row')} of results are unlabelled, since no plan or table here says whose "
+            "they are. The table stored keeps them. To label them, add `report` to the command that made them."
+        )
+    yield from remarks
+    for label in evidence.verdicts.loc[evidence.verdicts["no_limit"] == NoLimit.OWN_FIT, "case"].unique():
+        yield (
+            f"{label} has no computed limit, since {NoLimit.OWN_FIT}. If it does heed problem.mass, give the class a "
+            "method on_population that returns self."
+        )
+    results = evidence.results
+    problems = {
+        "converged": "fits stopped short of their tolerance (column converged); raise method.max_iterations",
+        "phi_reliable": "sampled φ-risks rest on a few test points and may be far too small (column phi_reliable)",
+    }
+    for column, problem in problems.items():
+        for case, flags in results.groupby("case", sort=False)[column] if column in results else ():
+            if count := flags.isin([False]).sum():
+                kind = Aside if column == "phi_reliable" else str
+                yield kind(f"{case}: {count} of {len(flags)} {problem}.")
+    yield from _warnings(evidence.warnings)
+    yield from _cost_readings(evidence)
+    yield from _early_ends(results)
+    yield from _ladders(evidence, collected)
+    for (case, schedule), grounds in evidence.grounds.items():
+        yield from (f"{curve_name(evidence, case, schedule)}: {why}." for why in grounds.limit.withdrawn.values())
+    for row in evidence.tables.get("references", pd.DataFrame()).to_dict("records"):
+        if row["heuristic"] or not row["converged"]:
+            cause = "the learner is greedy" if row["heuristic"] else "its solver stopped short of the tolerance"
+            yield Aside(f"{row['case']}: the population reference is a heuristic, since {cause}.")
+    yield from _what_next(evidence) if evidence.lead.is_about_n else map(Aside, _what_next(evidence))
+
+
+def _what_next(evidence: Evidence) -> Iterator[str]:
+    are_few = len(evidence.next_seconds) <= MAX_DOUBTS
+    overall = evidence.overall
+    steps = dict(zip(zip(overall["case"], overall["schedule"], strict=True), overall["next"], strict=True))
+    for curve, seconds in evidence.next_seconds.items():
+        advice = f"Next for {curve_name(evidence, *curve)}, at about {duration(seconds)} of CPU time: {steps[curve]}"
+        yield Command(advice) if are_few else Aside(advice)
+    if not are_few:
+        undecided = len(evidence.next_seconds)
+        yield f"{undecided} curves are inconclusive. The report says why, and settle can run more for them."
+
+
+def _warnings(warned: pd.DataFrame) -> Iterator[str]:
+    for case, rows in list(warned.groupby("case", sort=False))[:5]:
+        first = rows.iloc[0]
+        others = f" There are {counted(len(rows) - 1, 'other warning')} in warnings.csv." if len(rows) > 1 else ""
+        yield (
+            f"{case}: {counted(int(first['tasks']), 'task')} raised {first['category']}: "
+            f"{textwrap.shorten(first['message'], 140).rstrip('.')}.{others}"
+        )
+
+
+def _cost_readings(evidence: Evidence) -> Iterator[str]:
+    """A user's function may weight its sample unseen, and class weights need not be those of the cost."""
+    if OTHER_READING not in evidence.results:
+        return
+    last = largest_n(evidence.results).groupby("case", sort=False)[["excess_cost_risk", OTHER_READING]].mean()
+    for label, own, other in last.itertuples():
+        if own > 2 * other + 0.001:
+            cost = evidence.facts[label].metrics.get("excess_cost_risk")
+            if cost is None or cost.use is None:
+                continue
+            given = "…" if cost.cost is None else f"{cost.cost:g}"
+            yield (
+                f"{label}: the last excess cost is {own:.2g}, but {other:.2g} under the other reading. "
+                f'Cost({given}, use="predict") judges its own decisions, and use="probability" cuts its p̂.'
+            )
+
+
+def _ladders(evidence: Evidence, collected: Collected) -> Iterator[str]:
+    """What ended the far samples, if it was not their budget."""
+    far = collected.tables.get("far", pd.DataFrame())
+    for (case, schedule), rows in far.groupby(CURVE, sort=False) if len(far) else ():
+        name = curve_name(evidence, str(case), str(schedule))
+        sizes = sorted(set(rows["n"].dropna().astype(int))) if "n" in rows else []
+        for cause in sorted(set(rows["ended"]) - {BUDGET, ""}):
+            where = f"at n = {size(sizes[-1])}" if sizes else "at once"
+            kind = str if cause.startswith(FAILED) or evidence.facts[str(case)].has_far_sizes else Aside
+            yield kind(f"The far samples of {name} end {where}, since {cause}.")
+
+
+def _early_ends(results: pd.DataFrame) -> Iterator[str]:
+    """A fit that ends early does not follow its schedule, so the curve is not that schedule's."""
+    for case, rows in results.groupby("case", sort=False) if "stopped" in results else ():
+        early = rows[(rows["rounds_done"] < rows["t"]) & (rows["stopped"].fillna("") != "")]
+        if len(early) > len(rows) / 10:
+            yield (
+                f"{case}: {len(early)} of {len(rows)} fits ended before their t, up to n = {early['n'].max()}, most "
+                f"often since {early['stopped'].mode().iloc[0]} (columns rounds_done and stopped)."
+            )
+
+
+def unused_options(evidence: Evidence) -> str:
+    """A sentence, if the options of the figures name a value that they do not draw."""
+    curves, figures = evidence.curves, evidence.figures
+    values = {spelling(value) for name in factors(curves) for value in curves[name].dropna()}
+    if evidence.lead.axis:
+        values |= set(map(spelling, evidence.summary["n"].unique().tolist()))
+    unused = [value for value in map(spelling, figures.order) if value not in values]
+    if isinstance(figures.colors, Mapping):
+        colored = values if evidence.lead.axis else set(evidence.layout["color_value"])
+        unused += [value for value in map(spelling, figures.colors) if value not in colored]
+    if not unused:
+        return ""
+    return (
+        f"figures.order or figures.colors names {', '.join(unused)}, which no curve has, or which colour does not "
+        "follow."
+    )
+
+
+def figure_notices(evidence: Evidence, extras: Extras) -> list[str]:
+    """Options that had no effect, and curves that the standard figures have no room for."""
+    found, axis = [unused_options(evidence)], evidence.lead.axis
+    if extras.standard_figures and axis:
+        found.append(undrawn(lines_of(evidence.points_on(axis))))
+    if extras.standard_figures and len(evidence.overall) and not evidence.axis:
+        found.append(undrawn(evidence.layout, "The figures against n draw" if axis else ""))
+    return list(filter(None, found))

@@ -1,0 +1,193 @@
+"""The tables that a reader is shown, as text: in the terminal, in a notebook and on the page."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simulate.analysis.lead import is_number
+from simulate.analysis.ranking import contests
+from simulate.analysis.tables import CURVE
+from simulate.core.numerals import size, with_error
+from simulate.design.standard import BEST_CLASS_ERROR, CLASS_ERROR
+from simulate.methods.base import NO_SCHEDULE
+from simulate.report.evidence import Evidence
+from simulate.report.layout import key_name
+from simulate.report.options import spelling
+from simulate.report.wording import curve_names, farthest, is_computed, largest_size, limit, rate
+
+MAX_SIZES = 5
+TIED = " *"
+
+
+def opening_table(evidence: Evidence) -> pd.DataFrame:
+    if evidence.lead.axis:
+        return least_table(evidence, evidence.lead.axis)
+    return ranking_table(evidence) if evidence.lead.is_ranking else answer_table(evidence)
+
+
+def table_note(evidence: Evidence) -> str:
+    if evidence.lead.is_ranking:
+        return "Mean excess risks. A * marks the best at its n, and those that are not clearly worse (ranking.csv)."
+    return ""
+
+
+def ranking_table(evidence: Evidence) -> pd.DataFrame:
+    """A row for each curve, best first at the largest n, and a column for each of the last few sizes."""
+    rows = named_ranking(evidence)
+    rows = rows.sort_values(["contest", "entrants", "n", "rank"], ascending=[True, False, False, True])
+    cells = zip(rows["mean"], rows["se"], rows["tied_with_best"] & (rows["entrants"] > 1), strict=True)
+    rows["cell"] = [with_error(mean, error) + (TIED if is_tied else "") for mean, error, is_tied in cells]
+    table = rows.pivot_table("cell", "curve", "n", aggfunc="first", sort=False).sort_index(axis=1)
+    table = table.iloc[:, -MAX_SIZES:].rename(columns=lambda n: f"n = {size(n)}").fillna("")
+    return table.reset_index().rename_axis(columns=None)
+
+
+def named_ranking(evidence: Evidence) -> pd.DataFrame:
+    """The ranking, with each row's `curve` by name, its `contest`, and how many `entrants` that has at its n."""
+    rows = evidence.ranking.assign(curve=curve_names(evidence.ranking, len(evidence.facts)))
+    numbers = dict(zip(evidence.curves["case"], contests(evidence.curves), strict=True))
+    rows = rows.assign(contest=rows["case"].map(numbers))
+    return rows.assign(entrants=rows.groupby(["contest", "n"])["n"].transform("size"))
+
+
+def least_table(evidence: Evidence, axis: str) -> pd.DataFrame:
+    """For each line of the figure against an axis: its two ends, and where it is lowest."""
+    points = evidence.points_on(axis).astype({"n": int})
+    means = evidence.means("excess_risk")[[*CURVE, "n", "mean", "se"]].astype({"case": object, "schedule": object})
+    points, key, found = points.merge(means, on=[*CURVE, "n"]), key_name(axis, evidence.figures), []
+
+    def at(row: Any) -> str:
+        place = "" if pd.isna(row["x"]) else f" at {key} = {spelling(row['x'])}"
+        return with_error(row["mean"], row["se"]) + place
+
+    for _, own in points.groupby(["panel", "color", "line"], sort=False):
+        first: Any = own.iloc[0]
+        name, line = str(first["panel"] + first["color"] + first["line"]), own[~own["is_rule"]]
+        line = line.sort_values("x") if all(map(is_number, line["x"].dropna().tolist())) else line
+        if len(line):
+            ends = [at(line.iloc[k]) if len(line) > 1 else "" for k in (0, -1)]
+            found.append([name, at(line.iloc[line["mean"].argmin()]), *ends])
+        found += [[f"{name}, {rule['schedule']}", at(rule), "", ""] for rule in own[own["is_rule"]].to_dict("records")]
+    return pd.DataFrame(found, columns=["curve", "least excess risk", "first", "last"])
+
+
+def answer_table(evidence: Evidence) -> pd.DataFrame:
+    """The answer, in few enough columns for a terminal. Without verdicts it is the means."""
+    if evidence.overall.empty:
+        return means_table(evidence)
+    rows: list[Any] = list(evidence.overall.itertuples())
+    return pd.DataFrame(
+        {
+            "curve": curve_names(evidence.overall, len(evidence.facts)),
+            "verdict": [row.verdict for row in rows],
+            "limit": list(map(limit, rows)),
+            "based on": ["computed" if is_computed(row) else "samples" for row in rows],
+            "farthest mean": list(map(farthest, rows)),
+            "at n": [size(row.n_max) if math.isnan(row.farthest_mean) else largest_size(row) for row in rows],
+        }
+    )
+
+
+def verdict_table(evidence: Evidence) -> pd.DataFrame:
+    """The overall verdicts as text. Columns with nothing to say are left out."""
+    overall = evidence.overall
+    rows: list[Any] = list(overall.itertuples())
+    table = pd.DataFrame(
+        {
+            "case": overall["case"] if max(len(evidence.facts), overall["case"].nunique()) > 1 else "",
+            "schedule": overall["schedule"],
+            "learner": overall["search"].fillna("") if "search" in overall else "",
+            "n": [f"{size(row.n_min)}–{size(row.n_max)}" for row in rows],
+            "last excess risk": [with_error(row.mean, row.se) for row in rows],
+            "far n": ["" if math.isnan(row.n_far) else size(int(row.n_far)) for row in rows],
+            "far mean": ["" if math.isnan(row.n_far + row.farthest_mean) else farthest(row) for row in rows],
+            "worst replicate": [f"{row.worst:.3g}" for row in rows],
+            "rate [95%]": [rate(row) for row in rows],
+            "verdict": overall["verdict"],
+            "limit": [limit(row) for row in rows],
+            "basis": overall["basis"],
+            "held back by": overall["held_back_by"],
+            "why": overall["reason"],
+            "theory": overall["theory"].fillna(""),
+            "population reference": [_reference(row) for row in rows],
+        }
+    )
+    return table.loc[:, table.ne("").any()]
+
+
+def _reference(row: Any) -> str:
+    words = []
+    if not math.isnan(getattr(row, "approximation_error", math.nan)):
+        words.append(f"approximation error {row.approximation_error:.3g} in φ-risk")
+    if math.isnan(row.limit) and not math.isnan(getattr(row, "reference_excess_risk", math.nan)):
+        words.append(f"excess risk {row.reference_excess_risk:.3g} at n = ∞")
+    return "; ".join(words)
+
+
+def means_table(evidence: Evidence) -> pd.DataFrame:
+    """What stands in for the verdicts where n does not vary."""
+    last = evidence.last("excess_risk")
+    means = [with_error(mean, error) for mean, error in zip(last["mean"], last["se"], strict=True)]
+    table = last[["case", "schedule", "n"]].astype(str).assign(**{"excess risk": means})
+    return table.assign(schedule=table["schedule"].replace(NO_SCHEDULE, ""))
+
+
+def class_table(evidence: Evidence) -> pd.DataFrame:
+    """A row for each curve, after one for the Bayes rule of its law."""
+    results = evidence.results
+    own = sorted(results.filter(regex=f"^{CLASS_ERROR}").columns, key=lambda name: int(name.removeprefix(CLASS_ERROR)))
+    if not (own and evidence.facts):
+        return pd.DataFrame()
+    last = results[results["n"] == results.groupby(CURVE)["n"].transform("max")].dropna(subset=own, how="all")
+    best = [BEST_CLASS_ERROR + name.removeprefix(CLASS_ERROR) for name in own]
+    means = last.groupby([*CURVE, "distribution", "n"], sort=False)[own + best].mean().reset_index()
+    means["curve"], rows = curve_names(means, len(evidence.facts)), []
+    for _, law in means.groupby(means["case"].map(lambda case: evidence.facts[case].sample), sort=False):
+        rows.append([f"the Bayes rule on {law['distribution'].iloc[0]}", "", *law[best].mean()])
+        rows += [[name, size(n), *errors] for name, n, *errors in law[["curve", "n", *own]].itertuples(index=False)]
+    return pd.DataFrame(
+        rows, columns=["curve", "n", *(name.removeprefix("error_of_").replace("_", " ") for name in own)]
+    )
+
+
+def sizes_table(evidence: Evidence) -> pd.DataFrame:
+    def rounded(n: float) -> str:
+        return "not reached" if math.isinf(n) else f"{float(f'{n:.2g}'):,.0f}"
+
+    rows: list[Any] = list(evidence.sample_sizes.itertuples())
+    return pd.DataFrame(
+        {
+            "curve": curve_names(evidence.sample_sizes),
+            "excess risk": [f"{row.target:g}" for row in rows],
+            "n": [f"{row.n:,.0f} or less" if row.from_start else rounded(row.n) for row in rows],
+            "range": [
+                "" if row.from_start or math.isinf(row.n_low) else f"{rounded(row.n_low)} to {rounded(row.n_high)}"
+                for row in rows
+            ],
+        }
+    )
+
+
+def likeness_table(evidence: Evidence) -> pd.DataFrame:
+    groups = evidence.tables["likeness"].groupby(["case", "schedule", "n", "rows"], sort=False)
+    means = groups.agg(real=("real", "mean"), simulated=("simulated", "mean"), se=("simulated", "sem")).reset_index()
+    errors = np.sqrt(means["real"] * (1 - means["real"]) / means["rows"])
+    return pd.DataFrame(
+        {
+            "curve": curve_names(means),
+            "n": means["n"],
+            "real error": list(map(with_error, means["real"], errors)),
+            "simulated risk": list(map(with_error, means["simulated"], means["se"])),
+        }
+    )
+
+
+def yardsticks_table(evidence: Evidence) -> pd.DataFrame:
+    """Standard classifiers' errors on a table, and on the law that was fitted to it. Cases on one law share them."""
+    rows = evidence.tables["yardsticks"]
+    laws = rows["case"].map(lambda label: evidence.facts[label].sample)
+    rows = rows[rows["case"] == rows.groupby(laws)["case"].transform("first")]
+    means = rows.groupby(["case", "distribution", "classifier"], sort=False)[["real", "simulated"]].mean()
+    return means.droplevel("case").reset_index().rename(columns={"real": "real error", "simulated": "simulated risk"})
