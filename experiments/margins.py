@@ -54,7 +54,7 @@ def _sentences(case: str, path: pd.DataFrame, bounds: pd.DataFrame) -> Iterator[
     values = {"VC": last["vc_bound"].mean(), "margin": last["margin_bound"].mean()}
     yield Finding(
         f"At round {end}, "
-        + " and ".join(f"the {k} bound is {v:.2f}{' (vacuous)' * bool(v >= 1)}" for k, v in values.items())
+        + " and ".join(f"the {k} bound is {v:.2f}{' (vacuous)' if v >= 1 else ''}" for k, v in values.items())
         + "."
     )
 

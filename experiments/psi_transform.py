@@ -24,9 +24,8 @@ def findings(evidence: Evidence) -> Iterator[Item]:
             f"least slack is {slack.min():.2g}."
         )
     gap = (tight["excess_phi_risk"] - tight["psi"]).abs().max()
-    yield Finding(
-        f"The {len(tight)} two-point examples lie within {gap:.1e} of ψ{', so it is tight' * bool(gap < 1e-6)}."
-    )
+    seen = f"The {len(tight)} two-point examples lie within {gap:.1e} of ψ"
+    yield Finding(f"{seen}, so it is tight." if gap < 1e-6 else f"{seen}.")
     for row in calibration[calibration["calibrated"] == "no"].to_dict("records"):
         yield Finding(
             f"The {row['loss']} loss is not calibrated: on {row['distribution']} its minimiser has an excess φ-risk of "

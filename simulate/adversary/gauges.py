@@ -39,7 +39,7 @@ SAMPLED = "fitting a sample"
 """The way to a limit where no instrument serves."""
 
 
-class Reading(NamedTuple):
+class Standing(NamedTuple):
     value: float
     """The excess risk."""
     merit: float
@@ -97,9 +97,9 @@ class Gauge(ABC):
     """And all restarts together, by default."""
 
     @abstractmethod
-    def read(self, P: Distribution, level: int, seed: int) -> Reading: ...
+    def read(self, P: Distribution, level: int, seed: int) -> Standing: ...
 
-    def read_all(self, candidates: Sequence[Distribution], seed: int) -> list[Reading] | None:
+    def read_all(self, candidates: Sequence[Distribution], seed: int) -> list[Standing] | None:
         """All at once at level 0, if that is quicker."""
         return None
 
@@ -117,7 +117,7 @@ class Pace(NamedTuple):
 EXACT, FITTED, ON_SAMPLES = Pace(1500, 12_000, 1000, 1e-6), Pace(100, 800, 150, 1e-3), Pace(100, 400, 60, 2e-3)
 
 
-def _on_atoms(parts: Parts, scores: Floats, doubt: Floats | float) -> Reading:
+def _on_atoms(parts: Parts, scores: Floats, doubt: Floats | float) -> Standing:
     P, loss = parts.scenario.one_law, parts.fitting[1]
     assert P is not None and P.support is not None
     X, mass = P.support
@@ -130,10 +130,10 @@ def _on_atoms(parts: Parts, scores: Floats, doubt: Floats | float) -> Reading:
     stakes, toward = mass * np.abs(2 * eta - 1), scores * np.sign(eta - 0.5)
     wrongness = np.clip((-toward - doubt) / CLEAR, 0, 1)
     if merit := float(stakes @ wrongness):
-        return Reading(float(stakes @ (wrongness > 0)), merit)
+        return Standing(float(stakes @ (wrongness > 0)), merit)
     # As a share of the best score, so that an η near ½ does not pass for a near miss.
     ideal = np.clip(np.abs(loss.minimiser(eta)), 1e-3, 3)
-    return Reading(0.0, -float(np.min(np.clip(toward / ideal, 0, 1), where=np.abs(eta - 0.5) > 1e-3, initial=1.0)))
+    return Standing(0.0, -float(np.min(np.clip(toward / ideal, 0, 1), where=np.abs(eta - 0.5) > 1e-3, initial=1.0)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,7 +172,7 @@ class Limit(Gauge):
     def sample_size(self, level: int) -> int:
         return int(512 * 6**level)
 
-    def read_all(self, candidates: Sequence[Distribution], seed: int) -> list[Reading] | None:
+    def read_all(self, candidates: Sequence[Distribution], seed: int) -> list[Standing] | None:
         each = list(map(self.subject.on, candidates))
         solutions = self.instrument.solved(each) if self.instrument else None
         if solutions is None:
@@ -188,7 +188,7 @@ class Limit(Gauge):
             return score
         return self.subject.fitted(P, self.sample_size(level), seed)[1]
 
-    def read(self, P: Distribution, level: int, seed: int) -> Reading:
+    def read(self, P: Distribution, level: int, seed: int) -> Standing:
         parts, instrument = self.subject.on(P), self.instrument
         law = parts.scenario.one_law
         if readings := self.read_all([P], seed):
@@ -201,7 +201,7 @@ class Limit(Gauge):
             excess = Evaluator(law, None, np.random.default_rng(seed), 1024 * 4**level, 2**16)(score).excess_risk
         else:
             return _on_atoms(parts, on_copies(score, law.support[0]), 1e-3)
-        return Reading(excess, excess)
+        return Standing(excess, excess)
 
     def _by_jobs(self, instrument: Instrument, P: Distribution, seed: int) -> float:
         """As a study of the candidate would find it."""
@@ -223,9 +223,9 @@ class AtSize(Gauge):
     restart = 60
     tries = 480
 
-    def read(self, P: Distribution, level: int, seed: int) -> Reading:
+    def read(self, P: Distribution, level: int, seed: int) -> Standing:
         seeds = range(seed, seed + 2 * 4**level)
         excess = floats([self.subject.excess(P, self.n, each) for each in seeds])
         if self.baseline:
             excess -= [self.baseline.excess(P, self.n, each) for each in seeds]
-        return Reading(float(excess.mean()), float(excess.mean()))
+        return Standing(float(excess.mean()), float(excess.mean()))

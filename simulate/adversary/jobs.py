@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulate.adversary.families import Draft, Space
-from simulate.adversary.gauges import Gauge, Reading
+from simulate.adversary.gauges import Gauge, Standing
 from simulate.core.arrays import Floats, floats
 from simulate.core.paths import published
 from simulate.design.measurement import Job, Rows
 from simulate.distributions import Distribution
 
-UNREAD = Reading(-2.0, -2.0)
+UNREAD = Standing(-2.0, -2.0)
 """Below any reading, for a candidate that has none."""
 
 
@@ -40,14 +40,14 @@ class Judge:
             self._count("the family gave no valid distribution, with", error)
             return None
 
-    def _read(self, P: Distribution, level: int) -> Reading:
+    def _read(self, P: Distribution, level: int) -> Standing:
         try:
             return self.gauge.read(P, level, self.seed)
         except (Exception, SystemExit) as error:
             self._count("the method raised", error)
             return UNREAD
 
-    def read(self, drafts: Sequence[Draft], level: int = 0) -> list[Reading]:
+    def read(self, drafts: Sequence[Draft], level: int = 0) -> list[Standing]:
         built = list(map(self._built, drafts))
         valid = [P for P in built if P is not None]
         try:
@@ -73,7 +73,7 @@ class Restart(Job):
 
         family = self.family.for_restart(self.number)
         judge = Judge(self.gauge, family, rng)
-        seen: list[tuple[Reading, Draft]] = []
+        seen: list[tuple[Standing, Draft]] = []
 
         def demerits(population: Floats) -> Floats:
             drafts = [family.draft(numbers) for numbers in population.T[: self.tries - len(seen)]]

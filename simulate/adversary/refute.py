@@ -22,8 +22,8 @@ from simulate.adversary.searching import (
     case_on,
     label_of,
     outputs_of_search,
-    saved,
-    searched,
+    save,
+    search,
     venue_of,
 )
 from simulate.analysis.rule import Verdict
@@ -119,7 +119,7 @@ def find_counterexample(
     case = case_on(a_member(family), setup, executor=venue.executor)
     gauge, name = Limit.of(case), label_of(case)
     with job_runner(venue, seed, outputs_of_search("counterexample")) as compute:
-        account = searched(gauge, family, tries, compute)
+        account = search(gauge, family, tries, compute)
         finds = account.best[account.best["value"] > 0].head(FINALISTS if gauge.pace is EXACT else CONFIRMED)
         shrunk = pd.DataFrame(columns=["draft", "near", "value", "persists"])
         if len(finds):
@@ -134,13 +134,13 @@ def find_counterexample(
         exhibited = _Exhibited(name, gauge, family.build(draft), draft)
         outcome = exhibited.study(setup, seed, venue).run()
         if _is_confirmed(outcome):
-            file = saved(
+            file = save(
                 venue.output_dir, "counterexample", family, draft, f"{name} does not reach the Bayes risk here."
             )
             found = exhibited.P, exhibited.table, _limit(outcome), _is_certified(outcome), outcome, file
             return Refutation(exhibited.sentence(outcome), account.tried, *found, account.notices)
         unconfirmed.append(exhibited.sentence(outcome))
-    saved(venue.output_dir, "counterexample", family, None, "")
+    save(venue.output_dir, "counterexample", family, None, "")
     if venue.output_dir and not unconfirmed:  # any report there is of an earlier search
         Ledger(venue.output_dir).clear(keep=[])
     nearest = unconfirmed[0] if unconfirmed else _nearest(account, shrunk, gauge)

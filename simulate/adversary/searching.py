@@ -113,7 +113,7 @@ class Account:
         self.notices += causes(collected.failures)
 
 
-def searched(gauge: Gauge, family: Space, tries: int | None, compute: Callable[[Sequence[Job]], Collected]) -> Account:
+def search(gauge: Gauge, family: Space, tries: int | None, compute: Callable[[Sequence[Job]], Collected]) -> Account:
     """More tries add restarts, and leave the earlier ones as they are."""
     tries = gauge.tries if tries is None else as_count("tries", tries, 1, 10**7)
     size = min(gauge.restart, max(tries // 4, 40))
@@ -148,7 +148,7 @@ def outputs_of_search(name: str) -> list[str]:
     return [*EVERY_REPORT, "results.csv", "costs.csv", "warnings.csv", *tables, *own, *standard_outputs([], [], {})]
 
 
-def saved(folder: Path | None, name: str, family: Space, draft: Draft | None, comment: str) -> Path | None:
+def save(folder: Path | None, name: str, family: Space, draft: Draft | None, comment: str) -> Path | None:
     """Write a distribution where `--config-dir folder distribution=name` finds it, or remove an outdated one."""
     if folder is None:
         return None

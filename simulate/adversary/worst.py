@@ -19,8 +19,8 @@ from simulate.adversary.searching import (
     case_on,
     label_of,
     outputs_of_search,
-    saved,
-    searched,
+    save,
+    search,
     venue_of,
 )
 from simulate.core.errors import InputError, as_count
@@ -102,7 +102,7 @@ def find_worst(
         names[1] = "the baseline"
     gauge = AtSize(Subject.of(cases[0]), None if baseline is None else Subject.of(cases[1]), n)
     with job_runner(venue, seed, outputs_of_search("worst")) as compute:
-        account = searched(gauge, family, tries, compute)
+        account = search(gauge, family, tries, compute)
         log.info("Shrinking the best %d.", min(len(account.best), FINALISTS))
         jobs = [Shrink(gauge, family, draft, 0.98, 25) for draft in account.best["draft"].head(FINALISTS)]
         shrunk = compute(jobs).tables["shrunk"] if jobs else pd.DataFrame()
@@ -144,7 +144,7 @@ def find_worst(
     ).run()
     if not outcome.ok:
         raise InputError(f"the study on fresh samples failed. {outcome}")
-    file = saved(venue.output_dir, "worst", family, draft, f"The worst that was found for {names[0]} at n = {n}.")
+    file = save(venue.output_dir, "worst", family, draft, f"The worst that was found for {names[0]} at n = {n}.")
     return Worst(sentence(outcome), P, table, *_value(outcome), account.tried, outcome, file, account.notices)
 
 

@@ -99,7 +99,9 @@ class Step:
         label = self.before.label.replace("\\", "\\\\").replace('"', '\\"')
         words = [f"sweep.{name}={value}".replace(" ", "") for name, value in values.items()]
         if not (alone or any(f"sweep.{name}" in self.before.varied for name in changes)):  # which would rename the case
-            words = [f'cases=["{label}"]', *["baseline=null"] * has_baseline, *words]
+            if has_baseline:
+                words.insert(0, "baseline=null")
+            words.insert(0, f'cases=["{label}"]')
         return shlex.join(words)
 
 

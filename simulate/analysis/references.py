@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from simulate.store.outline import Entry
-from simulate.theory.instrument import CurveLimits
+from simulate.theory.instrument import CurveLimits, half_width
 
 
 def _rows(case: Entry, limits: CurveLimits) -> Iterator[dict[str, Any]]:
@@ -36,7 +36,7 @@ def _span_row(case: Entry, span: pd.DataFrame) -> dict[str, Any]:
         "excess_phi_risk": phi["value"],
         "excess_phi_risk_error": phi["high"] - phi["value"],
         "excess_risk": risk["value"],
-        "excess_risk_error": max(risk["high"] - risk["value"], risk["value"] - risk["low"]),
+        "excess_risk_error": half_width(risk.to_dict()),
         "grid_points": risk["points"],
         "heuristic": False,
         "kind": "span",

@@ -8,15 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from simulate.analysis.factors import curves_in
+from simulate.analysis.factors import PARTS, curves_in
 from simulate.analysis.tables import CURVE, METRICS, TRAINING, excess_columns
 from simulate.core.arrays import Floats
 from simulate.core.errors import InputError, require, suggest
 from simulate.outside.user_table import UserTable, plain_spelling, read_table
 
-_PARTS = ["distribution", "method", "learner", "loss"]
 _NUMBERS = ["alpha", "t", *METRICS, *TRAINING]
-COLUMNS = ["n", "replicate", *CURVE, *_PARTS, *_NUMBERS, "phi_reliable", "test_error", "accuracy", "bayes_risk"]
+COLUMNS = ["n", "replicate", *CURVE, *PARTS, *_NUMBERS, "phi_reliable", "test_error", "accuracy", "bayes_risk"]
 _OURS = ["evaluator", "sampling", "search", "stopped", "rounds_done", "converged", "predicts_by_probability"]
 """Columns of our own results that an analysis has no use for."""
 _REPLICATE_NAMES = (
@@ -39,8 +38,8 @@ def read_results(
     table.refuse((n < 1) | (n != n.round()) | (n > 1e18), "n", "is not a sample size: write whole numbers like 1024")
     # A spreadsheet that groups thousands with a point writes 1.000, which would read as 1.
     table.refuse(cells["n"].str.fullmatch(r"\d{1,3}[.,]\d{3}").to_numpy(bool), "n", "is ambiguous: write it like 1000")
-    _refuse_slips(table, [*CURVE, *_PARTS, "replicate"])
-    results = pd.DataFrame({name: cells[name] for name in _PARTS if name in cells}, index=cells.index)
+    _refuse_slips(table, [*CURVE, *PARTS, "replicate"])
+    results = pd.DataFrame({name: cells[name] for name in PARTS if name in cells}, index=cells.index)
     for name in (
         name for name in dict.fromkeys([*_NUMBERS, *excess_columns(cells)]) if name in cells and name != "excess_risk"
     ):
@@ -89,7 +88,7 @@ def read_results(
     rows = np.lexsort((results["n"], order))
     # The keys of a grid of ours, such as distribution.d, are factors too.
     varied = [
-        str(name) for name in cells if name not in others and str(name).rpartition(".")[0].partition(".")[0] in _PARTS
+        str(name) for name in cells if name not in others and str(name).rpartition(".")[0].partition(".")[0] in PARTS
     ]
     described = results.assign(title=cells.get("case"), **cells[varied].replace("", None)).iloc[rows]
     curves = curves_in(described, [*others, *varied], paired="replicate" in cells)
@@ -105,7 +104,7 @@ def _without_missing_labels(table: UserTable) -> UserTable:
     cells = table.cells.copy()
     for name in cells.columns.intersection(["schedule", "learner", "loss", "phi_reliable"]):
         cells[name] = cells[name].mask(table.missing(name), "")
-    unfilled = [name for name in ("replicate", "case", *_PARTS[:2]) if name in cells and not table.has(name)]
+    unfilled = [name for name in ("replicate", "case", *PARTS[:2]) if name in cells and not table.has(name)]
     return replace(table, cells=cells.drop(columns=unfilled))
 
 
@@ -216,7 +215,7 @@ def _cases(table: UserTable) -> "pd.Series[str]":
     """The case column, with any part that differs within a case added, so that no two curves are pooled."""
     cells = table.cells
     case = cells["case"] if "case" in cells else pd.Series("", cells.index)
-    telling = [name for name in _PARTS if name in cells and cells.groupby(case)[name].nunique().max() > 1]
+    telling = [name for name in PARTS if name in cells and cells.groupby(case)[name].nunique().max() > 1]
     for name in ["case", *telling]:
         if name in cells and name not in ("learner", "loss") and (cells[name] != "").any():
             table.refuse((cells[name] == "").to_numpy(), name, "is a missing value: fill it in on every row")

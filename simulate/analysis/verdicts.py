@@ -112,7 +112,7 @@ def witnessed(rows: pd.DataFrame, grounds: Grounds) -> Grounds:
     is_idle = 0.9 < last / (_idle_excess(rows, grounds) or math.nan) < 1.25
     may_move = grounds.capacity is CapacityGrowth.GROWING and (is_gaining or is_idle)
     brackets, withdrawn = {}, {}
-    for metric in limit.brackets.keys() & curves.keys():
+    for metric in sorted(limit.brackets.keys() & curves.keys()):
         bracket = limit.brackets[metric]
         if cause := objection(limit, metric, curves[metric], may_move=may_move):
             ends = bracket_in_words(bracket.low, bracket.high).removeprefix("between ")

@@ -32,7 +32,7 @@ from simulate.study.describing import left_out
 from simulate.study.loading import Stored, report_folder
 from simulate.study.outcome import Outcome
 from simulate.study.running import Run
-from simulate.study.settle import settled
+from simulate.study.settle import grow
 from simulate.study.venue import Invocation
 from simulate.sweep.executors import peak_memory
 from simulate.sweep.probe import cpu_seconds
@@ -192,7 +192,7 @@ def _status(run: Run) -> int:
 
 def _replay(run: Run, name: str | None) -> int:
     """Run one task in this process, and store nothing."""
-    design, _ = settled(run.design, run.inquiry.settle, run.folder.store, None)
+    design, _ = grow(run.design, run.inquiry.settle, run.folder.store, None)
     task = next((task for task in design.plan.tasks({}) if task.name == name), None)
     if task is None:
         raise InputError(

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from simulate.cli.catalogue import GROUPS, PARTS, Catalogue
 from simulate.cli.objects import build, call, coerce, is_estimator, parameters, recipe
 from simulate.cli.sources import Library, Tree, as_yaml, parse_override, resolved
-from simulate.cli.trees import CASE_KEYS, CaseTree, Grid, assign, complete, keys_of, label_of, require_keys
+from simulate.cli.trees import CASE_KEYS, CaseTree, Expansion, assign, complete, keys_of, label_of, require_keys
 from simulate.core.errors import InputError, require, suggest
 from simulate.core.typed import locate
 from simulate.design.case import Case
@@ -71,7 +71,7 @@ def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | 
     root = library.option("experiment", name)
     require_keys(root, (*CASE_KEYS, *STUDY_KEYS, "cases", "grid"), f"experiment={name}: ")
     settings = _settings(library, root, {k: fixed.pop(k) for k in list(fixed) if k.partition(".")[0] in STUDY_KEYS})
-    trees = Grid(library, root, known={*STUDY_KEYS, "cases"}).cases(fixed, swept)
+    trees = Expansion(library, root, known={*STUDY_KEYS, "cases"}).cases(fixed, swept)
     whole = resolved(trees[0].tree | settings | {"experiment": name})
     settings = {key: whole[key] for key in settings}
     settings["output_dir"] = str(Path("results", name) if settings["output_dir"] is None else settings["output_dir"])
@@ -79,7 +79,9 @@ def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | 
 
     cases, jobs = zip(*map(_case, trees), strict=True)
     _check_schedules(cases, trees, {*fixed, *swept})
-    flags = ["-m"] * bool(swept) + ([] if config_dir is None else ["--config-dir", str(config_dir)])
+    flags = ["-m"] if swept else []
+    if config_dir is not None:
+        flags += ["--config-dir", str(config_dir)]
     shown = trees[0].tree if len(trees) == 1 and not root["cases"] else {"cases": {c.label: c.tree for c in trees}}
     arguments = flags + [text for text in overrides if not re.match(r"\+*shard=", text)]
     options = {key: coerce(settings[key], hint, key) for key, hint in STUDY_KEYS.items()}

@@ -8,7 +8,7 @@ from simulate.adversary.families import Space
 from simulate.cli.load import library_of, part, split
 from simulate.cli.objects import build, call, coerce
 from simulate.cli.sources import Library, Tree
-from simulate.cli.trees import Grid, assign, complete, keys_of
+from simulate.cli.trees import Expansion, assign, complete, keys_of
 from simulate.core.errors import InputError, suggest
 from simulate.design.sweep import Sweep
 from simulate.study.setups import Setup
@@ -54,7 +54,7 @@ def _setup(library: Library, overrides: Tree) -> Setup:
             raise InputError(f"{key}: a search chooses its own sizes. {suggest(key, _SCHEDULES)}")
     if set(overrides) & set(_SCHEDULES):
         overrides = {"sweep.alpha": [], **overrides}
-    tree = Grid(library, library.defaults(), known=set()).cases(overrides, {})[0].tree
+    tree = Expansion(library, library.defaults(), known=set()).cases(overrides, {})[0].tree
     sweep = call(Sweep, tree["sweep"], "sweep")
     method, learner, loss = (part(tree[group], group) for group in ("method", "learner", "loss"))
     return Setup(method, learner, loss, alpha=sweep.alpha, rounds=sweep.rounds, stop=sweep.stop)

@@ -130,7 +130,7 @@ def _own_part(method: Tree, group: str) -> Tree | None:
 
 
 @dataclass
-class Grid:
+class Expansion:
     """Expands an experiment into cases, and keeps track of which overrides found a key to set."""
 
     library: Library

@@ -154,6 +154,11 @@ class RandomForest(_Adapter):
         return f"leaf = {as_law(self.min_leaf)}"
 
 
+def is_estimator(value: object) -> bool:
+    """Whether this is a third-party classifier or its class, whose parameters are its own to check."""
+    return hasattr(value, "fit") and hasattr(value, "predict")
+
+
 def as_method(value: Any) -> Method | None:
     """A method, for a classifier or a function too; None for anything else."""
     if isinstance(value, Method):
@@ -162,7 +167,7 @@ def as_method(value: Any) -> Method | None:
         return Sklearn(value)
     if inspect.isclass(value):
         return None
-    if hasattr(value, "fit") and hasattr(value, "predict"):
+    if is_estimator(value):
         return Sklearn(Recipe.like(value))
     return from_function(value) if callable(value) else None
 

@@ -20,7 +20,7 @@ from simulate.methods.loop import ConstantStep, Groups, LineSearch, MarginTarget
 from simulate.methods.path import BoostingPath
 
 
-class Line(Protocol):
+class CountedLine(Protocol):
     """A sample of counts on the line, which searches for stumps by itself."""
 
     n: int
@@ -125,7 +125,7 @@ class Boost(Method):
             return begun
         return boost(problem, self, begun=begun)
 
-    def fit_line(self, sample: Line, loss: Loss, rounds: int) -> BoostingPath:
+    def fit_line(self, sample: CountedLine, loss: Loss, rounds: int) -> BoostingPath:
         """The same path on stumps, for a sample of counts on the line."""
         if self._kernel(sample.n, Stump(), loss) is boost_stumps:
             return sample.adaboost(rounds, cast(LineSearch, self.rule(sample.n)))

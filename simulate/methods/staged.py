@@ -18,7 +18,7 @@ from simulate.losses import Loss, catalogue
 from simulate.losses.classes import ClassLoss, LogLoss
 from simulate.methods.base import CapacityGrowth, Method, Notes, Problem, has_laws
 from simulate.methods.path import Path
-from simulate.outside.boosters import Booster, booster_of
+from simulate.outside.boosters import ForeignBooster, booster_of
 from simulate.outside.foreign import counts_costs
 from simulate.outside.models import FEW, Decisions, fitted
 from simulate.outside.recipe import Recipe
@@ -63,7 +63,7 @@ class _Cursors:
 class _Stages(Path):
     """`final` is the reading of the whole fit, and `prepare` any steps of a pipeline before the booster."""
 
-    booster: Booster
+    booster: ForeignBooster
     final: Decisions
     prepare: Callable[[Floats], Floats]
     rounds: int
@@ -94,9 +94,11 @@ class _Stages(Path):
     def score(self, t: int | None = None) -> Score:
         t = self._within(t)
         require(t >= 1, "t", "at least 1 for another library's booster", t)
-        has_own = self.booster.probability_stages(np.zeros((1, 1))) is not None
-        has_softmax = self.booster.objective.loss == "Logistic" and not self.final.classes.is_binary
-        kind = _WithOwnProbability if has_own else _WithSoftmax if has_softmax else _Stage
+        kind = _Stage
+        if self.booster.probability_stages(np.zeros((1, 1))) is not None:  # which computes nothing until it is read
+            kind = _WithOwnProbability
+        elif self.booster.objective.loss == "Logistic" and not self.final.classes.is_binary:
+            kind = _WithSoftmax
         return kind(self, t, self.final.counts_costs)
 
     def notes(self, t: int | None = None) -> Notes:

@@ -33,7 +33,7 @@ class Objective(NamedTuple):
 LOG_LOSS = Objective("Logistic", 0.5)  # their raw score is the whole log-odds, and ours half
 
 
-class Booster(ABC):
+class ForeignBooster(ABC):
     """One fit of one library's estimator.
 
     Attributes
@@ -87,7 +87,7 @@ class Booster(ABC):
         return None
 
 
-class _Trees(Booster):
+class _Trees(ForeignBooster):
     """`_values` has what each leaf of each tree adds to each column; `_ends` the number of trees after each round."""
 
     _values: list[Floats]
@@ -256,7 +256,7 @@ class CatBoost(_Trees):
         return np.asarray(self.model.calc_leaf_indexes(X.copy(), first, last, thread_count=1))
 
 
-class WithStages(Booster):
+class WithStages(ForeignBooster):
     """Anything with scikit-learn's `staged_…` methods."""
 
     round_names = ("n_estimators", "max_iter")
@@ -305,7 +305,7 @@ class WithStages(Booster):
         return map(floats, self.model.staged_predict_proba(X.copy()))
 
 
-def booster_of(estimator: Any) -> Booster:
+def booster_of(estimator: Any) -> ForeignBooster:
     """Raises InputError for one that has no stages, or whose settings break them."""
     for library, kind in (("lightgbm", LightGbm), ("xgboost", XgBoost), ("catboost", CatBoost)):
         if is_from(estimator, library):

@@ -79,15 +79,19 @@ class UserTable:
         """The columns that are neither row labels nor among `besides`."""
         found = [str(name) for name in self.cells if name not in (*besides, *self.row_labels)]
         if not found:
-            labels = f" ({', '.join(self.row_labels)} labels the rows: rename it if it is one)" * bool(self.row_labels)
-            raise InputError(f"{self.path} has no feature column beside {' and '.join(besides)}{labels}")
+            problem = f"{self.path} has no feature column beside {' and '.join(besides)}"
+            if self.row_labels:
+                problem += f" ({', '.join(self.row_labels)} labels the rows: rename it if it is one)"
+            raise InputError(problem)
         return found
 
     def account(self, features: Sequence[str]) -> str:
         """A sentence on what was taken as a feature."""
         shown = ", ".join(features if len(features) <= 12 else [*features[:11], f"and {len(features) - 11} more"])
-        labels = f" Taken as row labels: {', '.join(self.row_labels)}." * bool(self.row_labels)
-        return f"The features from {Path(self.path).name} are: {shown}.{labels}"
+        sentence = f"The features from {Path(self.path).name} are: {shown}."
+        if self.row_labels:
+            sentence += f" Taken as row labels: {', '.join(self.row_labels)}."
+        return sentence
 
     def classes(self, column: str) -> tuple[list[str], Ints]:
         """A column's labels in order, and each row's place among them. Letter case does not tell labels apart."""

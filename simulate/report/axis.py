@@ -43,7 +43,7 @@ class _Axis:
         values = points["x"].dropna()
         label = "$t$" if key == "t" else style.text(key_name(key, evidence.figures, map(str, evidence.curves)))
         if all(map(is_number, values.tolist())) and np.isfinite(floats(values)).all():
-            is_log = len(values) > 0 and values.min() > 0 and values.max() >= 8 * values.min()
+            is_log = style.suits_log_scale(values)
             return cls(label, [], is_log, bool((floats(values) % 1 == 0).all())), floats(points["x"].astype(float))
         places, words = pd.factorize(points["x"])
         as_given = key not in PARTS or bool(points["as_given"].str.contains(key).any())

@@ -319,9 +319,11 @@ def against_numbers(evidence: Evidence) -> Iterator[Plot]:
                 **look,
             )
         words = style.text(key_name(key, figures, map(str, curves)))
-        scale = "x" * bool(values.min() > 0 and values.max() >= 8 * values.min())
+        scale = "x" if style.suits_log_scale(values) else ""
         style.log_axes(rate, words, "rate $b$ in $n^{-b}$", scales=scale)
-        style.log_axes(last, words, f"last {style.EXCESS}", scales=scale + "y" * bool((rows["mean"] > 0).any()))
+        if (rows["mean"] > 0).any():
+            scale += "y"
+        style.log_axes(last, words, f"last {style.EXCESS}", scales=scale)
         style.legend(figure)
         caption = (
             "Left: minus the slope of the excess risk on log scales, with its 95% interval; a gap says that no power "

@@ -179,7 +179,9 @@ def fitted_scores(evidence: Evidence) -> Iterator[Plot]:
     pens = Pens(evidence)
     sizes = rows["n"].unique()
     where = "the largest n" if len(sizes) > 1 else f"n = {size(sizes[0])}"
-    captions = [f"The first replicate's fit at {where}" + f", for the first {most} curves" * (len(groups) > most) + "."]
+    if len(groups) > most:
+        where += f", for the first {most} curves"
+    captions = [f"The first replicate's fit at {where}."]
     for ax, ((case, schedule), curve), d in zip(axes, groups, dimensions, strict=False):
         if "regions" in curve and curve["regions"].notna().all():
             P = evidence.case(case).first_law(curve["n"].iloc[0])
@@ -189,8 +191,10 @@ def fitted_scores(evidence: Evidence) -> Iterator[Plot]:
             ax.set_xticks([ticks[0], ticks[-1]] if len(axes) > 9 else ticks)  # a square is narrower than its place
         else:
             captions.append(_score(ax, curve, d or 1, pens.colors[curve["color"].iloc[0]]["color"]))
-        at = f"n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{size(curve['n'].iloc[0])}"
-        style.title(ax, evidence.name(case, schedule) + Name(((at, None),) * (len(sizes) > 1)))
+        name = evidence.name(case, schedule)
+        if len(sizes) > 1:
+            name += Name(((f"n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{size(curve['n'].iloc[0])}", None),))
+        style.title(ax, name)
     style.legend(figure)
     yield Plot("fitted_score", "The fit", figure, " ".join(dict.fromkeys(captions)))
 

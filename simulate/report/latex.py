@@ -69,7 +69,9 @@ def means_table(evidence: Evidence) -> str:
     lines: list[list[str]] = []
     for panel, group in rows.groupby("panel", sort=False):
         for k, (name, curve) in enumerate(group.groupby("name", sort=False)):
-            first = "" if k else r"\midrule " * bool(lines) + escaped(panel)
+            first = "" if k else escaped(panel)
+            if lines and not k:
+                first = rf"\midrule {first}"
             lines.append([first, escaped(name), *curve.groupby("n")["cell"].first().reindex(shown, fill_value="")])
     table = pd.DataFrame(lines, columns=[" ", "", *(f"$n = {_size(n)}$" for n in shown)])
     table = table if table[" "].any() else table.drop(columns=" ")
@@ -97,7 +99,9 @@ def _not_clearly_worse(evidence: Evidence, rows: pd.DataFrame) -> Iterator[Any]:
 
 def _size(n: int) -> str:
     factor, _, power = size(n).partition("e")
-    return (f"{factor} \\times " * (factor != "1") + f"10^{{{power}}}") if power else factor
+    if not power:
+        return factor
+    return f"10^{{{power}}}" if factor == "1" else f"{factor} \\times 10^{{{power}}}"
 
 
 def _bracket(row: Any) -> str:

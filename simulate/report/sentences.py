@@ -119,48 +119,46 @@ def _on_its_law(evidence: Evidence, case: str) -> str:
 
 def asked(evidence: Evidence) -> Iterator[Finding]:
     """Where each curve is better than its baseline, when it reaches a target, and how like the data a model is."""
-    rows = (
-        evidence.comparisons[evidence.comparisons["metric"] == "excess_risk"]
-        if len(evidence.comparisons)
-        else pd.DataFrame()
-    )
-    groups: list[Any] = (
-        list(rows.groupby(["case", "schedule", "baseline_case", "baseline_schedule"], sort=False)) if len(rows) else []
-    )
-    sentences = []
-    for key, group in groups[:MAX_SENTENCES]:
-        sides = {"lower": group["joint_high"] < 0, "higher": group["joint_low"] > 0}
-        found = [f"{side} at {_ranges(group['n'], where)}" for side, where in sides.items() if where.any()]
-        words = " and ".join(found) if found else "not clearly different at any n"
-        own, other = ([plain for plain, _ in evidence.name(*curve).words] for curve in (key[:2], key[2:]))
-        shared = [word for word in own if word in other] if set(own) - set(other) and set(other) - set(own) else []
-        mine, theirs = (", ".join(word for word in name if word not in shared) for name in (own, other))
-        opening = f"For {', '.join(shared)}, against" if shared else "Against"
-        sentences.append(f"{opening} {theirs}, the excess risk of {mine} is {words}.")
-    if groups:
-        rest = f" The other {len(groups) - MAX_SENTENCES} curves are in comparisons.csv." * (
-            len(groups) > MAX_SENTENCES
-        )
-        sentences.append(f"That is at 95% confidence for all {len(rows)} comparisons together.{rest}")
-    yield from map(Finding, sentences)
+    if len(evidence.comparisons):
+        yield from map(Finding, _against_baselines(evidence))
     if 0 < len(evidence.sample_sizes) <= MAX_SENTENCES:
         for target, group in sizes_table(evidence).groupby("excess risk", sort=False):
             pairs = [f"{curve}: {n}" for curve, n in zip(group["curve"], group["n"], strict=True)]
             yield Finding(f"The n that brings the excess risk to {target} is, for {'; '.join(pairs)}.")
-    for row in (
-        likeness_table(evidence)[:MAX_SENTENCES].to_dict("records") if len(evidence.tables.get("likeness", ())) else ()
-    ):
-        yield Finding(
-            f"At n = {row['n']}, {row['curve']} errs {row['real error']} of the time on the real rows, and "
-            f"{row['simulated risk']} on the model."
-        )
+    if len(evidence.tables.get("likeness", ())):
+        for row in likeness_table(evidence)[:MAX_SENTENCES].to_dict("records"):
+            yield Finding(
+                f"At n = {row['n']}, {row['curve']} errs {row['real error']} of the time on the real rows, and "
+                f"{row['simulated risk']} on the model."
+            )
+
+
+def _against_baselines(evidence: Evidence) -> Iterator[str]:
+    rows = evidence.comparisons[evidence.comparisons["metric"] == "excess_risk"]
+    groups: list[Any] = list(rows.groupby(["case", "schedule", "baseline_case", "baseline_schedule"], sort=False))
+    for key, group in groups[:MAX_SENTENCES]:
+        sides = {"lower": group["joint_high"] < 0, "higher": group["joint_low"] > 0}
+        found = [f"{side} at {_ranges(group['n'], where)}" for side, where in sides.items() if where.any()]
+        words = " and ".join(found) or "not clearly different at any n"
+        own, other = ([plain for plain, _ in evidence.name(*curve).words] for curve in (key[:2], key[2:]))
+        shared = [word for word in own if word in other]
+        if set(shared) in (set(own), set(other)):  # one of the two would be left without a name
+            shared = []
+        mine, theirs = (", ".join(word for word in name if word not in shared) for name in (own, other))
+        opening = f"For {', '.join(shared)}, against" if shared else "Against"
+        yield f"{opening} {theirs}, the excess risk of {mine} is {words}."
+    closing = f"That is at 95% confidence for all {len(rows)} comparisons together."
+    if len(groups) > MAX_SENTENCES:
+        yield f"{closing} The other {len(groups) - MAX_SENTENCES} curves are in comparisons.csv."
+    elif groups:
+        yield closing
 
 
 def _ranges(n: "pd.Series[int]", where: "pd.Series[bool]") -> str:
     if where.all() and len(n) > 1:
         return "every n"
     runs = n[where].groupby((~where).cumsum()[where])
-    return "n = " + listed([size(run.iloc[0]) + f" to {size(run.iloc[-1])}" * (len(run) > 1) for _, run in runs])
+    return "n = " + listed([" to ".join(map(size, run.iloc[[0, -1]].unique())) for _, run in runs])
 
 
 def causes(failures: pd.DataFrame) -> list[str]:

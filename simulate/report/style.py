@@ -177,6 +177,10 @@ def legend(figure: Figure, without: Sequence[str] = ()) -> None:
         drawn.remove()
 
 
+def suits_log_scale(values: "pd.Series[Any]") -> bool:
+    return bool(len(values) and values.min() > 0 and values.max() >= 8 * values.min())
+
+
 def log_axes(ax: Axes, xlabel: str, ylabel: str, heading: object = "", scales: str = "xy") -> None:
     """Label a panel, and make the named axes logarithmic."""
     ax.set(xlabel=xlabel, ylabel=ylabel)

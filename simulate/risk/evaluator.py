@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -53,6 +53,15 @@ class Risks:
     metrics: Mapping[str, float] = field(default_factory=dict)
 
 
+class _Excesses(NamedTuple):
+    """The 0-1 excess and, with a loss, the φ-risk's and the clipped one's; and their standard errors."""
+
+    values: list[float]
+    errors: list[float]
+    evaluator: str
+    is_reliable: bool = True
+
+
 def _excess(risk: float, optimum: float) -> float:
     """A difference of exact values, in which rounding must not pass for an excess."""
     return float(risk - optimum) if not risk - optimum <= 2e-14 * optimum else 0.0
@@ -81,31 +90,39 @@ class Evaluator:
             object.__setattr__(self, "loss", None)
 
     def __call__(self, score: Score, clip: float = math.inf) -> Risks:
-        P, loss = self.P, self.loss
-        if (line := self._line(score)) and (found := linear_risks(P, line, loss, clip)):
-            values, errors = [*found, math.nan, math.nan], [*[0.0] * len(found), math.nan, math.nan]
-            reliable = None if loss is None else True
-            return Risks(values[0], errors[0], values[1], errors[1], values[2], errors[2], "linear", reliable)
-        quadric = getattr(score, "as_quadric", None) if loss is None and is_normal(P) else None
-        if quadric and (excess := quadratic_excess(P, quadric)):
-            return Risks(excess, 0.0, math.nan, math.nan, math.nan, math.nan, "quadratic", None)
-        products = P.products if isinstance(score, Additive) and acts_as(loss, Exponential) else None
-        exact = grid_risks(P, cast(AxisAligned, score), loss, clip) if has_grid(P, score, self.max_cells) else None
-        if exact is None:
-            name = "sampled" if P.support is None else "finite"
-            values, errors, reliable = self._pointwise(score, clip)
-        else:
-            # The risks are exact, so the only error is that of R* and R_φ*, if they had to be sampled.
-            phi_error = 0.0 if loss is None else P.optimal_phi_risk_se(loss)
-            name, errors, reliable = "grid", [P.bayes_risk_se, phi_error, phi_error], True
-            values = [_excess(exact[0], P.bayes_risk), *(_excess(r, self._optimum) for r in exact[1:])]
-        if products and (exact is None or np.isinf(exact[1])):
-            values[1] = _excess(factorised_risk(products, cast(Additive, score)), self._optimum)
-            errors[1], reliable = P.optimal_phi_risk_se(Exponential()), True
-            name = "factorised" if exact is None else name
-        if loss is None:
+        values, errors, name, reliable = self._in_closed_form(score, clip) or self._by_cells_or_points(score, clip)
+        if self.loss is None:
             return Risks(values[0], errors[0], math.nan, math.nan, math.nan, math.nan, name, None)
         return Risks(values[0], errors[0], values[1], errors[1], values[2], errors[2], name, reliable)
+
+    def _in_closed_form(self, score: Score, clip: float) -> _Excesses | None:
+        """For a linear or a quadratic score on a law that makes it normal."""
+        if (line := self._line(score)) and (values := linear_risks(self.P, line, self.loss, clip)):
+            return _Excesses(values, [0.0] * len(values), "linear")
+        if self.loss is not None or not is_normal(self.P):
+            return None
+        if (quadric := getattr(score, "as_quadric", None)) and (excess := quadratic_excess(self.P, quadric)):
+            return _Excesses([excess], [0.0], "quadratic")
+        return None
+
+    def _by_cells_or_points(self, score: Score, clip: float) -> _Excesses:
+        """The exponential risk of a sum of stumps factorises, which is exact and cannot overflow in a single cell."""
+        P, is_on_grid = self.P, has_grid(self.P, score, self.max_cells)
+        found = self._on_grid(cast(AxisAligned, score), clip) if is_on_grid else self._pointwise(score, clip)
+        if not (isinstance(score, Additive) and acts_as(self.loss, Exponential) and P.products):
+            return found
+        if is_on_grid and not math.isinf(found.values[1]):
+            return found
+        found.values[1] = _excess(factorised_risk(P.products, score), self._optimum)
+        found.errors[1] = P.optimal_phi_risk_se(Exponential())
+        return found._replace(evaluator="grid" if is_on_grid else "factorised", is_reliable=True)
+
+    def _on_grid(self, score: AxisAligned, clip: float) -> _Excesses:
+        """The risks are exact, so the only error is that of R* and R_φ*, if they had to be sampled."""
+        risk, *phi_risks = grid_risks(self.P, score, self.loss, clip)
+        phi_error = 0.0 if self.loss is None else self.P.optimal_phi_risk_se(self.loss)
+        values = [_excess(risk, self.P.bayes_risk), *(_excess(own, self._optimum) for own in phi_risks)]
+        return _Excesses(values, [self.P.bayes_risk_se, phi_error, phi_error], "grid")
 
     def _line(self, score: Score) -> Linear | None:
         """The score as a linear one, if that makes its risks exact. Decisions share only their 0-1 risk with it."""
@@ -237,7 +254,7 @@ class Evaluator:
         X, eta = (self.test_set.X, self.test_set.eta) if support is None else (support[0], self.P.eta(support[0]))
         return X, eta, eta if self.loss is None else self.loss.optimal_risk(eta)
 
-    def _pointwise(self, score: Score, clip: float) -> tuple[list[float], list[float], bool]:
+    def _pointwise(self, score: Score, clip: float) -> _Excesses:
         """Average the η-conditional integrands, which are non-negative and need no labels."""
         X, eta, optimal = self._test_set
         f = self._scores(score, X)
@@ -249,12 +266,13 @@ class Evaluator:
         if isinstance(self.loss, Loss):
             terms[2] = np.maximum(self.loss.conditional_risk(eta, np.clip(f, -clip, clip)) - optimal, 0)
         if self.P.support is not None:
-            return weighted(self.P.support[1], terms).sum(axis=1).tolist(), [0.0, 0.0, 0.0], True
+            return _Excesses(weighted(self.P.support[1], terms).sum(axis=1).tolist(), [0.0, 0.0, 0.0], "finite")
         with np.errstate(over="ignore", invalid="ignore"):
             sets = terms.reshape(3, SETS, -1).mean(axis=2)
             heaviest = np.partition(terms[1], -FEW)[-FEW:].sum()
             reliable = bool(np.isfinite(heaviest) and heaviest <= terms[1].sum() / 2)
-            return sets.mean(axis=1).tolist(), (sets.std(axis=1, ddof=1) / math.sqrt(SETS)).tolist(), reliable
+            errors = sets.std(axis=1, ddof=1) / math.sqrt(SETS)
+            return _Excesses(sets.mean(axis=1).tolist(), errors.tolist(), "sampled", reliable)
 
     def _scores(self, score: Score, X: Floats) -> Floats:
         """The latest are kept, since every metric asks for them."""

@@ -12,7 +12,7 @@ from simulate.methods import Method
 from simulate.methods.base import Model, Notes
 from simulate.risk.evaluator import Evaluator, Risks
 from simulate.samples.parts import Parts
-from simulate.samples.weighted import Grid, default_cells, grid_size
+from simulate.samples.weighted import Mesh, default_cells, grid_size
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Reference:
 
 
 def population_fit(P: Distribution, method: Method, learner: Learner, loss: Loss, rounds: int, cells: int) -> Model:
-    grid = Grid(Parts(P, method, learner, loss), cells)
+    grid = Mesh(Parts(P, method, learner, loss), cells)
     rng = np.random.default_rng(0)
     return grid.fit(grid.draw(P, rng), rounds, rng)
 

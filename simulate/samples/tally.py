@@ -54,10 +54,8 @@ def draw_tally(P: Distribution, n: int, rng: np.random.Generator) -> Tally:
     """n independent draws from a distribution with finite support."""
     assert P.support is not None
     X, mass = P.support
-    eta = P.eta(X)
-    if not P.labelling.is_binary:
-        X, y, masses = P.labelling.labelled(X, eta, mass)
-        counts = multinomial(n, masses, rng)
-        return Tally(X[counts > 0], y[counts > 0], counts[counts > 0])
-    positive, negative = multinomial(n, np.r_[mass * eta, mass * (1 - eta)], rng).reshape(2, -1)
-    return Tally.of(X, positive, negative)
+    rows, y, masses = P.labelling.labelled(X, P.eta(X), mass)
+    counts = multinomial(n, masses, rng)
+    if P.labelling.is_binary:  # whose rows go point by point
+        return Tally.of(X, *counts.reshape(2, -1))
+    return Tally(rows[counts > 0], y[counts > 0], counts[counts > 0])

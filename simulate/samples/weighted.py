@@ -70,7 +70,7 @@ class Cloud(Sample):
         return 2 * super().memory(rounds)
 
 
-class Grid(Sample):
+class Mesh(Sample):
     """The centres of n equal cells a side, in one or two dimensions, or a finite support."""
 
     name = "grid"

@@ -27,7 +27,7 @@ from simulate.store import migration
 from simulate.store.folder import Folder
 from simulate.store.ledger import Ledger
 from simulate.store.outline import Provenance
-from simulate.study.outcome import Outcome, published
+from simulate.study.outcome import Outcome, publish
 from simulate.study.parts import named_loss
 
 
@@ -81,7 +81,7 @@ def analyze(
     standard = standard_outputs(factors(curves), excess_columns(results), asked)
     outputs = [*EVERY_REPORT, *asked_outputs(asked), *standard]
     ledger = None if output_dir is None else _claim(Folder(Path(output_dir).expanduser()), file, outputs)
-    return published(ledger, evidence, context, Extras())[0]
+    return publish(ledger, evidence, context, Extras())[0]
 
 
 def _capacity(rows: pd.DataFrame) -> CapacityGrowth:

@@ -19,7 +19,7 @@ from simulate.report.reached import Reached
 from simulate.store.collect import Collected, collect, every_result
 from simulate.store.folder import Folder
 from simulate.store.outline import Notes, Outline, as_texts
-from simulate.study.outcome import Outcome, published, unpublished
+from simulate.study.outcome import Outcome, publish, unpublished
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +101,7 @@ def report_folder(folder: str | Path, output_dir: str | Path | None = None) -> O
     target, remarks = writable(target)
     target.ledger.require_free(outputs_of(stored.outline, extras))
     context = replace(context, notices=[*context.notices, *remarks])
-    outcome, _ = published(target.ledger, evidence, context, extras)
+    outcome, _ = publish(target.ledger, evidence, context, extras)
     return replace(outcome, ok=ok)
 
 

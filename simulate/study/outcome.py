@@ -171,10 +171,10 @@ def unpublished(evidence: Evidence, context: Context, extras: Extras) -> Outcome
     )
 
 
-def published(ledger: Ledger | None, evidence: Evidence, context: Context, extras: Extras) -> tuple[Outcome, Drawn]:
+def publish(ledger: Ledger | None, evidence: Evidence, context: Context, extras: Extras) -> tuple[Outcome, Drawn]:
     """Write the report, if there is a folder. Findings that fail leave the standard one."""
     try:
-        return _written(ledger, evidence, context, extras)
+        return _write(ledger, evidence, context, extras)
     except (Exception, SystemExit) as error:
         if extras.findings is None or (isinstance(error, OSError) and error.errno and error.filename is None):
             raise
@@ -184,11 +184,11 @@ def published(ledger: Ledger | None, evidence: Evidence, context: Context, extra
         if not ok:
             log.warning("%s", "".join(traceback.format_exception(error, limit=-3)).rstrip())
     remark = f"This is the standard report, since {cause}."
-    outcome, drawn = _written(ledger, evidence, replace(context, notices=[*context.notices, remark]), Extras())
+    outcome, drawn = _write(ledger, evidence, replace(context, notices=[*context.notices, remark]), Extras())
     return replace(outcome, ok=ok), replace(drawn, remarks=[remark, *drawn.remarks])
 
 
-def _written(ledger: Ledger | None, evidence: Evidence, context: Context, extras: Extras) -> tuple[Outcome, Drawn]:
+def _write(ledger: Ledger | None, evidence: Evidence, context: Context, extras: Extras) -> tuple[Outcome, Drawn]:
     if ledger is None:
         return unpublished(evidence, context, extras), Drawn([])
     context = replace(context, notices=[*context.notices, *figure_notices(evidence, extras)])

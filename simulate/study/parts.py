@@ -13,7 +13,7 @@ from simulate.distributions.moving import FunctionOfN
 from simulate.learners import Learner, SklearnLearner
 from simulate.losses import Loss, catalogue
 from simulate.methods import Method, Sklearn
-from simulate.methods.adapter import from_function
+from simulate.methods.adapter import from_function, is_estimator
 from simulate.outside.recipe import Recipe
 from simulate.samples.parts import Parts
 
@@ -47,11 +47,6 @@ def built_in(group: str, name: str) -> Any:
         return kinds[name]()
     except TypeError:
         raise InputError(f"{group}: {name} needs parameters. Give an object of {kinds[name].__name__}") from None
-
-
-def is_estimator(value: object) -> bool:
-    """Whether this is a third-party classifier or its class, whose parameters are its own to check."""
-    return hasattr(value, "fit") and hasattr(value, "predict")
 
 
 def as_part(value: Any, group: str) -> Any:

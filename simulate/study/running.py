@@ -30,8 +30,8 @@ from simulate.study.describing import remarks_on
 from simulate.study.design import Design
 from simulate.study.idle import idle_settings
 from simulate.study.loading import Stored, writable
-from simulate.study.outcome import Outcome, published
-from simulate.study.settle import Settle, settled
+from simulate.study.outcome import Outcome, publish
+from simulate.study.settle import Settle, grow
 from simulate.study.venue import Venue
 from simulate.sweep.executors import Order
 from simulate.sweep.worker import Runner
@@ -112,7 +112,7 @@ class Run:
                     self.folder.add(self.outline(whole))
                     counts.append(carry_out(order).computed)
 
-            design, closing = settled(design, settle, store, compute)
+            design, closing = grow(design, settle, store, compute)
         design.keys.forgive_changes()
         computed = sum(counts)
         if receipt.ended and not computed:
@@ -162,7 +162,7 @@ class Run:
     def as_planned(self) -> tuple[Design, Outline, list[str]]:
         """The study as far as it has been settled, and its outline. Rows of an earlier release may have other keys."""
         self.folder.require_known_format()
-        design, remarks = settled(self.design, self.inquiry.settle, self.folder.store, None)
+        design, remarks = grow(self.design, self.inquiry.settle, self.folder.store, None)
         outline = self.outline(design)
         if set(self.folder.store.formats().values()) == {1}:
             outline = self._as_left(outline, design) or outline
@@ -218,7 +218,7 @@ class Run:
         evidence = evidence.asked(self.inquiry.questions)
         # An experiment's own findings speak of all its cases, so they wait until all are in.
         extras = self.inquiry.extras if collected.complete or self.inquiry.extras.findings is None else Extras()
-        outcome, drawn = published(ledger, evidence, stored.context(evidence, remarks), extras)
+        outcome, drawn = publish(ledger, evidence, stored.context(evidence, remarks), extras)
         if ledger is self.folder.ledger:
             notes = Notes(
                 outline=stored.outline.name,

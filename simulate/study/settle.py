@@ -80,7 +80,7 @@ class _State:
         return self.step.seconds if self.step else 0.0
 
 
-def settled(
+def grow(
     design: Design, settle: Settle, store: Store, compute: Callable[[Design, Plan], None] | None
 ) -> tuple[Design, list[str]]:
     """The grown design, and what to say of it.

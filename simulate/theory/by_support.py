@@ -135,7 +135,9 @@ class BySupport(ByCloud):
         row = next((row for row in rows.to_dict("records") if row["rounds"] == settings["rounds"]), None)
         if row is None:
             return Computed()
-        why = "that is what a fit to P itself leaves" + ", on average over its ties" * (row["spread"] > 1e-12)
+        why = "that is what a fit to P itself leaves"
+        if row["spread"] > 1e-12:
+            why += ", on average over its ties"
         if row["high"] <= 1e-12:
             bracket = Bracket(0.0, 0.0, Basis.LIMIT, "a fit to P itself is the Bayes rule", is_zero=True)
         elif row["low"] > 0 and row["converged"]:

@@ -182,8 +182,9 @@ def for_growing_capacity(case: Case, method: Method, schedules: list[Schedule]) 
         points_per_round = 1 if case.last_law.d == 1 else 16
         rounds = max(2**level // points_per_round, 64)
         along = [found for path in paths(rounds).values() for found in path.values()]
-        odd = [stop(rounds - 1)] * (is_all_we_have and not is_tuned)  # a path may end in a cycle of two rounds
-        return _job(case, method, 2**level, [stop(rounds // COARSER), stop(rounds), *along, *odd])
+        if is_all_we_have and not is_tuned:  # a path may end in a cycle of two rounds
+            along.append(stop(rounds - 1))
+        return _job(case, method, 2**level, [stop(rounds // COARSER), stop(rounds), *along])
 
     budget = _budget(case) if is_all_we_have else min(_budget(case), _explaining_budget(case))
     fine = _largest(map(candidate, range(8, 19)), budget)

@@ -44,7 +44,8 @@ class Coverage:
 
     def __str__(self) -> str:
         form = {Claim.CONSISTENT: "{} ({})", Claim.NO_THEOREM: "{} {}"}.get(self.claim, "{}: {}")
-        return form.format(self.claim, self.words) + ", source unchecked" * (not self.is_checked)
+        stated = form.format(self.claim, self.words)
+        return stated if self.is_checked else f"{stated}, source unchecked"
 
 
 def coverage(parts: Parts, schedule: Schedule) -> Coverage:

@@ -30,7 +30,7 @@ class Basis(NamedTuple):
         return _scores(self.columns, self.values, coefficients)
 
 
-class Solution(NamedTuple):
+class Minimum(NamedTuple):
     coefficients: Floats
     last_step: Floats
     """Newton's next step, which bounds the error where the method has converged."""
@@ -40,7 +40,7 @@ class Solution(NamedTuple):
 
 def minimise(
     basis: Basis, positive: Floats, negative: Floats, loss: Loss, start: Floats, tolerance: float, steps: int
-) -> Solution:
+) -> Minimum:
     """`positive` and `negative` are the masses of each label at each point.
 
     Where some direction separates pure points there is no minimum. The scores then grow along it by a constant each
@@ -74,7 +74,7 @@ def minimise(
         if share <= 1e-6:
             break
         coefficients, f, value = coefficients + share * step, f + share * move, tried
-    return Solution(coefficients, step, gain)
+    return Minimum(coefficients, step, gain)
 
 
 @kernel

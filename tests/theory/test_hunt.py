@@ -11,7 +11,7 @@ import pytest
 
 from simulate import methods as M
 from simulate.adversary.families import Atoms
-from simulate.adversary.gauges import Gauge, Reading, Subject
+from simulate.adversary.gauges import Gauge, Standing, Subject
 from simulate.adversary.jobs import Restart
 from simulate.adversary.searching import as_setup, case_on
 from simulate.core import PowerLaw
@@ -76,7 +76,7 @@ class Disagreement(Gauge):
             if outside < 1e-9 + 2 * error * (replicates > 3) or (replicates == 48 and max(excess) > 0):
                 break
         gap = outside - 4 * error - 1e-9
-        return Reading(gap, gap + 1e-3 * (n > sizes[0]))  # the search is drawn to where the first samples missed
+        return Standing(gap, gap + 1e-3 * (n > sizes[0]))  # the search is drawn to where the first samples missed
 
 
 GROWING, FIXED = {"alpha": [0.75]}, {"rounds": [4]}
