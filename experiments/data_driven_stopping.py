@@ -29,11 +29,9 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     rows = beside_the_oracle(evidence)
     for schedule, group in rows.dropna(subset="ratio").groupby("schedule", sort=False):
         chosen = listed([f"{t:.0f}" for t in group["t"]])
-        ratios = (
-            ""
-            if (group["ratio"] == 1).all()
-            else f", and {listed([f'{r:.1f}' for r in group['ratio']])} times the oracle's excess risk"
-        )
+        ratios = ""
+        if not (group["ratio"] == 1).all():
+            ratios = f", and {listed([f'{r:.1f}' for r in group['ratio']])} times the oracle's excess risk"
         yield Finding(
             f"At the largest n on {listed(group['case'].tolist())}, {schedule} has a median t of {chosen}{ratios}."
         )

@@ -23,14 +23,15 @@ def findings(evidence: Evidence) -> Iterator[Item]:
             f"and the excess risk {with_error(row.mean_risk, row.se_risk)}."
         )
     path = evidence.tables.get("certainty", pd.DataFrame())
-    for case, group in path.groupby("case", sort=False) if len(path) else ():
-        means = group.groupby("round")[["certain", "truly_certain", "excess_risk"]].mean()
-        end = means.iloc[-1]
-        yield Finding(
-            f"{evidence.name(case)}: after {means.index[-1]} rounds p̂ is within 0.01 of 0 or 1 on "
-            f"{end['certain']:.0%} of X, where η is on {end['truly_certain']:.0%}. The excess risk is then "
-            f"{end['excess_risk']:.3f}."
-        )
+    if len(path):
+        for case, group in path.groupby("case", sort=False):
+            means = group.groupby("round")[["certain", "truly_certain", "excess_risk"]].mean()
+            end = means.iloc[-1]
+            yield Finding(
+                f"{evidence.name(case)}: after {means.index[-1]} rounds p̂ is within 0.01 of 0 or 1 on "
+                f"{end['certain']:.0%} of X, where η is on {end['truly_certain']:.0%}. The excess risk is then "
+                f"{end['excess_risk']:.3f}."
+            )
     yield _against_eta(evidence)
     if len(path):
         yield _along_path(path[path["case"] == path["case"].iloc[0]])

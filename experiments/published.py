@@ -81,11 +81,10 @@ def compared(evidence: Evidence, setting: Setting, claims: Sequence[Claim]) -> p
 def _reproduced(evidence: Evidence, setting: Setting, claims: Sequence[Claim]) -> Iterator[Item]:
     table, P = compared(evidence, setting, claims), setting.P
     for row in table.to_dict("records"):
-        verdict = (
-            "which agrees"
-            if row["agrees"] == "yes"
-            else f"which differs by {abs(row['gap in s.e.']):g} standard errors"
-        )
+        if row["agrees"] == "yes":
+            verdict = "which agrees"
+        else:
+            verdict = f"which differs by {abs(row['gap in s.e.']):g} standard errors"
         yield Finding(
             f"{row['quantity']}: reported {row['reported']:g}, ours {with_error(row['ours'], row['our s.e.'])}, "
             f"{verdict}."

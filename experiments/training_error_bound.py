@@ -24,11 +24,10 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     for bounds, errors, (case, group) in zip(axes[::2], axes[1::2], first.groupby("case", sort=False), strict=True):
         n, t = group["n"].iloc[0], group["round"]
         zero, forced = t[group["train_error"] == 0], t[group["product"] < 1 / n]
-        reached = (
-            f"first reaches zero at round {zero.iloc[0]}"
-            if len(zero)
-            else f"ends at {group['train_error'].iloc[-1]:.3g}"
-        )
+        if len(zero):
+            reached = f"first reaches zero at round {zero.iloc[0]}"
+        else:
+            reached = f"ends at {group['train_error'].iloc[-1]:.3g}"
         yield Finding(
             f"In the first replicate of {case} the training error {reached}; "
             + (

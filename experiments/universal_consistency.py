@@ -19,7 +19,9 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         named = zip(curve_names(covered), rows, strict=True)
         rest = [f"{name} is {stated(row)}" for name, row in named if row.verdict != "converging"]
         bounds = covered.loc[covered["verdict"] == "converging", "floor_high"]
-        bound = f", each with a limit of {bracket_in_words(0, bounds.max())}" if len(bounds) else ""
+        bound = ""
+        if len(bounds):
+            bound = f", each with a limit of {bracket_in_words(0, bounds.max())}"
         yield Finding(
             f"Of the {len(covered)} curves that the theorem covers, on {covered['distribution'].nunique()} "
             f"distributions, {len(bounds)} are converging{bound}. {listed(rest)}{'.' if rest else ''}".strip()

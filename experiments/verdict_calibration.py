@@ -143,7 +143,9 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     if evidence.results["case"].isin([case for case, _ in CONTROLS]).any():
         real = controls(evidence)
         worst = real.iloc[real["wrong"].argmax()]
-        blame = f", {worst['wrong']} of them for {worst['case']} with {worst['schedule']}" if worst["wrong"] else ""
+        blame = ""
+        if worst["wrong"]:
+            blame = f", {worst['wrong']} of them for {worst['case']} with {worst['schedule']}"
         yield Finding(
             f"On real controls, {real['wrong'].sum()} of {real[list(VERDICTS)].sum().sum()} verdicts differ from the "
             f"limit as n → ∞{blame}."

@@ -78,9 +78,10 @@ class BoostingClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """With those of the built-in parts too, such as `method__shrinkage`."""
         found = dict(super().get_params(deep))
-        for name in ("method", "learner", "loss") if deep else ():
-            fields = dataclasses.fields(found[name]) if _has_fields(found[name]) else ()
-            found |= {f"{name}__{field.name}": getattr(found[name], field.name) for field in fields if field.init}
+        if deep:
+            for name in ("method", "learner", "loss"):
+                fields = dataclasses.fields(found[name]) if _has_fields(found[name]) else ()
+                found |= {f"{name}__{field.name}": getattr(found[name], field.name) for field in fields if field.init}
         return found
 
     def set_params(self, **params: Any) -> Self:
@@ -90,7 +91,10 @@ class BoostingClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             own = {key: value for key, value in params.items() if key.startswith(f"{name}__")}
             part: Any = getattr(self, name, None)
             if part is None and name in ("method", "learner", "loss"):
-                part = Boost() if name == "method" else getattr(self.method or Boost(), f"default_{name}")
+                if name == "method":
+                    part = Boost()
+                else:
+                    part = getattr(self.method or Boost(), f"default_{name}")
             if not _has_fields(part):
                 super().set_params(**own)
                 continue
@@ -106,7 +110,8 @@ class BoostingClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         as_count("n_rounds", self.n_rounds)
         require(isinstance(method, Boost), "method", "a boosting method such as AdaBoost()", method)
         learner = method.default_learner if self.learner is None else self.learner
-        learner = SklearnLearner.like(learner) if hasattr(learner, "get_params") else learner
+        if hasattr(learner, "get_params"):
+            learner = SklearnLearner.like(learner)
         loss = as_loss(self.loss or method.default_loss)
         require(isinstance(learner, Learner), "learner", "a learner such as Stump(), or a classifier", learner)
         return method, learner, loss

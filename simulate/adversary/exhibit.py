@@ -58,7 +58,9 @@ def points_table(P: Distribution, draft: Draft, score: Score | None = None) -> p
 
 def _named(name: str, values: Floats) -> dict[str, Floats]:
     """One column, or one for each class."""
-    return {name: values} if values.ndim == 1 else {f"{name}{k}": column for k, column in enumerate(values.T)}
+    if values.ndim == 1:
+        return {name: values}
+    return {f"{name}{k}": column for k, column in enumerate(values.T)}
 
 
 def as_text(table: pd.DataFrame) -> str:
@@ -99,7 +101,10 @@ def draw_points(ax: "Axes", table: pd.DataFrame, width: float | None) -> None:
             ax.scatter(x, y, 40 + 500 * row.mass, **look)
             shift = (0, 5 + (40 + 500 * row.mass) ** 0.5 / 2)
             ax.annotate(words, (x, y), shift, textcoords="offset points", ha="center", fontsize="small")
-    labels = ["η < ½", "η > ½"] if is_binary else [f"class {k} is likeliest" for k in range(etas.shape[1])]
+    if is_binary:
+        labels = ["η < ½", "η > ½"]
+    else:
+        labels = [f"class {k} is likeliest" for k in range(etas.shape[1])]
     for label, shade in zip(labels, SHADES, strict=False):
         ax.fill([], [], facecolor=shade, edgecolor="0.4", linewidth=0.6, label=label)
     if "wrong" in table:
@@ -121,7 +126,9 @@ def draw_points(ax: "Axes", table: pd.DataFrame, width: float | None) -> None:
 
 
 def box_width(P: Distribution) -> float | None:
-    return float((P.high - P.low).min()) if isinstance(P, Boxes | BoxClasses) else None
+    if not isinstance(P, Boxes | BoxClasses):
+        return None
+    return float((P.high - P.low).min())
 
 
 def draw_curve(ax: "Axes", means: pd.DataFrame, far: pd.DataFrame, limit: float) -> None:

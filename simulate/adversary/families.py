@@ -122,7 +122,9 @@ class _OnGrid(Space):
 
     @property
     def _levels(self) -> int:
-        return self.count if self.d == 1 else max(3, math.ceil(self.count ** (1 / self.d) - 1e-9))
+        if self.d == 1:
+            return self.count
+        return max(3, math.ceil(self.count ** (1 / self.d) - 1e-9))
 
     @property
     def dimension(self) -> int:
@@ -169,8 +171,9 @@ class _OnGrid(Space):
 
     def _with_fewer(self, draft: Draft) -> Iterator[Draft]:
         each = [name for name in ("points", "mass", "eta") if name in draft]
-        for k in np.argsort(draft["mass"], kind="stable") if self.size(draft) > 1 else ():
-            yield draft | {name: [*draft[name][:k], *draft[name][k + 1 :]] for name in each}
+        if self.size(draft) > 1:
+            for k in np.argsort(draft["mass"], kind="stable"):
+                yield draft | {name: [*draft[name][:k], *draft[name][k + 1 :]] for name in each}
 
     def _count_for(self, restart: int) -> int:
         """Small drafts are searched more thoroughly than large ones, so restarts take turns."""
@@ -208,7 +211,9 @@ class Atoms(_OnGrid):
 
     @property
     def count(self) -> int:
-        return min(max(5, 2**self.d), 16) if self.points is None else self.points
+        if self.points is not None:
+            return self.points
+        return min(max(5, 2**self.d), 16)
 
     @property
     def dimension(self) -> int:
@@ -264,7 +269,10 @@ class Atoms(_OnGrid):
             yield from _with_one_rounded(draft, "points", _coordinates)
 
     def node(self, draft: Draft) -> dict[str, Any]:
-        target = "distributions.FiniteSupport" if self.classes == 2 else "multiclass.FiniteClasses"
+        if self.classes == 2:
+            target = "distributions.FiniteSupport"
+        else:
+            target = "multiclass.FiniteClasses"
         return {"_target_": f"simulate.{target}", **self._parameters(draft)}
 
 
@@ -370,7 +378,9 @@ class Family(Space):
         if node := _as_node(self.build(draft)):
             return dict(node)
         module, name = (getattr(self.make, attribute, "<") for attribute in ("__module__", "__qualname__"))
-        return None if module == "__main__" or "<" in name else {"_target_": f"{module}.{name}", **draft}
+        if module == "__main__" or "<" in name:
+            return None
+        return {"_target_": f"{module}.{name}", **draft}
 
 
 def _as_node(value: Any) -> Any:
@@ -396,4 +406,6 @@ def _as_node(value: Any) -> Any:
         return nodes
     name = type(value).__name__
     homes = (module.__name__ for module in (distributions, multiclass) if name in module.__all__)
-    return {"_target_": f"{home}.{name}", **nodes} if (home := next(homes, None)) else None
+    if home := next(homes, None):
+        return {"_target_": f"{home}.{name}", **nodes}
+    return None

@@ -159,7 +159,9 @@ class Limit(Gauge):
     def pace(self) -> Pace:
         if self.instrument is None:
             return ON_SAMPLES
-        return FITTED if type(self.instrument).solved is Instrument.solved else EXACT
+        if type(self.instrument).solved is Instrument.solved:
+            return FITTED
+        return EXACT
 
     @property
     def restart(self) -> int:  # type: ignore[override]

@@ -115,7 +115,10 @@ def find_counterexample(
     """
     setup, venue = as_setup(method), venue_of(executor, output_dir)
     if family is None:
-        family = Patches() if Limit.of(case_on(a_member(Atoms()), setup)).instrument is None else Atoms()
+        if Limit.of(case_on(a_member(Atoms()), setup)).instrument is None:
+            family = Patches()
+        else:
+            family = Atoms()
     case = case_on(a_member(family), setup, executor=venue.executor)
     gauge, name = Limit.of(case), label_of(case)
     with job_runner(venue, seed, outputs_of_search("counterexample")) as compute:
@@ -244,11 +247,10 @@ class _Exhibited:
         if not _is_confirmed(study):
             return f"The nearest was on {where}, where a study on fresh samples is {stated(row)}."
         last = study.overall.iloc[0]
-        limit = (
-            f"tends to {_limit(study):.3g} (an exact solve)"
-            if _is_certified(study)
-            else f"levels off ({grounded(row)})"
-        )
+        if _is_certified(study):
+            limit = f"tends to {_limit(study):.3g} (an exact solve)"
+        else:
+            limit = f"levels off ({grounded(row)})"
         return (
             f"{self.name} does not reach the Bayes risk on {where}: its excess risk {limit}. On fresh samples "
             f"it is {with_error(last['mean'], last['se'])} at n = {size(last['n_max'])}."

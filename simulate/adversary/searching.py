@@ -92,7 +92,10 @@ def label_of(case: Case) -> str:
         words.append(f"{display(case.names['loss'], Figures())} loss")
     if case.schedules[0].label != NO_SCHEDULE:
         words.append(case.schedules[0].label)
-    name = named.__name__ if isinstance(method, Sklearn) else display(name_of(named), Figures())
+    if isinstance(method, Sklearn):
+        name = named.__name__
+    else:
+        name = display(name_of(named), Figures())
     return f"{name} ({', '.join(words)})" if words else name
 
 

@@ -113,7 +113,10 @@ def find_worst(
     table = exhibit.points_table(P, draft)
 
     def sentence(study: Evidence) -> str:
-        subject = f"{names[0]} has a mean excess risk of" if baseline is None else f"{names[0]} loses to {names[1]} by"
+        if baseline is None:
+            subject = f"{names[0]} has a mean excess risk of"
+        else:
+            subject = f"{names[0]} loses to {names[1]} by"
         return (
             f"The worst of {account.tried:,} {family} is on {exhibit.described(P, draft)}. There, on fresh samples of "
             f"n = {n:,}, {subject} {with_error(*_value(study))}."

@@ -63,7 +63,9 @@ class Step:
             each, rounds = fit.seconds(requests), max(request.t or 0 for request in requests)
             fits |= {(fit.sample.n, rounds, replicate): each for replicate in range(case.sweep.replicates)}
         work: dict[type, dict[object, float]] = {Fit: fits}
-        for job in limit_jobs(case, Limits()) if self.has_limits else ():
+        if not self.has_limits:
+            return work
+        for job in limit_jobs(case, Limits()):
             sizes = tuple(getattr(job, name, None) for name in ("size", "stops", "schedule", "n", "sizes", "effort"))
             work.setdefault(type(job), {})[sizes] = job.replicates * job.seconds()
         return work
@@ -162,7 +164,10 @@ def _sweeps(
     if need is Need.REPLICATES:
         yield more
     if not has_limits or sweep.far_n == () or can_climb:
-        yield _extended(case, schedule, 2, 4) if _takes_counts(case, schedule) else _extended(case, schedule, 1, 2)
+        if _takes_counts(case, schedule):
+            yield _extended(case, schedule, 2, 4)
+        else:
+            yield _extended(case, schedule, 1, 2)
     yield more
 
 

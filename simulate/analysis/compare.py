@@ -84,8 +84,12 @@ def comparisons(
         """What two curves must share for a metric to be compared: the loss, or the metric's own parameters."""
         case = (facts or {}).get(curve["case"])
         if metric in METRICS[1:]:
-            return curve["loss"] if case is None else case.loss and case.loss.identity
-        return case.metrics[metric].unit if case and metric in case.metrics else None
+            if case is None:
+                return curve["loss"]
+            return case.loss and case.loss.identity
+        if case and metric in case.metrics:
+            return case.metrics[metric].unit
+        return None
 
     rows = []
     for own, base in ((described[k], described[b]) for k, b in pairings(curves, baseline)):
@@ -120,7 +124,10 @@ def _differences(
     is_paired &= len(mine) > 1
     for metric in metrics:
         a, b = floats(own[metric]), floats(base[metric])
-        samples = [a[mine] - b[theirs]] if is_paired and np.isfinite(np.r_[a, b]).all() else [a, -b]
+        if is_paired and np.isfinite(np.r_[a, b]).all():
+            samples = [a[mine] - b[theirs]]
+        else:
+            samples = [a, -b]
         if all(len(values) > 1 and (np.abs(values) < 1e150).all() for values in samples):
             yield {"metric": metric, "paired": is_paired, **_sum_of_means(samples)}
 
@@ -155,8 +162,10 @@ def sample_sizes(means: pd.DataFrame, targets: Sequence[float]) -> pd.DataFrame:
     It is interpolated on log scales, and infinite if the last mean is above. `n_low` and `n_high` are the same for
     the two ends of the 95% band. A curve that starts below the target has its first n, and `from_start`.
     """
-    rows = []
-    for (case, schedule), curve in means[means["replicates"] > 0].groupby(CURVE, sort=False) if targets else ():
+    columns, rows = [*CURVE, "target", "n", "n_low", "n_high", "from_start"], []
+    if not targets:
+        return pd.DataFrame(columns=columns)
+    for (case, schedule), curve in means[means["replicates"] > 0].groupby(CURVE, sort=False):
         n, mean = floats(curve["n"]), floats(curve["mean"])
         margin = np.nan_to_num(floats(curve["se"]) * stdtrit(np.maximum(floats(curve["replicates"]) - 1, 1), 0.975))
         for target in targets:
@@ -167,7 +176,7 @@ def sample_sizes(means: pd.DataFrame, targets: Sequence[float]) -> pd.DataFrame:
             rows.append(
                 {"case": case, "schedule": schedule, "target": target, **sizes, "from_start": mean.max() <= target}
             )
-    return pd.DataFrame(rows, columns=[*CURVE, "target", "n", "n_low", "n_high", "from_start"])
+    return pd.DataFrame(rows, columns=columns)
 
 
 def _crossing(n: Floats, values: Floats, target: float) -> float:
@@ -175,5 +184,7 @@ def _crossing(n: Floats, values: Floats, target: float) -> float:
     if not len(above) or above[-1] == len(n) - 1:
         return math.inf if len(above) else float(n[0])
     k = above[-1]
-    share = math.log(values[k] / target) / math.log(values[k] / values[k + 1]) if values[k + 1] > 0 else 1.0
+    share = 1.0
+    if values[k + 1] > 0:
+        share = math.log(values[k] / target) / math.log(values[k] / values[k + 1])
     return float(n[k] * (n[k + 1] / n[k]) ** share)

@@ -72,13 +72,17 @@ def upper_profile(curve: Curve) -> Profile:
     logarithms = np.log(np.maximum(n, 3))
     starts = [n + share * n[0] for share in (0, 0.5, 1, 2, 4, 8)] + [n / logarithms**power for power in (0.5, 1)]
     found = _profile(curve, floats(starts), _UNDER_ONE, slowest=0.01)
-    return found if found.fits or len(n) <= 3 else upper_profile(curve.last(len(n) - max(len(n) // 6, 1)))
+    if found.fits or len(n) <= 3:
+        return found
+    return upper_profile(curve.last(len(n) - max(len(n) // 6, 1)))
 
 
 def arrival_profile(curve: Curve, slowest: float) -> Profile:
     """For a curve that nears its limit, from either side, at least like n^−`slowest`."""
     found = _profile(curve, curve.n[None], _ANY_SHARE, slowest)
-    return found if found.fits or len(curve.n) <= 4 else arrival_profile(curve.last(len(curve.n) - 1), slowest)
+    if found.fits or len(curve.n) <= 4:
+        return found
+    return arrival_profile(curve.last(len(curve.n) - 1), slowest)
 
 
 def _profile(curve: Curve, starts: Floats, shares: Floats, slowest: float) -> Profile:

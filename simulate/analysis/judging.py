@@ -74,7 +74,9 @@ def far_samples(collected: Collected) -> pd.DataFrame:
 
 def _grounds(facts: CaseFacts, tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, Grounds]]:
     results, loss = tables["results"], loss_of(facts)
-    constant = facts.constant if facts.constant is not None and results["n"].nunique() > 1 else math.nan
+    constant = math.nan
+    if facts.constant is not None and results["n"].nunique() > 1:
+        constant = facts.constant
     signed = [column for column, metric in facts.metrics.items() if metric.is_signed]
     for curve in facts.curves:
         own = {name: _of_schedule(rows, curve.schedule) for name, rows in tables.items()}
@@ -90,18 +92,20 @@ def _grounds(facts: CaseFacts, tables: Mapping[str, pd.DataFrame]) -> Iterator[t
 
 def _of_schedule(rows: pd.DataFrame, schedule: str) -> pd.DataFrame:
     """Rows without a schedule are those of all the case's curves."""
-    return rows[rows["schedule"] == schedule] if "schedule" in rows else rows
+    if "schedule" not in rows:
+        return rows
+    return rows[rows["schedule"] == schedule]
 
 
 def _seen_capacity(declared: CapacityGrowth, far: pd.DataFrame) -> CapacityGrowth:
     """Where the parts do not say, the size of the model at the farthest n does."""
     if declared in (CapacityGrowth.FIXED, CapacityGrowth.GROWING):
         return declared
-    growth = float(far.sort_values("n")["model_growth"].iloc[-1]) if "model_growth" in far and len(far) else math.nan
+    growth = math.nan
+    if "model_growth" in far and len(far):
+        growth = float(far.sort_values("n")["model_growth"].iloc[-1])
     if growth > BOUNDED:
         return CapacityGrowth.GROWING
-    return (
-        CapacityGrowth.FIXED
-        if declared is CapacityGrowth.FIXED_PARAMETERS and growth <= BOUNDED
-        else CapacityGrowth.UNKNOWN
-    )
+    if declared is CapacityGrowth.FIXED_PARAMETERS and growth <= BOUNDED:
+        return CapacityGrowth.FIXED
+    return CapacityGrowth.UNKNOWN

@@ -118,7 +118,10 @@ def _smooth(curve: Curve, recent: int, capacity: CapacityGrowth, allowance: floa
         return reading(Trend.UNCLEAR, Need.SIZES, highest, why)
     level = _level_stretch(curve)
     if ends := _flat_floor(curve, capacity, allowance) or _bent_floor(profile, capacity, allowance):
-        why = f"the mean is {_flat_at(level)}" if level else f"the mean has levelled off near {end}"
+        if level:
+            why = f"the mean is {_flat_at(level)}"
+        else:
+            why = f"the mean has levelled off near {end}"
         return reading(Trend.ARRIVED, Need.SIZES, max(ends[1], ceiling), why, ends[0])
     if rate_high < -FLAT and curve.last(3).rate()[0] < 0:
         return reading(Trend.RISING, Need.SIZES, math.inf, f"the mean rises to {end}")
@@ -136,7 +139,9 @@ def _smooth(curve: Curve, recent: int, capacity: CapacityGrowth, allowance: floa
         why = f"{found.bracket.why}, but ever more slowly"
         cautious = max(found.bracket.high, min(profile.upper_bound(0.025 * allowance), ceiling))
         return replace(found, bracket=Bracket(0.0, cautious, Basis.CURVE, why, suspected=share * last))
-    return replace(found, needs=Need.REPLICATES) if last_error > NOISY else found
+    if last_error > NOISY:
+        return replace(found, needs=Need.REPLICATES)
+    return found
 
 
 def _falling_bound(profile: Profile, last: float, allowance: float) -> float:
@@ -147,7 +152,9 @@ def _falling_bound(profile: Profile, last: float, allowance: float) -> float:
 
 def _slowest_rate(window: Curve, capacity: CapacityGrowth) -> float:
     """For a model that may grow with n it is somewhat under the rate of 1/ln n, at which ⌈ln n⌉ neighbours fall."""
-    return PARAMETRIC if capacity is CapacityGrowth.FIXED else 0.6 / max(float(np.log(window.n).mean()), 2.0)
+    if capacity is CapacityGrowth.FIXED:
+        return PARAMETRIC
+    return 0.6 / max(float(np.log(window.n).mean()), 2.0)
 
 
 def _windows(curve: Curve, span: float) -> Iterator[Curve]:
@@ -221,7 +228,10 @@ def _ragged(curve: Curve, allowance: float) -> Reading:
     high = float(bound - values.max() * math.log(tail) / len(values)) or by_zeros  # with replicates too rare to be seen
     place = int(np.flatnonzero(~curve.is_regular)[-1])
     is_sparse = 2 * nonzero[place] < curve.counts[place]
-    cause = "most replicates are zero" if is_sparse else "one replicate is over half the sum"
+    if is_sparse:
+        cause = "most replicates are zero"
+    else:
+        cause = "one replicate is over half the sum"
     seen = f"the last means are {', '.join(f'{mean:.2g}' for mean in curve.means[-4:])}, up to n = {end}"
     why = f"{seen}, and {cause} at n = {size(int(curve.n[place]))}"
     trend = Trend.FALLING if PAUSE * high < curve.means.max() else Trend.UNCLEAR

@@ -11,7 +11,9 @@ from simulate.theory.instrument import CurveLimits, half_width
 
 
 def _rows(case: Entry, limits: CurveLimits) -> Iterator[dict[str, Any]]:
-    for curve in case.facts.curves if case.facts else ():
+    if not case.facts:
+        return
+    for curve in case.facts.curves:
         limit = limits.get((case.label, curve.schedule))
         if limit and limit.is_fixed and case.columns["learner"]:
             yield case.columns | {

@@ -101,7 +101,9 @@ def decided(
         if bracket.low > 0 or bracket.high < worst:
             ends = bracket_in_words(found.floor_low, found.floor_high)
             found = replace(found, reason=f"the limit is {ends}: {found.reason}")
-    return _with_rate(found, sweep.upper_half) if reading.is_judged else found
+    if not reading.is_judged:
+        return found
+    return _with_rate(found, sweep.upper_half)
 
 
 def _undecided(found: Judgement, bracket: Bracket, reading: Reading, constant: float) -> Judgement:

@@ -29,13 +29,15 @@ def summarise(results: pd.DataFrame, failed: pd.DataFrame, labels: Sequence[str]
     cell = both.groupby(place, sort=False).ngroup().to_numpy()
     if "t" in both:  # which varies under a stopping rule
         heads["t"] = both["t"].astype(float).groupby(cell).quantile(interpolation="lower").to_numpy()
-        heads["t"] = heads["t"] if heads["t"].isna().any() or both["t"].dtype == float else heads["t"].astype(int)
+        if heads["t"].notna().all() and both["t"].dtype != float:
+            heads["t"] = heads["t"].astype(int)
     lost = both["failed"].groupby(cell).sum().to_numpy()
     pieces = []
     for metric in excess_columns(results) + TRAINING:
-        values = (
-            both[metric].astype(float).reset_index(drop=True) if metric in both else pd.Series(np.nan, range(len(both)))
-        )
+        if metric in both:
+            values = both[metric].astype(float).reset_index(drop=True)
+        else:
+            values = pd.Series(np.nan, range(len(both)))
         grouped = values.groupby(cell)
         # Scaled by the largest value, so that the squares of a φ-risk near overflow stay finite.
         scale = values.abs().groupby(cell).max().replace(0, 1).to_numpy()

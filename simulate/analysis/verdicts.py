@@ -179,7 +179,9 @@ def _reading(rows: pd.DataFrame, sweep: Curve, curve: Curve, metric: str, ground
         return unread("unreliable: a few test points carry most of the sampled φ-risk", Need.REPAIR)
     idle = _idle_excess(rows, grounds) if metric == "excess_risk" else math.nan
     reading = read(sweep, curve, grounds.capacity, 1 / grounds.looks**2, idle)
-    of_zero = float(grounds.loss(np.zeros(1))[0]) if grounds.loss and metric in _PHI_RISKS else math.inf
+    of_zero = math.inf
+    if grounds.loss and metric in _PHI_RISKS:
+        of_zero = float(grounds.loss(np.zeros(1))[0])
     if reading.trend is Trend.FALLING and reading.farthest > of_zero:  # it explodes, and a few fits rule the mean
         why = f"up to n = {size(int(curve.n[-1]))} it is above that of the score 0"
         return Reading(unbounded(Basis.CURVE, why), Trend.UNCLEAR, Need.SIZES, reading.farthest)
@@ -191,7 +193,9 @@ def _held_back_by(limit: Computed, n: int, last: float) -> str:
     if not (limit.path and last):
         return ""
     if n in limit.path["excess_risk"]:
-        return "rounds" if limit.path["excess_risk"][n] >= last / 2 else "sample"
+        if limit.path["excess_risk"][n] >= last / 2:
+            return "rounds"
+        return "sample"
     return "sample" if limit.path_end < last / 2 else ""
 
 

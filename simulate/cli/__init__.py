@@ -70,7 +70,10 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 
 def _dispatch(options: argparse.Namespace) -> int:
     words = list(options.words)
-    verb = words.pop(0) if words and "=" not in words[0] and not words[0].startswith("~") else "run"
+    if words and "=" not in words[0] and not words[0].startswith("~"):
+        verb = words.pop(0)
+    else:
+        verb = "run"
     if verb not in ("run", *VERBS):
         raise InputError(
             f"{verb} is not a command; an experiment is chosen as experiment={verb}. {suggest(verb, VERBS)}"
@@ -98,7 +101,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        advice = ". The disk is full: free some space and run again. Finished work is kept." if full else ""
+        advice = ""
+        if full:
+            advice = ". The disk is full: free some space and run again. Finished work is kept."
         print(f"error: {error}{advice}", file=sys.stderr)
         return 1
     except KeyboardInterrupt as interrupt:

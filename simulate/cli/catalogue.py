@@ -23,8 +23,9 @@ class Catalogue:
 
     def options(self, group: str) -> dict[str, Path]:
         found = {path.stem: path for path in (BUILT_IN / group).glob("*.yaml")}
-        for path in (self.user_dir / group).resolve().glob("*.yaml") if self.user_dir else ():
-            found[path.stem] = path
+        if self.user_dir:
+            for path in (self.user_dir / group).resolve().glob("*.yaml"):
+                found[path.stem] = path
         return dict(sorted(found.items()))
 
     def shadowing(self, group: str, name: str) -> Path | None:

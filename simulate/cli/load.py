@@ -82,7 +82,10 @@ def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | 
     flags = ["-m"] if swept else []
     if config_dir is not None:
         flags += ["--config-dir", str(config_dir)]
-    shown = trees[0].tree if len(trees) == 1 and not root["cases"] else {"cases": {c.label: c.tree for c in trees}}
+    if len(trees) == 1 and not root["cases"]:
+        shown = trees[0].tree
+    else:
+        shown = {"cases": {c.label: c.tree for c in trees}}
     arguments = flags + [text for text in overrides if not re.match(r"\+*shard=", text)]
     options = {key: coerce(settings[key], hint, key) for key, hint in STUDY_KEYS.items()}
     is_asked = any(re.match(r"\+*settle\b", text) for text in overrides)
@@ -102,7 +105,9 @@ def _check_schedules(cases: Sequence[Case], trees: Sequence[CaseTree], typed: se
     require_a_use_for_schedules(
         cases, [key for key in ("alpha", "rounds") if f"sweep.{key}" in typed or not is_replaced]
     )
-    for own in () if has_rounds(cases) else trees:
+    if has_rounds(cases):
+        return
+    for own in trees:
         own.tree["sweep"] |= {"alpha": list(DEFAULT_ALPHA), "rounds": []}
 
 

@@ -16,9 +16,8 @@ from simulate.core.power_law import PowerLaw
 from simulate.core.typed import checked, has_origin, locate, signature
 from simulate.distributions import Distribution
 from simulate.distributions.moving import WithLaws
-from simulate.methods import Method, Sklearn
+from simulate.methods import Method, Sklearn, adapter
 from simulate.outside.recipe import Recipe
-from simulate.study import parts
 
 Kind = TypeVar("Kind")
 LABEL = "_label_"
@@ -30,7 +29,7 @@ DEFAULT = "<default>"
 
 
 def is_estimator(target: object) -> bool:
-    return inspect.isclass(target) and parts.is_estimator(target)
+    return inspect.isclass(target) and adapter.is_estimator(target)
 
 
 def parameters(target: Any) -> dict[str, inspect.Parameter]:
@@ -50,7 +49,9 @@ def as_node(value: Any) -> Any:
         return dataclasses.asdict(value)
     if isinstance(value, list | tuple):
         return [as_node(item) for item in value]
-    return value if isinstance(value, bool | int | float | str | None) else DEFAULT
+    if isinstance(value, bool | int | float | str | None):
+        return value
+    return DEFAULT
 
 
 def _given(node: Mapping[str, Any], target: Any) -> dict[str, Any]:
@@ -129,18 +130,23 @@ def call(
 
 
 def recipe(node: Any, key: str) -> Recipe:
-    node = {"_target_": node} if isinstance(node, str) else node
+    if isinstance(node, str):
+        node = {"_target_": node}
     if not isinstance(node, dict) or node.get("_target_", MISSING) == MISSING:
         raise InputError(f"{key}._target_ has no value: add, say, {key}._target_=sklearn.tree.DecisionTreeClassifier")
 
     def parameter(value: Any, key: str) -> Any:
         if isinstance(value, dict) and "_target_" in value:
-            return build(value, key) if value.get("_partial_") else recipe(value, key)
+            if value.get("_partial_"):
+                return build(value, key)
+            return recipe(value, key)
         if isinstance(value, dict) and "exponent" in value:
             return call(PowerLaw, value, key)
         if isinstance(value, dict):
             return {name: parameter(item, f"{key}.{name}") for name, item in value.items()}
-        return [parameter(item, key) for item in value] if isinstance(value, list) else value
+        if not isinstance(value, list):
+            return value
+        return [parameter(item, key) for item in value]
 
     target = locate(node["_target_"], f"{key}._target_")
     values = {name: parameter(value, f"{key}.{name}") for name, value in _given(node, target).items()}

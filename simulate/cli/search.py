@@ -23,7 +23,8 @@ def search_arguments(verb: str, overrides: Sequence[str], config_dir: Path | Non
     given = split(overrides, library.catalogue, multirun=False)[0]
     numbers = ("seed", "tries", "n") if verb == "worst" else ("seed", "tries")
     known = [*_OF_THE_METHOD, "family", "executor", "output_dir", *numbers]
-    known += ["baseline"] if verb == "worst" else []
+    if verb == "worst":
+        known.append("baseline")
     for key in given:
         if key.partition(".")[0] not in known:
             raise InputError(f"{key} is not a key of {verb}. {suggest(key, known)}")
@@ -45,7 +46,9 @@ def search_arguments(verb: str, overrides: Sequence[str], config_dir: Path | Non
 def _as_of_the_method(key: str) -> str:
     """baseline=knn and baseline.k=3 are the baseline's method, and baseline.learner=tree is its learner."""
     rest = key.partition(".")[2]
-    return rest if rest.partition(".")[0] in _OF_THE_METHOD else key.replace("baseline", "method", 1)
+    if rest.partition(".")[0] in _OF_THE_METHOD:
+        return rest
+    return key.replace("baseline", "method", 1)
 
 
 def _setup(library: Library, overrides: Tree) -> Setup:

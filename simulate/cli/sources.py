@@ -40,7 +40,9 @@ def _plain(value: Any) -> Any:
         return value.text
     if isinstance(value, dict):
         return {_plain(key): _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list) else value
+    if not isinstance(value, list):
+        return value
+    return [_plain(item) for item in value]
 
 
 def parse_override(text: str, catalogue: Catalogue, multirun: bool) -> tuple[str, list[Any], bool]:

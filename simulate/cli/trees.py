@@ -70,7 +70,9 @@ def require_keys(tree: Tree, known: Sequence[str], place: str) -> None:
 
 
 def keys_of(node: Any, prefix: str = "") -> Iterator[str]:
-    for key, value in node.items() if isinstance(node, dict) else ():
+    if not isinstance(node, dict):
+        return
+    for key, value in node.items():
         if key not in ("name", "_target_", LABEL) and not (value is None and key in PARTS):
             yield f"{prefix}{key}"
             yield from keys_of(value, f"{prefix}{key}.")
@@ -78,7 +80,8 @@ def keys_of(node: Any, prefix: str = "") -> Iterator[str]:
 
 def complete(library: Library, group: str, spec: Any, fallback: Any = None) -> Tree:
     """A part's node, with its name, its `_target_` and every parameter. `spec` is a name, a node or parameters."""
-    spec = {"name": spec} if isinstance(spec, str) else spec
+    if isinstance(spec, str):
+        spec = {"name": spec}
     if not isinstance(spec, dict | None):
         raise InputError(f"{group} must be a name, not {spec!r}. {suggest('', library.catalogue.options(group))}")
     if not {"name", "_target_"} & set(spec or {}):
@@ -107,7 +110,9 @@ def label_of(node: Tree) -> str:
     """A class's own field `name` labels it too, where it holds text."""
     name = node.get("name")
     is_chosen = node.get(LABEL) not in (None, snake_case(node["_target_"].rpartition(".")[2]))
-    return name if isinstance(name, str) and name != "???" and not is_chosen else str(node[LABEL])
+    if isinstance(name, str) and name != "???" and not is_chosen:
+        return name
+    return str(node[LABEL])
 
 
 def _own_part(method: Tree, group: str) -> Tree | None:
@@ -117,11 +122,10 @@ def _own_part(method: Tree, group: str) -> Tree | None:
     part = getattr(locate(method["_target_"], "method._target_"), f"default_{group}", None)
     if not isinstance(part, KINDS[group]):  # it has none, or only an object of it knows which
         return None
-    values = (
-        {f.name: as_node(getattr(part, f.name)) for f in dataclasses.fields(part)}
-        if dataclasses.is_dataclass(part)
-        else {}
-    )
+    if dataclasses.is_dataclass(part):
+        values = {f.name: as_node(getattr(part, f.name)) for f in dataclasses.fields(part)}
+    else:
+        values = {}
     module = type(part).__module__
     return {
         "_target_": f"{module.rpartition('.')[0] if module.startswith('simulate.') else module}.{type(part).__name__}",
@@ -142,7 +146,10 @@ class Expansion:
         """The experiment's cases under the overrides, or those of them that `cases=[…]` selects by label."""
         fixed = dict(fixed)
         chosen = fixed.pop("cases", None)
-        labels = [] if chosen is None else [str(label) for label in (chosen if isinstance(chosen, list) else [chosen])]
+        if chosen is None:
+            labels = []
+        else:
+            labels = [str(label) for label in (chosen if isinstance(chosen, list) else [chosen])]
         require(labels or chosen is None, "cases", "a list of labels", labels)
         entries = self._entries()
         if labels and set(labels) <= set(entries):
@@ -183,7 +190,10 @@ class Expansion:
                 k: _cell(v) for k, v in fixed.items() if k in applied and k.partition(".")[0] in set(entry) & set(PARTS)
             }
             words = [str(v) if k in PARTS else f"{k}={v}" for k, v in (changed | varied).items()]
-            plain = [] if set(PARTS) & set(varied) else [label_of(tree["method"]), "on", label_of(tree["distribution"])]
+            if set(PARTS) & set(varied):
+                plain = []
+            else:
+                plain = [label_of(tree["method"]), "on", label_of(tree["distribution"])]
             name = ", ".join(filter(None, [label or ("" if words else " ".join(plain)), *words]))
             cases.setdefault(name, CaseTree(name, resolved(tree), varied, label))
         # Choosing a method can leave the experiment's own grid on a learner or a loss with nothing to vary.
@@ -205,14 +215,18 @@ class Expansion:
         applied = set()
         is_other = "sweep.n" in typed
         for group in PARTS:
-            fallback = _own_part(tree["method"], group) if group in ("learner", "loss") else root[group]
+            if group in ("learner", "loss"):
+                fallback = _own_part(tree["method"], group)
+            else:
+                fallback = root[group]
             if fallback is None and group in ("learner", "loss"):
                 tree[group] = None
                 continue
             if isinstance(root[group], str) and isinstance(entry.get(group), dict):
                 tree[group] = merged({"name": root[group]}, entry[group])
             own: Any = tree[group] or _DEFAULT_PARTS.get(group, fallback)
-            own = own if isinstance(own, str) else own.get("name", own.get("_target_", ""))
+            if not isinstance(own, str):
+                own = own.get("name", own.get("_target_", ""))
             is_other |= f"{group}._target_" in typed
             is_other |= group in typed and overrides[group] not in (own, snake_case(own.rpartition(".")[2]))
             for key, spec in (
@@ -243,7 +257,8 @@ class Expansion:
             group = key.partition(".")[0]
             if key not in PARTS and assign(tree, key, overrides[key]):
                 applied.add(key)
-                tree[group] = complete(self.library, group, tree[group]) if group in PARTS else tree[group]
+                if group in PARTS:
+                    tree[group] = complete(self.library, group, tree[group])
         return applied
 
 
@@ -256,15 +271,15 @@ def _fill_sections(tree: Tree) -> None:
 def _with_defaults(node: Any, key: str) -> Tree | None:
     if node is None:
         return None
-    node = {"_target_": node} if isinstance(node, str) else node
+    if isinstance(node, str):
+        node = {"_target_": node}
     if not isinstance(node, dict) or "_target_" not in node:
         raise InputError(f"{key} needs a _target_, the class to build")
     target = locate(node["_target_"], f"{key}._target_")
-    own = (
-        {name: value for name, value in defaults(target).items() if name not in PARTS}
-        if inspect.isclass(target)
-        else {}
-    )
+    if inspect.isclass(target):
+        own = {name: value for name, value in defaults(target).items() if name not in PARTS}
+    else:
+        own = {}
     return {"_target_": node["_target_"]} | own | node
 
 
@@ -274,4 +289,6 @@ def _cell(value: Any) -> Any:
         return " ".join([str(value["name"]), *(f"{k}={_cell(v)}" for k, v in value.items() if k != "name")])
     if isinstance(value, str) and Path(value).is_absolute():
         return public_name(value)
-    return published(str(value)) if isinstance(value, dict | list) else value
+    if not isinstance(value, dict | list):
+        return value
+    return published(str(value))

@@ -21,7 +21,9 @@ def floats(values: object) -> Floats:
 def dense(values: object) -> Floats:
     """`values` in the one layout that kernels are compiled for: float64, C order, writable."""
     array = floats(values)
-    return array if array.flags.c_contiguous and array.flags.writeable else array.copy()
+    if array.flags.c_contiguous and array.flags.writeable:
+        return array
+    return array.copy()
 
 
 def weighted(weight: Floats, value: Floats) -> Floats:

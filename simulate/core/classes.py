@@ -198,7 +198,10 @@ class ManyClasses(Classes):
 
     def losses(self, loss: Callable[[Floats], Floats] | None, labels: Floats, scores: Floats) -> Floats:
         """`loss` gives a column for each label."""
-        table = np.exp(scores.mean(axis=1, keepdims=True) - scores) if loss is None else loss(scores)
+        if loss is None:
+            table = np.exp(scores.mean(axis=1, keepdims=True) - scores)
+        else:
+            table = loss(scores)
         return floats(table[np.arange(len(table)), self.indices(labels)])
 
     def labelled(self, X: Floats, eta: Floats, mass: Floats) -> tuple[Floats, Floats, Floats]:

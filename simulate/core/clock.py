@@ -50,7 +50,9 @@ def timing(on_change: Callable[[bool], None] = lambda is_preparing: None) -> Ite
     plain_import, outer = builtins.__import__, (_PREPARATION.thread, _PREPARATION.on_change)
 
     def watched_import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
-        package = str(globals.get("__package__")).rsplit(".", level - 1)[0] if level and globals else ""
+        package = ""
+        if level and globals:
+            package = str(globals.get("__package__")).rsplit(".", level - 1)[0]
         if f"{package}.{name}".strip(".") in sys.modules:
             return plain_import(name, globals, locals, fromlist, level)
         _PREPARATION.on_start()

@@ -42,4 +42,6 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     known = sorted(choices)
     close = get_close_matches(word, known, n=1)
     guess = f"Did you mean {close[0]}? " if close else ""
-    return f"{guess}Choose from: {', '.join(known)}." if known else "There is nothing to choose from."
+    if known:
+        return f"{guess}Choose from: {', '.join(known)}."
+    return "There is nothing to choose from."

@@ -14,7 +14,9 @@ def number(value: Any) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, float):
-        return f"{value:.0f}" if 1000 <= abs(value) < 1e7 else f"{value + 0.0:.4g}"
+        if 1000 <= abs(value) < 1e7:
+            return f"{value:.0f}"
+        return f"{value + 0.0:.4g}"
     return str(value)
 
 
@@ -34,7 +36,9 @@ def rounded_to_error(mean: float, error: float, digits: int) -> tuple[str, str]:
 def briefly(value: float) -> str:
     """To two significant digits."""
     text = f"{value:.2g}" if value == 0 or abs(value) >= 1e-4 else f"{value:.1e}"
-    return text.replace("e-0", "e-").replace("e+0", "e") if math.isfinite(value) else number(value)
+    if not math.isfinite(value):
+        return number(value)
+    return text.replace("e-0", "e-").replace("e+0", "e")
 
 
 def size(n: int) -> str:
@@ -46,7 +50,9 @@ def size(n: int) -> str:
 def duration(seconds: float) -> str:
     if seconds < 600:
         return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 36000 else f"{seconds / 3600:.0f} h"
+    if seconds < 36000:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.0f} h"
 
 
 def _outward(value: float, digits: int, rounding: str) -> str:
@@ -63,7 +69,8 @@ def bracket_ends(low: float, high: float) -> tuple[str, str]:
 
 def bracket_in_words(low: float, high: float) -> str:
     """What can follow "the limit is". A lower end of NaN is none."""
-    low = 0.0 if math.isnan(low) else low
+    if math.isnan(low):
+        low = 0.0
     lower, upper = bracket_ends(low, high)
     if lower == upper:
         return upper

@@ -56,7 +56,9 @@ def bytecode(code: CodeType) -> str:
     def constant(value: object) -> str:
         if isinstance(value, frozenset):  # whose order changes from one process to the next
             return repr(sorted(map(repr, value)))
-        return bytecode(value) if isinstance(value, CodeType) else repr(value)
+        if isinstance(value, CodeType):
+            return bytecode(value)
+        return repr(value)
 
     content = (code.co_code, code.co_exceptiontable, code.co_names, code.co_varnames, *map(constant, code.co_consts))
     return hashlib.sha256(repr(content).encode()).hexdigest()[:32]

@@ -32,7 +32,9 @@ class PowerLaw:
         """The value rounded up, where a whole number stays whole: ⌈1024^(1−0.7)⌉ is 8, not 9."""
         value = self(n)
         # The exponent is off by half an ulp at most, which moves n^exponent by under 1e-14 of itself.
-        return round(value) if math.isclose(value, round(value), rel_tol=2e-14) else math.ceil(value)
+        if math.isclose(value, round(value), rel_tol=2e-14):
+            return round(value)
+        return math.ceil(value)
 
     @property
     def order(self) -> tuple[float, float]:

@@ -50,7 +50,9 @@ def resolution_of(terms: Floats) -> float:
 
 def resolved(scores: Floats, resolution: float | Floats) -> Floats:
     """With 0 for each score that is zero but for rounding, which must not decide a label."""
-    return np.where(np.abs(scores) <= resolution, 0.0, scores) if np.any(resolution) else scores
+    if not np.any(resolution):
+        return scores
+    return np.where(np.abs(scores) <= resolution, 0.0, scores)
 
 
 @dataclass(frozen=True, eq=False)

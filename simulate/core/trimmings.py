@@ -21,5 +21,8 @@ def trimming(what: str, notices: list[str]) -> Iterator[None]:
         if isinstance(error, OSError) and error.errno:
             raise
         log.debug("%s failed", what, exc_info=True)
-        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        if isinstance(error, InputError):
+            cause = str(error)
+        else:
+            cause = f"{type(error).__name__}: {error}"
         notices.append(f"{what} could not be made ({cause}). The results are not affected.")

@@ -52,8 +52,10 @@ def checked(value: Any, hint: Any, key: str) -> Any:
         return value
     options = [hint, *typing.get_args(hint)]
     is_tuple = has_origin(hint, tuple)
-    value = value.tolist() if isinstance(value, np.ndarray | np.generic) and hint is not np.ndarray else value
-    value = list(value) if isinstance(value, range | tuple) and is_tuple else value
+    if isinstance(value, np.ndarray | np.generic) and hint is not np.ndarray:
+        value = value.tolist()
+    if isinstance(value, range | tuple) and is_tuple:
+        value = list(value)
     if is_tuple and float not in options and not isinstance(value, list | None):
         value = [value]
     for item in value if isinstance(value, list) else [value]:

@@ -62,7 +62,9 @@ class Case:
     @property
     def schedules(self) -> list[Schedule]:
         method = self.parts.method
-        return self.sweep.schedules if method.has_rounds else [Schedule(method.schedule)]
+        if method.has_rounds:
+            return self.sweep.schedules
+        return [Schedule(method.schedule)]
 
     @cached_property
     def _grid(self) -> dict[Point, str]:

@@ -107,7 +107,9 @@ def training_size(P: FromData) -> int:
 
 def likeness(case: Case) -> list[Job]:
     P = case.parts.distribution
-    return [*_of_own_method(case, P), Yardsticks(P)] if isinstance(P, FromData) and case.points else []
+    if isinstance(P, FromData) and case.points:
+        return [*_of_own_method(case, P), Yardsticks(P)]
+    return []
 
 
 def _of_own_method(case: Case, P: FromData) -> list[Likeness]:

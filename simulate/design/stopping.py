@@ -56,7 +56,9 @@ class _Bounded(StopRule):
 
 def _first_least(values: Floats) -> int:
     """The earliest round whose value is the least, but for rounding."""
-    return 1 + int(np.argmax(values <= values.min() + 1e-13 * np.abs(values.min()))) if len(values) else 1
+    if not len(values):
+        return 1
+    return 1 + int(np.argmax(values <= values.min() + 1e-13 * np.abs(values.min())))
 
 
 @dataclass(frozen=True, kw_only=True)

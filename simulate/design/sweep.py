@@ -51,13 +51,17 @@ class Schedule:
         """The label in TeX, if it is a formula."""
         if self.alpha:
             return f"$t = n^{{{1 - self.alpha:.14g}}}$"
-        return f"${self.label}$" if self.kind in (Growth.POWER, Growth.FIXED) else None
+        if self.kind not in (Growth.POWER, Growth.FIXED):
+            return None
+        return f"${self.label}$"
 
     def t(self, n: int) -> int | None:
         """For a stopping rule, the most that it may choose."""
         if self.rule is not None:
             return as_count(f"the rounds of the rule {self.label}", self.rule.rounds(n), most=10**18)
-        return self.rounds if self.alpha is None else PowerLaw(exponent=1 - self.alpha).ceil(n)
+        if self.alpha is None:
+            return self.rounds
+        return PowerLaw(exponent=1 - self.alpha).ceil(n)
 
 
 @dataclass(frozen=True)

@@ -155,6 +155,9 @@ class Trial:
         """True risks, on about this many test points if they have to be sampled."""
         if points not in self._evaluators:
             parts, place = self.parts, (self.seed, self.parts.stream, self.replicate, MEASURING)
-            sets = {points: shared(parts.distribution, self.P, points, place)} if parts.shares_test_points else {}
+            if parts.shares_test_points:
+                sets = {points: shared(parts.distribution, self.P, points, place)}
+            else:
+                sets = {}
             self._evaluators[points] = Evaluator(self.P, self.loss, self.rng(), points, test_sets=sets)
         return self._evaluators[points]

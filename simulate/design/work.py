@@ -31,7 +31,9 @@ class Fit:
 
     def start(self, replicate: int, requests: Sequence["Request"]) -> Trial:
         sample = self.sample
-        stops = None if any(request.rule for request in requests) else {request.t or 0 for request in requests}
+        stops = None
+        if not any(request.rule for request in requests):
+            stops = {request.t or 0 for request in requests}
         return Trial(sample.parts, self.seed, sample.n, replicate, _rounds(requests), sampling=sample.name, stops=stops)
 
     def seconds(self, requests: Sequence["Request"]) -> float:
@@ -153,7 +155,9 @@ def listed_rows(rows: Rows) -> list[dict[str, Any]]:
     if len(lengths) > 1:
         raise ValueError(f"the columns of a table must have one length, not {sorted(lengths)}")
     listed = [{name: v[k] if isinstance(v, list) else v for name, v in columns.items()} for k in range(*lengths)]
-    for name, value in listed[0].items() if listed else ():
+    if not listed:
+        return []
+    for name, value in listed[0].items():
         if not isinstance(value, bool | int | float | str | None):
             raise TypeError(f"column {name} must hold numbers or text, not {type(value).__name__}")
     return listed

@@ -78,7 +78,8 @@ class Distribution(ABC):
     def rows(self, X: Floats) -> Floats:
         """X as an (n, d) array; on the line a flat list will do."""
         X = floats(X)
-        X = X[:, None] if X.ndim == 1 and self.d == 1 else X
+        if X.ndim == 1 and self.d == 1:
+            X = X[:, None]
         require(X.ndim == 2 and X.shape[1] == self.d, "X", f"of shape (n, {self.d})", X.shape)
         return X
 
@@ -89,7 +90,9 @@ class Distribution(ABC):
     @property
     def uniforms(self) -> int | None:
         """How many columns `from_uniform` takes, or None where there is only `draw`."""
-        return None if acts_as(self, Distribution, "from_uniform") else self.d
+        if acts_as(self, Distribution, "from_uniform"):
+            return None
+        return self.d
 
     def draw(self, n: int, rng: np.random.Generator) -> Floats:
         """n independent draws of X."""

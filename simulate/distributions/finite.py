@@ -34,7 +34,8 @@ class FiniteSupport(Distribution):
 
     def __init__(self, points: ArrayLike, eta: ArrayLike, mass: ArrayLike | None = None) -> None:
         X, values = floats(points), floats(eta)
-        X = X[:, None] if X.ndim == 1 else X
+        if X.ndim == 1:
+            X = X[:, None]
         require(X.ndim == 2 and X.size and np.isfinite(X).all(), "points", "rows of finite numbers", points)
         masses = np.ones(len(X)) if mass is None else floats(mass)
         valid = values.shape == (len(X),) and ((values >= 0) & (values <= 1)).all()

@@ -37,7 +37,9 @@ def mixture_of(X: Floats, y: Ints, most: int) -> tuple[Distribution, list[int]]:
 
 def _gap(column: Floats) -> float:
     values = np.unique(column)
-    return float(np.diff(values).min()) if len(values) <= min(FEW_VALUES, len(column) / 2) else 0.0
+    if len(values) <= min(FEW_VALUES, len(column) / 2):
+        return float(np.diff(values).min())
+    return 0.0
 
 
 def _components(X: Floats, y: Ints, most: int) -> Iterator[tuple[int, Gaussian]]:

@@ -17,8 +17,11 @@ from simulate.distributions.products import Normal, Product
 
 
 def _as_tuples(value: Any) -> Any:
-    value = value.tolist() if isinstance(value, np.ndarray) else value
-    return tuple(map(_as_tuples, value)) if isinstance(value, list | tuple) else value
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if not isinstance(value, list | tuple):
+        return value
+    return tuple(map(_as_tuples, value))
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,9 @@ class Gaussian:
         centred = X - self.centre
         if self.root.ndim == 2:
             return floats(np.linalg.solve(self.root, centred.T).T)
-        return centred if (self.root == 1).all() else np.divide(centred, self.root, out=centred)
+        if (self.root == 1).all():
+            return centred
+        return np.divide(centred, self.root, out=centred)
 
     def colour(self, Z: Floats) -> Floats:
         return self.centre + (Z * self.root if self.root.ndim == 1 else Z @ self.root.T)
@@ -178,7 +183,9 @@ class GaussianMixture(Mixture):
 
     @property
     def is_additive(self) -> bool | None:
-        return True if len(self.components) == 2 and self.products else super().is_additive
+        if len(self.components) == 2 and self.products:
+            return True
+        return super().is_additive
 
 
 def _reduced(components: tuple[Gaussian, ...]) -> tuple[Gaussian, ...]:

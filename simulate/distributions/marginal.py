@@ -29,9 +29,15 @@ class MarginalEta(Distribution):
         require(laws and usable, "marginal", "a scipy.stats law or a list of them", marginal)
         require(d is None or d >= 1, "d", "at least 1", d)
         self._eta = eta
-        self._joint = marginal if hasattr(marginal, "rvs") and not hasattr(marginal, "ppf") else None
+        if hasattr(marginal, "rvs") and not hasattr(marginal, "ppf"):
+            self._joint = marginal
+        else:
+            self._joint = None
         self._laws = laws if isinstance(marginal, list | tuple) else laws * (d or 1)
-        self.d = len(self._laws) if self._joint is None else np.size(self._joint.rvs(random_state=0))
+        if self._joint is None:
+            self.d = len(self._laws)
+        else:
+            self.d = np.size(self._joint.rvs(random_state=0))
         require(d in (None, self.d), "d", f"{self.d}, the dimension of the marginal", d)
         self._probe = self.draw(257, np.random.default_rng(0))
         require(np.isfinite(self._probe).all(), "marginal", "a law with valid parameters", "one that gives NaN")
@@ -43,7 +49,8 @@ class MarginalEta(Distribution):
 
     def eta(self, X: Floats) -> Floats:
         values = floats(self._eta(self.rows(X).copy()))
-        values = values[:, 0] if values.shape == (len(X), 1) else values
+        if values.shape == (len(X), 1):
+            values = values[:, 0]
         self.labelling.require_eta(values, len(X))
         return values
 

@@ -100,7 +100,9 @@ class WithLaws(_Made):
             parameter = signature(self.target).get(name)
             hint = parameter.annotation if parameter else None
             is_whole = int in (hint, *typing.get_args(hint)) or (parameter and type(parameter.default) is int)
-            return law.ceil(n) if is_whole and float not in (hint, *typing.get_args(hint)) else law(n)
+            if is_whole and float not in (hint, *typing.get_args(hint)):
+                return law.ceil(n)
+            return law(n)
 
         laws = {name: at_n(name, value) for name, value in self.parameters.items() if isinstance(value, PowerLaw)}
         return self.target(**{**self.parameters, **laws})

@@ -60,7 +60,9 @@ class _Flips(Derived):
 
     def eta(self, X: Floats) -> Floats:
         eta = self.base.eta(X)
-        return self._flip(eta) if self.labelling.is_binary else floats(eta @ self._matrix)
+        if self.labelling.is_binary:
+            return self._flip(eta)
+        return floats(eta @ self._matrix)
 
     @property
     def uniforms(self) -> int | None:
@@ -74,7 +76,9 @@ class _Flips(Derived):
 
     @property
     def has_variance(self) -> bool | None:
-        return self.base.has_variance if vouches(self.base, "has_variance") else None
+        if not vouches(self.base, "has_variance"):
+            return None
+        return self.base.has_variance
 
     @property
     def density_box(self) -> tuple[Floats | float, Floats | float] | None:
@@ -91,9 +95,9 @@ class _Flips(Derived):
     @property
     def products(self) -> list[Product] | None:
         products = self.base.products
-        return (
-            None if products is None else [Product(p.factors, *self._mixed(p.positive, p.negative)) for p in products]
-        )
+        if products is None:
+            return None
+        return [Product(p.factors, *self._mixed(p.positive, p.negative)) for p in products]
 
     @property
     def has_product_masses(self) -> bool:

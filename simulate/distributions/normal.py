@@ -43,7 +43,10 @@ class Twonorm(_Breiman):
     is_additive = True
 
     def _components(self, unit: float) -> tuple[Gaussian, ...]:
-        count = self.d if self.relevant is None else as_count("relevant", self.relevant, 1, self.d)
+        if self.relevant is None:
+            count = self.d
+        else:
+            count = as_count("relevant", self.relevant, 1, self.d)
         shift = 2 * (1 / math.sqrt(count))
         return tuple(Gaussian(y, (y * shift,) * count + (0.0,) * (self.d - count)) for y in (1, -1))
 

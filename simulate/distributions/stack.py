@@ -34,7 +34,9 @@ class _Member:
     features: Any = None
 
     def seen(self, Z: Floats) -> Floats:
-        return Z if self.features is None else floats(self.features.transform(Z))
+        if self.features is None:
+            return Z
+        return floats(self.features.transform(Z))
 
 
 def _members(Z: Floats, classes: int) -> Iterator[_Member]:
@@ -134,6 +136,7 @@ class Stack:
 
     def _eta(self, X: Floats) -> Floats:
         Z, total = self._standardised(X), np.tile(self._intercepts, (len(X), 1))
-        for weight, member in self._weighted if len(X) else ():
-            total += weight * _scores(member.classifier, member.seen(Z))
+        if len(X):
+            for weight, member in self._weighted:
+                total += weight * _scores(member.classifier, member.seen(Z))
         return floats(softmax(total, axis=1))

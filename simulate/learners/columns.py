@@ -33,7 +33,9 @@ class ColumnSum:
 
     def __call__(self, X: Floats) -> Floats:
         scores = project(dense(X), self.coefficients)[:, 0]
-        return scores if self.resolutions is None else resolved(scores, _absolute(dense(X), self.resolutions))
+        if self.resolutions is None:
+            return scores
+        return resolved(scores, _absolute(dense(X), self.resolutions))
 
 
 class _Coordinates(Listed):

@@ -22,7 +22,9 @@ def checked(recipe: Recipe, n: int, key: str) -> Any:
         estimator = recipe.build(n, 0)
         if not hasattr(estimator, "fit") or not hasattr(estimator, "predict"):
             raise TypeError("it needs fit and predict")
-        kind = get_tags(estimator).estimator_type if hasattr(estimator, "__sklearn_tags__") else None
+        kind = None
+        if hasattr(estimator, "__sklearn_tags__"):
+            kind = get_tags(estimator).estimator_type
         if kind not in (None, "classifier"):
             raise TypeError("it is not a classifier. To use it as one, fit it in a function of X and y")
         for member in members(estimator):

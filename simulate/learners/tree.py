@@ -44,7 +44,10 @@ class Tree(TreeLearner):
         depth = self.max_depth or np.inf
         if self.max_leaves is None and self.max_depth is None:
             return d + 1, depth
-        leaves = np.inf if self.max_leaves is None or self.max_leaves == "all" else self.max_leaves
+        if self.max_leaves is None or self.max_leaves == "all":
+            leaves = np.inf
+        else:
+            leaves = self.max_leaves
         return min(leaves, 2.0 ** min(depth, 1000) if self.max_depth else np.inf), depth
 
     def facts(self, d: int) -> Facts:

@@ -152,7 +152,9 @@ class Loss(ABC):
             return True
         # Near θ = 0 a true gap can hide in rounding, and so can one that opens beyond the search range.
         far = self(np.array([self.search_range / 2, self.search_range]))
-        return False if theta[closed].max() >= 0.1 and far[1] >= far[0] - 1e-13 * scale else None
+        if theta[closed].max() >= 0.1 and far[1] >= far[0] - 1e-13 * scale:
+            return False
+        return None
 
     @cached_property
     def dominance(self) -> float:

@@ -105,7 +105,9 @@ class Calibration:
     def __repr__(self) -> str:
         if self.witness is not None:
             where = ", ".join(f"{share:.3g}" for share in self.witness)
-            only = "" if self.witness.all() else " It fails only where some class has probability 0."
+            only = ""
+            if not self.witness.all():
+                only = " It fails only where some class has probability 0."
             return f"{self.name} is not calibrated: at η = ({where}), a wrong class can lead at no cost.{only}"
         if self.is_calibrated:
             return f"{self.name} is calibrated: a wrong class has a positive gap at all {len(self.eta):,} η tried."

@@ -89,7 +89,9 @@ class Logistic(_Convex):
         if (direction >= 0).all():
             return math.inf
         step = logistic_step(margin, direction, mass, weights)
-        return step if step >= 0 else super().line_search(margin, direction, mass, weights)
+        if step >= 0:
+            return step
+        return super().line_search(margin, direction, mass, weights)
 
     def minimiser(self, eta: ArrayLike) -> Floats:
         """½ ln(η/(1−η))."""

@@ -51,4 +51,6 @@ def convex_is_calibrated(phi: Phi) -> bool | None:
         return False
     if right[1] < -100 * rounding and bend[1] <= max(bend[0] / 5, 10 * rounding):
         return True
-    return False if (phi(np.geomspace(1e-6, 1e6, 13)) >= at_zero).all() else None
+    if (phi(np.geomspace(1e-6, 1e6, 13)) >= at_zero).all():
+        return False
+    return None

@@ -76,7 +76,9 @@ class VectorLoss:
         """The nearest scores that keep the constraint, and in which no class is above the `leader`."""
         if leader is not None:
             scores = np.minimum(scores, np.take_along_axis(scores, leader[:, None, None], axis=-1))
-        return scores - scores.mean(axis=-1, keepdims=True) if self.sum_to_zero else scores
+        if not self.sum_to_zero:
+            return scores
+        return floats(scores - scores.mean(axis=-1, keepdims=True))
 
     def risks(self, eta: Floats, scores: Floats) -> Floats:
         """The conditional risk, for η of shape (m, K) and scores of shape (m, tries, K)."""

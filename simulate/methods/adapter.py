@@ -33,7 +33,9 @@ class _Adapter(Method):
 
     def on_population(self) -> Method | None:
         k = self.nearest_vote
-        return NearestShare(min(k.scale, 1.0)) if k and k.order == (1, 0) else None
+        if k and k.order == (1, 0):
+            return NearestShare(min(k.scale, 1.0))
+        return None
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,9 @@ class Sklearn(_Adapter):
         is_euclidean = given["metric"] == "euclidean" or (given["metric"], given["p"]) == ("minkowski", 2)
         is_norm = given["metric"] in ("minkowski", "euclidean", "manhattan", "chebyshev")
         # Under any norm a few neighbours close in on x. Only a share of the sample depends on which norm it is.
-        return k if given["weights"] == "uniform" and (is_norm if k.order < (1, 0) else is_euclidean) else None
+        if given["weights"] == "uniform" and (is_norm if k.order < (1, 0) else is_euclidean):
+            return k
+        return None
 
     def check_size(self, n: int, d: int) -> None:
         checked(self.estimator, n, "method.estimator")
@@ -87,7 +91,9 @@ class FromFunction(Method):
 
     @property
     def capacity_growth(self) -> CapacityGrowth:
-        return CapacityGrowth.GROWING if self.takes_n else CapacityGrowth.UNKNOWN
+        if self.takes_n:
+            return CapacityGrowth.GROWING
+        return CapacityGrowth.UNKNOWN
 
     def fit(self, problem: Problem) -> Fitted:
         if self.takes_n:
@@ -173,4 +179,6 @@ def as_method(value: Any) -> Method | None:
 
 
 def from_function(function: Callable[..., Any]) -> Method:
-    return FromGenerator(function) if yields(function) else FromFunction(function)
+    if yields(function):
+        return FromGenerator(function)
+    return FromFunction(function)

@@ -156,7 +156,9 @@ class Method(ABC):
         """What its own parameters say of that, whatever the rounds and the learner."""
         if has_laws(self):
             return CapacityGrowth.GROWING
-        return CapacityGrowth.FIXED_PARAMETERS if is_built_in(type(self)) else CapacityGrowth.UNKNOWN
+        if is_built_in(type(self)):
+            return CapacityGrowth.FIXED_PARAMETERS
+        return CapacityGrowth.UNKNOWN
 
     @property
     def fills_span(self) -> bool:
@@ -224,7 +226,9 @@ class Method(ABC):
 
 
 def learner_obstacle(learner: Learner, d: int) -> str:
-    return "" if known_facts(learner, d).counts else f"the learner {type(learner).__name__} needs the points"
+    if known_facts(learner, d).counts:
+        return ""
+    return f"the learner {type(learner).__name__} needs the points"
 
 
 def require_smooth(loss: Loss, purpose: str, *, convex: bool = True) -> None:

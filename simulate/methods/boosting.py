@@ -103,12 +103,16 @@ class Boost(Method):
         """In words, how it differs from descent on the whole sample's φ-risk, if it does."""
         if self.subsample != 1:
             return "boosting on subsamples"
-        return "" if self._keeps("weights", "rows", "base", "step") else "this booster"
+        if self._keeps("weights", "rows", "base", "step"):
+            return ""
+        return "this booster"
 
     def on_population(self) -> "Boost | None":
         """The booster as it acts at n = ∞, where a fixed share of a sample is as good as all; None if unknown."""
         is_known = self._keeps("rows") and not any(as_law(self.subsample).order)
-        return (self if self.subsample == 1 else replace(self, subsample=1.0)) if is_known else None
+        if not is_known:
+            return None
+        return self if self.subsample == 1 else replace(self, subsample=1.0)
 
     def _kernel(self, n: int, learner: Learner, loss: Loss) -> Callable[[Problem, LineSearch], BoostingPath] | None:
         """A fused kernel calls none of the parts, so it would ignore whatever a subclass overrides."""
@@ -116,7 +120,9 @@ class Boost(Method):
             return None
         if acts_as(loss, Exponential):
             return boost_stumps
-        return begin_stumps if acts_as(loss, Logistic) or acts_as(loss, Quadratic) else None
+        if acts_as(loss, Logistic) or acts_as(loss, Quadratic):
+            return begin_stumps
+        return None
 
     def fit(self, problem: Problem) -> BoostingPath:
         kernel = self._kernel(problem.n, problem.learner, problem.loss)

@@ -122,7 +122,9 @@ class GradientDescent(Method):
         return _Descent(form(problem, as_law(self.step)(problem.n))).run(problem)
 
     def counts_obstacle(self, learner: Learner, d: int, *, on_line: bool) -> str:
-        return "gradient descent takes counts only on a finite support" if on_line else ""
+        if not on_line:
+            return ""
+        return "gradient descent takes counts only on a finite support"
 
     def on_population(self) -> "GradientDescent":
         return self

@@ -102,7 +102,10 @@ class _Yields(Path):
         require(t >= 1, "t", "at least 1 for a generator, whose first yield comes after one round", t)
         if t == self._length:
             return self._last
-        model = self._kept[t].taken() if t in self._kept else next(itertools.islice(self._again(), t - 1, None))
+        if t in self._kept:
+            model = self._kept[t].taken()
+        else:
+            model = next(itertools.islice(self._again(), t - 1, None))
         return on_scale_of(self._last, self._read(model))
 
     def scores(self) -> Iterator[Score]:

@@ -57,7 +57,9 @@ class KernelMethod(Method):
         self.width_law(1)
 
     def width_law(self, d: int) -> PowerLaw:
-        return PowerLaw(exponent=-1 / (4 * d)) if self.width is None else as_law(self.width, "width")
+        if self.width is None:
+            return PowerLaw(exponent=-1 / (4 * d))
+        return as_law(self.width, "width")
 
     @property
     def schedule(self) -> str:
@@ -75,7 +77,9 @@ class KernelMethod(Method):
 
     def on_population(self) -> "KernelMethod | None":
         """With a fixed penalty and a fixed width, the fit is a continuous function of the law."""
-        return None if any(as_law(self.penalty).order) or any(self.width_law(1).order) else self
+        if any(as_law(self.penalty).order) or any(self.width_law(1).order):
+            return None
+        return self
 
     def _width(self, problem: Problem) -> float:
         X, mass = problem.X, problem.mass

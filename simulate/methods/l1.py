@@ -43,7 +43,9 @@ class L1Method(Method):
             )
 
     def counts_obstacle(self, learner: Learner, d: int, *, on_line: bool) -> str:
-        return "the ℓ1 methods take counts only on a finite support" if on_line else learner_obstacle(learner, d)
+        if on_line:
+            return "the ℓ1 methods take counts only on a finite support"
+        return learner_obstacle(learner, d)
 
     def on_population(self) -> "L1Method":
         return self
@@ -52,7 +54,9 @@ class L1Method(Method):
         return 3 * math.sqrt(n) * (5e-4 + 3e-8 * n + learner.nominal_seconds(n, d))
 
     def memory(self, n: int, d: int, rounds: int) -> float:
-        return 200.0 * n if d == 1 else 32.0 * n * min(4 * math.sqrt(n), self.max_iterations)
+        if d == 1:
+            return 200.0 * n
+        return 32.0 * n * min(4 * math.sqrt(n), self.max_iterations)
 
     def _solve(self, problem: Problem, radius: float, penalty: float, certificate: str) -> Fitted:
         solution = solve(problem, radius, penalty, self.tolerance, self.max_iterations)

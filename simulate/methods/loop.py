@@ -72,7 +72,9 @@ class PointGroups(Groups):
         return h, rows is None
 
     def collect(self, hypotheses: list[Score]) -> Hypotheses:
-        return self.problem.learner.collect(hypotheses) if self._are_all_the_learners else Listed(hypotheses)
+        if not self._are_all_the_learners:
+            return Listed(hypotheses)
+        return self.problem.learner.collect(hypotheses)
 
 
 @dataclass(eq=False)
@@ -160,7 +162,9 @@ class LineSearch:
         weights = state.weights
         if not (state.follows_gradient or acts_as(state.loss, Exponential)):
             weights = state.mass * state.loss.weights(state.margin)
-        best = state.loss.line_search(state.margin, state.direction, state.mass, weights) if state.edge > 0 else 0.0
+        best = 0.0
+        if state.edge > 0:
+            best = state.loss.line_search(state.margin, state.direction, state.mass, weights)
         return self.shrinkage * min(max(best, 0.0), self.cap)
 
 

@@ -119,9 +119,15 @@ def max_l2_margin(X: ArrayLike, y: ArrayLike, learner: Learner | None = None) ->
     kept = values >= 1e-13 * values[-1]
     weights = nearest_in_hull((vectors[:, kept] * np.sqrt(values[kept])).T)
     length = float(np.sqrt(max(float(weights @ signed_gram @ weights), 0.0)))
-    reached = max(float((signed_gram @ weights).min()) / length, 0.0) if length > 1e-7 * radius else 0.0
+    reached = 0.0
+    if length > 1e-7 * radius:
+        reached = max(float((signed_gram @ weights).min()) / length, 0.0)
     signed = weights * y / (length or 1.0)
-    score = ColumnSum(signed @ X) if isinstance(learner, Columns) else _all_stumps(sample, signed)
+    score: Score
+    if isinstance(learner, Columns):
+        score = ColumnSum(signed @ X)
+    else:
+        score = _all_stumps(sample, signed)
     return MaxMargin(reached / radius, length / radius, score)
 
 

@@ -121,7 +121,10 @@ class OneVsRest(Wrapper):
         if all(isinstance(model, Path) for model in models):
             return _Paths(cast(list[Path], models), joining)
         notes = [model.notes() for model in models]
-        remarks = {"converged": all(own["converged"] for own in notes)} if "converged" in notes[0] else {}
+        if "converged" in notes[0]:
+            remarks = {"converged": all(own["converged"] for own in notes)}
+        else:
+            remarks = {}
         return Fitted(joining.score([model.score() for model in models]), remarks)
 
     def class_loss(self, loss: Loss | None) -> ClassLoss | None:
@@ -140,7 +143,9 @@ class OneVsRest(Wrapper):
         return self.method.counts_obstacle(learner, d, on_line=False)
 
     def on_population(self) -> Method | None:
-        method = self.method.on_population() if vouches(self.method, "on_population", "fit") else None
+        method = None
+        if vouches(self.method, "on_population", "fit"):
+            method = self.method.on_population()
         return None if method is None else replace(self, method=method)
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:

@@ -59,15 +59,22 @@ class Partition(Method):
 
     @property
     def schedule(self) -> str:
-        return "cells = n^(1/(d+2))" if self.cells is None else f"cells = {as_law(self.cells)}"
+        if self.cells is None:
+            return "cells = n^(1/(d+2))"
+        return f"cells = {as_law(self.cells)}"
 
     @property
     def capacity_growth(self) -> CapacityGrowth:
-        return CapacityGrowth.GROWING if self.cells is None else super().capacity_growth
+        if self.cells is None:
+            return CapacityGrowth.GROWING
+        return super().capacity_growth
 
     def fit(self, problem: Problem) -> Fitted:
         X, labelling = problem.X, problem.labelling
-        law = PowerLaw(exponent=1 / (X.shape[1] + 2)) if self.cells is None else as_law(self.cells)
+        if self.cells is None:
+            law = PowerLaw(exponent=1 / (X.shape[1] + 2))
+        else:
+            law = as_law(self.cells)
         grid = X.min(axis=0), np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1.0), min(law.ceil(problem.n), 2**31)
         occupied, cell = np.unique(_cells(X, *grid), return_inverse=True)
         votes = one_hot(labelling.indices(problem.y), labelling.count) * problem.mass[:, None]

@@ -125,7 +125,8 @@ class Refitted(Path):
         return self.rounds
 
     def _at(self, t: int | None) -> Model:
-        t = self.rounds if t is None else t
+        if t is None:
+            t = self.rounds
         if t not in self.models:
             self.models[t] = self.fit(t)
         return self.models[t]

@@ -121,7 +121,9 @@ class Samme(Method):
         return AdaBoost(self.shrinkage) if is_unchanged(self) else self
 
     def counts_obstacle(self, learner: Learner, d: int, *, on_line: bool) -> str:
-        return "SAMME takes counts only on a finite support" if on_line else learner_obstacle(learner, d)
+        if on_line:
+            return "SAMME takes counts only on a finite support"
+        return learner_obstacle(learner, d)
 
     def on_population(self) -> Method:
         return self

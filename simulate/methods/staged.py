@@ -128,7 +128,9 @@ class _WithSoftmax(_Stage):
 class _WithOwnProbability(_Stage):
     def probability(self, X: Floats) -> Floats:
         table, final = self.path.own_probability.at(X, self.t), self.path.final
-        return table[:, 1] if final.classes.is_binary else final.by_class(table, absent=0.0)
+        if final.classes.is_binary:
+            return table[:, 1]
+        return final.by_class(table, absent=0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,7 +176,9 @@ class Staged(Method):
 
     @property
     def capacity_growth(self) -> CapacityGrowth:
-        return CapacityGrowth.GROWING if has_laws(self) else CapacityGrowth.FIXED_PARAMETERS
+        if has_laws(self):
+            return CapacityGrowth.GROWING
+        return CapacityGrowth.FIXED_PARAMETERS
 
     @property
     def overridden(self) -> list[str]:
@@ -226,6 +230,9 @@ def _split(estimator: Any) -> tuple[Any, Any]:
 
 def _require_same_decisions(labelling: Classes, ours: Floats, theirs: Floats, name: str) -> None:
     """A subclass may decide otherwise than its raw score says. A near tie may round either way."""
-    gaps = np.abs(ours) if labelling.is_binary else np.ptp(np.sort(ours, axis=1)[:, -2:], axis=1)
+    if labelling.is_binary:
+        gaps = np.abs(ours)
+    else:
+        gaps = np.ptp(np.sort(ours, axis=1)[:, -2:], axis=1)
     if ((labelling.predict(ours) != labelling.predict(theirs)) & (gaps > 1e-4)).any():
         raise ValueError(f"{name}.predict does not follow its own stages, so Staged cannot judge it")

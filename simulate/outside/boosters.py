@@ -131,7 +131,9 @@ class LightGbm(_Trees):
         name = next(filter(None, names), "binary")
         if name in ("binary", "multiclass", "softmax"):
             return Objective("Logistic", self.given.get("sigmoid", 1.0) / 2)
-        return LOG_LOSS if name in ("cross_entropy", "xentropy") else Objective()
+        if name in ("cross_entropy", "xentropy"):
+            return LOG_LOSS
+        return Objective()
 
     @property
     def fit_options(self) -> dict[str, Any]:
@@ -237,13 +239,16 @@ class CatBoost(_Trees):
     def settings(self, rounds: int, d: int) -> dict[str, Any]:
         """It derives these two from the rounds. They get its fallback, and what it takes for under 200 rounds."""
         derived = {} if "eta" in self.given else {"learning_rate": 0.03}
-        derived |= {"leaf_estimation_iterations": 1} if d < 20 else {}
+        if d < 20:
+            derived["leaf_estimation_iterations"] = 1
         return {name: value for name, value in derived.items() if name not in self.given} | {"iterations": rounds}
 
     @property
     def objective(self) -> Objective:
         name = self.given.get("loss_function") or self.given.get("objective") or "Logloss"
-        return LOG_LOSS if name in ("Logloss", "CrossEntropy", "MultiClass") else Objective()
+        if name in ("Logloss", "CrossEntropy", "MultiClass"):
+            return LOG_LOSS
+        return Objective()
 
     def adopt(self, fitted: Any, X: Floats) -> int:
         self.model, counts, (scale, bias) = fitted, fitted.get_tree_leaf_counts(), fitted.get_scale_and_bias()
@@ -281,13 +286,17 @@ class WithStages(ForeignBooster):
     def _kind(self) -> str:
         """The name of scikit-learn's class whose scores it gives."""
         home = inspect.unwrap(getattr(type(self.model), self.sources[0], print))
-        return home.__qualname__.partition(".")[0] if home.__module__.startswith("sklearn.") else ""
+        if not home.__module__.startswith("sklearn."):
+            return ""
+        return str(home.__qualname__).partition(".")[0]
 
     @property
     def objective(self) -> Objective:
         if self._kind == "AdaBoostClassifier" or (self._kind and self.given.get("loss") == "exponential"):
             return Objective("Exponential")
-        return LOG_LOSS if self._kind and self.given.get("loss") == "log_loss" else Objective()
+        if self._kind and self.given.get("loss") == "log_loss":
+            return LOG_LOSS
+        return Objective()
 
     def raw_stages(self, X: Floats) -> Iterator[Floats]:
         source = next(name for name in self.sources if hasattr(self.model, name))
@@ -297,7 +306,10 @@ class WithStages(ForeignBooster):
             columns = floats(stage).reshape(len(X), -1)
             if self._kind == "AdaBoostClassifier":  # which gives twice the mean vote, and votes of twice our steps
                 columns = columns * self.model.estimator_weights_[:t].sum() / 4
-            yield columns[:, 1:] - columns[:, :1] if columns.shape[1] == 2 else columns
+            if columns.shape[1] == 2:
+                yield columns[:, 1:] - columns[:, :1]
+            else:
+                yield columns
 
     def probability_stages(self, X: Floats) -> Iterator[Floats] | None:
         if self.objective == LOG_LOSS or not hasattr(self.model, "staged_predict_proba"):

@@ -55,7 +55,9 @@ def parameters_of(estimator: Any) -> dict[str, Any]:
     kind: type = type(estimator)
     if is_plain(kind):  # whose get_params reads its signature at every call
         return {name: getattr(estimator, name) for name in _plain_names(kind)}
-    return dict(estimator.get_params(deep=False)) if has_parameters(estimator) else {}
+    if not has_parameters(estimator):
+        return {}
+    return dict(estimator.get_params(deep=False))
 
 
 def parameter_names(kind: Any) -> list[str]:
@@ -106,7 +108,10 @@ def unfitted(estimator: Any) -> Any:
 def prepared(estimator: Any, seed: int, *, reseed: bool = False) -> Any:
     """On one thread, and with a different seed for each member that has none. `reseed` mixes one into its own too."""
     found = [member for member in members(estimator) if hasattr(member, "set_params")]
-    templates = [] if reseed else [id(template) for member in found for template in _templates(member)]
+    if reseed:
+        templates = []
+    else:
+        templates = [id(template) for member in found for template in _templates(member)]
     seeds = _seeds(seed)
     for member in found:
         given = parameters_of(member)
@@ -165,7 +170,9 @@ def _booster_settings(booster: Any, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def prediction_options(estimator: Any) -> dict[str, int]:
     """CatBoost takes its threads for a prediction from the call."""
-    return {"thread_count": 1} if type(estimator).__module__.startswith("catboost") else {}
+    if not type(estimator).__module__.startswith("catboost"):
+        return {}
+    return {"thread_count": 1}
 
 
 def names_minus_one(estimator: Any) -> bool:
@@ -185,7 +192,10 @@ def _deciding(model: Any) -> Iterator[Any]:
     yield model
     if hasattr(model, "calibrated_classifiers_"):
         return
-    inner = model.steps[-1] if hasattr(model, "named_steps") else getattr(model, "final_estimator_", None)
+    if hasattr(model, "named_steps"):
+        inner = model.steps[-1]
+    else:
+        inner = getattr(model, "final_estimator_", None)
     for each in _held(parameters_of(model) if inner is None else inner):
         yield from _deciding(each)
 

@@ -101,7 +101,9 @@ class Decisions:
                 return None
             levels = 2 * np.log(priors) - np.log(variances).sum(axis=1) - (pulls * means).sum(axis=1)
             found = Quadric(precisions[0] - precisions[1], 2 * (pulls[1] - pulls[0]), float(levels[1] - levels[0]))
-        return found if all(np.isfinite(part).all() for part in found) else None
+        if all(np.isfinite(part).all() for part in found):
+            return found
+        return None
 
     @property
     def margin(self) -> Score | None:
@@ -126,7 +128,9 @@ class Decisions:
             table = floats(self.answer("decision_function", X))
             return self.by_class(np.c_[-table, table] if table.ndim == 1 else table, absent=0.0)
         answer = self.answer("predict", X)
-        return floats(answer).ravel() if answer.dtype.kind == "f" else self(X)
+        if answer.dtype.kind != "f":
+            return self(X)
+        return floats(answer).ravel()
 
 
 class Probabilities(Decisions):
@@ -138,7 +142,9 @@ class Probabilities(Decisions):
         if not self.classes.is_binary:
             is_whole = table.shape[1] == len(self.places)
             table = self.by_class(table, absent=0.0)
-            return table if is_whole else table / table.sum(axis=1, keepdims=True)
+            if is_whole:
+                return table
+            return floats(table / table.sum(axis=1, keepdims=True))
         return np.clip(table[:, int(self.places.argmax()) if table.shape[1] == 2 else -1], 0, 1)
 
 
@@ -151,7 +157,9 @@ class OneClass:
 
     def __call__(self, X: Floats) -> Floats:
         columns = one_hot(np.full(len(X), self.place), self.classes.count)
-        return columns[:, 1] - columns[:, 0] if self.classes.is_binary else columns
+        if not self.classes.is_binary:
+            return columns
+        return columns[:, 1] - columns[:, 0]
 
 
 class SureOfOneClass(OneClass):
@@ -167,7 +175,8 @@ def fitted(classifier: Any, X: Floats, y: Floats, classes: Classes = TWO_CLASSES
     seen, numbered = np.unique(classes.indices(y), return_inverse=True)
     if len(seen) == 1:
         return _constant(classifier, classes, int(seen[0]))
-    labels = y if classes.is_binary and foreign.names_minus_one(classifier) else classes.indices(y)
+    takes_signs = classes.is_binary and foreign.names_minus_one(classifier)
+    labels = y if takes_signs else classes.indices(y)
     spare = copy.deepcopy(classifier) if seen[-1] >= len(seen) else None
     try:
         classifier.fit(X.copy(), labels.astype(np.int64), **options)
@@ -209,7 +218,9 @@ def as_score(model: Any, classes: Classes, X: Floats, y: Floats) -> Score:
 
 def _answer(model: Any, method: str, X: Floats) -> Any:
     answer = np.asarray(getattr(model, method)(X.copy(), **foreign.prediction_options(model)))
-    return np.array(answer.tolist()) if answer.dtype == object else answer
+    if answer.dtype != object:
+        return answer
+    return np.array(answer.tolist())
 
 
 def _constant(model: Any, classes: Classes, place: int) -> Score:
@@ -254,7 +265,9 @@ def _with_probability(found: Decisions, X: Floats) -> Decisions:
     """A p̂ lies in [0, 1], and its rows sum to one. Whatever else `predict_proba` may give is none."""
     model, X = found.classifier, X[:FEW]
     if not hasattr(model, "predict_proba"):
-        return Probabilities(**_fields(found)) if found.is_guess and found.cut == 0.5 else found
+        if found.is_guess and found.cut == 0.5:
+            return Probabilities(**_fields(found))
+        return found
     if _keeps_the_rules(model):
         return Probabilities(**_fields(found))
     if foreign.gives_raw_scores(model):
@@ -297,8 +310,12 @@ def signed(score: Score, X: Floats, y: Floats, to_opposite_labels: Callable[[], 
     """
     X, y = X[:MANY], y[:MANY]
     if isinstance(score, Decisions):
-        return _with_known_cut(score, X, y, to_opposite_labels) if score.is_guess else score
-    return score if isinstance(score, OneClass | Linear) else _function_with_sign(score, X, y, to_opposite_labels)
+        if not score.is_guess:
+            return score
+        return _with_known_cut(score, X, y, to_opposite_labels)
+    if isinstance(score, OneClass | Linear):
+        return score
+    return _function_with_sign(score, X, y, to_opposite_labels)
 
 
 def on_scale_of(settled: Score, score: Score) -> Score:

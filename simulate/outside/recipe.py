@@ -103,7 +103,9 @@ class Recipe:
         return isinstance(self._default(name), int | float)
 
     def _looks_whole(self, name: str, law: PowerLaw) -> bool:
-        return isinstance(self._default(name), int) if self._has_number(name) else law.order > (0, 0)
+        if self._has_number(name):
+            return isinstance(self._default(name), int)
+        return law.order > (0, 0)
 
     @property
     def revision(self) -> int:

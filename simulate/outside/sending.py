@@ -40,7 +40,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return _cached_property, (value.func, value.attrname)
         if isinstance(value, functools._lru_cache_wrapper) and not _is_importable(value):
             return _cached_function, (value.__wrapped__, value.cache_parameters())
-        home = sys.modules.get(value.__module__) if isinstance(value, type | type(_is_importable)) else None
+        home = None
+        if isinstance(value, type | type(_is_importable)):
+            home = sys.modules.get(value.__module__)
         if home is not None and home.__spec__ is None and not hasattr(home, "__file__"):
             cloudpickle.register_pickle_by_value(home)
         return super().reducer_override(value)

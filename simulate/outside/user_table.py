@@ -164,7 +164,9 @@ def as_source(source: Any) -> Path | pd.DataFrame:
     """A path or a pandas DataFrame, for either of those or for a frame of polars or Arrow."""
     if hasattr(source, "to_pandas"):
         source = source.to_pandas()
-    return source if isinstance(source, pd.DataFrame) else Path(str(source))
+    if isinstance(source, pd.DataFrame):
+        return source
+    return Path(str(source))
 
 
 def read_table(
@@ -179,7 +181,10 @@ def read_table(
     choices = [tuple(theirs.get(name, name) for name in choice) for choice in choices]
     source = as_source(source)
     path = "the DataFrame" if isinstance(source, pd.DataFrame) else Path(source)
-    raw, separator, index = _texts(source) if isinstance(source, pd.DataFrame) else _read(Path(source), choices)
+    if isinstance(source, pd.DataFrame):
+        raw, separator, index = _texts(source)
+    else:
+        raw, separator, index = _read(Path(source), choices)
     cells = _named(path, raw.apply(lambda column: column.str.normalize("NFC").str.strip()))
     for choice in (*choices, *((name,) for name in theirs.values())):
         if not set(choice) & set(cells):
@@ -225,7 +230,8 @@ def _read(path: Path, choices: Sequence[tuple[str, ...]]) -> tuple[pd.DataFrame,
 
 def _texts(frame: pd.DataFrame) -> tuple[pd.DataFrame, str, list[str]]:
     index = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    frame = frame.reset_index(index) if index else frame
+    if index:
+        frame = frame.reset_index(index)
     body = frame.astype(object).map(str).mask(frame.isna().to_numpy(), "")
     return pd.DataFrame([list(map(str, frame.columns)), *body.to_numpy()]), "", [column_name(str(k)) for k in index]
 

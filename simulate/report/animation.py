@@ -121,7 +121,8 @@ def _frames(case: Case, over: str, points: Sequence[Point], n: int | None, repli
             _frame(trial, trial.chosen(p.schedule.rule, p.t or 0) if p.schedule.rule else p.t) for p, trial in trials
         ]
     sizes = sorted({point.n for point in points})
-    n = max([sizes[0], *(size for size in sizes if size <= LEGIBLE)]) if n is None else n
+    if n is None:
+        n = max([sizes[0], *(size for size in sizes if size <= LEGIBLE)])
     require(n in sizes, "n", f"one of {sizes}", n)
     trial = trial_at(max((point for point in points if point.n == n), key=lambda point: point.t or 0))
     return [_frame(trial, int(t)) for t in np.unique(np.geomspace(1, trial.rounds, FRAMES).round())]
@@ -138,7 +139,9 @@ def _weights(trial: Trial, scores: Floats) -> Floats:
         weights = np.abs(method.choose_weights(state) if is_built_in(type(method)) else loss.weights(margin))
     elif method.is_boosting and trial.parts.loss is None:
         weights = trial.labelling.losses(None, trial.y, scores)
-    return weights / weights.mean() if 0 < weights.mean() < np.inf else np.ones(trial.n)
+    if 0 < weights.mean() < np.inf:
+        return weights / float(weights.mean())
+    return np.ones(trial.n)
 
 
 def _places(P: Distribution) -> Floats:

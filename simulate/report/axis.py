@@ -41,7 +41,10 @@ class _Axis:
     def of(cls, evidence: Evidence, key: str, points: pd.DataFrame) -> tuple["_Axis", Floats]:
         """With each point's place on it."""
         values = points["x"].dropna()
-        label = "$t$" if key == "t" else style.text(key_name(key, evidence.figures, map(str, evidence.curves)))
+        if key == "t":
+            label = "$t$"
+        else:
+            label = style.text(key_name(key, evidence.figures, map(str, evidence.curves)))
         if all(map(is_number, values.tolist())) and np.isfinite(floats(values)).all():
             is_log = style.suits_log_scale(values)
             return cls(label, [], is_log, bool((floats(values) % 1 == 0).all())), floats(points["x"].astype(float))
@@ -85,7 +88,8 @@ class _Drawing:
         for rule in rows.loc[rows["is_rule"], "schedule"].unique():
             label = style.text(display(rule, self.evidence.figures))
             ax.plot([], [], color=style.INK, marker=self.rules[rule], markersize=6, linestyle="", label=label)
-        heights += self._least_excess(ax, rows) if metric == "excess_risk" else []
+        if metric == "excess_risk":
+            heights += self._least_excess(ax, rows)
         heights += self.formulas(ax)
         heights = [height for height in heights if height > 0] or [1e-3, 1.0]
         ax.set(yscale="log", ylim=(min(heights) / 1.3, max(heights) * 1.3))
@@ -176,11 +180,15 @@ def against(evidence: Evidence, key: str, metrics: Sequence[str], name: str, sta
         title, label = axis_of(evidence, metric)
         heading = f"{panel}: {title.lower()}" if str(panel) else title
         place: Any = ax.get_subplotspec()
-        label = label if statistic == "mean" else f"largest {label}"
+        if statistic != "mean":
+            label = f"largest {label}"
         is_labelled = len(tables) > 1 or place.is_first_col()
         drawing.axis.finish(ax, label if is_labelled else "", heading if len(tables) > 1 else panel, log_y=True)
     style.legend(figure)
-    opening = f"The mean over replicates. {style.BANDS}" if statistic == "mean" else "The largest among the replicates."
+    if statistic == "mean":
+        opening = f"The mean over replicates. {style.BANDS}"
+    else:
+        opening = "The largest among the replicates."
     if any("phi" in metric and rows["loss"].nunique() > 1 for metric, rows in tables.items()):
         opening += " Each φ-risk is in its own loss, so their heights are not comparable."
     yield Plot(name, f"{axis_of(evidence, metrics[0])[0]} against {key}", figure, drawing.caption(opening))

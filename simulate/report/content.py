@@ -65,7 +65,10 @@ class Extras:
         """A dotted name is imported late, since its module imports matplotlib."""
         if kept := self.kept:
             return lambda _: map(Finding, kept.findings)
-        found = locate(self.findings, "findings") if isinstance(self.findings, str) else self.findings
+        if isinstance(self.findings, str):
+            found = locate(self.findings, "findings")
+        else:
+            found = self.findings
         require(found is None or callable(found), "findings", "a function", self.findings)
         return found or (lambda _: ())
 

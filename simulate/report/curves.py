@@ -40,13 +40,20 @@ class Pens:
     """Each curve's colour, marker and line, and the one legend entry for each."""
 
     def __init__(self, evidence: Evidence, drawn: pd.DataFrame | None = None) -> None:
-        drawn = evidence.layout[evidence.layout["drawn"]] if drawn is None else drawn
+        if drawn is None:
+            drawn = evidence.layout[evidence.layout["drawn"]]
         chosen, numbers = evidence.figures.colors, drawn.get("shade", pd.Series()).dropna().drop_duplicates()
         shades = dict(zip(map(spelling, sorted(numbers)), style.shades(len(numbers)), strict=True))
-        own = {spelling(value): color for value, color in chosen.items()} if isinstance(chosen, Mapping) else {}
+        if isinstance(chosen, Mapping):
+            own = {spelling(value): color for value, color in chosen.items()}
+        else:
+            own = {}
         self.colors: dict[Name, dict[str, Any]] = {}
         for k, (name, value) in enumerate(drawn.drop_duplicates("color")[["color", "color_value"]].to_numpy()):
-            in_turn = chosen[k % len(chosen)] if chosen and not own else shades.get(value, style.look(k)["color"])
+            if chosen and not own:
+                in_turn = chosen[k % len(chosen)]
+            else:
+                in_turn = shades.get(value, style.look(k)["color"])
             self.colors[name] = style.look(k) | {"color": own.get(value, in_turn)}
         self.lines = dict(zip(drawn["line"].unique(), style.LINES, strict=False))
 
@@ -56,8 +63,9 @@ class Pens:
             assert isinstance(color, Name) and isinstance(line, Name)
             ax.plot([], [], label=style.text(color), **self.colors[color])
             yield curve, self.colors[color] | {"linestyle": self.lines[line]}
-        for line in rows["line"].unique() if len(self.lines) > 1 else ():
-            ax.plot([], [], label=style.text(line), color=style.INK, linestyle=self.lines[line])
+        if len(self.lines) > 1:
+            for line in rows["line"].unique():
+                ax.plot([], [], label=style.text(line), color=style.INK, linestyle=self.lines[line])
 
 
 def _panelled(
@@ -139,17 +147,19 @@ def draw_means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pe
     ax.set(xscale="log", yscale="log", ylim=(min(heights) / 1.4, max(heights) * 1.3))
     for far, color in zeros:
         style.mark_off_scale(ax, far.index, far, color)
-        yield from [OFF_SCALE] if len(far) else []
-    for curve, look in pens.curves(ax, rows) if len(shown) < len(rows) else ():
-        style.mark_off_scale(ax, curve["n"], curve["mean"], look["color"])
-        yield OFF_SCALE
+        if len(far):
+            yield OFF_SCALE
+    if len(shown) < len(rows):
+        for curve, look in pens.curves(ax, rows):
+            style.mark_off_scale(ax, curve["n"], curve["mean"], look["color"])
+            yield OFF_SCALE
 
 
 def _least_excess(ax: Axes, evidence: Evidence, rows: pd.DataFrame) -> list[float]:
     """Draw the least excess that any method can have, for each law in the panel that knows it."""
     heights = []
-    for label, own in rows.groupby("case", sort=False) if evidence.facts else ():
-        if parameters := evidence.facts[str(label)].hypercube:
+    for label, own in rows.groupby("case", sort=False):
+        if evidence.facts and (parameters := evidence.facts[str(label)].hypercube):
             far = evidence.tables.get("far", own)
             sizes = np.union1d(own["n"], far.loc[far["case"] == label, "n"]).astype(int)
             least = [Hypercube(**parameters).least_excess(n) for n in sizes]
@@ -174,7 +184,8 @@ def draw_formulas(ax: Axes, evidence: Evidence, places: "pd.Series[float]", *, i
     heights: list[float] = []
     for (label, formula), dashes in zip(evidence.formulas.items(), itertools.cycle(_DASHES)):
         x = np.union1d((np.geomspace if is_log else np.linspace)(places.min(), places.max(), 200), places)
-        x = np.unique(x.round().astype(np.int64)) if (places % 1 == 0).all() else x
+        if (places % 1 == 0).all():
+            x = np.unique(x.round().astype(np.int64))
         try:
             with np.errstate(all="ignore"):
                 y = floats([float(formula(value)) for value in x.tolist()])
@@ -186,8 +197,13 @@ def draw_formulas(ax: Axes, evidence: Evidence, places: "pd.Series[float]", *, i
 
 
 def far_means(evidence: Evidence, case: str, schedule: str, metric: str) -> "pd.Series[float]":
-    far = evidence.grounds[case, schedule].far if (case, schedule) in evidence.grounds else pd.DataFrame()
-    return far.groupby("n")[metric].mean().astype(float).dropna() if metric in far else pd.Series(dtype=float)
+    if (case, schedule) in evidence.grounds:
+        far = evidence.grounds[case, schedule].far
+    else:
+        far = pd.DataFrame()
+    if metric not in far:
+        return pd.Series(dtype=float)
+    return far.groupby("n")[metric].mean().astype(float).dropna()
 
 
 def _levels(evidence: Evidence, case: str, schedule: str, metric: str) -> Iterator[tuple[float, str, bool]]:
@@ -202,7 +218,9 @@ def _levels(evidence: Evidence, case: str, schedule: str, metric: str) -> Iterat
     if metric == "excess_risk" and own.neighbour_limit is not None:
         yield own.neighbour_limit, "nearest-neighbour limit", False
     references = evidence.tables.get("references", pd.DataFrame())
-    for found in references[references["case"] == case].to_dict("records") if metric in references else ():
+    if metric not in references:
+        return
+    for found in references[references["case"] == case].to_dict("records"):
         if found["kind"] == "span" and metric == "excess_phi_risk":
             yield found[metric], "approximation error of the base class", False
         elif limit and metric == "excess_risk":  # drawn above, if it is a floor

@@ -88,7 +88,9 @@ class Evidence:
     @property
     def axis(self) -> str | None:
         """What every excess is drawn against, if that is not n."""
-        return self.lead.axis if self.figures.x or self.overall.empty else None
+        if self.figures.x or self.overall.empty:
+            return self.lead.axis
+        return None
 
     @cached_property
     def layout(self) -> pd.DataFrame:

@@ -9,7 +9,9 @@ import pandas as pd
 
 def _inert(cell: Any) -> Any:
     """A spreadsheet would run text that starts like a formula, unless a quote comes first."""
-    return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
+    if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell):
+        return f"'{cell}"
+    return cell
 
 
 def as_csv(table: pd.DataFrame) -> str:

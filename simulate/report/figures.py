@@ -42,7 +42,10 @@ def _answers(evidence: Evidence) -> Iterator[Iterable[Plot | Table]]:
     if evidence.lead.axis:
         yield against(evidence, evidence.lead.axis, METRICS[:2], "consistency")
     else:
-        yield consistency(evidence) if len(evidence.overall) else at_one_size(evidence, "consistency")
+        if len(evidence.overall):
+            yield consistency(evidence)
+        else:
+            yield at_one_size(evidence, "consistency")
     yield _differences(evidence, "excess_risk")
     for metric in (metric for metric in excess_columns(evidence.results) if metric not in METRICS):
         yield _excess(evidence, metric)
@@ -55,7 +58,9 @@ def _answers(evidence: Evidence) -> Iterator[Iterable[Plot | Table]]:
 def _excess(evidence: Evidence, metric: str) -> Iterator[Plot]:
     if evidence.axis:
         return against(evidence, evidence.axis, [metric], metric)
-    return against_n(evidence, metric) if len(evidence.overall) else at_one_size(evidence, metric)
+    if len(evidence.overall):
+        return against_n(evidence, metric)
+    return at_one_size(evidence, metric)
 
 
 def _differences(evidence: Evidence, metric: str) -> Iterable[Plot]:

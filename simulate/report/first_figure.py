@@ -22,7 +22,9 @@ _TITLE = "Does the risk reach the Bayes risk?"
 
 def _metrics(evidence: Evidence) -> list[str]:
     has_phi = len(evidence.placed(evidence.measured("excess_phi_risk")))
-    return ["excess_risk", "excess_phi_risk"] if has_phi else ["excess_risk"]
+    if not has_phi:
+        return ["excess_risk"]
+    return ["excess_risk", "excess_phi_risk"]
 
 
 def consistency(evidence: Evidence) -> Iterator[Plot]:
@@ -44,7 +46,8 @@ def consistency(evidence: Evidence) -> Iterator[Plot]:
     for ax, (panel, metric, rows) in zip(axes, places, strict=True):
         own = rows[[name == panel for name in rows["panel"]]]
         title, label = axis_of(evidence, metric)
-        notes += draw_means(ax, evidence, own, metric, pens) if len(own) else []
+        if len(own):
+            notes += draw_means(ax, evidence, own, metric, pens)
         style.log_axes(ax, "$n$", label, f"{panel}: {title.lower()}" if str(panel) else title)
         if is_labelled:
             _label_curves(ax, evidence, own, metric, pens)
@@ -62,9 +65,13 @@ def _label_curves(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str,
     groups: list[Any] = list(rows.groupby(["color", "line"], sort=False))
     for (color, line), curve in groups:
         far = far_means(evidence, curve["case"].iloc[0], curve["schedule"].iloc[0], metric)
-        means = pd.concat([curve.set_index("n")["mean"], far]) if len(far) else curve.set_index("n")["mean"]
+        if len(far):
+            means = pd.concat([curve.set_index("n")["mean"], far])
+        else:
+            means = curve.set_index("n")["mean"]
         below = means[means <= ax.get_ylim()[1]]
-        below = below if len(below) else means
+        if not len(below):
+            below = means
         x, y = to_axes.transform((below.index[-1], np.clip(below.iloc[-1], *ax.get_ylim())))
         ends.append((float(y), float(x), style.text(color + line), pens.colors[color]["color"]))
     floor = 0.03

@@ -34,7 +34,8 @@ def covering(words: str) -> list[str]:
     for family in sorted(installed, key=lambda name: ("Sans" not in name, name)):
         if not (needed := lacking(words, families)):
             break
-        families += [family] if needed & _characters(family) else []
+        if needed & _characters(family):
+            families.append(family)
     return families
 
 

@@ -37,9 +37,9 @@ def _rounded(mean: float, error: float) -> str:
     if not math.isfinite(mean) or abs(mean) >= 1e6:
         return "" if math.isnan(mean) else "$>10^6$"
     if not error > max(1e-12, 1e-6 * abs(mean)):
-        return (
-            f"{round(mean, 10) + 0.0:.3g} (0)" if abs(mean) >= 1e-4 or abs(mean) < 1e-12 else f"{mean:.10f}".rstrip("0")
-        )
+        if abs(mean) >= 1e-4 or abs(mean) < 1e-12:
+            return f"{round(mean, 10) + 0.0:.3g} (0)"
+        return f"{mean:.10f}".rstrip("0")
     value, spread = rounded_to_error(mean, error, digits=2 if f"{error:.1e}"[0] == "1" else 1)
     return f"{value} ({spread})".replace("-", "$-$")
 
@@ -74,7 +74,8 @@ def means_table(evidence: Evidence) -> str:
                 first = rf"\midrule {first}"
             lines.append([first, escaped(name), *curve.groupby("n")["cell"].first().reindex(shown, fill_value="")])
     table = pd.DataFrame(lines, columns=[" ", "", *(f"$n = {_size(n)}$" for n in shown)])
-    table = table if table[" "].any() else table.drop(columns=" ")
+    if not table[" "].any():
+        table = table.drop(columns=" ")
     return _tabular(table, "l" * (table.shape[1] - len(shown)) + "r" * len(shown), heading)
 
 
@@ -91,9 +92,11 @@ def _not_clearly_worse(evidence: Evidence, rows: pd.DataFrame) -> Iterator[Any]:
     for _, group in rows.groupby(["panel", "n"], sort=False):
         cells = dict(zip(group.index, zip(group["case"], group["schedule"], group["n"], strict=True), strict=True))
         best = cells[group["mean"].idxmin()]
-        for index, cell in cells.items() if len(cells) > 1 else ():
+        if len(cells) == 1:
+            continue
+        for index, cell in cells.items():
             shared = pd.notna(samples[best[0]]) and samples[cell[0]] == samples[best[0]]
-            if not is_clearly_worse(replicates(cell), replicates(best), shared=shared, rivals=len(cells) - 1 or 1):
+            if not is_clearly_worse(replicates(cell), replicates(best), shared=shared, rivals=len(cells) - 1):
                 yield index
 
 
@@ -101,7 +104,9 @@ def _size(n: int) -> str:
     factor, _, power = size(n).partition("e")
     if not power:
         return factor
-    return f"10^{{{power}}}" if factor == "1" else f"{factor} \\times 10^{{{power}}}"
+    if factor == "1":
+        return f"10^{{{power}}}"
+    return f"{factor} \\times 10^{{{power}}}"
 
 
 def _bracket(row: Any) -> str:
@@ -130,8 +135,6 @@ def verdicts_table(evidence: Evidence) -> str:
     }
     table = pd.DataFrame({name: column for name, column in cells.items() if any(column)})
     aligned = "".join("l" if name in (" ", "verdict", "basis") else "r" for name in table)
-    return (
-        _tabular(table, aligned, "The overall verdicts.")
-        if rows
-        else "% There are no verdicts, since n does not vary.\n"
-    )
+    if rows:
+        return _tabular(table, aligned, "The overall verdicts.")
+    return "% There are no verdicts, since n does not vary.\n"

@@ -46,10 +46,11 @@ def notices(evidence: Evidence, collected: Collected, remarks: Sequence[str]) ->
         "phi_reliable": "sampled φ-risks rest on a few test points and may be far too small (column phi_reliable)",
     }
     for column, problem in problems.items():
-        for case, flags in results.groupby("case", sort=False)[column] if column in results else ():
-            if count := flags.isin([False]).sum():
-                kind = Aside if column == "phi_reliable" else str
-                yield kind(f"{case}: {count} of {len(flags)} {problem}.")
+        if column in results:
+            for case, flags in results.groupby("case", sort=False)[column]:
+                if count := flags.isin([False]).sum():
+                    kind = Aside if column == "phi_reliable" else str
+                    yield kind(f"{case}: {count} of {len(flags)} {problem}.")
     yield from _warnings(evidence.warnings)
     yield from _cost_readings(evidence)
     yield from _early_ends(results)
@@ -58,9 +59,15 @@ def notices(evidence: Evidence, collected: Collected, remarks: Sequence[str]) ->
         yield from (f"{curve_name(evidence, case, schedule)}: {why}." for why in grounds.limit.withdrawn.values())
     for row in evidence.tables.get("references", pd.DataFrame()).to_dict("records"):
         if row["heuristic"] or not row["converged"]:
-            cause = "the learner is greedy" if row["heuristic"] else "its solver stopped short of the tolerance"
+            if row["heuristic"]:
+                cause = "the learner is greedy"
+            else:
+                cause = "its solver stopped short of the tolerance"
             yield Aside(f"{row['case']}: the population reference is a heuristic, since {cause}.")
-    yield from _what_next(evidence) if evidence.lead.is_about_n else map(Aside, _what_next(evidence))
+    if evidence.lead.is_about_n:
+        yield from _what_next(evidence)
+    else:
+        yield from map(Aside, _what_next(evidence))
 
 
 def _what_next(evidence: Evidence) -> Iterator[str]:
@@ -78,7 +85,9 @@ def _what_next(evidence: Evidence) -> Iterator[str]:
 def _warnings(warned: pd.DataFrame) -> Iterator[str]:
     for case, rows in list(warned.groupby("case", sort=False))[:5]:
         first = rows.iloc[0]
-        others = f" There are {counted(len(rows) - 1, 'other warning')} in warnings.csv." if len(rows) > 1 else ""
+        others = ""
+        if len(rows) > 1:
+            others = f" There are {counted(len(rows) - 1, 'other warning')} in warnings.csv."
         yield (
             f"{case}: {counted(int(first['tasks']), 'task')} raised {first['category']}: "
             f"{textwrap.shorten(first['message'], 140).rstrip('.')}.{others}"
@@ -105,18 +114,25 @@ def _cost_readings(evidence: Evidence) -> Iterator[str]:
 def _ladders(evidence: Evidence, collected: Collected) -> Iterator[str]:
     """What ended the far samples, if it was not their budget."""
     far = collected.tables.get("far", pd.DataFrame())
-    for (case, schedule), rows in far.groupby(CURVE, sort=False) if len(far) else ():
+    if not len(far):
+        return
+    for (case, schedule), rows in far.groupby(CURVE, sort=False):
         name = curve_name(evidence, str(case), str(schedule))
         sizes = sorted(set(rows["n"].dropna().astype(int))) if "n" in rows else []
         for cause in sorted(set(rows["ended"]) - {BUDGET, ""}):
             where = f"at n = {size(sizes[-1])}" if sizes else "at once"
-            kind = str if cause.startswith(FAILED) or evidence.facts[str(case)].has_far_sizes else Aside
+            if cause.startswith(FAILED) or evidence.facts[str(case)].has_far_sizes:
+                kind = str
+            else:
+                kind = Aside
             yield kind(f"The far samples of {name} end {where}, since {cause}.")
 
 
 def _early_ends(results: pd.DataFrame) -> Iterator[str]:
     """A fit that ends early does not follow its schedule, so the curve is not that schedule's."""
-    for case, rows in results.groupby("case", sort=False) if "stopped" in results else ():
+    if "stopped" not in results:
+        return
+    for case, rows in results.groupby("case", sort=False):
         early = rows[(rows["rounds_done"] < rows["t"]) & (rows["stopped"].fillna("") != "")]
         if len(early) > len(rows) / 10:
             yield (

@@ -73,7 +73,9 @@ class Figures:
 
     @property
     def inches(self) -> float | None:
-        return WIDTHS[self.width] if isinstance(self.width, str) else self.width
+        if isinstance(self.width, str):
+            return WIDTHS[self.width]
+        return self.width
 
     def check(self, curves: pd.DataFrame) -> None:
         known = [name for name in factors(curves) if name != "title"]

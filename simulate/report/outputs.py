@@ -54,16 +54,20 @@ def asked_outputs(questions: dict[str, object]) -> list[str]:
 def outputs_of(outline: Outline, extras: Extras) -> list[str]:
     """Every file that a study's report may write, as patterns."""
     tables = {"results", "stored", *(want.table for entry in outline.entries for want in entry.wants)}
-    tables |= {"references"} if tables & {"population", "span"} else set()
+    if tables & {"population", "span"}:
+        tables.add("references")
     names = [*EVERY_REPORT, "results.csv", "costs.csv", "warnings.csv", *asked_outputs(outline.questions)]
     names += [f"{table}.parquet" for table in tables]
-    names += ["config.yaml"] if outline.provenance.config else []
-    names += [name for exhibit in extras.kept.exhibits for name in exhibit.files] if extras.kept else []
+    if outline.provenance.config:
+        names.append("config.yaml")
+    if extras.kept:
+        names += [name for exhibit in extras.kept.exhibits for name in exhibit.files]
     if outline.standard_figures or outline.has_findings:  # findings that fail give way to the standard report
         factors = list({name for entry in outline.entries for name in entry.columns})
         metrics = list({name for entry in outline.entries if entry.facts for name in entry.facts.metrics})
         names += standard_outputs(factors, metrics, outline.questions)
-        names += ["figures/animation.gif"] if outline.questions.get("figures", {}).get("animation") else []
+        if outline.questions.get("figures", {}).get("animation"):
+            names.append("figures/animation.gif")
     return [*names, *_own_outputs(extras)]
 
 
@@ -125,7 +129,9 @@ def standing(ledger: Ledger, inputs: str | None) -> Drawn | None:
         drawn = TypeAdapter(Drawn).validate_json((ledger.folder / _SEAL).read_bytes())
     except (OSError, ValueError):
         return None
-    return drawn if inputs and drawn.inputs == inputs and all(map(ledger.owns, drawn.files)) else None
+    if inputs and drawn.inputs == inputs and all(map(ledger.owns, drawn.files)):
+        return drawn
+    return None
 
 
 def unseal(ledger: Ledger) -> None:

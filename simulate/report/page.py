@@ -121,7 +121,10 @@ def _page(
     sections: Sequence[_Section],
     provenance: Mapping[str, Any],
 ) -> str:
-    judged = evidence.verdicts.query("metric != 'overall'") if len(evidence.overall) else evidence.verdicts[:0]
+    if len(evidence.overall):
+        judged = evidence.verdicts.query("metric != 'overall'")
+    else:
+        judged = evidence.verdicts[:0]
     details = judged.assign(rate=[wording.rate(row) for row in judged.itertuples()])
     parts = evidence.curves.drop_duplicates("case") if evidence.facts else pd.DataFrame()
     answer = opening_table(evidence)
@@ -146,7 +149,6 @@ def _draw(
     if extras.findings is None and not extras.standard_figures:
         return Drawn(as_sentences(opening(evidence, list(extras.function()(evidence)), remarks)), remarks), list(kept)
     from simulate.report import fonts, style  # matplotlib, which a report that still stands does without
-    from simulate.report.figures import standard_sources
 
     with style.theme(evidence.figures, evidence.words, DPI):
         items = list(extras.function()(evidence))
@@ -154,13 +156,10 @@ def _draw(
             if not isinstance(item, Finding | Plot | Table):
                 raise TypeError(f"findings must yield Finding, Plot or Table objects, not {item!r:.80}")
         own = [*kept, *(_section(item) for item in items if not isinstance(item, Finding))]
-        taken = {Path(section.exhibit.files[0]).with_suffix("") for section in own}
-        standard = []
-        for source in standard_sources(evidence) if extras.standard_figures else ():
-            with trimming("A standard figure", remarks):
-                for shown in source:
-                    if Path("tables" if isinstance(shown, Table) else "figures", file_name(shown.name)) not in taken:
-                        standard.append(_section(shown))
+        if extras.standard_figures:
+            standard = list(_standard_sections(evidence, own, remarks))
+        else:
+            standard = []
     lacking = "".join(sorted(fonts.lacking(evidence.words, fonts.covering(evidence.words))))
     notice = (
         f"No installed font has the characters {lacking[:20]}, so the figures show their code points. Install a font "
@@ -175,6 +174,18 @@ def _draw(
     )
     places = {"consistency": -1, "animation": 1, "fitted_score": 1}
     return drawn, sorted([*own, *standard], key=lambda section: places.get(section.exhibit.name, 0))
+
+
+def _standard_sections(evidence: Evidence, own: Sequence[_Section], remarks: list[str]) -> Iterator[_Section]:
+    """Those whose names the study has not taken for its `own`."""
+    from simulate.report.figures import standard_sources
+
+    taken = {Path(section.exhibit.files[0]).with_suffix("") for section in own}
+    for source in standard_sources(evidence):
+        with trimming("A standard figure", remarks):
+            for shown in source:
+                if Path("tables" if isinstance(shown, Table) else "figures", file_name(shown.name)) not in taken:
+                    yield _section(shown)
 
 
 @functools.cache
@@ -204,7 +215,9 @@ def _kept(kept: Kept) -> Iterator[_Section]:
     for exhibit in kept.exhibits:
         contents = [(kept.folder / name).read_bytes() for name in exhibit.files]
         is_table = exhibit.files[0].endswith(".csv") and contents[0].strip()
-        rows = pd.read_csv(io.BytesIO(contents[0]), na_values=[""], keep_default_na=False) if is_table else None
+        rows = None
+        if is_table:
+            rows = pd.read_csv(io.BytesIO(contents[0]), na_values=[""], keep_default_na=False)
         yield _Section(exhibit, contents, rows)
 
 

@@ -91,10 +91,11 @@ def above_the_least(evidence: Evidence) -> Iterator[Finding]:
     """How far each method is above the least excess that any can have, on a law that knows it."""
     last = evidence.last("excess_risk")
     phrases = defaultdict(list)
-    for row in last.query("replicates > 0").to_dict("records") if evidence.facts else ():
-        if parameters := evidence.facts[row["case"]].hypercube:
+    for row in last.query("replicates > 0").to_dict("records"):
+        if evidence.facts and (parameters := evidence.facts[row["case"]].hypercube):
             P, name = Hypercube(**parameters), _on_its_law(evidence, row["case"])
-            name += "" if row["schedule"] == NO_SCHEDULE else f" with {row['schedule']}"
+            if row["schedule"] != NO_SCHEDULE:
+                name += f" with {row['schedule']}"
             least = P.least_excess(row["n"])
             ratio = with_error(row["mean"] / least, row["se"] / least, digits=1)
             phrases[P, row["n"]].append(f"{name} has {ratio} times that")
@@ -111,7 +112,10 @@ def _on_its_law(evidence: Evidence, case: str) -> str:
     curves = evidence.curves
     curve = curves[curves["case"] == case].iloc[0].to_dict()
     is_titled = pd.notna(curve["title"])
-    first = ["title"] if is_titled and curves.groupby("title")["method"].nunique().max() == 1 else ["method"]
+    if is_titled and curves.groupby("title")["method"].nunique().max() == 1:
+        first = ["title"]
+    else:
+        first = ["method"]
     others = [name for name in factors(curves)[:-2] if name.partition(".")[0] != "distribution"]
     laws = [name for name in factors(curves) if name.partition(".")[0] == "distribution"]
     return str(name_of(curve, [*first, *telling(curves, others, [*first, *laws, "sample"])], evidence.figures))
@@ -179,7 +183,10 @@ def winners(evidence: Evidence) -> Iterator[Finding]:
     for _, own in list(last.groupby("contest"))[:MAX_SENTENCES]:
         best: Any = own.iloc[0]
         tied = own.loc[own["tied_with_best"], "curve"].tolist()[1:]
-        rest = f"Not clearly worse: {'; '.join(tied)}." if tied else "Every other curve is clearly worse."
+        if tied:
+            rest = f"Not clearly worse: {'; '.join(tied)}."
+        else:
+            rest = "Every other curve is clearly worse."
         yield Finding(
             f"At n = {size(best['n'])}, the least mean excess risk is that of {best['curve']}, "
             f"{with_error(best['mean'], best['se'])}. {rest}"

@@ -116,7 +116,10 @@ def text(label: object, inches: float = 3.0) -> str:
     for word, tex in words:  # a formula is never broken, and a part only if it fills a line alone
         fits = bool(lines) and used + 2 + len(word) <= width
         shown = tex or textwrap.fill(word, width)
-        lines[-1:] = [f"{lines[-1]}, {shown}"] if fits else [*(f"{line}," for line in lines[-1:]), shown]
+        if fits:
+            lines[-1:] = [f"{lines[-1]}, {shown}"]
+        else:
+            lines[-1:] = [*(f"{line}," for line in lines[-1:]), shown]
         used = used + 2 + len(word) if fits else len(word) % width
     return "\n".join(lines)
 
@@ -202,7 +205,9 @@ def log_axes(ax: Axes, xlabel: str, ylabel: str, heading: object = "", scales: s
 
 def power_of_ten(value: float, position: object = None) -> str:
     """A tick label in plain characters. As mathtext, the ticks would take most of a report's time."""
-    return "10" + str(round(math.log10(value))).translate(_RAISED) if 0 < value < math.inf else ""
+    if 0 < value < math.inf:
+        return "10" + str(round(math.log10(value))).translate(_RAISED)
+    return ""
 
 
 def reference_line(ax: Axes, level: float, label: str, color: Any = INK) -> None:

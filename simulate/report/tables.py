@@ -24,7 +24,9 @@ TIED = " *"
 def opening_table(evidence: Evidence) -> pd.DataFrame:
     if evidence.lead.axis:
         return least_table(evidence, evidence.lead.axis)
-    return ranking_table(evidence) if evidence.lead.is_ranking else answer_table(evidence)
+    if evidence.lead.is_ranking:
+        return ranking_table(evidence)
+    return answer_table(evidence)
 
 
 def table_note(evidence: Evidence) -> str:
@@ -65,7 +67,8 @@ def least_table(evidence: Evidence, axis: str) -> pd.DataFrame:
     for _, own in points.groupby(["panel", "color", "line"], sort=False):
         first: Any = own.iloc[0]
         name, line = str(first["panel"] + first["color"] + first["line"]), own[~own["is_rule"]]
-        line = line.sort_values("x") if all(map(is_number, line["x"].dropna().tolist())) else line
+        if all(map(is_number, line["x"].dropna().tolist())):
+            line = line.sort_values("x")
         if len(line):
             ends = [at(line.iloc[k]) if len(line) > 1 else "" for k in (0, -1)]
             found.append([name, at(line.iloc[line["mean"].argmin()]), *ends])
@@ -154,7 +157,9 @@ def class_table(evidence: Evidence) -> pd.DataFrame:
 
 def sizes_table(evidence: Evidence) -> pd.DataFrame:
     def rounded(n: float) -> str:
-        return "not reached" if math.isinf(n) else f"{float(f'{n:.2g}'):,.0f}"
+        if math.isinf(n):
+            return "not reached"
+        return f"{float(f'{n:.2g}'):,.0f}"
 
     rows: list[Any] = list(evidence.sample_sizes.itertuples())
     return pd.DataFrame(

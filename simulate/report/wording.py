@@ -33,13 +33,20 @@ def limit(row: Any) -> str:
     low, high = bracket_ends(np.nan_to_num(row.floor_low), row.floor_high)
     if low == high:
         return high
-    return f"≤ {high}" if row.verdict == Verdict.CONVERGING or math.isnan(row.floor_low) else f"{low} to {high}"
+    if row.verdict == Verdict.CONVERGING or math.isnan(row.floor_low):
+        return f"≤ {high}"
+    return f"{low} to {high}"
 
 
 def farthest(row: Any) -> str:
     """The mean at the largest n, with its error. A folder of format 1 has only that of the sweep."""
-    mean, error = (row.mean, row.se) if math.isnan(row.farthest_mean) else (row.farthest_mean, row.farthest_se)
-    return with_error(mean, error, digits=1) if error > 1e-4 * mean else f"{mean:.4g}"
+    if math.isnan(row.farthest_mean):
+        mean, error = row.mean, row.se
+    else:
+        mean, error = row.farthest_mean, row.farthest_se
+    if error > 1e-4 * mean:
+        return with_error(mean, error, digits=1)
+    return f"{mean:.4g}"
 
 
 def largest_size(row: Any) -> str:

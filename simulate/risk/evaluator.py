@@ -64,7 +64,9 @@ class _Excesses(NamedTuple):
 
 def _excess(risk: float, optimum: float) -> float:
     """A difference of exact values, in which rounding must not pass for an excess."""
-    return float(risk - optimum) if not risk - optimum <= 2e-14 * optimum else 0.0
+    if risk - optimum <= 2e-14 * optimum:
+        return 0.0
+    return float(risk - optimum)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +110,10 @@ class Evaluator:
     def _by_cells_or_points(self, score: Score, clip: float) -> _Excesses:
         """The exponential risk of a sum of stumps factorises, which is exact and cannot overflow in a single cell."""
         P, is_on_grid = self.P, has_grid(self.P, score, self.max_cells)
-        found = self._on_grid(cast(AxisAligned, score), clip) if is_on_grid else self._pointwise(score, clip)
+        if is_on_grid:
+            found = self._on_grid(cast(AxisAligned, score), clip)
+        else:
+            found = self._pointwise(score, clip)
         if not (isinstance(score, Additive) and acts_as(self.loss, Exponential) and P.products):
             return found
         if is_on_grid and not math.isinf(found.values[1]):
@@ -180,7 +185,10 @@ class Evaluator:
             best = metric.of_scores(law.values, law.masses * law.values, law.masses * (1 - law.values))
             return max(_excess(best, metric.of_scores(*np.hstack(cells))), 0.0), 0.0
         X, eta, _ = self._test_set
-        ranks = on_copies(score.ranks, X) if isinstance(score, Ranked) else self._scores(score, X)
+        if isinstance(score, Ranked):
+            ranks = on_copies(score.ranks, X)
+        else:
+            ranks = self._scores(score, X)
         if isinstance(score, Probabilistic) and not isinstance(score, Ranked):
             ranks = on_copies(score.probability, X)
 
@@ -241,7 +249,9 @@ class Evaluator:
 
     @cached_property
     def _optimum(self) -> float:
-        return math.nan if self.loss is None else self.P.optimal_phi_risk(self.loss)
+        if self.loss is None:
+            return math.nan
+        return self.P.optimal_phi_risk(self.loss)
 
     @property
     def test_set(self) -> TestSet:
@@ -251,7 +261,10 @@ class Evaluator:
     def _test_set(self) -> tuple[Floats, Floats, Floats]:
         """The points, η at each, and H(η)."""
         support = self.P.support
-        X, eta = (self.test_set.X, self.test_set.eta) if support is None else (support[0], self.P.eta(support[0]))
+        if support is None:
+            X, eta = self.test_set.X, self.test_set.eta
+        else:
+            X, eta = support[0], self.P.eta(support[0])
         return X, eta, eta if self.loss is None else self.loss.optimal_risk(eta)
 
     def _pointwise(self, score: Score, clip: float) -> _Excesses:
@@ -287,4 +300,6 @@ def test_set_bytes(P: Distribution, points: int) -> float:
     """Peak bytes of a sampled evaluation. A set of Sobol' points is made whole, and plain draws all at once."""
     copies = 4.0 if P.uniforms is None else 1 + 3 / SETS
     columns = 0 if P.labelling.is_binary else 6 * P.n_classes  # η, the scores, p̂ and their copies
-    return 0.0 if P.support is not None else points * (8.0 * (copies * P.d + columns) + 150)
+    if P.support is not None:
+        return 0.0
+    return points * (8.0 * (copies * P.d + columns) + 150)

@@ -153,5 +153,8 @@ def _logistic_excess(P: LogisticModel, score: Linear) -> float:
     turn = [P.intercept - score.offset / slope] if slope else []  # where the mean of f is 0
     log_odds, masses = normal_rule(P.intercept, float(np.linalg.norm(true)), [], turn, spread / abs(slope or 1))
     centre = score.offset + slope * (log_odds - P.intercept)
-    is_wrong = ndtr(-np.sign(log_odds) * centre / spread) if spread else (centre > 0) != (log_odds > 0)
+    if spread:
+        is_wrong = ndtr(-np.sign(log_odds) * centre / spread)
+    else:
+        is_wrong = (centre > 0) != (log_odds > 0)
     return float(masses @ (np.abs(np.tanh(log_odds / 2)) * is_wrong))

@@ -215,9 +215,10 @@ def _tried(metric: Metric, classes: Classes, rows: slice = slice(None)) -> Float
         eta, probability = rng.uniform(0.01, 0.99, (2, 200))[:, rows]
     else:
         eta, probability = rng.dirichlet(np.ones(classes.count), (2, 200))[:, rows]
-    remedy = (
-        "For AUC and its kin, see Ranking" if classes.is_binary else f"η, f and p̂ have {classes.count} columns here"
-    )
+    if classes.is_binary:
+        remedy = "For AUC and its kin, see Ranking"
+    else:
+        remedy = f"η, f and p̂ have {classes.count} columns here"
     try:
         with np.errstate(all="ignore"):
             values = floats(metric.excess(eta, classes.from_columns(np.log(classes.columns(probability))), probability))

@@ -138,5 +138,10 @@ def _margin(P: Distribution, model: Any, decisions: Score, loss: Loss, scale: Sc
         require(scale != "probability", "model", 'one that has a p̂, for score="probability"', model)
         return own
     if scale == "auto" and own and (implied := loss.probability(own(X))) is not None:
-        scale = "probability" if np.abs(implied - reading.probability(X)).max() > 0.01 else "decision"
-    return (lambda Z: loss.minimiser(reading.probability(Z))) if scale == "probability" else own
+        if np.abs(implied - reading.probability(X)).max() > 0.01:
+            scale = "probability"
+        else:
+            scale = "decision"
+    if scale != "probability":
+        return own
+    return lambda Z: loss.minimiser(reading.probability(Z))

@@ -56,7 +56,10 @@ class Sample(ABC):
         """One replicate's data."""
 
     def fit(self, data: Any, rounds: int, rng: np.random.Generator, stops: Stops = None) -> Model:
-        mass, size = (uniform(len(data.y)), None) if data.counts is None else (data.counts / self.n, self.n)
+        if data.counts is None:
+            mass, size = uniform(len(data.y)), None
+        else:
+            mass, size = data.counts / self.n, self.n
         return self.parts.fit(data.X, data.y, mass, rounds, rng, size, self.law.labelling, stops)
 
     def tally(self, data: Any, score: Score) -> Tally:

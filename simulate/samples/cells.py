@@ -53,7 +53,10 @@ class LineCells:
         self.n = n
         self.root = np.array([-np.inf, np.inf, positive, n - positive])
         self._failures: list[BaseException] = []
-        self._splitter = python_splitter(P.box_masses, self._failures) if law is None else compiled_splitter()
+        if law is None:
+            self._splitter = python_splitter(P.box_masses, self._failures)
+        else:
+            self._splitter = compiled_splitter()
         self._key = random_key(rng)
         self._law = np.zeros(1) if law is None else law
 

@@ -131,4 +131,6 @@ class LineCounts(Counts):
 def counts_of(parts: Parts, n: int) -> Counts:
     """The kind of counts that suits the law."""
     on_line = LineCounts(parts, n)
-    return on_line if on_line.law.support is None else SupportCounts(parts, n)
+    if on_line.law.support is None:
+        return on_line
+    return SupportCounts(parts, n)

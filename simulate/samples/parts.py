@@ -86,7 +86,9 @@ class Parts:
     def at(self, n: int) -> "Parts":
         """With the plain law that judges at this n, for questions of shape, cost and risk."""
         law = self.scenario.at(n).test
-        return self if law is self.distribution else replace(self, distribution=law)
+        if law is self.distribution:
+            return self
+        return replace(self, distribution=law)
 
     def fit(
         self,

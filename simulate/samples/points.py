@@ -23,7 +23,9 @@ class Points(Sample):
         return Tally(*law.sample(self.n, rng))
 
     def excuse(self, rounds: int, caps: Caps) -> str:
-        return "n·t exceeds sweep.max_work" if self.n * rounds > (caps.max_work or math.inf) else ""
+        if self.n * rounds > (caps.max_work or math.inf):
+            return "n·t exceeds sweep.max_work"
+        return ""
 
     def caps_for(self, rounds: int) -> dict[str, float]:
         return {"max_work": self.n * rounds}

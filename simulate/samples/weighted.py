@@ -80,7 +80,9 @@ class Mesh(Sample):
         return grid_size(self.law, self.n) or 0
 
     def obstacle(self) -> str:
-        return "" if self.rows else f"a population reference needs d ≤ 2 or at most {MAX_SUPPORT} points"
+        if self.rows:
+            return ""
+        return f"a population reference needs d ≤ 2 or at most {MAX_SUPPORT} points"
 
     def draw(self, law: Distribution, rng: np.random.Generator) -> Weighted:
         if obstacle := self.obstacle():
@@ -120,5 +122,9 @@ def default_cells(P: Distribution, method: Method | None = None) -> int:
 def grid_size(P: Distribution, cells: int | None = None) -> int | None:
     """How many weighted points stand for P, or None if it has no population reference."""
     if P.support is not None:
-        return P.n_classes * len(P.support[1]) if len(P.support[1]) <= MAX_SUPPORT else None
-    return P.n_classes * (cells or default_cells(P)) ** P.d if P.d <= 2 else None
+        if len(P.support[1]) <= MAX_SUPPORT:
+            return P.n_classes * len(P.support[1])
+        return None
+    if P.d <= 2:
+        return int(P.n_classes * (cells or default_cells(P)) ** P.d)
+    return None

@@ -107,7 +107,10 @@ class Folder:
             earlier.setdefault(entry.name, []).append(entry)
         shown, outdated = [], []
         for live in entries:
-            kin = [old for old in earlier.get(live.name, ()) if _is_forerunner(old, live)] if live.wants else []
+            if live.wants:
+                kin = [old for old in earlier.get(live.name, ()) if _is_forerunner(old, live)]
+            else:
+                kin = []
             shown.append(self._best([live, *(_rekeyed(live, old) for old in kin)]) if kin else live)
             if shown[-1] is not live:
                 outdated.append(live.name)

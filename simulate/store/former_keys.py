@@ -38,7 +38,9 @@ class _ThirdWalk(Walk):
     """The third release's fingerprint, in which these had no revision."""
 
     def revision_of(self, value: Any) -> int:
-        return 0 if isinstance(value, Parts | Distribution) else super().revision_of(value)
+        if isinstance(value, Parts | Distribution):
+            return 0
+        return super().revision_of(value)
 
 
 class _SecondWalk(_ThirdWalk):
@@ -65,7 +67,9 @@ def _first_key(keys: Keys, request: Request) -> str:
     if isinstance(work, JobRun):
         return digest([keys.description(work.job), work.seed])
     fit = digest([digest(keys.description(work.sample.parts)), work.seed, *work.sample.key])
-    return request.key if request.rule else digest([fit, keys.description(request.measurement), request.t])
+    if request.rule:
+        return request.key
+    return digest([fit, keys.description(request.measurement), request.t])
 
 
 def _later_key(keys: Keys, request: Request) -> str:
@@ -128,4 +132,6 @@ def as_left(outline: Outline, plan: Plan, store: Store, history: Sequence[Outlin
 
 def _as_far_as_stored(want: Want, done: Mapping[str, Sized]) -> Want:
     """A limit takes more draws now."""
-    return replace(want, replicates=min(want.replicates, len(done[want.key]))) if want.key in done else want
+    if want.key not in done:
+        return want
+    return replace(want, replicates=min(want.replicates, len(done[want.key])))

@@ -157,7 +157,10 @@ class Keys:
         own = self.fingerprint(at_default_replicates(job))
         if not own.outside:
             return ""
-        parts = self.fingerprint(case.parts) if case and _holds(job, case.parts) else Fingerprint()
+        if case and _holds(job, case.parts):
+            parts = self.fingerprint(case.parts)
+        else:
+            parts = Fingerprint()
         if measuring := getattr(job, "measuring", None):  # it repeats a measurement, at other sizes
             return _origin(parts, self._measuring(*measuring))
         if parts.outside and is_built_in(type(job)):  # all of its outside code is theirs

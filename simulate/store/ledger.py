@@ -37,7 +37,10 @@ class Ledger:
         if not self.exists:
             return set()
         path = self.folder / NAME
-        lines = path.read_text(encoding="utf-8", errors="replace").splitlines() if path.is_file() else []
+        if path.is_file():
+            lines = path.read_text(encoding="utf-8", errors="replace").splitlines()
+        else:
+            lines = []
         if lines[:1] != [_HEADING]:
             raise self._refusal(NAME, "did not write")
         return set(lines)
@@ -98,7 +101,8 @@ class Ledger:
     def write(self, name: str, content: str | bytes) -> Path:
         if self._is_taken(name):
             self._refuse(name)
-        content = content.encode() if isinstance(content, str) else content
+        if isinstance(content, str):
+            content = content.encode()
         require_writable((self.folder / name).parent)
         self._enter([_line(name, content)])
         write(self.folder / name, content)

@@ -91,7 +91,9 @@ def read(folder: Path, store: Store) -> Migrated:
 
 
 def _text(path: Path) -> str:
-    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+    if not path.is_file():
+        return ""
+    return path.read_text(encoding="utf-8", errors="replace")
 
 
 def _mapping(path: Path) -> dict[str, Any]:
@@ -115,7 +117,9 @@ def _csv(path: Path) -> pd.DataFrame:
 def _table(folder: Path, name: str, kinds: Sequence[str] = ("parquet", "csv")) -> pd.DataFrame | None:
     for kind in kinds:
         with contextlib.suppress(OSError, ValueError, pa.ArrowException):
-            return _csv(folder / f"{name}.csv") if kind == "csv" else pd.read_parquet(folder / f"{name}.parquet")
+            if kind == "csv":
+                return _csv(folder / f"{name}.csv")
+            return pd.read_parquet(folder / f"{name}.parquet")
     return None
 
 
@@ -125,10 +129,12 @@ def _written(folder: Path, tables: Sequence[str]) -> list[str]:
     names = {f"{name}.parquet" for name in tables}
     if "store_format" in provenance:
         names |= {*_ALWAYS_WRITTEN, *_BOOKKEEPING, *_text(folder / ".drawn").splitlines()}
-        names |= {"config.yaml"} if "measurements" in _text(folder / "config.yaml") and tables else set()
-    for name, kind in (("results", "csv"), ("references", "parquet")) if tables else ():
-        if (rows := _table(folder, name, [kind])) is not None and {"case", "search", "replicate"} <= set(rows):
-            names.add(f"{name}.{kind}")
+        if "measurements" in _text(folder / "config.yaml") and tables:
+            names.add("config.yaml")
+    if tables:
+        for name, kind in (("results", "csv"), ("references", "parquet")):
+            if (rows := _table(folder, name, [kind])) is not None and {"case", "search", "replicate"} <= set(rows):
+                names.add(f"{name}.{kind}")
     if tables and _ingredients(folder):
         names.add("ingredients.json")
     stamps = [stamp.rsplit(" ", 2) for stamp in _mapping(folder / ".report.json").get("files", [])]
@@ -146,7 +152,9 @@ def analysed_file(folder: Path) -> Path | None:
 
 def _ingredients(folder: Path) -> dict[str, dict[str, str]]:
     found = _mapping(folder / "ingredients.json")
-    return found if all(isinstance(hashes, dict) for hashes in found.values()) else {}
+    if not all(isinstance(hashes, dict) for hashes in found.values()):
+        return {}
+    return found
 
 
 # Whose each record is
@@ -169,7 +177,9 @@ def _hashes(rows: pd.DataFrame, numeric: Mapping[str, bool]) -> list[int]:
             plain[name] = pd.to_numeric(rows[name], errors="coerce").astype(float).fillna(-1e308) + 0.0
         else:
             plain[name] = rows[name].astype(object).where(rows[name].notna(), "").map(str).astype(object)
-    return list(pd.util.hash_pandas_object(pd.DataFrame(plain), index=False)) if plain else [0] * len(rows)
+    if not plain:
+        return [0] * len(rows)
+    return list(pd.util.hash_pandas_object(pd.DataFrame(plain), index=False))
 
 
 def _wants(name: str, rows: pd.DataFrame, contents: Contents) -> Iterator[tuple[dict[str, Any], Want]]:
@@ -178,7 +188,8 @@ def _wants(name: str, rows: pd.DataFrame, contents: Contents) -> Iterator[tuple[
     values = values_of(contents, name, np.flatnonzero(index["error"].isna()))
     if "replicate" not in rows or (values is None and name != "results"):
         return
-    values = pd.DataFrame({"_record": []}) if values is None else values
+    if values is None:
+        values = pd.DataFrame({"_record": []})
     own = [str(column) for column in values if column in rows]
     numeric = {column: values[column].dtype.kind in "iuf" for column in own}
     labels = [str(column) for column in rows if column not in (*own, "replicate", "bayes_risk")]
@@ -192,7 +203,10 @@ def _wants(name: str, rows: pd.DataFrame, contents: Contents) -> Iterator[tuple[
         content = tuple(hashes[positions].tolist())
         replicate = None if "replicate" in own else int(replicates.iloc[record])
         records[replicate, content[0]][content].add(keys[record])
-    chosen = set(index["key"].iloc[values.loc[values[CHOSEN].notna(), "_record"]]) if CHOSEN in values else set()
+    if CHOSEN in values:
+        chosen = set(index["key"].iloc[values.loc[values[CHOSEN].notna(), "_record"]])
+    else:
+        chosen = set()
     # Where several keys have given the same rows, a later release's goes first. It may have copied an earlier one's.
     age = index.drop_duplicates("key").set_index("key")[["warnings", "origin"]].isna().sum(axis=1).to_dict()
     taken: set[str] = set()
@@ -240,7 +254,8 @@ def _stretches(
 def _want(table: str, key: str, stretch: _Stretch) -> tuple[dict[str, Any], Want]:
     labels, count = stretch.labels, stretch.replicates[-1] + 1
     columns = {name: value for name, value in labels.items() if name not in _PLACE}
-    columns = columns if columns.get("case") is not None else {}
+    if columns.get("case") is None:
+        columns = {}
     if "alpha" not in labels:
         return columns, Want(key, table, count, key, table)
     place = {name: labels[name] for name in _PLACE if name in labels}
@@ -318,7 +333,10 @@ def _notes(folder: Path, page: str, outline: Outline, store: Store, tables: Mapp
         verdicts = kept["verdicts"]
         verdicts = verdicts.assign(**{k: v for k, v in _LATER_VERDICT_COLUMNS.items() if k not in verdicts})
         kept["verdicts"] = verdicts.assign(**verdicts[_TEXTS].astype(object).fillna(""))
-    how = "The verdicts and the figures are as it gave them" if "verdicts" in kept else "Each curve is judged alone"
+    if "verdicts" in kept:
+        how = "The verdicts and the figures are as it gave them"
+    else:
+        how = "Each curve is judged alone"
     remark = _REMARK.format(how)
     return Notes(
         outline.name,

@@ -57,7 +57,9 @@ class Shelf(Generic[Document]):
 
     def damaged_latest(self) -> Path | None:
         files = self._files()
-        return files[-1][2] if files and self._open(*files[-1][1:]) is None else None
+        if files and self._open(*files[-1][1:]) is None:
+            return files[-1][2]
+        return None
 
     def add(self, document: Document, *, is_oldest: bool = False) -> None:
         """Make it the latest, unless it is already."""
@@ -74,4 +76,6 @@ class Shelf(Generic[Document]):
 
 def _plain(value: object) -> object:
     """For what JSON lacks, such as a numpy number that a user's class gave."""
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return str(value)

@@ -71,7 +71,10 @@ def _stored_reads(contents: Contents) -> dict[str, Reads]:
 def changed_files(plan: Plan, store: Store) -> dict[str, list[str]]:
     """For each origin, the project's files that are not as its stored tasks found them."""
     origins = _by_origin(plan)
-    stored = _stored_reads(store.read(plan.keys)) if origins and store.size() else defaultdict(set)
+    if origins and store.size():
+        stored = _stored_reads(store.read(plan.keys))
+    else:
+        stored = defaultdict(set)
     changed = {}
     for origin in origins:
         inside = [(name, content) for name, content in stored[origin] if not name.startswith(ELSEWHERE)]

@@ -71,16 +71,20 @@ def analyze(
     title, command, file = "Verdicts", "analyze(…)", source if isinstance(source, Path) else None
     if isinstance(source, Path):
         words = [str(source), *(f"columns.{ours}={theirs}" for ours, theirs in (columns or {}).items())]
-        words += [] if bayes_risk is None else [f"bayes_risk={bayes_risk}"]
+        if bayes_risk is not None:
+            words.append(f"bayes_risk={bayes_risk}")
         words += [f"baseline.{name}={value}" for name, value in questions.baseline.items()]
         title, command = f"Verdicts for {source.name}", shlex.join(["python", "-m", "simulate", "analyze", *words])
-        output_dir = _default_folder(source) if output_dir is None else output_dir
+        if output_dir is None:
+            output_dir = _default_folder(source)
     provenance = Provenance(command, platform=platform.platform(), versions=versions())
     context = Context(title, provenance, notes, source=public_name(file.resolve()) if file else "")
     asked = questions.written()
     standard = standard_outputs(factors(curves), excess_columns(results), asked)
     outputs = [*EVERY_REPORT, *asked_outputs(asked), *standard]
-    ledger = None if output_dir is None else _claim(Folder(Path(output_dir).expanduser()), file, outputs)
+    ledger = None
+    if output_dir is not None:
+        ledger = _claim(Folder(Path(output_dir).expanduser()), file, outputs)
     return publish(ledger, evidence, context, Extras())[0]
 
 

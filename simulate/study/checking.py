@@ -71,7 +71,10 @@ def _distribution_problems(P: Distribution) -> Iterator[str]:
     classes = P.labelling
     table = classes.columns(eta)
     if not np.isin(y, (-1, 1) if classes.is_binary else range(classes.count)).all():
-        yield "labels must be −1 and +1" if classes.is_binary else f"labels must be 0 to {classes.count - 1}"
+        if classes.is_binary:
+            yield "labels must be −1 and +1"
+        else:
+            yield f"labels must be 0 to {classes.count - 1}"
     elif any(
         _differs(((classes.indices(y) == k) - own) * side, 0.0)
         for k, own in enumerate(table.T)

@@ -106,7 +106,9 @@ def _cell(value: Any) -> Any:
         return public_name(value)
     if value is None or isinstance(value, int | float | str):
         return value
-    return name_of(value) if inspect.isroutine(value) or " at 0x" in str(value) else published(str(value))
+    if inspect.isroutine(value) or " at 0x" in str(value):
+        return name_of(value)
+    return published(str(value))
 
 
 def _choices(key: str, values: Any) -> list[tuple[Any, Any]]:
@@ -161,7 +163,8 @@ class Grid:
         if group in ("learner", "loss"):
             if (default := getattr(settings["method"], f"default_{group}", None)) is None:
                 return False
-            part = default if part is None else part
+            if part is None:
+                part = default
         if key in _SETTINGS:
             settings[_SETTINGS[key]] = value
             return True

@@ -33,7 +33,9 @@ def require_a_use_for_schedules(
         "rounds": any(case.sweep.rounds for case in cases),
         "alpha": are_given or any(set(case.sweep.alpha or ()) - set(DEFAULT_ALPHA) for case in cases),
     }
-    for key in () if has_rounds(cases) else is_chosen:
+    if has_rounds(cases):
+        return
+    for key in is_chosen:
         if key in keys and is_chosen[key]:
             raise InputError(_UNHEEDED.format(key, "the schedules would stop nothing", key))
 
@@ -52,7 +54,10 @@ def idle_settings(cases: Sequence[Case], *, has_limits: bool) -> Iterator[str]:
         for sentence in _of_case(case, has_limits):
             owners[sentence].append(case.label)
     for sentence, labels in owners.items():
-        yield sentence if len(labels) == len(cases) else type(sentence)(f"{listed(labels)}: {sentence}")
+        if len(labels) == len(cases):
+            yield sentence
+        else:
+            yield type(sentence)(f"{listed(labels)}: {sentence}")
     curves = {(case.label, schedule.label) for case in cases for schedule in case.schedules}
     named = {(own.case, own.schedule) for case in cases for own in case.sweep.far_n or () if isinstance(own, FarSizes)}
     if strangers := sorted(named - curves):

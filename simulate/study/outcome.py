@@ -91,9 +91,10 @@ class Outcome(Evidence):
                             raise InputError(f"plot: here {name} has no axis of n, t or the grid, for x or formulas")
                         return item.figure
                     names.append(item.name)
-        for exhibit in self._extras.kept.exhibits if self._extras.kept else ():
-            if exhibit.name == name:
-                raise InputError(f"plot: only the live study can draw {name}. It is kept as {exhibit.files[-1]}")
+        if self._extras.kept:
+            for exhibit in self._extras.kept.exhibits:
+                if exhibit.name == name:
+                    raise InputError(f"plot: only the live study can draw {name}. It is kept as {exhibit.files[-1]}")
         raise InputError(f"plot: there is no figure named {name}. {suggest(name, names)}")
 
     def animate(
@@ -133,8 +134,8 @@ class Outcome(Evidence):
         own = self.case(case)
         points = [point for point in own.points if point.n == n]
         sizes = {point.n: (point.sample.name, max((p.t or 0 for p in points), default=0)) for point in own.points}
-        far = self.tables.get("far", pd.DataFrame(columns=["case"]))
-        for row in far[far["case"] == case].sort_values("n").to_dict("records") if len(far) else ():
+        far = self.tables.get("far", pd.DataFrame(columns=["case", "n"]))
+        for row in far[far["case"] == case].sort_values("n").to_dict("records"):
             rounds = self.schedule(case, row["schedule"]).t(row["n"]) or 0
             sizes[row["n"]] = max(sizes.get(row["n"], ("", -1)), (row["sampling"], rounds), key=lambda pair: pair[1])
         require(n in sizes, "n", f"one of the sizes of {case}, {sorted(sizes)}", n)

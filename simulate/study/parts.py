@@ -58,7 +58,9 @@ def as_part(value: Any, group: str) -> Any:
         raise InputError(f"{group}: {value.__name__} is a class. Give an object, as in {value.__name__}()")
     if group in ("method", "learner") and (isinstance(value, Recipe) or is_estimator(value)):
         recipe = value if isinstance(value, Recipe) else Recipe.like(value)
-        return Sklearn(recipe) if group == "method" else SklearnLearner(recipe)
+        if group == "method":
+            return Sklearn(recipe)
+        return SklearnLearner(recipe)
     if callable(value) and not isinstance(value, tuple(KINDS.values())) and group in _FROM_FUNCTION:
         return _FROM_FUNCTION[group](value)
     others = {

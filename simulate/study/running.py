@@ -147,7 +147,10 @@ class Run:
         former = self._as_left(outline, design)
         if former and all(former.name != known.name for known in folder.outlines()):
             folder.add(former)  # so that its rows keep their labels
-        remarks = changes(outline.entries, folder) + doubts(design.cases, design.keys) if self.venue.output_dir else []
+        if self.venue.output_dir:
+            remarks = changes(outline.entries, folder) + doubts(design.cases, design.keys)
+        else:
+            remarks = []
         folder.store.create()
         remarks += retire_changed(design.plan, folder.store)
         # A study that has been settled keeps its grown outline in front, unless there is work to do.
@@ -217,7 +220,10 @@ class Run:
         evidence, advice = self._evidence(design, stored, remarks)
         evidence = evidence.asked(self.inquiry.questions)
         # An experiment's own findings speak of all its cases, so they wait until all are in.
-        extras = self.inquiry.extras if collected.complete or self.inquiry.extras.findings is None else Extras()
+        if collected.complete or self.inquiry.extras.findings is None:
+            extras = self.inquiry.extras
+        else:
+            extras = Extras()
         outcome, drawn = publish(ledger, evidence, stored.context(evidence, remarks), extras)
         if ledger is self.folder.ledger:
             notes = Notes(

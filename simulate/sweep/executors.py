@@ -50,11 +50,10 @@ def require_sendable(requests: Sequence[Request]) -> None:
     """Refuse, before any work, outside code that cannot reach a worker."""
     for request in {request.origin: request for request in requests if request.origin}.values():
         work = request.work
-        held = (
-            {"job": work.job}
-            if isinstance(work, JobRun)
-            else {role: getattr(work.sample.parts, role) for role in _PARTS}
-        )
+        if isinstance(work, JobRun):
+            held = {"job": work.job}
+        else:
+            held = {role: getattr(work.sample.parts, role) for role in _PARTS}
         for role, value in (held | {"measurement": request.measurement, "stopping rule": request.rule}).items():
             if obstacle := obstacle_to_sending(value):
                 raise InputError(
@@ -164,7 +163,9 @@ class Local(Executor):
 
     @property
     def _bytes(self) -> float:
-        return self.memory_gb * 2**30 if self.memory_gb else machine.memory()
+        if self.memory_gb:
+            return self.memory_gb * 2**30
+        return machine.memory()
 
     def room(self, workers: int) -> Room:
         # What each of that many workers may take.

@@ -28,12 +28,17 @@ def memory() -> float:
 
 def group_limits(listing: Path = Path("/proc/self/cgroup"), mount: Path = Path("/sys/fs/cgroup")) -> Iterator[int]:
     """The memory limit of this process's control group and of each one above it, in either version's layout."""
-    for line in listing.read_text().splitlines() if listing.is_file() else ():
+    if not listing.is_file():
+        return
+    for line in listing.read_text().splitlines():
         _, controllers, name = line.split(":", 2)
         if controllers and "memory" not in controllers.split(","):
             continue
         group = Path(name.lstrip("/"))
         for folder in (group, *group.parents):
-            file = mount / "memory" / folder / "memory.limit_in_bytes" if controllers else mount / folder / "memory.max"
+            if controllers:
+                file = mount / "memory" / folder / "memory.limit_in_bytes"
+            else:
+                file = mount / folder / "memory.max"
             if file.is_file() and file.read_text().strip().isdigit():
                 yield int(file.read_text())

@@ -150,7 +150,7 @@ class Pool:
         return cause
 
     def _overdue(self, markers: Sequence[Marker]) -> Marker | None:
-        for marker in markers if self._timeout else ():
+        for marker in markers:
             if (note := marker.read()) and self._timeout and time.time() - note.since > self._timeout:
                 return marker
         return None

@@ -157,7 +157,9 @@ def run_batch(packed_brief: bytes, parcel: bytes, count: int) -> tuple[list[byte
 
     brief, worker = unpacked(packed_brief), get_worker()
     pool, root = _pool(brief)
-    memory_gb = worker.memory_manager.memory_limit / 2**30 if worker.memory_manager.memory_limit else None
+    memory_gb = None
+    if worker.memory_manager.memory_limit:
+        memory_gb = worker.memory_manager.memory_limit / 2**30
     with tempfile.TemporaryDirectory(dir=root) as folder:
         runner: Any = _Sealed(
             parcel, Store(Path(folder)), Local(1, memory_gb, brief.timeout).room(worker.state.nthreads)

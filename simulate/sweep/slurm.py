@@ -254,7 +254,9 @@ def _without_variables(names: Sequence[str]) -> Iterator[None]:
 def _max_array_size() -> int:
     """An array's indices, which start at 0, must stay below the cluster's MaxArraySize. At 0 it allows no arrays."""
     command = ["scontrol", "show", "config"]
-    config = subprocess.run(command, capture_output=True, text=True).stdout if shutil.which("scontrol") else ""
+    config = ""
+    if shutil.which("scontrol"):
+        config = subprocess.run(command, capture_output=True, text=True).stdout
     found = re.search(r"^MaxArraySize\s*=\s*(\d+)", config, re.MULTILINE)
     return max(int(found[1]), 1) if found else 1001
 

@@ -50,7 +50,9 @@ def approximation_jobs(case: Case) -> list[Job]:
     ):
         return []
     span = best_score(case)
-    return [span, *_of_ball(case, P)] if span and not span.is_dense else [*_of_ball(case, P)]
+    if span and not span.is_dense:
+        return [span, *_of_ball(case, P)]
+    return [*_of_ball(case, P)]
 
 
 def _of_ball(case: Case, P: Distribution) -> list[PopulationReference]:

@@ -78,7 +78,9 @@ def vc_dimension(learner: Learner, d: int) -> int:
 
     def labellings(m: int) -> int:
         """At most this many on m points: a shape, a cut for each split, and a label for each leaf."""
-        return 2 + 2 * d * (m - 1) if splits == 1 else int(shapes * (d * m) ** splits * 2 ** (splits + 1))
+        if splits == 1:
+            return 2 + 2 * d * (m - 1)
+        return int(shapes * (d * m) ** splits * 2 ** (splits + 1))
 
     m = splits + 1
     while labellings(m + 1) >= 2 ** (m + 1):

@@ -53,7 +53,10 @@ class ByCloud(Instrument):
         fits = cloud_fits(case).get(schedule)
         if fits is None:
             is_growing = case.parts.method.capacity_growth is CapacityGrowth.GROWING
-            lacks = NoLimit.BLACK_BOX if is_growing and case.parts.learner is None else NoLimit.TOO_DEAR
+            if is_growing and case.parts.learner is None:
+                lacks = NoLimit.BLACK_BOX
+            else:
+                lacks = NoLimit.TOO_DEAR
             return None if reaches_span(case, schedule) else Use(lacks=lacks)
         jobs = [fits.fine, fits.coarse]
         if fits.earlier:
@@ -99,7 +102,10 @@ class ByCloud(Instrument):
         if method is None or P is None:
             return None
         rounds = (schedule.rounds or 100 * 10**level) if method.has_rounds else 0
-        n = math.ceil(min(rounds ** (1 / (1 - schedule.alpha)), HUGE_N)) if schedule.alpha else 10 ** (4 + 2 * level)
+        if schedule.alpha:
+            n = math.ceil(min(rounds ** (1 / (1 - schedule.alpha)), HUGE_N))
+        else:
+            n = 10 ** (4 + 2 * level)
         size = 2 ** (8 + 2 * level) if P.support is None else 2**14
         cloud, rng = Cloud(replace(parts, method=method), n, size), np.random.default_rng(seed)
         return cloud.fit(cloud.draw(P, rng), rounds, rng).score()

@@ -163,7 +163,9 @@ def _obstacle(case: Case) -> NoLimit | None:
     if not covers(train, test):
         return NoLimit.UNSEEN
     is_small = can_solve(train, learner) and (not isinstance(of_all, VoteLoss) or can_solve_votes(train))
-    return None if is_dense(case.parts) or is_small else NoLimit.LARGE_SPAN
+    if is_dense(case.parts) or is_small:
+        return None
+    return NoLimit.LARGE_SPAN
 
 
 def _role(case: Case, schedule: Schedule) -> tuple[SpanRole, str]:
@@ -200,4 +202,6 @@ def _bracket(role: SpanRole, row: Mapping[Any, Any], farthest: float | None) -> 
     if bracket.suspected:
         why = f"the best score in the span leaves {with_error(row['value'], half_width(row), digits=1)}"
         bracket = replace(bracket, why=why)
-    return unbounded(Basis.LIMIT, bracket.why, bracket.suspected) if role is SpanRole.HINT else bracket
+    if role is not SpanRole.HINT:
+        return bracket
+    return unbounded(Basis.LIMIT, bracket.why, bracket.suspected)

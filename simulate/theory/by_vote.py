@@ -54,7 +54,10 @@ class Vote(Job):
     def _wins(self, voting: Floats) -> Floats:
         """The chance that each class wins the vote at each point."""
         if voting.ndim == 1:
-            says_no = (1 - np.sign(voting - 0.5)) / 2 if self.k is None else bdtr(self.k // 2, self.k, voting)
+            if self.k is None:
+                says_no = (1 - np.sign(voting - 0.5)) / 2
+            else:
+                says_no = bdtr(self.k // 2, self.k, voting)
             return floats(np.c_[says_no, 1 - says_no])
         if self.k is None:
             is_first = voting == voting.max(axis=1, keepdims=True)
@@ -84,7 +87,10 @@ class ByVote(Instrument):
         count = None if k.order > (0, 0) else k.ceil(10**12)
         if count and laws.train.n_classes > 2 and math.comb(count + laws.train.n_classes - 1, count) > MAX_OUTCOMES:
             return Use(lacks=f"a vote of {count} labels among so many classes has too many outcomes to sum")
-        source = "a vote of ever more labels from η" if count is None else f"a vote of {count} labels from η"
+        if count is None:
+            source = "a vote of ever more labels from η"
+        else:
+            source = f"a vote of {count} labels from η"
         # In many dimensions a growing k can take long to show that it gains, which a ladder may see.
         is_sharp = not (case.metrics or case.sweep.effort) and (count is not None or laws.train.d <= 2)
         return Use([Vote(case.parts.distribution, count)], {"source": source}, is_sharp=is_sharp, serves_search=False)

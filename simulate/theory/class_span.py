@@ -63,7 +63,10 @@ class BestScores(BestScore):
         elif isinstance(self.of_all, EachAgainstRest):
             scored = self._each_class(train, test, rng)
         else:
-            scored = self._votes_on_support(train, test) if train.support else self._votes_on_points(train, test, rng)
+            if train.support:
+                scored = self._votes_on_support(train, test)
+            else:
+                scored = self._votes_on_points(train, test, rng)
         is_sampled = test.support is None
         metrics = {"excess_risk": ZeroOne()} | {metric.column: metric.for_law(test) for metric in self.metrics}
         rows = [self._ends(name, self._terms(own, scored), scored, is_sampled) for name, own in metrics.items()]

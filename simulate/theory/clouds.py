@@ -186,7 +186,10 @@ def for_growing_capacity(case: Case, method: Method, schedules: list[Schedule]) 
             along.append(stop(rounds - 1))
         return _job(case, method, 2**level, [stop(rounds // COARSER), stop(rounds), *along])
 
-    budget = _budget(case) if is_all_we_have else min(_budget(case), _explaining_budget(case))
+    if is_all_we_have:
+        budget = _budget(case)
+    else:
+        budget = min(_budget(case), _explaining_budget(case))
     fine = _largest(map(candidate, range(8, 19)), budget)
     if fine is None:
         return {}

@@ -83,7 +83,9 @@ def is_dense(parts: Parts) -> bool | None:
         is_additive = P.is_additive if vouches(P, "is_additive") else None
     else:
         is_additive = (isinstance(P, Stripes | PureNoise) and is_unchanged(P)) or None
-    return is_additive if facts.additive else (facts.has_stumps and is_additive) or None
+    if facts.additive:
+        return is_additive
+    return (facts.has_stumps and is_additive) or None
 
 
 def minimises_over_span(parts: Parts, rounds: Order) -> bool:
@@ -116,12 +118,16 @@ def _growth(schedule: Schedule) -> Order:
 
 
 def _step(method: Boost) -> Order:
-    return min(as_law(method.max_step).order, CONSTANT) if isinstance(method, BoundedStep) else CONSTANT
+    if not isinstance(method, BoundedStep):
+        return CONSTANT
+    return min(as_law(method.max_step).order, CONSTANT)
 
 
 def _conclude(hypotheses: Hypotheses, source: str, *, is_checked: bool = True) -> Coverage:
     failed = [text for holds, text in hypotheses if not holds]
-    return Coverage(Claim.NOT_COVERED, "; ".join(failed)) if failed else Coverage(Claim.CONSISTENT, source, is_checked)
+    if failed:
+        return Coverage(Claim.NOT_COVERED, "; ".join(failed))
+    return Coverage(Claim.CONSISTENT, source, is_checked)
 
 
 def _base_class(parts: Parts) -> Hypotheses:
@@ -194,7 +200,10 @@ def _fading(method: L1Method) -> Hypotheses:
 
 
 def _regularised(parts: Parts, method: L1Method) -> Coverage:
-    source = "γ → ∞, γ = o(√n), dense F" if isinstance(method, L1Constrained) else "λ → 0, λ√n → ∞, dense F"
+    if isinstance(method, L1Constrained):
+        source = "γ → ∞, γ = o(√n), dense F"
+    else:
+        source = "λ → 0, λ√n → ∞, dense F"
     return _conclude(_base_class(parts) + _mild_loss(parts) + _fading(method), source)
 
 

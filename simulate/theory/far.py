@@ -151,7 +151,9 @@ class FarSamples(Job):
             sample.check()
         except InputError as error:
             return str(error)
-        return "a larger sample would not fit in memory" if self._bytes(n) > room().memory else ""
+        if self._bytes(n) > room().memory:
+            return "a larger sample would not fit in memory"
+        return ""
 
     def _bytes(self, n: int) -> float:
         return self.sample(n).memory(self._rounds(n)) + self.risk.memory(self.parts.at(n))
@@ -214,7 +216,9 @@ class AtSize(FarSamples):
         return ""
 
     def seconds(self) -> float:
-        return 1e-3 if self.obstacle(self.n) else 2 * BLOCK * self.sample(self.n).seconds(self._rounds(self.n))
+        if self.obstacle(self.n):
+            return 1e-3
+        return 2 * BLOCK * self.sample(self.n).seconds(self._rounds(self.n))
 
 
 @dataclass(frozen=True)
@@ -255,7 +259,9 @@ class Ladder(FarSamples):
         if obstacle := super().obstacle(n):
             return obstacle
         cap = MEMORY * 2**self.effort
-        return f"{CAPPED}, {cap / 1e9:g} GB, which each unit of sweep.effort doubles" if self._bytes(n) > cap else ""
+        if self._bytes(n) > cap:
+            return f"{CAPPED}, {cap / 1e9:g} GB, which each unit of sweep.effort doubles"
+        return ""
 
     def _take(self, rungs: list[Rung]) -> str:
         began = working_time()

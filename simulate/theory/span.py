@@ -173,7 +173,10 @@ class BestScore(Job):
     def run(self, rng: np.random.Generator) -> Rows:
         train, test_law = self._scenario.at(HUGE_N, rng)
         is_exact = train.support is not None
-        scored = self._on_support(train, test_law) if is_exact else self._on_points(train, test_law, rng)
+        if is_exact:
+            scored = self._on_support(train, test_law)
+        else:
+            scored = self._on_points(train, test_law, rng)
         is_sampled = not is_exact and not (self.is_dense and train is test_law)
         rows = [self._bracket("excess_risk", ZeroOne(), scored, is_sampled)]
         rows += [self._bracket(metric.column, metric.for_law(test_law), scored, is_sampled) for metric in self.metrics]
@@ -293,7 +296,8 @@ class BestScore(Job):
         if is_sampled:
             error = float(terms[0].reshape(SETS, -1).mean(axis=1).std(ddof=1)) / math.sqrt(SETS)
             low, high = low - CHANCE * (high - low) - 4 * error, high + 2 * error + 0.1 / len(scored.mass)
-        low = 0.0 if scored.is_rough else low
+        if scored.is_rough:
+            low = 0.0
         low, value, high = (0.0 if end < 1e-12 else end for end in (low, value, high))
         return {"metric": name, "low": low, "value": value, "high": high}
 
@@ -304,4 +308,6 @@ class BestScore(Job):
 
     def memory(self) -> float:
         support, d = self._law.support, self._law.d
-        return 2.0 ** self._size[0] * (600 + 200 * d) if support is None else len(support[1]) * (200.0 + 32 * d)
+        if support is None:
+            return 2.0 ** self._size[0] * (600 + 200 * d)
+        return len(support[1]) * (200.0 + 32 * d)
