@@ -1,5 +1,6 @@
 """The factors that tell a study's curves apart."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -8,6 +9,8 @@ import pandas as pd
 from simulate.store.outline import CaseFacts
 
 PARTS = ["distribution", "method", "learner", "loss"]
+DATA_SETS = "data_?set|data|problem"
+"""Other names for the distribution, in someone's own table."""
 BOOKKEEPING = ["sample", "mathematics", "as_given"]
 _NO_FACTORS = ["alpha", "search", *BOOKKEEPING]
 
@@ -43,6 +46,11 @@ def curves_in(results: pd.DataFrame, others: Sequence[str], *, paired: bool) -> 
 def factors(curves: pd.DataFrame) -> list[str]:
     """In the order in which they are best used to name a curve; `case` is the last resort."""
     return [*(str(name) for name in curves if name not in (*_NO_FACTORS, "case", "schedule")), "schedule", "case"]
+
+
+def of_the_law(names: Iterable[str]) -> list[str]:
+    """The factors that say which distribution a curve is on."""
+    return [name for name in names if re.fullmatch(rf"distribution(\..*)?|{DATA_SETS}", name)]
 
 
 def grid_keys(curves: pd.DataFrame) -> list[str]:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from simulate.analysis.compare import by_size, is_clearly_worse
-from simulate.analysis.factors import factors
+from simulate.analysis.factors import factors, of_the_law
 from simulate.analysis.tables import CURVE
 
 RANKED = ["n", "t", "mean", "se", "replicates", "rank", "tied_with_best"]
@@ -11,7 +11,7 @@ RANKED = ["n", "t", "mean", "se", "replicates", "rank", "tied_with_best"]
 
 def contests(curves: pd.DataFrame) -> "pd.Series[int]":
     """A number for each curve, which those on one distribution share."""
-    names = [name for name in factors(curves) if name.partition(".")[0] == "distribution"]
+    names = of_the_law(factors(curves))
     laws = curves["sample"].map(lambda sample: str(sample).rpartition("/")[2])  # without the seed
     return pd.Series(pd.factorize(curves[names].assign(law=laws).map(str).agg("|".join, axis=1))[0], curves.index)
 

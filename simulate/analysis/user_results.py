@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from simulate.analysis.factors import PARTS, curves_in
+from simulate.analysis.factors import DATA_SETS, PARTS, curves_in
 from simulate.analysis.tables import CURVE, METRICS, TRAINING, excess_columns
 from simulate.core.arrays import Floats
 from simulate.core.errors import InputError, require, suggest
@@ -30,7 +30,7 @@ def read_results(
     """The results, their curves, and what the reader of the report should know about them."""
     for name in set(columns) - set(COLUMNS):
         raise InputError(f"columns.{name} is not a column of ours. {suggest(name, COLUMNS)}")
-    require(bayes_risk is None or 0 <= bayes_risk <= 0.5, "bayes_risk", "from 0 to 0.5", bayes_risk)
+    require(bayes_risk is None or 0 <= bayes_risk < 1, "bayes_risk", "from 0 to below 1", bayes_risk)
     risks = ("test_error", "accuracy")
     table = read_table(source, ["n", ("excess_risk", *risks) if bayes_risk is None else risks], columns)
     table = _without_missing_labels(table)
@@ -117,7 +117,7 @@ def _excess(table: UserTable, bayes_risk: float | None) -> Floats:
         raise InputError(
             f"{table.path} has {_error_column(table)}, which needs R* once: as bayes_risk=R, or as a column bayes_risk"
         )
-    for name, cells in table.cells.filter(regex="^(distribution|data_?set|data|problem)$").items():
+    for name, cells in table.cells.filter(regex=f"^(distribution|{DATA_SETS})$").items():
         if bayes_risk is not None and cells.nunique() > 1:
             raise InputError(
                 f"bayes_risk: {table.path} has several values of {name}. Give each R* in a column bayes_risk"
@@ -144,7 +144,11 @@ def _refuse_upside_down(table: UserTable, results: pd.DataFrame, bayes_risk: flo
     """An error that ends above one half, and no lower than it began, is most likely an accuracy."""
     if bayes_risk is None and "excess_risk" in table.cells:
         return
-    errors = results.assign(error=_test_error(table)).groupby([*CURVE, "n"])["error"].mean().groupby(CURVE)
+    rows = results.assign(error=_test_error(table))
+    is_hard = rows["error"] - rows["excess_risk"] > 0.5  # which R* can be only with more than two classes
+    if is_hard.any() and rows.loc[is_hard, "excess_risk"].mean() < -0.05:
+        raise InputError(f"bayes_risk: the errors in {table.path} are far under it. It is an error, not an accuracy")
+    errors = rows[~is_hard].groupby([*CURVE, "n"])["error"].mean().groupby(CURVE)
     last = errors.last()[(errors.last() > 0.5) & (errors.last() >= errors.first())]
     if len(last):
         given = _error_column(table)
@@ -226,6 +230,8 @@ def _cases(table: UserTable) -> "pd.Series[str]":
 
 def _schedules(table: UserTable, results: pd.DataFrame) -> "pd.Series[str]":
     alpha = results["alpha"] if "alpha" in results else pd.Series(np.nan, results.index)
+    problem = "is no exponent of a schedule t = n^(1−α), which is from -3 to below 1: rename the column"
+    table.refuse(((alpha < -3) | (alpha >= 1)).to_numpy(), "alpha", problem)
     named = alpha.map(lambda value: "" if np.isnan(value) else f"t = n^{1 - value:.14g}")
     if "schedule" not in table.cells:
         return named

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from simulate.analysis.factors import PARTS, distinct, factors, telling
+from simulate.analysis.factors import PARTS, distinct, factors, of_the_law, telling
 from simulate.core.numerals import size
 from simulate.design.sweep import Schedule
 from simulate.methods.base import NO_SCHEDULE
@@ -123,7 +123,7 @@ def _roles(curves: pd.DataFrame, figures: Figures) -> tuple[list[str], list[str]
         if curves["case"].duplicated().any():
             color = ["schedule"]
         else:
-            panel = telling(curves, [name for name in every if name.partition(".")[0] == "distribution"])
+            panel = telling(curves, of_the_law(every))
             if distinct(curves, panel) == len(curves) <= MAX_COLORS // 2:
                 panel = []
     if not color:

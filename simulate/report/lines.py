@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from simulate.analysis.factors import distinct, factors, telling
+from simulate.analysis.factors import distinct, factors, of_the_law, telling
 from simulate.analysis.lead import is_number
 from simulate.analysis.tables import CURVE
 from simulate.report.layout import MAX_COLORS, MAX_PANELS, ROLES, column, in_roles, name_of
@@ -59,7 +59,7 @@ def _roles(points: pd.DataFrame, every: list[str], figures: Figures) -> tuple[li
     """The factors that colours, panels and styles of line follow."""
     color, panel = ([name] if name in every else [] for name in (figures.color, figures.panel))
     if not color and not panel:
-        laws = telling(points, [name for name in every if name.partition(".")[0] == "distribution"])
+        laws = telling(points, of_the_law(every))
         rivals = telling(points, [name for name in every if name != "n"], laws)
         sizes = distinct(points, ["n"])
         by_size = sizes > 1 and (not rivals or (sizes > FEW_SIZES and distinct(points, rivals + laws) <= MAX_PANELS))

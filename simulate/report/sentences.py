@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simulate.analysis.factors import factors, telling
+from simulate.analysis.factors import factors, of_the_law, telling
 from simulate.analysis.reading import Need
 from simulate.analysis.rule import Verdict
 from simulate.analysis.tables import METRICS, excess_columns
@@ -116,8 +116,8 @@ def _on_its_law(evidence: Evidence, case: str) -> str:
         first = ["title"]
     else:
         first = ["method"]
-    others = [name for name in factors(curves)[:-2] if name.partition(".")[0] != "distribution"]
-    laws = [name for name in factors(curves) if name.partition(".")[0] == "distribution"]
+    laws = of_the_law(factors(curves))
+    others = [name for name in factors(curves)[:-2] if name not in laws]
     return str(name_of(curve, [*first, *telling(curves, others, [*first, *laws, "sample"])], evidence.figures))
 
 

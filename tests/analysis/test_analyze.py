@@ -125,3 +125,23 @@ def test_an_accuracy_is_taken_as_one_and_refused_as_an_error(rng):
     np.testing.assert_allclose(analyze(scored, bayes_risk=0.1).results["excess_risk"], rows["excess_risk"])
     with pytest.raises(ValueError, match="really the accuracy"):
         analyze(scored, bayes_risk=0.1, columns={"test_error": "accuracy"})
+
+
+def test_methods_are_ranked_within_each_data_set(rng):
+    rates = {("easy", "a"): 0.9, ("easy", "b"): 0.7, ("hard", "a"): 0.4, ("hard", "b"): 0.2}
+    rows = pd.concat([curve(rng, rate, dataset=name, method=method) for (name, method), rate in rates.items()])
+    ranks = analyze(rows).ranking.query("n == 2048").set_index("case")["rank"]
+    assert ranks.to_dict() == {"a, easy": 1, "b, easy": 2, "a, hard": 1, "b, hard": 2}
+
+
+def test_a_bayes_risk_may_pass_one_half_if_the_errors_do(rng):
+    rows = curve(rng, 0.0)
+    errors = rows.assign(test_error=0.6 + rows["excess_risk"] / 10).drop(columns="excess_risk")
+    assert analyze(errors, bayes_risk=0.6).results["excess_risk"].mean() == pytest.approx(0.05, rel=0.05)
+    with pytest.raises(ValueError, match="not an accuracy"):
+        analyze(errors.assign(test_error=errors["test_error"] - 0.5), bayes_risk=0.9)
+
+
+def test_an_alpha_that_is_no_schedules_is_refused(rng):
+    with pytest.raises(ValueError, match=r"column alpha: '10' is no exponent"):
+        analyze(curve(rng, alpha=10))
