@@ -19,6 +19,7 @@ from simulate.losses import Loss
 from simulate.losses.classes import ClassLoss
 from simulate.methods.base import Fitted, Model, Stops
 from simulate.methods.path import Path, Refitted
+from simulate.outside.scales import left_unchanged
 from simulate.risk.evaluator import Evaluator
 from simulate.risk.test_set import shared
 from simulate.samples import KINDS, Sampling
@@ -88,7 +89,8 @@ class Trial:
 
     def refit(self, rows: Ints, rounds: int) -> Path:
         """The path of the same method on some rows of the sample."""
-        return cast(Path, self._whole(Tally(self.X[rows], self.y[rows]), rounds))
+        with left_unchanged(self.model.score(), self.X):
+            return cast(Path, self._whole(Tally(self.X[rows], self.y[rows]), rounds))
 
     def chosen(self, rule: Any, rounds: int) -> int:
         """The t that a stopping rule chooses. It sees a path of its own length, whatever else shares the fit."""

@@ -17,7 +17,7 @@ from simulate.methods.nearest_share import NearestShare
 from simulate.outside.foreign import prepared, unfitted
 from simulate.outside.models import as_score, fitted
 from simulate.outside.recipe import Recipe
-from simulate.outside.signatures import arity, yields
+from simulate.outside.signatures import arity, own_copy, yields
 
 
 class _Adapter(Method):
@@ -99,7 +99,7 @@ class FromFunction(Method):
         if self.takes_n:
             classifier = prepared(unfitted(self.function(problem.n)), int(problem.rng.integers(2**31)))
             return Fitted(fitted(classifier, problem.X, problem.y, problem.labelling))
-        model = self.function(problem.X.copy(), problem.y.copy())
+        model = own_copy(self.function)(problem.X.copy(), problem.y.copy())
         if inspect.isgenerator(model):
             raise TypeError("a method's function returned a generator. To have rounds, it must yield by itself")
         return Fitted(as_score(model, problem.labelling, problem.X, problem.y))

@@ -21,9 +21,10 @@ from simulate.core.score import Score
 from simulate.core.seeds import globals_kept
 from simulate.methods.base import CapacityGrowth, Method, Notes, Problem
 from simulate.methods.path import Path
-from simulate.outside.models import as_score, on_scale_of, signed
+from simulate.outside.models import as_score
+from simulate.outside.scales import on_its_scale, on_scale_of
 from simulate.outside.sending import Snapshot
-from simulate.outside.signatures import arity
+from simulate.outside.signatures import arity, own_copy
 
 ENDED = "its generator ended"
 BUDGET = 2**25
@@ -78,9 +79,10 @@ class _Yields(Path):
                 spent += latest.new_bytes
         if not self._length:
             raise ValueError("a method's generator must yield at least one score")
-        self._last = self._read(last)
-        if self.problem.labelling.is_binary:
-            self._last = signed(self._last, self.problem.X, self.problem.y, self._to_opposite_labels)
+        if latest := self._kept.get(self._length) or Snapshot.of(last, latest):
+            last = latest.taken()  # a later fit may overwrite what it refers to
+        problem = self.problem
+        self._last = on_its_scale(self._read(last), problem.labelling, problem.X, problem.y, self._to_opposite_labels)
 
     def _read(self, model: Any) -> Score:
         return as_score(model, self.problem.labelling, self.problem.X, self.problem.y)
@@ -119,7 +121,7 @@ class _Yields(Path):
 
 
 def _started(function: Callable[..., Iterator[Any]], X: Floats, y: Floats) -> Iterator[Any]:
-    return function(X.copy(), y.copy())
+    return own_copy(function)(X.copy(), y.copy())
 
 
 @dataclass(frozen=True)

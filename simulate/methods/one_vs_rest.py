@@ -22,6 +22,7 @@ from simulate.methods.base import Fitted, Method, Model, Notes, Problem
 from simulate.methods.boosting import AdaBoost
 from simulate.methods.path import Path
 from simulate.methods.wrapper import Wrapper
+from simulate.outside.scales import left_unchanged
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,10 @@ class _Joined:
 
     def __call__(self, X: Floats) -> Floats:
         return self.joining.joined([f.ranks(X) if isinstance(f, Ranked) else f(X.copy()) for f in self.scores])
+
+    @property
+    def counts_costs(self) -> bool:
+        return any(getattr(f, "counts_costs", False) for f in self.scores)
 
 
 class _WithShares(_Joined):
@@ -112,12 +117,15 @@ class OneVsRest(Wrapper):
         classes = problem.labelling.indices(problem.y)
         is_present = np.bincount(classes, minlength=problem.labelling.count) > 0
         joining = _Joining(problem.labelling, is_present, problem.loss if self.default_loss else None)
-        models = [
-            self.method.fit(
-                replace(problem, X=problem.X.copy(), y=np.where(classes == k, 1.0, -1.0), labelling=TWO_CLASSES)
-            )
-            for k in np.flatnonzero(is_present)
-        ]
+
+        def against_the_rest(k: int) -> Model:
+            y = np.where(classes == k, 1.0, -1.0)
+            return self.method.fit(replace(problem, X=problem.X.copy(), y=y, labelling=TWO_CLASSES))
+
+        first, *others = np.flatnonzero(is_present).tolist()
+        models = [against_the_rest(first)]
+        with left_unchanged(models[0].score(), problem.X):
+            models += map(against_the_rest, others)
         if all(isinstance(model, Path) for model in models):
             return _Paths(cast(list[Path], models), joining)
         notes = [model.notes() for model in models]

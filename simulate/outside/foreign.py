@@ -224,6 +224,12 @@ def gives_raw_scores(model: Any) -> bool:
     return is_from(last, "lightgbm") and callable(parameters_of(last).get("objective"))
 
 
+def scores_pairs(model: Any) -> bool:
+    """Whether its `decision_function` has a column for each pair of classes."""
+    *_, last = _deciding(model)
+    return parameters_of(last).get("decision_function_shape") == "ovo"
+
+
 def changed_sklearn_config() -> dict[str, Any]:
     """What the caller has set by `sklearn.set_config`, but for how estimators are shown."""
     if "sklearn" not in sys.modules:

@@ -6,15 +6,13 @@ the points that are scored with it. The model only ever gets copies, which it ma
 
 import copy
 import inspect
-import warnings
-from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
 
-from simulate.core.arrays import Floats, Ints, floats, on_copies
+from simulate.core.arrays import Floats, Ints, floats
 from simulate.core.classes import TWO_CLASSES, Classes, one_hot
 from simulate.core.score import Linear, Quadric, Score
 from simulate.outside import foreign
@@ -117,7 +115,7 @@ class Decisions:
         return None
 
     def ranks(self, X: Floats) -> Floats:
-        """The finest order that it has, chosen as scikit-learn's scorers choose."""
+        """The finest order that it has. With more than two classes a p̂ comes first, as in scikit-learn's scorers."""
         if margin := self.margin:
             return margin(X)
         if isinstance(self, Probabilities):
@@ -126,11 +124,22 @@ class Decisions:
             if not hasattr(self.classifier, "decision_function"):
                 return self(X)
             table = floats(self.answer("decision_function", X))
-            return self.by_class(np.c_[-table, table] if table.ndim == 1 else table, absent=0.0)
+            if table.ndim == 1:
+                table = np.c_[-table, table]
+            elif foreign.scores_pairs(self.classifier):
+                table = _from_pairs(table, len(self.places))
+            return self.by_class(table, absent=0.0)
         answer = self.answer("predict", X)
         if answer.dtype.kind != "f":
             return self(X)
         return floats(answer).ravel()
+
+
+def _from_pairs(table: Floats, count: int) -> Floats:
+    """Each class's wins, from a score for each pair of classes. Their sum breaks ties, as in scikit-learn's SVC."""
+    first, second = (one_hot(side, count) for side in np.triu_indices(count, 1))
+    sums = table @ (first - second)
+    return floats((table >= 0) @ first + (table < 0) @ second + sums / (3 * (np.abs(sums) + 1)))
 
 
 class Probabilities(Decisions):
@@ -184,7 +193,7 @@ def fitted(classifier: Any, X: Floats, y: Floats, classes: Classes = TWO_CLASSES
         if spare is None:
             raise
         spare.fit(X.copy(), numbered, **options)  # for one that takes no labels with a gap between them
-        return _with_probability(Decisions(spare, classes, list(range(len(seen))), seen), X)
+        return _of_many_classes(spare, classes, list(range(len(seen))), seen, X)
     return read(classifier, classes, X, y)
 
 
@@ -197,14 +206,18 @@ def read(model: Any, classes: Classes, X: Floats, y: Floats) -> Score:
         labels = labels or list(range(classes.count))
         if not set(labels) <= set(range(classes.count)):
             raise ValueError(f"{name} must predict the labels 0 to {classes.count - 1}, and not {labels}")
-        return _with_probability(Decisions(model, classes, labels, np.array(labels, np.int64)), X)
+        return _of_many_classes(model, classes, labels, np.array(labels, np.int64), X)
     if len(labels) == 1:
         if not (y == y[0]).all() and isinstance(labels[0], str):
             raise ValueError(f"{name} has seen only the class {labels[0]}, which has no sign")
         return _constant(model, classes, int(y[0] > 0 if (y == y[0]).all() else labels[0] > 0))
     cut, is_guess = _scale(model, labels, X, y)
     places = np.argsort(np.argsort(labels)) if labels else np.arange(2)
-    return _with_probability(Decisions(model, classes, labels, places, cut, foreign.counts_costs(model), is_guess), X)
+    return with_probability(Decisions(model, classes, labels, places, cut, foreign.counts_costs(model), is_guess), X)
+
+
+def _of_many_classes(model: Any, classes: Classes, labels: list[Any], places: Ints, X: Floats) -> Decisions:
+    return with_probability(Decisions(model, classes, labels, places, counts_costs=foreign.counts_costs(model)), X)
 
 
 def as_score(model: Any, classes: Classes, X: Floats, y: Floats) -> Score:
@@ -248,108 +261,34 @@ def _scale(model: Any, labels: list[Any], X: Floats, y: Floats) -> tuple[float, 
         return (float(levels.mean()) if len(levels) == 2 and levels[0] >= 0 else 0.0), False
     from_share, from_mean = abs(values.mean() - np.mean(y > 0)), abs(values.mean() - y.mean())
     # Least squares on the labels 0 and 1 keeps their mean, though not their range.
-    if from_mean >= min(from_share, 0.05) and (_are_shares(values) or from_share < 1e-6):
+    if from_mean >= min(from_share, 0.05) and (are_shares(values) or from_share < 1e-6):
         return 0.5, True
     return 0.0, True
 
 
-def _fields(found: Decisions) -> dict[str, Any]:
+def fields_of(found: Decisions) -> dict[str, Any]:
     return {field.name: getattr(found, field.name) for field in fields(found)}
 
 
-def _are_shares(values: Floats) -> bool:
+def are_shares(values: Floats) -> bool:
     return bool(((values >= -1e-6) & (values <= 1 + 1e-6)).all())
 
 
-def _with_probability(found: Decisions, X: Floats) -> Decisions:
+def with_probability(found: Decisions, X: Floats) -> Decisions:
     """A p̂ lies in [0, 1], and its rows sum to one. Whatever else `predict_proba` may give is none."""
     model, X = found.classifier, X[:FEW]
     if not hasattr(model, "predict_proba"):
         if found.is_guess and found.cut == 0.5:
-            return Probabilities(**_fields(found))
+            return Probabilities(**fields_of(found))
         return found
     if _keeps_the_rules(model):
-        return Probabilities(**_fields(found))
+        return Probabilities(**fields_of(found))
     if foreign.gives_raw_scores(model):
         return found
     try:
         table = floats(found.answer("predict_proba", X)).reshape(len(X), -1)
     except (NotImplementedError, AttributeError):  # a wrapper that offers it whatever it wraps
         return found
-    if _are_shares(table) and (table.shape[1] == 1 or np.allclose(table.sum(axis=1), 1, atol=1e-4)):
-        return Probabilities(**_fields(found))
+    if are_shares(table) and (table.shape[1] == 1 or np.allclose(table.sum(axis=1), 1, atol=1e-4)):
+        return Probabilities(**fields_of(found))
     return found
-
-
-# A score whose scale is not known
-
-
-@dataclass(frozen=True, eq=False)
-class Share:
-    """A function that gives the probability of +1, as a score."""
-
-    function: Score
-
-    def __call__(self, X: Floats) -> Floats:
-        return 2 * self.probability(X) - 1
-
-    def probability(self, X: Floats) -> Floats:
-        return floats(self.function(X))
-
-
-def is_unsigned(values: Floats) -> bool:
-    """Whether a score is never negative, unless as the flags 0 and 1, whose sign is their meaning."""
-    return bool(values.ndim == 1 and values.min() >= 0 and not np.isin(values, (0, 1)).all())
-
-
-def signed(score: Score, X: Floats, y: Floats, to_opposite_labels: Callable[[], Score]) -> Score:
-    """A user's score for two classes, or the right one if it is not cut at 0.
-
-    A score may rightly be positive on all of a sample. But it is then negative when the same points have the
-    opposite labels, and a probability is not. That second fit is made only where the first leaves the doubt.
-    """
-    X, y = X[:MANY], y[:MANY]
-    if isinstance(score, Decisions):
-        if not score.is_guess:
-            return score
-        return _with_known_cut(score, X, y, to_opposite_labels)
-    if isinstance(score, OneClass | Linear):
-        return score
-    return _function_with_sign(score, X, y, to_opposite_labels)
-
-
-def on_scale_of(settled: Score, score: Score) -> Score:
-    """Another stage of a fit, read as the one whose scale `signed` has settled."""
-    if isinstance(settled, Decisions) and isinstance(score, Decisions) and settled.is_guess:
-        return replace(settled, classifier=score.classifier)
-    return Share(score) if isinstance(settled, Share) else score
-
-
-def _with_known_cut(guess: Decisions, X: Floats, y: Floats, to_opposite_labels: Callable[[], Score]) -> Decisions:
-    """A regressor's fits to a label and to its opposite sum to twice the cut: 0 for ±1, and 1 for 0 and 1."""
-    values = floats(guess.answer("predict", X)).ravel()
-    if ((y < 0).any() and values[y < 0].mean() < -0.2) or not isinstance(other := to_opposite_labels(), Decisions):
-        return guess
-    cut = round(float(values.mean() + floats(other.answer("predict", X)).mean())) / 2
-    plain = replace(Decisions(**_fields(guess)), cut=max(cut, 0.0))
-    return _with_probability(plain, X)
-
-
-def _function_with_sign(score: Score, X: Floats, y: Floats, to_opposite_labels: Callable[[], Score]) -> Score:
-    values = on_copies(score, X)
-    if values.shape != (len(X),) or not values.min() >= 0:
-        return score
-    if np.isin(values, (0, 1)).all():  # flags, or a probability that is sure of its own sample: look between the points
-        X = (X + X[::-1]) / 2
-        if not is_unsigned(values := on_copies(score, X)):
-            return score
-    is_plain = y.mean() <= 0 and np.ptp(values) > 0 and _are_shares(values)  # no fit would call all of those +1
-    both = values if is_plain else np.r_[values, on_copies(to_opposite_labels(), X)]
-    if not is_unsigned(both) or np.ptp(both) == 0:
-        return score
-    if _are_shares(both):
-        warnings.warn("the score is a probability, so it is cut at one half", stacklevel=1)
-        return Share(score)
-    if both.min() > 0:
-        raise ValueError("the score is positive whatever the labels, and so always predicts +1: subtract its threshold")
-    return score

@@ -17,7 +17,8 @@ from simulate.distributions.scenario import Scenario
 from simulate.losses import Loss
 from simulate.losses.base import as_loss
 from simulate.methods.path import BoostingPath
-from simulate.outside.models import Decisions, Share, is_unsigned, read
+from simulate.outside.models import Decisions, read
+from simulate.outside.scales import Share, is_unsigned, with_any_shares
 from simulate.risk.evaluator import FEW, Evaluator, Risks
 from simulate.risk.metrics import Metric, require_suitable
 
@@ -47,8 +48,13 @@ def score_for(P: Distribution, model: Any, scale: Scale = "auto") -> Score:
     function = model if callable(model) else getattr(model, "decision_function", None)
     if function is None:
         raise InputError(f"{model!r} is neither a fitted classifier nor a function of X")
-    if not P.labelling.is_binary or scale == "decision" or isinstance(function, AxisAligned | Linear):
+    if scale == "decision" or isinstance(function, AxisAligned | Linear):
         return cast(Score, function)
+    if not P.labelling.is_binary:
+        score = with_any_shares(function, X)
+        if scale == "probability" and not isinstance(score, Probabilistic):
+            raise InputError('model: for score="probability" its rows must be probabilities that sum to 1')
+        return score
     values = on_copies(function, X)
     if scale == "probability":
         require(((values >= 0) & (values <= 1)).all(), "model", 'between 0 and 1 for score="probability"', model)

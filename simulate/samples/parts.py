@@ -20,7 +20,8 @@ from simulate.methods.adapter import FromFunction
 from simulate.methods.base import Fitted, Model, Stops
 from simulate.methods.one_vs_rest import OneVsRest
 from simulate.methods.samme import Samme
-from simulate.outside.models import Decisions, signed
+from simulate.outside.models import Decisions
+from simulate.outside.scales import on_its_scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,8 +112,8 @@ class Parts:
             return model
 
         model = to(y)
-        if labelling.is_binary and isinstance(model, Fitted) and self._has_unknown_scale(model):
-            return replace(model, function=signed(model.function, X, y, lambda: to(-y).score()))
+        if isinstance(model, Fitted) and self._has_unknown_scale(model):
+            return replace(model, function=on_its_scale(model.function, labelling, X, y, lambda: to(-y).score()))
         return model
 
     def _has_unknown_scale(self, model: Fitted) -> bool:

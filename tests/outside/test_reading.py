@@ -13,7 +13,7 @@ from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from simulate import distributions as D
@@ -23,10 +23,12 @@ from simulate.losses import Logistic
 from simulate.methods import Fitted, Method, NeuralNet, Problem
 from simulate.methods.adapter import FromFunction
 from simulate.methods.base import uniform
+from simulate.multiclass import GaussianClasses, OneVsRest
 from simulate.outside.foreign import counts_costs
 from simulate.outside.models import fitted, read
 from simulate.outside.recipe import Recipe
 from simulate.risk import Brier, Cost, evaluate
+from simulate.samples import Parts
 from simulate.study import Serial, Study
 
 P = D.Twonorm(2)
@@ -260,3 +262,68 @@ def test_the_libraries_own_ways_to_weigh_the_classes_count_as_costs():
     assert not counts_costs(model)
     model.set_probability_threshold(0.2)
     assert counts_costs(model)
+
+
+THREE = GaussianClasses([[0], [1.5], [3]], weights=[5, 5, 1])
+COSTS = [[0, 1, 1], [1, 0, 1], [8, 8, 0]]
+
+
+def test_class_weights_that_match_a_matrix_of_costs_are_counted_once():
+    model = LogisticRegression(class_weight={0: 1, 1: 1, 2: 8}).fit(*THREE.sample(20_000, 0))
+    assert evaluate(THREE, model, metrics=[Cost(COSTS)], points=4096).metrics["excess_cost_risk"] < 1e-3
+
+
+def test_one_against_the_rest_passes_on_that_its_classifiers_are_weighted():
+    method = OneVsRest(LogisticRegression(class_weight="balanced"))
+    auto, own, cut = (
+        rows_of(method, THREE, metrics=[Cost(COSTS, use=use)])["excess_cost_risk"].tolist()
+        for use in ("auto", "predict", "probability")
+    )
+    assert auto == own != cut
+
+
+def test_a_function_that_gives_each_classes_probability_is_read_as_its_classifier_is():
+    metrics = [Cost(COSTS), Brier()]
+    columns = [metric.column for metric in metrics]
+    whole = rows_of(LogisticRegression(), THREE, metrics=metrics)[columns]
+    function = rows_of(lambda X, y: LogisticRegression().fit(X, y).predict_proba, THREE, metrics=metrics)[columns]
+    np.testing.assert_allclose(function, whole)
+    model = LogisticRegression().fit(*THREE.sample(300, 0))
+    found = [evaluate(THREE, each, metrics=metrics, points=4096).metrics for each in (model, model.predict_proba)]
+    assert found[0] == pytest.approx(found[1])
+    with pytest.raises(InputError, match="probabilities that sum to 1"):
+        evaluate(THREE, model.decision_function, score="probability")
+
+
+@pytest.mark.parametrize("count", [3, 4])
+def test_scores_for_pairs_of_classes_rank_as_those_for_single_ones(count):
+    law = GaussianClasses([[2 * k] for k in range(count)])
+    X, y = law.sample(200, 0)
+    each, pairs = (make_pipeline(SVC(decision_function_shape=shape)).fit(X, y) for shape in ("ovr", "ovo"))
+    np.testing.assert_allclose(read(pairs, law.labelling, X, y).ranks(X), each.decision_function(X), atol=1e-12)
+
+
+class KeepsItsWeights:
+    def __call__(self, X, y):
+        self.w = y @ X / len(y)
+        return lambda Z: 1 / (1 + np.exp(-Z @ self.w))
+
+
+WEIGHTS = np.zeros(2)
+
+
+def with_global_weights(X, y):
+    WEIGHTS[:] = y @ X / len(y)
+    return lambda Z: 1 / (1 + np.exp(-Z @ WEIGHTS))
+
+
+@pytest.mark.filterwarnings("ignore:the score is a probability")
+def test_a_second_fit_never_overwrites_the_first():
+    kept = np.flatnonzero((y > 0) | (np.arange(len(y)) % 2 == 0))  # mostly +1, so that the scale needs a second fit
+    sample = X[kept], y[kept], uniform(len(kept)), 0, np.random.default_rng(0)
+    for function in (KeepsItsWeights(), KeepsItsWeights().__call__):
+        score = Parts(P, FromFunction(function), None, None).fit(*sample).score()
+        np.testing.assert_array_equal(score(Z) > 0, Z @ (y[kept] @ X[kept]) > 0)
+    for method in (FromFunction(with_global_weights), OneVsRest(with_global_weights)):
+        with pytest.raises(ValueError, match="a later fit has changed an earlier model"):
+            Parts(P, method, None, None).fit(*sample)

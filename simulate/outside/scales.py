@@ -1,0 +1,125 @@
+"""A user's score, whose scale is not known: whether it is cut at 0, or is a probability."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from simulate.core.arrays import Floats, floats, on_copies
+from simulate.core.classes import Classes
+from simulate.core.score import Linear, Probabilistic, Score
+from simulate.outside.models import FEW, MANY, Decisions, OneClass, are_shares, fields_of, with_probability
+
+
+@dataclass(frozen=True, eq=False)
+class Share:
+    """A function that gives the probability of +1, as a score."""
+
+    function: Score
+
+    def __call__(self, X: Floats) -> Floats:
+        return 2 * self.probability(X) - 1
+
+    def probability(self, X: Floats) -> Floats:
+        return floats(self.function(X))
+
+
+@dataclass(frozen=True, eq=False)
+class Shares:
+    """A function that gives the probability of each of several classes, which is a score as it is."""
+
+    function: Score
+
+    def __call__(self, X: Floats) -> Floats:
+        return floats(self.function(X))
+
+    probability = __call__
+
+
+def with_any_shares(score: Score, X: Floats) -> Score:
+    """A score for several classes is a p̂ too if its rows are probabilities, and not only flags."""
+    if isinstance(score, Probabilistic):
+        return score
+    values = on_copies(score, np.vstack([X, (X + X[::-1]) / 2]))  # a forest may be sure of its own sample
+    is_whole = values.ndim == 2 and are_shares(values) and np.allclose(values.sum(axis=1), 1, atol=1e-4)
+    return Shares(score) if is_whole and not np.isin(values, (0, 1)).all() else score
+
+
+def is_unsigned(values: Floats) -> bool:
+    """Whether a score is never negative, unless as the flags 0 and 1, whose sign is their meaning."""
+    return bool(values.ndim == 1 and values.min() >= 0 and not np.isin(values, (0, 1)).all())
+
+
+def on_its_scale(
+    score: Score, classes: Classes, X: Floats, y: Floats, to_opposite_labels: Callable[[], Score]
+) -> Score:
+    """A user's score, as it is to be read.
+
+    For two classes it may rightly be positive on all of a sample. But it is then negative when the same points have
+    the opposite labels, and a probability is not. That second fit is made only where the first leaves the doubt.
+    """
+    X, y = X[:MANY], y[:MANY]
+    if isinstance(score, OneClass | Linear) or (isinstance(score, Decisions) and not score.is_guess):
+        return score
+    if not classes.is_binary:
+        return with_any_shares(score, X[:FEW])
+
+    def second_fit() -> Score:
+        with left_unchanged(score, X):
+            return to_opposite_labels()
+
+    if isinstance(score, Decisions):
+        return _with_known_cut(score, X, y, second_fit)
+    return _function_with_sign(score, X, y, second_fit)
+
+
+@contextmanager
+def left_unchanged(score: Score, X: Floats) -> Iterator[None]:
+    """Refuse a score that the fits inside overwrite. One that is random cannot be told from that."""
+    before = on_copies(score, X[:FEW])
+    yield
+    after, again = (on_copies(score, X[:FEW]) for _ in range(2))
+    if np.array_equal(after, again) and not np.allclose(before, after):
+        raise ValueError(
+            "a later fit has changed an earlier model: keep what is fitted in the score, and not in a global or in "
+            "the method"
+        )
+
+
+def on_scale_of(settled: Score, score: Score) -> Score:
+    """Another stage of a fit, read as the one that has been settled."""
+    if isinstance(settled, Decisions) and isinstance(score, Decisions) and settled.is_guess:
+        return replace(settled, classifier=score.classifier)
+    return type(settled)(score) if isinstance(settled, Share | Shares) else score
+
+
+def _with_known_cut(guess: Decisions, X: Floats, y: Floats, to_opposite_labels: Callable[[], Score]) -> Decisions:
+    """A regressor's fits to a label and to its opposite sum to twice the cut: 0 for ±1, and 1 for 0 and 1."""
+    values = floats(guess.answer("predict", X)).ravel()
+    if ((y < 0).any() and values[y < 0].mean() < -0.2) or not isinstance(other := to_opposite_labels(), Decisions):
+        return guess
+    cut = round(float(values.mean() + floats(other.answer("predict", X)).mean())) / 2
+    plain = replace(Decisions(**fields_of(guess)), cut=max(cut, 0.0))
+    return with_probability(plain, X)
+
+
+def _function_with_sign(score: Score, X: Floats, y: Floats, to_opposite_labels: Callable[[], Score]) -> Score:
+    values = on_copies(score, X)
+    if values.shape != (len(X),) or not values.min() >= 0:
+        return score
+    if np.isin(values, (0, 1)).all():  # flags, or a probability that is sure of its own sample: look between the points
+        X = (X + X[::-1]) / 2
+        if not is_unsigned(values := on_copies(score, X)):
+            return score
+    is_plain = y.mean() <= 0 and np.ptp(values) > 0 and are_shares(values)  # no fit would call all of those +1
+    both = values if is_plain else np.r_[values, on_copies(to_opposite_labels(), X)]
+    if not is_unsigned(both) or np.ptp(both) == 0:
+        return score
+    if are_shares(both):
+        warnings.warn("the score is a probability, so it is cut at one half", stacklevel=1)
+        return Share(score)
+    if both.min() > 0:
+        raise ValueError("the score is positive whatever the labels, and so always predicts +1: subtract its threshold")
+    return score
