@@ -43,7 +43,7 @@ def test_a_probability_may_abstain_and_a_score_may_not():
     costs = [[0, 1, 2, 0.45], [1, 0, 1, 0.45], [4, 1, 0, 0.45]]
     # To abstain is best but at the third point, and p̂ abstains at the first and the last.
     assert of_guess(Cost(costs)) == pytest.approx(0.3 * (0.9 - 0.45))
-    own = of_guess(Cost(costs), lambda Z: Guess().predict_proba(Z))
+    own = of_guess(Cost(costs), lambda Z: 2 * Guess().predict_proba(Z))
     assert own == pytest.approx(0.4 * (0.7 - 0.45) + 0.3 * (0.9 - 0.45) + 0.1 * (0.85 - 0.45))
 
 
