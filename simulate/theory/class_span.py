@@ -19,7 +19,7 @@ from simulate.losses.classes import ClassLoss, EachAgainstRest
 from simulate.risk import Metric
 from simulate.theory.clouds import HUGE_N
 from simulate.theory.newton import minimise_votes
-from simulate.theory.span import BestScore, Scored, ZeroOne, basis_on_support, missed_gains
+from simulate.theory.span import LEAST_DOUBT, BestScore, Scored, ZeroOne, basis_on_support, missed_gains
 from simulate.theory.splines import Splines
 
 FITS = 3
@@ -98,7 +98,7 @@ class BestScores(BestScore):
         """Where classes tie, noise picks one. That costs nothing unless another η or another loss judges."""
         X, mass = self._points(test, rng)
         score = self.of_all.minimiser(train.eta(X))
-        return Scored(test.eta(X), mass, score, np.full(score.shape, 1e-9 if test.support else 0.0))
+        return Scored(test.eta(X), mass, score, np.full(score.shape, LEAST_DOUBT))
 
     def _each_class(self, train: Distribution, test: Distribution, rng: np.random.Generator) -> Scored:
         """All classes draw the same points, since each starts from one seed."""

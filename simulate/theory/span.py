@@ -38,6 +38,8 @@ HALVINGS = 5
 MAX_SPLINE_DIMENSION = 50
 MAX_FUNCTIONS = 1500
 MAX_SEARCHED_POINTS = 300
+LEAST_DOUBT = 1e-9
+"""The doubt about a score that has a closed form, which matters only where it is at a tie."""
 CHANCE = 0.15
 """The share of a bracket's width that its lower end gives up, for points that leave their doubt by chance."""
 
@@ -149,7 +151,7 @@ class BestScore(Job):
     is_dense: bool
     effort: int = 0
     table = "span"
-    revision = 1  # the solve checks itself
+    revision = 2  # the solve checks itself, and a tie counts for every metric
 
     @property
     def _scenario(self) -> Scenario:
@@ -196,7 +198,7 @@ class BestScore(Job):
         assert P.support is not None and test_law.support is not None
         X, mass = P.support
         if self.is_dense:
-            score, doubt = self._optimal(P.eta(X), P is test_law)
+            score, doubt = self._optimal(P.eta(X))
         else:
             score, doubt = solved_exactly(basis_on_support(X, self.learner), P.eta(X), mass, self.loss)
         test, test_mass = test_law.support
@@ -206,16 +208,16 @@ class BestScore(Job):
             score, doubt = score[rows], doubt[rows]
         return Scored(test_law.eta(test), test_mass, score, doubt)
 
-    def _optimal(self, eta: Floats, is_judged_by_it: bool) -> tuple[Floats, Floats]:
-        """Where η is ½, noise picks the sign. That costs nothing unless another η judges."""
-        return np.clip(self.loss.minimiser(eta), -30, 30), np.full(len(eta), 0.0 if is_judged_by_it else 1e-9)
+    def _optimal(self, eta: Floats) -> tuple[Floats, Floats]:
+        """Where η is ½, noise picks the sign. That costs nothing unless another η or another metric judges."""
+        return np.clip(self.loss.minimiser(eta), -30, 30), np.full(len(eta), LEAST_DOUBT)
 
     def _on_points(self, P: Distribution, test_law: Distribution, rng: np.random.Generator) -> Scored:
         level, pieces = self._size
         test = test_law.rows(test_law.test_points(2 ** (level + 1), rng))
         eta, mass = test_law.eta(test), np.full(len(test), 1 / len(test))
         if self.is_dense:
-            return Scored(eta, mass, *self._optimal(eta if P is test_law else P.eta(test), P is test_law))
+            return Scored(eta, mass, *self._optimal(eta if P is test_law else P.eta(test)))
         clouds = [P.rows(P.even_points(level, rng)) for _ in range(FITS)]
         if acts_as(self.learner, Columns):
             return Scored(eta, mass, *self._scored(Basis.full, self._fits(Basis.full, P, clouds), P, clouds[0], test))
@@ -298,7 +300,8 @@ class BestScore(Job):
             low, high = low - CHANCE * (high - low) - 4 * error, high + 2 * error + 0.1 / len(scored.mass)
         if scored.is_rough:
             low = 0.0
-        low, value, high = (0.0 if end < 1e-12 else end for end in (low, value, high))
+        nothing = 10 * LEAST_DOUBT if self.is_dense else 1e-12
+        low, value, high = (0.0 if end < nothing else end for end in (low, value, high))
         return {"metric": name, "low": low, "value": value, "high": high}
 
     def seconds(self) -> float:

@@ -12,10 +12,11 @@ from simulate import methods as M
 from simulate.core import PowerLaw
 from simulate.learners import Columns, ExactTree, Stump, Tree
 from simulate.losses import CappedExponential, Exponential, Logistic, Quadratic
+from simulate.multiclass import BoxClasses, OneVsRest
 from simulate.risk import Brier
 from simulate.study import Setup, Study
 from simulate.sweep import Validation
-from simulate.theory.by_span import SpanRole
+from simulate.theory.by_span import SpanRole, best_score
 from simulate.theory.instruments import settings_of
 from simulate.theory.span import BestScore, basis_on_support, solved_exactly
 from tests.conftest import soak
@@ -111,3 +112,29 @@ def test_a_straight_piece_of_the_loss_leaves_every_sign_open(is_finite):
     P = D.FiniteSupport(corners, **shares) if is_finite else D.Boxes(corners, corners + 1, **shares)
     risk = solved(P, CappedExponential()).loc["excess_risk"]
     assert risk["low"] <= 1 / 6 and risk["high"] >= 1 / 3 - 1e-9
+
+
+THIRDS = {"low": [[0], [1], [2]], "high": [[1], [2], [3]]}
+
+
+@pytest.mark.parametrize(
+    ("P", "stake"),
+    [
+        (D.FiniteSupport([0, 1, 2], [0.95, 0.5, 0.8]), 1 / 9),
+        (D.FiniteSupport([0, 1, 2], [0.05, 0.5, 0.2]), 1 / 9),
+        (D.Boxes(**THIRDS, eta=[0.95, 0.5, 0.8]), 1 / 9),
+        (
+            BoxClasses(**THIRDS, eta=[[0.9, 0.05, 0.05], [0.45, 0.45, 0.1], [0.6, 0.1, 0.3]]),
+            (0.45 / 0.2 - 0.45 / 0.65) / 18,
+        ),
+    ],
+    ids=["mostly +1", "mostly -1", "boxes", "three classes"],
+)
+def test_a_tie_that_is_free_in_the_risk_is_spanned_in_another_metric(P, stake):
+    """A coin decides in the middle third, so the limit lies `stake` from what either choice there gives."""
+    method = M.AdaBoost() if P.n_classes == 2 else OneVsRest()
+    job = best_score(Study(P, method, [32, 64], metrics=["balanced"]).cases[0])
+    rows = pd.DataFrame(job.run(np.random.default_rng(0))).set_index("metric")
+    assert rows.loc["excess_risk", "high"] == 0
+    low, high = rows.loc["excess_balanced_error", ["low", "high"]]
+    assert high - low > 1.99 * stake
