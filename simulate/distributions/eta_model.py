@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,15 @@ from simulate.outside.recipe import Recipe
 
 @dataclass(frozen=True, eq=False)
 class EtaModel:
-    """A fitted classifier's probabilities, by rising class. `trace` tells it from any other, in keys and seeds."""
+    """A fitted classifier's probabilities. `columns` has its own column for each of the table's classes, and `trace`
+    tells it from any other, in keys and seeds."""
 
     classifier: Any
+    columns: Ints
     trace: Any
 
     @classmethod
-    def of(cls, classifier: Any, X: Floats, y: Ints, features: Sequence[str]) -> "EtaModel":
+    def of(cls, classifier: Any, X: Floats, y: Ints, features: Sequence[str], labels: Sequence[str]) -> "EtaModel":
         from simulate.outside.user_table import column_name
 
         is_usable = hasattr(classifier, "predict_proba") and not isinstance(classifier, type)
@@ -30,7 +32,7 @@ class EtaModel:
             recipe = Recipe.like(classifier)
             fitted = recipe.build(len(y), 0)
             fitted.fit(X.copy(), 2 * y - 1 if y.max() == 1 and names_minus_one(fitted) else y)
-            return cls(fitted, recipe)
+            return cls(fitted, np.argsort(fitted.classes_), recipe)
         require(len(classes) == y.max() + 1, "eta", f"fitted to {y.max() + 1} classes", classes.tolist())
         names = [column_name(str(name)) for name in getattr(classifier, "feature_names_in_", features)]
         if names != list(features) or getattr(classifier, "n_features_in_", len(names)) != len(names):
@@ -38,8 +40,8 @@ class EtaModel:
                 f"eta: it was fitted to other columns than the table's {len(features)}, {', '.join(features[:12])}. "
                 "Give it unfitted"
             )
-        model = cls(copy.deepcopy(classifier), None)
-        return cls(model.classifier, [type(classifier), model(np.vstack([X, (X + X[::-1]) / 2])).round(7)])
+        model = cls(copy.deepcopy(classifier), _columns(classes, labels), None)
+        return replace(model, trace=[type(classifier), model(np.vstack([X, (X + X[::-1]) / 2])).round(7)])
 
     def identity(self) -> object:
         return self.trace
@@ -50,5 +52,14 @@ class EtaModel:
             import pandas as pd  # which workers otherwise do without
 
             rows = pd.DataFrame(rows, columns=self.classifier.feature_names_in_)
-        table = np.clip(floats(self.classifier.predict_proba(rows))[:, np.argsort(self.classifier.classes_)], 0, 1)
+        table = np.clip(floats(self.classifier.predict_proba(rows))[:, self.columns], 0, 1)
         return floats(table / table.sum(axis=1, keepdims=True))
+
+
+def _columns(own: Any, labels: Sequence[str]) -> Ints:
+    """A classifier's words are matched to the table's labels. Its numbers are taken to rise as those are ordered."""
+    if not isinstance(own.tolist()[0], str):
+        return np.argsort(own)
+    words, wanted = ([str(label).strip().casefold() for label in each] for each in (own, labels))
+    require(set(words) == set(wanted), "eta", f"fitted to the table's labels, {', '.join(labels)}", own.tolist())
+    return np.array([words.index(word) for word in wanted])

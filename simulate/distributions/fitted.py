@@ -78,7 +78,7 @@ class FromData(Distribution):
         order = np.lexsort([*self.X.T, table.y])  # the order of a file's rows means nothing
         self._order, X, y = order, self.X[order], table.y[order]
         with threadpool_limits(1):
-            self._given = None if eta is None else EtaModel.of(eta, X, y, self.features)
+            self._given = None if eta is None else EtaModel.of(eta, X, y, self.features, self.classes)
             self._law, self._account = self._smoothed(X, y) if max_components is None else self._mixed(X, y)
 
     def _smoothed(self, X: Floats, y: Any) -> tuple[Distribution, str]:

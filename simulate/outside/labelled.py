@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from simulate.core.arrays import Floats, Ints
+from simulate.core.arrays import Bools, Floats, Ints
 from simulate.core.errors import InputError, suggest
 from simulate.core.words import counted
 from simulate.outside.user_table import UserTable, column_name, read_table
@@ -37,6 +37,7 @@ class Labelled:
         given = whole.features([label, *unused])
         is_complete = ~np.any([whole.missing(name) for name in (label, *given)], axis=0)
         table = replace(whole, cells=whole.cells[is_complete])
+        _require_every_class(whole, label, given, is_complete)
         classes, y = _classes(table, label)
         columns, categorical = {}, []
         for name in given:
@@ -77,6 +78,20 @@ def _numbers_rows(table: UserTable, name: str) -> bool:
         steps = np.diff(np.sort(cells.astype(float).to_numpy()))
         return bool(np.mean(steps == steps.min()) >= 0.8 or re.search(r"(id|_no\.?|number)$", name))
     return bool(cells.str.match(r"[^\W\d_]").all())
+
+
+def _require_every_class(table: UserTable, label: str, features: Sequence[str], is_complete: Bools) -> None:
+    """A class whose rows all have holes would otherwise be lost with them."""
+    is_labelled = ~table.missing(label)
+    if not is_complete.any():
+        return
+    classes, y = replace(table, cells=table.cells[is_labelled]).classes(label)
+    for lost in np.setdiff1d(y, y[is_complete[is_labelled]]):
+        emptiest = max(features, key=lambda name: table.missing(name)[is_labelled][y == lost].sum())
+        raise InputError(
+            f"{table.path}: every row of the class {classes[lost]} has a missing value, most often in {emptiest}. "
+            "Leave out that column with drop, or remove those rows"
+        )
 
 
 def _classes(table: UserTable, label: str) -> tuple[list[str], Ints]:

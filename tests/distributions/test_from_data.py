@@ -159,3 +159,23 @@ def test_a_table_of_categories_has_a_finite_support_and_no_output_shows_a_row(rn
     assert outcome.tables["likeness"]["real"].between(0.05, 0.5).all()
     with pytest.raises(InputError, match="rows of a table"):
         outcome.animate()
+
+
+@pytest.mark.parametrize("names", [("healthy", "Sick"), ("2", "10"), ("healthy", "Mild", "Severe")], ids=str)
+def test_a_fitted_classifiers_words_are_matched_to_the_labels(names, rng):
+    x = rng.normal(size=600)
+    grades = np.digitize(x + rng.normal(size=600) / 2, [0.6, 1.3][: len(names) - 1])
+    table = pd.DataFrame({"x": x, "y": np.take(names, grades)})
+    model = LogisticRegression().fit(table[["x"]], table["y"])
+    P = FromData(table, "y", eta=model)
+    theirs = pd.DataFrame(model.predict_proba(table[["x"]]), columns=model.classes_)
+    np.testing.assert_allclose(P.labelling.columns(P.eta(x[:, None])), theirs[P.classes], atol=1e-12)
+    with pytest.raises(InputError, match="fitted to the table's labels"):
+        FromData(table.assign(y=table["y"] + "s"), "y", eta=model)
+
+
+def test_a_class_is_not_lost_with_its_holes(rng):
+    table = pd.DataFrame({"x": rng.normal(size=100), "w": rng.normal(size=100), "y": ["a", "b"] * 45 + ["c"] * 10})
+    table.loc[table["y"] == "c", "w"] = np.nan
+    with pytest.raises(InputError, match="class c has a missing value, most often in w"):
+        FromData(table, "y")
