@@ -22,7 +22,7 @@ def curves_of(cases: Iterable[tuple[Mapping[str, Any], CaseFacts]]) -> pd.DataFr
     the user has named.
     """
     rows = [
-        {**columns, "title": facts.title or None, "schedule": curve.schedule, "alpha": curve.alpha}
+        {**_with_none_spelt(columns), "title": facts.title or None, "schedule": curve.schedule, "alpha": curve.alpha}
         | {"mathematics": curve.mathematics, "sample": facts.sample, "as_given": " ".join(facts.as_given)}
         for columns, facts in cases
         for curve in facts.curves
@@ -31,6 +31,12 @@ def curves_of(cases: Iterable[tuple[Mapping[str, Any], CaseFacts]]) -> pd.DataFr
     first = ["case", "title", *PARTS]
     table = pd.DataFrame(rows, dtype=object)
     return table.reindex(columns=list(dict.fromkeys([*first, *table.columns, "schedule", *_NO_FACTORS]))).astype(object)
+
+
+def _with_none_spelt(columns: Mapping[str, Any]) -> dict[str, Any]:
+    """A grid's value None is a value like any other. A key that does not apply to a case is missing."""
+    label = str(columns["case"])
+    return {name: "None" if value is None and f"{name}=None" in label else value for name, value in columns.items()}
 
 
 def curves_in(results: pd.DataFrame, others: Sequence[str], *, paired: bool) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from simulate.core.errors import InputError, require, suggest
 from simulate.core.paths import public_name, published
 from simulate.core.power_law import PowerLaw
 from simulate.core.typed import locate
-from simulate.outside.foreign import parameter_names
+from simulate.outside.foreign import lists_its_keywords, parameter_names
 from simulate.study.grid import MAX_CASES
 from simulate.study.parts import KINDS, snake_case
 
@@ -41,6 +41,8 @@ def assign(node: Any, key: str, value: Any, is_open: bool = False) -> bool:
     is_open = is_open or (target not in (None, "???") and is_estimator(locate(target, "_target_")))
     if head not in node and _is_parameter(node.get("estimator"), head):
         return assign(node["estimator"], key, value)
+    if is_open and _is_ignored(node, head):
+        return False
     if head == "_target_" and not rest:
         node.clear()
     elif head not in node and not is_open and not (target and head in HYDRA_KEYS):
@@ -61,6 +63,14 @@ def _is_parameter(estimator: Any, name: str) -> bool:
     return target not in (None, "???") and (name in estimator or name in parameter_names(locate(target, "_target_")))
 
 
+def _is_ignored(node: Tree, name: str) -> bool:
+    """Whether a classifier would take this keyword, and do nothing with it."""
+    if node.get("_target_") in (None, "???") or name in (*node, *HYDRA_KEYS):
+        return False
+    kind = locate(node["_target_"], "_target_")
+    return lists_its_keywords(kind) and name not in parameter_names(kind)
+
+
 def require_keys(tree: Tree, known: Sequence[str], place: str) -> None:
     for key, value in tree.items():
         if key not in known:
@@ -76,6 +86,8 @@ def keys_of(node: Any, prefix: str = "") -> Iterator[str]:
         if key not in ("name", "_target_", LABEL) and not (value is None and key in PARTS):
             yield f"{prefix}{key}"
             yield from keys_of(value, f"{prefix}{key}.")
+    if node.get("_target_") not in (None, "???") and is_estimator(kind := locate(node["_target_"], "_target_")):
+        yield from (f"{prefix}{name}" for name in parameter_names(kind))
 
 
 def complete(library: Library, group: str, spec: Any, fallback: Any = None) -> Tree:

@@ -5,6 +5,8 @@ from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
 
+MAX_CHOICES = 80
+
 
 class InputError(ValueError):
     """The request cannot be carried out; the message names the cause and the fix."""
@@ -42,6 +44,8 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     known = sorted(choices)
     close = get_close_matches(word, known, n=1)
     guess = f"Did you mean {close[0]}? " if close else ""
+    if len(known) > MAX_CHOICES:
+        return f"{guess}The nearest of {len(known)} are: {', '.join(get_close_matches(word, known, n=8, cutoff=0))}."
     if known:
         return f"{guess}Choose from: {', '.join(known)}."
     return "There is nothing to choose from."

@@ -97,7 +97,12 @@ class FromFunction(Method):
 
     def fit(self, problem: Problem) -> Fitted:
         if self.takes_n:
-            classifier = prepared(unfitted(self.function(problem.n)), int(problem.rng.integers(2**31)))
+            if isinstance(made := self.function(problem.n), Method):
+                raise TypeError(
+                    f"a function of n must give a classifier, and not {type(made).__name__}. Give that method itself, "
+                    "with a PowerLaw for each parameter that depends on n"
+                )
+            classifier = prepared(unfitted(made), int(problem.rng.integers(2**31)))
             return Fitted(fitted(classifier, problem.X, problem.y, problem.labelling))
         model = own_copy(self.function)(problem.X.copy(), problem.y.copy())
         if inspect.isgenerator(model):

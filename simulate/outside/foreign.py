@@ -69,7 +69,21 @@ def parameter_names(kind: Any) -> list[str]:
         names += [p.name for p in own if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
         if all(p.kind is not p.VAR_KEYWORD for p in own):
             break
+    if lists_its_keywords(kind):
+        names += _lightgbm_keywords(frozenset(names))
     return list(dict.fromkeys(names))
+
+
+def lists_its_keywords(kind: Any) -> bool:
+    """LightGBM takes any keyword and may ignore it in silence, but it can tell which it knows."""
+    return any(base.__module__.startswith("lightgbm.") for base in getattr(kind, "__mro__", ()))
+
+
+@functools.cache
+def _lightgbm_keywords(named: frozenset[str]) -> list[str]:
+    """Without the aliases of the parameters that its class names, which those would outrank."""
+    aliases = sys.modules["lightgbm"].basic._ConfigAliases._get_all_param_aliases()  # it has no public form
+    return [alias for name, own in aliases.items() if name not in named for alias in own]
 
 
 def _held(value: Any) -> Iterator[Any]:

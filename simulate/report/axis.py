@@ -17,7 +17,7 @@ from simulate.core.errors import InputError
 from simulate.distributions import Hypercube
 from simulate.report import style
 from simulate.report.content import Plot
-from simulate.report.curves import CEILING, LEAST, OFF_SCALE, Pens, axis_of, draw_formulas
+from simulate.report.curves import CEILING, OFF_SCALE, Pens, axis_of, draw_formulas, draw_least
 from simulate.report.evidence import Evidence
 from simulate.report.layout import MAX_PANELS, display, key_name, undrawn
 from simulate.report.lines import lines_of
@@ -85,9 +85,7 @@ class _Drawing:
         heights = [*rows.loc[is_shown, "mean"], *np.fmin(style.interval(rows[is_shown]), ceiling).ravel()]
         for own, look in self.pens.curves(ax, rows.assign(mean=rows["mean"].where(is_shown))):
             self._line(ax, own, look, *style.interval(own))
-        for rule in rows.loc[rows["is_rule"], "schedule"].unique():
-            label = style.text(display(rule, self.evidence.figures))
-            ax.plot([], [], color=style.INK, marker=self.rules[rule], markersize=6, linestyle="", label=label)
+        self._name_rules(ax, rows)
         if metric == "excess_risk":
             heights += self._least_excess(ax, rows)
         heights += self.formulas(ax)
@@ -101,7 +99,13 @@ class _Drawing:
         ax.axhline(0, color=style.INK, linewidth=0.7, zorder=1)
         for own, look in self.pens.curves(ax, rows.assign(mean=rows["difference"])):
             self._line(ax, own, look, floats(own["low"]), floats(own["high"]))
+        self._name_rules(ax, rows)
         self.formulas(ax)
+
+    def _name_rules(self, ax: Axes, rows: pd.DataFrame) -> None:
+        for rule in rows.loc[rows["is_rule"], "schedule"].unique():
+            label = style.text(display(rule, self.evidence.figures))
+            ax.plot([], [], color=style.INK, marker=self.rules[rule], markersize=6, linestyle="", label=label)
 
     def formulas(self, ax: Axes) -> list[float]:
         if self.evidence.formulas and self.axis.words:
@@ -123,7 +127,8 @@ class _Drawing:
         own: dict[str, Any] = look | {"marker": ""} if is_plain else look
         ax.plot(joined["x"], joined["mean"], **own)
         for level in rows[rows["x"].isna() & rows["mean"].notna()].to_dict("records"):
-            ax.axhline(level["mean"], color=color, linestyle=look["linestyle"] or "-", linewidth=0.9)
+            pen: dict[str, Any] = look | {"linestyle": look["linestyle"] or "-", "linewidth": 0.9, "clip_on": False}
+            ax.axhline(level["mean"], **pen)
             ax.axhspan(level["low"], level["high"], color=color, alpha=0.12, linewidth=0)
             self.notes.append(f"A level line is a case that has no {self.key}.")
         for rule in rows[rows["is_rule"]].to_dict("records"):
@@ -131,25 +136,18 @@ class _Drawing:
             x = max(rule["x"], 1)
             ax.vlines(x, rule["low"], rule["high"], color=color, linewidth=0.8)
             ax.plot(x, rule["mean"], color=color, markeredgecolor="white", markeredgewidth=0.5, zorder=4, **mark)
-            self.notes.append("A stopping rule's mark is at the median t that it chose.")
+            self.notes.append("A stopping rule's mark is at the median t that it chose, or the lower of two.")
 
     def _least_excess(self, ax: Axes, rows: pd.DataFrame) -> list[float]:
         """The least excess that any method can have, on each law that knows it."""
         facts = self.evidence.facts
         laws = [facts[case].hypercube if case in facts else None for case in rows["case"]]
         least = [Hypercube(**law).least_excess(n) if law else np.nan for law, n in zip(laws, rows["n"], strict=True)]
-        known, drawn = rows.assign(least=least).dropna(subset=["least"]), set()
-        for _, own in known.groupby(["color", "line"], sort=False):
+        known, bounds = rows.assign(least=least).dropna(subset=["least"]), []
+        for own, look in self.pens.curves(ax, known):
             bound = own.dropna(subset="x").drop_duplicates("x").sort_values("x")
-            if (values := tuple(dict.fromkeys(bound["least"] if len(bound) else own["least"]))) in drawn:
-                continue
-            drawn.add(values)
-            if len(values) == 1:
-                ax.axhline(values[0], color="black", linewidth=1.3, label=LEAST)
-            else:
-                ax.plot(bound["x"], bound["least"], color="black", linewidth=1.3, label=LEAST)
-        if len(drawn) > 1:
-            self.notes.append("Each size and law has its own least excess, which is lower for a larger n.")
+            bounds.append(((bound if len(bound) else own).set_index("x")["least"], look))
+        self.notes += draw_least(ax, bounds)
         return known["least"].tolist()
 
     def caption(self, opening: str) -> str:

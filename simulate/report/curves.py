@@ -140,7 +140,9 @@ def draw_means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pe
         if (peak := curve["mean"].max()) > ceiling:
             yield f"{evidence.name(case, schedule)} " + (f"reaches {peak:.1e}." if np.isfinite(peak) else "overflows.")
     if metric == "excess_risk":
-        heights += _least_excess(ax, evidence, rows)
+        bounds = [(least, look) for curve, look in pens.curves(ax, rows) if len(least := _least(evidence, curve))]
+        heights += [height for least, _ in bounds for height in least]
+        yield from draw_least(ax, bounds)
     _slopes(ax, shown, evidence.figures.slopes)
     heights += draw_formulas(ax, evidence, rows["n"])
     heights = [height for height in heights if height > 0] or [1e-3, 1.0]
@@ -155,17 +157,34 @@ def draw_means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pe
             yield OFF_SCALE
 
 
-def _least_excess(ax: Axes, evidence: Evidence, rows: pd.DataFrame) -> list[float]:
-    """Draw the least excess that any method can have, for each law in the panel that knows it."""
-    heights = []
-    for label, own in rows.groupby("case", sort=False):
-        if evidence.facts and (parameters := evidence.facts[str(label)].hypercube):
-            far = evidence.tables.get("far", own)
-            sizes = np.union1d(own["n"], far.loc[far["case"] == label, "n"]).astype(int)
-            least = [Hypercube(**parameters).least_excess(n) for n in sizes]
-            ax.plot(sizes, least, color="black", linewidth=1.3, label=LEAST)
-            heights += least
-    return heights
+def _least(evidence: Evidence, curve: pd.DataFrame) -> "pd.Series[float]":
+    """The least excess that any method can have at each of a curve's sizes, if its law knows that."""
+    case = curve["case"].iloc[0]
+    if not (evidence.facts and (parameters := evidence.facts[case].hypercube)):
+        return pd.Series(dtype=float)
+    far = evidence.tables.get("far", curve)
+    sizes = np.union1d(curve["n"], far.loc[far["case"] == case, "n"]).astype(int)
+    return pd.Series(map(Hypercube(**parameters).least_excess, sizes), sizes)
+
+
+def draw_least(ax: Axes, bounds: Sequence[tuple["pd.Series[float]", dict[str, Any]]]) -> Iterator[str]:
+    """Each curve's bound by its place on the axis, with the curve's look. One that all share is black."""
+    distinct: list[tuple[pd.Series[float], dict[str, Any]]] = []
+    for least, look in sorted(bounds, key=lambda pair: -len(pair[0])):
+        if not any(set(least) <= set(longer) for longer, _ in distinct):
+            distinct.append((least, look))
+    pen: dict[str, Any] = {"color": "black", "linewidth": 1.3, "label": LEAST}
+    if len(distinct) > 1:
+        pen |= {"linewidth": 2.6, "alpha": 0.4}
+        ax.plot([], [], **pen)
+        yield "Each size and law has its own least excess, which is the pale line in its curve's colour."
+    for least, look in distinct:
+        if len(distinct) > 1:
+            pen |= {"color": look["color"], "linestyle": look["linestyle"]}
+        if least.nunique() == 1:
+            ax.axhline(least.iloc[0], **pen)
+        else:
+            ax.plot(least, **pen)
 
 
 def _slopes(ax: Axes, rows: pd.DataFrame, slopes: Sequence[float]) -> None:

@@ -61,7 +61,8 @@ def least_table(evidence: Evidence, axis: str) -> pd.DataFrame:
     points, key, found = points.merge(means, on=[*CURVE, "n"]), key_name(axis, evidence.figures), []
 
     def at(row: Any) -> str:
-        place = "" if pd.isna(row["x"]) else f" at {key} = {spelling(row['x'])}"
+        which = f"a median {key} of" if row["is_rule"] else f"{key} ="
+        place = "" if pd.isna(row["x"]) else f" at {which} {spelling(row['x'])}"
         return with_error(row["mean"], row["se"]) + place
 
     for _, own in points.groupby(["panel", "color", "line"], sort=False):

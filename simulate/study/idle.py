@@ -11,7 +11,8 @@ from simulate.design.sweep import DEFAULT_ALPHA, FarSizes
 
 _UNHEEDED = (
     "{}: no method of this study has rounds, so {}. Another library's booster gets them from Staged(estimator), or "
-    "method=staged, and your own method by yielding its score after each round. Otherwise leave {} out"
+    "method=staged, whose parameters may be PowerLaws but not a function of n; and your own method by yielding its "
+    "score after each round. Otherwise leave {} out"
 )
 
 

@@ -111,7 +111,9 @@ class Study:
         require(isinstance(findings, str | None) or callable(findings), "findings", "a function", findings)
         require(references in (True, False, "limits"), "references", 'True, False or "limits"', references)
         rounds, stop, jobs = map(as_sequence, (rounds, stop, jobs))
-        is_default = alpha is None and not np.size(rounds) and not stop
+        own_grid = Grid({} if grid is None else grid)
+        has_schedules = np.size(rounds) or stop or {"sweep.rounds", "sweep.stop"} & set(own_grid.values)
+        is_default = alpha is None and not has_schedules
         if alpha is None:
             alpha = DEFAULT_ALPHA if is_default else []
         sizes: dict[str, Any] = {
@@ -135,7 +137,7 @@ class Study:
             jobs=[job for job in jobs if not isinstance(job, Job)],
         )
         shared = shared.over(Setup(measurements=[TrueRisk(), FittedCurve()]))
-        built = cases_of(distributions, methods, cases, shared, Grid({} if grid is None else grid))
+        built = cases_of(distributions, methods, cases, shared, own_grid)
         if invocation is None:  # the command line knows which schedules were typed
             require_a_use_for_schedules(built, are_given=not is_default)
         own_jobs = [job_for(job, built[0].parts) for job in jobs if isinstance(job, Job)]

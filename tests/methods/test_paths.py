@@ -15,6 +15,7 @@ from simulate.methods import Fitted, GradientDescent, Linear, Method, Problem, S
 from simulate.methods.base import uniform
 from simulate.multiclass import GaussianClasses
 from simulate.study import Setup, Study
+from simulate.sweep import Validation
 from tests.conftest import QUICK
 
 TWO, THREE = D.Twonorm(3), GaussianClasses([[0, 0], [2, 0], [0, 2]])
@@ -161,3 +162,33 @@ def test_a_staged_booster_has_a_phi_risk_and_a_rule_that_stops_it():
     rows = Study(D.Triangle(), method, [60], rounds=[3], stop=["validation"], **QUICK).run().results
     assert (rows["excess_phi_risk"] >= Logistic().psi(rows["excess_risk"].to_numpy())).all()
     assert (rows["rounds_done"] == rows["t"]).all()
+
+
+def local_weights(X, y):
+    w = np.zeros(X.shape[1])
+    while True:
+        w += (y * expit(-y * (X @ w))) @ X / len(y)
+        yield lambda Z: Z @ w  # noqa: B023
+
+
+class OwnWeights:
+    def __call__(self, X, y):
+        self.w = np.zeros(X.shape[1])
+        while True:
+            self.w += (y * expit(-y * (X @ self.w))) @ X / len(y)
+            yield lambda Z: Z @ self.w
+
+
+def global_weights(X, y):
+    global W
+    W = np.zeros(X.shape[1])
+    while True:
+        W += (y * expit(-y * (X @ W))) @ X / len(y)
+        yield lambda Z: Z @ W  # noqa: B023
+
+
+@pytest.mark.parametrize("method", [OwnWeights(), global_weights], ids=["on itself", "global"])
+def test_a_rules_own_fits_leave_the_last_yield_as_it_stood(method):
+    options = QUICK | {"n": [40], "stop": [Validation(0.5, max_rounds=1), "oracle"]}
+    found, plain = (Study(TWO, each, **options).run().results for each in (method, local_weights))
+    assert found[["t", "excess_risk"]].equals(plain[["t", "excess_risk"]])

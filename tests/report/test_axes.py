@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 from simulate import distributions as D
 from simulate.core import InputError
@@ -135,3 +136,42 @@ def test_the_ranking_follows_paired_tests(home):
             )
     assert "inconclusive" not in repr(outcome)
     assert "least mean excess risk" in outcome.findings[0]
+
+
+def test_none_is_a_value_of_a_grid():
+    grid = {"method.max_depth": [1, 2, None]}
+    outcome = Study(D.Checkerboard(), DecisionTreeClassifier(), [800], grid=grid, **QUICK).run()
+    (ax,) = outcome.plot(x="method.max_depth").axes
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["1", "2", "None"]
+    assert "None" in outcome.findings[0]
+
+
+def test_schedules_in_a_grid_take_the_place_of_the_default():
+    study = Study(D.Twonorm(2), GradientDescent(), [50], grid={"sweep.rounds": [[1], [10]]}, **QUICK)
+    assert [[schedule.label for schedule in case.schedules] for case in study.cases] == [["t = 1"], ["t = 10"]]
+
+
+def test_lightgbm_has_the_keys_that_it_heeds_and_no_others():
+    booster = pytest.importorskip("lightgbm").LGBMClassifier(n_estimators=5, verbose=-1)
+    risks = Study(D.Twonorm(2), booster, [300], grid={"method.max_bin": [3, 100]}, **QUICK).run().ranking["mean"]
+    assert risks.nunique() == 2
+    with pytest.raises(InputError, match=r"method\.eta is not a key"):  # which learning_rate would outrank
+        Study(D.Twonorm(2), booster, [300], grid={"method.eta": [0.1, 1]}, **QUICK)
+    words = ["method=staged", "method.estimator._target_=lightgbm.LGBMClassifier", "method.estimator.num_leafs=2,30"]
+    with pytest.raises(InputError, match=r"Did you mean method\.estimator\.num_leaves"):
+        run("adaboost_consistency", words)
+
+
+def test_several_least_excesses_take_their_curves_colours():
+    outcome = Study(D.Hypercube(), Knn(), [50, 200], grid={"distribution.d": [1, 2]}, **QUICK).run()
+    (ax,) = outcome.plot(x="distribution.d").axes
+    drawn = {tuple(line.get_ydata()): line.get_color() for line in ax.lines}
+    for n in (50, 200):
+        means = outcome.means("excess_risk").query("n == @n")["mean"]
+        assert drawn[tuple(D.Hypercube(d=d).least_excess(n) for d in (1, 2))] == drawn[tuple(means)]
+
+
+def test_a_figure_of_differences_names_its_rules():
+    methods = {"slow": GradientDescent(0.1), "fast": GradientDescent()}
+    options = {"rounds": [1, 5], "stop": ["oracle"], "baseline": {"method": "slow"}}
+    assert "oracle" in texts(Study(D.Twonorm(2), methods, [40], **options, **QUICK).run().plot("difference", x="t"))
