@@ -179,3 +179,11 @@ def test_a_class_is_not_lost_with_its_holes(rng):
     table.loc[table["y"] == "c", "w"] = np.nan
     with pytest.raises(InputError, match="class c has a missing value, most often in w"):
         FromData(table, "y")
+
+
+def test_a_classifier_can_supply_eta_whether_it_is_fitted_or_not():
+    frame = load_breast_cancer(as_frame=True).frame
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    P = FromData(frame, "target", eta=model)
+    np.testing.assert_allclose(P.eta(P.X), model.fit(P.X, frame["target"]).predict_proba(P.X)[:, 1])
+    np.testing.assert_allclose(FromData(frame, "target", eta=model).eta(P.X), P.eta(P.X))

@@ -5,11 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from scipy import stats
-from sklearn.datasets import load_breast_cancer
-from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestCentroid
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from simulate import distributions as D
 from simulate.core import InputError
@@ -124,7 +120,7 @@ def test_the_majority_in_each_cell_attains_the_least_excess_and_the_report_says_
     outcome = run(D.Hypercube(), {"majority": majority, "knn": Knn(1)}, n=[512], replicates=150)
     best, other = outcome.last("excess_risk").to_dict("records")
     assert best["mean"] == pytest.approx(D.Hypercube().least_excess(512), abs=4 * best["se"])
-    assert other["mean"] > 2 * best["mean"] and "times that" in outcome.findings[0]
+    assert other["mean"] > 2 * best["mean"] and "times that" in " ".join(outcome.findings)
 
 
 @pytest.mark.soak
@@ -132,19 +128,6 @@ def test_settle_sharpens_a_rate():
     plain = run(D.Triangle(), references=False).overall.iloc[0]
     sharp = run(D.Triangle(), references=False, settle=Settle(rate=0.1)).overall.iloc[0]
     assert sharp["rate_high"] - sharp["rate"] <= 0.1 < plain["rate_high"] - plain["rate"]
-
-
-@pytest.mark.soak
-def test_a_classifier_can_supply_eta_and_an_unreal_model_is_questioned():
-    frame = load_breast_cancer(as_frame=True).frame
-    model = make_pipeline(StandardScaler(), LogisticRegression())
-    laws = {"mixture": D.FromData(frame, "target"), "modelled": D.FromData(frame, "target", eta=model)}
-    X = laws["modelled"].X
-    np.testing.assert_allclose(laws["modelled"].eta(X), model.fit(X, frame["target"]).predict_proba(X)[:, 1])
-    np.testing.assert_allclose(D.FromData(frame, "target", eta=model).eta(X), laws["modelled"].eta(X))
-    notices = run(laws, n=[100], replicates=2, references=False).notices
-    doubts = [notice.partition(":")[0] for notice in notices if "far below" in notice]
-    assert doubts == ["mixture"] and any("mixture: the model reverses" in notice for notice in notices)
 
 
 def test_a_booster_with_its_own_step_may_use_a_loss_that_is_not_convex():

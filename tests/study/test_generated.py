@@ -78,11 +78,17 @@ def creeping(X, y):
         yield centroid(X[: 2 * t], y[: 2 * t])
 
 
+def deepening(X, y):
+    for depth in range(1, 4):
+        yield DecisionTreeClassifier(max_depth=depth).fit(X, y)
+
+
 METHODS = {
     "descent": Setup(M.GradientDescent()),
     "staged": Setup(M.Staged(GradientBoostingClassifier(max_depth=1))),
     "wrapped stages": Setup(K.OneVsRest(M.Staged(GradientBoostingClassifier(max_depth=1)))),
-    "generator": Setup(creeping),
+    "generator": Setup(deepening),
+    "wrapped generator": Setup(K.OneVsRest(creeping)),
     "adaboost": Setup(M.AdaBoost()),
     "logitboost on trees": Setup(M.LogitBoost(), L.Tree(3)),
     "subsample": Setup(M.Boost(subsample=0.5), loss=losses.Quadratic()),

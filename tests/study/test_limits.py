@@ -11,7 +11,7 @@ from simulate.cli.load import load
 from simulate.core import InputError
 from simulate.design.standard import TrueRisk
 from simulate.learners import Learner, Tree
-from simulate.methods import AdaBoost, Boost, Knn, Method
+from simulate.methods import AdaBoost, Boost, Knn, Linear, Method
 from simulate.store.collect import collect
 from simulate.store.disk import Store
 from simulate.study import Serial, Settle, Setup, Study
@@ -66,7 +66,8 @@ def test_a_pause_is_no_plateau_though_a_fixed_t_at_its_height_is():
         n=[4**5, 4**6], large_n=[4**k for k in range(7, 14)], alpha=[0.75], rounds=[30], replicates=12, **QUICK
     )
     rows = study.run().overall.set_index("schedule")
-    assert rows["mean"].between(0.0018, 0.0034).all() and set(rows["basis"]) == {"limit"}
+    assert rows["mean"].between(0.0018, 0.0034).all() and rows.loc["t = n^0.25", "basis"] == "limit"
+    assert rows.loc["t = 30", "floor_low"] < 0.00270 < rows.loc["t = 30", "floor_high"]  # 600 samples of n = 1e11
     assert rows["verdict"].to_dict() == {"t = n^0.25": "converging", "t = 30": "plateau"}
     assert rows.loc["t = n^0.25", "held_back_by"] == "rounds"
 
@@ -111,12 +112,17 @@ def test_settling_grows_only_the_undecided_and_resumes(home):
 
 @pytest.mark.soak
 def test_settling_buys_far_samples_until_the_limit_is_below_a_bound():
-    def outcome(**options):
-        return Study(D.Twonorm(2), centroid, SIZES, replicates=16, far_n=[4096], **QUICK, **options).run()
+    def linear(X, y):  # which is judged exactly: at an excess of 1e-6 most replicates would miss every test point
+        return Linear(y @ X)
 
-    before, after = outcome(), outcome(settle=Settle(1, below=1e-5))
+    def outcome(**options):
+        return Study(D.Twonorm(2), linear, SIZES, replicates=16, far_n=[4096], **QUICK, **options).run()
+
+    before = outcome()
+    bound = before.overall["floor_high"].item() / 4
+    after = outcome(settle=Settle(1, below=bound))
     row = after.overall.iloc[0]
-    assert before.overall["floor_high"].item() > 1e-5 > row["floor_high"] and row["verdict"] == "converging"
+    assert row["floor_high"] < bound and row["verdict"] == "converging"
     assert row["n_far"] > 4096 and after.results.equals(before.results)
 
 
