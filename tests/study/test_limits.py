@@ -112,11 +112,13 @@ def test_settling_grows_only_the_undecided_and_resumes(home):
 
 @pytest.mark.soak
 def test_settling_buys_far_samples_until_the_limit_is_below_a_bound():
-    def linear(X, y):  # which is judged exactly: at an excess of 1e-6 most replicates would miss every test point
+    """The excess is exact, and a χ² with 19 degrees. With one, as in the plane, a mean is too rough to be sure of."""
+
+    def linear(X, y):
         return Linear(y @ X)
 
     def outcome(**options):
-        return Study(D.Twonorm(2), linear, SIZES, replicates=16, far_n=[4096], **QUICK, **options).run()
+        return Study(D.Twonorm(20), linear, SIZES, replicates=16, far_n=[4096], **QUICK, **options).run()
 
     before = outcome()
     bound = before.overall["floor_high"].item() / 4
