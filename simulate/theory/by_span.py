@@ -24,7 +24,7 @@ from simulate.samples.parts import Parts
 from simulate.theory.bracket import Basis, Bracket, unbounded
 from simulate.theory.by_cloud import ByCloud
 from simulate.theory.class_span import BestScores, can_solve_votes, has_every_class
-from simulate.theory.coverage import is_dense, minimises_over_span
+from simulate.theory.coverage import Order, heads_for_span, is_dense, minimises_over_span
 from simulate.theory.instrument import (
     Computed,
     Instrument,
@@ -50,7 +50,12 @@ class SpanRole(Enum):
 
     BOTH_ENDS = "it is the limit"
     UPPER_END = "the limit is no worse"
+    GOAL = "the steps head for it, and get there unless they are too large"
     HINT = "nothing is proved, but a floor of the span is likely to be the curve's too"
+
+    @property
+    def is_proved(self) -> bool:
+        return self in (SpanRole.BOTH_ENDS, SpanRole.UPPER_END)
 
 
 @dataclass(frozen=True)
@@ -96,12 +101,14 @@ class BySpan(Instrument):
             for metric, row in by_metric.items()
             if metric == "excess_risk" or role is SpanRole.BOTH_ENDS
         }
-        if settings["is_dense"] and role is not SpanRole.HINT:
+        if settings["is_dense"] and role.is_proved:
             why = "the best score in the span is the Bayes rule"
             brackets["excess_risk"] = Bracket(0.0, 0.0, Basis.LIMIT, why, is_zero=True)
             found = replace(found, value=0.0, error=0.0)
         elif role is SpanRole.BOTH_ENDS and (risk := by_metric.get("excess_risk")):
             found = replace(found, value=risk["value"], error=half_width(risk))
+        elif role is SpanRole.GOAL and (risk := by_metric.get("excess_risk")):
+            found = replace(found, path_end=risk["value"])
         return replace(found, brackets=brackets)
 
     def solved(self, candidates: Sequence[Parts]) -> list[tuple[Floats, Floats]] | None:
@@ -174,16 +181,20 @@ def _role(case: Case, schedule: Schedule) -> tuple[SpanRole, str]:
     if rule is None:
         if minimises_over_span(case.parts, (1 - (schedule.alpha or 0), 0)):
             return SpanRole.BOTH_ENDS, ""
-        return SpanRole.HINT, NoLimit.NOT_A_MINIMISER
+        return _unproved(case.parts, (1 - (schedule.alpha or 0), 0)), NoLimit.NOT_A_MINIMISER
     if not (isinstance(rule, Validation | CrossValidation | Oracle) and is_unchanged(rule)):
         return SpanRole.HINT, NoLimit.CHOSEN_ROUNDS
     if not minimises_over_span(case.parts, as_law(rule.max_rounds).order):
-        return SpanRole.HINT, NoLimit.NOT_A_MINIMISER
+        return _unproved(case.parts, as_law(rule.max_rounds).order), NoLimit.NOT_A_MINIMISER
     if not (isinstance(rule, Oracle) or rule.criterion == "error"):
         return SpanRole.BOTH_ENDS, ""
     if case.parts.scenario.one_law is None:  # the error on another law bounds nothing
         return SpanRole.HINT, NoLimit.CHOSEN_ROUNDS
     return SpanRole.UPPER_END, NoLimit.CHOSEN_ROUNDS
+
+
+def _unproved(parts: Parts, rounds: Order) -> SpanRole:
+    return SpanRole.GOAL if heads_for_span(parts, rounds) else SpanRole.HINT
 
 
 def _pointwise(case: Case) -> tuple[Metric, ...]:
@@ -202,6 +213,6 @@ def _bracket(role: SpanRole, row: Mapping[Any, Any], farthest: float | None) -> 
     if bracket.suspected:
         why = f"the best score in the span leaves {with_error(row['value'], half_width(row), digits=1)}"
         bracket = replace(bracket, why=why)
-    if role is not SpanRole.HINT:
+    if role.is_proved:
         return bracket
     return unbounded(Basis.LIMIT, bracket.why, bracket.suspected)

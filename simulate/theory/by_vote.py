@@ -14,6 +14,7 @@ from scipy.special import bdtr, gammaln
 
 from simulate.core.arrays import Floats, floats, in_chunks
 from simulate.core.classes import one_hot
+from simulate.core.score import resolved
 from simulate.design.case import Case
 from simulate.design.measurement import Job, Rows
 from simulate.design.sweep import Schedule
@@ -25,6 +26,8 @@ from simulate.methods import Knn, Sklearn
 from simulate.theory.instrument import Instrument, NoLimit, Use, obstacle_to_any_limit
 
 MAX_OUTCOMES = 2000
+ROUNDING = 1e-12
+"""Classes whose η are this close are tied."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Vote(Job):
     distribution: Distribution
     k: int | None
     table = "vote"
+    revision = 1  # a tie survives rounding
 
     def run(self, rng: np.random.Generator) -> Rows:
         train, test = Scenario(self.distribution, two_labels=True).at(1)
@@ -55,12 +59,12 @@ class Vote(Job):
         """The chance that each class wins the vote at each point."""
         if voting.ndim == 1:
             if self.k is None:
-                says_no = (1 - np.sign(voting - 0.5)) / 2
+                says_no = (1 - np.sign(resolved(voting - 0.5, ROUNDING))) / 2
             else:
                 says_no = bdtr(self.k // 2, self.k, voting)
             return floats(np.c_[says_no, 1 - says_no])
         if self.k is None:
-            is_first = voting == voting.max(axis=1, keepdims=True)
+            is_first = voting >= voting.max(axis=1, keepdims=True) - ROUNDING
             return floats(is_first / is_first.sum(axis=1, keepdims=True))
         classes = voting.shape[1]
         votes = np.array(list(itertools.combinations_with_replacement(range(classes), self.k)))

@@ -19,7 +19,7 @@ from simulate.losses.classes import ClassLoss, EachAgainstRest
 from simulate.risk import Metric
 from simulate.theory.clouds import HUGE_N
 from simulate.theory.newton import minimise_votes
-from simulate.theory.span import LEAST_DOUBT, BestScore, Scored, ZeroOne, basis_on_support, missed_gains
+from simulate.theory.span import LEAST_DOUBT, BestScore, Scored, basis_on_support, missed_gains
 from simulate.theory.splines import Splines
 
 FITS = 3
@@ -68,18 +68,16 @@ class BestScores(BestScore):
             else:
                 scored = self._votes_on_points(train, test, rng)
         is_sampled = test.support is None
-        metrics = {"excess_risk": ZeroOne()} | {metric.column: metric.for_law(test) for metric in self.metrics}
-        rows = [self._ends(name, self._terms(own, scored), scored, is_sampled) for name, own in metrics.items()]
+        rows = self._rows(scored, train, test)
         excess = self.of_all.conditional_risk(scored.eta, scored.score) - self.of_all.optimal_risk(scored.eta)
         value = float(weighted(scored.mass, np.maximum(excess, 0)).sum())
         error = value * (0.05 if is_sampled else 1e-6)
         rows.append({"metric": "excess_phi_risk", "low": value - error, "value": value, "high": value + error})
         return as_columns([row | {"points": len(scored.eta), "exact": not is_sampled} for row in rows])
 
-    def _ends(self, name: str, terms: Floats, scored: Scored, is_sampled: bool) -> dict[str, str | float]:
-        """What is nothing at every point is nothing, sampled or not. Rounding decides a few where there is no doubt."""
-        is_sure = self.is_dense and not terms[0] @ scored.mass > 1e-12
-        return super()._ends(name, terms, scored, is_sampled and not is_sure)
+    def _holds_the_best(self, train: Distribution, test: Distribution) -> bool:
+        """Flips that keep the likeliest class leave nothing at any point either."""
+        return self.is_dense
 
     def _terms(self, metric: Metric, scored: Scored) -> Floats:
         """Each class in turn gets all the benefit of the doubt, and then none."""

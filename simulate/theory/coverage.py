@@ -13,7 +13,17 @@ from simulate.design.sweep import Growth, Schedule
 from simulate.distributions import PureNoise, Stripes
 from simulate.learners.base import known_facts
 from simulate.losses import Exponential, Logistic, Loss, Quadratic, TruncatedQuadratic
-from simulate.methods import Boost, BoundedStep, Knn, L1Constrained, L1Penalized, MarginalBoost, NeuralNet, RandomForest
+from simulate.methods import (
+    Boost,
+    BoundedStep,
+    GradientDescent,
+    Knn,
+    L1Constrained,
+    L1Penalized,
+    MarginalBoost,
+    NeuralNet,
+    RandomForest,
+)
 from simulate.methods.kernel import KernelMethod
 from simulate.methods.l1 import L1Method
 from simulate.methods.one_vs_rest import OneVsRest
@@ -102,6 +112,14 @@ def minimises_over_span(parts: Parts, rounds: Order) -> bool:
         reach = _times(rounds, as_law(method.shrinkage).order, _step(method))
         return method.descends and reach > CONSTANT
     return isinstance(method, L1Method) and all(holds for holds, _ in _fading(method))
+
+
+def heads_for_span(parts: Parts, rounds: Order) -> bool:
+    """Whether it is gradient descent, with steps whose sum grows without bound."""
+    method = parts.at_infinity
+    if isinstance(method, OneVsRest):
+        method = method.method
+    return isinstance(method, GradientDescent) and _times(rounds, as_law(method.step).order) > CONSTANT
 
 
 def _is(loss: Loss | None, *kinds: type) -> bool:

@@ -72,7 +72,7 @@ class Computed:
     brackets : by metric.
     phi_value, phi_error : the excess φ-risk.
     path, path_end : for a capacity that grows, each excess with unlimited data after the rounds of each of the
-        curve's n, and the 0-1 excess after the most rounds that were run.
+        curve's n, and the 0-1 excess where that path leads, as far as is known.
     points, converged : for a fixed capacity, how many points it was fitted to, and whether a solver met its tolerance.
     spread, least_n : how far single samples differ at n = ∞, and the least n at which they may be near the limit.
     withdrawn : by metric, why the samples have overruled a bracket, which is then left out.

@@ -105,14 +105,14 @@ def _together(findings: Sequence[Computed]) -> Computed:
     for found in findings:
         for metric, bracket in found.brackets.items():
             brackets[metric].append(bracket)
-    risk, phi, path = first_with("value"), first_with("phi_value"), first_with("path_end")
+    risk, phi = first_with("value"), first_with("phi_value")
     return replace(
         risk,
         brackets={metric: own[0] if len(own) == 1 else joined(own) for metric, own in brackets.items()},
         phi_value=phi.phi_value,
         phi_error=phi.phi_error,
-        path=path.path,
-        path_end=path.path_end,
+        path=next((found.path for found in findings if found.path), {}),
+        path_end=first_with("path_end").path_end,
     )
 
 

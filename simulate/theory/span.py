@@ -38,6 +38,7 @@ HALVINGS = 5
 MAX_SPLINE_DIMENSION = 50
 MAX_FUNCTIONS = 1500
 MAX_SEARCHED_POINTS = 300
+FEWEST_OF_A_CLASS = 100
 LEAST_DOUBT = 1e-9
 """The doubt about a score that has a closed form, which matters only where it is at a tie."""
 CHANCE = 0.15
@@ -126,6 +127,16 @@ def _has_free_sign(direction: Floats | None, basis: Basis, eta: Floats, score: F
     return (np.abs(basis.scores(direction)) > 1e-5) & is_straight(loss, eta, score, to_zero=True)
 
 
+def _rests_on_tails(eta: Floats, score: Floats, loss: Loss) -> bool:
+    """Whether the largest 8192nd of the scores have a 200th of the pull on a fit. Of normal ones they have less.
+
+    A larger cloud would then give another fit, since the φ-risk of a linear score is barely finite, or not at all.
+    """
+    up, down = weighted(eta, score * loss.derivative(score)), weighted(1 - eta, score * loss.derivative(-score))
+    farthest = np.argsort(np.abs(score))[-(len(score) // 8192) :]
+    return bool(np.abs(up - down)[farthest].sum() > (np.abs(up) + np.abs(down)).sum() / 200)
+
+
 def missed_gains(X: Floats, slope: Floats, curvature: Floats) -> tuple[Floats, float]:
     """For each coordinate, the φ-risk that a function of it could still take off a score; and the mean curvature.
 
@@ -179,9 +190,7 @@ class BestScore(Job):
             scored = self._on_support(train, test_law)
         else:
             scored = self._on_points(train, test_law, rng)
-        is_sampled = not is_exact and not (self.is_dense and train is test_law)
-        rows = [self._bracket("excess_risk", ZeroOne(), scored, is_sampled)]
-        rows += [self._bracket(metric.column, metric.for_law(test_law), scored, is_sampled) for metric in self.metrics]
+        rows = self._rows(scored, train, test_law)
 
         def phi_risk(f: Floats) -> float:
             excess = self.loss.conditional_risk(scored.eta, f) - self.loss.optimal_risk(scored.eta)
@@ -210,7 +219,7 @@ class BestScore(Job):
 
     def _optimal(self, eta: Floats) -> tuple[Floats, Floats]:
         """Where η is ½, noise picks the sign. That costs nothing unless another η or another metric judges."""
-        return np.clip(self.loss.minimiser(eta), -30, 30), np.full(len(eta), LEAST_DOUBT)
+        return np.nan_to_num(self.loss.minimiser(eta), posinf=30, neginf=-30), np.full(len(eta), LEAST_DOUBT)
 
     def _on_points(self, P: Distribution, test_law: Distribution, rng: np.random.Generator) -> Scored:
         level, pieces = self._size
@@ -220,7 +229,11 @@ class BestScore(Job):
             return Scored(eta, mass, *self._optimal(eta if P is test_law else P.eta(test)))
         clouds = [P.rows(P.even_points(level, rng)) for _ in range(FITS)]
         if acts_as(self.learner, Columns):
-            return Scored(eta, mass, *self._scored(Basis.full, self._fits(Basis.full, P, clouds), P, clouds[0], test))
+            fits = self._fits(Basis.full, P, clouds)
+            score, doubt = self._scored(Basis.full, fits, P, clouds[0], test)
+            if any(_rests_on_tails(P.eta(X), X @ fit, self.loss) for X, fit in zip(clouds, fits, strict=True)):
+                return Scored(eta, mass, score, np.full(len(score), np.inf), is_rough=True)
+            return Scored(eta, mass, score, doubt)
         fine, fits, counts, missed, is_rough = self._refined(P, clouds, pieces, rng)
         coarse = self._splines(P, clouds[0], counts // 2)
         score, doubt = self._scored(fine.at, fits, P, clouds[0], test)
@@ -284,13 +297,27 @@ class BestScore(Job):
             fits.append(solution.coefficients)
         return floats(fits)
 
-    def _bracket(self, name: str, metric: Metric, scored: Scored, is_sampled: bool) -> dict[str, str | float]:
+    def _rows(self, scored: Scored, train: Distribution, test: Distribution) -> list[dict[str, str | float]]:
+        """A further metric may weigh a rare class up, so it gets none unless the points have seen enough of each."""
+        rows, is_sampled = [], test.support is None
+        has_rare_class = is_sampled and min(test.priors[test.priors > 0]) * len(scored.mass) < FEWEST_OF_A_CLASS
+        metrics = {"excess_risk": ZeroOne()} | {metric.column: metric.for_law(test) for metric in self.metrics}
+        for name, metric in metrics.items():
+            terms = self._terms(metric, scored)
+            is_sure = self._holds_the_best(train, test) and not terms[0] @ scored.mass > 1e-12  # sampled or not
+            if is_sure or name == "excess_risk" or not has_rare_class:
+                rows.append(self._ends(name, terms, scored, is_sampled and not is_sure))
+        return rows
+
+    def _holds_the_best(self, train: Distribution, test: Distribution) -> bool:
+        return self.is_dense and train is test
+
+    def _terms(self, metric: Metric, scored: Scored) -> Floats:
         doubt = np.minimum(scored.doubt, 1e3)
         choices = [scored.score, scored.score - doubt, scored.score + doubt]
         # A metric that is least at the optimal score may be so between the two ends.
         choices.append(np.clip(self.loss.minimiser(scored.eta), choices[1], choices[2]))
-        terms = floats([metric.excess(scored.eta, f, self.loss.probability(f)) for f in choices])
-        return self._ends(name, terms, scored, is_sampled)
+        return floats([metric.excess(scored.eta, f, self.loss.probability(f)) for f in choices])
 
     def _ends(self, name: str, terms: Floats, scored: Scored, is_sampled: bool) -> dict[str, str | float]:
         """`terms` has a metric at each point under the best score, and then under others within the doubt."""

@@ -11,6 +11,7 @@ from simulate.core import PowerLaw
 from simulate.methods import Knn, LsSvm, Svm
 from simulate.multiclass import OneVsRest
 from simulate.study import Serial, Study
+from simulate.theory.by_vote import Vote
 from tests.conftest import soak
 
 
@@ -71,3 +72,8 @@ def test_a_theorem_gives_zero_once_the_samples_approach_it(method):
     assert overall(D.Twonorm(2), method)[["verdict", "limit"]].tolist() == ["inconclusive", 0]
     row = overall(D.Twonorm(2), method, [16, 32, 64, 128, 256, 512], 12)
     assert row[["verdict", "basis", "floor_high"]].tolist() == ["converging", "limit", 0]
+
+
+def test_a_tie_of_neighbours_survives_rounding():
+    P = D.Corrupted(D.FiniteSupport([[0], [1]], [0.75, 0.1]), flip_positive=0.35, flip_negative=0.05)
+    assert Vote(P, None).run(np.random.default_rng(0))["value"] == pytest.approx(0.5 * 0.5 * 0.5)

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import minimize
+from scipy.stats import norm
+from scipy.stats import t as student
 
 from simulate import distributions as D
 from simulate import methods as M
@@ -138,3 +140,40 @@ def test_a_tie_that_is_free_in_the_risk_is_spanned_in_another_metric(P, stake):
     assert rows.loc["excess_risk", "high"] == 0
     low, high = rows.loc["excess_balanced_error", ["low", "high"]]
     assert high - low > 1.99 * stake
+
+
+def balanced_bracket(share, mean):
+    P = D.GaussianMixture([D.Gaussian(1, [mean] * 5, 1.0, share), D.Gaussian(-1, [0.0] * 5, 1.0, 1 - share)])
+    job = best_score(Study(P, M.AdaBoost(), [32, 64], metrics=["balanced"]).cases[0])
+    return pd.DataFrame(job.run(np.random.default_rng(0))).query("metric == 'excess_balanced_error'")
+
+
+def test_a_metric_that_weighs_up_a_rare_class_has_its_error_or_no_limit():
+    gap, share = 2 * 5**0.5, 1e-3
+    cut = np.log((1 - share) / share) / gap
+    truth = (norm.cdf(cut - gap / 2) + norm.cdf(-cut - gap / 2)) / 2 - norm.cdf(-gap / 2)
+    (row,) = balanced_bracket(share, 2.0).itertuples()
+    assert 0 < row.low < truth < row.high
+    assert balanced_bracket(1e-6, 3.0).empty
+
+
+def test_the_best_score_may_be_large():
+    job = BestScore(D.Stripes(d=5), Stump(), Quadratic(40), (Brier(),), is_dense=True)
+    assert not job.run(np.random.default_rng(0))["high"][:2].any()
+
+
+@pytest.mark.parametrize(("feature", "has_limit"), [(norm(), True), (student(5), False)], ids=["normal", "t"])
+def test_a_linear_score_on_heavy_tails_claims_no_limit(feature, has_limit):
+    """There the exponential risk is finite only without the second feature, which no cloud can show."""
+    P = D.MarginalEta(lambda X: np.where(X.sum(axis=1) > 0, 0.9, 0.1), [norm(), feature], d=2)
+    risk = solved(P, Exponential(), Columns()).loc["excess_risk"]
+    assert risk["high"] < 0.01 if has_limit else risk["low"] < 0.211 < risk["high"]
+
+
+@pytest.mark.soak
+@pytest.mark.reads_witnesses
+def test_gradient_descent_that_has_yet_to_find_a_small_feature_is_no_plateau():
+    P = D.LogisticModel(coefficients=[1, 100.0], variances=[1, 1e-4])
+    row = Study(P, M.GradientDescent(), far_n=[2**14, 2**16], standard_figures=False).run().overall.iloc[0]
+    assert (row["verdict"], row["floor_low"]) == ("inconclusive", 0)
+    assert "may be a pause" in row["reason"]
