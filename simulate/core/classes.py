@@ -125,7 +125,9 @@ class TwoClasses(Classes):
             require(False, "eta", "between 0 and 1", float(value))
 
     def require_scores(self, scores: Floats, n: int) -> None:
-        if scores.shape != (n,) or np.isnan(scores).any():
+        if scores.shape != (n,):
+            raise ValueError(f"a score must give one number for each row of X, and not the shape {scores.shape}")
+        if np.isnan(scores).any():
             raise FloatingPointError("a score must give one number, not NaN, for each row of X")
 
     def draw(self, eta: Floats, rng: np.random.Generator) -> Floats:

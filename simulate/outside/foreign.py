@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from simulate.core.errors import InputError
 from simulate.core.identity import has_parameters
 
 _BOOSTERS = ("lightgbm", "xgboost", "catboost")
@@ -57,7 +58,10 @@ def parameters_of(estimator: Any) -> dict[str, Any]:
         return {name: getattr(estimator, name) for name in _plain_names(kind)}
     if not has_parameters(estimator):
         return {}
-    return dict(estimator.get_params(deep=False))
+    try:
+        return dict(estimator.get_params(deep=False))
+    except AttributeError as error:
+        raise InputError(f"{kind.__name__} must keep each parameter of __init__ under its own name: {error}") from None
 
 
 def parameter_names(kind: Any) -> list[str]:

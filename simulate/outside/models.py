@@ -6,7 +6,7 @@ the points that are scored with it. The model only ever gets copies, which it ma
 
 import copy
 import inspect
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, cast
 
@@ -50,13 +50,17 @@ class Decisions:
         answer = self.answer("predict", X)
         if self.classes.is_binary:
             is_number = answer.dtype.kind in "biuf"
-            return np.where(answer.ravel() > self.cut if is_number else answer.ravel() == max(self.labels), 1.0, -1.0)
+            return np.where(answer.ravel() > self.cut if is_number else answer.ravel() == self._positive, 1.0, -1.0)
         if answer.size > len(X):  # a score, or a flag, for each of its classes
             return self.by_class(floats(answer), absent=float(answer.min()) - 1)
         is_label = answer.reshape(-1, 1) == np.array(self.labels)
         if not is_label.any(axis=1).all():
             raise ValueError(f"{type(self.classifier).__name__} must predict the labels 0 to {self.classes.count - 1}")
         return one_hot(self.places[is_label.argmax(axis=1)], self.classes.count)
+
+    @property
+    def _positive(self) -> Any:
+        return self.labels[int(self.places.argmax())]
 
     def by_class(self, columns: Floats, absent: float | Floats) -> Floats:
         """A model that was told of more classes than it saw has further columns, which stand for none."""
@@ -111,7 +115,8 @@ class Decisions:
         if foreign.gives_raw_scores(self.classifier):
             return lambda X: floats(self.answer("predict", X)).ravel()
         if hasattr(self.classifier, "decision_function"):
-            return lambda X: floats(self.answer("decision_function", X)).ravel()
+            sign = 1 if self.places[-1] else -1
+            return lambda X: sign * floats(self.answer("decision_function", X)).ravel()
         return None
 
     def ranks(self, X: Floats) -> Floats:
@@ -121,6 +126,8 @@ class Decisions:
         if isinstance(self, Probabilities):
             return self.probability(X)
         if not self.classes.is_binary:
+            if foreign.is_from(self.classifier, "catboost"):  # one against all, whose chances need not sum to 1
+                return self.by_class(floats(self.answer("predict_proba", X)), absent=0.0)
             if not hasattr(self.classifier, "decision_function"):
                 return self(X)
             table = floats(self.answer("decision_function", X))
@@ -223,10 +230,23 @@ def _of_many_classes(model: Any, classes: Classes, labels: list[Any], places: In
 def as_score(model: Any, classes: Classes, X: Floats, y: Floats) -> Score:
     """What a user's function gave for a sample."""
     if hasattr(model, "predict"):
-        return read(model, classes, X, y)
+        score = read(model, classes, X, y)
+        if isinstance(score, Decisions) and lean_of_words(score, X, y) < 0:
+            return replace(score, places=score.places[::-1])
+        return score
     if not callable(model):
         raise TypeError(f"a method's function must give a score or a fitted classifier, not {model!r:.80}")
     return cast(Score, model)
+
+
+def lean_of_words(score: Decisions, X: Floats, y: Floats) -> float:
+    """For labels that are words, and so have no sign: from −1 to 1, how far the one that sorts last goes with +1."""
+    if not (score.labels and isinstance(score.labels[0], str)):
+        return 0.0
+    said, y = score(X[:MANY]), y[:MANY]
+    if np.ptp(said) == 0 or np.ptp(y) == 0:
+        return float(np.mean(said * y))
+    return float(np.corrcoef(said, y)[0, 1])
 
 
 def _answer(model: Any, method: str, X: Floats) -> Any:

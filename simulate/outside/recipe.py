@@ -49,7 +49,7 @@ class Recipe:
         if clones_itself(estimator):  # as a FrozenEstimator does, to keep its fit
             return cls(type(estimator).__sklearn_clone__, arguments=(estimator,))
         defaults = {name: p.default for name, p in inspect.signature(type(estimator)).parameters.items()}
-        given = estimator.get_params(deep=False).items()
+        given = parameters_of(estimator).items()
         changed = {k: parameter(v) for k, v in given if k not in defaults or repr(v) != repr(defaults[k])}
         return cls(type(estimator), changed, attributes=_kept_by_clone(estimator))
 

@@ -1,5 +1,6 @@
 """A user's score, whose scale is not known: whether it is cut at 0, or is a probability."""
 
+import functools
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,10 +21,11 @@ class Share:
     function: Score
 
     def __call__(self, X: Floats) -> Floats:
-        return 2 * self.probability(X) - 1
+        return 2 * floats(self.function(X)) - 1
 
     def probability(self, X: Floats) -> Floats:
-        return floats(self.function(X))
+        """A regression on the labels 0 and 1 may leave their range."""
+        return np.clip(floats(self.function(X)), 0, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,19 +109,37 @@ def _with_known_cut(guess: Decisions, X: Floats, y: Floats, to_opposite_labels: 
 
 def _function_with_sign(score: Score, X: Floats, y: Floats, to_opposite_labels: Callable[[], Score]) -> Score:
     values = on_copies(score, X)
-    if values.shape != (len(X),) or not values.min() >= 0:
+    if values.shape != (len(X),):
+        return score
+    to_opposite_labels = functools.cache(to_opposite_labels)
+    is_plain = y.mean() <= 0 and np.ptp(values) > 0 and are_shares(values)  # no fit would call all of those +1
+    if not is_plain and _regresses_on_flags(values, X, y, to_opposite_labels):
+        return _as_share(score)
+    if not values.min() >= 0:
         return score
     if np.isin(values, (0, 1)).all():  # flags, or a probability that is sure of its own sample: look between the points
         X = (X + X[::-1]) / 2
         if not is_unsigned(values := on_copies(score, X)):
             return score
-    is_plain = y.mean() <= 0 and np.ptp(values) > 0 and are_shares(values)  # no fit would call all of those +1
     both = values if is_plain else np.r_[values, on_copies(to_opposite_labels(), X)]
     if not is_unsigned(both) or np.ptp(both) == 0:
         return score
     if are_shares(both):
-        warnings.warn("the score is a probability, so it is cut at one half", stacklevel=1)
-        return Share(score)
+        return _as_share(score)
     if both.min() > 0:
         raise ValueError("the score is positive whatever the labels, and so always predicts +1: subtract its threshold")
     return score
+
+
+def _regresses_on_flags(values: Floats, X: Floats, y: Floats, to_opposite_labels: Callable[[], Score]) -> bool:
+    """Such a fit keeps the share of +1 as its mean, and it and the fit to the opposite labels sum to 1."""
+    if np.isin(values, (-1, 0, 1)).all() or not abs(values.mean() - np.mean(y > 0)) < 0.05:
+        return False
+    if (y < 0).any() and values[y < 0].mean() < -0.02:
+        return False
+    return bool(np.median(np.abs(values + on_copies(to_opposite_labels(), X) - 1)) < 0.1)
+
+
+def _as_share(score: Score) -> Share:
+    warnings.warn("the score is a probability, so it is cut at one half", stacklevel=1)
+    return Share(score)

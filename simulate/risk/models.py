@@ -17,7 +17,7 @@ from simulate.distributions.scenario import Scenario
 from simulate.losses import Loss
 from simulate.losses.base import as_loss
 from simulate.methods.path import BoostingPath
-from simulate.outside.models import Decisions, read
+from simulate.outside.models import Decisions, lean_of_words, read
 from simulate.outside.scales import Share, is_unsigned, with_any_shares
 from simulate.risk.evaluator import FEW, Evaluator, Risks
 from simulate.risk.metrics import Metric, require_suitable
@@ -44,6 +44,11 @@ def score_for(P: Distribution, model: Any, scale: Scale = "auto") -> Score:
             and ((path.score()(X) > 0) == (decisions(X) > 0)).all()
         ):
             return path.score()  # whose risks can be exact
+        if isinstance(decisions, Decisions) and np.ptp(decisions(X)) and lean_of_words(decisions, X, y) < -0.15:
+            raise InputError(
+                f"model: of its labels, {max(decisions.labels)!r} sorts last and so is +1, but it goes with −1. Fit "
+                "the model to the labels ±1, or 0 and 1"
+            )
         return decisions
     function = model if callable(model) else getattr(model, "decision_function", None)
     if function is None:

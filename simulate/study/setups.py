@@ -66,7 +66,9 @@ class Setup:
         for measurement in self.measurements:
             if not isinstance(measurement, Measurement):
                 raise InputError(f"measurements must be Measurement objects, not {measurement!r:.80}")
-        # A measurement replaces an earlier one of the same table.
+        tables = [measurement.table for measurement in self.measurements]
+        require(len(set(tables)) == len(tables), "measurements", "of different tables", tables)
+        # A measurement replaces the base's one of the same table.
         by_table = {measurement.table: measurement for measurement in (*base.measurements, *self.measurements)}
         given |= {"measurements": tuple(by_table.values()), "jobs": (*base.jobs, *self.jobs)}
         return replace(base, **given)

@@ -53,7 +53,7 @@ class Study:
     cases : single cases, as a mapping from labels to `Setup`s.
     grid : a case for each combination of values, as in {"distribution.d": [2, 5], "method.max_depth": [1, 3]}. A key
         may name a parameter of any part, of an outside classifier or of a function; or seed, cost or sweep.NAME.
-    measurements : Measurements beside the true risk and the fitted score. One replaces another of its table.
+    measurements : Measurements beside the true risk and the fitted score. One replaces that of its table.
     jobs : Jobs. A class or function that takes parts by name makes one for each case.
     references : whether to compute the risks at n = ∞ and the far samples; "limits" keeps only those that verdicts use.
     settle : minutes of CPU time, or a `Settle`, for growing the study until its verdicts are decided.

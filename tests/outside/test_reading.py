@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import RandomForestClassifier, VotingClassifier
-from sklearn.linear_model import HuberRegressor, LogisticRegression
+from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier, VotingClassifier
+from sklearn.linear_model import HuberRegressor, LinearRegression, LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -19,6 +19,7 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from simulate import distributions as D
 from simulate.core import InputError, PowerLaw
 from simulate.core.classes import TWO_CLASSES, ManyClasses
+from simulate.design.standard import TrueRisk
 from simulate.losses import Logistic
 from simulate.methods import Fitted, Method, NeuralNet, Problem
 from simulate.methods.adapter import FromFunction
@@ -327,3 +328,60 @@ def test_a_second_fit_never_overwrites_the_first():
     for method in (FromFunction(with_global_weights), OneVsRest(with_global_weights)):
         with pytest.raises(ValueError, match="a later fit has changed an earlier model"):
             Parts(P, method, None, None).fit(*sample)
+
+
+@pytest.mark.filterwarnings("ignore:the score is a probability")
+@pytest.mark.parametrize(
+    "regressor", [LinearRegression(), GradientBoostingRegressor(n_estimators=30)], ids=["linear", "boosted"]
+)
+@pytest.mark.parametrize(("intercept", "lowest"), [(-0.7, 0), (0.7, 0), (0.7, -1)])
+def test_a_regressors_predictions_are_cut_where_the_regressor_is(regressor, intercept, lowest):
+    law = D.LogisticModel([1.5, -1], [1, 1], intercept=intercept)
+
+    def model(X, y):
+        return clone(regressor).fit(X, np.maximum(y, lowest))
+
+    def function(X, y):
+        fit = model(X, y)
+        return lambda Z: fit.predict(Z)
+
+    errors = [rows_of(method, law, replicates=3, n=[200])["train_error"] for method in (model, function)]
+    assert errors[0].equals(errors[1]) and errors[0].max() < 0.35
+
+
+@pytest.mark.parametrize("words", [("case", "control"), ("yes", "no")], ids=str)
+def test_labels_that_are_words_are_matched_to_the_sample(words):
+    def named(X, y):
+        return LogisticRegression().fit(X, np.where(y > 0, *words))
+
+    found, plain = (rows_of(method, metrics=["auc", "brier"]) for method in (named, LogisticRegression()))
+    for column in ("train_error", "excess_auc", "excess_brier"):
+        np.testing.assert_allclose(found[column], plain[column], atol=1e-5)
+    if words[0] < words[1]:
+        with pytest.raises(InputError, match="'control' sorts last"):
+            evaluate(P, named(X, y))
+
+
+def test_one_against_all_in_catboost_is_ranked_by_its_chances():
+    booster = pytest.importorskip("catboost").CatBoostClassifier
+    X, y = THREE.sample(200, 0)
+    model = booster(loss_function="MultiClassOneVsAll", iterations=5, verbose=False, allow_writing_files=False).fit(
+        X, y
+    )
+    np.testing.assert_allclose(read(model, THREE.labelling, X, y).ranks(X), model.predict_proba(X))
+
+
+def test_a_parameter_that_is_kept_under_another_name_is_refused():
+    class Renames(ClassifierMixin, BaseEstimator):
+        def __init__(self, depth=2):
+            self.max_depth = depth
+
+        fit = predict = print
+
+    with pytest.raises(InputError, match="Renames must keep each parameter"):
+        Study(P, Renames())
+
+
+def test_two_measurements_of_one_table_are_refused():
+    with pytest.raises(InputError, match="of different tables"):
+        Study(P, measurements=[TrueRisk(kappa=0.1), TrueRisk(kappa=0.2)])
