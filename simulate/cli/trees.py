@@ -16,6 +16,7 @@ from simulate.core.errors import InputError, require, suggest
 from simulate.core.paths import public_name, published
 from simulate.core.power_law import PowerLaw
 from simulate.core.typed import locate
+from simulate.core.words import kept_apart
 from simulate.outside.foreign import lists_its_keywords, parameter_names
 from simulate.study.grid import MAX_CASES
 from simulate.study.parts import KINDS, snake_case
@@ -193,10 +194,11 @@ class Expansion:
         if (size := len(entries) * math.prod(map(len, grid.values()))) > MAX_CASES:
             raise InputError(f"{', '.join(grid)}: the grid has {size} cases or more, above the limit of {MAX_CASES}")
         cases: dict[str, CaseTree] = {}
-        for (label, entry), values in itertools.product(entries.items(), itertools.product(*grid.values())):
-            point = dict(zip(grid, values, strict=True))
+        choices = [list(zip(values, kept_apart(list(map(_cell, values))), strict=True)) for values in grid.values()]
+        for (label, entry), pairs in itertools.product(entries.items(), itertools.product(*choices)):
+            point = {key: value for key, (value, _) in zip(grid, pairs, strict=True)}
             tree, applied = self._tree(entry, fixed | point, {*fixed, *swept})
-            varied = {key: _cell(value) for key, value in point.items() if key in applied}
+            varied = {key: cell for key, (_, cell) in zip(grid, pairs, strict=True) if key in applied}
             # A label must not go on naming what an override has replaced.
             changed = {
                 k: _cell(v) for k, v in fixed.items() if k in applied and k.partition(".")[0] in set(entry) & set(PARTS)

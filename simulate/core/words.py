@@ -1,6 +1,7 @@
 """Lists and counts in a sentence."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 
 def listed(words: Sequence[str]) -> str:
@@ -13,6 +14,11 @@ def listed(words: Sequence[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def kept_apart(values: Sequence[Any]) -> list[Any]:
+    """A grid's values for a column. Where two differ only in type, as 1 and 1.0 do, all are given as words."""
+    return list(values if len(set(values)) == len(set(map(repr, values))) else map(str, values))
 
 
 class Aside(str):

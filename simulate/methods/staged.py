@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.classes import Classes
 from simulate.core.errors import InputError, require
-from simulate.core.score import Score
+from simulate.core.score import Probabilistic, Score
 from simulate.learners import Learner
 from simulate.learners.external import checked
 from simulate.losses import Loss, catalogue
@@ -67,6 +67,8 @@ class _Stages(Path):
     final: Decisions
     prepare: Callable[[Floats], Floats]
     rounds: int
+    has_link: bool = False
+    """Whether a stage gives its p̂ itself, by the logistic link."""
 
     def __post_init__(self) -> None:
         self.raw, self.own_probability = _Cursors(self._raw_stages), _Cursors(self._probability_stages)
@@ -97,8 +99,8 @@ class _Stages(Path):
         kind = _Stage
         if self.booster.probability_stages(np.zeros((1, 1))) is not None:  # which computes nothing until it is read
             kind = _WithOwnProbability
-        elif self.booster.objective.loss == "Logistic" and not self.final.classes.is_binary:
-            kind = _WithSoftmax
+        elif self.has_link:
+            kind = _WithLink
         return kind(self, t, self.final.counts_costs)
 
     def notes(self, t: int | None = None) -> Notes:
@@ -120,8 +122,10 @@ class _Stage:
         return self.path.final.classifier
 
 
-class _WithSoftmax(_Stage):
+class _WithLink(_Stage):
     def probability(self, X: Floats) -> Floats:
+        if self.path.final.classes.is_binary:
+            return floats(expit(self(X) / self.path.booster.objective.scale))
         return floats(softmax(self(X), axis=1))
 
 
@@ -210,6 +214,11 @@ class Staged(Method):
         prepare = floats if head is None else lambda Z: floats(head.transform(Z.copy()))
         path = _Stages(booster, final, prepare, booster.adopt(final.classifier, X[:FEW]))
         _require_same_decisions(labelling, path.score()(problem.X[:FEW]), final(X[:FEW]), type(last).__name__)
+        if booster.objective.loss is not None:  # for two classes our loss has the link
+            path.has_link = booster.objective.loss == "Logistic" and not labelling.is_binary
+        elif isinstance(final, Probabilistic):  # an objective of the user's may keep the library's link
+            linked = _WithLink(path, path.length, final.counts_costs).probability(problem.X[:FEW])
+            path.has_link = np.allclose(linked, final.probability(X[:FEW]), atol=1e-5)
         return path
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:

@@ -20,6 +20,7 @@ from simulate.core.identity import has_parameters
 from simulate.core.paths import public_name, published
 from simulate.core.power_law import PowerLaw
 from simulate.core.trust import is_built_in
+from simulate.core.words import kept_apart
 from simulate.design.sweep import Sweep
 from simulate.outside.foreign import parameter_names, parameters_of
 from simulate.outside.recipe import Recipe
@@ -119,7 +120,7 @@ def _choices(key: str, values: Any) -> list[tuple[Any, Any]]:
     else:
         listed = [v.tolist() if isinstance(v, np.generic | np.ndarray) else v for v in itertools.islice(values, 10**5)]
         cells = [name_of(v) if key in KINDS and not isinstance(v, str) else _cell(v) for v in listed]
-        choices = list(zip(cells, listed, strict=True))
+        choices = list(zip(kept_apart(cells), listed, strict=True))
     require(choices, f"grid.{key}", "a list of values", values)
     if len({str(cell) for cell, _ in choices}) < len({repr(value) for _, value in choices}):
         raise InputError(f"grid.{key}: two of its values have one name. Give a mapping from your own labels")
@@ -170,6 +171,8 @@ class Grid:
             return True
         paths = dict(reversed(list(_paths(part)))) if group in KINDS else {}
         self._known |= {f"{group}.{name}" for name in paths}
+        if rest not in paths and has_parameters(part):  # in YAML a classifier stands under that name
+            rest = rest.removeprefix("estimator.")
         if rest in paths:
             try:
                 settings[group] = _assigned(part, paths[rest], value)

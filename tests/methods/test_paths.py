@@ -192,3 +192,16 @@ def test_a_rules_own_fits_leave_the_last_yield_as_it_stood(method):
     options = QUICK | {"n": [40], "stop": [Validation(0.5, max_rounds=1), "oracle"]}
     found, plain = (Study(TWO, each, **options).run().results for each in (method, local_weights))
     assert found[["t", "excess_risk"]].equals(plain[["t", "excess_risk"]])
+
+
+def own_log_loss(y, raw):
+    p = expit(raw)
+    return p - y, p * (1 - p)
+
+
+def test_an_objective_of_ones_own_keeps_the_probabilities_that_the_library_gives():
+    model = pytest.importorskip("xgboost").XGBClassifier(objective=own_log_loss, max_depth=2, n_estimators=6)
+    methods = {"plain": model, "staged": Staged(model)}
+    rows = Study(TWO, methods, [100], rounds=[6], metrics=["brier", "cost"], cost=0.25, **QUICK).run().results
+    plain, staged = (own[["excess_brier", "excess_cost_risk"]] for _, own in rows.groupby("method"))
+    np.testing.assert_allclose(staged, plain, rtol=1e-5, equal_nan=False)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -175,3 +176,18 @@ def test_a_figure_of_differences_names_its_rules():
     methods = {"slow": GradientDescent(0.1), "fast": GradientDescent()}
     options = {"rounds": [1, 5], "stop": ["oracle"], "baseline": {"method": "slow"}}
     assert "oracle" in texts(Study(D.Twonorm(2), methods, [40], **options, **QUICK).run().plot("difference", x="t"))
+
+
+@pytest.mark.parametrize("way", ["python", "yaml"])
+def test_one_feature_is_not_all_of_them(way):
+    """To a forest, 1 is a count and 1.0 a share."""
+    key = "method.estimator.max_features"
+    if way == "python":
+        outcome = Study(D.Twonorm(5), RandomForestClassifier(3), [40], grid={key: [1, 1.0, 2]}, **QUICK).run()
+    else:
+        words = ["method=sklearn", "method.estimator._target_=sklearn.ensemble.RandomForestClassifier"]
+        words += [f"{key}=1,1.0,2"]
+        words += ["method.estimator.n_estimators=3", "sweep.n=[40]", "sweep.replicates=2", "references=false"]
+        outcome = run("adaboost_consistency", [*words, "executor=serial", "standard_figures=false"])
+    assert outcome.results.groupby(key).size().tolist() == [2, 2, 2]
+    assert [label.get_text() for label in outcome.plot(x=key).axes[0].get_xticklabels()] == ["1", "1.0", "2"]
