@@ -167,7 +167,7 @@ def _plan(run: Run) -> int:
         print(
             f"CPU time: about {duration(seconds)}, or {duration(seconds / min(workers, len(tasks)))} on those workers"
         )
-    for line in left_out(cases):
+    for line in (*left_out(cases), *run.stale_rows(run.design.plan)):
         print(line)
     return 0
 

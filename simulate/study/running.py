@@ -119,9 +119,7 @@ class Run:
             log.info(
                 "Nothing to compute: all %s are in the store.", "of this shard's tasks" if venue.shard else "tasks"
             )
-        remarks += [*receipt.notices, *closing]
-        if files := sorted({name for names in changed_files(design.plan, store).values() for name in names}):
-            remarks.append(f"{listed(files)} changed during this run, so its rows may not agree. Run it again.")
+        remarks += [*receipt.notices, *closing, *self.stale_rows(design.plan, "during this run")]
         stored = Stored.of(self.folder, self.outline(design))
         self.folder.add(stored.outline)
         if receipt.ended and not venue.shard:
@@ -169,7 +167,13 @@ class Run:
         outline = self.outline(design)
         if set(self.folder.store.formats().values()) == {1}:
             outline = self._as_left(outline, design) or outline
-        return design, outline, remarks
+        return design, outline, [*remarks, *self.stale_rows(design.plan)]
+
+    def stale_rows(self, plan: Plan, when: str = "since they were computed") -> list[str]:
+        """A notice, if stored rows rest on a file that has changed since."""
+        if files := sorted({name for names in changed_files(plan, self.folder.store).values() for name in names}):
+            return [f"Some rows rest on {listed(files)}, which changed {when}. A run computes them again."]
+        return []
 
     def report(self) -> Outcome:
         """Redraw from the store, computing nothing."""

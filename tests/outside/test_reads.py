@@ -122,6 +122,15 @@ def test_an_edit_during_a_run_is_named(lab):
     assert "changed during this run" in " ".join(run({"m": method})[1].notices)
 
 
+def test_the_verbs_that_compute_nothing_name_an_edited_file(lab, cli):
+    words = ["experiment=adaboost_consistency", "method={_target_:lab.plain,_partial_:true}", "sweep.n=[8,16]"]
+    words += ["sweep.replicates=1", "references=false", "standard_figures=false", "executor=serial", "output_dir=out"]
+    assert "cuts.json" not in cli(*words)[1] + cli("status", *words)[1]
+    set_middle(0.9)
+    for verb in ("plan", "status", "report"):
+        assert "rest on cuts.json, which changed since" in cli(verb, *words)[1]
+
+
 def test_what_one_dataclass_reads_is_not_remembered_for_another():
     first, second = (dataclasses.make_dataclass(name, [name]).__init__.__code__ for name in ("path", "size"))
     assert reads.name_of(first) != reads.name_of(second)
