@@ -13,6 +13,7 @@ from pandas.testing import assert_frame_equal
 from threadpoolctl import threadpool_limits
 
 from simulate.cli import main
+from simulate.distributions import Distribution
 from simulate.report.outputs import Drawn
 from simulate.samples.parts import Parts
 from simulate.study import Serial, run
@@ -51,7 +52,7 @@ def soak(*values, **options):
 
 @pytest.fixture(autouse=True)
 def savings(request, monkeypatch):
-    """Leaves out three kinds of work that few tests read. Those that do say so by a marker."""
+    """Leaves out four kinds of work that few tests read. Those that do say so by a marker."""
     if SOAKING:
         return
     if not request.node.get_closest_marker("reads_pictures"):
@@ -61,6 +62,8 @@ def savings(request, monkeypatch):
     if not request.node.get_closest_marker("reads_witnesses"):
         monkeypatch.setattr(far.Witness, "within", lambda witness, last, seconds: witness)
         monkeypatch.setattr(far, "MAX_REPLICATES", 8)
+    if not request.node.get_closest_marker("reads_bayes_risks"):
+        monkeypatch.setattr(Distribution, "risk_points", 2**16)
     if not request.node.get_closest_marker("reads_paths"):  # the path at n = ∞ of a t that grows
         monkeypatch.setattr(clouds, "_largest", partial(smallest_if_growing, clouds._largest))
 

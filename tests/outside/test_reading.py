@@ -345,7 +345,10 @@ def test_a_regressors_predictions_are_cut_where_the_regressor_is(regressor, inte
         fit = model(X, y)
         return lambda Z: fit.predict(Z)
 
-    errors = [rows_of(method, law, replicates=3, n=[200])["train_error"] for method in (model, function)]
+    errors = [
+        rows_of(method, law, n=[200], measurements=[TrueRisk(points=256)])["train_error"]
+        for method in (model, function)
+    ]
     assert errors[0].equals(errors[1]) and errors[0].max() < 0.35
 
 

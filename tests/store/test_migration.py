@@ -16,7 +16,7 @@ from pandas.testing import assert_frame_equal
 
 from simulate.core import files
 from simulate.study import analyze, load
-from tests.conftest import FIXTURES, SOAKING, snapshot
+from tests.conftest import FIXTURES, SOAKING, snapshot, soak
 
 RELEASES = ["687b6f7", "f4d4715", "d66b689"]
 OWN = ["--config-dir", "conf", "experiment=own", "output_dir=out"]
@@ -104,7 +104,7 @@ def test_an_old_report_keeps_its_own_sentences_and_figures(cli):
 
 @AS_WRITTEN
 @pytest.mark.parametrize("release", RELEASES)
-@pytest.mark.parametrize("state", ["complete", "shard"])
+@pytest.mark.parametrize("state", [soak("complete"), "shard"])
 @pytest.mark.reads_paths
 def test_the_live_study_finds_all_its_rows(release, state, live):
     results = unpack(release)["results"]

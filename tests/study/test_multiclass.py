@@ -22,6 +22,7 @@ from simulate.risk import Brier, evaluate
 from simulate.study import Serial, Setup, Study
 from simulate.sweep import Validation
 from simulate.sweep.standard import TrueRisk
+from tests.conftest import soak
 
 THREE = M.GaussianClasses([[0, 1], [-1, -0.5], [1, -0.5]])
 
@@ -36,6 +37,7 @@ def run(*parts, **options):
     return outcome
 
 
+@pytest.mark.reads_bayes_risks
 def test_published_bayes_risks():
     assert M.Led().bayes_risk == pytest.approx(0.259978, abs=1e-6)
     assert M.Waveform().bayes_risk == pytest.approx(0.1328, abs=3e-4)
@@ -122,11 +124,13 @@ METHODS = {
 }
 
 
-def test_every_method_takes_samples_that_lack_classes_and_then_learns(home):
+@pytest.mark.parametrize("references", [False, soak(True)])
+def test_every_method_takes_samples_that_lack_classes_and_then_learns(references, home):
     outcome = Study(
         THREE,
         METHODS,
         [1, 2, 3, 600],
+        references=references,
         replicates=3,
         metrics=["brier"],
         measurements=[TrueRisk(points=1024)],

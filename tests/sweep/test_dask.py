@@ -139,12 +139,13 @@ def test_a_death_in_a_fit_loses_no_row(lab, address, how, home):
     assert found.results["n"].tolist() == [10, 13, 20]
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     ("how", "cause"),
     [
         ("hang", "executor.timeout"),
-        pytest.param("fit", "died twice", marks=pytest.mark.soak),
-        pytest.param("worker", "Dask worker died", marks=pytest.mark.soak),
+        ("fit", "died twice"),
+        ("worker", "Dask worker died"),
     ],
 )
 def test_a_task_that_never_ends_well_is_named_and_the_rest_finish(lab, address, how, cause):
