@@ -60,6 +60,6 @@ def _columns(own: Any, labels: Sequence[str]) -> Ints:
     """A classifier's words are matched to the table's labels. Its numbers are taken to rise as those are ordered."""
     if not isinstance(own.tolist()[0], str):
         return np.argsort(own)
-    words, wanted = ([str(label).strip().casefold() for label in each] for each in (own, labels))
+    words, wanted = ([str(label).strip().casefold().removesuffix(".0") for label in each] for each in (own, labels))
     require(set(words) == set(wanted), "eta", f"fitted to the table's labels, {', '.join(labels)}", own.tolist())
     return np.array([words.index(word) for word in wanted])

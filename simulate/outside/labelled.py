@@ -82,7 +82,8 @@ def _numbers_rows(table: UserTable, name: str) -> bool:
 
 def _require_every_class(table: UserTable, label: str, features: Sequence[str], is_complete: Bools) -> None:
     """A class whose rows all have holes would otherwise be lost with them."""
-    is_labelled = ~table.missing(label)
+    is_note = np.all([table.missing(name) for name in features], axis=0)  # such as a source under the table
+    is_labelled = ~table.missing(label) & ~is_note
     if not is_complete.any():
         return
     classes, y = replace(table, cells=table.cells[is_labelled]).classes(label)

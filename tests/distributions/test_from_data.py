@@ -179,6 +179,8 @@ def test_a_class_is_not_lost_with_its_holes(rng):
     table.loc[table["y"] == "c", "w"] = np.nan
     with pytest.raises(InputError, match="class c has a missing value, most often in w"):
         FromData(table, "y")
+    table.loc[table["y"] == "c", "x"] = np.nan
+    assert FromData(table[:91], "y", max_components=1).classes == ["a", "b"]
 
 
 def test_a_classifier_can_supply_eta_whether_it_is_fitted_or_not():
