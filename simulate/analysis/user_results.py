@@ -146,8 +146,8 @@ def _refuse_upside_down(table: UserTable, results: pd.DataFrame, bayes_risk: flo
         return
     rows = results.assign(error=_test_error(table))
     is_hard = rows["error"] - rows["excess_risk"] > 0.5  # which R* can be only with more than two classes
-    if is_hard.any() and rows.loc[is_hard, "excess_risk"].mean() < -0.05:
-        raise InputError(f"bayes_risk: the errors in {table.path} are far under it. It is an error, not an accuracy")
+    if is_hard.any() and (rows.loc[is_hard, "excess_risk"] < 0).mean() > 0.8:
+        raise InputError(f"bayes_risk: the errors in {table.path} lie under it. It is an error, not an accuracy")
     errors = rows[~is_hard].groupby([*CURVE, "n"])["error"].mean().groupby(CURVE)
     last = errors.last()[(errors.last() > 0.5) & (errors.last() >= errors.first())]
     if len(last):

@@ -243,9 +243,10 @@ def gives_raw_scores(model: Any) -> bool:
 
 
 def scores_pairs(model: Any) -> bool:
-    """Whether its `decision_function` has a column for each pair of classes."""
-    *_, last = _deciding(model)
-    return parameters_of(last).get("decision_function_shape") == "ovo"
+    """Whether its `decision_function` has a column for each pair of classes. Most wrappers make their own."""
+    *wrappers, last = _deciding(model)
+    is_passed_on = all(hasattr(each, "named_steps") or hasattr(each, "estimators_features_") for each in wrappers)
+    return is_passed_on and parameters_of(last).get("decision_function_shape") == "ovo"
 
 
 def changed_sklearn_config() -> dict[str, Any]:

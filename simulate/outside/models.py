@@ -243,10 +243,8 @@ def lean_of_words(score: Decisions, X: Floats, y: Floats) -> float:
     """For labels that are words, and so have no sign: from −1 to 1, how far the one that sorts last goes with +1."""
     if not (score.labels and isinstance(score.labels[0], str)):
         return 0.0
-    said, y = score(X[:MANY]), y[:MANY]
-    if np.ptp(said) == 0 or np.ptp(y) == 0:
-        return float(np.mean(said * y))
-    return float(np.corrcoef(said, y)[0, 1])
+    ranks, y = score.ranks(X[:MANY]), y[:MANY]
+    return float(np.corrcoef(ranks, y)[0, 1]) if 0 < np.ptp(ranks) < np.inf and np.ptp(y) else 0.0
 
 
 def _answer(model: Any, method: str, X: Floats) -> Any:

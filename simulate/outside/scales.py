@@ -10,8 +10,12 @@ import numpy as np
 
 from simulate.core.arrays import Floats, floats, on_copies
 from simulate.core.classes import Classes
-from simulate.core.score import Linear, Probabilistic, Score
+from simulate.core.score import Linear, Probabilistic, Ranked, Score
+from simulate.core.seeds import globals_kept
 from simulate.outside.models import FEW, MANY, Decisions, OneClass, are_shares, fields_of, with_probability
+
+FEWEST_CHANGED = 10
+"""Fewer values may change by the toss of a coin, and then agree twice."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +48,7 @@ def with_any_shares(score: Score, X: Floats) -> Score:
     """A score for several classes is a p̂ too if its rows are probabilities, and not only flags."""
     if isinstance(score, Probabilistic):
         return score
-    values = on_copies(score, np.vstack([X, (X + X[::-1]) / 2]))  # a forest may be sure of its own sample
+    values = on_copies(score, X)
     is_whole = values.ndim == 2 and are_shares(values) and np.allclose(values.sum(axis=1), 1, atol=1e-4)
     return Shares(score) if is_whole and not np.isin(values, (0, 1)).all() else score
 
@@ -66,7 +70,7 @@ def on_its_scale(
     if isinstance(score, OneClass | Linear) or (isinstance(score, Decisions) and not score.is_guess):
         return score
     if not classes.is_binary:
-        return with_any_shares(score, X[:FEW])
+        return with_any_shares(score, X)
 
     def second_fit() -> Score:
         with left_unchanged(score, X):
@@ -79,11 +83,16 @@ def on_its_scale(
 
 @contextmanager
 def left_unchanged(score: Score, X: Floats) -> Iterator[None]:
-    """Refuse a score that the fits inside overwrite. One that is random cannot be told from that."""
-    before = on_copies(score, X[:FEW])
+    """Refuse a score that the fits inside overwrite. One that is random, or breaks ties so, is let pass."""
+
+    def values() -> Floats:
+        with globals_kept():
+            return on_copies(score.ranks if isinstance(score, Ranked) else score, X[:FEW])
+
+    before = values()
     yield
-    after, again = (on_copies(score, X[:FEW]) for _ in range(2))
-    if np.array_equal(after, again) and not np.allclose(before, after):
+    after = values()
+    if (~np.isclose(before, after)).sum() >= FEWEST_CHANGED and np.array_equal(after, values()):
         raise ValueError(
             "a later fit has changed an earlier model: keep what is fitted in the score, and not in a global or in "
             "the method"
@@ -137,7 +146,10 @@ def _regresses_on_flags(values: Floats, X: Floats, y: Floats, to_opposite_labels
         return False
     if (y < 0).any() and values[y < 0].mean() < -0.02:
         return False
-    return bool(np.median(np.abs(values + on_copies(to_opposite_labels(), X) - 1)) < 0.1)
+    other = on_copies(to_opposite_labels(), X)
+    # With p̂ − c the sum is short by 2c, which is more than any value lies outside the range of p̂.
+    outside = max(np.abs(np.r_[values, other] - 0.5).max() - 0.5, 1e-4)
+    return bool(abs(np.mean(values + other) - 1) < outside and np.median(np.abs(values + other - 1)) < 0.1)
 
 
 def _as_share(score: Score) -> Share:

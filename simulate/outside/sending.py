@@ -115,11 +115,13 @@ class Snapshot:
 
     @classmethod
     def of(cls, value: object, before: "Snapshot | None") -> "Snapshot | None":
-        """None if it cannot be pickled."""
+        """None if it cannot be pickled, or if the first of a series cannot be made again."""
         file = io.BytesIO()
         buffers: list[pickle.PickleBuffer] = []
         try:
             _Pickler(file, protocol=5, buffer_callback=buffers.append).dump(value)
+            if before is None:
+                pickle.loads(file.getvalue(), buffers=buffers)
         except (pickle.PicklingError, TypeError, ValueError, RecursionError):
             return None
         known = {content: content for content in before.arrays} if before else {}

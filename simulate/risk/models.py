@@ -44,7 +44,7 @@ def score_for(P: Distribution, model: Any, scale: Scale = "auto") -> Score:
             and ((path.score()(X) > 0) == (decisions(X) > 0)).all()
         ):
             return path.score()  # whose risks can be exact
-        if isinstance(decisions, Decisions) and np.ptp(decisions(X)) and lean_of_words(decisions, X, y) < -0.15:
+        if isinstance(decisions, Decisions) and lean_of_words(decisions, X, y) < -0.15:
             raise InputError(
                 f"model: of its labels, {max(decisions.labels)!r} sorts last and so is +1, but it goes with −1. Fit "
                 "the model to the labels ±1, or 0 and 1"

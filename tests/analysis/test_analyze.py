@@ -139,7 +139,7 @@ def test_a_bayes_risk_may_pass_one_half_if_the_errors_do(rng):
     errors = rows.assign(test_error=0.6 + rows["excess_risk"] / 10).drop(columns="excess_risk")
     assert analyze(errors, bayes_risk=0.6).results["excess_risk"].mean() == pytest.approx(0.05, rel=0.05)
     with pytest.raises(ValueError, match="not an accuracy"):
-        analyze(errors.assign(test_error=errors["test_error"] - 0.5), bayes_risk=0.9)
+        analyze(errors.assign(test_error=errors["test_error"] + 0.22), bayes_risk=0.9)
 
 
 def test_an_alpha_that_is_no_schedules_is_refused(rng):

@@ -10,9 +10,10 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier, VotingClassifier
 from sklearn.linear_model import HuberRegressor, LinearRegression, LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
@@ -24,10 +25,11 @@ from simulate.losses import Logistic
 from simulate.methods import Fitted, Method, NeuralNet, Problem
 from simulate.methods.adapter import FromFunction
 from simulate.methods.base import uniform
-from simulate.multiclass import GaussianClasses, OneVsRest
+from simulate.multiclass import FiniteClasses, GaussianClasses, OneVsRest
 from simulate.outside.foreign import counts_costs
-from simulate.outside.models import fitted, read
+from simulate.outside.models import as_score, fitted, read
 from simulate.outside.recipe import Recipe
+from simulate.outside.scales import left_unchanged
 from simulate.risk import Brier, Cost, evaluate
 from simulate.samples import Parts
 from simulate.study import Serial, Study
@@ -318,6 +320,14 @@ def with_global_weights(X, y):
     return lambda Z: 1 / (1 + np.exp(-Z @ WEIGHTS))
 
 
+def test_a_classifier_that_is_fitted_again_for_each_class_is_refused():
+    shared = LogisticRegression()
+    outcome = Study(
+        THREE, OneVsRest(lambda X, y: shared.fit(X, y)), [100], replicates=1, references=False, executor=Serial()
+    ).run()
+    assert "a later fit has changed" in outcome.failures["error"].item()
+
+
 @pytest.mark.filterwarnings("ignore:the score is a probability")
 def test_a_second_fit_never_overwrites_the_first():
     kept = np.flatnonzero((y > 0) | (np.arange(len(y)) % 2 == 0))  # mostly +1, so that the scale needs a second fit
@@ -388,3 +398,41 @@ def test_a_parameter_that_is_kept_under_another_name_is_refused():
 def test_two_measurements_of_one_table_are_refused():
     with pytest.raises(InputError, match="of different tables"):
         Study(P, measurements=[TrueRisk(kappa=0.1), TrueRisk(kappa=0.2)])
+
+
+def test_words_are_not_reversed_by_a_model_that_always_says_the_rarer_one():
+    kept = np.flatnonzero((y < 0) | (np.arange(len(y)) % 3 == 0))
+    model = LogisticRegression(C=1e-6, class_weight={"neg": 1, "pos": 50})
+    score = as_score(model.fit(X[kept], np.where(y[kept] > 0, "pos", "neg")), TWO_CLASSES, X[kept], y[kept])
+    assert (score(Z) == 1).all()
+
+
+def test_a_wrapper_that_scores_each_class_is_not_read_by_pairs():
+    X, y = THREE.sample(200, 0)
+    model = OneVsRestClassifier(SVC(decision_function_shape="ovo")).fit(X, y)
+    np.testing.assert_array_equal(read(model, THREE.labelling, X, y).ranks(X), model.decision_function(X))
+
+
+@pytest.mark.parametrize("cut", [0.002, 0.02, 0.04])
+def test_a_probability_less_a_small_threshold_keeps_that_threshold(cut):
+    def shifted(X, y):
+        model = LogisticRegression().fit(X, y)
+        return lambda Z: model.predict_proba(Z)[:, 1] - cut
+
+    score = Parts(P, FromFunction(shifted), None, None).fit(X, y, uniform(len(y)), 0, np.random.default_rng(0)).score()
+    np.testing.assert_array_equal(score(Z), shifted(X, y)(Z))
+
+
+def test_a_score_that_tosses_for_its_ties_is_not_taken_for_an_overwritten_one():
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        with left_unchanged(lambda Z: np.r_[rng.choice([-1, 1]), np.sign(Z[1:, 0])], X):
+            pass
+    with pytest.raises(ValueError, match="a later fit"), left_unchanged(lambda Z: Z @ WEIGHTS, X):
+        WEIGHTS[:] += 1
+
+
+def test_scores_for_several_classes_are_asked_only_about_points_of_the_law():
+    law = FiniteClasses([0, 1, 2], [[0.8, 0.1, 0.1], [0.1, 0.8, 0.1], [0.1, 0.1, 0.8]])
+    model = make_pipeline(OneHotEncoder(), LogisticRegression()).fit(*law.sample(200, 0))
+    assert evaluate(law, model.decision_function).excess_risk == 0
