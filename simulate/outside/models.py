@@ -14,7 +14,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, Ints, floats
 from simulate.core.classes import TWO_CLASSES, Classes, one_hot
-from simulate.core.score import Linear, Quadric, Score
+from simulate.core.score import Linear, Quadric, Score, predict
 from simulate.outside import foreign
 
 FEW, MANY = 64, 4096
@@ -47,6 +47,8 @@ class Decisions:
         return _answer(self.classifier, method, X)
 
     def __call__(self, X: Floats) -> Floats:
+        if self.as_linear and inspect.unwrap(self.classifier.predict).__qualname__ == "LinearClassifierMixin.predict":
+            return predict(self.as_linear(X))  # its own rule, without the checks that take most of its time
         answer = self.answer("predict", X)
         if self.classes.is_binary:
             is_number = answer.dtype.kind in "biuf"

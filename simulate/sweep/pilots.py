@@ -64,9 +64,11 @@ def _as_timed(tasks: Sequence[Task], pilots: Mapping[str, Sequence[Task]], store
     """Nothing foretells what outside code costs, so its tasks are batched by what their pilots took."""
     tried = [task for own in pilots.values() for task in own]
     keys = {request.key for task in tried for request in task.requests}
-    records, times = store.read(keys).records(keys) if keys else {}, defaultdict(list)
+    index = store.read(keys).index.to_pylist() if keys else []
+    seconds = {(row["key"], row["replicate"]): row["fit_seconds"] + row["seconds"] for row in index if not row["error"]}
+    times = defaultdict(list)
     for task in tried:
-        own = [records.get((request.key, task.replicate)) for request in task.requests]
-        if all(record and not record.error for record in own):
-            times[task.work.key].append(1e-3 + sum(record.fit_seconds + record.seconds for record in own if record))
+        records = [(request.key, task.replicate) for request in task.requests]
+        if all(record in seconds for record in records):
+            times[task.work.key].append(1e-3 + sum(seconds[record] for record in records))
     return [task._replace(seconds=min(times.get(task.work.key, [task.seconds]))) for task in tasks]

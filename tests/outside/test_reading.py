@@ -436,3 +436,9 @@ def test_scores_for_several_classes_are_asked_only_about_points_of_the_law():
     law = FiniteClasses([0, 1, 2], [[0.8, 0.1, 0.1], [0.1, 0.8, 0.1], [0.1, 0.1, 0.8]])
     model = make_pipeline(OneHotEncoder(), LogisticRegression()).fit(*law.sample(200, 0))
     assert evaluate(law, model.decision_function).excess_risk == 0
+
+
+@pytest.mark.parametrize("model", [LogisticRegression(fit_intercept=False), LinearSVC(), SVC(kernel="linear")], ids=str)
+def test_a_linear_classifier_decides_as_its_predict_does_even_on_its_boundary(model):
+    points = np.vstack([Z, np.zeros((1, 2))])
+    np.testing.assert_array_equal(read(model.fit(X, y), TWO_CLASSES, X, y)(points), model.predict(points))
