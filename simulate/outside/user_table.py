@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -237,7 +238,9 @@ def _texts(frame: pd.DataFrame) -> tuple[pd.DataFrame, str, list[str]]:
 
 
 def _delimited(path: Path, choices: Sequence[tuple[str, ...]]) -> tuple[pd.DataFrame, str]:
-    text = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1.0).best()
+    readings = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=math.inf)
+    # Bytes are not valid UTF-8 by chance, though its symbols may look less like words than their misreading does.
+    text = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if text is None:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or cp1252: save it as CSV UTF-8, or as .parquet")
     lines = re.split(r"\r\n?|\n", str(text))

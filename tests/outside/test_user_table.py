@@ -55,6 +55,13 @@ def test_each_encoding_gives_the_same_names(tmp_path, encoding, word):
     assert list(read_table(tmp_path / "t.csv", ["eta"]).cells) == [word, "eta"]
 
 
+def test_utf_8_that_is_full_of_minus_signs_is_still_utf_8(tmp_path, rng):
+    values = rng.normal(size=(60, 2)).round(3)
+    lines = [f"{x},{w},{'yes' if x > w else 'no'}\n".replace("-", "−") for x, w in values]
+    (tmp_path / "t.csv").write_text("x,w,y\n" + "".join(lines), encoding="utf-8")
+    assert read_table(tmp_path / "t.csv", ["y"]).numbers("x").tolist() == values[:, 0].tolist()
+
+
 @pytest.mark.parametrize(
     "text", ["x,eta\n1.950,1\n2.650,0\n", "x;eta\n1,950;0,5\n2,650;0\n", "x\teta\n1.950\t0.5\n2.650\t0\n"]
 )
