@@ -150,7 +150,9 @@ class Pool:
         return cause
 
     def _overdue(self, markers: Sequence[Marker]) -> Marker | None:
+        if not self._timeout:
+            return None
         for marker in markers:
-            if (note := marker.read()) and self._timeout and time.time() - note.since > self._timeout:
+            if (note := marker.read()) and time.time() - note.since > self._timeout:
                 return marker
         return None
