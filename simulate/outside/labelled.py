@@ -82,10 +82,10 @@ def _numbers_rows(table: UserTable, name: str) -> bool:
 
 def _require_every_class(table: UserTable, label: str, features: Sequence[str], is_complete: Bools) -> None:
     """A class whose rows all have holes would otherwise be lost with them."""
+    if is_complete.all() or not is_complete.any():
+        return
     is_note = np.all([table.missing(name) for name in features], axis=0)  # such as a source under the table
     is_labelled = ~table.missing(label) & ~is_note
-    if not is_complete.any():
-        return
     classes, y = replace(table, cells=table.cells[is_labelled]).classes(label)
     for lost in np.setdiff1d(y, y[is_complete[is_labelled]]):
         emptiest = max(features, key=lambda name: table.missing(name)[is_labelled][y == lost].sum())
