@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from simulate.cli.catalogue import PARTS
-from simulate.cli.objects import HYDRA_KEYS, LABEL, as_node, coerce, defaults, is_estimator, parameters
+from simulate.cli.objects import HYDRA_KEYS, LABEL, MISSING, as_node, coerce, defaults, is_estimator, parameters
 from simulate.cli.sources import Library, Tree, merged, resolved
 from simulate.core.errors import InputError, require, suggest
 from simulate.core.paths import public_name, published
@@ -39,7 +39,7 @@ def assign(node: Any, key: str, value: Any, is_open: bool = False) -> bool:
     if not isinstance(node, dict) or (key == "name" and LABEL not in node):  # a part's name only labels it
         return False
     target = node.get("_target_")
-    is_open = is_open or (target not in (None, "???") and is_estimator(locate(target, "_target_")))
+    is_open = is_open or is_estimator(_target_of(node))
     if head not in node and _is_parameter(node.get("estimator"), head):
         return assign(node["estimator"], key, value)
     if is_open and _is_ignored(node, head):
@@ -58,17 +58,24 @@ def assign(node: Any, key: str, value: Any, is_open: bool = False) -> bool:
     return assign(node[head], rest, value, is_open or head in ("options", "estimator", "marginal"))
 
 
+def _target_of(node: Any) -> Any:
+    """The class or function that a node names, or None if it names none yet."""
+    if not isinstance(node, dict) or node.get("_target_") in (None, MISSING):
+        return None
+    return locate(node["_target_"], "_target_")
+
+
 def _is_parameter(estimator: Any, name: str) -> bool:
     """Of the classifier that a method holds."""
-    target = estimator.get("_target_") if isinstance(estimator, dict) else None
-    return target not in (None, "???") and (name in estimator or name in parameter_names(locate(target, "_target_")))
+    kind = _target_of(estimator)
+    return kind is not None and (name in estimator or name in parameter_names(kind))
 
 
 def _is_ignored(node: Tree, name: str) -> bool:
     """Whether a classifier would take this keyword, and do nothing with it."""
-    if node.get("_target_") in (None, "???") or name in (*node, *HYDRA_KEYS):
+    if name in (*node, *HYDRA_KEYS):
         return False
-    kind = locate(node["_target_"], "_target_")
+    kind = _target_of(node)
     return lists_its_keywords(kind) and name not in parameter_names(kind)
 
 
@@ -87,7 +94,7 @@ def keys_of(node: Any, prefix: str = "") -> Iterator[str]:
         if key not in ("name", "_target_", LABEL) and not (value is None and key in PARTS):
             yield f"{prefix}{key}"
             yield from keys_of(value, f"{prefix}{key}.")
-    if node.get("_target_") not in (None, "???") and is_estimator(kind := locate(node["_target_"], "_target_")):
+    if is_estimator(kind := _target_of(node)):
         yield from (f"{prefix}{name}" for name in parameter_names(kind))
 
 
@@ -114,7 +121,7 @@ def complete(library: Library, group: str, spec: Any, fallback: Any = None) -> T
     node |= ({} if is_estimator(target) else defaults(target)) | spec
     for name, parameter in parameters(target).items():
         for nested in ("distribution", "method"):
-            if parameter.annotation is KINDS[nested] and node[name] != "???":
+            if parameter.annotation is KINDS[nested] and node[name] != MISSING:
                 node[name] = complete(library, nested, node[name])
     return node
 
@@ -123,7 +130,7 @@ def label_of(node: Tree) -> str:
     """A class's own field `name` labels it too, where it holds text."""
     name = node.get("name")
     is_chosen = node.get(LABEL) not in (None, snake_case(node["_target_"].rpartition(".")[2]))
-    if isinstance(name, str) and name != "???" and not is_chosen:
+    if isinstance(name, str) and name != MISSING and not is_chosen:
         return name
     return str(node[LABEL])
 
