@@ -294,6 +294,10 @@ def are_shares(values: Floats) -> bool:
     return bool(((values >= -1e-6) & (values <= 1 + 1e-6)).all())
 
 
+def sum_to_one(rows: Floats) -> bool:
+    return bool(np.allclose(rows.sum(axis=1), 1, atol=1e-4))
+
+
 def with_probability(found: Decisions, X: Floats) -> Decisions:
     """A p̂ lies in [0, 1], and its rows sum to one. Whatever else `predict_proba` may give is none."""
     model, X = found.classifier, X[:FEW]
@@ -309,6 +313,6 @@ def with_probability(found: Decisions, X: Floats) -> Decisions:
         table = floats(found.answer("predict_proba", X)).reshape(len(X), -1)
     except (NotImplementedError, AttributeError):  # a wrapper that offers it whatever it wraps
         return found
-    if are_shares(table) and (table.shape[1] == 1 or np.allclose(table.sum(axis=1), 1, atol=1e-4)):
+    if are_shares(table) and (table.shape[1] == 1 or sum_to_one(table)):
         return Probabilities(**fields_of(found))
     return found

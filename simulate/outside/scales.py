@@ -12,7 +12,7 @@ from simulate.core.arrays import Floats, floats, on_copies
 from simulate.core.classes import Classes
 from simulate.core.score import Linear, Probabilistic, Ranked, Score
 from simulate.core.seeds import globals_kept
-from simulate.outside.models import FEW, MANY, Decisions, OneClass, are_shares, fields_of, with_probability
+from simulate.outside.models import FEW, MANY, Decisions, OneClass, are_shares, fields_of, sum_to_one, with_probability
 
 FEWEST_CHANGED = 10
 """Fewer values may change by the toss of a coin, and then agree twice."""
@@ -49,7 +49,7 @@ def with_any_shares(score: Score, X: Floats) -> Score:
     if isinstance(score, Probabilistic):
         return score
     values = on_copies(score, X)
-    is_whole = values.ndim == 2 and are_shares(values) and np.allclose(values.sum(axis=1), 1, atol=1e-4)
+    is_whole = values.ndim == 2 and are_shares(values) and sum_to_one(values)
     return Shares(score) if is_whole and not np.isin(values, (0, 1)).all() else score
 
 
