@@ -19,7 +19,7 @@ from simulate.report import style
 from simulate.report.content import Plot
 from simulate.report.curves import CEILING, OFF_SCALE, Pens, axis_of, draw_formulas, draw_least
 from simulate.report.evidence import Evidence
-from simulate.report.layout import MAX_PANELS, display, key_name, undrawn
+from simulate.report.layout import MAX_PANELS, ROLES, display, key_name, undrawn
 from simulate.report.lines import lines_of
 from simulate.report.outputs import difference_name
 
@@ -76,7 +76,7 @@ class _Drawing:
 
     def joined(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Rows for curves and sizes, at their places."""
-        own = self.points[[*CURVE, "n", "x", "is_rule", "panel", "color", "line"]].astype({"n": int})
+        own = self.points[[*CURVE, "n", "x", "is_rule", *ROLES]].astype({"n": int})
         return own.merge(rows.astype({"case": object, "schedule": object}), on=[*CURVE, "n"])
 
     def means(self, ax: Axes, rows: pd.DataFrame, metric: str) -> None:

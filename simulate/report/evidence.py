@@ -21,7 +21,7 @@ from simulate.core.errors import InputError, suggest
 from simulate.design.case import Case
 from simulate.design.sweep import Schedule
 from simulate.losses import Loss
-from simulate.report.layout import Name, arranged, display, name_of
+from simulate.report.layout import ROLES, Name, arranged, display, name_of
 from simulate.report.lines import placed_on
 from simulate.report.options import Figures, Questions
 from simulate.store.collect import Collected
@@ -115,7 +115,7 @@ class Evidence:
     def placed(self, rows: pd.DataFrame, *, every: bool = False) -> pd.DataFrame:
         """The rows of the curves that are drawn, or of `every` curve, with their `panel`, `color` and `line`."""
         layout = self.layout if every else self.layout[self.layout["drawn"]]
-        return layout[["case", "schedule", "panel", "color", "line"]].merge(rows, on=["case", "schedule"])
+        return layout[["case", "schedule", *ROLES]].merge(rows, on=["case", "schedule"])
 
     def name(self, case: object, schedule: object = None) -> Name:
         """What figures call a case, or one of its curves."""

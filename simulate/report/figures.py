@@ -41,11 +41,10 @@ def _answers(evidence: Evidence) -> Iterator[Iterable[Plot | Table]]:
         return
     if evidence.lead.axis:
         yield against(evidence, evidence.lead.axis, METRICS[:2], "consistency")
+    elif len(evidence.overall):
+        yield consistency(evidence)
     else:
-        if len(evidence.overall):
-            yield consistency(evidence)
-        else:
-            yield at_one_size(evidence, "consistency")
+        yield at_one_size(evidence, "consistency")
     yield _differences(evidence, "excess_risk")
     for metric in (metric for metric in excess_columns(evidence.results) if metric not in METRICS):
         yield _excess(evidence, metric)

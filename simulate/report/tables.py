@@ -13,7 +13,7 @@ from simulate.core.numerals import size, with_error
 from simulate.design.standard import BEST_CLASS_ERROR, CLASS_ERROR
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.evidence import Evidence
-from simulate.report.layout import key_name
+from simulate.report.layout import ROLES, key_name
 from simulate.report.options import spelling
 from simulate.report.wording import curve_names, farthest, is_computed, largest_size, limit, rate
 
@@ -65,7 +65,7 @@ def least_table(evidence: Evidence, axis: str) -> pd.DataFrame:
         place = "" if pd.isna(row["x"]) else f" at {which} {spelling(row['x'])}"
         return with_error(row["mean"], row["se"]) + place
 
-    for _, own in points.groupby(["panel", "color", "line"], sort=False):
+    for _, own in points.groupby(ROLES, sort=False):
         first: Any = own.iloc[0]
         name, line = str(first["panel"] + first["color"] + first["line"]), own[~own["is_rule"]]
         if all(map(is_number, line["x"].dropna().tolist())):

@@ -62,11 +62,10 @@ class BestScores(BestScore):
             scored = self._dense(train, test, rng)
         elif isinstance(self.of_all, EachAgainstRest):
             scored = self._each_class(train, test, rng)
+        elif train.support:
+            scored = self._votes_on_support(train, test)
         else:
-            if train.support:
-                scored = self._votes_on_support(train, test)
-            else:
-                scored = self._votes_on_points(train, test, rng)
+            scored = self._votes_on_points(train, test, rng)
         is_sampled = test.support is None
         rows = self._rows(scored, train, test)
         excess = self.of_all.conditional_risk(scored.eta, scored.score) - self.of_all.optimal_risk(scored.eta)

@@ -66,7 +66,7 @@ class _Refined(NamedTuple):
     is_rough: bool
 
 
-class ZeroOne(Metric):
+class _ZeroOne(Metric):
     def excess(self, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
         return Classes.of(eta).regret(eta, score)
 
@@ -301,7 +301,7 @@ class BestScore(Job):
         """A further metric may weigh a rare class up, so it gets none unless the points have seen enough of each."""
         rows, is_sampled = [], test.support is None
         has_rare_class = is_sampled and min(test.priors[test.priors > 0]) * len(scored.mass) < FEWEST_OF_A_CLASS
-        metrics = {"excess_risk": ZeroOne()} | {metric.column: metric.for_law(test) for metric in self.metrics}
+        metrics = {"excess_risk": _ZeroOne()} | {metric.column: metric.for_law(test) for metric in self.metrics}
         for name, metric in metrics.items():
             terms = self._terms(metric, scored)
             is_sure = self._holds_the_best(train, test) and not terms[0] @ scored.mass > 1e-12  # sampled or not
