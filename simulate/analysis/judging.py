@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
+from simulate.analysis.rule import Verdict
 from simulate.analysis.tables import LABELS, METRICS, TRAINING, excess_columns
 from simulate.analysis.verdicts import CurveGrounds, Grounds, verdicts, witnessed
 from simulate.losses import Loss, catalogue
@@ -13,10 +15,17 @@ from simulate.methods.base import CapacityGrowth
 from simulate.store.collect import Collected
 from simulate.store.outline import CaseFacts, CurveFacts, Entry
 from simulate.theory import instruments
+from simulate.theory.coverage import Claim
 from simulate.theory.instrument import Computed
 
 BOUNDED = 1.3
 """A model that grows by less than this, with four times the sample, is of bounded size."""
+_AGAINST: dict[str | None, list[Verdict]] = {
+    Claim.CONSISTENT: [Verdict.PLATEAU, Verdict.DIVERGING],
+    Claim.NOT_CONSISTENT: [Verdict.CONVERGING],
+}
+"""The verdicts that contradict each claim of theory."""
+
 _VALUES = [*METRICS, *(f"{metric}_se" for metric in METRICS), "evaluator", "phi_reliable", *TRAINING]
 
 
@@ -40,24 +49,52 @@ def loss_of(facts: CaseFacts) -> Loss | None:
     return catalogue.BY_NAME[facts.loss.built_in](**facts.loss.parameters)
 
 
-def judged(entries: Sequence[Entry], collected: Collected) -> tuple[pd.DataFrame, pd.DataFrame, CurveGrounds]:
-    """The results, their verdicts, and all else that those drew on."""
+class Judged(NamedTuple):
+    """A study's results, their verdicts, and all else that those drew on."""
+
+    results: pd.DataFrame
+    verdicts: pd.DataFrame
+    grounds: CurveGrounds
+
+
+def judge_study(entries: Sequence[Entry], collected: Collected) -> Judged:
     results = in_order(collected.tables.get("results", pd.DataFrame()), entries)
     results = results.astype({"case": str, "schedule": str})  # an empty table would hold numbers
-    named = {"results": results, "far": far_samples(collected)}
     cases = {entry.label: entry.facts for entry in entries if entry.facts}
+    grounds = {
+        (label, schedule): found
+        for label, tables in _tables_by_case(cases, results, collected)
+        for schedule, found in _grounds(cases[label], tables)
+    }
+    table = verdicts(results, collected.failed_rows, labels_of(entries), grounds)
+    keys = list(zip(table["case"], table["schedule"], strict=True))
+    curves = [cases[case].curve(schedule) for case, schedule in keys]
+    table["no_limit"] = [_no_limit(grounds[key].limit, curve) for key, curve in zip(keys, curves, strict=True)]
+    return Judged(results, _with_theory(table, curves), grounds)
+
+
+def _tables_by_case(
+    cases: Mapping[str, CaseFacts], results: pd.DataFrame, collected: Collected
+) -> Iterator[tuple[str, dict[str, pd.DataFrame]]]:
+    """Each case's label, with its rows of the results, of the far samples and of every instrument's table."""
+    tables = {"results": results, "far": far_samples(collected)}
     used = {name for facts in cases.values() for curve in facts.curves for name in curve.instruments}
     for instrument in map(instruments.named, used):
-        named[instrument.table] = collected.tables.get(instrument.table, pd.DataFrame())
-    by_case = {name: dict(list(rows.groupby("case"))) if len(rows) else {} for name, rows in named.items()}
-    grounds: dict[tuple[str, str], Grounds] = {}
-    for label, facts in cases.items():
-        own = {name: groups.get(label, named[name].iloc[:0]) for name, groups in by_case.items()}
-        grounds |= {(label, schedule): found for schedule, found in _grounds(facts, own)}
-    table = verdicts(results, collected.failed_rows, labels_of(entries), grounds)
-    curves = zip(table["case"], table["schedule"], strict=True)
-    table["no_limit"] = [_no_limit(grounds[curve].limit, cases[curve[0]].curve(curve[1])) for curve in curves]
-    return results, table, grounds
+        tables[instrument.table] = collected.tables.get(instrument.table, pd.DataFrame())
+    groups = {(name, case): own for name, rows in tables.items() if len(rows) for case, own in rows.groupby("case")}
+    for label in cases:
+        yield label, {name: groups.get((name, label), rows.iloc[:0]) for name, rows in tables.items()}
+
+
+def _with_theory(table: pd.DataFrame, curves: Sequence[CurveFacts]) -> pd.DataFrame:
+    """Add what theory says of each row's curve. A verdict that contradicts it says so."""
+    rows = zip(table["metric"].isin(["overall", "excess_risk"]), table["verdict"], curves, strict=True)
+    contradicts = [is_risk and verdict in _AGAINST.get(curve.claim, ()) for is_risk, verdict, curve in rows]
+    theory = pd.Series([curve.theory for curve in curves], table.index, object)
+    table = table.assign(theory=theory, contradicts_theory=contradicts)
+    if any(contradicts):
+        table.loc[contradicts, "reason"] += ". This contradicts the theory: " + table.loc[contradicts, "theory"]
+    return table
 
 
 def _no_limit(limit: Computed, curve: CurveFacts) -> str:

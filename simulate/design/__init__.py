@@ -1,1 +1,1 @@
-"""What is asked: cases, schedules, trials, measurements, jobs and stopping rules."""
+"""The plan: what is asked (cases, schedules, trials, measurements, jobs and rules), and the key of each request."""

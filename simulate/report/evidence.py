@@ -1,4 +1,4 @@
-"""The evidence that a report reads, and how it is assembled from collected rows."""
+"""The evidence that a report reads."""
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
@@ -9,13 +9,9 @@ from typing import Any, Self
 import pandas as pd
 
 from simulate.analysis.compare import comparisons, sample_sizes
-from simulate.analysis.factors import curves_of, factors, telling
-from simulate.analysis.judging import far_samples, in_order, judged, labels_of, loss_of
+from simulate.analysis.factors import factors, telling
 from simulate.analysis.lead import Lead, lead_of
 from simulate.analysis.ranking import ranking
-from simulate.analysis.references import references_table, with_references
-from simulate.analysis.rule import Verdict
-from simulate.analysis.tables import summarise
 from simulate.analysis.verdicts import CurveGrounds
 from simulate.core.errors import InputError, suggest
 from simulate.design.case import Case
@@ -24,9 +20,8 @@ from simulate.losses import Loss
 from simulate.report.layout import ROLES, Name, arranged, display, name_of
 from simulate.report.lines import placed_on
 from simulate.report.options import Figures, Questions
-from simulate.store.collect import Collected
-from simulate.store.outline import Advice, CaseFacts, Entry
-from simulate.theory.coverage import Claim, Coverage, coverage
+from simulate.store.outline import CaseFacts
+from simulate.theory.coverage import Coverage, coverage
 from simulate.theory.instrument import CurveLimits
 
 
@@ -202,67 +197,3 @@ class Evidence:
 def largest_n(rows: pd.DataFrame) -> pd.DataFrame:
     """Each case's rows at its largest n."""
     return rows[rows["n"] == rows.groupby("case")["n"].transform("max")]
-
-
-def assemble(
-    entries: Sequence[Entry], collected: Collected, stored: pd.DataFrame, kept: Mapping[str, Mapping[str, Any]]
-) -> Evidence:
-    """`stored` has all the folder's results. A `kept` table takes the place of one that could only be guessed."""
-    facts = {entry.label: entry.facts for entry in entries if entry.facts}
-    results, table, grounds = judged(entries, collected)
-    limits = {curve: own.limit for curve, own in grounds.items() if own.limit.brackets or len(own.limit.path)}
-    references = references_table(entries, limits, collected.tables)
-    table = with_references(_with_theory(table, facts), entries, references).assign(next="")
-    stored = in_order(stored, entries)
-    tables = {"stored": stored[[*stored.columns.drop("key", errors="ignore"), *stored.filter(["key"])]]}
-    tables |= collected.tables | {"results": results}
-    given = {name: _rebuilt(columns) for name, columns in kept.items()}
-    if len(references := given.pop("references", references)):
-        tables["references"] = references
-    if "far" in tables:
-        tables["far"] = far_samples(collected)
-    evidence = Evidence(
-        results,
-        summarise(results, collected.failed_rows, labels_of(entries)),
-        table,
-        {label: loss_of(own) for label, own in facts.items()},
-        tables,
-        facts=facts,
-        limits=limits,
-        grounds=grounds,
-        curves=curves_of((entry.columns, entry.facts) for entry in entries if entry.facts),
-        costs=collected.costs,
-        warnings=collected.warnings,
-    )
-    return replace(evidence, **given)  # type: ignore[arg-type]
-
-
-def _rebuilt(columns: Mapping[str, Any]) -> pd.DataFrame:
-    table = pd.DataFrame(columns)
-    return table.astype({name: float for name in table if table[name].isna().all() and name != "theory"})
-
-
-def advised(evidence: Evidence, advice: Sequence[Advice]) -> Evidence:
-    """With the column `next`."""
-    verdicts = evidence.verdicts.copy()
-    for step in advice:
-        is_own = (verdicts["case"] == step.case) & (verdicts["schedule"] == step.schedule)
-        verdicts.loc[is_own & (verdicts["metric"] == "overall"), "next"] = step.words
-    seconds = {(step.case, step.schedule): step.seconds for step in advice}
-    return replace(evidence, verdicts=verdicts, next_seconds=seconds)
-
-
-def _with_theory(table: pd.DataFrame, facts: Mapping[str, CaseFacts]) -> pd.DataFrame:
-    """Add what theory says of each curve. A verdict that contradicts it says so."""
-    curves = [facts[case].curve(schedule) for case, schedule in zip(table["case"], table["schedule"], strict=True)]
-    against: dict[str | None, list[Verdict]] = {
-        Claim.CONSISTENT: [Verdict.PLATEAU, Verdict.DIVERGING],
-        Claim.NOT_CONSISTENT: [Verdict.CONVERGING],
-    }
-    rows = zip(table["metric"].isin(["overall", "excess_risk"]), table["verdict"], curves, strict=True)
-    contradicts = [is_risk and verdict in against.get(curve.claim, ()) for is_risk, verdict, curve in rows]
-    theory = pd.Series([curve.theory for curve in curves], table.index, object)
-    table = table.assign(theory=theory, contradicts_theory=contradicts)
-    if any(contradicts):
-        table.loc[contradicts, "reason"] += ". This contradicts the theory: " + table.loc[contradicts, "theory"]
-    return table

@@ -1,1 +1,1 @@
-"""What is kept: keys, fingerprints, the parts on disk, and the check of outside code."""
+"""What is kept: the parts on disk, and the outlines that say whose their rows are."""

@@ -11,14 +11,14 @@ from typing import Any
 from simulate.core import origins
 from simulate.core.identity import digest, state
 from simulate.core.words import listed
+from simulate.design.keys import Keys
+from simulate.design.plan import Plan
 from simulate.design.work import JobRun, Request
 from simulate.distributions import Distribution
 from simulate.outside.fingerprint import Walk
 from simulate.samples.parts import Parts
 from simulate.store.disk import Store
-from simulate.store.keys import Keys
 from simulate.store.outline import Entry, Outline, Want, as_sentences
-from simulate.store.plan import Plan
 
 FORMER = {"the release": "an earlier one"}
 """The ingredients of an entry that stands under former keys."""

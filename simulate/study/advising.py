@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from simulate.analysis.advice import next_step
 from simulate.analysis.reading import Need
 from simulate.analysis.rule import Verdict
 from simulate.design.case import Case
@@ -13,6 +12,7 @@ from simulate.design.guards import Limits
 from simulate.distributions.moving import Held
 from simulate.store.collect import Collected
 from simulate.store.outline import Advice
+from simulate.study.steps import next_step
 
 MAX_ADVISED = 50
 """With more undecided cases than this, finding each one's next step would take longer than the report."""

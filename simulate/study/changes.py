@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from simulate.core.words import listed
 from simulate.design.case import Case
+from simulate.design.keys import Keys
 from simulate.outside.fingerprint import WHOLE
 from simulate.store.folder import Folder
 from simulate.store.former_keys import FORMER
-from simulate.store.keys import Keys
 from simulate.store.outline import Entry
 
 

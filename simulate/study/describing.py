@@ -14,7 +14,9 @@ from simulate.core.numerals import size
 from simulate.core.seeds import globals_kept, seed_globals
 from simulate.core.words import Aside, listed
 from simulate.design.case import Case
+from simulate.design.keys import Keys
 from simulate.design.measurement import can_measure
+from simulate.design.plan import Plan
 from simulate.design.sweep import Schedule
 from simulate.design.work import JobRun, Request, at_default_replicates
 from simulate.distributions import Distribution, Hypercube
@@ -27,9 +29,7 @@ from simulate.outside import reads
 from simulate.risk import Cost, Metric
 from simulate.risk.metrics import can_be_negative
 from simulate.store import disk
-from simulate.store.keys import Keys
 from simulate.store.outline import FIT, CaseFacts, CurveFacts, Entry, LossFacts, MetricFacts, Want
-from simulate.store.plan import Plan
 from simulate.theory.coverage import coverage, is_dense
 from simulate.theory.instruments import capacity_growth, no_limit, settings_of
 

@@ -9,11 +9,11 @@ from simulate.core.errors import InputError
 from simulate.core.trust import guarantor
 from simulate.design.case import Case
 from simulate.design.guards import Limits
+from simulate.design.keys import Keys
 from simulate.design.likeness import likeness
 from simulate.design.measurement import Job, Measurement
-from simulate.store.keys import Keys
+from simulate.design.plan import Plan
 from simulate.store.outline import Entry
-from simulate.store.plan import Plan
 from simulate.study.describing import entries_of, facts_of
 from simulate.study.idle import require_a_use_for_rules
 from simulate.theory.instruments import INSTRUMENTS, limit_jobs

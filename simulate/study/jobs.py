@@ -9,16 +9,16 @@ from pathlib import Path
 
 from simulate.core.errors import InputError
 from simulate.core.files import require_writable
+from simulate.design.keys import Keys
 from simulate.design.measurement import Job
+from simulate.design.plan import Plan
 from simulate.outside.mirror import Mirror
 from simulate.store.collect import Collected, collect
 from simulate.store.folder import Folder
-from simulate.store.keys import Keys
-from simulate.store.plan import Plan
-from simulate.store.verify import retire_changed
 from simulate.study.describing import entries_of
 from simulate.study.venue import Venue
 from simulate.sweep.executors import Order
+from simulate.sweep.verify import retire_changed
 from simulate.sweep.worker import Runner
 
 log = logging.getLogger("simulate")

@@ -11,7 +11,7 @@ from simulate.core.identity import digest
 from simulate.core.trimmings import trimming
 from simulate.core.words import Aside
 from simulate.report.content import Context, Extras, Kept
-from simulate.report.evidence import Evidence, advised, assemble
+from simulate.report.evidence import Evidence
 from simulate.report.notices import notices
 from simulate.report.options import Questions
 from simulate.report.outputs import outputs_of
@@ -19,6 +19,7 @@ from simulate.report.reached import Reached
 from simulate.store.collect import Collected, collect, every_result
 from simulate.store.folder import Folder
 from simulate.store.outline import Notes, Outline, as_texts
+from simulate.study.assembling import advised, assemble
 from simulate.study.outcome import Outcome, publish, unpublished
 
 

@@ -12,19 +12,19 @@ from simulate.core.files import require_writable
 from simulate.core.paths import public_name
 from simulate.core.trimmings import trimming
 from simulate.core.words import Command, listed
+from simulate.design.plan import Plan
 from simulate.design.work import Task
 from simulate.outside.mirror import Mirror
 from simulate.report.content import Extras
-from simulate.report.evidence import Evidence, advised
+from simulate.report.evidence import Evidence
 from simulate.report.options import Questions
 from simulate.report.outputs import outputs_of, versions
 from simulate.store import former_keys
 from simulate.store.folder import Folder
 from simulate.store.ledger import Ledger
 from simulate.store.outline import Advice, Notes, Outline, Provenance, as_sentences
-from simulate.store.plan import Plan
-from simulate.store.verify import changed_files, retire_changed
 from simulate.study.advising import advice_on
+from simulate.study.assembling import advised
 from simulate.study.changes import changes, doubts
 from simulate.study.describing import remarks_on
 from simulate.study.design import Design
@@ -34,6 +34,7 @@ from simulate.study.outcome import Outcome, publish
 from simulate.study.settle import Settle, grow
 from simulate.study.venue import Venue
 from simulate.sweep.executors import Order
+from simulate.sweep.verify import changed_files, retire_changed
 from simulate.sweep.worker import Runner
 
 log = logging.getLogger("simulate")

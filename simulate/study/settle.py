@@ -8,18 +8,18 @@ from typing import Any
 
 import pandas as pd
 
-from simulate.analysis.advice import Step, next_step
-from simulate.analysis.judging import judged
+from simulate.analysis.judging import judge_study
 from simulate.analysis.reading import Need
 from simulate.analysis.rule import Verdict
 from simulate.core.errors import require
 from simulate.core.numerals import duration
 from simulate.core.words import Aside, counted, listed
 from simulate.design.case import Case
+from simulate.design.plan import Plan
 from simulate.store.collect import Collected, collect
 from simulate.store.disk import Store
-from simulate.store.plan import Plan
 from simulate.study.design import Design
+from simulate.study.steps import Step, next_step
 
 log = logging.getLogger("simulate")
 
@@ -119,7 +119,7 @@ def _stored(design: Design, store: Store) -> Collected:
 
 
 def _looked(design: Design, settle: Settle, collected: Collected) -> dict[str, _State]:
-    verdicts = judged(design.described, collected)[1]
+    verdicts = judge_study(design.described, collected).verdicts
     overall = verdicts[verdicts["metric"] == "overall"]
     states = {}
     for case in design.cases:

@@ -11,14 +11,14 @@ from simulate.analysis.factors import curves_of
 from simulate.core.errors import InputError, require
 from simulate.design.case import Case
 from simulate.design.guards import Limits
+from simulate.design.keys import Keys
 from simulate.design.measurement import Job, Measurement
+from simulate.design.plan import Plan, Shard
 from simulate.design.standard import FittedCurve, TrueRisk
 from simulate.design.sweep import DEFAULT_ALPHA
 from simulate.report.content import Extras, Item
 from simulate.report.evidence import Evidence
 from simulate.report.options import Figures, Questions
-from simulate.store.keys import Keys
-from simulate.store.plan import Plan, Shard
 from simulate.study.describing import sketch_of
 from simulate.study.design import Design
 from simulate.study.grid import Grid

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from simulate.store.plan import Shard
+from simulate.design.plan import Shard
 from simulate.sweep.executors import Executor
 
 

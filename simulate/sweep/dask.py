@@ -19,10 +19,9 @@ from typing import Any
 from simulate.core.errors import InputError, require
 from simulate.design.work import Task
 from simulate.outside.sending import packed
-from simulate.store.plan import batched
 from simulate.sweep import machine, remote
+from simulate.sweep.batches import Advance, Batch, batched
 from simulate.sweep.executors import Executor, Local, Order, Receipt, carry_out, require_sendable
-from simulate.sweep.pool import Advance, Batch
 from simulate.sweep.progress import progress
 from simulate.sweep.worker import Runner
 

@@ -14,18 +14,19 @@ from simulate.core.arrays import Ints
 from simulate.core.errors import InputError, require
 from simulate.core.room import Room
 from simulate.core.words import counted
+from simulate.design.plan import Plan, Shard
 from simulate.design.work import JobRun, Request, Task
 from simulate.outside.mirror import Mirror
 from simulate.outside.sending import obstacle_to_sending
 from simulate.risk.test_set import sharing_test_sets
 from simulate.store.disk import Store
-from simulate.store.plan import Plan, Shard, batched
-from simulate.store.verify import verify
 from simulate.sweep import machine
+from simulate.sweep.batches import batched
 from simulate.sweep.interrupts import careful_interrupts
 from simulate.sweep.pilots import after_pilots, pilots_of
 from simulate.sweep.pool import Pool
 from simulate.sweep.progress import progress
+from simulate.sweep.verify import verify
 from simulate.sweep.worker import Runner
 
 log = logging.getLogger("simulate")

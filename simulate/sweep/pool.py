@@ -7,20 +7,18 @@ import tempfile
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from simulate.design.work import Task
 from simulate.outside.mirror import Mirror
 from simulate.outside.sending import Parcel
+from simulate.sweep.batches import Advance, Batch
 from simulate.sweep.worker import Marker, Runner, prepare, run_parcel
-
-Batch: TypeAlias = Sequence[Task]
-Advance: TypeAlias = Callable[[Batch], None]
 
 log = logging.getLogger("simulate")
 

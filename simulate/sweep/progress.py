@@ -8,7 +8,7 @@ from rich.console import Console
 from tqdm import tqdm
 
 from simulate.design.work import Task
-from simulate.sweep.pool import Advance, Batch
+from simulate.sweep.batches import Advance, Batch
 
 
 @contextmanager

@@ -28,9 +28,9 @@ from simulate.core.paths import published
 from simulate.design.work import Task
 from simulate.outside.mirror import Mirror
 from simulate.outside.sending import packed, unpacked
-from simulate.store.plan import batched
-from simulate.store.verify import probes
+from simulate.sweep.batches import batched
 from simulate.sweep.executors import Executor, Local, Order, Receipt, require_sendable
+from simulate.sweep.verify import probes
 
 log = logging.getLogger("simulate")
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 
 from simulate import distributions as D
-from simulate.analysis.advice import Step
 from simulate.cli.load import load
 from simulate.core import InputError
 from simulate.design.standard import TrueRisk
@@ -15,6 +14,7 @@ from simulate.methods import AdaBoost, Boost, Knn, Linear, Method
 from simulate.store.collect import collect
 from simulate.store.disk import Store
 from simulate.study import Serial, Settle, Setup, Study
+from simulate.study.steps import Step
 from simulate.theory.clouds import PopulationFit
 
 pytestmark = pytest.mark.usefixtures("unreported")

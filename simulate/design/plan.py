@@ -1,6 +1,5 @@
 """From cases to keyed requests, and from what the store lacks to tasks."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,10 +11,10 @@ from simulate.core.arrays import Ints
 from simulate.core.errors import require
 from simulate.design.case import Case
 from simulate.design.guards import Limits, check_case
+from simulate.design.keys import Keys
 from simulate.design.measurement import Job
-from simulate.design.work import Fit, Request, Task
+from simulate.design.work import Request, Task
 from simulate.outside import reads
-from simulate.store.keys import Keys
 
 
 @dataclass(frozen=True)
@@ -97,27 +96,3 @@ class Plan:
                     needed = tuple(request for request, lack in zip(group, lacking, strict=True) if lack)
                     seconds = work.seconds(needed)
                     yield from (Task(work, r, needed, seconds) for r in share[pattern.ravel() == k].tolist())
-
-
-def batched(tasks: Sequence[Task], workers: int) -> list[list[Task]]:
-    """In batches of about a second: little to lose in a crash, and at most 2,000 files or so.
-
-    Long tasks come first. Of the others, those that share test points come together.
-    """
-    total = sum(task.seconds for task in tasks)
-    target = max(min(1.0, total / (4 * workers)), total / 2000)
-
-    def place(task: Task) -> tuple[float, ...]:
-        if task.seconds < target / 2 and isinstance(task.work, Fit) and task.work.sample.parts.shares_test_points:
-            return 0, task.work.sample.parts.stream, task.work.seed, task.replicate
-        return (-task.seconds,)
-
-    batches: list[list[Task]] = []
-    filled = math.inf
-    for task in sorted(tasks, key=place):
-        if filled >= target:
-            batches.append([])
-            filled = 0.0
-        batches[-1].append(task)
-        filled += task.seconds
-    return batches

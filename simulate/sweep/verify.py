@@ -17,10 +17,10 @@ from typing import Any, TypeAlias
 
 from simulate.core.paths import ELSEWHERE
 from simulate.core.words import listed
+from simulate.design.plan import Plan
 from simulate.design.work import Fit, JobRun, Request, Task
 from simulate.outside.reads import content_of
 from simulate.store.disk import Contents, Record, Store, cause_of
-from simulate.store.plan import Plan
 
 Engine: TypeAlias = Callable[[Sequence[Task], Store], None]
 """Runs tasks to their end, into a store."""
