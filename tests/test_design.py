@@ -10,9 +10,10 @@ from scipy.stats import norm
 from simulate import distributions as D
 from simulate import methods as M
 from simulate.adversary.gauges import Limit
-from simulate.adversary.searching import as_setup, case_on
+from simulate.adversary.searching import as_setup, case_on, outputs_of_search
 from simulate.core import InputError
 from simulate.core.classes import ANY_NUMBER, Classes
+from simulate.design.guards import Limits
 from simulate.design.measurement import Job
 from simulate.methods.base import Method
 from simulate.methods.wrapper import Wrapper
@@ -51,6 +52,19 @@ def test_a_new_instrument_serves_the_study_the_folder_and_the_search(tmp_path, m
     assert (row["verdict"], row["basis"], row["no_limit"]) == ("plateau", "limit", "")
     assert row["limit"] == pytest.approx(limit)
     assert load(tmp_path).overall.iloc[0]["limit"] == row["limit"]  # without the instrument's code
+
+
+def test_a_sharp_instrument_leaves_far_samples_to_the_metrics_that_it_does_not_give(monkeypatch):
+    monkeypatch.setattr(instruments, "INSTRUMENTS", [ByCoverAndHart("neighbour", "1-NN")])
+
+    def far_jobs(**options):
+        (case,) = Study(D.PureNoise(0.3, d=1), M.Knn(1), **options).cases
+        return [type(job).__name__ for job in instruments.far_jobs(case, Limits())]
+
+    assert "Ladder" not in far_jobs()
+    assert far_jobs(metrics=["brier"]) == ["Ladder"]
+    assert far_jobs(effort=1) == ["Ladder"]
+    assert "neighbour.parquet" in outputs_of_search("counterexample")
 
 
 class Thirds(Multiclass):
@@ -149,6 +163,7 @@ def test_a_wrapper_forwards_whatever_a_method_says_of_itself():
     for name in ("default_loss", "schedule", "capacity_growth", "fills_span", "check_parts"):
         assert getattr(OneVsRest(inner), name) == getattr(inner, name)
     own = {name for name in vars(Method) if not name.startswith("_")} - set(vars(Wrapper))
-    assert own == {"fit", "max_classes", "counts_obstacle", "on_population", "seconds", "class_loss", "for_two_classes"}
+    of_the_fit = {"fit", "gives_users_score", "counts_obstacle", "on_population", "seconds"}
+    assert own == {*of_the_fit, "max_classes", "class_loss", "for_two_classes"}
     with pytest.raises(InputError, match="needs two classes"):
         Study(Thirds(), inner)

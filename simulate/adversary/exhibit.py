@@ -13,6 +13,7 @@ from simulate.core.words import counted
 from simulate.distributions import Boxes, Distribution
 from simulate.distributions.base import MAX_TYPED
 from simulate.distributions.multiclass import BoxClasses
+from simulate.distributions.scenario import Scenario
 from simulate.report.evidence import Evidence
 
 if TYPE_CHECKING:
@@ -20,19 +21,18 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def _is_showable(P: Distribution) -> bool:
-    return not P.holds_records and P.support is not None and len(P.support[1]) <= MAX_TYPED
-
-
-def _has_few_points(P: Distribution) -> bool:
-    return not P.depends_on_n and _is_showable(P)
+def _few_points(P: Distribution) -> tuple[Floats, Floats] | None:
+    """Its support, if that is small enough to list and holds none of a user's rows."""
+    if Scenario(P).fixed is None or P.holds_records or P.support is None or len(P.support[1]) > MAX_TYPED:
+        return None
+    return P.support
 
 
 def described(P: Distribution, draft: Draft) -> str:
     if isinstance(P, Boxes | BoxClasses):
         return f"{len(P.mass)} boxes" if len(P.mass) > 1 else "one box"
-    if _has_few_points(P) and P.support is not None:
-        return counted(len(P.support[1]), "point")
+    if support := _few_points(P):
+        return counted(len(support[1]), "point")
     return "the distribution with " + ", ".join(f"{name} = {number(value)}" for name, value in draft.items())
 
 
@@ -41,8 +41,8 @@ def points_table(P: Distribution, draft: Draft, score: Score | None = None) -> p
     if isinstance(P, Boxes | BoxClasses):
         centres, mass, eta = (P.low + P.high) / 2, P.mass, P.etas
         inside = P.low[:, None] + np.random.default_rng(0).random((256, P.d)) * (P.high - P.low)[:, None]
-    elif _has_few_points(P) and P.support is not None:
-        centres, mass = P.support
+    elif support := _few_points(P):
+        centres, mass = support
         eta, inside = P.eta(centres), centres[:, None]
     else:
         return pd.DataFrame([draft])

@@ -36,6 +36,7 @@ from simulate.study.parts import name_of
 from simulate.study.setups import Setup, case_of
 from simulate.study.venue import Venue
 from simulate.sweep.executors import Executor, Local
+from simulate.theory.instruments import table_names
 
 log = logging.getLogger("simulate")
 
@@ -143,10 +144,7 @@ def search(gauge: Gauge, family: Space, tries: int | None, compute: Callable[[Se
 
 def outputs_of_search(name: str) -> list[str]:
     """Every file that a search may write, with the study of its find."""
-    tables = [
-        f"{table}.parquet"
-        for table in ("results", "stored", "curves", "far", "span", "population", "support", "vote", "references")
-    ]
+    tables = [f"{table}.parquet" for table in ("results", "stored", "curves", *sorted(table_names()))]
     own = [f"distribution/{name}.yaml", f"tables/{name}.csv", f"figures/{name}.pdf", f"figures/{name}.png"]
     return [*EVERY_REPORT, "results.csv", "costs.csv", "warnings.csv", *tables, *own, *standard_outputs([], [], {})]
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simulate.core.errors import BadValueError
 from simulate.distributions.base import Distribution
 
 
@@ -44,3 +45,11 @@ class Scenario:
         if self.fixed and self.fixed.train is self.fixed.test and self.fixed.train.samples_by_eta:
             return self.fixed.train
         return None
+
+
+def fixed_laws(P: Distribution, *, two_labels: bool = False) -> Laws:
+    """For a call that has no n, and so cannot take a law that depends on it."""
+    laws = Scenario(P, two_labels).fixed
+    if laws is None:
+        raise BadValueError(f"P must be one law, such as P.laws_at(n, rng)[1], not {P!r}")
+    return laws

@@ -82,6 +82,8 @@ class FromFunction(Method):
 
     function: Callable[..., Any]
 
+    gives_users_score = True
+
     def __post_init__(self) -> None:
         require(arity(self.function) in (1, 2), "method", "a function of n, or of X and y", self.function)
 

@@ -175,6 +175,11 @@ class Method(ABC):
         """k, if the method is a plain vote of the k nearest neighbours."""
         return None
 
+    @property
+    def gives_users_score(self) -> bool:
+        """Whether its score is one that a user's code made, and so may be on any scale."""
+        return not is_built_in(type(self))
+
     def class_loss(self, loss: Loss | None) -> ClassLoss | None:
         """What it minimises with more than two classes, given the case's loss; None if that is unknown."""
         return None

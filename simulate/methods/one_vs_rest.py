@@ -108,6 +108,8 @@ class OneVsRest(Wrapper):
 
     method: Method = field(default_factory=AdaBoost)
 
+    nearest_vote = None  # it takes a vote for each class
+
     def __post_init__(self) -> None:
         method = as_method(self.method)
         require(method, "method", "a method such as AdaBoost(). For a learner, use Setup(OneVsRest(…), …)", self.method)

@@ -4,8 +4,11 @@ from typing import Any
 
 from simulate.methods.base import Method
 
-_OWN = {"fit", "max_classes", "counts_obstacle", "on_population", "seconds", "class_loss", "for_two_classes"}
-"""These depend on what the wrapper does to the sample, so the method inside cannot answer for it."""
+_OWN = {
+    *("fit", "gives_users_score", "max_classes", "class_loss", "for_two_classes"),
+    *("counts_obstacle", "on_population", "seconds"),
+}
+"""These depend on what the wrapper does to the sample and the score, so the method inside cannot answer for it."""
 
 
 class Wrapper(Method):

@@ -7,7 +7,7 @@ import numpy as np
 from simulate.core.arrays import Ints, floats
 from simulate.core.errors import InputError
 from simulate.distributions import Distribution
-from simulate.distributions.scenario import Scenario
+from simulate.distributions.scenario import fixed_laws
 from simulate.risk.models import score_for
 from simulate.risk.plane import PIXELS, pixels
 
@@ -53,11 +53,11 @@ def plot_regions(P: Distribution, model: Any, X: Any = None, y: Any = None, *, a
     """
     from simulate.report import style
 
-    if P.depends_on_n or P.d != 2 or P.support is not None:
+    P = fixed_laws(P).test
+    if P.d != 2 or P.support is not None:
         raise InputError("P: regions are drawn for a distribution in two dimensions that has no finite support")
     with style.theme():
         figure, (axes,) = style.panels(1) if ax is None else (ax.figure, [ax])
-        P = Scenario(P).at(1).test
         labelling = P.labelling
         scores = floats(score_for(P, model)(pixels(P, 2 * PIXELS)[2]))
         draw_regions(axes, P, labelling.indices(labelling.predict(scores)))

@@ -13,7 +13,7 @@ from simulate.core.score import AxisAligned, Linear, Probabilistic, Score
 from simulate.core.seeds import globals_kept
 from simulate.distributions import Distribution
 from simulate.distributions.base import as_generator
-from simulate.distributions.scenario import Scenario
+from simulate.distributions.scenario import fixed_laws
 from simulate.losses import Loss
 from simulate.losses.base import as_loss
 from simulate.methods.path import BoostingPath
@@ -98,11 +98,10 @@ def evaluate(
     metrics : further metrics, such as `Brier()`, for `Risks.metrics`.
     """
     require(isinstance(P, Distribution), "P", "a distribution such as Triangle()", P)
-    require(not P.depends_on_n, "P", "one law, such as P.laws_at(n, rng)[1]", P)
+    P = fixed_laws(P).test
     require(clip > 0, "clip", "positive", clip)
     require(score in ("auto", "decision", "probability"), "score", '"auto", "decision" or "probability"', score)
     require(all(isinstance(metric, Metric) for metric in metrics), "metrics", "a list such as [Brier()]", metrics)
-    P = Scenario(P).at(1).test
     if getattr(model, "n_features_in_", P.d) != P.d:
         raise InputError(f"the model was fitted to {model.n_features_in_} features, but the distribution has {P.d}")
     if not P.labelling.is_binary and _needs_two_labels(P, model, loss, metrics):

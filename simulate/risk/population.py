@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simulate.core.errors import require
+from simulate.core.errors import BadValueError
 from simulate.distributions import Distribution
 from simulate.learners import Learner
 from simulate.losses import Loss
@@ -54,9 +54,9 @@ def reference(
     cells : along each side of the grid that stands for P.
     """
     parts = Parts(P, method, learner, loss)
-    scenario = parts.scenario
-    require(scenario.one_law, "P", "one law, which is both drawn from and judged on", P)
-    P = scenario.at(1).test
+    if (law := parts.scenario.one_law) is None:
+        raise BadValueError(f"P must be one law, which is both drawn from and judged on, not {P!r}")
+    P = law
     P.labelling.require_suited(method, f"method: {type(method).__name__}", "Use Samme() or OneVsRest(…)")
     cells = cells or default_cells(P, method)
     evaluator = Evaluator(P, parts.loss_for(P.labelling), np.random.default_rng(0), 2**18)

@@ -16,7 +16,6 @@ from simulate.learners import Columns, Learner, RealStump, Stump
 from simulate.losses import Exponential, Loss
 from simulate.losses.classes import ClassLoss
 from simulate.methods import Boost, Method, Problem, RealAdaBoost
-from simulate.methods.adapter import FromFunction
 from simulate.methods.base import Fitted, Model, Stops
 from simulate.methods.one_vs_rest import OneVsRest
 from simulate.methods.samme import Samme
@@ -40,20 +39,26 @@ class Parts:
 
     @property
     def revision(self) -> int:
-        """1 where a base function can be zero at some points, and get an infinite step for the others. 2 more where
-        test points are shared, and 4 more where rows have gained the columns of several classes."""
+        """A bit for each correction that has changed the rows of such parts."""
         is_searched = isinstance(self.method, Boost) and not isinstance(self.method, RealAdaBoost)
-        has_classes = isinstance(self.method, Samme | OneVsRest) or not self._is_binary
-        return (
-            (is_searched and isinstance(self.learner, Columns | RealStump))
-            + 2 * self.shares_test_points
-            + 4 * has_classes
-        )
+        corrections = [
+            is_searched and isinstance(self.learner, Columns | RealStump),  # an infinite step where h is partly zero
+            self.shares_test_points,
+            isinstance(self.method, Samme | OneVsRest) or not self._is_binary,  # the columns of several classes
+        ]
+        return sum(2**bit for bit, applies in enumerate(corrections) if applies)
 
     @property
     def _is_binary(self) -> bool:
         """A law that moves is not asked."""
         return self.scenario.fixed is None or self.scenario.fixed.test.labelling.is_binary
+
+    @property
+    def acting_method(self) -> Method:
+        """The method, or the binary one that it amounts to on two labels."""
+        if self._is_binary:
+            return self.method.for_two_classes
+        return self.method
 
     def loss_for(self, labelling: Classes) -> Loss | ClassLoss | None:
         """The loss whose risk is the φ-risk."""
@@ -118,8 +123,7 @@ class Parts:
 
     def _has_unknown_scale(self, model: Fitted) -> bool:
         """Whether the score is a user's or a stranger's, to which no loss gives a meaning."""
-        is_users = isinstance(self.method, FromFunction) or not is_built_in(type(self.method))
-        return self.loss is None and (is_users or isinstance(model.function, Decisions))
+        return self.loss is None and (self.method.gives_users_score or isinstance(model.function, Decisions))
 
     def memory(self, n: int, d: int, rounds: int) -> float:
         """Peak bytes of a fit to n rows: the sample and its copies, the learner's tables and the method's own."""

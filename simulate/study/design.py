@@ -16,7 +16,7 @@ from simulate.design.plan import Plan
 from simulate.store.outline import Entry
 from simulate.study.describing import entries_of, facts_of
 from simulate.study.idle import require_a_use_for_rules
-from simulate.theory.instruments import INSTRUMENTS, limit_jobs
+from simulate.theory.instruments import limit_jobs, table_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ class Design:
 
 def _require_free_tables(sources: Sequence[Job | Measurement]) -> None:
     """Verdicts are read from these tables, so a user's rows must not land in one."""
-    ours = {"far", "references", "likeness", "yardsticks", "stored", *(instrument.table for instrument in INSTRUMENTS)}
+    ours = {"likeness", "yardsticks", "stored", *table_names()}
     for source in sources:
         taken = ours | {"results", "curves"} if isinstance(source, Job) else ours
         if source.table in taken and guarantor(type(source)) in (Job, Measurement):

@@ -23,10 +23,10 @@ from simulate.theory.clouds import (
     COARSER,
     HUGE_N,
     CloudFits,
-    depends_on_n,
     for_fixed_capacity,
     for_growing_capacity,
     for_growing_model,
+    is_tuned_to_n,
 )
 from simulate.theory.instrument import Computed, Instrument, NoLimit, Use, obstacle_to_fitting, reaches_span
 
@@ -69,8 +69,7 @@ class ByCloud(Instrument):
             return Use(lacks=NoLimit.UNSEEN)
         cloud = fits.fine.cloud()
         is_ample = cloud.size >= AMPLE * max(fits.last.t, 8) * cloud.law.d
-        is_sharp = is_ample and not (case.metrics or case.sweep.effort)
-        return Use(jobs, fits.settings, is_sharp=is_sharp, serves_search=case.parts.learner is not None)
+        return Use(jobs, fits.settings, is_sharp=is_ample, serves_search=case.parts.learner is not None)
 
     def read(self, settings: Mapping[str, Any], rows: "pd.DataFrame", farthest: Mapping[str, float]) -> Computed:
         """`settings` are those of a `CloudFits`."""
@@ -135,9 +134,9 @@ def cloud_fits(case: Case) -> dict[Schedule, CloudFits]:
     for schedule in schedules:
         if schedule not in growing:
             found |= for_fixed_capacity(case, method, schedule)
-        elif depends_on_n(case, method):
+        elif is_tuned_to_n(case, method):
             found |= for_growing_capacity(case, method, [schedule])
-    if growing and not depends_on_n(case, method):
+    if growing and not is_tuned_to_n(case, method):
         found |= for_growing_capacity(case, method, growing)
     return found
 

@@ -76,19 +76,18 @@ class BySpan(Instrument):
         if not (dense or job):
             return Use(lacks=_obstacle(case) or "")
         role, lacks = _role(case, schedule)
-        if role is SpanRole.BOTH_ENDS:
-            is_needed, is_sharp = not dense or bool(_pointwise(case)), _pointwise(case) == case.metrics
-        else:
-            is_needed, is_sharp = not dense, role is SpanRole.UPPER_END and dense and not case.metrics
-        if dense and role is SpanRole.UPPER_END:  # an upper end of zero is the limit
+        is_zero = dense and role.is_proved
+        if is_zero:  # an upper end of zero is the limit too
             lacks = ""
-        jobs = [job] if job and is_needed else []
+        metrics = _pointwise(case) if role is SpanRole.BOTH_ENDS else ()
+        jobs = [job] if job and (metrics or not dense) else []
         return Use(
             jobs,
             {"role": role.name, "is_dense": dense, "has_rows": bool(jobs)},
             lacks,
-            is_sharp=is_sharp and not case.sweep.effort,
+            is_sharp=is_zero or role is SpanRole.BOTH_ENDS,
             serves_search=role is SpanRole.BOTH_ENDS and _is_small(case.parts),
+            metrics=metrics,
         )
 
     def read(self, settings: Mapping[str, Any], rows: "pd.DataFrame", farthest: Mapping[str, float]) -> Computed:

@@ -128,8 +128,7 @@ class BySupport(ByCloud):
             return None
         fits = cloud_fits(case)[schedule]
         job = SupportFits(case.parts.distribution, fits.fine.method, *case.parts.fitting, fits.last.t)
-        is_sharp = not (case.metrics or case.sweep.effort)
-        return Use([job], {"rounds": job.rounds}, is_sharp=is_sharp, serves_search=case.parts.learner is not None)
+        return Use([job], {"rounds": job.rounds}, is_sharp=True, serves_search=case.parts.learner is not None)
 
     def read(self, settings: Mapping[str, Any], rows: "pd.DataFrame", farthest: Mapping[str, float]) -> Computed:
         row = next((row for row in rows.to_dict("records") if row["rounds"] == settings["rounds"]), None)

@@ -21,14 +21,12 @@ class ByTheorem(Instrument):
     name: str = "theorem"
 
     def use(self, case: Case, schedule: Schedule) -> Use | None:
-        if case.parts.learner or case.parts.method.nearest_vote or obstacle_to_any_limit(case, schedule):
+        if case.parts.learner or case.parts.acting_method.nearest_vote or obstacle_to_any_limit(case, schedule):
             return None  # the first two have instruments of their own
         theorem = coverage(case.parts, schedule)
         if theorem.claim is not Claim.CONSISTENT:
             return None
-        return Use(
-            settings={"source": theorem.words}, is_sharp=not (case.metrics or case.sweep.effort), serves_search=False
-        )
+        return Use(settings={"source": theorem.words}, is_sharp=True, serves_search=False)
 
     def read(self, settings: Mapping[str, Any], rows: "pd.DataFrame", farthest: Mapping[str, float]) -> Computed:
         why = f"a theorem covers it ({settings['source']})"

@@ -21,8 +21,7 @@ from simulate.design.sweep import Schedule
 from simulate.distributions import Distribution
 from simulate.distributions.base import SETS
 from simulate.distributions.moving import covers
-from simulate.distributions.scenario import Scenario
-from simulate.methods import Knn, Sklearn
+from simulate.distributions.scenario import fixed_laws
 from simulate.theory.instrument import Instrument, NoLimit, Use, obstacle_to_any_limit
 
 MAX_OUTCOMES = 2000
@@ -40,7 +39,7 @@ class Vote(Job):
     revision = 1  # a tie survives rounding
 
     def run(self, rng: np.random.Generator) -> Rows:
-        train, test = Scenario(self.distribution, two_labels=True).at(1)
+        train, test = fixed_laws(self.distribution, two_labels=True)
         X, mass = test.support or (test.rows(test.test_points(min(2**18, 2**23 // test.d), rng)), None)
         eta, voting = in_chunks(test.eta, X), in_chunks(train.eta, X)
         eta, wins = test.labelling.columns(eta), self._wins(voting)
@@ -81,11 +80,9 @@ class ByVote(Instrument):
     name: str = "vote"
 
     def use(self, case: Case, schedule: Schedule) -> Use | None:
-        k, laws = case.parts.method.nearest_vote, case.parts.scenario.fixed
+        k, laws = case.parts.acting_method.nearest_vote, case.parts.scenario.fixed
         if k is None or k.order >= (1, 0) or laws is None or obstacle_to_any_limit(case, schedule):
             return None
-        if not laws.train.labelling.is_binary and not isinstance(case.parts.method, Knn | Sklearn):
-            return None  # one against the rest takes several votes
         if not covers(*laws):
             return Use(lacks=NoLimit.UNSEEN)
         count = None if k.order > (0, 0) else k.ceil(10**12)
@@ -96,5 +93,5 @@ class ByVote(Instrument):
         else:
             source = f"a vote of {count} labels from η"
         # In many dimensions a growing k can take long to show that it gains, which a ladder may see.
-        is_sharp = not (case.metrics or case.sweep.effort) and (count is not None or laws.train.d <= 2)
+        is_sharp = count is not None or laws.train.d <= 2
         return Use([Vote(case.parts.distribution, count)], {"source": source}, is_sharp=is_sharp, serves_search=False)

@@ -142,7 +142,7 @@ class CloudFits:
         }
 
 
-def depends_on_n(case: Case, method: Method) -> bool:
+def is_tuned_to_n(case: Case, method: Method) -> bool:
     """Whether the method's path may depend on n, and not only on the measure."""
     if not is_built_in(type(method)) or not dataclasses.is_dataclass(method):
         return True
@@ -157,14 +157,14 @@ def for_fixed_capacity(case: Case, method: Method, schedule: Schedule) -> dict[S
     if fine is None:
         return {}
     # A law in n that is still far from its limit then shows as error.
-    checked_at = Stop(10**6, last.t) if depends_on_n(case, method) else last
+    checked_at = Stop(10**6, last.t) if is_tuned_to_n(case, method) else last
     coarse = replace(fine, size=fine.size // COARSER, stops=(checked_at,), replicates=COARSE_DRAWS)
     return {schedule: CloudFits(fine, coarse, last, None)}
 
 
 def for_growing_capacity(case: Case, method: Method, schedules: list[Schedule]) -> dict[Schedule, CloudFits]:
     """Schedules that share one path. The line needs more rounds, and higher dimensions a larger cloud."""
-    is_tuned = depends_on_n(case, method)
+    is_tuned = is_tuned_to_n(case, method)
     power = 1 - (schedules[0].alpha or 0)
     is_exact = known_facts(case.parts.fitting[0], case.last_law.d).exact
     is_all_we_have = case.parts.method.has_rounds and is_exact and not minimises_over_span(case.parts, (power, 0))

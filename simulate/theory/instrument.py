@@ -13,6 +13,7 @@ from simulate.design.case import Case
 from simulate.design.measurement import Job
 from simulate.design.sweep import Growth, Schedule
 from simulate.learners.base import known_facts
+from simulate.risk import Metric
 from simulate.samples.parts import Parts
 from simulate.theory.bracket import Basis, Bracket
 
@@ -51,8 +52,9 @@ class Use:
     jobs : what it computes.
     settings : the plain data that `read` needs beside their rows; None where it does not apply.
     lacks : why it does not give the limit, if it does not.
-    is_sharp : whether it should leave nothing for far samples to add. A shard must know that beforehand.
+    is_sharp : whether its brackets should leave nothing for far samples to add. A shard must know that beforehand.
     serves_search : whether a search may judge its candidates by it.
+    metrics : those of the case's further metrics whose limits it gives too.
     """
 
     jobs: Sequence[Job] = ()
@@ -60,6 +62,11 @@ class Use:
     lacks: str = ""
     is_sharp: bool = False
     serves_search: bool = True
+    metrics: Sequence[Metric] = ()
+
+    def settles(self, case: Case) -> bool:
+        """Whether the curve can do without a ladder of far samples. More effort always asks for one."""
+        return self.is_sharp and not case.sweep.effort and all(metric in self.metrics for metric in case.metrics)
 
 
 @dataclass(frozen=True, eq=False)

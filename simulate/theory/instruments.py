@@ -71,7 +71,7 @@ def jobs_of(case: Case, schedule: Schedule) -> list[Job]:
 
 def far_jobs(case: Case, guards: Limits) -> list[FarSamples]:
     limited = [schedule for schedule in case.schedules if settings_of(case, schedule)]
-    sharp = [schedule for schedule in limited if any(use.is_sharp for use in uses(case, schedule).values())]
+    sharp = [schedule for schedule in limited if any(use.settles(case) for use in uses(case, schedule).values())]
     return list(far_samples_of(case, guards, limited, sharp))
 
 
@@ -81,6 +81,11 @@ def limit_jobs(case: Case, guards: Limits, *, approximation: bool = False) -> li
     if approximation:
         jobs += approximation_jobs(case)
     return [*{id(job): job for job in jobs}.values(), *far_jobs(case, guards)]
+
+
+def table_names() -> set[str]:
+    """Those that limits and far samples are stored in."""
+    return {"far", "references", *(instrument.table for instrument in INSTRUMENTS)}
 
 
 def named(name: str) -> Instrument:
