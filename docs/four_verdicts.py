@@ -9,7 +9,6 @@ from sklearn.tree import DecisionTreeClassifier
 from simulate.distributions import Twonorm
 from simulate.methods import Knn
 from simulate.report import Evidence, Plot, style
-from simulate.report.curves import far_means
 from simulate.report.wording import limit
 from simulate.study import Setup, Study
 
@@ -26,7 +25,7 @@ def picture(evidence: Evidence) -> Iterator[Plot]:
     for k, (ax, row) in enumerate(zip(axes, evidence.overall.itertuples(), strict=True)):
         means, look = evidence.means("excess_risk").query("case == @row.case"), style.look(k)
         style.band(ax, means["n"], means, **look)
-        far = far_means(evidence, row.case, row.schedule, "excess_risk")
+        far = evidence.far_means(row.case, row.schedule, "excess_risk")
         ax.plot(far, linestyle="", markerfacecolor="white", markersize=4, **look)
         style.log_axes(ax, "$n$", style.EXCESS, f"{row.verdict}: {row.case}")
         if limit(row):

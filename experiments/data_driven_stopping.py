@@ -8,8 +8,8 @@ from simulate.core.errors import InputError
 from simulate.core.words import listed
 from simulate.report import style
 from simulate.report.content import Finding, Item, Plot, Table
-from simulate.report.curves import Pens
 from simulate.report.evidence import Evidence
+from simulate.report.pens import Pens
 from simulate.report.sentences import answer
 
 

@@ -8,8 +8,8 @@ import pandas as pd
 from simulate.core.numerals import with_error
 from simulate.report import style
 from simulate.report.content import Finding, Item, Plot
-from simulate.report.curves import Pens
 from simulate.report.evidence import Evidence
+from simulate.report.pens import Pens
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:

@@ -8,7 +8,7 @@ import pandas as pd
 from simulate.report import style
 from simulate.report.content import Finding, Item, Plot, Table
 from simulate.report.evidence import Evidence
-from simulate.report.figures import psi_bound
+from simulate.report.fits import psi_bound
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:

@@ -83,7 +83,7 @@ class Subject:
             law = parts.scenario.one_law
             given = Tally(*law.sample(n, seed)) if law else None
             trial = Trial(parts, seed, n, 0, rounds or 0, given=given)
-        return trial, trial.model.score(trial.chosen(rule, rounds or 0) if rule else rounds)
+        return trial, trial.model.score(trial.stopping_time(rule, rounds))
 
     def excess(self, P: Distribution, n: int, seed: int, points: int = 1024) -> float:
         trial, score = self.fitted(P, n, seed)

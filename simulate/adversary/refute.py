@@ -15,17 +15,7 @@ from simulate.adversary import exhibit
 from simulate.adversary.families import Atoms, Draft, Patches, Space
 from simulate.adversary.gauges import EXACT, SIZES, Limit
 from simulate.adversary.jobs import Shrink
-from simulate.adversary.searching import (
-    Account,
-    a_member,
-    as_setup,
-    case_on,
-    label_of,
-    outputs_of_search,
-    save,
-    search,
-    venue_of,
-)
+from simulate.adversary.searching import Account, a_member, as_setup, case_on, label_of, outputs_of_search, save, search
 from simulate.analysis.rule import Verdict
 from simulate.core.errors import InputError
 from simulate.core.numerals import size, with_error
@@ -41,7 +31,7 @@ from simulate.study.outcome import Outcome
 from simulate.study.setups import Setup
 from simulate.study.study import Study
 from simulate.study.venue import Venue
-from simulate.sweep.executors import Executor
+from simulate.sweep.executors import Executor, Local
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -113,7 +103,7 @@ def find_counterexample(
     seed, tries : of the search, and how many candidates it judges. The default depends on what one costs.
     executor, output_dir : as for `Study`. With a folder, a search resumes, and leaves a report and a YAML file.
     """
-    setup, venue = as_setup(method), venue_of(executor, output_dir)
+    setup, venue = as_setup(method), Venue(executor or Local()).into(output_dir)
     if family is None:
         if Limit.of(case_on(a_member(Atoms()), setup)).instrument is None:
             family = Patches()

@@ -22,6 +22,7 @@ from simulate.design.case import Case
 from simulate.design.guards import Limits
 from simulate.design.measurement import Job
 from simulate.design.standard import TrueRisk
+from simulate.design.sweep import DEFAULT_ALPHA
 from simulate.distributions import Distribution
 from simulate.methods import Sklearn
 from simulate.methods.base import NO_SCHEDULE
@@ -34,8 +35,7 @@ from simulate.store.ledger import Ledger
 from simulate.study.design import Design
 from simulate.study.parts import name_of
 from simulate.study.setups import Setup, case_of
-from simulate.study.venue import Venue
-from simulate.sweep.executors import Executor, Local
+from simulate.sweep.executors import Executor
 from simulate.theory.instruments import table_names
 
 log = logging.getLogger("simulate")
@@ -47,9 +47,10 @@ def as_setup(method: Any) -> Setup:
     require(
         setup.distribution is None, "method", "without a distribution, which the search supplies", setup.distribution
     )
-    if any(np.size(values) for values in (setup.alpha, setup.rounds, setup.stop) if values is not None):
-        return replace(setup, alpha=[] if setup.alpha is None else setup.alpha)
-    return replace(setup, alpha=[0.5])
+    schedules: list[Any] = [setup.alpha, setup.rounds, setup.stop]
+    if not any(np.size(values) for values in schedules if values is not None):
+        return replace(setup, alpha=DEFAULT_ALPHA)
+    return setup.over(Setup(alpha=[]))
 
 
 def case_on(P: Distribution, setup: Setup, n: int | None = None, executor: Executor | None = None) -> Case:
@@ -98,11 +99,6 @@ def label_of(case: Case) -> str:
     else:
         name = display(name_of(named), Figures())
     return f"{name} ({', '.join(words)})" if words else name
-
-
-def venue_of(executor: Executor | None, output_dir: str | Path | None) -> Venue:
-    require(isinstance(executor, Executor | None), "executor", "Local(), Serial(), Dask() or Slurm()", executor)
-    return Venue(executor or Local(), None if output_dir is None else Path(output_dir).expanduser())
 
 
 @dataclass(eq=False)

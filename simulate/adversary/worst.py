@@ -13,16 +13,7 @@ from simulate.adversary import exhibit
 from simulate.adversary.families import Patches, Space
 from simulate.adversary.gauges import AtSize, Subject
 from simulate.adversary.jobs import Shrink
-from simulate.adversary.searching import (
-    a_member,
-    as_setup,
-    case_on,
-    label_of,
-    outputs_of_search,
-    save,
-    search,
-    venue_of,
-)
+from simulate.adversary.searching import a_member, as_setup, case_on, label_of, outputs_of_search, save, search
 from simulate.core.errors import InputError, as_count
 from simulate.core.numerals import with_error
 from simulate.distributions import Distribution
@@ -31,7 +22,8 @@ from simulate.report.evidence import Evidence
 from simulate.study.jobs import job_runner
 from simulate.study.outcome import Outcome
 from simulate.study.study import Study
-from simulate.sweep.executors import Executor
+from simulate.study.venue import Venue
+from simulate.sweep.executors import Executor, Local
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -93,7 +85,7 @@ def find_worst(
     n : the sample size.
     seed, tries, executor, output_dir : as for `find_counterexample`.
     """
-    family, n, venue = family or Patches(), as_count("n", n, most=10**11), venue_of(executor, output_dir)
+    family, n, venue = family or Patches(), as_count("n", n, most=10**11), Venue(executor or Local()).into(output_dir)
     setups = [as_setup(each) for each in (method, baseline)[: 1 if baseline is None else 2]]
     member = a_member(family)
     cases = [case_on(member, setup, n, venue.executor) for setup in setups]

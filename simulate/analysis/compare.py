@@ -9,8 +9,9 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from simulate.analysis.factors import BOOKKEEPING, distinct, equals, factors
-from simulate.analysis.tables import CURVE, METRICS, excess_columns
+from simulate.analysis.tables import METRICS, excess_columns
 from simulate.core.arrays import Floats, floats
+from simulate.core.columns import CURVE
 from simulate.core.errors import InputError, suggest
 from simulate.store.outline import CaseFacts
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from simulate.core.columns import CURVE, PARTS
 from simulate.store.outline import CaseFacts
 
-PARTS = ["distribution", "method", "learner", "loss"]
 DATA_SETS = "data_?set|data|problem"
 """Other names for the distribution, in someone's own table."""
 BOOKKEEPING = ["sample", "mathematics", "as_given"]
@@ -34,15 +34,15 @@ def curves_of(cases: Iterable[tuple[Mapping[str, Any], CaseFacts]]) -> pd.DataFr
 
 
 def _with_none_spelt(columns: Mapping[str, Any]) -> dict[str, Any]:
-    """A grid's value None is a value like any other. A key that does not apply to a case is missing."""
-    label = str(columns["case"])
-    return {name: "None" if value is None and f"{name}=None" in label else value for name, value in columns.items()}
+    """A grid's value None is a value like any other. A key that does not apply to a case is not among its columns."""
+    from_grid = columns.keys() - {*PARTS, "search"}
+    return {**columns, **{name: "None" for name in from_grid if columns[name] is None}}
 
 
 def curves_in(results: pd.DataFrame, others: Sequence[str], *, paired: bool) -> pd.DataFrame:
     """The same for someone's own table, in which `others` are further columns that tell curves apart."""
     columns = ["case", "title", *PARTS, *others, "schedule", *_NO_FACTORS]
-    table = results.drop_duplicates(["case", "schedule"]).reindex(columns=columns).astype(object)
+    table = results.drop_duplicates(CURVE).reindex(columns=columns).astype(object)
     if not telling(table, ["title"], [*PARTS, *others, "schedule"]):  # the other columns say all that it does
         table["title"] = None
     table["sample"] = table["distribution"].fillna("any") if paired else None
@@ -65,6 +65,12 @@ def grid_keys(curves: pd.DataFrame) -> list[str]:
     return [name for name in varied if name not in PARTS or distinct(curves, [name]) > 1]
 
 
+def numeric_keys(curves: pd.DataFrame) -> list[str]:
+    """Those of them that take several numbers, and nothing else. A seed is no quantity."""
+    values = {key: curves[key].dropna() for key in grid_keys(curves) if key not in ("seed", *PARTS)}
+    return [key for key, own in values.items() if own.nunique() > 1 and all(map(is_number, own))]
+
+
 def distinct(curves: pd.DataFrame, names: Iterable[str]) -> int:
     """How many different values the curves have in these columns together."""
     columns = [["" if pd.isna(cell) else repr(str(cell)) for cell in curves[name].tolist()] for name in names]
@@ -85,3 +91,7 @@ def equals(cells: "pd.Series[str]", value: object) -> "pd.Series[bool]":
     numbers = pd.to_numeric(cells, errors="coerce") == pd.to_numeric(str(value), errors="coerce")
     is_named = cells.astype(str) == str(value)
     return is_named if is_named.any() else numbers
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)

@@ -9,6 +9,7 @@ import pandas as pd
 from simulate.analysis.rule import Verdict
 from simulate.analysis.tables import LABELS, METRICS, TRAINING, excess_columns
 from simulate.analysis.verdicts import CurveGrounds, Grounds, verdicts, witnessed
+from simulate.core.columns import CURVE
 from simulate.losses import Loss, catalogue
 from simulate.losses.table import Tabulated
 from simulate.methods.base import CapacityGrowth
@@ -105,7 +106,7 @@ def far_samples(collected: Collected) -> pd.DataFrame:
     """The table `far`, without the rows that only say why a ladder has no rung."""
     far = collected.tables.get("far", pd.DataFrame())
     if "n" not in far:
-        return pd.DataFrame(columns=["case", "schedule", "n"])
+        return pd.DataFrame(columns=[*CURVE, "n"])
     return far[far["n"].notna()].astype({"n": int}).reset_index(drop=True)
 
 

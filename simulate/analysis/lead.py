@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from simulate.analysis.factors import PARTS, grid_keys
+from simulate.analysis.factors import numeric_keys
 from simulate.analysis.ranking import contests
 from simulate.analysis.reading import Need
 from simulate.design.sweep import MIN_SIZES, MIN_SPAN
@@ -28,8 +28,10 @@ class Lead:
 def lead_of(
     curves: pd.DataFrame, summary: pd.DataFrame, overall: pd.DataFrame, x: str | None, *, has_baseline: bool
 ) -> Lead:
-    if x or summary.empty or curves.empty:
-        return Lead(None if x == "n" or summary.empty else x)
+    if x == "n" or summary.empty:
+        return Lead()
+    if x or curves.empty:
+        return Lead(x)
     if len(overall) and not (overall["needs"] == Need.MINIMUM).any():
         return Lead()
     if axis := _axis(curves, summary):
@@ -40,16 +42,9 @@ def lead_of(
     return Lead(is_ranking=bool(has_baseline or (is_short and has_rivals)))
 
 
-def is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
-
-
 def _axis(curves: pd.DataFrame, summary: pd.DataFrame) -> str | None:
     """Of t and the grid's numbers, the one with the most values."""
     stops = summary.loc[summary["schedule"].astype(str).str.fullmatch(r"t = \d+"), "t"].nunique()
     counts = {"t": stops} if stops >= MIN_STOPS else {}
-    for key in (key for key in grid_keys(curves) if key not in ("seed", *PARTS)):
-        values = curves[key].dropna()
-        if values.nunique() > 1 and all(map(is_number, values)):
-            counts[key] = values.nunique()
+    counts |= {key: curves[key].nunique() for key in numeric_keys(curves)}
     return max(counts, key=counts.__getitem__, default=None)

@@ -1,10 +1,12 @@
 """Who wins: the order of the curves on each distribution at each n."""
 
+import numpy as np
 import pandas as pd
 
 from simulate.analysis.compare import by_size, is_clearly_worse
 from simulate.analysis.factors import factors, of_the_law
-from simulate.analysis.tables import CURVE
+from simulate.core.arrays import Bools, floats
+from simulate.core.columns import CURVE
 
 RANKED = ["n", "t", "mean", "se", "replicates", "rank", "tied_with_best"]
 
@@ -22,19 +24,23 @@ def ranking(results: pd.DataFrame, summary: pd.DataFrame, curves: pd.DataFrame) 
     means = summary[(summary["metric"] == "excess_risk") & (summary["replicates"] > 0)]
     if means.empty or curves.empty:
         return pd.DataFrame(columns=[*labels, *RANKED])
-    about = curves[[*CURVE, "sample"]].assign(contest=contests(curves))
+    about = curves[CURVE].assign(contest=contests(curves))
     rows = means.merge(about.astype({name: means[name].dtype for name in CURVE}), on=CURVE)
     rows = rows.sort_values(["contest", "n", "mean"], kind="stable", ignore_index=True)
     rows["rank"] = rows["mean"].round(14).groupby([rows["contest"], rows["n"]]).rank(method="min").astype(int)
+    return rows.assign(tied_with_best=tied_with_best(rows, "contest", results, curves))[[*labels, *RANKED]]
+
+
+def tied_with_best(means: pd.DataFrame, group: str, results: pd.DataFrame, curves: pd.DataFrame) -> Bools:
+    """For each of some mean excess risks, whether it is not clearly above the least of its `group` and its n."""
     needed = results.filter([*CURVE, "n", "replicate", "sampling", "excess_risk"])
-    replicates = {curve: by_size(own) for curve, own in needed.groupby(CURVE, sort=False)}
-    records, tied = rows[[*CURVE, "n", "sample"]].to_dict("records"), []
-    for places in rows.groupby(["contest", "n"]).indices.values():
-        best, *others = (records[k] for k in places)
-        least = replicates[best["case"], best["schedule"]][best["n"]]
-        tied.append(True)
-        for own in others:
-            shared = pd.notna(own["sample"]) and own["sample"] == best["sample"]
-            mine = replicates[own["case"], own["schedule"]][own["n"]]
-            tied.append(not is_clearly_worse(mine, least, shared=shared, rivals=len(others)))
-    return rows.assign(tied_with_best=tied)[[*labels, *RANKED]]
+    by_curve = {curve: by_size(own) for curve, own in needed.groupby(CURVE, sort=False)}
+    replicates = [by_curve[case, schedule][n] for case, schedule, n in means[[*CURVE, "n"]].to_numpy()]
+    samples = means["case"].map(dict(zip(curves["case"], curves["sample"], strict=True))).tolist()
+    heights, tied = floats(means["mean"]), np.ones(len(means), bool)
+    for places in means.groupby([pd.factorize(means[group])[0], "n"]).indices.values():
+        best, *rivals = sorted(places, key=heights.__getitem__)
+        for k in rivals:
+            shared = pd.notna(samples[k]) and samples[k] == samples[best]
+            tied[k] = not is_clearly_worse(replicates[k], replicates[best], shared=shared, rivals=len(rivals))
+    return tied

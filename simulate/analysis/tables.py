@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simulate.core.columns import CURVE, PARTS
+
 METRICS = ["excess_risk", "excess_phi_risk", "excess_clipped_phi_risk"]
 TRAINING = ["train_error", "train_phi_risk"]
-CURVE = ["case", "schedule"]
-LABELS = ["case", "distribution", "method", "learner", "loss", "schedule", "alpha"]
+LABELS = ["case", *PARTS, "schedule", "alpha"]
 
 
 def excess_columns(results: pd.DataFrame) -> list[str]:

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from simulate.analysis.factors import DATA_SETS, PARTS, curves_in
-from simulate.analysis.tables import CURVE, METRICS, TRAINING, excess_columns
+from simulate.analysis.factors import DATA_SETS, curves_in
+from simulate.analysis.tables import METRICS, TRAINING, excess_columns
 from simulate.core.arrays import Floats
+from simulate.core.columns import CURVE, PARTS
 from simulate.core.errors import InputError, require, suggest
 from simulate.outside.user_table import UserTable, plain_spelling, read_table
 

@@ -10,9 +10,10 @@ import pandas as pd
 from simulate.analysis.curve import Curve
 from simulate.analysis.reading import Need, Reading, Trend, read, unread
 from simulate.analysis.rule import Judgement, Verdict, decided
-from simulate.analysis.tables import CURVE, METRICS, excess_columns
+from simulate.analysis.tables import METRICS, excess_columns
 from simulate.analysis.witness import is_falling, objection, stretched
 from simulate.core.arrays import floats
+from simulate.core.columns import CURVE
 from simulate.core.numerals import bracket_in_words, size
 from simulate.losses import Loss
 from simulate.methods.base import CapacityGrowth

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import simulate.conf
+from simulate.core.columns import PARTS
 from simulate.core.errors import InputError, suggest
 
 BUILT_IN = Path(simulate.conf.__file__).resolve().parent
-PARTS = ("distribution", "method", "learner", "loss")
 GROUPS = ("experiment", *PARTS, "executor", "family")
 
 

@@ -7,11 +7,13 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
-from simulate.cli.catalogue import GROUPS, PARTS, Catalogue
+from simulate.cli.catalogue import GROUPS, Catalogue
 from simulate.cli.objects import build, call, coerce, is_estimator, parameters, recipe
-from simulate.cli.sources import Library, Tree, as_yaml, parse_override, resolved
+from simulate.cli.sources import Library, Tree, parse_override, resolved
 from simulate.cli.trees import CASE_KEYS, CaseTree, Expansion, assign, complete, keys_of, label_of, require_keys
+from simulate.core.columns import PARTS
 from simulate.core.errors import InputError, require, suggest
+from simulate.core.spelling import as_yaml
 from simulate.core.typed import locate
 from simulate.design.case import Case
 from simulate.design.guards import Limits

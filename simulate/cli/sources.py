@@ -102,11 +102,6 @@ def resolved(tree: Tree) -> Tree:
         raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
 
 
-def as_yaml(tree: Tree) -> str:
-    """No line is folded, since a path must stay whole to be cut for publishing."""
-    return yaml.safe_dump(tree, sort_keys=False, allow_unicode=True, default_flow_style=None, width=10**9)
-
-
 @dataclass(frozen=True)
 class Library:
     """Loads options through Hydra, so that a user's file may have a defaults list or a package header."""

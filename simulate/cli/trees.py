@@ -6,19 +6,17 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from simulate.cli.catalogue import PARTS
 from simulate.cli.objects import HYDRA_KEYS, LABEL, MISSING, as_node, coerce, defaults, is_estimator, parameters
 from simulate.cli.sources import Library, Tree, merged, resolved
+from simulate.core.columns import PARTS
 from simulate.core.errors import InputError, require, suggest
-from simulate.core.paths import public_name, published
 from simulate.core.power_law import PowerLaw
 from simulate.core.typed import locate
 from simulate.core.words import kept_apart
 from simulate.outside.foreign import lists_its_keywords, parameter_names
-from simulate.study.grid import MAX_CASES
+from simulate.study.grid import MAX_CASES, cell_of
 from simulate.study.parts import KINDS, snake_case
 
 CASE_KEYS = (*PARTS, "seed", "sweep", "metrics", "cost", "measurements", "jobs")
@@ -308,8 +306,4 @@ def _cell(value: Any) -> Any:
     """A grid's value as it appears in a table."""
     if isinstance(value, dict) and "name" in value:
         return " ".join([str(value["name"]), *(f"{k}={_cell(v)}" for k, v in value.items() if k != "name")])
-    if isinstance(value, str) and Path(value).is_absolute():
-        return public_name(value)
-    if not isinstance(value, dict | list):
-        return value
-    return published(str(value))
+    return cell_of(value)

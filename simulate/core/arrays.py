@@ -60,3 +60,9 @@ def as_matrix(name: str, rows: Any) -> tuple[tuple[float, ...], ...]:
         matrix.ndim == 2 and matrix.size and np.isfinite(matrix).all(), name, "rows of numbers, of one length", rows
     )
     return tuple(map(tuple, matrix.tolist()))
+
+
+def places_among(rows: Floats, among: Floats) -> Ints:
+    """The place of each row among some distinct ones, or −1 if it is not there."""
+    place = {row.tobytes(): k for k, row in enumerate(among + 0.0)}  # adding 0 makes −0 into 0
+    return np.array([place.get(row.tobytes(), -1) for row in rows + 0.0])

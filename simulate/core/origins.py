@@ -3,14 +3,24 @@
 import functools
 import hashlib
 import sys
+from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
 from types import CodeType
+
+from simulate.core.errors import InputError
 
 
 def file_digest(path: str) -> str:
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def require_unedited(sources: Mapping[str, str]) -> None:
+    """`sources` has the hash that each of the user's files had when a run was planned."""
+    for path, content in sources.items():
+        if file_digest(path) != content:
+            raise InputError(f"{path} was edited after this run was planned: run the command again")
 
 
 def is_given(module: str) -> bool:

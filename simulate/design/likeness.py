@@ -49,7 +49,7 @@ class Likeness(Job):
         n = len(training.y)
         rounds = [schedule.t(n) for schedule in self.schedules]
         trial = Trial(self.parts, int(rng.integers(2**31)), n, 0, max(t or 0 for t in rounds), given=training)
-        stops = [trial.chosen(s.rule, t or 0) if s.rule else t for s, t in zip(self.schedules, rounds, strict=True)]
+        stops = [trial.stopping_time(s.rule, t) for s, t in zip(self.schedules, rounds, strict=True)]
         return [float(np.mean(trial.labelling.predict(trial.model.score(t)(test.X)) != test.y)) for t in stops]
 
 

@@ -92,6 +92,12 @@ class Trial:
         with left_unchanged(self.model.score(), self.X):
             return cast(Path, self._whole(Tally(self.X[rows], self.y[rows]), rounds))
 
+    def stopping_time(self, rule: Any, t: int | None) -> int | None:
+        """A schedule's t or, if it has a rule, what that chooses up to there."""
+        if rule is None:
+            return t
+        return self.chosen(rule, t or 0)
+
     def chosen(self, rule: Any, rounds: int) -> int:
         """The t that a stopping rule chooses. It sees a path of its own length, whatever else shares the fit."""
         if id(rule) not in self._choices:

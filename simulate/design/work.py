@@ -138,10 +138,12 @@ class Request:
         if isinstance(self.work, JobRun):
             return listed_rows(self._apart(self.work.job, self.work.job.run(started)))
         assert self.measurement is not None
-        t = started.chosen(self.rule, self.t) if self.rule else self.t
+        t = started.stopping_time(self.rule, self.t)
         started.seed_globals(MEASURING)
         rows = self._apart(self.measurement, self.measurement.measure(started, t))
-        return listed_rows(rows | {CHOSEN: t} if self.rule else rows)
+        if self.rule:
+            rows[CHOSEN] = t
+        return listed_rows(rows)
 
     def _apart(self, source: Job | Measurement, rows: Rows) -> dict[str, Any]:
         """A user's columns must not displace those that say whose a row is."""

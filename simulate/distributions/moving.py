@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from simulate.core.arrays import Floats
+from simulate.core.arrays import Floats, places_among
 from simulate.core.classes import Classes
 from simulate.core.errors import BadValueError, InputError, require
 from simulate.core.power_law import PowerLaw
@@ -224,8 +224,7 @@ def covers(train: Distribution, test: Distribution) -> bool:
     if train is test:
         return True
     if train.support is not None and test.support is not None:
-        seen = {row.tobytes() for row in train.support[0] + 0.0}
-        return all(row.tobytes() in seen for row in test.support[0] + 0.0)
+        return bool((places_among(test.support[0], train.support[0]) >= 0).all())
     if getattr(train, "marginal_of", None) is test:
         return True
     if train.density_box is None or test.density_box is None:

@@ -10,7 +10,7 @@ import pandas as pd
 from simulate.core.errors import InputError
 
 
-def is_number(cell: str) -> bool:
+def is_numeral(cell: str) -> bool:
     return bool(re.fullmatch(r"[+−-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", cell.strip(' "').lower()))
 
 
@@ -43,7 +43,7 @@ def find_header(
         cells = _cells(line, separator)
         if found is None:
             found = row, separator
-        elif cells == _cells(lines[found[0]], separator) or any(map(is_number, cells)) or row > found[0] + 10:
+        elif cells == _cells(lines[found[0]], separator) or any(map(is_numeral, cells)) or row > found[0] + 10:
             break
         elif _is_title(lines[found[0]], separator, cells) or not any(
             names_them(_cells(other, separator)) for other in below if other != line
@@ -71,7 +71,7 @@ def refuse_other_formats(path: Path, lines: Sequence[str]) -> None:
 
 def starts_with_data(lines: Sequence[str], separators: str) -> bool:
     cells = re.split(f"[{separators} ]+", _first(lines))
-    return len(cells) > 1 and 2 * sum(map(is_number, cells)) >= len(cells) and not _only_numbers_columns(cells)
+    return len(cells) > 1 and 2 * sum(map(is_numeral, cells)) >= len(cells) and not _only_numbers_columns(cells)
 
 
 def _only_numbers_columns(cells: Sequence[str]) -> bool:
@@ -85,9 +85,9 @@ def is_row_of_data(raw: pd.DataFrame, asked: Sequence[int], line_above: Sequence
     first = [str(cell).strip() for cell in raw.iloc[0]]
     recurs = [bool((raw[column].iloc[1:].str.strip() == cell).any()) for column, cell in zip(raw, first, strict=True)]
     is_like_the_rest = all(
-        is_number(cell) or again or cell in ("", "?") for cell, again in zip(first, recurs, strict=True)
+        is_numeral(cell) or again or cell in ("", "?") for cell, again in zip(first, recurs, strict=True)
     )
-    is_repeated_header = not any(map(is_number, first)) and raw.duplicated(keep=False).iloc[0]
+    is_repeated_header = not any(map(is_numeral, first)) and raw.duplicated(keep=False).iloc[0]
     if not is_like_the_rest or is_repeated_header or _only_numbers_columns(first):
         return False
     return any(recurs[k] for k in asked) or sum(map(bool, line_above)) == len(first)

@@ -18,7 +18,7 @@ from simulate.core.errors import InputError
 from simulate.outside.headers import (
     find_header,
     headerless,
-    is_number,
+    is_numeral,
     is_row_of_data,
     refuse_other_formats,
     starts_with_data,
@@ -110,7 +110,7 @@ class UserTable:
         if not self.is_text(column) or folded.isin(["true", "false"]).all():
             return None
         counts = folded.value_counts()
-        words = counts[[not is_number(value) for value in counts.index]]
+        words = counts[[not is_numeral(value) for value in counts.index]]
         if len(words) < len(counts) and (len(counts) > 12 or words.min() < 5):  # numbers, and a slip among them
             return None
         if len(counts) > min(MAX_CATEGORIES, len(known) / 2):

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
-from simulate.core.arrays import Floats, on_copies
+from simulate.core.arrays import Floats, Ints, floats, on_copies
 from simulate.core.errors import InputError, require, suggest
 from simulate.core.score import Score
 from simulate.core.seeds import globals_kept
@@ -117,9 +117,7 @@ def _frames(case: Case, over: str, points: Sequence[Point], n: int | None, repli
 
     if over == "n":
         trials = [(point, trial_at(point)) for point in points if point.schedule == points[0].schedule]
-        return [
-            _frame(trial, trial.chosen(p.schedule.rule, p.t or 0) if p.schedule.rule else p.t) for p, trial in trials
-        ]
+        return [_frame(trial, trial.stopping_time(point.schedule.rule, point.t)) for point, trial in trials]
     sizes = sorted({point.n for point in points})
     if n is None:
         n = max([sizes[0], *(size for size in sizes if size <= LEGIBLE)])
@@ -156,22 +154,33 @@ def _draw_fit(ax: Axes, frame: Frame) -> None:
         draw_regions(ax, trial.P, labelling.indices(labelling.predict(frame.score(pixels(trial.P, 128)[2]))))
         heights = trial.X[:MAX_DRAWN, 1]
     else:
-        X = _places(trial.P)
-        rows = profile(trial.P, trial.parts.loss, frame.score, X)
-        if rows:
-            fitted, best, levels = np.clip(rows["score"], -3, 3), np.clip(rows["optimal"], -3, 3), 7.2 * classes - 3.6
-            ax.set(ylabel="$f(x)$, cut at ±3", ylim=(-4.3, 4.3), yticks=[-3, 0, 3])
-            ax.axhline(0, color="0.8", linewidth=0.6)
-        else:
-            fitted, best, levels = labelling.predict(frame.score(X)), labelling.predict(trial.P.eta(X)), classes + 0.25
-            ax.set(ylabel="predicted class", yticks=range(labelling.count))
-        ax.plot(X, fitted, color=style.PALETTE[2], linewidth=0.9, drawstyle="steps-mid")
-        ax.plot(X, best, "--", color=style.INK, linewidth=0.8)
-        ax.set(xlabel="$x$", xlim=(X[0, 0] - 0.02 * np.ptp(X) - 1e-9, X[-1, 0] + 0.02 * np.ptp(X) + 1e-9))
-        heights = levels + np.random.default_rng(0).uniform(-0.3, 0.3, len(classes)) * (1 if rows else 0.3)
+        heights = _draw_on_line(ax, frame, classes)
     colors = np.array(DOTS)[classes % len(DOTS)]
     ax.scatter(trial.X[:MAX_DRAWN, 0], heights, areas[:MAX_DRAWN], colors, alpha=0.7, linewidths=0)
-    ax.set_title(f"n = {trial.n:,}" + ("" if frame.t is None else f", t = {frame.t:,}"))
+    title = f"n = {trial.n:,}"
+    if frame.t is not None:
+        title += f", t = {frame.t:,}"
+    ax.set_title(title)
+
+
+def _draw_on_line(ax: Axes, frame: Frame, classes: Ints) -> Floats:
+    """Draw the score or, with more classes, the prediction. Return the heights for points of these classes."""
+    P, X = frame.trial.P, _places(frame.trial.P)
+    jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(classes))
+    if rows := profile(P, frame.trial.parts.loss, frame.score, X):
+        fitted, best = np.clip(rows["score"], -3, 3), np.clip(rows["optimal"], -3, 3)
+        heights = 7.2 * classes - 3.6 + jitter
+        ax.set(ylabel="$f(x)$, cut at ±3", ylim=(-4.3, 4.3), yticks=[-3, 0, 3])
+        ax.axhline(0, color="0.8", linewidth=0.6)
+    else:
+        fitted, best = P.labelling.predict(frame.score(X)), P.labelling.predict(P.eta(X))
+        heights = classes + 0.25 + 0.3 * jitter
+        ax.set(ylabel="predicted class", yticks=range(P.labelling.count))
+    ax.plot(X, fitted, color=style.PALETTE[2], linewidth=0.9, drawstyle="steps-mid")
+    ax.plot(X, best, "--", color=style.INK, linewidth=0.8)
+    margin = 0.02 * np.ptp(X) + 1e-9
+    ax.set(xlabel="$x$", xlim=(X[0, 0] - margin, X[-1, 0] + margin))
+    return floats(heights)
 
 
 def animate(

@@ -2,28 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from simulate.analysis.factors import PARTS
-from simulate.analysis.lead import is_number
-from simulate.analysis.tables import CURVE
+from simulate.analysis.factors import is_number
 from simulate.core.arrays import Floats, floats
+from simulate.core.columns import CURVE, PARTS
 from simulate.core.errors import InputError
-from simulate.distributions import Hypercube
 from simulate.report import style
 from simulate.report.content import Plot
-from simulate.report.curves import CEILING, OFF_SCALE, Pens, axis_of, draw_formulas, draw_least
 from simulate.report.evidence import Evidence
-from simulate.report.layout import MAX_PANELS, ROLES, display, key_name, undrawn
+from simulate.report.guides import draw_formulas, draw_least
+from simulate.report.layout import MAX_PANELS, ROLES, Name, display, key_name, undrawn
 from simulate.report.lines import lines_of
 from simulate.report.outputs import difference_name
+from simulate.report.pens import MEANS, OFF_SCALE, OWN_LOSSES, LogScale, Pens, axis_of, heading_of
+from simulate.report.style import Look
 
 _RULE_MARKERS = "*^XPvD"
+_RULE: Look = {"markersize": 9, "linestyle": "", "markeredgecolor": "white", "markeredgewidth": 0.5, "zorder": 4}
+
 MAX_MARKED = 14
 """A line through more points than this has no markers."""
 
@@ -53,10 +55,12 @@ class _Axis:
         shown = [display(word, evidence.figures, as_given=as_given) for word in words]
         return cls(label, shown, False, True), np.where(places < 0, np.nan, places)
 
-    def finish(self, ax: Axes, ylabel: str, heading: object, *, log_y: bool) -> None:
-        style.log_axes(ax, self.label, ylabel, heading, ("x" if self.is_log else "") + ("y" if log_y else ""))
+    def finish(self, ax: Axes, ylabel: str, heading: object, y_scale: Literal["y", ""]) -> None:
+        """Label a panel. `y_scale` is "y" for a logarithmic one."""
+        x_scale = "x" if self.is_log else ""
+        style.log_axes(ax, self.label, ylabel, heading, x_scale + y_scale)
         if self.words:
-            turned: dict[str, Any] = {"rotation": 30, "ha": "right"} if len("".join(self.words)) > 24 else {}
+            turned: Look = {"rotation": 30, "ha": "right"} if len("".join(self.words)) > 24 else {}
             ax.set_xticks(range(len(self.words)), [style.text(word, 1.5) for word in self.words], **turned)
             ax.set_xlim(-0.4, len(self.words) - 0.6)
         elif self.is_whole and not self.is_log:
@@ -80,25 +84,23 @@ class _Drawing:
         return own.merge(rows.astype({"case": object, "schedule": object}), on=[*CURVE, "n"])
 
     def means(self, ax: Axes, rows: pd.DataFrame, metric: str) -> None:
-        ceiling = CEILING if (rows["mean"] <= CEILING).any() else 1e100
-        is_shown = (rows["mean"] > 1e-15) & (rows["mean"] <= ceiling)
-        heights = [*rows.loc[is_shown, "mean"], *np.fmin(style.interval(rows[is_shown]), ceiling).ravel()]
-        for own, look in self.pens.curves(ax, rows.assign(mean=rows["mean"].where(is_shown))):
-            self._line(ax, own, look, *style.interval(own))
+        scale = LogScale(rows)
+        for own, look in self.pens.curves(ax, rows.assign(mean=rows["mean"].where(scale.is_shown))):
+            low, high = style.interval(own)
+            self._line(ax, own.assign(low=low, high=high), look)
         self._name_rules(ax, rows)
         if metric == "excess_risk":
-            heights += self._least_excess(ax, rows)
-        heights += self.formulas(ax)
-        heights = [height for height in heights if height > 0] or [1e-3, 1.0]
-        ax.set(yscale="log", ylim=(min(heights) / 1.3, max(heights) * 1.3))
-        for own, look in self.pens.curves(ax, rows[~is_shown]):
+            scale.heights += self._least_excess(ax, rows)
+        scale.heights += self.formulas(ax)
+        ax.set(yscale="log", ylim=scale.ends())
+        for own, look in self.pens.curves(ax, rows[~scale.is_shown]):
             style.mark_off_scale(ax, own["x"].fillna(self.points["x"].min()), own["mean"], look["color"])
             self.notes.append(OFF_SCALE)
 
     def differences(self, ax: Axes, rows: pd.DataFrame) -> None:
         ax.axhline(0, color=style.INK, linewidth=0.7, zorder=1)
         for own, look in self.pens.curves(ax, rows.assign(mean=rows["difference"])):
-            self._line(ax, own, look, floats(own["low"]), floats(own["high"]))
+            self._line(ax, own.astype({"low": float, "high": float}), look)
         self._name_rules(ax, rows)
         self.formulas(ax)
 
@@ -112,41 +114,49 @@ class _Drawing:
             raise InputError(f"formulas: the values of {self.key} are not numbers")
         return draw_formulas(ax, self.evidence, self.points["x"].dropna(), is_log=self.axis.is_log)
 
-    def _line(self, ax: Axes, rows: pd.DataFrame, look: dict[str, Any], low: Floats, high: Floats) -> None:
-        rows, color = rows.assign(low=low, high=high), look["color"]
+    def _line(self, ax: Axes, rows: pd.DataFrame, look: Look) -> None:
+        """From `mean`, `low` and `high`. A row is on the line, or has no place on the axis, or is a rule's."""
         joined = rows[rows["x"].notna() & ~rows["is_rule"]].sort_values("x").drop_duplicates("x")
         if self.axis.words:  # which have no order, so their marks stand side by side and are not joined
-            place = list(self.pens.colors).index(rows["color"].iloc[0]) / max(len(self.pens.colors) - 1, 1)
-            joined = joined.assign(x=joined["x"] + 0.3 * (place - 0.5) * (len(self.pens.colors) > 1))
-            look = look | {"linestyle": "", "markersize": 4}
-        if self.axis.words or len(joined) == 1:
-            ax.vlines(joined["x"], joined["low"], joined["high"], color=color, linewidth=0.8)
-        else:
-            ax.fill_between(joined["x"], joined["low"], joined["high"], color=color, alpha=0.2, linewidth=0)
-        is_plain = len(joined) > MAX_MARKED and joined["mean"].notna().all()
-        own: dict[str, Any] = look | {"marker": ""} if is_plain else look
-        ax.plot(joined["x"], joined["mean"], **own)
+            joined = joined.assign(x=joined["x"] + self._offset(rows["color"].iloc[0]))
+            look = style.changed(look, linestyle="", markersize=4)
+        self._joined(ax, joined, look)
         for level in rows[rows["x"].isna() & rows["mean"].notna()].to_dict("records"):
-            pen: dict[str, Any] = look | {"linestyle": look["linestyle"] or "-", "linewidth": 0.9, "clip_on": False}
+            pen = style.changed(look, linestyle=look["linestyle"] or "-", linewidth=0.9, clip_on=False)
             ax.axhline(level["mean"], **pen)
-            ax.axhspan(level["low"], level["high"], color=color, alpha=0.12, linewidth=0)
+            ax.axhspan(level["low"], level["high"], color=look["color"], alpha=0.12, linewidth=0)
             self.notes.append(f"A level line is a case that has no {self.key}.")
         for rule in rows[rows["is_rule"]].to_dict("records"):
-            mark: dict[str, Any] = {"marker": self.rules[rule["schedule"]], "markersize": 9, "linestyle": ""}
             x = max(rule["x"], 1)
-            ax.vlines(x, rule["low"], rule["high"], color=color, linewidth=0.8)
-            ax.plot(x, rule["mean"], color=color, markeredgecolor="white", markeredgewidth=0.5, zorder=4, **mark)
+            ax.vlines(x, rule["low"], rule["high"], color=look["color"], linewidth=0.8)
+            ax.plot(x, rule["mean"], color=look["color"], marker=self.rules[rule["schedule"]], **_RULE)
             self.notes.append("A stopping rule's mark is at the median t that it chose, or the lower of two.")
+
+    def _offset(self, color: Name) -> float:
+        colors = list(self.pens.colors)
+        if len(colors) == 1:
+            return 0.0
+        return 0.3 * (colors.index(color) / (len(colors) - 1) - 0.5)
+
+    def _joined(self, ax: Axes, rows: pd.DataFrame, look: Look) -> None:
+        if self.axis.words or len(rows) == 1:
+            ax.vlines(rows["x"], rows["low"], rows["high"], color=look["color"], linewidth=0.8)
+        else:
+            ax.fill_between(rows["x"], rows["low"], rows["high"], color=look["color"], alpha=0.2, linewidth=0)
+        if len(rows) > MAX_MARKED and rows["mean"].notna().all():
+            look = style.changed(look, marker="")
+        ax.plot(rows["x"], rows["mean"], **look)
 
     def _least_excess(self, ax: Axes, rows: pd.DataFrame) -> list[float]:
         """The least excess that any method can have, on each law that knows it."""
-        facts = self.evidence.facts
-        laws = [facts[case].hypercube if case in facts else None for case in rows["case"]]
-        least = [Hypercube(**law).least_excess(n) if law else np.nan for law, n in zip(laws, rows["n"], strict=True)]
-        known, bounds = rows.assign(least=least).dropna(subset=["least"]), []
+        laws = rows["case"].map(self.evidence.minimax_law).dropna()
+        known = rows.loc[laws.index]
+        known = known.assign(least=[law.least_excess(n) for law, n in zip(laws, known["n"], strict=True)])
+        bounds = []
         for own, look in self.pens.curves(ax, known):
-            bound = own.dropna(subset="x").drop_duplicates("x").sort_values("x")
-            bounds.append(((bound if len(bound) else own).set_index("x")["least"], look))
+            if own["x"].notna().any():
+                own = own.dropna(subset="x").drop_duplicates("x").sort_values("x")
+            bounds.append((own.set_index("x")["least"], look))
         self.notes += draw_least(ax, bounds)
         return known["least"].tolist()
 
@@ -172,23 +182,21 @@ def against(evidence: Evidence, key: str, metrics: Sequence[str], name: str, sta
     ]
     if not places:
         return
-    figure, axes = style.panels(len(places), columns=2 if len(tables) > 1 else 3, shape=0.85)
+    is_side_by_side = len(tables) > 1
+    figure, axes = style.panels(len(places), columns=2 if is_side_by_side else 3, shape=0.85)
     for ax, (panel, metric, rows) in zip(axes, places, strict=True):
         drawing.means(ax, rows, metric)
         title, label = axis_of(evidence, metric)
-        heading = f"{panel}: {title.lower()}" if str(panel) else title
-        place: Any = ax.get_subplotspec()
         if statistic != "mean":
             label = f"largest {label}"
-        is_labelled = len(tables) > 1 or place.is_first_col()
-        drawing.axis.finish(ax, label if is_labelled else "", heading if len(tables) > 1 else panel, log_y=True)
+        if is_side_by_side:
+            drawing.axis.finish(ax, label, heading_of(panel, title), "y")
+        else:
+            drawing.axis.finish(ax, style.in_first_column(ax, label), panel, "y")
     style.legend(figure)
-    if statistic == "mean":
-        opening = f"The mean over replicates. {style.BANDS}"
-    else:
-        opening = "The largest among the replicates."
+    opening = MEANS if statistic == "mean" else "The largest among the replicates."
     if any("phi" in metric and rows["loss"].nunique() > 1 for metric, rows in tables.items()):
-        opening += " Each φ-risk is in its own loss, so their heights are not comparable."
+        opening += f" {OWN_LOSSES}"
     yield Plot(name, f"{axis_of(evidence, metrics[0])[0]} against {key}", figure, drawing.caption(opening))
 
 
@@ -206,7 +214,7 @@ def differences_against(evidence: Evidence, key: str, metric: str) -> Iterator[P
     figure, axes = style.panels(len(groups))
     for ax, (panel, own) in zip(axes, groups, strict=True):
         drawing.differences(ax, own)
-        drawing.axis.finish(ax, "difference from the baseline", panel, log_y=False)
+        drawing.axis.finish(ax, "difference from the baseline", panel, "")
     style.legend(figure)
     opening = "Each curve less its baseline, so that below zero is better. Bands are pointwise 95% intervals."
     title = f"{axis_of(evidence, metric)[0]} against the baseline"

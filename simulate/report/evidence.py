@@ -12,10 +12,12 @@ from simulate.analysis.compare import comparisons, sample_sizes
 from simulate.analysis.factors import factors, telling
 from simulate.analysis.lead import Lead, lead_of
 from simulate.analysis.ranking import ranking
-from simulate.analysis.verdicts import CurveGrounds
+from simulate.analysis.verdicts import CurveGrounds, Grounds
+from simulate.core.columns import CURVE
 from simulate.core.errors import InputError, suggest
 from simulate.design.case import Case
 from simulate.design.sweep import Schedule
+from simulate.distributions import Hypercube
 from simulate.losses import Loss
 from simulate.report.layout import ROLES, Name, arranged, display, name_of
 from simulate.report.lines import placed_on
@@ -110,7 +112,7 @@ class Evidence:
     def placed(self, rows: pd.DataFrame, *, every: bool = False) -> pd.DataFrame:
         """The rows of the curves that are drawn, or of `every` curve, with their `panel`, `color` and `line`."""
         layout = self.layout if every else self.layout[self.layout["drawn"]]
-        return layout[["case", "schedule", *ROLES]].merge(rows, on=["case", "schedule"])
+        return layout[[*CURVE, *ROLES]].merge(rows, on=CURVE)
 
     def name(self, case: object, schedule: object = None) -> Name:
         """What figures call a case, or one of its curves."""
@@ -125,10 +127,11 @@ class Evidence:
     def _name(self, case: object, schedule: object) -> Name:
         curves = self.curves[self.curves["case"] == case]
         if curves.empty:
-            return Name(((display(case, self.figures, as_given=True), None),))
-        curve = curves[curves["schedule"] == schedule] if schedule is not None else curves
+            return Name.of(display(case, self.figures, as_given=True))
         of_case, of_curve = self._naming
-        return name_of(curve.iloc[0].to_dict(), of_case if schedule is None else of_curve, self.figures)
+        if schedule is None:
+            return name_of(curves.iloc[0].to_dict(), of_case, self.figures)
+        return name_of(curves[curves["schedule"] == schedule].iloc[0].to_dict(), of_curve, self.figures)
 
     @cached_property
     def _naming(self) -> tuple[list[str], list[str]]:
@@ -173,6 +176,19 @@ class Evidence:
         """Those of them that have any replicate."""
         return self.means(metric).query("replicates > 0")
 
+    def far_means(self, case: str, schedule: str, metric: str) -> "pd.Series[float]":
+        """The means of a curve's far samples, by n."""
+        far = self.grounds.get((case, schedule), Grounds()).far
+        if metric not in far:
+            return pd.Series(dtype=float)
+        return far.groupby("n")[metric].mean().astype(float).dropna()
+
+    def minimax_law(self, case: str) -> Hypercube | None:
+        """The case's law, if that knows the least excess that any method can have."""
+        if case in self.facts and (parameters := self.facts[case].hypercube):
+            return Hypercube(**parameters)
+        return None
+
     def last(self, metric: str) -> pd.DataFrame:
         """Those at the largest n of each curve."""
         return self._last[self._last["metric"] == metric]
@@ -180,7 +196,7 @@ class Evidence:
     @cached_property
     def _last(self) -> pd.DataFrame:
         rows = self.summary
-        return rows[rows["n"] == rows.groupby(["case", "schedule", "metric"])["n"].transform("max")]
+        return rows[rows["n"] == rows.groupby([*CURVE, "metric"])["n"].transform("max")]
 
     @property
     def overall(self) -> pd.DataFrame:
@@ -190,8 +206,10 @@ class Evidence:
     @cached_property
     def _overall(self) -> pd.DataFrame:
         rows = self.verdicts[self.verdicts["metric"] == "overall"]
-        last = self.last("excess_risk")[["case", "schedule", "mean", "se", "worst"]]
-        return (rows if (rows["n_min"] < rows["n_max"]).any() else rows.iloc[:0]).merge(last, on=["case", "schedule"])
+        last = self.last("excess_risk")[[*CURVE, "mean", "se", "worst"]]
+        if not (rows["n_min"] < rows["n_max"]).any():
+            rows = rows.iloc[:0]
+        return rows.merge(last, on=CURVE)
 
 
 def largest_n(rows: pd.DataFrame) -> pd.DataFrame:

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from simulate.core.columns import CURVE
 from simulate.core.numerals import size
 from simulate.core.words import listed
 from simulate.report import style
 from simulate.report.content import Plot
-from simulate.report.curves import Pens, against_n, axis_of, draw_means, far_means
+from simulate.report.curves import against_n, draw_means
 from simulate.report.evidence import Evidence
+from simulate.report.pens import MEANS, OWN_LOSSES, Pens, axis_of, heading_of
 
 MAX_ROWS, MAX_MEANS = 3, 60
 MAX_LABELLED, MAX_LABEL = 8, 16
@@ -32,7 +34,8 @@ def consistency(evidence: Evidence) -> Iterator[Plot]:
     metrics = _metrics(evidence)
     tables = [evidence.placed(evidence.measured(metric)) for metric in metrics]
     panels = list(tables[0]["panel"].unique())
-    if len(panels) > (MAX_ROWS if len(metrics) > 1 else 1):
+    most = MAX_ROWS if len(metrics) > 1 else 1
+    if len(panels) > most:
         yield from (Plot("consistency", _TITLE, p.figure, p.caption) for p in against_n(evidence, "excess_risk"))
         return
     if not panels:
@@ -48,13 +51,13 @@ def consistency(evidence: Evidence) -> Iterator[Plot]:
         title, label = axis_of(evidence, metric)
         if len(own):
             notes += draw_means(ax, evidence, own, metric, pens)
-        style.log_axes(ax, "$n$", label, f"{panel}: {title.lower()}" if str(panel) else title)
+        style.log_axes(ax, "$n$", label, heading_of(panel, title))
         if is_labelled:
             _label_curves(ax, evidence, own, metric, pens)
     style.legend(figure, without=[style.text(name) for name in pens.colors] if is_labelled else [])
-    caption = [f"The mean over replicates. {style.BANDS}"]
+    caption = [MEANS]
     if len(metrics) > 1 and tables[1]["loss"].nunique() > 1:
-        caption.append("Each φ-risk is in its own loss, so their heights are not comparable.")
+        caption.append(OWN_LOSSES)
     yield Plot("consistency", _TITLE, figure, " ".join([*caption, *dict.fromkeys(notes)]))
 
 
@@ -64,11 +67,9 @@ def _label_curves(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str,
     ends = []
     groups: list[Any] = list(rows.groupby(["color", "line"], sort=False))
     for (color, line), curve in groups:
-        far = far_means(evidence, curve["case"].iloc[0], curve["schedule"].iloc[0], metric)
-        if len(far):
-            means = pd.concat([curve.set_index("n")["mean"], far])
-        else:
-            means = curve.set_index("n")["mean"]
+        means = curve.set_index("n")["mean"]
+        if len(far := evidence.far_means(curve["case"].iloc[0], curve["schedule"].iloc[0], metric)):
+            means = pd.concat([means, far])
         below = means[means <= ax.get_ylim()[1]]
         if not len(below):
             below = means
@@ -95,7 +96,7 @@ def at_one_size(evidence: Evidence, name: str) -> Iterator[Plot]:
     figure.set_figheight(1.0 + 0.26 * len(curves))
     pens = Pens(evidence, evidence.layout)
     for ax, metric in zip(axes, metrics, strict=True):
-        rows = curves[["case", "schedule", "color"]].merge(evidence.last(metric), how="left")
+        rows = curves[[*CURVE, "color"]].merge(evidence.last(metric), how="left")
         rows = rows.assign(mean=rows["mean"].where(rows["mean"] < 1e100))
         for k, (row, low, high) in enumerate(zip(rows.to_dict("records"), *style.interval(rows), strict=True)):
             ax.hlines(k, low, high, color=pens.colors[row["color"]]["color"])

@@ -1,6 +1,6 @@
 """Fonts for labels in any script."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from matplotlib import font_manager
@@ -11,14 +11,8 @@ FIRST = "DejaVu Sans"
 @cache
 def _characters(family: str) -> frozenset[str]:
     try:
-        return frozenset(
-            map(
-                chr,
-                font_manager.get_font(
-                    font_manager.findfont(font_manager.FontProperties(family=[family]))
-                ).get_charmap(),
-            )
-        )
+        file = font_manager.findfont(font_manager.FontProperties(family=[family]))
+        return frozenset(map(chr, font_manager.get_font(file).get_charmap()))
     except (OSError, RuntimeError):  # such as a font of coloured bitmaps
         return frozenset()
 
@@ -42,3 +36,12 @@ def covering(words: str) -> list[str]:
 def drawable(words: str, families: Sequence[str]) -> str:
     """With its code point in place of each character that would be drawn as a box."""
     return words.translate({ord(c): f"<{ord(c):04X}>" for c in lacking(words, families)})
+
+
+def notices(words: str) -> Iterator[str]:
+    if missing := "".join(sorted(lacking(words, covering(words)))):
+        yield (
+            f"No installed font has the characters {missing[:20]}, so the figures show their code points. Install a "
+            "font that has them, such as Noto Sans CJK, and clear matplotlib's cache; or rename them with "
+            "figures.labels."
+        )

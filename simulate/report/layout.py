@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from simulate.analysis.factors import PARTS, distinct, factors, of_the_law, telling
+from simulate.analysis.factors import distinct, factors, of_the_law, telling
+from simulate.core.columns import PARTS
 from simulate.core.numerals import size
 from simulate.design.sweep import Schedule
 from simulate.methods.base import NO_SCHEDULE
@@ -14,6 +15,7 @@ from simulate.report.options import Figures, spelling
 
 MAX_PANELS = 12
 MAX_COLORS = 10
+MAX_LINES = 4
 ROLES = ["panel", "color", "line"]
 _NAMES = {
     "adaboost": "AdaBoost", "logitboost": "LogitBoost", "l2boost": "L2Boost", "madaboost": "MadaBoost",
@@ -36,6 +38,11 @@ class Name:
 
     words: tuple[tuple[str, str | None], ...] = ()
 
+    @classmethod
+    def of(cls, label: object) -> "Name":
+        """Anything that is no name yet is plain text."""
+        return label if isinstance(label, Name) else cls(((str(label), None),))
+
     def __str__(self) -> str:
         return ", ".join(plain for plain, _ in self.words)
 
@@ -45,15 +52,18 @@ class Name:
 
 def display(value: object, figures: Figures, *, as_given: bool = False) -> str:
     """The names of our own parts are respelt for print, and never one that the user gave."""
-    labels, text = {spelling(key): str(text) for key, text in figures.labels.items()}, spelling(value)
-    return labels.get(text, text if as_given else _NAMES.get(text, text))
+    labels = {spelling(key): str(text) for key, text in figures.labels.items()}
+    if not as_given:
+        labels = _NAMES | labels
+    return labels.get(spelling(value), spelling(value))
 
 
 def key_name(key: str, figures: Figures, others: Iterable[str] = ()) -> str:
     """A grid's key by its last word, unless one of the `others` ends in that too."""
     last = key.rpartition(".")[2]
-    is_shared = any(other != key and other.rpartition(".")[2] == last for other in others)
-    return str(figures.labels.get(key, key if is_shared else last))
+    if any(other != key and other.rpartition(".")[2] == last for other in others):
+        last = key
+    return str(figures.labels.get(key, last))
 
 
 def name_of(curve: Mapping[Any, Any], names: Sequence[str], figures: Figures) -> Name:
@@ -65,24 +75,32 @@ def name_of(curve: Mapping[Any, Any], names: Sequence[str], figures: Figures) ->
         return display(curve[name], figures, as_given=not is_ours)
 
     words: list[tuple[str, str | None]] = []
-    for name, value in ((name, curve[name]) for name in names if pd.notna(curve[name]) and curve[name] != ""):
-        if name == "schedule" and value == NO_SCHEDULE and value not in labelled:
+    for name in (name for name in names if pd.notna(curve[name]) and curve[name] != ""):
+        value = curve[name]
+        speaks_alone = name in (*PARTS, "title", "case") or (isinstance(value, str) and "." not in name)
+        if spelling(value) in labelled:
+            words.append((shown(name), None))
+        elif name == "schedule" and value == NO_SCHEDULE:  # which says nothing, so the method is named instead
             stand_in = "title" if pd.notna(curve["title"]) else "method"
-            words += [] if {"method", stand_in} & set(names) or pd.isna(curve[stand_in]) else [(shown(stand_in), None)]
-        elif name == "schedule" and value not in labelled:
-            power = None if pd.isna(curve["alpha"]) else Schedule.power(curve["alpha"])
-            tex = curve.get("mathematics") or (power.mathematics if power and power.label == value else None)
-            words.append((shown(name), tex if isinstance(tex, str) else None))
-        elif (
-            name in (*PARTS, "title", "case", "schedule")
-            or (isinstance(value, str) and "." not in name)
-            or spelling(value) in labelled
-        ):
+            if pd.notna(curve[stand_in]) and {"method", stand_in}.isdisjoint(names):
+                words.append((shown(stand_in), None))
+        elif name == "schedule":
+            words.append((shown(name), _formula_of(curve)))
+        elif speaks_alone:
             words.append((shown(name), None))
         else:
             text = size(value) if name == "n" else spelling(value)
             words.append((f"{key_name(name, figures, map(str, curve))} = {text}", None))
     return Name(tuple(words))
+
+
+def _formula_of(curve: Mapping[Any, Any]) -> str | None:
+    """A curve's schedule in TeX. A user's table has only α, which counts if the label is ours for it."""
+    if isinstance(tex := curve.get("mathematics"), str):
+        return tex
+    if pd.notna(curve["alpha"]) and (power := Schedule.power(curve["alpha"])).label == curve["schedule"]:
+        return power.mathematics
+    return None
 
 
 def column(names: Iterable[Name]) -> Any:
@@ -106,19 +124,29 @@ def in_roles(
     return table.iloc[sorted(range(len(rows)), key=ranks.__getitem__)].copy()
 
 
+def chosen_roles(figures: Figures, every: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The factor that the user has given the colours to follow, if it is one of these; and that for the panels."""
+    return [name for name in every if name == figures.color], [name for name in every if name == figures.panel]
+
+
+def is_drawn(table: pd.DataFrame, colors: Any, most_colors: int) -> Any:
+    """Whether a figure has room for each row, given the number of its colour."""
+    panels, lines = (pd.factorize(table[role])[0] for role in ("panel", "line"))
+    return (panels < MAX_PANELS) & (colors < most_colors) & (lines < MAX_LINES)
+
+
 def arranged(curves: pd.DataFrame, figures: Figures) -> pd.DataFrame:
     """The curves in their roles, for a figure against n. `drawn` is false for those that it has no room for."""
     color, panel, line = _roles(curves, figures)
     table = in_roles(curves, panel, color, line, figures)
-    numbers = {role: pd.factorize(table[role])[0] for role in ROLES}
-    own_colors = table.groupby(numbers["panel"])["color"].transform(lambda names: pd.factorize(names)[0])
-    return table.assign(drawn=(numbers["panel"] < MAX_PANELS) & (own_colors < MAX_COLORS) & (numbers["line"] < 4))
+    by_panel = table.groupby(pd.factorize(table["panel"])[0])["color"]
+    return table.assign(drawn=is_drawn(table, by_panel.transform(lambda names: pd.factorize(names)[0]), MAX_COLORS))
 
 
 def _roles(curves: pd.DataFrame, figures: Figures) -> tuple[list[str], list[str], list[str]]:
     """The factors that colours, panels and styles of line follow."""
     every = factors(curves)
-    color, panel = ([name] if name in every else [] for name in (figures.color, figures.panel))
+    color, panel = chosen_roles(figures, every)
     if not color and not panel:
         if curves["case"].duplicated().any():
             color = ["schedule"]
@@ -127,18 +155,22 @@ def _roles(curves: pd.DataFrame, figures: Figures) -> tuple[list[str], list[str]
             if distinct(curves, panel) == len(curves) <= MAX_COLORS // 2:
                 panel = []
     if not color:
-        alike = "schedule" if distinct(curves, ["method"]) == 1 else "method"
-        color = telling(curves, every, panel) or ["title" if curves["title"].notna().all() else alike]
+        color = telling(curves, every, panel) or [_last_resort(curves)]
     elif not panel:
         # A method without rounds has a schedule of its own, and still needs its panel.
-        panel = telling(curves, [name for name in every if name not in color], [] if color == ["schedule"] else color)
-    if (
-        curves["title"].nunique() > 1
-        and "title" not in color
-        and distinct(curves, [*panel, "title"]) == distinct(curves, panel)
-    ):
+        told = [name for name in color if name != "schedule"]
+        panel = telling(curves, [name for name in every if name not in color], told)
+    titles_name_panels = distinct(curves, [*panel, "title"]) == distinct(curves, panel)
+    if curves["title"].nunique() > 1 and "title" not in color and titles_name_panels:
         panel = ["title", *telling(curves, panel, ["title"])]
     return color, panel, telling(curves, every, [*color, *panel])
+
+
+def _last_resort(curves: pd.DataFrame) -> str:
+    """What names the colour of curves that nothing is left to tell apart."""
+    if curves["title"].notna().all():
+        return "title"
+    return "schedule" if distinct(curves, ["method"]) == 1 else "method"
 
 
 def undrawn(layout: pd.DataFrame, subject: str = "") -> str:

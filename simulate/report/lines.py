@@ -2,10 +2,9 @@
 
 import pandas as pd
 
-from simulate.analysis.factors import distinct, factors, of_the_law, telling
-from simulate.analysis.lead import is_number
-from simulate.analysis.tables import CURVE
-from simulate.report.layout import MAX_COLORS, MAX_PANELS, ROLES, column, in_roles, name_of
+from simulate.analysis.factors import distinct, factors, is_number, of_the_law, telling
+from simulate.core.columns import CURVE
+from simulate.report.layout import MAX_COLORS, MAX_PANELS, ROLES, chosen_roles, column, in_roles, is_drawn, name_of
 from simulate.report.options import Figures
 
 MAX_SHADES = 24
@@ -20,11 +19,9 @@ def points_of(curves: pd.DataFrame, summary: pd.DataFrame, axis: str) -> pd.Data
     """
     means = summary.loc[(summary["metric"] == "excess_risk") & (summary["replicates"] > 0), [*CURVE, "n", "t"]]
     points = curves.merge(means.astype({"case": object, "schedule": object}), on=CURVE)
-    x = points[axis] if axis != "t" else points["t"]
-    is_rule = (
-        (axis == "t") & points["t"].notna() & points["mathematics"].isna() & ~points["schedule"].str.startswith("t = ")
-    )
-    return points.assign(x=x, is_rule=is_rule, n=points["n"].astype(object))
+    is_formula = points["mathematics"].notna() | points["schedule"].str.startswith("t = ")  # as a user's table has it
+    is_rule = (axis == "t") & points["t"].notna() & ~is_formula
+    return points.assign(x=points[axis], is_rule=is_rule, n=points["n"].astype(object))
 
 
 def placed_on(curves: pd.DataFrame, summary: pd.DataFrame, axis: str, figures: Figures) -> pd.DataFrame:
@@ -45,9 +42,8 @@ def placed_on(curves: pd.DataFrame, summary: pd.DataFrame, axis: str, figures: F
     table["shade"] = table[color[0]] if is_shaded else None
     if not panel and "n" not in (*color, *line) and len(table):
         table["panel"] = column(name_of(row, ["n"], figures) for row in table.to_dict("records"))
-    numbers = {role: pd.factorize(table[role])[0] for role in ROLES}
     most = MAX_SHADES if is_shaded else 2 * MAX_COLORS
-    return table.assign(drawn=(numbers["panel"] < MAX_PANELS) & (numbers["color"] < most) & (numbers["line"] < 4))
+    return table.assign(drawn=is_drawn(table, pd.factorize(table["color"])[0], most))
 
 
 def lines_of(points: pd.DataFrame) -> pd.DataFrame:
@@ -57,7 +53,7 @@ def lines_of(points: pd.DataFrame) -> pd.DataFrame:
 
 def _roles(points: pd.DataFrame, every: list[str], figures: Figures) -> tuple[list[str], list[str], list[str]]:
     """The factors that colours, panels and styles of line follow."""
-    color, panel = ([name] if name in every else [] for name in (figures.color, figures.panel))
+    color, panel = chosen_roles(figures, every)
     if not color and not panel:
         laws = telling(points, of_the_law(every))
         rivals = telling(points, [name for name in every if name != "n"], laws)

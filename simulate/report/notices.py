@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import pandas as pd
 
 from simulate.analysis.factors import factors
-from simulate.analysis.tables import CURVE
+from simulate.core.columns import CURVE
 from simulate.core.numerals import duration, size
 from simulate.core.words import Aside, Command, counted
 from simulate.design.standard import OTHER_READING
@@ -41,33 +41,38 @@ def notices(evidence: Evidence, collected: Collected, remarks: Sequence[str]) ->
             "method on_population that returns self."
         )
     results = evidence.results
-    problems = {
-        "converged": "fits stopped short of their tolerance (column converged); raise method.max_iterations",
-        "phi_reliable": "sampled φ-risks rest on a few test points and may be far too small (column phi_reliable)",
-    }
-    for column, problem in problems.items():
-        if column in results:
-            for case, flags in results.groupby("case", sort=False)[column]:
-                if count := flags.isin([False]).sum():
-                    kind = Aside if column == "phi_reliable" else str
-                    yield kind(f"{case}: {count} of {len(flags)} {problem}.")
+    yield from _flagged(results, "converged", "fits stopped short of their tolerance", "; raise method.max_iterations")
+    few_points = "sampled φ-risks rest on a few test points and may be far too small"
+    yield from map(Aside, _flagged(results, "phi_reliable", few_points))
     yield from _warnings(evidence.warnings)
     yield from _cost_readings(evidence)
     yield from _early_ends(results)
     yield from _ladders(evidence, collected)
     for (case, schedule), grounds in evidence.grounds.items():
         yield from (f"{curve_name(evidence, case, schedule)}: {why}." for why in grounds.limit.withdrawn.values())
-    for row in evidence.tables.get("references", pd.DataFrame()).to_dict("records"):
-        if row["heuristic"] or not row["converged"]:
-            if row["heuristic"]:
-                cause = "the learner is greedy"
-            else:
-                cause = "its solver stopped short of the tolerance"
-            yield Aside(f"{row['case']}: the population reference is a heuristic, since {cause}.")
+    yield from map(Aside, _heuristics(evidence.tables.get("references", pd.DataFrame())))
     if evidence.lead.is_about_n:
         yield from _what_next(evidence)
     else:
         yield from map(Aside, _what_next(evidence))
+
+
+def _flagged(results: pd.DataFrame, column: str, problem: str, remedy: str = "") -> Iterator[str]:
+    """For each case, how many of its rows are false in a column."""
+    if column not in results:
+        return
+    for case, flags in results.groupby("case", sort=False)[column]:
+        if count := flags.isin([False]).sum():
+            yield f"{case}: {count} of {len(flags)} {problem} (column {column}){remedy}."
+
+
+def _heuristics(references: pd.DataFrame) -> Iterator[str]:
+    for row in references.to_dict("records"):
+        opening = f"{row['case']}: the population reference is a heuristic, since"
+        if row["heuristic"]:
+            yield f"{opening} the learner is greedy."
+        elif not row["converged"]:
+            yield f"{opening} its solver stopped short of the tolerance."
 
 
 def _what_next(evidence: Evidence) -> Iterator[str]:
@@ -121,11 +126,9 @@ def _ladders(evidence: Evidence, collected: Collected) -> Iterator[str]:
         sizes = sorted(set(rows["n"].dropna().astype(int))) if "n" in rows else []
         for cause in sorted(set(rows["ended"]) - {BUDGET, ""}):
             where = f"at n = {size(sizes[-1])}" if sizes else "at once"
-            if cause.startswith(FAILED) or evidence.facts[str(case)].has_far_sizes:
-                kind = str
-            else:
-                kind = Aside
-            yield kind(f"The far samples of {name} end {where}, since {cause}.")
+            sentence = f"The far samples of {name} end {where}, since {cause}."
+            is_unexpected = cause.startswith(FAILED) or evidence.facts[str(case)].has_far_sizes
+            yield sentence if is_unexpected else Aside(sentence)
 
 
 def _early_ends(results: pd.DataFrame) -> Iterator[str]:

@@ -15,6 +15,7 @@ import jinja2
 import pandas as pd
 
 from simulate.analysis.factors import BOOKKEEPING
+from simulate.core.columns import CURVE
 from simulate.core.numerals import number
 from simulate.core.paths import published
 from simulate.core.trimmings import trimming
@@ -121,20 +122,20 @@ def _page(
     sections: Sequence[_Section],
     provenance: Mapping[str, Any],
 ) -> str:
-    if len(evidence.overall):
-        judged = evidence.verdicts.query("metric != 'overall'")
-    else:
-        judged = evidence.verdicts[:0]
+    judged, answer = evidence.verdicts.query("metric != 'overall'"), opening_table(evidence)
+    if evidence.overall.empty:
+        judged = judged[:0]
+        if evidence.lead.is_about_n:  # the means have a table among the figures
+            answer = answer[:0]
     details = judged.assign(rate=[wording.rate(row) for row in judged.itertuples()])
     parts = evidence.curves.drop_duplicates("case") if evidence.facts else pd.DataFrame()
-    answer = opening_table(evidence)
     template = _templates().get_template("page.html")
     return template.render(
         context=context,
         **_top(evidence, sentences, context.notices),
-        answer=answer if len(evidence.overall) or not evidence.lead.is_about_n else answer[:0],
+        answer=answer,
         opens_with_figure=bool(evidence.lead.axis),
-        details=details[["case", "schedule", "metric", "verdict", "rate", "reason"]],
+        details=details[[*CURVE, "metric", "verdict", "rate", "reason"]],
         parts=parts.drop(columns=["title", "schedule", "alpha", *BOOKKEEPING], errors="ignore"),
         sections=sections,
         provenance=provenance,
@@ -156,18 +157,12 @@ def _draw(
             if not isinstance(item, Finding | Plot | Table):
                 raise TypeError(f"findings must yield Finding, Plot or Table objects, not {item!r:.80}")
         own = [*kept, *(_section(item) for item in items if not isinstance(item, Finding))]
+        standard: list[_Section] = []
         if extras.standard_figures:
-            standard = list(_standard_sections(evidence, own, remarks))
-        else:
-            standard = []
-    lacking = "".join(sorted(fonts.lacking(evidence.words, fonts.covering(evidence.words))))
-    notice = (
-        f"No installed font has the characters {lacking[:20]}, so the figures show their code points. Install a font "
-        "that has them, such as Noto Sans CJK, and clear matplotlib's cache; or rename them with figures.labels."
-    )
+            standard += _standard_sections(evidence, own, remarks)
     drawn = Drawn(
         sentences=as_sentences(opening(evidence, items, remarks)),
-        remarks=[*remarks, notice] if lacking else remarks,
+        remarks=[*remarks, *fonts.notices(evidence.words)],
         findings=as_sentences(item.text for item in items if isinstance(item, Finding)),
         exhibits=[section.exhibit for section in own] + [s.exhibit for s in standard if s.exhibit.name in _NEED_CASES],
         is_standard=extras.standard_figures,

@@ -1,7 +1,6 @@
 """The sizes that ladders of far samples reached, as the setting that repeats them on any machine."""
 
 import json
-import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,6 +9,8 @@ from typing import Any
 import pandas as pd
 import yaml
 
+from simulate.core.columns import CURVE
+from simulate.core.spelling import as_override, as_yaml
 from simulate.store.outline import CaseFacts, Provenance
 
 
@@ -23,8 +24,8 @@ class Reached:
     @classmethod
     def of(cls, far: pd.DataFrame, facts: Mapping[str, CaseFacts]) -> "Reached":
         """From the table `far` as it is stored, in which a ladder says what ended it."""
-        far = far.reindex(columns=["case", "schedule", "n", "ended"])
-        groups: list[Any] = list(far[far["ended"] != ""].groupby(["case", "schedule"], sort=False)["n"])
+        far = far.reindex(columns=[*CURVE, "n", "ended"])
+        groups: list[Any] = list(far[far["ended"] != ""].groupby(CURVE, sort=False)["n"])
         sizes = {curve: sorted(set(map(int, n.dropna()))) for curve, n in groups if not facts[curve[0]].has_far_sizes}
         return cls(sizes, [(case, own.schedule) for case in facts for own in facts[case].curves if own.is_run])
 
@@ -38,7 +39,7 @@ class Reached:
     def spelt(self, *, overrides: bool) -> str:
         """As an override for the command line, or as an argument of `Study`."""
         if overrides:
-            return shlex.quote(f"sweep.far_n={_override(self.value())}")
+            return shlex.quote(f"sweep.far_n={as_override(self.value())}")
         return "far_n=" + json.dumps(self.value(), ensure_ascii=False, separators=(",", ":"))
 
     def written_into(self, provenance: Provenance) -> Provenance:
@@ -48,16 +49,4 @@ class Reached:
         config = yaml.safe_load(provenance.config)
         for case in {case for case, _ in self.sizes}:
             config.get("cases", {case: config}).get(case, {}).setdefault("sweep", {})["far_n"] = self.value(case)
-        text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=10**9)
-        return replace(provenance, command=f"{provenance.command} {self.spelt(overrides=True)}", config=text)
-
-
-def _override(value: Any) -> str:
-    """In Hydra's grammar, where keys are bare, and a backslash is doubled only before a quote."""
-    if isinstance(value, list):
-        return f"[{','.join(map(_override, value))}]"
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{_override(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, str):
-        return '"' + re.sub(r'(\\*)("|$)', lambda found: 2 * found[1] + "\\" * len(found[2]) + found[2], value) + '"'
-    return str(value)
+        return replace(provenance, command=f"{provenance.command} {self.spelt(overrides=True)}", config=as_yaml(config))

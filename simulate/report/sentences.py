@@ -11,10 +11,10 @@ from simulate.analysis.factors import factors, of_the_law, telling
 from simulate.analysis.reading import Need
 from simulate.analysis.rule import Verdict
 from simulate.analysis.tables import METRICS, excess_columns
+from simulate.core.columns import CURVE
 from simulate.core.numerals import bracket_in_words, size, with_error
 from simulate.core.trimmings import trimming
 from simulate.core.words import Aside, listed
-from simulate.distributions import Hypercube
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.content import Finding, Item
 from simulate.report.evidence import Evidence
@@ -49,7 +49,7 @@ def answer(evidence: Evidence) -> Iterator[Finding]:
         if was_asked and len(rows := overall[overall["verdict"].mask(is_zero, "zero") == kind]):
             yield Finding(Aside(f"{opening} {_with_grounds(rows, len(overall))}."))
     for metric in (name for name in excess_columns(evidence.results) if name not in METRICS):
-        judged = evidence.verdicts[evidence.verdicts["metric"] == metric].merge(overall[["case", "schedule", "curve"]])
+        judged = evidence.verdicts[evidence.verdicts["metric"] == metric].merge(overall[[*CURVE, "curve"]])
         parts = [f"{verdict} for {_with_grounds(rows, len(overall))}" for verdict, rows in judged.groupby("verdict")]
         sentence = f"The metric {metric} is {'; '.join(parts) or 'empty, since no method gives a probability'}."
         says_nothing = not evidence.lead.is_about_n or (bool(parts) and (judged["needs"] == Need.MINIMUM).all())
@@ -76,7 +76,11 @@ def doubts(evidence: Evidence) -> list[str]:
     groups = list(undecided.groupby("reason", sort=False)["curve"])
     if len(groups) > MAX_DOUBTS:
         return []
-    return [f"{curves.iloc[0] if len(curves) == 1 else f'{len(curves)} curves'}: {why}." for why, curves in groups]
+    return [f"{_one_or_count(curves)}: {why}." for why, curves in groups]
+
+
+def _one_or_count(curves: "pd.Series[str]") -> str:
+    return curves.iloc[0] if len(curves) == 1 else f"{len(curves)} curves"
 
 
 def contradictions(evidence: Evidence) -> Iterator[Finding]:
@@ -92,8 +96,8 @@ def above_the_least(evidence: Evidence) -> Iterator[Finding]:
     last = evidence.last("excess_risk")
     phrases = defaultdict(list)
     for row in last.query("replicates > 0").to_dict("records"):
-        if evidence.facts and (parameters := evidence.facts[row["case"]].hypercube):
-            P, name = Hypercube(**parameters), _on_its_law(evidence, row["case"])
+        if P := evidence.minimax_law(row["case"]):
+            name = _on_its_law(evidence, row["case"])
             if row["schedule"] != NO_SCHEDULE:
                 name += f" with {row['schedule']}"
             least = P.least_excess(row["n"])
@@ -139,7 +143,7 @@ def asked(evidence: Evidence) -> Iterator[Finding]:
 
 def _against_baselines(evidence: Evidence) -> Iterator[str]:
     rows = evidence.comparisons[evidence.comparisons["metric"] == "excess_risk"]
-    groups: list[Any] = list(rows.groupby(["case", "schedule", "baseline_case", "baseline_schedule"], sort=False))
+    groups: list[Any] = list(rows.groupby([*CURVE, "baseline_case", "baseline_schedule"], sort=False))
     for key, group in groups[:MAX_SENTENCES]:
         sides = {"lower": group["joint_high"] < 0, "higher": group["joint_low"] > 0}
         found = [f"{side} at {_ranges(group['n'], where)}" for side, where in sides.items() if where.any()]
@@ -196,8 +200,10 @@ def winners(evidence: Evidence) -> Iterator[Finding]:
 def opening(evidence: Evidence, own: Sequence[Item], remarks: list[str]) -> list[str]:
     """A study's own sentences or else the standard ones, and then the answers to what was asked."""
     findings = [item for item in own if isinstance(item, Finding)]
-    further = [winners, contradictions, above_the_least, asked]
-    for source in further if findings else [answer, *further]:
+    sources = [winners, contradictions, above_the_least, asked]
+    if not findings:
+        sources.insert(0, answer)
+    for source in sources:
         with trimming("A sentence of the summary", remarks):
             findings += source(evidence)
     return list(dict.fromkeys(finding.text for finding in findings))

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeAlias
 
 import matplotlib as mpl
 import numpy as np
@@ -35,6 +35,11 @@ BANDS = "Bands are 95% intervals for the mean over replicates."
 
 
 LINES = ["-", "--", "-.", (0, (1, 1))]
+HOLLOW = {"linestyle": "", "markerfacecolor": "white", "markersize": 4}
+"""The marks of far samples."""
+Look: TypeAlias = dict[str, Any]
+"""Options for matplotlib's `plot`."""
+
 _WIDTH: ContextVar[float | None] = ContextVar("width", default=None)
 
 
@@ -106,22 +111,29 @@ def theme(figures: Figures | None = None, words: str = "", dpi: float | None = N
 
 def text(label: object, inches: float = 3.0) -> str:
     """A label as plain text, wrapped to a width. Only the formulas in a `Name` become mathematics."""
-    words = label.words if isinstance(label, Name) else [(str(label), None)]
+    words = Name.of(label).words
     width = max(int(72 * inches / (0.58 * mpl.rcParams["font.size"])), 8)
+    has_formula = any(tex for _, tex in words)
+    suits_mathtext = not any(tex is None and re.search(r"[$\\]|[^ -ɏ]", word) for word, tex in words)
+    if has_formula and suits_mathtext:
+        return _with_formulas(words, width)
     plain = fonts.drawable(", ".join(word for word, _ in words), mpl.rcParams["font.family"])
-    if not any(tex for _, tex in words) or any(tex is None and re.search(r"[$\\]|[^ -ɏ]", word) for word, tex in words):
-        return textwrap.fill(plain, width).replace("$", r"\$")
+    return textwrap.fill(plain, width).replace("$", r"\$")
+
+
+def _with_formulas(words: Sequence[tuple[str, str | None]], width: int) -> str:
+    """A formula is never broken, and any other part only if it fills a line alone."""
     lines: list[str] = []
     used = width
-    for word, tex in words:  # a formula is never broken, and a part only if it fills a line alone
-        fits = bool(lines) and used + 2 + len(word) <= width
+    for word, tex in words:
         shown = tex or textwrap.fill(word, width)
-        if fits:
-            lines[-1:] = [f"{lines[-1]}, {shown}"]
+        if used + 2 + len(word) <= width:
+            lines[-1] += f", {shown}"
+            used += 2 + len(word)
         else:
-            lines[-1:] = [*(f"{line}," for line in lines[-1:]), shown]
-        used = used + 2 + len(word) if fits else len(word) % width
-    return "\n".join(lines)
+            lines.append(shown)
+            used = len(word) % width
+    return ",\n".join(lines)
 
 
 def title(ax: Axes, label: object) -> None:
@@ -131,23 +143,41 @@ def title(ax: Axes, label: object) -> None:
     ax.set_title(text(label, figure.get_figwidth() / grid.get_gridspec().ncols - 0.65))
 
 
-def look(k: int) -> dict[str, Any]:
+def look(k: int) -> Look:
     """The colour and marker of the k-th curve."""
     return {"color": PALETTE[k % len(PALETTE)], "marker": MARKERS[(k + k // len(PALETTE)) % len(MARKERS)]}
+
+
+def changed(look: Look, **options: Any) -> Look:
+    return look | options
+
+
+def in_first_column(ax: Axes, label: str) -> str:
+    """A label that the panels of a row share, and so only the first has."""
+    place: Any = ax.get_subplotspec()
+    return label if place.is_first_col() else ""
+
+
+def _grid_of(count: int, most_columns: int, width: float) -> tuple[int, int]:
+    """The rows and the columns. Four panels make a square, and one or two get more room each."""
+    room = int(width / (0.19 * mpl.rcParams["font.size"]))
+    if count <= 2:
+        room = int(room / 1.4)
+    if (count, most_columns) == (4, 3):
+        most_columns = 2
+    columns = max(min(most_columns, count, room), 1)
+    return math.ceil(count / columns), columns
 
 
 def panels(
     count: int, columns: int = 3, shape: float = 0.8, *, wide: bool = False, **share: Any
 ) -> tuple[Figure, list[Axes]]:
     """A figure with `count` panels, each `shape` times as high as it is wide, and as wide as it will be printed."""
-    width = _WIDTH.get() or (4.8 if count == 1 and not wide else WIDTHS["two"])
-    room = int(width / (0.19 * mpl.rcParams["font.size"]))
-    columns = max(min(2 if count == 4 and columns == 3 else columns, count, room if count > 2 else int(room / 1.4)), 1)
-    rows = math.ceil(count / columns)
-    height = max(
-        width / columns * (0.68 if columns == 1 else shape * (0.88 if columns == 2 else 1)),
-        0.19 * mpl.rcParams["font.size"],
-    )
+    usual = WIDTHS["two"] if wide or count != 1 else 4.8
+    width = _WIDTH.get() or usual
+    rows, columns = _grid_of(count, columns, width)
+    shape = {1: 0.68, 2: shape * 0.88}.get(columns, shape)
+    height = max(width / columns * shape, 0.19 * mpl.rcParams["font.size"])
     # This is the constrained layout, with a second pass that keeps the titles of fixed-aspect panels on the page.
     figure = PaperFigure((width, rows * height + 0.3), layout="compressed")
     axes = list(figure.subplots(rows, columns, squeeze=False, **share).flat)
@@ -161,10 +191,8 @@ def legend(figure: Figure, without: Sequence[str] = ()) -> None:
     found: dict[str, Any] = {}
     for ax in figure.axes:
         for artist in (*ax.lines, *ax.collections, *ax.patches):
-            if (
-                not re.match(r"_(child\d+|nolegend_)$|$", label := str(artist.get_label() or ""))
-                and label not in without
-            ):
+            label = str(artist.get_label() or "")
+            if label and label not in without and not re.fullmatch(r"_child\d+|_nolegend_", label):
                 found.setdefault(label, artist)
     labels = sorted(found, key=lambda label: getattr(found[label], "get_marker", str)() in ("None", ""))
     for rows in range(1, len(found) + 1):
@@ -193,13 +221,14 @@ def log_axes(ax: Axes, xlabel: str, ylabel: str, heading: object = "", scales: s
         axis = getattr(ax, f"{name}axis")
         low, high = axis.get_view_interval()
         axis.set_minor_locator(NullLocator())
-        if high > (50 if name == "x" else 150) * low:
+        if high > {"x": 50, "y": 150}[name] * low:
             axis.set_major_formatter(power_of_ten)
         elif high < 4 * low:
             axis.set_major_locator(MaxNLocator(4))
             axis.set_major_formatter("{x:g}")
         else:
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if name == "y" or high < 12 * low else (1, 3)))
+            multiples = (1, 2, 5) if name == "y" or high < 12 * low else (1, 3)
+            axis.set_major_locator(LogLocator(subs=multiples))
             axis.set_major_formatter("{x:g}")
 
 
@@ -219,12 +248,14 @@ def interval(rows: pd.DataFrame) -> tuple[Floats, Floats]:
     mean = floats(rows["mean"])
     with np.errstate(all="ignore"):
         margin = floats(rows["se"]) * stdtrit(np.maximum(floats(rows["replicates"]) - 1, 1), 0.975)
-        return mean - margin if (mean <= 0).any() else mean / (1 + margin / mean), mean + margin
+        if (mean <= 0).any():
+            return mean - margin, mean + margin
+        return mean / (1 + margin / mean), mean + margin
 
 
-def band(ax: Axes, x: ArrayLike, rows: pd.DataFrame, label: object = None, **style: Any) -> None:
+def band(ax: Axes, x: ArrayLike, rows: pd.DataFrame, label: object = "_nolegend_", **style: Any) -> None:
     """A curve of `mean`, with its band."""
-    (line,) = ax.plot(floats(x), floats(rows["mean"]), label="_nolegend_" if label is None else label, **style)
+    (line,) = ax.plot(floats(x), floats(rows["mean"]), label=label, **style)
     ax.fill_between(floats(x), *interval(rows), color=line.get_color(), alpha=0.2, linewidth=0)
 
 

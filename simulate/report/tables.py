@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simulate.analysis.lead import is_number
+from simulate.analysis.factors import is_number
 from simulate.analysis.ranking import contests
-from simulate.analysis.tables import CURVE
+from simulate.core.columns import CURVE
 from simulate.core.numerals import size, with_error
 from simulate.design.standard import BEST_CLASS_ERROR, CLASS_ERROR
 from simulate.methods.base import NO_SCHEDULE
@@ -39,8 +39,8 @@ def ranking_table(evidence: Evidence) -> pd.DataFrame:
     """A row for each curve, best first at the largest n, and a column for each of the last few sizes."""
     rows = named_ranking(evidence)
     rows = rows.sort_values(["contest", "entrants", "n", "rank"], ascending=[True, False, False, True])
-    cells = zip(rows["mean"], rows["se"], rows["tied_with_best"] & (rows["entrants"] > 1), strict=True)
-    rows["cell"] = [with_error(mean, error) + (TIED if is_tied else "") for mean, error, is_tied in cells]
+    rows["cell"] = list(map(with_error, rows["mean"], rows["se"]))
+    rows.loc[rows["tied_with_best"] & (rows["entrants"] > 1), "cell"] += TIED
     table = rows.pivot_table("cell", "curve", "n", aggfunc="first", sort=False).sort_index(axis=1)
     table = table.iloc[:, -MAX_SIZES:].rename(columns=lambda n: f"n = {size(n)}").fillna("")
     return table.reset_index().rename_axis(columns=None)
@@ -61,64 +61,81 @@ def least_table(evidence: Evidence, axis: str) -> pd.DataFrame:
     points, key, found = points.merge(means, on=[*CURVE, "n"]), key_name(axis, evidence.figures), []
 
     def at(row: Any) -> str:
-        which = f"a median {key} of" if row["is_rule"] else f"{key} ="
-        place = "" if pd.isna(row["x"]) else f" at {which} {spelling(row['x'])}"
-        return with_error(row["mean"], row["se"]) + place
+        mean = with_error(row["mean"], row["se"])
+        if pd.isna(row["x"]):
+            return mean
+        if row["is_rule"]:
+            return f"{mean} at a median {key} of {spelling(row['x'])}"
+        return f"{mean} at {key} = {spelling(row['x'])}"
 
     for _, own in points.groupby(ROLES, sort=False):
         first: Any = own.iloc[0]
         name, line = str(first["panel"] + first["color"] + first["line"]), own[~own["is_rule"]]
         if all(map(is_number, line["x"].dropna().tolist())):
             line = line.sort_values("x")
-        if len(line):
-            ends = [at(line.iloc[k]) if len(line) > 1 else "" for k in (0, -1)]
-            found.append([name, at(line.iloc[line["mean"].argmin()]), *ends])
+        if len(line) == 1:
+            found.append([name, at(line.iloc[0]), "", ""])
+        elif len(line):
+            found.append([name, *(at(line.iloc[k]) for k in (line["mean"].argmin(), 0, -1))])
         found += [[f"{name}, {rule['schedule']}", at(rule), "", ""] for rule in own[own["is_rule"]].to_dict("records")]
     return pd.DataFrame(found, columns=["curve", "least excess risk", "first", "last"])
 
 
 def answer_table(evidence: Evidence) -> pd.DataFrame:
     """The answer, in few enough columns for a terminal. Without verdicts it is the means."""
-    if evidence.overall.empty:
+    overall = evidence.overall
+    if overall.empty:
         return means_table(evidence)
-    rows: list[Any] = list(evidence.overall.itertuples())
-    return pd.DataFrame(
-        {
-            "curve": curve_names(evidence.overall, len(evidence.facts)),
-            "verdict": [row.verdict for row in rows],
-            "limit": list(map(limit, rows)),
-            "based on": ["computed" if is_computed(row) else "samples" for row in rows],
-            "farthest mean": list(map(farthest, rows)),
-            "at n": [size(row.n_max) if math.isnan(row.farthest_mean) else largest_size(row) for row in rows],
-        }
-    )
+    rows = zip(curve_names(overall, len(evidence.facts)), overall.itertuples(), strict=True)
+    return pd.DataFrame([_answer_cells(name, row) for name, row in rows])
+
+
+def _answer_cells(name: str, row: Any) -> dict[str, str]:
+    basis = "computed" if is_computed(row) else "samples"
+    n = size(row.n_max) if math.isnan(row.farthest_mean) else largest_size(row)
+    return {
+        "curve": name,
+        "verdict": row.verdict,
+        "limit": limit(row),
+        "based on": basis,
+        "farthest mean": farthest(row),
+        "at n": n,
+    }
 
 
 def verdict_table(evidence: Evidence) -> pd.DataFrame:
     """The overall verdicts as text. Columns with nothing to say are left out."""
     overall = evidence.overall
-    rows: list[Any] = list(overall.itertuples())
-    table = pd.DataFrame(
-        {
-            "case": overall["case"] if max(len(evidence.facts), overall["case"].nunique()) > 1 else "",
-            "schedule": overall["schedule"],
-            "learner": overall["search"].fillna("") if "search" in overall else "",
-            "n": [f"{size(row.n_min)}–{size(row.n_max)}" for row in rows],
-            "last excess risk": [with_error(row.mean, row.se) for row in rows],
-            "far n": ["" if math.isnan(row.n_far) else size(int(row.n_far)) for row in rows],
-            "far mean": ["" if math.isnan(row.n_far + row.farthest_mean) else farthest(row) for row in rows],
-            "worst replicate": [f"{row.worst:.3g}" for row in rows],
-            "rate [95%]": [rate(row) for row in rows],
-            "verdict": overall["verdict"],
-            "limit": [limit(row) for row in rows],
-            "basis": overall["basis"],
-            "held back by": overall["held_back_by"],
-            "why": overall["reason"],
-            "theory": overall["theory"].fillna(""),
-            "population reference": [_reference(row) for row in rows],
-        }
-    )
+    table = pd.DataFrame(map(_verdict_cells, overall.itertuples())).fillna("")
+    if max(len(evidence.facts), overall["case"].nunique()) <= 1:
+        table = table.assign(case="")
     return table.loc[:, table.ne("").any()]
+
+
+def _verdict_cells(row: Any) -> dict[str, str | None]:
+    far_n = far_mean = ""
+    if not math.isnan(row.n_far):
+        far_n = size(int(row.n_far))
+        if not math.isnan(row.farthest_mean):
+            far_mean = farthest(row)
+    return {
+        "case": row.case,
+        "schedule": row.schedule,
+        "learner": getattr(row, "search", ""),
+        "n": f"{size(row.n_min)}–{size(row.n_max)}",
+        "last excess risk": with_error(row.mean, row.se),
+        "far n": far_n,
+        "far mean": far_mean,
+        "worst replicate": f"{row.worst:.3g}",
+        "rate [95%]": rate(row),
+        "verdict": row.verdict,
+        "limit": limit(row),
+        "basis": row.basis,
+        "held back by": row.held_back_by,
+        "why": row.reason,
+        "theory": row.theory,
+        "population reference": _reference(row),
+    }
 
 
 def _reference(row: Any) -> str:
@@ -134,7 +151,7 @@ def means_table(evidence: Evidence) -> pd.DataFrame:
     """What stands in for the verdicts where n does not vary."""
     last = evidence.last("excess_risk")
     means = [with_error(mean, error) for mean, error in zip(last["mean"], last["se"], strict=True)]
-    table = last[["case", "schedule", "n"]].astype(str).assign(**{"excess risk": means})
+    table = last[[*CURVE, "n"]].astype(str).assign(**{"excess risk": means})
     return table.assign(schedule=table["schedule"].replace(NO_SCHEDULE, ""))
 
 
@@ -157,27 +174,29 @@ def class_table(evidence: Evidence) -> pd.DataFrame:
 
 
 def sizes_table(evidence: Evidence) -> pd.DataFrame:
-    def rounded(n: float) -> str:
-        if math.isinf(n):
-            return "not reached"
-        return f"{float(f'{n:.2g}'):,.0f}"
-
-    rows: list[Any] = list(evidence.sample_sizes.itertuples())
+    rows = zip(curve_names(evidence.sample_sizes), evidence.sample_sizes.itertuples(), strict=True)
     return pd.DataFrame(
-        {
-            "curve": curve_names(evidence.sample_sizes),
-            "excess risk": [f"{row.target:g}" for row in rows],
-            "n": [f"{row.n:,.0f} or less" if row.from_start else rounded(row.n) for row in rows],
-            "range": [
-                "" if row.from_start or math.isinf(row.n_low) else f"{rounded(row.n_low)} to {rounded(row.n_high)}"
-                for row in rows
-            ],
-        }
+        [[name, f"{row.target:g}", *_size_and_range(row)] for name, row in rows],
+        columns=["curve", "excess risk", "n", "range"],
     )
 
 
+def _size_and_range(row: Any) -> tuple[str, str]:
+    if row.from_start:
+        return f"{row.n:,.0f} or less", ""
+    if math.isinf(row.n_low):
+        return _roughly(row.n), ""
+    return _roughly(row.n), f"{_roughly(row.n_low)} to {_roughly(row.n_high)}"
+
+
+def _roughly(n: float) -> str:
+    if math.isinf(n):
+        return "not reached"
+    return f"{float(f'{n:.2g}'):,.0f}"
+
+
 def likeness_table(evidence: Evidence) -> pd.DataFrame:
-    groups = evidence.tables["likeness"].groupby(["case", "schedule", "n", "rows"], sort=False)
+    groups = evidence.tables["likeness"].groupby([*CURVE, "n", "rows"], sort=False)
     means = groups.agg(real=("real", "mean"), simulated=("simulated", "mean"), se=("simulated", "sem")).reset_index()
     errors = np.sqrt(means["real"] * (1 - means["real"]) / means["rows"])
     return pd.DataFrame(

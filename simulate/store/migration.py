@@ -23,6 +23,7 @@ import pyarrow as pa
 import yaml
 from pyarrow import csv
 
+from simulate.core.columns import PARTS, PLACE
 from simulate.core.identity import digest
 from simulate.core.paths import published
 from simulate.core.words import Aside
@@ -43,9 +44,7 @@ from simulate.store.outline import (
     as_sentences,
 )
 
-_PLACE = ["schedule", "alpha", "n", "t", "sampling"]
-_PARTS = ["distribution", "method", "learner", "loss"]
-_NAMES = ["case", *_PARTS, "search", "schedule", "baseline_case", "baseline_schedule"]
+_NAMES = ["case", *PARTS, "search", "schedule", "baseline_case", "baseline_schedule"]
 _ALWAYS_WRITTEN = ["report.html", "provenance.json", "summary.csv", "summary.tex", "verdicts.csv", "verdicts.tex"]
 _BOOKKEEPING = [".drawn", ".report.json", ".analysed"]
 _LATER_VERDICT_COLUMNS: dict[str, Any] = {
@@ -195,7 +194,7 @@ def _wants(name: str, rows: pd.DataFrame, contents: Contents) -> Iterator[tuple[
     labels = [str(column) for column in rows if column not in (*own, "replicate", "bayes_risk")]
     if name == "results":  # whose other columns may be values that no record has any more
         labels = [column for column in labels if column in (*rows.loc[:, :"t"], "sampling")]
-    labels = [column for column in labels if column in (*_NAMES, *_PLACE) or rows[column].notna().any()]
+    labels = [column for column in labels if column in (*_NAMES, *PLACE) or rows[column].notna().any()]
     # Each record by its replicate and its first row, then by all its rows.
     records: dict[tuple[object, int], dict[tuple[int, ...], set[str]]] = defaultdict(lambda: defaultdict(set))
     hashes, keys, replicates = np.array(_hashes(values, numeric), np.uint64), index["key"].tolist(), index["replicate"]
@@ -253,12 +252,12 @@ def _stretches(
 
 def _want(table: str, key: str, stretch: _Stretch) -> tuple[dict[str, Any], Want]:
     labels, count = stretch.labels, stretch.replicates[-1] + 1
-    columns = {name: value for name, value in labels.items() if name not in _PLACE}
+    columns = {name: value for name, value in labels.items() if name not in PLACE}
     if columns.get("case") is None:
         columns = {}
     if "alpha" not in labels:
         return columns, Want(key, table, count, key, table)
-    place = {name: labels[name] for name in _PLACE if name in labels}
+    place = {name: labels[name] for name in PLACE if name in labels}
     place |= {name: int(place[name]) for name in ("n", "t") if place.get(name) is not None}
     work = digest([columns, place.get("n")])
     return columns, Want(key, table, count, work, FIT, place, place.get("t") or 0)

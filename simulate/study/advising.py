@@ -28,16 +28,23 @@ def advice_on(
     as_overrides: bool,
 ) -> list[Advice]:
     """It is spelt `as_overrides` for the command line, or else for Python."""
+    if not collected.complete:
+        return []
     rows = verdicts[(verdicts["metric"] == "overall") & (verdicts["verdict"] == Verdict.INCONCLUSIVE)]
     rows = rows[rows["n_min"] < rows["n_max"]]
-    chosen = set(rows["case"].unique()[:MAX_ADVISED]) if collected.complete else set()
+    chosen = set(rows["case"].unique()[:MAX_ADVISED])
     found = []
     for case in (_as_far_as_run(case) for case in cases if case.label in chosen):
-        mine = rows[rows["case"] == case.label]
+        mine = rows[(rows["case"] == case.label) & (rows["needs"] != "")]
         for schedule, need in zip(mine["schedule"], mine["needs"], strict=True):
-            if need and (step := next_step(case, {schedule: Need(need)}, collected, Limits(), has_limits)):
-                words = step.spelt(overrides=as_overrides, alone=len(cases) == 1, has_baseline=has_baseline)
-                found.append(Advice(case.label, schedule, words, step.expected(collected)))
+            step = next_step(case, {schedule: Need(need)}, collected, Limits(), has_limits)
+            if step is None:
+                continue
+            if as_overrides:
+                words = step.as_overrides(is_only_case=len(cases) == 1, has_baseline=has_baseline)
+            else:
+                words = step.as_arguments()
+            found.append(Advice(case.label, schedule, words, step.expected(collected)))
     return found
 
 

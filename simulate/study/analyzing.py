@@ -11,9 +11,10 @@ from typing import Any
 import pandas as pd
 
 from simulate.analysis.factors import factors
-from simulate.analysis.tables import CURVE, LABELS, excess_columns, summarise
+from simulate.analysis.tables import LABELS, excess_columns, summarise
 from simulate.analysis.user_results import read_results
 from simulate.analysis.verdicts import Grounds, verdicts
+from simulate.core.columns import CURVE
 from simulate.core.errors import InputError
 from simulate.core.files import require_writable
 from simulate.core.paths import public_name

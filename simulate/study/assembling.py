@@ -1,5 +1,6 @@
 """From a folder's collected rows to the evidence that a report reads."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -41,11 +42,18 @@ def assemble(
         facts=facts,
         limits=limits,
         grounds=grounds,
-        curves=curves_of((entry.columns, entry.facts) for entry in entries if entry.facts),
+        curves=curves_of((_factors(entry), entry.facts) for entry in entries if entry.facts),
         costs=collected.costs,
         warnings=collected.warnings,
     )
     return replace(evidence, **given)  # type: ignore[arg-type]
+
+
+def _factors(entry: Entry) -> dict[str, Any]:
+    """A migrated entry comes from a table, where a grid's None looks like a key that does not apply."""
+    if entry.lineage is None:
+        return entry.columns | {name: math.nan for name, value in entry.columns.items() if value is None}
+    return entry.columns
 
 
 def _rebuilt(columns: Mapping[str, Any]) -> pd.DataFrame:

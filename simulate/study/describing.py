@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from simulate.core.columns import PLACE
 from simulate.core.errors import InputError
 from simulate.core.identity import describe, digest
 from simulate.core.numerals import size
@@ -55,7 +56,7 @@ def _want(request: Request) -> Want:
     if isinstance(work, JobRun):
         kind = type(work.job).__name__
         return Want(request.key, request.table, int(request.replicates), work.key, kind, {}, 0, request.is_optional)
-    place = {name: request.columns[name] for name in ("schedule", "alpha", "n", "t", "sampling")}
+    place = {name: request.columns[name] for name in PLACE}
     return Want(request.key, request.table, int(request.replicates), work.key, FIT, place, request.t or 0)
 
 

@@ -101,7 +101,7 @@ def _assigned(node: Any, path: tuple[str, ...], value: Any) -> Any:
     return _replaced(node, path[0], _assigned(_parameters(node)[path[0]], path[1:], value))
 
 
-def _cell(value: Any) -> Any:
+def cell_of(value: Any) -> Any:
     """A value as it appears in a table."""
     if isinstance(value, Path) or (isinstance(value, str) and Path(value).is_absolute()):
         return public_name(value)
@@ -119,7 +119,7 @@ def _choices(key: str, values: Any) -> list[tuple[Any, Any]]:
         choices = [(str(label), value) for label, value in values.items()]
     else:
         listed = [v.tolist() if isinstance(v, np.generic | np.ndarray) else v for v in itertools.islice(values, 10**5)]
-        cells = [name_of(v) if key in KINDS and not isinstance(v, str) else _cell(v) for v in listed]
+        cells = [name_of(v) if key in KINDS and not isinstance(v, str) else cell_of(v) for v in listed]
         choices = list(zip(kept_apart(cells), listed, strict=True))
     require(choices, f"grid.{key}", "a list of values", values)
     if len({str(cell) for cell, _ in choices}) < len({repr(value) for _, value in choices}):

@@ -12,19 +12,33 @@ from simulate.distributions import Distribution
 from simulate.distributions.moving import FunctionOfN
 from simulate.learners import Learner, SklearnLearner
 from simulate.losses import Loss, catalogue
-from simulate.methods import Method, Sklearn
-from simulate.methods.adapter import from_function, is_estimator
+from simulate.methods import Method
+from simulate.methods.adapter import as_method, is_estimator
 from simulate.outside.recipe import Recipe
 from simulate.samples.parts import Parts
 
 KINDS: Mapping[str, type] = {"distribution": Distribution, "method": Method, "learner": Learner, "loss": Loss}
 
 
-_FROM_FUNCTION: Mapping[str, Callable[[Any], Any]] = {
-    "distribution": FunctionOfN,
-    "method": from_function,
-    "loss": losses.from_function,
+def _as_learner(value: Any) -> Learner | None:
+    if isinstance(value, Recipe):
+        return SklearnLearner(value)
+    if is_estimator(value):
+        return SklearnLearner(Recipe.like(value))
+    return None
+
+
+def _if_callable(make: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda value: make(value) if callable(value) else None
+
+
+_STAND_INS: Mapping[str, tuple[str, Callable[[Any], Any]]] = {
+    "distribution": (" or a function of n", _if_callable(FunctionOfN)),
+    "method": (", a classifier or a function", as_method),
+    "learner": (" or a classifier", _as_learner),
+    "loss": (" or a function", _if_callable(losses.from_function)),
 }
+"""What else may stand for each part: in words, and as a function that makes the part from it or gives None."""
 
 
 def snake_case(name: str) -> str:
@@ -56,20 +70,10 @@ def as_part(value: Any, group: str) -> Any:
         return normalised(value)
     if inspect.isclass(value):
         raise InputError(f"{group}: {value.__name__} is a class. Give an object, as in {value.__name__}()")
-    if group in ("method", "learner") and (isinstance(value, Recipe) or is_estimator(value)):
-        recipe = value if isinstance(value, Recipe) else Recipe.like(value)
-        if group == "method":
-            return Sklearn(recipe)
-        return SklearnLearner(recipe)
-    if callable(value) and not isinstance(value, tuple(KINDS.values())) and group in _FROM_FUNCTION:
-        return _FROM_FUNCTION[group](value)
-    others = {
-        "distribution": " or a function of n",
-        "method": ", a classifier or a function",
-        "learner": " or a classifier",
-        "loss": " or a function",
-    }
-    raise InputError(f"{group} must be a {kind.__name__}{others[group]}, not {value!r:.80}")
+    others, make = _STAND_INS[group]
+    if not isinstance(value, tuple(KINDS.values())) and (part := make(value)) is not None:
+        return part
+    raise InputError(f"{group} must be a {kind.__name__}{others}, not {value!r:.80}")
 
 
 def parts_of(distribution: Any, method: Any, learner: Any = None, loss: Any = None) -> Parts:

@@ -41,10 +41,10 @@ class Setup:
     loss: Any = None
     _: KW_ONLY
     distribution: Any = None
-    n: Sequence[int] | None = None
-    large_n: Sequence[int] | None = None
-    alpha: Sequence[float] | None = None
-    rounds: Sequence[int] | None = None
+    n: Iterable[int] | None = None
+    large_n: Iterable[int] | None = None
+    alpha: Iterable[float] | float | None = None
+    rounds: Iterable[int] | int | None = None
     stop: Sequence[Any] | None = None
     metrics: Sequence[Any] | None = None
     cost: Any = None
@@ -55,7 +55,7 @@ class Setup:
     seed: int | None = None
     measurements: Sequence[Measurement] = ()
     jobs: Sequence[Job | Callable[..., Job]] = ()
-    far_n: Sequence[int] | None = None
+    far_n: Iterable[int] | None = None
 
     def __post_init__(self) -> None:
         for name in ("n", "large_n", "far_n", "alpha", "rounds", "stop", "metrics", "measurements", "jobs"):

@@ -1,5 +1,6 @@
 """What to run next for a case that is not decided. The choice depends on the data, and never on a clock."""
 
+import itertools
 import math
 import shlex
 from collections.abc import Iterator, Mapping
@@ -7,10 +8,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from simulate.analysis.reading import Need
+from simulate.core.columns import CURVE
 from simulate.core.errors import InputError
+from simulate.core.spelling import as_override
 from simulate.design.case import Case
 from simulate.design.guards import Limits, check_case
 from simulate.design.sweep import MIN_REPLICATES, MIN_SIZES, MIN_SPAN, Schedule, Sweep
@@ -90,43 +94,38 @@ class Step:
         sizes = f"n up to {max(point.n for point in self.after.points):,}"
         return " and ".join(dict.fromkeys(words.get(name, sizes) for name in self.changes))
 
-    def spelt(self, *, overrides: bool, alone: bool, has_baseline: bool = False) -> str:
-        """As overrides for the command line, or as arguments for `Study`."""
-        changes = self.changes
-        if overrides and "n" in changes and self.after.sweep.large_n:  # which an override of sweep.n would drop
-            changes["large_n"] = self.after.sweep.large_n
-        values = {name: list(value) if isinstance(value, tuple) else value for name, value in changes.items()}
-        if not overrides:
-            return ", ".join(f"{name}={value}" for name, value in values.items())
-        label = self.before.label.replace("\\", "\\\\").replace('"', '\\"')
-        words = [f"sweep.{name}={value}".replace(" ", "") for name, value in values.items()]
-        if not (alone or any(f"sweep.{name}" in self.before.varied for name in changes)):  # which would rename the case
-            if has_baseline:
-                words.insert(0, "baseline=null")
-            words.insert(0, f'cases=["{label}"]')
-        return shlex.join(words)
+    def as_arguments(self) -> str:
+        """The changes as `Study` takes them."""
+        return ", ".join(f"{name}={np.asarray(value).tolist()}" for name, value in self.changes.items())
+
+    def as_overrides(self, *, is_only_case: bool, has_baseline: bool) -> str:
+        """The changes as the command line takes them, for this case alone."""
+        changes = {f"sweep.{name}": value for name, value in self.changes.items()}
+        if "sweep.n" in changes and self.after.sweep.large_n:  # which an override of sweep.n would drop
+            changes["sweep.large_n"] = self.after.sweep.large_n
+        is_in_label = not changes.keys().isdisjoint(self.before.varied)  # so that the change would rename the case
+        words = [f"{key}={as_override(value)}" for key, value in changes.items()]
+        if is_only_case or is_in_label:
+            return shlex.join(words)
+        if has_baseline:
+            words.insert(0, "baseline=null")
+        return shlex.join([f"cases={as_override([self.before.label])}", *words])
 
 
 def _tasks(case: Case) -> Iterator[tuple[Fit, list[Request]]]:
+    """The fit at each size, with its requests for results. They have no keys, since only their cost is asked."""
+    measured = [measurement for measurement in case.measurements if measurement.table == "results"]
     for n, sample in {point.n: point.sample for point in case.points}.items():
         fit = Fit("", case.label, sample, case.seed)
-        measured = [m for m in case.measurements if m.table == "results"]
-        yield (
-            fit,
-            [
-                Request("", fit, m.table, 1, {}, m, p.t, p.schedule.rule)
-                for m in measured
-                for p in case.points
-                if p.n == n
-            ],
-        )
+        pairs = itertools.product(measured, [point for point in case.points if point.n == n])
+        yield fit, [Request("", fit, "results", 1, {}, own, point.t, point.schedule.rule) for own, point in pairs]
 
 
 def next_step(
     case: Case, needs: Mapping[str, Need], collected: Collected, limits: Limits, has_limits: bool
 ) -> Step | None:
     """The cheapest step that can meet the needs of some of the case's schedules, given by label."""
-    far = collected.tables.get("far", pd.DataFrame()).reindex(columns=["case", "schedule", "ended"])
+    far = collected.tables.get("far", pd.DataFrame()).reindex(columns=[*CURVE, "ended"])
     is_open = far["ended"].isin([BUDGET, ""]) | far["ended"].astype(str).str.startswith(CAPPED)
     halted = far[(far["case"] == case.label) & ~is_open]
     steps = []

@@ -107,7 +107,7 @@ class Study:
         far_n: Iterable[int] | None = None,
         grid: Mapping[str, Any] | None = None,
     ) -> None:
-        require(isinstance(executor, Executor | None), "executor", "Local(), Serial(), Dask() or Slurm()", executor)
+        self.venue = Venue(executor or Local(), None, Shard.parse(shard), verify, invocation).into(output_dir)
         require(isinstance(findings, str | None) or callable(findings), "findings", "a function", findings)
         require(references in (True, False, "limits"), "references", 'True, False or "limits"', references)
         rounds, stop, jobs = map(as_sequence, (rounds, stop, jobs))
@@ -116,16 +116,13 @@ class Study:
         is_default = alpha is None and not has_schedules
         if alpha is None:
             alpha = DEFAULT_ALPHA if is_default else []
-        sizes: dict[str, Any] = {
-            "n": n,
-            "large_n": large_n,
-            "alpha": alpha,
-            "rounds": rounds,
-            "stop": stop,
-            "far_n": far_n,
-        }
         shared = Setup(
-            **sizes,
+            n=n,
+            large_n=large_n,
+            far_n=far_n,
+            alpha=alpha,
+            rounds=rounds,
+            stop=stop,
             metrics=metrics,
             cost=cost,
             replicates=replicates,
@@ -148,7 +145,6 @@ class Study:
             Questions.of(baseline, target, figures),
             Extras(findings, standard_figures),
         )
-        self.venue = Venue(executor or Local(), _folder(output_dir), Shard.parse(shard), verify, invocation)
         if self.inquiry.questions.figures.x == "t" and not has_rounds(built):
             raise InputError("figures.x: no method of this study has rounds, so there is no t")
         self.inquiry.questions.check(curves_of([(case.columns, sketch_of(case)) for case in built]))
@@ -167,7 +163,7 @@ class Study:
         design = self.design
         if self.venue.invocation is None:  # in a notebook, a global may have changed since the study was made
             design = replace(design, keys=Keys())
-        return design, self.inquiry, replace(self.venue, output_dir=_folder(output_dir) or self.venue.output_dir)
+        return design, self.inquiry, self.venue.into(output_dir)
 
     def command(self, verb: str = "") -> str:
         """How to run, or to report on, this study again."""
@@ -192,7 +188,3 @@ class Study:
     @property
     def settle(self) -> Settle:
         return self.inquiry.settle
-
-
-def _folder(output_dir: str | Path | None) -> Path | None:
-    return None if output_dir is None else Path(output_dir).expanduser()

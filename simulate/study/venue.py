@@ -2,9 +2,10 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from simulate.core.errors import require
 from simulate.design.plan import Shard
 from simulate.sweep.executors import Executor
 
@@ -30,6 +31,15 @@ class Venue:
     shard: Shard | None = None
     verify: bool = True
     invocation: Invocation | None = None
+
+    def __post_init__(self) -> None:
+        require(isinstance(self.executor, Executor), "executor", "Local(), Serial(), Dask() or Slurm()", self.executor)
+
+    def into(self, output_dir: str | Path | None) -> "Venue":
+        """With that folder, if one is given."""
+        if output_dir is None:
+            return self
+        return replace(self, output_dir=Path(output_dir).expanduser())
 
     def command(self, verb: str = "") -> str:
         """How to run, or to report on, the study again."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from simulate.core.arrays import Ints
+from simulate.core.columns import PARTS
 from simulate.core.errors import InputError, require
 from simulate.core.room import Room
 from simulate.core.words import counted
@@ -31,7 +32,6 @@ from simulate.sweep.worker import Runner
 
 log = logging.getLogger("simulate")
 
-_PARTS = ("distribution", "method", "learner", "loss")
 WORKER_BYTES = 3.5e8
 """An idle worker: Python, numba's compiler, the libraries and a strip of evaluation."""
 
@@ -54,7 +54,7 @@ def require_sendable(requests: Sequence[Request]) -> None:
         if isinstance(work, JobRun):
             held = {"job": work.job}
         else:
-            held = {role: getattr(work.sample.parts, role) for role in _PARTS}
+            held = {role: getattr(work.sample.parts, role) for role in PARTS}
         for role, value in (held | {"measurement": request.measurement, "stopping rule": request.rule}).items():
             if obstacle := obstacle_to_sending(value):
                 raise InputError(

@@ -21,7 +21,7 @@ from typing import Any
 
 import simulate
 from simulate.core.errors import InputError
-from simulate.core.origins import file_digest
+from simulate.core.origins import require_unedited
 from simulate.core.room import Room
 from simulate.outside.mirror import Mirror
 from simulate.outside.sending import unpacked
@@ -93,10 +93,9 @@ class Brief:
 
 def modules_of(mirror: Mirror, sources: Mapping[str, str]) -> dict[str, tuple[str, bytes]]:
     """On the driver. `sources` also has files that will only be imported inside a fit."""
+    require_unedited(sources)
     places = {}
-    for path, content in sources.items():
-        if file_digest(path) != content:
-            raise InputError(f"{path} was edited after this run was planned: run the command again")
+    for path in sources:
         roots = [root for root in (Path(entry).absolute() for entry in sys.path) if Path(path).is_relative_to(root)]
         places[path] = min((str(Path(path).relative_to(root)) for root in roots), key=len, default=Path(path).name)
     for name, path in mirror.files.items():

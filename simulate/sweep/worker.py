@@ -20,7 +20,7 @@ from threadpoolctl import ThreadpoolController
 
 from simulate.core.clock import timing
 from simulate.core.errors import InputError
-from simulate.core.origins import file_digest
+from simulate.core.origins import require_unedited
 from simulate.core.room import Room, within
 from simulate.core.seeds import globals_kept
 from simulate.design.work import Task
@@ -140,9 +140,7 @@ class Runner:
     remembered: Mapping[str, reads.Files] = field(default_factory=lambda: copy.deepcopy(reads.REMEMBERED))
 
     def __call__(self, batch: Sequence[Task], marker: Marker | None = None) -> None:
-        for path, content in self.sources.items():
-            if file_digest(path) != content:
-                raise InputError(f"{path} was edited after this run was planned: run the command again")
+        require_unedited(self.sources)
         # The number of BLAS threads changes the last bits of a result.
         with (
             _libraries(len(sys.modules)).limit(limits=1),

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from simulate.core.arrays import Floats, floats, weighted
+from simulate.core.arrays import Floats, floats, places_among, weighted
 from simulate.design.measurement import Rows, as_columns
 from simulate.distributions import Distribution
 from simulate.distributions.multiclass import TwoLabels
@@ -112,8 +112,7 @@ class BestScores(BestScore):
         X, mass = train.support
         values = basis_on_support(X, self.learner).as_matrix()
         (coefficients,), (step,) = minimise_votes(values[None], (mass[:, None] * train.eta(X))[None], steps=80)
-        place = {row.tobytes(): k for k, row in enumerate(X + 0.0)}
-        judged = values[[place[row.tobytes()] for row in test.support[0] + 0.0]]
+        judged = values[places_among(test.support[0], X)]
         return Scored(test.eta(test.support[0]), test.support[1], judged @ coefficients, 1e-5 + 4 * abs(judged @ step))
 
     def _votes_on_points(self, train: Distribution, test: Distribution, rng: np.random.Generator) -> Scored:

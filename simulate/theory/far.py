@@ -159,9 +159,8 @@ class FarSamples(Job):
         return self.sample(n).memory(self._rounds(n)) + self.risk.memory(self.parts.at(n))
 
     def _fitted(self, n: int, replicate: int) -> tuple[Trial, int | None]:
-        rule = self.schedule.rule
         trial = Trial(self.parts, self.seed, n, replicate, self._rounds(n), sampling=self.sample(n).name)
-        return trial, trial.chosen(rule, self._rounds(n)) if rule else self.schedule.t(n)
+        return trial, trial.stopping_time(self.schedule.rule, self.schedule.t(n))
 
     def _rung(self, n: int) -> Rung:
         """An empty one. A vast sample gets fewer replicates."""

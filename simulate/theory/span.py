@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulate.core.arrays import Bools, Floats, Ints, dense, floats, weighted
+from simulate.core.arrays import Bools, Floats, Ints, dense, floats, places_among, weighted
 from simulate.core.classes import Classes
 from simulate.core.trust import acts_as
 from simulate.design.measurement import Job, Rows, as_columns
@@ -212,8 +212,7 @@ class BestScore(Job):
             score, doubt = solved_exactly(basis_on_support(X, self.learner), P.eta(X), mass, self.loss)
         test, test_mass = test_law.support
         if test is not X:
-            place = {row.tobytes(): k for k, row in enumerate(X + 0.0)}
-            rows = [place[row.tobytes()] for row in test + 0.0]
+            rows = places_among(test, X)
             score, doubt = score[rows], doubt[rows]
         return Scored(test_law.eta(test), test_mass, score, doubt)
 

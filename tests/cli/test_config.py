@@ -2,12 +2,15 @@ from pathlib import Path
 
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 
 from simulate import distributions as D
 from simulate.cli.catalogue import BUILT_IN, GROUPS, Catalogue
 from simulate.cli.load import load
-from simulate.cli.sources import Library, _compose
+from simulate.cli.sources import Library, _compose, parse_override
 from simulate.core import InputError, PowerLaw
+from simulate.core.spelling import as_override
 from simulate.learners import Tree
 from simulate.losses import Logistic, Quadratic, TruncatedQuadratic
 from simulate.methods import Knn
@@ -255,3 +258,9 @@ def test_other_sizes_or_parts_drop_an_experiments_large_sizes():
     assert large("sweep.n=[9]") == large("method=logitboost") == [] and large("sweep.n=[9]", "sweep.large_n=[1e9]") == [
         10**9
     ]
+
+
+@given(st.text(st.sampled_from("\\\"' a$,[]{}=:α"), min_size=1))
+def test_a_label_in_a_printed_override_is_read_back_as_it_was(label):
+    _, (value,), _ = parse_override(f"cases={as_override([label])}", Catalogue(), multirun=False)
+    assert value == [label]

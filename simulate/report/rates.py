@@ -1,0 +1,58 @@
+"""The figure of the rate and the last excess, against a number that a grid varies."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from simulate.analysis.factors import factors, numeric_keys, telling
+from simulate.core.columns import CURVE
+from simulate.report import style
+from simulate.report.content import Plot
+from simulate.report.evidence import Evidence
+from simulate.report.layout import MAX_COLORS, column, key_name, name_of
+from simulate.report.pens import Pens
+
+
+def against_numbers(evidence: Evidence) -> Iterator[Plot]:
+    """One for each such number."""
+    for key in numeric_keys(evidence.curves):
+        yield _against_number(evidence, key)
+
+
+def _against_number(evidence: Evidence, key: str) -> Plot:
+    rows = _by_value(evidence, key)
+    groups: list[Any] = list(rows.groupby("group", sort=False))
+    looks = Pens(evidence).colors
+    if not all(name in looks for name, _ in groups):  # these lines are not the colours of the other figures
+        looks = {name: style.look(k) for k, (name, _) in enumerate(groups)}
+    figure, (rate, last) = style.panels(2)
+    for name, group in groups[:MAX_COLORS]:
+        x, look = group["value"], looks[name]
+        rate.plot(x, group["rate"], **look)
+        rate.vlines(x, group["rate_low"], group["rate_high"], color=look["color"], linewidth=0.8, zorder=1)
+        style.band(last, x, group.assign(mean=group["mean"].where(group["mean"] > 0)), style.text(name), **look)
+    label = style.text(key_name(key, evidence.figures, map(str, evidence.curves)))
+    scales = "x" if style.suits_log_scale(evidence.curves[key].dropna()) else ""
+    style.log_axes(rate, label, "rate $b$ in $n^{-b}$", scales=scales)
+    if (rows["mean"] > 0).any():
+        scales += "y"
+    style.log_axes(last, label, f"last {style.EXCESS}", scales=scales)
+    style.legend(figure)
+    caption = (
+        "Left: minus the slope of the excess risk on log scales, with its 95% interval; a gap says that no power "
+        f"law fits. Right: the mean at each curve's largest n. {style.BANDS}"
+    )
+    if len(groups) > MAX_COLORS:
+        caption += f" Of {len(groups)} curves the first {MAX_COLORS} are drawn."
+    return Plot(f"against_{key}", f"Against {key}", figure, caption)
+
+
+def _by_value(evidence: Evidence, key: str) -> pd.DataFrame:
+    """Each curve's rate and last mean, by its rising `value` of the key. Its other factors name its `group`."""
+    curves = evidence.curves
+    others = telling(curves, [name for name in factors(curves)[:-1] if name != key], [key])
+    groups = column(name_of(row, others, evidence.figures) for row in curves.to_dict("records"))
+    rows = curves[CURVE].assign(value=curves[key], group=groups).dropna().astype({"value": float})
+    rows = rows.merge(evidence.overall[[*CURVE, "rate", "rate_low", "rate_high"]])
+    return rows.merge(evidence.last("excess_risk"), on=CURVE).sort_values("value", kind="stable")
