@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
-from simulate.adversary.exhibit import draw_curve, draw_points
+from simulate.adversary.picture import draw_curve, draw_points
 from simulate.core.numerals import with_error
 from simulate.report import style
 from simulate.report.content import Finding, Item, Plot, Table

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from simulate.adversary import Patches, find_counterexample, find_worst
-from simulate.adversary.exhibit import box_width
+from simulate.adversary.picture import box_width
 from simulate.design.measurement import Job, Rows
 from simulate.methods import Knn
 from simulate.sweep.executors import Serial

@@ -1,6 +1,7 @@
 """Searching over distributions: for one on which a method fails, and for the one on which it does worst."""
 
-from simulate.adversary.families import Atoms, Family, Patches
+from simulate.adversary.families import Family
+from simulate.adversary.grids import Atoms, Patches
 from simulate.adversary.refute import Refutation, find_counterexample
 from simulate.adversary.worst import Worst, find_worst
 

@@ -16,6 +16,7 @@ import pandas as pd
 from simulate.core.arrays import Floats, floats, on_copies
 from simulate.core.errors import InputError
 from simulate.core.score import Score
+from simulate.core.trust import acts_as
 from simulate.design.case import Case
 from simulate.design.standard import TrueRisk
 from simulate.design.sweep import Schedule, Sweep
@@ -90,11 +91,25 @@ class Subject:
         return replace(trial.evaluator(points), loss=None, max_cells=2**16)(score).excess_risk
 
 
-class Gauge(ABC):
+class Pace(NamedTuple):
+    """How a search spends its tries, which depends on what one costs and on how exact it is."""
+
     restart: int
     """How many candidates one restart tries."""
     tries: int
     """And all restarts together, by default."""
+    shrinking_steps: int
+    least: float = 0.0
+    """A smaller excess is not worth confirming."""
+
+
+EXACT, FITTED, ON_SAMPLES = Pace(1500, 12_000, 1000, 1e-6), Pace(100, 800, 150, 1e-3), Pace(100, 400, 60, 2e-3)
+
+
+class Gauge(ABC):
+    @property
+    @abstractmethod
+    def pace(self) -> Pace: ...
 
     @abstractmethod
     def read(self, P: Distribution, level: int, seed: int) -> Standing: ...
@@ -104,29 +119,15 @@ class Gauge(ABC):
         return None
 
 
-class Pace(NamedTuple):
-    """How a search spends its tries, which depends on what one costs and on how exact it is."""
-
-    restart: int
-    tries: int
-    shrinking_steps: int
-    least: float
-    """A smaller excess is not worth confirming."""
-
-
-EXACT, FITTED, ON_SAMPLES = Pace(1500, 12_000, 1000, 1e-6), Pace(100, 800, 150, 1e-3), Pace(100, 400, 60, 2e-3)
-
-
 def _on_atoms(parts: Parts, scores: Floats, doubt: Floats | float) -> Standing:
+    """From a score at each point of a finite support, which may be off by `doubt`."""
     P, loss = parts.scenario.one_law, parts.fitting[1]
     assert P is not None and P.support is not None
     X, mass = P.support
     eta = P.eta(X)
-    if not P.labelling.is_binary:  # the likeliest class against the other with the highest score, as two classes
-        is_best, rows = eta >= eta.max(axis=1, keepdims=True) - 1e-12, np.arange(len(X))
-        best, rival = (np.where(side, scores, -np.inf).argmax(axis=1) for side in (is_best, ~is_best))
-        shares, doubt = eta[rows, best] + eta[rows, rival], np.broadcast_to(doubt, scores.shape).max(axis=1)
-        eta, mass, scores = eta[rows, best] / shares, mass * shares, (scores[rows, best] - scores[rows, rival]) / 2
+    if not P.labelling.is_binary:
+        doubt = np.broadcast_to(doubt, scores.shape).max(axis=1)
+        eta, mass, scores = _as_duels(eta, mass, scores)
     stakes, toward = mass * np.abs(2 * eta - 1), scores * np.sign(eta - 0.5)
     wrongness = np.clip((-toward - doubt) / CLEAR, 0, 1)
     if merit := float(stakes @ wrongness):
@@ -134,6 +135,14 @@ def _on_atoms(parts: Parts, scores: Floats, doubt: Floats | float) -> Standing:
     # As a share of the best score, so that an η near ½ does not pass for a near miss.
     ideal = np.clip(np.abs(loss.minimiser(eta)), 1e-3, 3)
     return Standing(0.0, -float(np.min(np.clip(toward / ideal, 0, 1), where=np.abs(eta - 0.5) > 1e-3, initial=1.0)))
+
+
+def _as_duels(eta: Floats, mass: Floats, scores: Floats) -> tuple[Floats, Floats, Floats]:
+    """η, the mass and the score for two classes at each point: its likeliest, and the other with the highest score."""
+    is_best, rows = eta >= eta.max(axis=1, keepdims=True) - 1e-12, np.arange(len(eta))
+    best, rival = (np.where(side, scores, -np.inf).argmax(axis=1) for side in (is_best, ~is_best))
+    shares = eta[rows, best] + eta[rows, rival]
+    return eta[rows, best] / shares, mass * shares, (scores[rows, best] - scores[rows, rival]) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,17 +168,9 @@ class Limit(Gauge):
     def pace(self) -> Pace:
         if self.instrument is None:
             return ON_SAMPLES
-        if type(self.instrument).solved is Instrument.solved:
+        if acts_as(self.instrument, Instrument, "solved"):
             return FITTED
         return EXACT
-
-    @property
-    def restart(self) -> int:  # type: ignore[override]
-        return self.pace.restart
-
-    @property
-    def tries(self) -> int:  # type: ignore[override]
-        return self.pace.tries
 
     def sample_size(self, level: int) -> int:
         return int(512 * 6**level)
@@ -222,8 +223,7 @@ class AtSize(Gauge):
     subject: Subject
     baseline: Subject | None
     n: int
-    restart = 60
-    tries = 480
+    pace = Pace(restart=60, tries=480, shrinking_steps=25)
 
     def read(self, P: Distribution, level: int, seed: int) -> Standing:
         seeds = range(seed, seed + 2 * 4**level)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simulate.adversary.families import Draft, Space
+from simulate.adversary.families import Space
 from simulate.adversary.gauges import Gauge, Standing
+from simulate.adversary.rounding import Draft
 from simulate.core.arrays import Floats, floats
 from simulate.core.paths import published
 from simulate.design.measurement import Job, Rows
@@ -28,9 +29,8 @@ class Judge:
 
     def _count(self, culprit: str, error: BaseException) -> None:
         cause = published(f"{culprit} {type(error).__name__}: {error}")[:200]
-        kind = next(
-            (known for known in self.failures if known[: len(culprit) + 30] == cause[: len(culprit) + 30]), cause
-        )
+        alike = (known for known in self.failures if known.startswith(cause[: len(culprit) + 30]))
+        kind = next(alike, cause)
         self.failures[kind] += 1
 
     def _built(self, draft: Draft) -> Distribution | None:
@@ -79,9 +79,8 @@ class Restart(Job):
             drafts = [family.draft(numbers) for numbers in population.T[: self.tries - len(seen)]]
             readings = judge.read(drafts)
             seen.extend(zip(readings, drafts, strict=True))
-            return -floats(
-                [reading.merit for reading in readings] + [UNREAD.merit] * (population.shape[1] - len(drafts))
-            )
+            untried = [UNREAD] * (population.shape[1] - len(drafts))
+            return -floats([reading.merit for reading in (*readings, *untried)])
 
         size = max(round(self.tries**0.5 * 1.2), 5)
         differential_evolution(

@@ -12,9 +12,11 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from simulate.adversary import exhibit
-from simulate.adversary.families import Atoms, Draft, Patches, Space
+from simulate.adversary.families import Space
 from simulate.adversary.gauges import EXACT, SIZES, Limit
+from simulate.adversary.grids import Atoms, Patches
 from simulate.adversary.jobs import Shrink
+from simulate.adversary.rounding import Draft
 from simulate.adversary.searching import Account, a_member, as_setup, case_on, label_of, outputs_of_search, save, search
 from simulate.analysis.rule import Verdict
 from simulate.core.errors import InputError
@@ -104,34 +106,28 @@ def find_counterexample(
     executor, output_dir : as for `Study`. With a folder, a search resumes, and leaves a report and a YAML file.
     """
     setup, venue = as_setup(method), Venue(executor or Local()).into(output_dir)
-    if family is None:
-        if Limit.of(case_on(a_member(Atoms()), setup)).instrument is None:
-            family = Patches()
-        else:
-            family = Atoms()
+    family = _default_family(setup) if family is None else family
     case = case_on(a_member(family), setup, executor=venue.executor)
     gauge, name = Limit.of(case), label_of(case)
-    with job_runner(venue, seed, outputs_of_search("counterexample")) as compute:
-        account = search(gauge, family, tries, compute)
-        finds = account.best[account.best["value"] > 0].head(FINALISTS if gauge.pace is EXACT else CONFIRMED)
-        shrunk = pd.DataFrame(columns=["draft", "near", "value", "persists"])
-        if len(finds):
-            log.info("Checking and shrinking the best %d.", len(finds))
-            budget = gauge.pace.shrinking_steps
-            collected = compute([Shrink(gauge, family, draft, 0.5, budget, persist=0.7) for draft in finds["draft"]])
-            shrunk = collected.tables["shrunk"].reindex(columns=shrunk.columns)
-            account.note_failures(collected)
+    account, shrunk = _search(gauge, family, tries, venue, seed)
     unconfirmed = []
     for draft in _in_order_of_plainness(shrunk, family, gauge.pace.least)[:CONFIRMED]:
         log.info("Confirming on fresh samples.")
         exhibited = _Exhibited(name, gauge, family.build(draft), draft)
         outcome = exhibited.study(setup, seed, venue).run()
         if _is_confirmed(outcome):
-            file = save(
-                venue.output_dir, "counterexample", family, draft, f"{name} does not reach the Bayes risk here."
+            comment = f"{name} does not reach the Bayes risk here."
+            return Refutation(
+                exhibited.sentence(outcome),
+                account.tried,
+                distribution=exhibited.P,
+                table=exhibited.table,
+                limit=_limit(outcome),
+                certified=_is_certified(outcome),
+                outcome=outcome,
+                file=save(venue.output_dir, "counterexample", family, draft, comment),
+                notices=account.notices,
             )
-            found = exhibited.P, exhibited.table, _limit(outcome), _is_certified(outcome), outcome, file
-            return Refutation(exhibited.sentence(outcome), account.tried, *found, account.notices)
         unconfirmed.append(exhibited.sentence(outcome))
     save(venue.output_dir, "counterexample", family, None, "")
     if venue.output_dir and not unconfirmed:  # any report there is of an earlier search
@@ -140,6 +136,28 @@ def find_counterexample(
     searched_through = f"{account.tried:,} {family}, each judged by {gauge.way}"
     sentence = f"No counterexample for {name} was found among {searched_through}. {nearest}"
     return Refutation(sentence, account.tried, notices=account.notices, ok=bool(len(account.best)))
+
+
+def _default_family(setup: Setup) -> Space:
+    """Points suit a method whose limit can be computed. On them, any method that memorises is consistent."""
+    if Limit.of(case_on(a_member(Atoms()), setup)).instrument is None:
+        return Patches()
+    return Atoms()
+
+
+def _search(gauge: Limit, family: Space, tries: int | None, venue: Venue, seed: int) -> tuple[Account, pd.DataFrame]:
+    """The search, and a row for each of its best finds once that has been checked and shrunk."""
+    shrunk = pd.DataFrame(columns=["draft", "near", "value", "persists"])
+    most = FINALISTS if gauge.pace is EXACT else CONFIRMED
+    with job_runner(venue, seed, outputs_of_search("counterexample")) as compute:
+        account = search(gauge, family, tries, compute)
+        finds = account.best.loc[account.best["value"] > 0, "draft"].head(most)
+        if jobs := [Shrink(gauge, family, draft, 0.5, gauge.pace.shrinking_steps, persist=0.7) for draft in finds]:
+            log.info("Checking and shrinking the best %d.", len(jobs))
+            collected = compute(jobs)
+            shrunk = collected.tables["shrunk"].reindex(columns=shrunk.columns)
+            account.note_failures(collected)
+    return account, shrunk
 
 
 def _in_order_of_plainness(shrunk: pd.DataFrame, family: Space, least: float) -> list[Draft]:
@@ -249,7 +267,9 @@ class _Exhibited:
     def findings(self, study: Evidence) -> Iterator[Item]:
         yield Finding(self.sentence(study))
         if _is_confirmed(study):
+            from simulate.adversary.picture import picture  # matplotlib, which a worker does without
+
             caption = "Left: the distribution. Right: the mean excess risk on fresh samples, with its 95% band."
-            figure = exhibit.picture(self.P, self.table, study, _limit(study))
+            figure = picture(self.P, self.table, study, _limit(study))
             yield Plot("counterexample", "The counterexample", figure, caption)
             yield Table("counterexample", "Its points", self.table, f"The score comes from {self.gauge.way}.")

@@ -2,8 +2,8 @@
 
 import json
 import logging
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from simulate.adversary.families import Draft, Space
+from simulate.adversary.families import Space
 from simulate.adversary.gauges import SIZES, Gauge, Subject
 from simulate.adversary.jobs import UNREAD, Restart
+from simulate.adversary.rounding import Draft
 from simulate.core.errors import InputError, as_count, require
 from simulate.core.seeds import globals_kept
 from simulate.core.words import counted
@@ -58,16 +59,21 @@ def case_on(P: Distribution, setup: Setup, n: int | None = None, executor: Execu
     base = Setup(n=SIZES, replicates=16, effort=0, seed=0, measurements=[TrueRisk()])
     case = case_of("the method", replace(setup, distribution=P).over(base), {})
     if n is not None:
-        require(
-            setup.n is None and setup.large_n is None, "method", f"without sizes of its own, since n is {n}", setup.n
-        )
-        sizes: dict[str, Any] = {"n": (), "large_n": (n,)} if Subject.of(case).takes_counts(P, n) else {"n": (n,)}
-        case = replace(case, sweep=replace(case.sweep, **sizes))
-        case = replace(case, sweep=replace(case.sweep, max_large_seconds=None, replicates=1))
+        has_sizes = setup.n is not None or setup.large_n is not None
+        require(not has_sizes, "method", f"without sizes of its own, since n is {n}", setup.n)
+        sizes = only_size(n, as_counts=Subject.of(case).takes_counts(P, n))
+        case = replace(case, sweep=replace(case.sweep, **sizes, replicates=1))
     plan = Design([case], [], 0, False, Limits()).plan
     if executor:
         executor.workers(list(plan.tasks({})))
     return case
+
+
+def only_size(n: int, *, as_counts: bool) -> dict[str, Any]:
+    """The settings of a sweep that runs just this n, whatever it costs."""
+    if as_counts:
+        return {"n": (), "large_n": (n,), "max_large_seconds": None}
+    return {"n": (n,), "large_n": (), "max_large_seconds": None}
 
 
 def a_member(family: Space) -> Distribution:
@@ -84,20 +90,18 @@ def a_member(family: Space) -> Distribution:
 
 def label_of(case: Case) -> str:
     """The method in words, with its learner, any loss of its own, and its schedule."""
-    method = case.parts.method
-    named: Any = method.estimator.target if isinstance(method, Sklearn) else getattr(method, "function", method)
-    words = [display(case.names["learner"], Figures())] if case.parts.learner else []
+    method, figures = case.parts.method, Figures()
     if isinstance(method, Sklearn):
-        parameters = method.estimator.parameters.items()
-        words += [f"{key} = {value}" for key, value in parameters if isinstance(value, int | float | str)][:3]
-    if case.parts.loss != case.parts.method.default_loss:
-        words.append(f"{display(case.names['loss'], Figures())} loss")
+        name, parameters = method.estimator.target.__name__, method.estimator.parameters.items()
+        words = [f"{key} = {value}" for key, value in parameters if isinstance(value, int | float | str)][:3]
+    else:
+        name, words = display(name_of(getattr(method, "function", method)), figures), []
+    if case.parts.learner:
+        words.append(display(case.names["learner"], figures))
+    if case.parts.loss != method.default_loss:
+        words.append(f"{display(case.names['loss'], figures)} loss")
     if case.schedules[0].label != NO_SCHEDULE:
         words.append(case.schedules[0].label)
-    if isinstance(method, Sklearn):
-        name = named.__name__
-    else:
-        name = display(name_of(named), Figures())
     return f"{name} ({', '.join(words)})" if words else name
 
 
@@ -115,27 +119,26 @@ class Account:
 
 def search(gauge: Gauge, family: Space, tries: int | None, compute: Callable[[Sequence[Job]], Collected]) -> Account:
     """More tries add restarts, and leave the earlier ones as they are."""
-    tries = gauge.tries if tries is None else as_count("tries", tries, 1, 10**7)
-    size = min(gauge.restart, max(tries // 4, 40))
+    tries = gauge.pace.tries if tries is None else as_count("tries", tries, 1, 10**7)
+    size = min(gauge.pace.restart, max(tries // 4, 40))
     log.info("Searching %s %s.", f"{tries:,}", family)
-    collected = compute(
-        [Restart(gauge, family, k, min(size, tries - first)) for k, first in enumerate(range(0, tries, size))]
-    )
+    starts = enumerate(range(0, tries, size))
+    collected = compute([Restart(gauge, family, k, min(size, tries - first)) for k, first in starts])
     rows = collected.tables["restarts"].reindex(columns=["draft", "value", "merit", "tried", "failures"])
-    failures: Counter[str] = sum((Counter(json.loads(text)) for text in rows["failures"]), Counter())
-    by_kind: dict[str, list[tuple[str, int]]] = {}
-    for cause, count in failures.most_common():
-        by_kind.setdefault(cause.partition(":")[0], []).append((cause, count))
-    best = (
-        rows[rows["merit"] > UNREAD.merit].sort_values("merit", ascending=False, kind="stable").drop_duplicates("draft")
-    )
-    account = Account(best, int(rows["tried"].sum()))
-    for alike in by_kind.values():
-        account.notices.append(
-            f"On {counted(sum(count for _, count in alike), 'candidate')}, {alike[0][0].rstrip('.')}."
-        )
+    best = rows[rows["merit"] > UNREAD.merit].sort_values("merit", ascending=False, kind="stable")
+    account = Account(best.drop_duplicates("draft"), int(rows["tried"].sum()), list(_failures(rows["failures"])))
     account.note_failures(collected)
     return account
+
+
+def _failures(counts: Iterable[str]) -> Iterator[str]:
+    """From each restart's count of them, a sentence for each kind of error, in the words of its commonest case."""
+    failures: Counter[str] = sum((Counter(json.loads(text)) for text in counts), Counter())
+    by_kind = defaultdict(list)
+    for cause, _ in failures.most_common():
+        by_kind[cause.partition(":")[0]].append(cause)
+    for alike in by_kind.values():
+        yield f"On {counted(sum(failures[cause] for cause in alike), 'candidate')}, {alike[0].rstrip('.')}."
 
 
 def outputs_of_search(name: str) -> list[str]:
@@ -149,8 +152,8 @@ def save(folder: Path | None, name: str, family: Space, draft: Draft | None, com
     """Write a distribution where `--config-dir folder distribution=name` finds it, or remove an outdated one."""
     if folder is None:
         return None
-    file, node = f"distribution/{name}.yaml", None if draft is None else family.node(draft)
-    if node is None:
+    file = f"distribution/{name}.yaml"
+    if draft is None or (node := family.node(draft)) is None:
         Ledger(folder).remove(file)
         return None
     text = f"# {' '.join(comment.split())}\n" + yaml.safe_dump(node, sort_keys=False, default_flow_style=None)

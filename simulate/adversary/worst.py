@@ -10,10 +10,22 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from simulate.adversary import exhibit
-from simulate.adversary.families import Patches, Space
+from simulate.adversary.families import Space
 from simulate.adversary.gauges import AtSize, Subject
+from simulate.adversary.grids import Patches
 from simulate.adversary.jobs import Shrink
-from simulate.adversary.searching import a_member, as_setup, case_on, label_of, outputs_of_search, save, search
+from simulate.adversary.rounding import Draft
+from simulate.adversary.searching import (
+    Account,
+    a_member,
+    as_setup,
+    case_on,
+    label_of,
+    only_size,
+    outputs_of_search,
+    save,
+    search,
+)
 from simulate.core.errors import InputError, as_count
 from simulate.core.numerals import with_error
 from simulate.distributions import Distribution
@@ -85,62 +97,78 @@ def find_worst(
     n : the sample size.
     seed, tries, executor, output_dir : as for `find_counterexample`.
     """
-    family, n, venue = family or Patches(), as_count("n", n, most=10**11), Venue(executor or Local()).into(output_dir)
-    setups = [as_setup(each) for each in (method, baseline)[: 1 if baseline is None else 2]]
+    family, n = family or Patches(), as_count("n", n, most=10**11)
+    venue = Venue(executor or Local()).into(output_dir)
+    setups = [as_setup(method)]
+    if baseline is not None:
+        setups.append(as_setup(baseline))
     member = a_member(family)
     cases = [case_on(member, setup, n, venue.executor) for setup in setups]
-    names = list(map(label_of, cases))
+    names, subjects = list(map(label_of, cases)), list(map(Subject.of, cases))
     if len(set(names)) < len(names):
         names[1] = "the baseline"
-    gauge = AtSize(Subject.of(cases[0]), None if baseline is None else Subject.of(cases[1]), n)
-    with job_runner(venue, seed, outputs_of_search("worst")) as compute:
-        account = search(gauge, family, tries, compute)
-        log.info("Shrinking the best %d.", min(len(account.best), FINALISTS))
-        jobs = [Shrink(gauge, family, draft, 0.98, 25) for draft in account.best["draft"].head(FINALISTS)]
-        shrunk = compute(jobs).tables["shrunk"] if jobs else pd.DataFrame()
-    if shrunk.empty:
-        raise InputError(" ".join(["no candidate could be judged.", *account.notices]))
-    draft = json.loads(shrunk.sort_values("value", ascending=False, kind="stable")["draft"].iloc[0])
-    P = family.build(draft)
-    table = exhibit.points_table(P, draft)
+    gauge = AtSize(subjects[0], subjects[1] if baseline is not None else None, n)
+    account, draft = _search(gauge, family, tries, venue, seed)
 
-    def sentence(study: Evidence) -> str:
-        if baseline is None:
-            subject = f"{names[0]} has a mean excess risk of"
-        else:
-            subject = f"{names[0]} loses to {names[1]} by"
-        return (
-            f"The worst of {account.tried:,} {family} is on {exhibit.described(P, draft)}. There, on fresh samples of "
-            f"n = {n:,}, {subject} {with_error(*_value(study))}."
-        )
-
-    def findings(study: Evidence) -> Iterator[Item]:
-        yield Finding(sentence(study))
-        if "x1" in table:
-            yield Plot("worst", "The worst distribution found", exhibit.picture(P, table), "The search's best find.")
-        yield Table("worst", "Its parameters", table)
-
-    takes_counts = all(subject.takes_counts(P, n) for subject in map(Subject.of, cases))
+    find = _Find(family, draft, account.tried, names, n)
+    takes_counts = all(subject.takes_counts(find.P, n) for subject in subjects)
     log.info("Measuring on fresh samples.")
     outcome = Study(
-        {"the worst": P},
+        {"the worst": find.P},
         dict(zip(names, setups, strict=True)),
-        [] if takes_counts else [n],
-        large_n=[n] if takes_counts else [],
+        **only_size(n, as_counts=takes_counts),
         replicates=REPLICATES,
-        max_large_seconds=None,
         seed=seed,
         references=False,
         title=f"Where does {names[0]} do worst?",
-        findings=findings,
+        findings=find.findings,
         standard_figures=False,
         executor=venue.executor,
-        output_dir=venue.output_dir,
-    ).run()
+    ).run(venue.output_dir)
     if not outcome.ok:
         raise InputError(f"the study on fresh samples failed. {outcome}")
     file = save(venue.output_dir, "worst", family, draft, f"The worst that was found for {names[0]} at n = {n}.")
-    return Worst(sentence(outcome), P, table, *_value(outcome), account.tried, outcome, file, account.notices)
+    value, se = _value(outcome)
+    return Worst(find.sentence(outcome), find.P, find.table, value, se, account.tried, outcome, file, account.notices)
+
+
+def _search(gauge: AtSize, family: Space, tries: int | None, venue: Venue, seed: int) -> tuple[Account, Draft]:
+    """Search, shrink the best few, and take the one that is then the worst on the most replicates."""
+    shrunk = pd.DataFrame()
+    with job_runner(venue, seed, outputs_of_search("worst")) as compute:
+        account = search(gauge, family, tries, compute)
+        finalists = account.best["draft"].head(FINALISTS)
+        log.info("Shrinking the best %d.", len(finalists))
+        if jobs := [Shrink(gauge, family, draft, 0.98, gauge.pace.shrinking_steps) for draft in finalists]:
+            shrunk = compute(jobs).tables["shrunk"]
+    if shrunk.empty:
+        raise InputError(" ".join(["no candidate could be judged.", *account.notices]))
+    return account, json.loads(shrunk.sort_values("value", ascending=False, kind="stable")["draft"].iloc[0])
+
+
+class _Find:
+    """The worst candidate, with all that is said and shown of it. `names` has the method's, then any baseline's."""
+
+    def __init__(self, family: Space, draft: Draft, tried: int, names: Sequence[str], n: int) -> None:
+        self.P = family.build(draft)
+        self.table = exhibit.points_table(self.P, draft)
+        self._opening = f"The worst of {tried:,} {family} is on {exhibit.described(self.P, draft)}."
+        self._names, self._n = names, n
+
+    def sentence(self, study: Evidence) -> str:
+        method, *baseline = self._names
+        claim = f"loses to {baseline[0]} by" if baseline else "has a mean excess risk of"
+        value = with_error(*_value(study))
+        return f"{self._opening} There, on fresh samples of n = {self._n:,}, {method} {claim} {value}."
+
+    def findings(self, study: Evidence) -> Iterator[Item]:
+        yield Finding(self.sentence(study))
+        if "x1" in self.table:
+            from simulate.adversary.picture import picture  # matplotlib, which a worker does without
+
+            figure = picture(self.P, self.table)
+            yield Plot("worst", "The worst distribution found", figure, "The search's best find.")
+        yield Table("worst", "Its parameters", self.table)
 
 
 def _value(study: Evidence) -> tuple[float, float]:

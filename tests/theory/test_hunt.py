@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 from simulate import methods as M
-from simulate.adversary.families import Atoms
 from simulate.adversary.gauges import Gauge, Standing, Subject
+from simulate.adversary.grids import Atoms
 from simulate.adversary.jobs import Restart
 from simulate.adversary.searching import as_setup, case_on
 from simulate.core import PowerLaw
