@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, StrEnum
+from typing import Any
 
 import numpy as np
 
@@ -100,7 +101,10 @@ def _too_little(curve: Curve) -> Reading | None:
 
 
 def _smooth(curve: Curve, recent: int, capacity: CapacityGrowth, allowance: float, idle: float) -> Reading:
-    """The last `recent` sizes show where it is heading."""
+    """For a curve whose log means are near normal. The last `recent` sizes show where it is heading.
+
+    The readings are tried in turn: not yet started, arrived, rising, level, unclear, and at last falling.
+    """
     upper, last = curve.last(recent), float(curve.means[-1])
     last_error = math.sqrt(upper.covariance[-1, -1])
     ceiling = last * (1 + curve.quantile(1 - 0.05 * allowance) * last_error)
@@ -108,40 +112,36 @@ def _smooth(curve: Curve, recent: int, capacity: CapacityGrowth, allowance: floa
     highest = max(profile.upper_bound(0.025 * allowance), ceiling)
     end = f"{with_error(last, float(curve.errors[-1]), digits=1)} at n = {size(int(curve.n[-1]))}"
 
-    def reading(trend: Trend, needs: Need, high: float, why: str, low: float = 0.0) -> Reading:
-        return Reading(Bracket(low, high, Basis.CURVE, why), trend, needs, last)
+    def reading(trend: Trend, needs: Need, why: str, *, high: float = highest, **ends: Any) -> Reading:
+        return Reading(replace(Bracket(0.0, high, Basis.CURVE, f"the mean {why}"), **ends), trend, needs, last)
 
     _, rate_low, rate_high = upper.rate(0.025 * allowance)
-    is_idle = (0.5 if rate_low > 0 else 0.9) * idle < last < 1.25 * idle
-    if capacity is CapacityGrowth.GROWING and is_idle and rate_low <= FLAT:
-        why = f"the mean is {end}, which is little better than a constant rule's {idle:.2g}, so it may not have started"
-        return reading(Trend.UNCLEAR, Need.SIZES, highest, why)
+    least_idle = 0.5 if rate_low > 0 else 0.9
+    if capacity is CapacityGrowth.GROWING and least_idle * idle < last < 1.25 * idle and rate_low <= FLAT:
+        why = f"is {end}, which is little better than a constant rule's {idle:.2g}, so it may not have started"
+        return reading(Trend.UNCLEAR, Need.SIZES, why)
     level = _level_stretch(curve)
     if ends := _flat_floor(curve, capacity, allowance) or _bent_floor(profile, capacity, allowance):
-        if level:
-            why = f"the mean is {_flat_at(level)}"
-        else:
-            why = f"the mean has levelled off near {end}"
-        return reading(Trend.ARRIVED, Need.SIZES, max(ends[1], ceiling), why, ends[0])
+        why = f"is {_flat_at(level)}" if level else f"has levelled off near {end}"
+        return reading(Trend.ARRIVED, Need.SIZES, why, low=ends[0], high=max(ends[1], ceiling))
     if rate_high < -FLAT and curve.last(3).rate()[0] < 0:
-        return reading(Trend.RISING, Need.SIZES, math.inf, f"the mean rises to {end}")
+        return reading(Trend.RISING, Need.SIZES, f"rises to {end}", high=math.inf)
+    if level and level.n[-1] >= MIN_SPAN * level.n[0]:
+        return reading(Trend.UNCLEAR, Need.REPLICATES, f"is {_flat_at(level)}, but too rough to rule out a slow fall")
     if level:
-        is_long = level.n[-1] >= MIN_SPAN * level.n[0]
-        why = (
-            f"the mean is {_flat_at(level)}, {'but too rough to rule out a slow fall' if is_long else 'or in a pause'}"
-        )
-        return reading(Trend.UNCLEAR, Need.REPLICATES if is_long else Need.SIZES, highest, why)
+        return reading(Trend.UNCLEAR, Need.SIZES, f"is {_flat_at(level)}, or in a pause")
     if rate_low <= FLAT:
-        return reading(Trend.UNCLEAR, Need.EITHER, highest, f"the mean is {end}, and neither clearly flat nor falling")
+        return reading(Trend.UNCLEAR, Need.EITHER, f"is {end}, and neither clearly flat nor falling")
+
     high = _falling_bound(upper_profile(curve), last, allowance)
-    found = reading(Trend.FALLING, Need.EITHER, high if high < math.inf else highest, f"the mean falls to {end}")
+    if not high < math.inf:
+        high = highest
     if capacity is not CapacityGrowth.GROWING and (share := profile.lower_share(allowance)) > 0.1:
-        why = f"{found.bracket.why}, but ever more slowly"
-        cautious = max(found.bracket.high, min(profile.upper_bound(0.025 * allowance), ceiling))
-        return replace(found, bracket=Bracket(0.0, cautious, Basis.CURVE, why, suspected=share * last))
-    if last_error > NOISY:
-        return replace(found, needs=Need.REPLICATES)
-    return found
+        cautious = max(high, min(profile.upper_bound(0.025 * allowance), ceiling))
+        why = f"falls to {end}, but ever more slowly"
+        return reading(Trend.FALLING, Need.EITHER, why, high=cautious, suspected=share * last)
+    needs = Need.REPLICATES if last_error > NOISY else Need.EITHER
+    return reading(Trend.FALLING, needs, f"falls to {end}", high=high)
 
 
 def _falling_bound(profile: Profile, last: float, allowance: float) -> float:
@@ -227,12 +227,11 @@ def _ragged(curve: Curve, allowance: float) -> Reading:
     bound = values.mean() + curve.quantile(1 - tail) * values.std(ddof=1) / math.sqrt(len(values))
     high = float(bound - values.max() * math.log(tail) / len(values)) or by_zeros  # with replicates too rare to be seen
     place = int(np.flatnonzero(~curve.is_regular)[-1])
-    is_sparse = 2 * nonzero[place] < curve.counts[place]
-    if is_sparse:
-        cause = "most replicates are zero"
+    if 2 * nonzero[place] < curve.counts[place]:
+        cause, needs = "most replicates are zero", Need.SIZES
     else:
-        cause = "one replicate is over half the sum"
+        cause, needs = "one replicate is over half the sum", Need.REPLICATES
     seen = f"the last means are {', '.join(f'{mean:.2g}' for mean in curve.means[-4:])}, up to n = {end}"
     why = f"{seen}, and {cause} at n = {size(int(curve.n[place]))}"
     trend = Trend.FALLING if PAUSE * high < curve.means.max() else Trend.UNCLEAR
-    return Reading(Bracket(0.0, high, Basis.CURVE, why), trend, Need.SIZES if is_sparse else Need.REPLICATES, last)
+    return Reading(Bracket(0.0, high, Basis.CURVE, why), trend, needs, last)

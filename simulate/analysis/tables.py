@@ -22,34 +22,35 @@ def excess_columns(results: pd.DataFrame) -> list[str]:
 
 def summarise(results: pd.DataFrame, failed: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     """A row per case, schedule, n and metric. Means are never trimmed, since that would hide stuck replicates."""
+    rows = results.assign(failed=False).reset_index(drop=True)
+    if len(failed):
+        rows = pd.concat([rows, failed.assign(failed=True)], ignore_index=True)
     place = [*CURVE, "n"]
-    both = pd.concat(
-        [results.assign(failed=False), failed.assign(failed=True)] if len(failed) else [results.assign(failed=False)]
-    )
-    heads = both.drop_duplicates(place).reindex(columns=[*labels, "n", "t"])
-    cell = both.groupby(place, sort=False).ngroup().to_numpy()
-    if "t" in both:  # which varies under a stopping rule
-        heads["t"] = both["t"].astype(float).groupby(cell).quantile(interpolation="lower").to_numpy()
-        if heads["t"].notna().all() and both["t"].dtype != float:
+    cell = rows.groupby(place, sort=False).ngroup().to_numpy()
+    heads = rows.drop_duplicates(place).reindex(columns=[*labels, "n", "t"]).reset_index(drop=True)
+    if "t" in rows:  # which varies under a stopping rule
+        heads["t"] = rows["t"].astype(float).groupby(cell).quantile(interpolation="lower").to_numpy()
+        if heads["t"].notna().all() and rows["t"].dtype != float:
             heads["t"] = heads["t"].astype(int)
-    lost = both["failed"].groupby(cell).sum().to_numpy()
+    lost = rows["failed"].groupby(cell).sum().to_numpy()
     pieces = []
-    for metric in excess_columns(results) + TRAINING:
-        if metric in both:
-            values = both[metric].astype(float).reset_index(drop=True)
-        else:
-            values = pd.Series(np.nan, range(len(both)))
-        grouped = values.groupby(cell)
-        # Scaled by the largest value, so that the squares of a φ-risk near overflow stay finite.
-        scale = values.abs().groupby(cell).max().replace(0, 1).to_numpy()
-        with np.errstate(invalid="ignore"):  # an overflow has no error
-            spread = (values / scale[cell]).groupby(cell).sem().to_numpy() * scale
-        columns: dict[str, Any] = {
-            "mean": grouped.mean(),
-            "se": spread,
-            "median": grouped.median(),
-            "worst": grouped.max(),
-        }
-        piece = heads.reset_index(drop=True).assign(metric=metric, **columns, replicates=grouped.count(), failed=lost)
-        pieces.append(piece[(piece["replicates"] > 0) | ((piece["failed"] > 0) & (metric == METRICS[0]))])
+    for metric, values in rows.reindex(columns=excess_columns(results) + TRAINING).astype(float).items():
+        piece = heads.assign(metric=str(metric), **_statistics(values, cell), failed=lost)
+        pieces.append(piece[(piece["replicates"] > 0) | ((piece["failed"] > 0) & (metric == "excess_risk"))])
     return pd.concat(pieces).sort_index(kind="stable").reset_index(drop=True)
+
+
+def _statistics(values: "pd.Series[float]", cell: Any) -> dict[str, Any]:
+    """Those of each cell, given the number of each value's."""
+    grouped = values.groupby(cell)
+    # Scaled by the largest value, so that the squares of a φ-risk near overflow stay finite.
+    scale = values.abs().groupby(cell).max().replace(0, 1).to_numpy()
+    with np.errstate(invalid="ignore"):  # an overflow has no error
+        error = (values / scale[cell]).groupby(cell).sem().to_numpy() * scale
+    return {
+        "mean": grouped.mean(),
+        "se": error,
+        "median": grouped.median(),
+        "worst": grouped.max(),
+        "replicates": grouped.count(),
+    }

@@ -94,7 +94,8 @@ def judge_curve(rows: pd.DataFrame, grounds: Grounds, failures: int = 0) -> dict
         last = float(sweeps["excess_risk"].means[-1])
         overall = replace(overall, held_back_by=_held_back_by(limit, overall.n_max, last))
     judged = {"overall": overall}
-    judged |= {name: judgement(name, None if name in METRICS else limit.brackets.get(name)) for name in metrics}
+    further = {metric: bracket for metric, bracket in limit.brackets.items() if metric not in METRICS}
+    judged |= {metric: judgement(metric, further.get(metric)) for metric in metrics}
     for metric, why in limit.withdrawn.items():
         name = "overall" if metric == "excess_risk" else metric
         judged[name] = replace(judged[name], reason=f"{judged[name].reason}; {why}")
@@ -116,8 +117,8 @@ def witnessed(rows: pd.DataFrame, grounds: Grounds) -> Grounds:
     for metric in sorted(limit.brackets.keys() & curves.keys()):
         bracket = limit.brackets[metric]
         if cause := objection(limit, metric, curves[metric], may_move=may_move):
-            ends = bracket_in_words(bracket.low, bracket.high).removeprefix("between ")
-            withdrawn[metric] = f"the computed limit ({ends.replace(' and ', ' to ')}) is withdrawn, since {cause}"
+            ends = bracket_in_words(bracket.low, bracket.high, "{} to {}")
+            withdrawn[metric] = f"the computed limit ({ends}) is withdrawn, since {cause}"
         else:
             brackets[metric] = stretched(bracket, curves[metric], limit.spread)
     if "excess_risk" in withdrawn:
@@ -206,9 +207,8 @@ def _is_unreliable(rows: pd.DataFrame) -> bool:
 
 def _idle_excess(rows: pd.DataFrame, grounds: Grounds) -> float:
     """That of a model yet to start. It is NaN once the φ-risk has reached its limit, or left that of f = 0."""
-    last = (
-        rows[rows["n"] == rows["n"].max()].reindex(columns=["excess_phi_risk", "train_phi_risk"]).astype(float).mean()
-    )
+    largest = rows[rows["n"] == rows["n"].max()]
+    last = largest.reindex(columns=["excess_phi_risk", "train_phi_risk"]).astype(float).mean()
     has_arrived = last["excess_phi_risk"] <= REACHED * grounds.limit.phi_value
     has_left = grounds.loss is not None and last["train_phi_risk"] < 0.98 * float(grounds.loss(np.zeros(1))[0])
     return math.nan if has_arrived or has_left else grounds.constant

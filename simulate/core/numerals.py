@@ -33,14 +33,6 @@ def rounded_to_error(mean: float, error: float, digits: int) -> tuple[str, str]:
     return value, spread
 
 
-def briefly(value: float) -> str:
-    """To two significant digits."""
-    text = f"{value:.2g}" if value == 0 or abs(value) >= 1e-4 else f"{value:.1e}"
-    if not math.isfinite(value):
-        return number(value)
-    return text.replace("e-0", "e-").replace("e+0", "e")
-
-
 def size(n: int) -> str:
     """A sample size, with a large round one as 1e9."""
     short = f"{Decimal(int(n)).normalize():e}".replace("e+", "e")
@@ -67,11 +59,11 @@ def bracket_ends(low: float, high: float) -> tuple[str, str]:
     return _outward(low, digits, ROUND_FLOOR), _outward(high, digits, ROUND_CEILING)
 
 
-def bracket_in_words(low: float, high: float) -> str:
+def bracket_in_words(low: float, high: float, both_ends: str = "between {} and {}") -> str:
     """What can follow "the limit is". A lower end of NaN is none."""
     if math.isnan(low):
         low = 0.0
     lower, upper = bracket_ends(low, high)
     if lower == upper:
         return upper
-    return f"between {lower} and {upper}" if low else f"at most {upper}"
+    return both_ends.format(lower, upper) if low else f"at most {upper}"
