@@ -28,9 +28,9 @@ from simulate.report.tables import answer_table
 from simulate.store.disk import cause_of
 from simulate.store.outline import as_texts
 from simulate.study.analyzing import analyze
-from simulate.study.describing import left_out
 from simulate.study.loading import Stored, report_folder
 from simulate.study.outcome import Outcome
+from simulate.study.remarks import left_out
 from simulate.study.running import Run
 from simulate.study.settle import grow
 from simulate.study.venue import Invocation
@@ -53,8 +53,10 @@ def perform(verb: str, words: list[str], multirun: bool, config_dir: Path | None
     if show_config:
         print(cast(Invocation, study.venue.invocation).yaml, end="")
         return 0
-    if verb in ("run", "report"):
-        return _show(study.report() if verb == "report" else study.run())
+    if verb == "run":
+        return _show(study.run())
+    if verb == "report":
+        return _show(study.report())
     run = Run.in_folder(study.design, study.inquiry, study.venue)
     if verb == "replay":
         return _replay(run, task)
@@ -110,8 +112,10 @@ def _search(verb: str, words: list[str], config_dir: Path | None) -> int:
 
 def _say(sentences: Iterable[str]) -> None:
     for sentence in sentences:
-        wrapped = textwrap.fill(sentence, WIDTH, break_long_words=False, break_on_hyphens=False)
-        print(sentence if isinstance(sentence, Command) else wrapped)
+        if isinstance(sentence, Command):
+            print(sentence)
+        else:
+            print(textwrap.fill(sentence, WIDTH, break_long_words=False, break_on_hyphens=False))
 
 
 def _take_all(words: list[str], group: str) -> dict[str, str]:
@@ -139,13 +143,16 @@ def _show(outcome: Outcome) -> int:
 
 
 def _print_table(rows: pd.DataFrame) -> None:
-    console = Console(width=min(shutil.get_terminal_size().columns, WIDTH) if sys.stdout.isatty() else WIDTH)
+    width = WIDTH
+    if sys.stdout.isatty():
+        width = min(shutil.get_terminal_size().columns, WIDTH)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
     for name in rows:
         table.add_column(Text(str(name)), overflow="fold", no_wrap=name not in ("curve", "case"))
     for row in rows.to_dict("records"):
-        table.add_row(*(Text(cell, _COLOURS.get(cell, "") if name == "verdict" else "") for name, cell in row.items()))
-    console.print("", table, "")
+        styles = {"verdict": _COLOURS.get(row.get("verdict", ""), "")}
+        table.add_row(*(Text(cell, styles.get(str(name), "")) for name, cell in row.items()))
+    Console(width=width).print("", table, "")
 
 
 def _show_failures(failures: pd.DataFrame) -> None:
@@ -164,9 +171,8 @@ def _plan(run: Run) -> int:
     print(f"Tasks: {total} in all, {total - len(tasks)} done or queued, {len(tasks)} missing")
     if tasks:
         print(f"Peak memory: about {peak_memory(tasks) / 2**30:.2f} GB for each of {workers} workers")
-        print(
-            f"CPU time: about {duration(seconds)}, or {duration(seconds / min(workers, len(tasks)))} on those workers"
-        )
+        on_workers = seconds / min(workers, len(tasks))
+        print(f"CPU time: about {duration(seconds)}, or {duration(on_workers)} on those workers")
     for line in (*left_out(cases), *run.stale_rows(run.design.plan)):
         print(line)
     return 0

@@ -18,6 +18,11 @@ def floats(values: object) -> Floats:
     return np.asarray(values, dtype=np.float64)
 
 
+def as_plain(value: Any) -> Any:
+    """A numpy number or array as Python's own, and anything else as it is."""
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+
+
 def dense(values: object) -> Floats:
     """`values` in the one layout that kernels are compiled for: float64, C order, writable."""
     array = floats(values)

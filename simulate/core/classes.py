@@ -17,8 +17,9 @@ ANY_NUMBER = math.inf
 
 
 class Classes(ABC):
-    """`names` has a word for each class, and `symbols` a character, to spell out a picture."""
+    """For each class, `labels` has its value of y, `names` a word, and `symbols` a character to spell out a picture."""
 
+    labels: tuple[float, ...]
     names: tuple[str, ...]
     symbols: str
 
@@ -103,6 +104,7 @@ class Classes(ABC):
 class TwoClasses(Classes):
     """η is the probability of +1, which a score above 0 predicts."""
 
+    labels = (-1.0, 1.0)
     names = ("−1", "+1")
     symbols = "-+"
 
@@ -162,6 +164,7 @@ class ManyClasses(Classes):
     """Labels are 0 to K−1, and η and a score have a column for each. The largest score is predicted."""
 
     def __init__(self, count: int) -> None:
+        self.labels = tuple(map(float, range(count)))
         self.names = tuple(map(str, range(count)))
         self.symbols = "".join(chr(ord("0") + k) for k in range(count))
 

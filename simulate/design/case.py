@@ -173,6 +173,7 @@ class Case:
     @property
     def columns(self) -> dict[str, Any]:
         """What identifies the case in a table."""
-        learner = self.parts.learner
-        exact = learner and ("exact" if learner.facts(self.last_law.d).exact else "greedy")
-        return {"case": self.label, **self.varied, **self.names, "search": exact}
+        search = None
+        if learner := self.parts.learner:
+            search = "exact" if learner.facts(self.last_law.d).exact else "greedy"
+        return {"case": self.label, **self.varied, **self.names, "search": search}

@@ -82,7 +82,10 @@ class TrueRisk(Measurement):
 
     def seconds(self, parts: Parts, n: int, t: int | None) -> float:
         d = parts.distribution.d
-        return 5e-4 + 3e-8 * n * d + (0 if d == 1 and t else 1e-7 * self.points * (d + min(t or 0, 100)))
+        on_the_sample = 5e-4 + 3e-8 * n * d
+        if d == 1 and t:  # where a booster's risks are exact
+            return on_the_sample
+        return on_the_sample + 1e-7 * self.points * (d + min(t or 0, 100))
 
 
 @dataclass(frozen=True)
@@ -119,18 +122,25 @@ class FittedCurve(Measurement):
 
 def with_metrics(measurements: Iterable[Measurement], metrics: Iterable[Any], cost: Any) -> tuple[Measurement, ...]:
     """The measurements, with metrics given as objects or by name added to the true risk."""
-    known = NAMED if cost is None else NAMED | {"cost": lambda: Cost(cost)}
-    chosen = []
-    for metric in metrics:
-        if not isinstance(metric, Metric) and metric not in list(known):
-            raise InputError(f"metrics: {metric!r:.80} is no Metric object. {suggest(str(metric), known)}")
-        chosen.append(metric if isinstance(metric, Metric) else known[metric]())
+    chosen = tuple(_as_metric(metric, cost) for metric in metrics)
     if cost is not None and not any(isinstance(metric, Cost) and metric.cost == Cost(cost).cost for metric in chosen):
         raise InputError(f"cost={cost} has no effect without metrics=[cost]")
-    found = tuple(measurements)
-    if chosen and not any(isinstance(m, TrueRisk) for m in found):
+    found = list(measurements)
+    if not chosen:
+        return tuple(found)
+    for k, measurement in enumerate(found):
+        if isinstance(measurement, TrueRisk):
+            found[k] = dataclasses.replace(measurement, metrics=(*measurement.metrics, *chosen))
+    if not any(isinstance(measurement, TrueRisk) for measurement in found):
         raise InputError("metrics are measured with the true risk, which measurements.risk has left out")
-    return tuple(
-        dataclasses.replace(m, metrics=(*m.metrics, *chosen)) if chosen and isinstance(m, TrueRisk) else m
-        for m in found
-    )
+    return tuple(found)
+
+
+def _as_metric(metric: Any, cost: Any) -> Metric:
+    if isinstance(metric, Metric):
+        return metric
+    if metric not in list(NAMED):
+        raise InputError(f"metrics: {metric!r:.80} is no Metric object. {suggest(str(metric), NAMED)}")
+    if metric == "cost" and cost is not None:
+        return Cost(cost)
+    return NAMED[metric]()

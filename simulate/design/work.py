@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from simulate.core.arrays import as_plain
 from simulate.core.errors import InputError
 from simulate.core.seeds import generator, seed_globals, seed_of
 from simulate.core.trust import is_built_in
@@ -63,14 +64,13 @@ def _rounds(requests: Sequence["Request"]) -> int:
 
 def at_default_replicates(job: Job) -> Job:
     """The job as its keys and seeds know it, so that more replicates only add to the earlier ones."""
-    fields: dict[str, Any] = (
-        {field.name: field.default for field in dataclasses.fields(job)} if dataclasses.is_dataclass(job) else {}
-    )
-    default = fields.get("replicates", type(job).replicates)
+    default: Any = type(job).replicates
+    if dataclasses.is_dataclass(job):
+        default = next((own.default for own in dataclasses.fields(job) if own.name == "replicates"), default)
     if job.replicates == default:
         return job
     job = copy.copy(job)
-    object.__setattr__(job, "replicates", default if isinstance(default, int) else 1)
+    object.__setattr__(job, "replicates", default if isinstance(default, int) else 1)  # a field may have no default
     return job
 
 
@@ -152,7 +152,7 @@ class Request:
 
 
 def listed_rows(rows: Rows) -> list[dict[str, Any]]:
-    columns = {name: v.tolist() if isinstance(v, np.ndarray | np.generic) else v for name, v in rows.items()}
+    columns = {name: as_plain(values) for name, values in rows.items()}
     lengths = {len(values) for values in columns.values() if isinstance(values, list)} or {1}
     if len(lengths) > 1:
         raise ValueError(f"the columns of a table must have one length, not {sorted(lengths)}")

@@ -8,7 +8,8 @@ from simulate.core.errors import InputError
 from simulate.design.guards import Limits
 from simulate.report.options import Figures
 from simulate.study.analyzing import analyze
-from simulate.study.checking import check_distribution, check_method
+from simulate.study.checking import check_distribution
+from simulate.study.checking_methods import check_method
 from simulate.study.loading import load
 from simulate.study.outcome import Outcome
 from simulate.study.settle import Settle

@@ -56,37 +56,44 @@ def analyze(
     questions = Questions.of(baseline, target, figures)
     results, curves, notes = read_results(source, columns or {}, bayes_risk)
     questions.check(curves)
+    evidence = _evidence(results, curves, notes).asked(questions)
+    if isinstance(source, Path):
+        file, title, name = source, f"Verdicts for {source.name}", public_name(source.resolve())
+        command = _command(source, columns or {}, bayes_risk, questions.baseline)
+        output_dir = _default_folder(source) if output_dir is None else output_dir
+    else:
+        file, title, name, command = None, "Verdicts", "", "analyze(…)"
+    provenance = Provenance(command, platform=platform.platform(), versions=versions())
+    ledger = None
+    if output_dir is not None:
+        asked = questions.written()
+        standard = standard_outputs(factors(curves), excess_columns(results), asked)
+        ledger = _claim(Folder(Path(output_dir).expanduser()), file, [*EVERY_REPORT, *asked_outputs(asked), *standard])
+    return publish(ledger, evidence, Context(title, provenance, notes, source=name), Extras())[0]
+
+
+def _evidence(results: pd.DataFrame, curves: pd.DataFrame, notes: list[str]) -> Evidence:
+    """Each curve is judged alone, but for ψ where its loss is one of ours. Any other loss gets one of the `notes`."""
     names: Mapping[Any, str] = results.groupby("case")["loss"].first().to_dict() if "loss" in results else {}
     losses = {case: named_loss(name) for case, name in names.items()}
     for name in sorted({name for case, name in names.items() if name and losses[case] is None}):
         notes.append(f"The loss {name} is not a built-in one, so its φ-risk does not feed the overall verdict.")
-    failed = results.iloc[:0]
     grounds = {
         (str(case), str(schedule)): Grounds(losses.get(case), _capacity(rows))
         for (case, schedule), rows in results.groupby(CURVE)
     }
-    judged = verdicts(results, failed, LABELS, grounds).assign(
-        theory=None, contradicts_theory=False, next="", no_limit=""
-    )
-    evidence = Evidence(results, summarise(results, failed, LABELS), judged, losses, curves=curves).asked(questions)
-    title, command, file = "Verdicts", "analyze(…)", source if isinstance(source, Path) else None
-    if isinstance(source, Path):
-        words = [str(source), *(f"columns.{ours}={theirs}" for ours, theirs in (columns or {}).items())]
-        if bayes_risk is not None:
-            words.append(f"bayes_risk={bayes_risk}")
-        words += [f"baseline.{name}={value}" for name, value in questions.baseline.items()]
-        title, command = f"Verdicts for {source.name}", shlex.join(["python", "-m", "simulate", "analyze", *words])
-        if output_dir is None:
-            output_dir = _default_folder(source)
-    provenance = Provenance(command, platform=platform.platform(), versions=versions())
-    context = Context(title, provenance, notes, source=public_name(file.resolve()) if file else "")
-    asked = questions.written()
-    standard = standard_outputs(factors(curves), excess_columns(results), asked)
-    outputs = [*EVERY_REPORT, *asked_outputs(asked), *standard]
-    ledger = None
-    if output_dir is not None:
-        ledger = _claim(Folder(Path(output_dir).expanduser()), file, outputs)
-    return publish(ledger, evidence, context, Extras())[0]
+    failed = results.iloc[:0]
+    judged = verdicts(results, failed, LABELS, grounds)
+    judged = judged.assign(theory=None, contradicts_theory=False, next="", no_limit="")
+    return Evidence(results, summarise(results, failed, LABELS), judged, losses, curves=curves)
+
+
+def _command(source: Path, columns: Mapping[str, str], bayes_risk: float | None, baseline: Mapping[str, Any]) -> str:
+    words = [str(source), *(f"columns.{ours}={theirs}" for ours, theirs in columns.items())]
+    if bayes_risk is not None:
+        words.append(f"bayes_risk={bayes_risk}")
+    words += [f"baseline.{name}={value}" for name, value in baseline.items()]
+    return shlex.join(["python", "-m", "simulate", "analyze", *words])
 
 
 def _capacity(rows: pd.DataFrame) -> CapacityGrowth:

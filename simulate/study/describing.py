@@ -1,22 +1,19 @@
 """A live study as plain data: the entries of its outline, with the facts that verdicts and figures need."""
 
 import dataclasses
-import functools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from simulate.core.columns import PLACE
 from simulate.core.errors import InputError
 from simulate.core.identity import describe, digest
-from simulate.core.numerals import size
 from simulate.core.seeds import globals_kept, seed_globals
-from simulate.core.words import Aside, listed
 from simulate.design.case import Case
 from simulate.design.keys import Keys
-from simulate.design.measurement import can_measure
 from simulate.design.plan import Plan
 from simulate.design.sweep import Schedule
 from simulate.design.work import JobRun, Request, at_default_replicates
@@ -25,7 +22,6 @@ from simulate.losses import Loss, catalogue
 from simulate.losses.classes import ClassLoss
 from simulate.losses.table import tabulate
 from simulate.methods import Knn
-from simulate.methods.base import NO_SCHEDULE
 from simulate.outside import reads
 from simulate.risk import Cost, Metric
 from simulate.risk.metrics import can_be_negative
@@ -84,7 +80,6 @@ def facts_of(case: Case, keys: Keys, *, has_limits: bool) -> CaseFacts:
 
 
 def _facts(case: Case, keys: Keys, has_limits: bool) -> CaseFacts:
-    P = case.parts.distribution
     laws, risks = {}, {}
     for n in sorted({point.n for point in case.points}):
         seed_globals(0)
@@ -101,10 +96,14 @@ def _facts(case: Case, keys: Keys, has_limits: bool) -> CaseFacts:
         metrics={metric.column: _metric(metric, case) for metric in case.metrics},
         has_approximation_error=case.parts.scenario.one_law is not None and not is_dense(case.parts),
         has_far_sizes=any(case.far_sizes(schedule) is not None for schedule in case.schedules),
-        hypercube={name: getattr(P, name) for name in ("d", "smoothness", "margin")}
-        if isinstance(P, Hypercube)
-        else None,
+        hypercube=_minimax_parameters(case.parts.distribution),
     )
+
+
+def _minimax_parameters(P: Distribution) -> dict[str, Any] | None:
+    if not isinstance(P, Hypercube):
+        return None
+    return {"d": P.d, "smoothness": P.smoothness, "margin": P.margin}
 
 
 def _curve(case: Case, schedule: Schedule, facts: CurveFacts, has_limits: bool) -> CurveFacts:
@@ -158,40 +157,7 @@ def _loss(loss: Loss | ClassLoss | None, keys: Keys) -> LossFacts | None:
 
 
 def _metric(metric: Metric, case: Case) -> MetricFacts:
-    facts = functools.partial(
-        MetricFacts, str(metric.label), is_signed=can_be_negative(metric, case.last_law.labelling)
-    )
+    label, is_signed = str(metric.label), can_be_negative(metric, case.last_law.labelling)
     if isinstance(metric, Cost):
-        return facts(unit=str(metric.cost), cost=metric.cut, use=metric.use)
-    return facts(unit=_lineage(vars(metric)))
-
-
-def remarks_on(cases: Sequence[Case]) -> list[str]:
-    """What a reader must know of the cases, whatever their rows."""
-    return [*left_out(cases), *dict.fromkeys(remark for case in cases for remark in case.remarks())]
-
-
-def left_out(cases: Sequence[Case]) -> Iterator[str]:
-    """Which points and which measurements are not run, and why."""
-    owners = defaultdict(list)
-    capped = {f"where {why}" for case in cases for point, why in case.left_out.items() if not point.sample.obstacle()}
-    for case in cases:
-        least: dict[tuple[str, str], int] = {}
-        for point, reason in case.left_out.items():
-            least.setdefault((point.schedule.label, reason), point.n)
-        is_all = {
-            reason for _, reason in least if sum(other == reason for _, other in least) == len(case.schedules) > 1
-        }
-        for (name, reason), n in least.items():
-            is_shared = reason in is_all and len({m for (_, other), m in least.items() if other == reason}) == 1
-            subject = "The method" if name == NO_SCHEDULE else name
-            what = f"{'Every schedule' if is_shared else subject} is left out for n ≥ {size(n)}"
-            owners[what, f"where {reason}"].append(case.label)
-        for measurement in case.measurements:
-            for key in {point.sample.setting for point in case.points if not can_measure(measurement, point.sample)}:
-                what = f"The measurement {type(measurement).__name__} is left out at sweep.{key}"
-                owners[what, "since it needs the points"].append(case.label)
-    for (what, why), labels in owners.items():
-        named = list(dict.fromkeys(labels))
-        sentence = f"{what}{'' if len(named) == len(cases) else f' in {listed(named)}'}, {why}."
-        yield Aside(sentence) if why in capped else sentence
+        return MetricFacts(label, str(metric.cost), is_signed, metric.cut, metric.use)
+    return MetricFacts(label, _lineage(vars(metric)), is_signed)

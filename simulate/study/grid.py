@@ -13,8 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from simulate.core.arrays import as_plain
 from simulate.core.errors import InputError, require, suggest
 from simulate.core.identity import has_parameters
 from simulate.core.paths import public_name, published
@@ -51,7 +50,7 @@ def _parameters(node: Any) -> dict[str, Any]:
 def _arguments(function: Any) -> list[str]:
     """Those that a study passes to it: n, or X and y."""
     names = list(inspect.signature(function).parameters)
-    return names[: 1 if names[:1] == ["n"] else 2]
+    return ["n"] if names[:1] == ["n"] else names[:2]
 
 
 def _steps(parameters: Mapping[str, Any]) -> dict[str, Any]:
@@ -81,8 +80,9 @@ def _paths(node: Any, depth: int = 4) -> Iterator[tuple[str, tuple[str, ...]]]:
     own = _parameters(node) if depth else {}
     yield from ((name, (name,)) for name in own)
     for name, held in own.items():
-        is_number = isinstance(held, int | float) and "PowerLaw" in _annotation(node, name)
-        for key, path in _paths(PowerLaw() if is_number else held, depth - 1):
+        if isinstance(held, int | float) and "PowerLaw" in _annotation(node, name):  # a number may become a law
+            held = PowerLaw()
+        for key, path in _paths(held, depth - 1):
             yield f"{name}.{key}", (name, *path)
     steps = _steps(own)
     for name in [*reversed(steps), *(name for name in _HOLDERS if name in own)]:
@@ -112,19 +112,31 @@ def cell_of(value: Any) -> Any:
     return published(str(value))
 
 
+def words_for(cells: Mapping[str, Any]) -> list[str]:
+    """What a point of a grid adds to a case's label. A part is called by its name alone."""
+    return [str(cell) if key in KINDS else f"{key}={cell}" for key, cell in cells.items()]
+
+
 def _choices(key: str, values: Any) -> list[tuple[Any, Any]]:
     """Each value's cell, and the value."""
     require(isinstance(values, Iterable) and not isinstance(values, str), f"grid.{key}", "a list of values", values)
     if isinstance(values, Mapping):
-        choices = [(str(label), value) for label, value in values.items()]
+        cells, listed = list(map(str, values)), list(values.values())
     else:
-        listed = [v.tolist() if isinstance(v, np.generic | np.ndarray) else v for v in itertools.islice(values, 10**5)]
-        cells = [name_of(v) if key in KINDS and not isinstance(v, str) else cell_of(v) for v in listed]
-        choices = list(zip(kept_apart(cells), listed, strict=True))
-    require(choices, f"grid.{key}", "a list of values", values)
-    if len({str(cell) for cell, _ in choices}) < len({repr(value) for _, value in choices}):
+        listed = list(map(as_plain, itertools.islice(values, 10**5)))
+        cells = kept_apart([_cell_for(key, value) for value in listed])
+    require(listed, f"grid.{key}", "a list of values", values)
+    if len(set(map(str, cells))) < len(set(map(repr, listed))):
         raise InputError(f"grid.{key}: two of its values have one name. Give a mapping from your own labels")
-    return [(cell, built_in(key, v) if key in KINDS and isinstance(v, str) else v) for cell, v in choices]
+    if key in KINDS:
+        listed = [built_in(key, value) if isinstance(value, str) else value for value in listed]
+    return list(zip(cells, listed, strict=True))
+
+
+def _cell_for(key: str, value: Any) -> Any:
+    if key in KINDS and not isinstance(value, str):
+        return name_of(value)
+    return cell_of(value)
 
 
 @dataclass

@@ -1,8 +1,9 @@
 """A folder's last study, from its files alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -36,19 +37,17 @@ class Stored:
         keys = {want.key for entry in outline.entries for want in entry.wants}
         return cls(folder, outline, collect(outline.entries, folder.store.read(keys), rows=rows))
 
-    def evidence(self, notes: Notes | None = None) -> Evidence:
+    def evidence(self, kept_tables: Mapping[str, Mapping[str, Any]] | None = None) -> Evidence:
         stored = every_result([*self.folder.outlines(), self.outline], self.folder.store.read())
-        return assemble(self.outline.entries, self.collected, stored, notes.tables if notes else {})
+        return assemble(self.outline.entries, self.collected, stored, kept_tables or {})
 
     def context(self, evidence: Evidence, remarks: Sequence[str]) -> Context:
         own: list[str] = []
         with trimming("Some of these notices", own):
             own += notices(evidence, self.collected, as_texts(self.outline.notices))
         outline, collected = self.outline, self.collected
-        reached, provenance = (
-            Reached.of(collected.tables.get("far", pd.DataFrame()), evidence.facts),
-            outline.provenance,
-        )
+        provenance = outline.provenance
+        reached = Reached.of(collected.tables.get("far", pd.DataFrame()), evidence.facts)
         if reached.sizes:
             setting = reached.spelt(overrides=bool(provenance.config))
             own.append(Aside(f"How far the far samples go depends on the machine. To repeat them, give {setting}"))
@@ -114,7 +113,17 @@ def writable(folder: Folder) -> tuple[Folder, list[str]]:
     return Folder.temporary(), [f"{folder.path} is read-only, so this report is written elsewhere."]
 
 
-def _loaded(folder: Folder) -> tuple[Stored, Evidence, Context, Extras, bool]:
+class _Loaded(NamedTuple):
+    """All that a report needs, and whether the study that it shows is whole."""
+
+    stored: Stored
+    evidence: Evidence
+    context: Context
+    extras: Extras
+    ok: bool
+
+
+def _loaded(folder: Folder) -> _Loaded:
     outlines = folder.outlines()
     folder.require_latest()
     if not outlines and not folder.store.size():
@@ -122,18 +131,25 @@ def _loaded(folder: Folder) -> tuple[Stored, Evidence, Context, Extras, bool]:
             f"{folder.path} holds no study: it has no rows and no plan in store/. Give the output_dir of a run; "
             "for a table of results, use analyze"
         )
-    stored = Stored.of(folder, outlines[-1] if outlines else Outline(folder.path.resolve().name, []))
-    outline, collected = stored.outline, stored.collected
-    notes = next((n for n in reversed(folder.notes()) if (n.outline, n.rows) == (outline.name, collected.stamp)), None)
-    evidence = advised(stored.evidence(notes), notes.advice if notes else []).asked(Questions.read(outline.questions))
-    if notes is None:
-        context, extras = stored.context(evidence, []), Extras(None, outline.standard_figures or outline.has_findings)
-        if outline.has_findings and collected.complete:
-            remark = "This is the standard report. For the study's own findings, add `report` to its command."
-            context = replace(context, notices=[*context.notices, remark])
-        return stored, evidence, context, extras, collected.complete and bool(outlines)
-    kept = Kept(folder.path, as_texts(notes.findings), notes.exhibits)
+    outline = outlines[-1] if outlines else Outline(folder.path.resolve().name, [])
+    stored = Stored.of(folder, outline)
+    for notes in reversed(folder.notes()):
+        if (notes.outline, notes.rows) == (outline.name, stored.collected.stamp):
+            return _as_reported(stored, notes)
+    evidence = stored.evidence().asked(Questions.read(outline.questions))
+    remarks = []
+    if outline.has_findings and stored.collected.complete:
+        remarks.append("This is the standard report. For the study's own findings, add `report` to its command.")
+    extras = Extras(None, outline.standard_figures or outline.has_findings)
+    ok = stored.collected.complete and bool(outlines)
+    return _Loaded(stored, evidence, stored.context(evidence, remarks), extras, ok)
+
+
+def _as_reported(stored: Stored, notes: Notes) -> _Loaded:
+    """With what the live study added when it last reported these very rows."""
+    evidence = advised(stored.evidence(notes.tables), notes.advice).asked(Questions.read(stored.outline.questions))
+    kept = Kept(stored.folder.path, as_texts(notes.findings), notes.exhibits)
     context = stored.context(evidence, [*as_texts(notes.notices), *kept.notices()])
     context = replace(context, notices=list(dict.fromkeys(context.notices)))
-    extras = Extras(None, outline.standard_figures or notes.is_standard, kept)
-    return stored, evidence, context, extras, collected.complete and not notes.is_partial
+    extras = Extras(None, stored.outline.standard_figures or notes.is_standard, kept)
+    return _Loaded(stored, evidence, context, extras, stored.collected.complete and not notes.is_partial)

@@ -26,14 +26,13 @@ from simulate.store.outline import Advice, Notes, Outline, Provenance, as_senten
 from simulate.study.advising import advice_on
 from simulate.study.assembling import advised
 from simulate.study.changes import changes, doubts
-from simulate.study.describing import remarks_on
 from simulate.study.design import Design
-from simulate.study.idle import idle_settings
 from simulate.study.loading import Stored, writable
 from simulate.study.outcome import Outcome, publish
+from simulate.study.remarks import remarks_on
 from simulate.study.settle import Settle, grow
 from simulate.study.venue import Venue
-from simulate.sweep.executors import Order
+from simulate.sweep.executors import Order, Receipt
 from simulate.sweep.verify import changed_files, retire_changed
 from simulate.sweep.worker import Runner
 
@@ -81,7 +80,7 @@ class Run:
             inquiry.questions.written(),
             inquiry.extras.standard_figures,
             inquiry.extras.findings is not None,
-            as_sentences([*remarks_on(design.cases), *idle_settings(design.cases, has_limits=bool(design.references))]),
+            as_sentences(remarks_on(design.cases, has_limits=bool(design.references))),
             provenance,
         )
 
@@ -99,42 +98,50 @@ class Run:
 
     def execute(self) -> Outcome:
         """Run what is missing, then report."""
-        design, venue, settle, store = self.design, self.venue, self.inquiry.settle, self.folder.store
         remarks = self._begin()
-        mirror = cache(partial(Mirror.of, design.keys.fingerprints))
-        with venue.executor.open() as carry_out:
+        design, receipt = self._compute()
+        remarks += [*receipt.notices, *self.stale_rows(design.plan, "during this run")]
+        stored = Stored.of(self.folder, self.outline(design))
+        self.folder.add(stored.outline)
+        if not receipt.ended or self.venue.shard:
+            outcome = self._interim(design, stored, remarks, has_ended=receipt.ended)
+        else:
+            ledger = self.folder.ledger if self.venue.output_dir else None
+            outcome = self._publish(design, stored, remarks, ledger)
+        return replace(outcome, computed=receipt.computed)
+
+    def _compute(self) -> tuple[Design, Receipt]:
+        """The missing tasks, and then any steps of settling. Return the design as those have grown it."""
+        settle = self.inquiry.settle
+        mirror = cache(partial(Mirror.of, self.design.keys.fingerprints))
+        with self.venue.executor.open() as carry_out:
             afterwards = None if settle.minutes else self.report
-            receipt = carry_out(replace(self._order(design.plan), afterwards=afterwards, mirror=mirror))
+            receipt = carry_out(replace(self._order(self.design.plan), afterwards=afterwards, mirror=mirror))
             counts = [receipt.computed]
 
-            def compute(whole: Design, plan: Plan) -> None:
+            def take_step(whole: Design, plan: Plan) -> None:
                 order = replace(self._order(plan), verify=False, quiet=True, mirror=mirror)
                 if order.missing():
                     self.folder.add(self.outline(whole))
                     counts.append(carry_out(order).computed)
 
-            design, closing = grow(design, settle, store, compute)
+            design, closing = grow(self.design, settle, self.folder.store, take_step)
         design.keys.forgive_changes()
-        computed = sum(counts)
-        if receipt.ended and not computed:
-            log.info(
-                "Nothing to compute: all %s are in the store.", "of this shard's tasks" if venue.shard else "tasks"
-            )
-        remarks += [*receipt.notices, *closing, *self.stale_rows(design.plan, "during this run")]
-        stored = Stored.of(self.folder, self.outline(design))
-        self.folder.add(stored.outline)
-        if receipt.ended and not venue.shard:
-            ledger = None if venue.output_dir is None else self.folder.ledger
-            return replace(self._publish(design, stored, remarks, ledger), computed=computed)
-        awaited, verb = ("shards", "report") if receipt.ended else ("jobs", "status")
-        reminder = Command(f"When all {awaited} have ended: {venue.command(verb)}")
+        if receipt.ended and not any(counts):
+            tasks = "of this shard's tasks" if self.venue.shard else "tasks"
+            log.info("Nothing to compute: all %s are in the store.", tasks)
+        return design, Receipt(sum(counts), receipt.ended, [*receipt.notices, *closing])
+
+    def _interim(self, design: Design, stored: Stored, remarks: list[str], *, has_ended: bool) -> Outcome:
+        """The outcome of one shard, or of jobs that a cluster is still running. Neither writes a report."""
+        awaited, verb = ("shards", "report") if has_ended else ("jobs", "status")
+        reminder = Command(f"When all {awaited} have ended: {self.venue.command(verb)}")
         evidence = self._evidence(design, stored, remarks)[0]
         return Outcome(
             **evidence.fields,
             notices=[*stored.collected.notices, *remarks, reminder],
             failures=stored.failures,
-            computed=computed,
-            ok=not (receipt.ended and self.missing_tasks(design.plan)),
+            ok=not (has_ended and self.missing_tasks(design.plan)),
         )
 
     def _begin(self) -> list[str]:
@@ -146,10 +153,9 @@ class Run:
         former = self._as_left(outline, design)
         if former and all(former.name != known.name for known in folder.outlines()):
             folder.add(former)  # so that its rows keep their labels
+        remarks: list[str] = []
         if self.venue.output_dir:
-            remarks = changes(outline.entries, folder) + doubts(design.cases, design.keys)
-        else:
-            remarks = []
+            remarks += changes(outline.entries, folder) + doubts(design.cases, design.keys)
         folder.store.create()
         remarks += retire_changed(design.plan, folder.store)
         # A study that has been settled keeps its grown outline in front, unless there is work to do.
@@ -225,9 +231,8 @@ class Run:
         evidence, advice = self._evidence(design, stored, remarks)
         evidence = evidence.asked(self.inquiry.questions)
         # An experiment's own findings speak of all its cases, so they wait until all are in.
-        if collected.complete or self.inquiry.extras.findings is None:
-            extras = self.inquiry.extras
-        else:
+        extras = self.inquiry.extras
+        if extras.findings is not None and not collected.complete:
             extras = Extras()
         outcome, drawn = publish(ledger, evidence, stored.context(evidence, remarks), extras)
         if ledger is self.folder.ledger:

@@ -148,10 +148,9 @@ def _account(
     steps = sum(last[label].case.looks - state.case.looks for label, state in first.items())
     if not any(state.needs for state in first.values()):
         return [Aside("There was nothing to settle.")]
+    lines = []
     if steps:
-        lines = [f"Settling took {counted(steps, 'step')} and {duration(spent)} of CPU time."]
-    else:
-        lines = []
+        lines.append(f"Settling took {counted(steps, 'step')} and {duration(spent)} of CPU time.")
     goal = f"decided with a limit under {settle.below:g}" if settle.below else "decided"
     if settle.rate:
         sharp = f"given a rate within ±{settle.rate:g}"

@@ -18,8 +18,10 @@ from simulate.design.sweep import Sweep
 from simulate.distributions import Triangle
 from simulate.methods import AdaBoost
 from simulate.samples.parts import Parts
-from simulate.study.grid import Grid
+from simulate.study.grid import Grid, words_for
 from simulate.study.parts import KINDS, name_of, parts_of
+
+_DEFAULTS: Mapping[str, Callable[[], Any]] = {"distribution": Triangle, "method": AdaBoost}
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,16 +84,29 @@ def as_sequence(values: Any) -> Any:
 
 def labelled(values: Any, group: str) -> dict[str, Any]:
     """One part, a list of them, or a mapping from labels."""
-    if not isinstance(values, Mapping):
-        listed = list(values) if isinstance(values, list | tuple | Iterator) else [values]
-        pairs = [(name_of(v.method or AdaBoost() if isinstance(v, Setup) else v), v) for v in listed]
-    else:
+    if isinstance(values, Mapping):
         pairs = [(str(label), value) for label, value in values.items()]
+    elif isinstance(values, list | tuple | Iterator):
+        pairs = [(_label_of(value), value) for value in values]
+    else:
+        pairs = [(_label_of(values), values)]
     if not pairs:
         raise InputError(f"{group} is empty")
     if len(dict(pairs)) < len(pairs):
         raise InputError(f"{group}: two of them have one name. Give a mapping from your own labels")
     return dict(pairs)
+
+
+def _label_of(value: Any) -> str:
+    if isinstance(value, Setup):
+        return name_of(_filled(value)["method"])
+    return name_of(value)
+
+
+def _filled(setup: Setup) -> dict[str, Any]:
+    """Its four parts as they were given, with the default for a distribution or a method that was not."""
+    given = {group: getattr(setup, group) for group in KINDS}
+    return given | {group: make() for group, make in _DEFAULTS.items() if given[group] is None}
 
 
 @dataclass(frozen=True)
@@ -106,12 +121,10 @@ class _Entry:
 
     def cases(self, grid: Grid) -> Iterator[Case]:
         setup = self.setup
-        defaults = {"distribution": Triangle(), "method": AdaBoost()}
-        parts = {group: part for group, part in defaults.items() if getattr(setup, group) is None}
         # A grid turns a function into a partial and a classifier into a recipe, which have no names.
         names = {group: name_of(part) for group in KINDS if (part := getattr(setup, group)) is not None} | self.names
-        for settings, cells in grid.over(vars(setup) | parts):
-            words = [*self.words, *(str(cell) if key in KINDS else f"{key}={cell}" for key, cell in cells.items())]
+        for settings, cells in grid.over(vars(setup) | _filled(setup)):
+            words = [*self.words, *words_for(cells)]
             label = ", ".join(words) or f"{names['method']} on {names['distribution']}"
             chosen = {group: cells[group] for group in KINDS if group in cells}
             given = {group for group in chosen if isinstance(grid.values[group], Mapping)} | self.given - set(chosen)
@@ -122,8 +135,8 @@ def _crossed(distributions: Any, methods: Any, base: Setup) -> Iterator[_Entry]:
     """Each method on each distribution."""
     groups = {"distribution": distributions, "method": methods}
     given = frozenset(group for group, values in groups.items() if isinstance(values, Mapping))
-    distributions = labelled(Triangle() if distributions is None else distributions, "distributions")
-    methods = labelled(AdaBoost() if methods is None else methods, "methods")
+    filled = _filled(Setup(methods, distribution=distributions))
+    distributions, methods = labelled(filled["distribution"], "distributions"), labelled(filled["method"], "methods")
     for (where, P), (how, method) in itertools.product(distributions.items(), methods.items()):
         setup = method if isinstance(method, Setup) else Setup(method)
         if setup.distribution is not None:
@@ -136,14 +149,16 @@ def cases_of(
     distributions: Any, methods: Any, cases: Mapping[str, Setup | Case] | None, base: Setup, grid: Grid
 ) -> list[Case]:
     """From the arguments of `Study`."""
-    entries: list[_Entry | Case] = []
+    entries: list[_Entry] = []
     if not cases or distributions is not None or methods is not None:
         entries += _crossed(distributions, methods, base)
-    for label, case in (cases or {}).items():
-        require(isinstance(case, Setup | Case), "cases", "a mapping from labels to Setups", case)
-        entries.append(case if isinstance(case, Case) else _Entry(case.over(base), [str(label)], title=str(label)))
+    for label, setup in (cases or {}).items():
+        require(isinstance(setup, Setup | Case), "cases", "a mapping from labels to Setups", setup)
+        if isinstance(setup, Setup):
+            entries.append(_Entry(setup.over(base), [str(label)], title=str(label)))
     grid.require_room(len(entries))
-    found = [case for entry in entries for case in ([entry] if isinstance(entry, Case) else entry.cases(grid))]
+    found = [case for entry in entries for case in entry.cases(grid)]
+    found += [case for case in (cases or {}).values() if isinstance(case, Case)]  # which the command line has built
     grid.require_all_used()
     labels = [case.label for case in found]
     require(len(set(labels)) == len(labels), "cases", "labelled differently from one another", labels)
@@ -162,16 +177,16 @@ def case_of(
 
     `names` are those of any labelled parts, and `as_given` says which of them the user chose.
     """
-    given = {group: getattr(setup, group) for group in KINDS}
-    given["distribution"] = Triangle() if setup.distribution is None else setup.distribution
-    given["method"] = AdaBoost() if setup.method is None else setup.method
+    given = _filled(setup)
     try:
         parts = parts_of(**given)
         sweep = Sweep(**{f.name: checked(getattr(setup, f.name), f.type, f.name) for f in fields(Sweep)})
     except BadValueError as error:
         raise InputError(str(error)) from None
-    shown = {group: getattr(parts, group) if value is None else value for group, value in given.items()}
-    own_names = {group: None if value is None else name_of(value) for group, value in shown.items()}
+    own_names: dict[str, str | None] = dict.fromkeys(KINDS)
+    for group in KINDS:  # as the user gave it, or else as the method's default
+        if (part := getattr(parts, group)) is not None:
+            own_names[group] = name_of(part if given[group] is None else given[group])
     metrics = checked(setup.metrics, tuple[Any, ...] | None, "metrics") or ()
     return Case(
         label,

@@ -1,0 +1,123 @@
+"""Finding the usual mistakes in a method, before a study turns them into plausible numbers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from simulate.core.arrays import Floats, floats
+from simulate.core.seeds import seed_globals
+from simulate.distributions import Distribution, Twonorm
+from simulate.methods.base import Fitted, Model, Problem, uniform
+from simulate.samples.parts import Parts
+from simulate.study.checking import SIZE, raise_any, sending_problems
+from simulate.study.parts import parts_of
+
+ROUNDS = 12
+
+
+def check_method(method: Any, learner: Any = None, loss: Any = None, distribution: Distribution | None = None) -> None:
+    """Raise InputError with each mistake that is found.
+
+    It checks that a fit gives a score for each row, leaves its sample alone, repeats under one seed, carries nothing
+    over, survives a sample of one class, beats chance, and heeds rounds if and only if it declares them.
+
+    Parameters
+    ----------
+    method, learner, loss : as for `Setup`.
+    distribution : on which to try it; by default two Gaussians in the plane.
+    """
+    parts = parts_of(distribution or Twonorm(2), method, learner, loss)
+    name, P = type(parts.method).__name__, parts.at(SIZE).distribution
+    P.labelling.require_suited(parts.method, f"method: {name}", "Wrap it in OneVsRest")
+    raise_any(name, _problems(parts, P))
+
+
+class _Bench:
+    """One sample to fit a method to, and one to judge it on."""
+
+    def __init__(self, parts: Parts, P: Distribution) -> None:
+        self.parts, self.P = parts, P
+        self.X, self.y = P.sample(SIZE, np.random.default_rng(SIZE))
+        self.test, self.labels = P.sample(2000, np.random.default_rng(2000))
+        self.rounds = ROUNDS if parts.method.has_rounds else 0
+
+    def posed(self, X: Floats, y: Floats, rounds: int) -> Problem:
+        return Problem(X.copy(), y.copy(), uniform(len(y)), *self.parts.fitting, rounds, labelling=self.P.labelling)
+
+    def solve(self, problem: Problem) -> Model:
+        seed_globals(0)
+        return self.parts.method.fit(problem)
+
+    def fit(self, rounds: int) -> Model:
+        return self.solve(self.posed(self.X, self.y, rounds))
+
+    def scores(self, model: Model, t: int | None = None) -> Floats:
+        return floats(model.score(t)(self.test.copy()))
+
+
+def _problems(parts: Parts, P: Distribution) -> Iterator[str]:
+    parts.method.check_parts(*parts.fitting, P.d)
+    bench = _Bench(parts, P)
+    X, y = bench.X, bench.y
+    problem = bench.posed(X, y, bench.rounds)
+    model = bench.solve(problem)
+    if not hasattr(model, "notes"):
+        yield f"fit must return Fitted(score), not {model!r:.60}"
+        return
+    f = bench.scores(model)
+    if f.shape != P.eta(bench.test).shape or np.isnan(f).any():
+        each = "each row" if P.labelling.is_binary else "each row and class"
+        yield f"the score must give one number, not NaN, for {each}: it gives an array of shape {f.shape}"
+        return
+    if not all(map(np.array_equal, (problem.X, problem.y, problem.mass), (X, y, uniform(len(y))))):
+        yield "fit changes its sample: work on a copy"
+    if not np.allclose(model.score()(bench.test[:7].copy()), f[:7]):
+        yield "the score at a point depends on the other rows, or on chance"
+    bench.solve(bench.posed(X[:40], y[40:80], bench.rounds))
+    if not np.allclose(bench.scores(model), f):
+        yield "a later fit changes an earlier model: keep what is fitted in the score, and not in the method"
+    if not np.allclose(bench.scores(bench.fit(bench.rounds)), f):
+        yield "two fits to one sample differ: draw only from problem.rng, and keep nothing between fits"
+    yield from _round_problems(bench)
+    yield from _sign_problems(P, f, bench.labels)
+    yield from _one_class_problems(bench)
+    yield from sending_problems(parts.method)
+
+
+def _round_problems(bench: _Bench) -> Iterator[str]:
+    model, scores = bench.fit(bench.rounds), bench.scores
+    if not bench.rounds:
+        if not np.allclose(scores(bench.fit(ROUNDS)), scores(model)):
+            yield "it uses problem.rounds, which is 0 unless it subclasses Boost or sets has_rounds = True"
+    elif np.allclose(scores(bench.fit(2)), scores(model)) and not model.notes().get("stopped"):
+        yield f"it declares has_rounds, but 2 rounds and {ROUNDS} give the same model"
+    elif not isinstance(model, Fitted) and not np.allclose(scores(model, 5), scores(bench.fit(5))):
+        yield (
+            f"the first 5 of {ROUNDS} rounds differ from a fit of 5 rounds: return Fitted(score), to be fitted for "
+            "each t"
+        )
+
+
+def _sign_problems(P: Distribution, f: Floats, labels: Floats) -> Iterator[str]:
+    """Whether the scores f are read as they are meant."""
+    error = np.mean(P.labelling.predict(f) != labels)
+    if not P.labelling.is_binary:
+        if error > 1.05 - 1 / P.n_classes:
+            yield f"it errs {error:.0%} of the time, which is worse than chance: the largest score is predicted"
+    elif f.min() >= 0 and f.max() <= 1 and np.mean((f > 0.5) != (labels > 0)) < error - 0.1:
+        yield "the score looks like a probability, which a study must find out by a second fit: return 2p − 1"
+    elif error > 0.55 or (Twonorm(2) == P and error > 0.3):
+        yield (
+            f"it errs {error:.0%} of the time, where R* is {P.bayes_risk:.0%}: labels are ±1, and a score above 0 "
+            "says +1"
+        )
+
+
+def _one_class_problems(bench: _Bench) -> Iterator[str]:
+    for label in bench.P.labelling.labels[:2]:
+        try:
+            bench.scores(bench.solve(bench.posed(bench.X[:3], np.full(3, label), bench.rounds)))
+        except Exception as failure:
+            yield f"it fails on a small sample of one class, as a sweep will meet: {type(failure).__name__}: {failure}"
+            return
