@@ -17,7 +17,16 @@ from simulate.adversary.gauges import EXACT, SIZES, Limit
 from simulate.adversary.grids import Atoms, Patches
 from simulate.adversary.jobs import Shrink
 from simulate.adversary.rounding import Draft
-from simulate.adversary.searching import Account, a_member, as_setup, case_on, label_of, outputs_of_search, save, search
+from simulate.adversary.searching import (
+    Account,
+    a_member,
+    as_setup,
+    case_on,
+    method_in_words,
+    outputs_of_search,
+    save,
+    search,
+)
 from simulate.analysis.rule import Verdict
 from simulate.core.errors import InputError
 from simulate.core.numerals import size, with_error
@@ -108,7 +117,7 @@ def find_counterexample(
     setup, venue = as_setup(method), Venue(executor or Local()).into(output_dir)
     family = _default_family(setup) if family is None else family
     case = case_on(a_member(family), setup, executor=venue.executor)
-    gauge, name = Limit.of(case), label_of(case)
+    gauge, name = Limit.of(case), method_in_words(case)
     account, shrunk = _search(gauge, family, tries, venue, seed)
     unconfirmed = []
     for draft in _in_order_of_plainness(shrunk, family, gauge.pace.least)[:CONFIRMED]:

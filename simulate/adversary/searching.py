@@ -88,7 +88,7 @@ def a_member(family: Space) -> Distribution:
     raise InputError(f"family: none of 200 tries gave a valid distribution. {type(cause).__name__}: {cause}") from cause
 
 
-def label_of(case: Case) -> str:
+def method_in_words(case: Case) -> str:
     """The method in words, with its learner, any loss of its own, and its schedule."""
     method, figures = case.parts.method, Figures()
     if isinstance(method, Sklearn):

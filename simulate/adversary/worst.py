@@ -20,7 +20,7 @@ from simulate.adversary.searching import (
     a_member,
     as_setup,
     case_on,
-    label_of,
+    method_in_words,
     only_size,
     outputs_of_search,
     save,
@@ -104,7 +104,7 @@ def find_worst(
         setups.append(as_setup(baseline))
     member = a_member(family)
     cases = [case_on(member, setup, n, venue.executor) for setup in setups]
-    names, subjects = list(map(label_of, cases)), list(map(Subject.of, cases))
+    names, subjects = list(map(method_in_words, cases)), list(map(Subject.of, cases))
     if len(set(names)) < len(names):
         names[1] = "the baseline"
     gauge = AtSize(subjects[0], subjects[1] if baseline is not None else None, n)

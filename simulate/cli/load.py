@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from simulate.cli.catalogue import GROUPS, Catalogue
+from simulate.cli.dotted import assign, keys_of, require_keys
 from simulate.cli.objects import build, call, coerce, is_estimator, parameters, recipe
+from simulate.cli.parts import complete, label_of
 from simulate.cli.sources import Library, Tree, parse_override, resolved
-from simulate.cli.trees import CASE_KEYS, CaseTree, Expansion, assign, complete, keys_of, label_of, require_keys
+from simulate.cli.trees import CASE_KEYS, CaseTree, Expansion
 from simulate.core.columns import PARTS
 from simulate.core.errors import InputError, require, suggest
 from simulate.core.spelling import as_yaml
@@ -76,29 +78,36 @@ def load(overrides: Sequence[str], *, multirun: bool = False, config_dir: str | 
     trees = Expansion(library, root, known={*STUDY_KEYS, "cases"}).cases(fixed, swept)
     whole = resolved(trees[0].tree | settings | {"experiment": name})
     settings = {key: whole[key] for key in settings}
-    settings["output_dir"] = str(Path("results", name) if settings["output_dir"] is None else settings["output_dir"])
+    if settings["output_dir"] is None:
+        settings["output_dir"] = Path("results", name)
+    settings["output_dir"] = str(settings["output_dir"])
     require(settings["output_dir"], "output_dir", "a folder", "")
-
     cases, jobs = zip(*map(_case, trees), strict=True)
     _check_schedules(cases, trees, {*fixed, *swept})
-    flags = ["-m"] if swept else []
-    if config_dir is not None:
-        flags += ["--config-dir", str(config_dir)]
-    if len(trees) == 1 and not root["cases"]:
-        shown = trees[0].tree
-    else:
-        shown = {"cases": {c.label: c.tree for c in trees}}
-    arguments = flags + [text for text in overrides if not re.match(r"\+*shard=", text)]
     options = {key: coerce(settings[key], hint, key) for key, hint in STUDY_KEYS.items()}
     is_asked = any(re.match(r"\+*settle\b", text) for text in overrides)
     if not is_asked and (options["shard"] is not None or not options["executor"].waits):
         options["settle"] = Settle()  # an experiment's own wish must not keep it off a cluster
+    shown = trees[0].tree
+    if len(trees) > 1 or root["cases"]:
+        shown = {"cases": {case.label: case.tree for case in trees}}
+    arguments = _arguments(overrides, config_dir, is_multirun=bool(swept))
     return Study(
         cases={case.label: case for case in cases},
         jobs=list({repr(node): job for shared in jobs for node, job in shared}.values()),
         invocation=Invocation(name, arguments, as_yaml(settings | shown)),
         **options | {"title": settings["title"] or name},
     )
+
+
+def _arguments(overrides: Sequence[str], config_dir: str | Path | None, *, is_multirun: bool) -> list[str]:
+    """Those of a command that gives the whole study again, and so has no shard."""
+    flags = []
+    if is_multirun:
+        flags.append("-m")
+    if config_dir is not None:
+        flags += ["--config-dir", str(config_dir)]
+    return [*flags, *(text for text in overrides if not re.match(r"\+*shard=", text))]
 
 
 def _check_schedules(cases: Sequence[Case], trees: Sequence[CaseTree], typed: set[str]) -> None:
@@ -130,8 +139,12 @@ def split(overrides: Sequence[str], catalogue: Catalogue, multirun: bool) -> tup
             key = group  # as an experiment's YAML spells it
         if is_sweep and group not in CASE_KEYS:
             raise InputError(f"{key} takes one value: -m can vary {', '.join(CASE_KEYS)}")
-        (fixed if is_sweep else swept).pop(key, None)
-        (swept if is_sweep else fixed)[key] = values if is_sweep else values[0]
+        if is_sweep:  # of two overrides of one key, the later counts
+            swept[key] = values
+            fixed.pop(key, None)
+        else:
+            fixed[key] = values[0]
+            swept.pop(key, None)
     return fixed, swept
 
 

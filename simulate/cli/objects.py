@@ -55,7 +55,7 @@ def as_node(value: Any) -> Any:
 
 
 def _given(node: Mapping[str, Any], target: Any) -> dict[str, Any]:
-    own = ("_target_", LABEL, *HYDRA_KEYS, *(() if "name" in parameters(target) else ["name"]))
+    own = {"_target_", LABEL, *HYDRA_KEYS} | ({"name"} - set(parameters(target)))
     return {name: value for name, value in node.items() if name not in own}
 
 
@@ -122,8 +122,10 @@ def call(
             raise InputError(f"{key}.{name} has no value: add {key}.{name}=…")
     try:
         return target(**arguments)
+    except BadValueError as error:
+        raise InputError(f"{key}.{error}") from None
     except InputError as error:
-        raise InputError(f"{key}{'.' if isinstance(error, BadValueError) else ': '}{error}") from None
+        raise InputError(f"{key}: {error}") from None
     except (Exception, SystemExit) as error:  # a user's own constructor
         name = getattr(target, "__name__", str(target))
         raise InputError(f"{key}: {name} raised {type(error).__name__}: {error}") from error
@@ -163,9 +165,9 @@ def coerce(value: Any, hint: Any, key: str) -> Any:
     if hint is Method and isinstance(value, dict) and is_estimator(locate(value.get("_target_"), key)):
         return Sklearn(recipe(value, key))
     if isinstance(value, dict) and "_target_" in value:
-        return build(
-            value, key, hint if inspect.isclass(hint) and hint not in (Any, inspect.Parameter.empty) else object
-        )
+        if inspect.isclass(hint) and hint not in (Any, inspect.Parameter.empty):
+            return build(value, key, hint)
+        return build(value, key)
     if isinstance(value, dict) and (classes := list(filter(dataclasses.is_dataclass, options))):
         return call(typing.cast(Any, classes[0]), value, key)
     if isinstance(value, str) and has_origin(hint, abc.Callable) and (str not in options or "." in value):

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from simulate.adversary.families import Space
+from simulate.cli.dotted import assign, keys_of
 from simulate.cli.load import library_of, part, split
 from simulate.cli.objects import build, call, coerce
+from simulate.cli.parts import complete
 from simulate.cli.sources import Library, Tree
-from simulate.cli.trees import Expansion, assign, complete, keys_of
+from simulate.cli.trees import Expansion
 from simulate.core.errors import InputError, suggest
 from simulate.design.sweep import Sweep
 from simulate.study.setups import Setup

@@ -67,10 +67,11 @@ def parse_override(text: str, catalogue: Catalogue, multirun: bool) -> tuple[str
     if re.match(r"\[[\d., ]*\d,0\d\d\b", value):
         raise InputError(f"{key}: a number in {value} starts with a zero. Write numbers without a thousands separator")
     if not override.is_sweep_override():
-        is_misread = (is_text or key == "cases") and isinstance(override.value(), bool | int | float)
         if key == "cases" and re.fullmatch(r"\[[\w.,+ -]+\]", value):  # the label 1.10 is not the number 1.1
             return key, [[label.strip() for label in value[1:-1].split(",")]], False
-        return key, [value if is_misread else _plain(override.value())], False
+        if (is_text or key == "cases") and isinstance(override.value(), bool | int | float):
+            return key, [value], False
+        return key, [_plain(override.value())], False
     if not multirun:
         raise InputError(f"{key} has several values. Add -m to run each, or write a list as {key}=[a,b]")
     return key, _sweep(key, override, catalogue), True
@@ -134,13 +135,17 @@ def _users(group: str, name: str, folder: Path) -> Tree:
 def _compose(group: str, name: str, first: Path, *others: Path) -> Tree:
     """Hydra takes each file from the first of these folders that has it."""
     paths = ",".join(QuotedString(f"file://{folder}", quote=Quote.single).with_quotes() for folder in others)
-    overrides = [f"hydra.searchpath=[{paths}]"] if paths else []
+    overrides = []
+    if name != "null":
+        overrides.append(f"{group}={name}")
+    if paths:
+        overrides.append(f"hydra.searchpath=[{paths}]")
     # The caller may be a Hydra application itself, and Hydra has no public way to compose beside its one instance.
     outer = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
     try:
         with initialize_config_dir(str(first), **_VERSION_BASE):
-            composed = compose("defaults", [*([] if name == "null" else [f"{group}={name}"]), *overrides])
+            composed = compose("defaults", overrides)
         tree = cast(Tree, OmegaConf.to_container(composed))
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, OSError) as error:
         raise InputError(f"{group}={name} cannot be loaded: {' '.join(str(error).split())[:400]}") from None
