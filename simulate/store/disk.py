@@ -257,9 +257,8 @@ def _nested(rows: list[list[dict[str, Any]]]) -> pa.Array:
             is_exact = type(value) is int and abs(value) < 2**53
             kinds.setdefault(name, set()).add(float if is_exact or isinstance(value, float) else type(value))
         mixed = {name for name, found in kinds.items() if len(found) > 1 or int in found}
-        return pa.array(
-            [
-                [{k: str(v) if k in mixed and v is not None else v for k, v in row.items()} for row in group]
-                for group in rows
-            ]
-        )
+        return pa.array([[_as_text(row, mixed) for row in group] for group in rows])
+
+
+def _as_text(row: dict[str, Any], names: set[str]) -> dict[str, Any]:
+    return row | {name: str(value) for name, value in row.items() if name in names and value is not None}

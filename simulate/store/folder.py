@@ -107,20 +107,20 @@ class Folder:
             earlier.setdefault(entry.name, []).append(entry)
         shown, outdated = [], []
         for live in entries:
-            if live.wants:
-                kin = [old for old in earlier.get(live.name, ()) if _is_forerunner(old, live)]
-            else:
-                kin = []
-            shown.append(self._best([live, *(_rekeyed(live, old) for old in kin)]) if kin else live)
-            if shown[-1] is not live:
+            entry = self._best(live, earlier.get(live.name, [])) if live.wants else live
+            shown.append(entry)
+            if entry is not live:
                 outdated.append(live.name)
         return shown, outdated
 
-    def _best(self, candidates: list[Entry]) -> Entry:
-        """The first, if every task of it has been run, and otherwise the first of those with most rows."""
+    def _best(self, live: Entry, namesakes: list[Entry]) -> Entry:
+        """`live`, if every task of it has been run; otherwise whichever of it and its forerunners has most rows."""
+        candidates = [live, *(_rekeyed(live, old) for old in namesakes if _is_forerunner(old, live))]
+        if len(candidates) == 1:
+            return live
         contents = self.store.read({want.key for entry in candidates for want in entry.wants})
-        if not collect(candidates[:1], contents, rows=False).missing:
-            return candidates[0]
+        if not collect([live], contents, rows=False).missing:
+            return live
         return max(candidates, key=lambda entry: collect([entry], contents, rows=False).done)
 
 

@@ -4,7 +4,7 @@ It is asked only while a store has parts of that format. Rows under a former key
 reused: those keys saw too little of outside code, or stand for numbers that have since been corrected.
 """
 
-from collections.abc import Callable, Mapping, Sequence, Sized
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from typing import Any
 
@@ -28,6 +28,8 @@ _ADDED_TABLES = {
     "span": ("warnings", "the best score in the span"),
     "far": ("warnings", "far samples"),
     "yardsticks": ("warnings", "the table yardsticks"),
+    "support": ("key", "the limits at n = ∞"),
+    "vote": ("key", "the limits at n = ∞"),
 }
 """Releases call themselves alike, so each table has the column of a part that came with it, and then its name."""
 _LIMIT_TABLES = ("population", "span", "support", "vote", "far")
@@ -83,55 +85,76 @@ def _later_key(keys: Keys, request: Request) -> str:
 def as_left(outline: Outline, plan: Plan, store: Store, history: Sequence[Outline], experiment: str) -> Outline | None:
     """A live outline as an earlier release would have had it; None if the store has no rows that need that."""
     old = [part for name, part in store.read().parts.items() if store.formats()[name] == 1 and len(part)]
-    columns = {column for part in old for column in part.column_names}
     if not old:
         return None
-    stored = {key for part in old for key in part["key"].to_pylist()}
-    later = [Keys(lambda value: _ThirdWalk().fingerprint(value)), Keys(lambda value: _SecondWalk().fingerprint(value))]
-    former = {}
-    for request in plan.requests:
-        candidates = (request.key, *(_later_key(keys, request) for keys in later), _first_key(plan.identities, request))
-        former[request.key] = next((key for key in candidates if key in stored), request.key)
-    shown = {entry.label: entry for earlier in history for entry in earlier.entries if entry.lineage is None}
-    additions: set[str] = set()
-
-    def existed(entry: Entry) -> Callable[[Want], bool]:
-        has_points = any(want.place.get("sampling") == "points" for want in entry.wants)
-        has_old_jobs = entry.label in shown and any(want.table in _LIMIT_TABLES for want in shown[entry.label].wants)
-
-        def holds(want: Want) -> bool:
-            column, name = _ADDED_TABLES.get(want.table, ("key", ""))
-            if want.place.get("sampling") == "counts" and has_points:
-                column, name = "origin", "the sizes of sweep.large_n"
-            # Limits are found by other jobs now. A folder with tables has the old ones to show in their place.
-            is_new = want.table in _LIMIT_TABLES and former[want.key] not in stored and not has_old_jobs
-            additions.update([name] if column not in columns or is_new else [])
-            return column in columns and not is_new
-
-        return holds
-
-    entries, done = [], store.read().done
+    past = _Past(plan, old, store.read().done, history)
+    entries = []
     for entry in outline.entries:
-        wants = [replace(want, key=former[want.key]) for want in filter(existed(entry), entry.wants)]
-        wants = [_as_far_as_stored(want, done) if want.table in _LIMIT_TABLES else want for want in wants]
-        if experiment in _GROWN_EXPERIMENTS and entry.label and not any(want.key in stored for want in wants):
-            additions.add("more cases")
+        wants = list(past.wants(entry))
+        if experiment in _GROWN_EXPERIMENTS and entry.label and not any(want.key in past.stored for want in wants):
+            past.additions.add("more cases")
             continue
-        is_former = any(former[want.key] != want.key for want in entry.wants)
         # Those releases fitted references to a grid, which no study asks for now.
-        earlier = shown[entry.label].wants if entry.label and entry.label in shown else []
-        wants += [w for w in earlier if w.table == "references" and all(w.key != own.key for own in wants)]
-        entries.append(replace(entry, wants=wants, ingredients=FORMER if is_former else entry.ingredients))
+        keys = {want.key for want in wants}
+        wants += [want for want in past.shown(entry) if want.table == "references" and want.key not in keys]
+        if any(past.keys[want.key] != want.key for want in entry.wants):
+            entry = replace(entry, ingredients=FORMER)
+        entries.append(replace(entry, wants=wants))
     notices = []
-    if additions:
-        notices.append(f"This folder comes from an earlier release. A run would add {listed(sorted(additions))}.")
+    if past.additions:
+        notices.append(f"This folder comes from an earlier release. A run would add {listed(sorted(past.additions))}.")
     if names := [entry.name for entry in entries if entry.ingredients == FORMER]:
         notices.append(f"{listed(names)}: shown as an earlier release stored it. A run computes those rows again.")
     return replace(outline, entries=entries, notices=[*outline.notices, *as_sentences(notices)])
 
 
-def _as_far_as_stored(want: Want, done: Mapping[str, Sized]) -> Want:
-    """A limit takes more draws now."""
-    if want.key not in done:
-        return want
-    return replace(want, replicates=min(want.replicates, len(done[want.key])))
+class _Past:
+    """What a store's parts of format 1 show of the release that wrote them.
+
+    Attributes
+    ----------
+    stored, keys : the keys in those parts; and for each live key, the first of its former ones that is among them.
+    additions : in words, what has been asked for that the release did not have.
+    """
+
+    def __init__(self, plan: Plan, parts: Sequence[Any], done: Mapping[str, Sized], history: Sequence[Outline]) -> None:
+        self.stored = {key for part in parts for key in part["key"].to_pylist()}
+        self.keys = dict(_former_keys(plan, self.stored))
+        self.additions: set[str] = set()
+        self._columns = {column for part in parts for column in part.column_names}
+        self._done = done
+        self._migrated = {own.label: own for earlier in history for own in earlier.entries if own.lineage is None}
+
+    def shown(self, entry: Entry) -> list[Want]:
+        """What the folder's tables show of a case."""
+        if entry.label and entry.label in self._migrated:
+            return self._migrated[entry.label].wants
+        return []
+
+    def wants(self, entry: Entry) -> Iterator[Want]:
+        """Those of an entry that the release had too, under their former keys."""
+        for want in entry.wants:
+            if addition := self._addition(entry, want):
+                self.additions.add(addition)
+                continue
+            want = replace(want, key=self.keys[want.key])
+            if want.table in _LIMIT_TABLES and want.key in self._done:  # a limit takes more draws now
+                want = replace(want, replicates=min(want.replicates, len(self._done[want.key])))
+            yield want
+
+    def _addition(self, entry: Entry, want: Want) -> str:
+        """The name of what is wanted, if it came after the release."""
+        column, name = _ADDED_TABLES.get(want.table, ("key", ""))
+        if want.place.get("sampling") == "counts" and any(own.place.get("sampling") == "points" for own in entry.wants):
+            column, name = "origin", "the sizes of sweep.large_n"
+        # Limits are found by other jobs now. A folder with tables has the old ones to show in their place.
+        has_old_jobs = any(own.table in _LIMIT_TABLES for own in self.shown(entry))
+        is_new_job = want.table in _LIMIT_TABLES and self.keys[want.key] not in self.stored and not has_old_jobs
+        return name if is_new_job or column not in self._columns else ""
+
+
+def _former_keys(plan: Plan, stored: set[str]) -> Iterator[tuple[str, str]]:
+    later = [Keys(lambda value: _ThirdWalk().fingerprint(value)), Keys(lambda value: _SecondWalk().fingerprint(value))]
+    for request in plan.requests:
+        candidates = (request.key, *(_later_key(keys, request) for keys in later), _first_key(plan.identities, request))
+        yield request.key, next((key for key in candidates if key in stored), request.key)

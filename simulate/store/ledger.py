@@ -37,10 +37,9 @@ class Ledger:
         if not self.exists:
             return set()
         path = self.folder / NAME
+        lines = []
         if path.is_file():
             lines = path.read_text(encoding="utf-8", errors="replace").splitlines()
-        else:
-            lines = []
         if lines[:1] != [_HEADING]:
             raise self._refusal(NAME, "did not write")
         return set(lines)

@@ -1,4 +1,4 @@
-"""From format 1 to format 2. This module and `former_keys` are all the code that knows the past.
+"""From format 1 to format 2. This module, `recognising` and `former_keys` are all the code that knows the past.
 
 A store of format 1 has rows under keys, and nothing that says whose they are. Only the tables of the folder's last
 report do, so each stored record is found in those by its values, which gives an outline. The facts behind that report's
@@ -11,9 +11,8 @@ import html
 import itertools
 import json
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,16 +22,12 @@ import pyarrow as pa
 import yaml
 from pyarrow import csv
 
-from simulate.core.columns import PARTS, PLACE
-from simulate.core.identity import digest
 from simulate.core.paths import published
 from simulate.core.words import Aside
-from simulate.design.work import CHOSEN
-from simulate.store.collect import collect, values_of
-from simulate.store.disk import FORMAT, ROWS, Contents, Store
+from simulate.store.collect import collect
+from simulate.store.disk import FORMAT, ROWS, Store
 from simulate.store.ledger import Ledger
 from simulate.store.outline import (
-    FIT,
     CaseFacts,
     CurveFacts,
     Entry,
@@ -43,8 +38,8 @@ from simulate.store.outline import (
     Want,
     as_sentences,
 )
+from simulate.store.recognising import TEXT_COLUMNS, wants_of
 
-_NAMES = ["case", *PARTS, "search", "schedule", "baseline_case", "baseline_schedule"]
 _ALWAYS_WRITTEN = ["report.html", "provenance.json", "summary.csv", "summary.tex", "verdicts.csv", "verdicts.tex"]
 _BOOKKEEPING = [".drawn", ".report.json", ".analysed"]
 _LATER_VERDICT_COLUMNS: dict[str, Any] = {
@@ -76,7 +71,7 @@ def read(folder: Path, store: Store) -> Migrated:
     contents = store.read()
     names = sorted({c.removeprefix(ROWS) for part in contents.parts.values() for c in part.column_names if ROWS in c})
     tables = {name: rows for name in ("results", *names) if (rows := _table(folder, name)) is not None}
-    found = {name: list(_wants(name, tables[name], contents)) for name in tables}
+    found = {name: list(wants_of(name, tables[name], contents)) for name in tables}
     found = {name: wants for name, wants in found.items() if wants and (name in names or "search" in tables[name])}
     files = [] if Ledger(folder).exists else _written(folder, list(found))
     if not found:
@@ -107,7 +102,7 @@ def _mapping(path: Path) -> dict[str, Any]:
 def _csv(path: Path) -> pd.DataFrame:
     """Names stay text, without the quote that keeps a spreadsheet from running them."""
     options = csv.ConvertOptions(
-        column_types=dict.fromkeys(_NAMES, pa.string()), null_values=[""], strings_can_be_null=True
+        column_types=dict.fromkeys(TEXT_COLUMNS, pa.string()), null_values=[""], strings_can_be_null=True
     )
     rows: pd.DataFrame = csv.read_csv(path, None, csv.ParseOptions(newlines_in_values=True), options).to_pandas()
     return rows.replace(r"^'(?=\s*[=+\-@])", "", regex=True)
@@ -156,111 +151,7 @@ def _ingredients(folder: Path) -> dict[str, dict[str, str]]:
     return found
 
 
-# Whose each record is
-
-
-@dataclass
-class _Stretch:
-    """Consecutive rows of a table that have one set of labels, and the keys that could have given them all."""
-
-    labels: dict[str, Any]
-    keys: set[str]
-    replicates: list[int] = field(default_factory=list)
-
-
-def _hashes(rows: pd.DataFrame, numeric: Mapping[str, bool]) -> list[int]:
-    """One for each row, whichever types its columns came back in."""
-    plain = {}
-    for name, is_number in numeric.items():
-        if is_number:
-            plain[name] = pd.to_numeric(rows[name], errors="coerce").astype(float).fillna(-1e308) + 0.0
-        else:
-            plain[name] = rows[name].astype(object).where(rows[name].notna(), "").map(str).astype(object)
-    if not plain:
-        return [0] * len(rows)
-    return list(pd.util.hash_pandas_object(pd.DataFrame(plain), index=False))
-
-
-def _wants(name: str, rows: pd.DataFrame, contents: Contents) -> Iterator[tuple[dict[str, Any], Want]]:
-    """The columns of its case, and a want, for each key that a table shows."""
-    index = contents.index.to_pandas()
-    values = values_of(contents, name, np.flatnonzero(index["error"].isna()))
-    if "replicate" not in rows or (values is None and name != "results"):
-        return
-    if values is None:
-        values = pd.DataFrame({"_record": []})
-    own = [str(column) for column in values if column in rows]
-    numeric = {column: values[column].dtype.kind in "iuf" for column in own}
-    labels = [str(column) for column in rows if column not in (*own, "replicate", "bayes_risk")]
-    if name == "results":  # whose other columns may be values that no record has any more
-        labels = [column for column in labels if column in (*rows.loc[:, :"t"], "sampling")]
-    labels = [column for column in labels if column in (*_NAMES, *PLACE) or rows[column].notna().any()]
-    # Each record by its replicate and its first row, then by all its rows.
-    records: dict[tuple[object, int], dict[tuple[int, ...], set[str]]] = defaultdict(lambda: defaultdict(set))
-    hashes, keys, replicates = np.array(_hashes(values, numeric), np.uint64), index["key"].tolist(), index["replicate"]
-    for record, positions in values.groupby("_record").indices.items():
-        content = tuple(hashes[positions].tolist())
-        replicate = None if "replicate" in own else int(replicates.iloc[record])
-        records[replicate, content[0]][content].add(keys[record])
-    if CHOSEN in values:
-        chosen = set(index["key"].iloc[values.loc[values[CHOSEN].notna(), "_record"]])
-    else:
-        chosen = set()
-    # Where several keys have given the same rows, a later release's goes first. It may have copied an earlier one's.
-    age = index.drop_duplicates("key").set_index("key")[["warnings", "origin"]].isna().sum(axis=1).to_dict()
-    taken: set[str] = set()
-    shown = _hashes(rows, numeric)
-    for stretch in _stretches(rows, labels, shown, records, chosen, has_replicates="replicate" not in own):
-        if not stretch.keys and name != "results":  # such as a reference that the report itself worked out
-            continue
-        lost = digest(stretch.labels)  # its part has been damaged, so it counts as missing
-        key = min(stretch.keys, key=lambda key: (age[key], key in taken, key), default=lost)
-        taken.add(key)
-        yield _want(name, key, stretch)
-
-
-def _stretches(
-    rows: pd.DataFrame,
-    labels: Sequence[str],
-    hashes: Sequence[int],
-    records: Mapping[tuple[object, int], Mapping[tuple[int, ...], set[str]]],
-    chosen: set[str],
-    *,
-    has_replicates: bool,
-) -> list[_Stretch]:
-    """A table lists its records key by key, by rising replicate, so it can be read off from the top."""
-    cells = rows[list(labels)].astype(object).where(rows[list(labels)].notna(), None).to_numpy().tolist()
-    replicates = rows["replicate"].astype(int).tolist() if has_replicates else [0] * len(rows)
-    stretches: list[_Stretch] = []
-    row = 0
-    while row < len(rows):
-        candidates = records.get((replicates[row] if has_replicates else None, hashes[row]), {})
-        matching = [content for content in candidates if tuple(hashes[row : row + len(content)]) == content]
-        content = max(matching, key=len, default=())
-        keys, own = set(candidates.get(content, ())), dict(zip(labels, cells[row], strict=True))
-        last = stretches[-1] if stretches else _Stretch({}, set(), [len(rows)])
-        is_same = {**own, "t": None} == {**last.labels, "t": None} and replicates[row] > last.replicates[-1]
-        if not (is_same and (keys & last.keys or not (keys and last.keys))):
-            stretches.append(last := _Stretch(own, keys))
-        last.keys = (last.keys & keys) or last.keys or keys
-        last.replicates.append(replicates[row])
-        if last.keys and last.keys <= chosen:  # a stopping rule has given each replicate its own t
-            last.labels["t"] = None
-        row += len(content) or 1
-    return stretches
-
-
-def _want(table: str, key: str, stretch: _Stretch) -> tuple[dict[str, Any], Want]:
-    labels, count = stretch.labels, stretch.replicates[-1] + 1
-    columns = {name: value for name, value in labels.items() if name not in PLACE}
-    if columns.get("case") is None:
-        columns = {}
-    if "alpha" not in labels:
-        return columns, Want(key, table, count, key, table)
-    place = {name: labels[name] for name in PLACE if name in labels}
-    place |= {name: int(place[name]) for name in ("n", "t") if place.get(name) is not None}
-    work = digest([columns, place.get("n")])
-    return columns, Want(key, table, count, work, FIT, place, place.get("t") or 0)
+# The outline
 
 
 def _entries(
@@ -323,25 +214,21 @@ def _notes(folder: Path, page: str, outline: Outline, store: Store, tables: Mapp
         remark = _REMARK.format("Its last report was of other rows than it now holds, so each curve is judged alone")
         return Notes(outline.name, collected.stamp, records, notices=as_sentences([remark]))
     notices = _found('<p class="notice">(.*?)</p>', page)
-    names = ("summary", "verdicts", "comparisons", "sample_sizes", "references")
-    found = {name: _table(folder, name, ["parquet" if name == "references" else "csv"]) for name in names}
+    found = {name: _table(folder, name, ["csv"]) for name in ("summary", "verdicts", "comparisons", "sample_sizes")}
+    found["references"] = _table(folder, "references", ["parquet"])
     kept: dict[str, Any] = {name: rows for name, rows in found.items() if rows is not None and "case" in rows}
     if not ("summary" in kept and kept["summary"].get("failed", pd.Series()).any()):  # the rows give the rest of it
         kept.pop("summary", None)
-    if "verdicts" in kept:
-        verdicts = kept["verdicts"]
+    remark = _REMARK.format("Each curve is judged alone")
+    if (verdicts := kept.get("verdicts")) is not None:
         verdicts = verdicts.assign(**{k: v for k, v in _LATER_VERDICT_COLUMNS.items() if k not in verdicts})
         kept["verdicts"] = verdicts.assign(**verdicts[_TEXTS].astype(object).fillna(""))
-    if "verdicts" in kept:
-        how = "The verdicts and the figures are as it gave them"
-    else:
-        how = "Each curve is judged alone"
-    remark = _REMARK.format(how)
+        remark = Aside(_REMARK.format("The verdicts and the figures are as it gave them"))
     return Notes(
         outline.name,
         collected.stamp,
         records,
-        notices=as_sentences([*notices, Aside(remark) if "verdicts" in kept else remark]),
+        notices=as_sentences([*notices, remark]),
         findings=as_sentences(_found("<p>(.*?)</p>", "".join(re.findall('<div class="answer">.*?</div>', page, re.S)))),
         exhibits=list(_exhibits(folder, page)),
         tables={name: rows.astype(object).where(rows.notna(), None).to_dict("list") for name, rows in kept.items()},
@@ -354,7 +241,7 @@ def _exhibits(folder: Path, page: str) -> Iterator[Exhibit]:
     details = page.find("<h2>Details</h2>")
     for found in re.finditer(pattern, page, re.DOTALL):
         title, width, caption, name, kind = map(html.unescape, found.groups())
-        files = [f"figures/{name}.{suffix}" for suffix in (["png", "pdf"] if kind == "pdf" else ["gif"])]
+        files = [f"figures/{name}.{suffix}" for suffix in {"pdf": ["png", "pdf"], "gif": ["gif"]}[kind]]
         yield Exhibit(name, title, caption, files, 0 <= details < found.start(), int(width))
     for name in _text(folder / ".drawn").splitlines():
         if name.startswith("tables/"):

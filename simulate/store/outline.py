@@ -86,7 +86,7 @@ class CurveFacts:
     Attributes
     ----------
     mathematics, is_run : the schedule in TeX, and whether any of its points is run.
-    capacity : how the capacity of its models depends on n, as the name of a `Capacity`.
+    capacity : how the capacity of its models depends on n, as the name of a `CapacityGrowth`.
     claim, theory : what theory says of it, as a `Claim` and in words.
     no_limit : why it has no computed limit.
     instruments : for each instrument that it gets, what is needed to read that one's rows.
