@@ -22,7 +22,7 @@ from simulate.methods.path import Path, Refitted
 from simulate.outside.scales import left_unchanged
 from simulate.risk.evaluator import Evaluator
 from simulate.risk.test_set import shared
-from simulate.samples import KINDS, Sampling
+from simulate.samples import SAMPLES, Sampling
 from simulate.samples.base import Sample
 from simulate.samples.parts import Parts
 from simulate.samples.tally import Tally
@@ -69,7 +69,7 @@ class Trial:
 
     def __post_init__(self) -> None:
         self.seed_globals(DRAWING)
-        self._sample = KINDS[self.sampling](self.parts, self.n)
+        self._sample = SAMPLES[self.sampling](self.parts, self.n)
         training_law, self._test_law = laws_of(self.parts, self.seed, self.n, self.replicate)
         self._data = self.given or self._sample.draw(training_law, self._stream(DRAWING))
         began = working_time()

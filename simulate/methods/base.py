@@ -21,7 +21,7 @@ from simulate.losses import Exponential, Loss
 from simulate.losses.classes import ClassLoss
 from simulate.outside.recipe import Recipe
 
-Notes: TypeAlias = Mapping[str, float | bool | str]
+Remarks: TypeAlias = Mapping[str, float | bool | str]
 Stops: TypeAlias = Collection[int] | None
 NO_SCHEDULE = "fixed"
 """The `schedule` of a method that has no law in n. It is a column's text, and names nothing in a sentence."""
@@ -74,7 +74,7 @@ class Model(Protocol):
 
     def score(self, t: int | None = None) -> Score: ...
 
-    def notes(self, t: int | None = None) -> Notes:
+    def notes(self, t: int | None = None) -> Remarks:
         """Columns for the results table, such as a certificate or the reason for an early stop."""
 
 
@@ -90,12 +90,12 @@ class Fitted:
     """
 
     function: Score
-    remarks: Notes = field(default_factory=dict)
+    remarks: Remarks = field(default_factory=dict)
 
     def score(self, t: int | None = None) -> Score:
         return self.function
 
-    def notes(self, t: int | None = None) -> Notes:
+    def notes(self, t: int | None = None) -> Remarks:
         return self.remarks
 
 

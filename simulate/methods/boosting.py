@@ -159,7 +159,8 @@ class Boost(Method):
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         if kernel := self._kernel(n, learner, loss):
-            return 1e-7 * n * d + rounds * (2e-7 + (3e-10 * d if kernel is boost_stumps else 4e-9 + 1e-9 * d) * n)
+            each_point = 3e-10 * d if kernel is boost_stumps else 4e-9 + 1e-9 * d
+            return 1e-7 * n * d + rounds * (2e-7 + each_point * n)
         sorting = 0 if self.subsample == 1 else 3e-8 * n * d
         return 1e-7 * n * d + rounds * (5e-5 + 3e-8 * n + learner.nominal_seconds(n, d) + sorting)
 

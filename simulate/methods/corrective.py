@@ -5,6 +5,7 @@ the h best aligned with the negative gradient, which also gives the certificate,
 in all the coefficients.
 """
 
+import itertools
 import math
 from dataclasses import dataclass
 
@@ -62,11 +63,8 @@ def solve(problem: Problem, radius: float, penalty: float, tolerance: float, ite
             chosen, a = [*chosen, h], np.r_[a, 0.0]
         improved = _newton(loss, margins, floats(np.bincount(group, problem.mass)), a, radius, penalty)
         stalled, used = np.array_equal(improved, a), improved > 0
-        chosen, margins, a = (
-            [h for h, keep in zip(chosen, used, strict=True) if keep],
-            margins[:, used],
-            improved[used],
-        )
+        chosen = list(itertools.compress(chosen, used))
+        margins, a = margins[:, used], improved[used]
         if stalled:
             break
     objective = float(problem.mass @ loss(margins @ a)[group] + penalty * a.sum())

@@ -12,7 +12,7 @@ from simulate.core.power_law import Capacity, as_law
 from simulate.core.score import Linear
 from simulate.learners import Columns, Learner
 from simulate.losses import Logistic, Loss
-from simulate.methods.base import Method, Notes, Problem, require_smooth
+from simulate.methods.base import Method, Problem, Remarks, require_smooth
 from simulate.methods.path import Path
 
 DIVERGED = "its weights overflowed, so the step is too large"
@@ -90,7 +90,7 @@ class _Descent(Path):
     def scores(self) -> Iterator[Linear]:
         return (Linear(self.form.weights(state)) for state in self._states(0, self._length))
 
-    def notes(self, t: int | None = None) -> Notes:
+    def notes(self, t: int | None = None) -> Remarks:
         return {"rounds_done": self._within(t), "stopped": DIVERGED if self._length < (t or 0) else ""}
 
 

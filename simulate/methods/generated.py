@@ -19,7 +19,7 @@ from simulate.core.arrays import Floats
 from simulate.core.errors import require
 from simulate.core.score import Score
 from simulate.core.seeds import globals_kept
-from simulate.methods.base import CapacityGrowth, Method, Notes, Problem
+from simulate.methods.base import CapacityGrowth, Method, Problem, Remarks
 from simulate.methods.path import Path
 from simulate.outside.models import as_score
 from simulate.outside.scales import on_its_scale, on_scale_of
@@ -115,7 +115,7 @@ class _Yields(Path):
             return super().scores()
         return (on_scale_of(self._last, self._read(model)) for model in self._again())
 
-    def notes(self, t: int | None = None) -> Notes:
+    def notes(self, t: int | None = None) -> Remarks:
         has_ended = self._length < (self.problem.rounds if t is None else t)
         return {"rounds_done": self._within(t), "stopped": ENDED if has_ended else ""}
 

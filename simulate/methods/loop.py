@@ -216,8 +216,9 @@ def descend(
     groups: Groups, booster: Booster, loss: Loss, rounds: int, begun: BoostingPath | None = None
 ) -> BoostingPath:
     """The boosting loop."""
-    hypotheses = [begun.hypotheses[k] for k in range(len(begun.steps))] if begun else []
-    steps, errors = (list(begun.steps), list(begun.errors)) if begun else ([], [])
+    begun = begun or BoostingPath(Listed(), np.empty(0), np.empty(0))
+    hypotheses = [begun.hypotheses[k] for k in range(begun.length)]
+    steps, errors = list(begun.steps), list(begun.errors)
     state = Round(loss, groups.margin, groups.margin, groups.mass, groups.mass, 1.0, 1.0, _groups=groups)
     state.follows_gradient = booster.follows_gradient
     stopped = ""
@@ -257,9 +258,8 @@ def _is_spent(state: Round) -> bool:
 def _weigh(state: Round, booster: Booster) -> bool:
     """Set the weights, and say whether any is left. Built from the margins each round, they neither drift nor stay
     at zero after an underflow."""
-    state.weights, total = _normalised(
-        state.mass, dense(_one_each(booster.choose_weights(state), state, "the weights"))
-    )
+    weights = _one_each(booster.choose_weights(state), state, "the weights")
+    state.weights, total = _normalised(state.mass, dense(weights))
     if not np.isfinite(total):
         raise FloatingPointError(f"the weights, by default the loss's slopes, are not finite in round {state.number}")
     return total > 0

@@ -18,7 +18,7 @@ from simulate.learners import Learner
 from simulate.losses import Loss
 from simulate.losses.classes import ClassLoss, EachAgainstRest
 from simulate.methods.adapter import as_method
-from simulate.methods.base import Fitted, Method, Model, Notes, Problem
+from simulate.methods.base import Fitted, Method, Model, Problem, Remarks
 from simulate.methods.boosting import AdaBoost
 from simulate.methods.path import Path
 from simulate.methods.wrapper import Wrapper
@@ -42,7 +42,9 @@ class _Joining:
     def score(self, scores: Sequence[Score]) -> Score:
         has_link = self.loss is not None and self.loss.probability(0.0) is not None
         has_shares = has_link or all(isinstance(score, Probabilistic) for score in scores)
-        return (_WithShares if has_shares and not self.labelling.is_binary else _Joined)(self, scores)
+        if has_shares and not self.labelling.is_binary:
+            return _WithShares(self, scores)
+        return _Joined(self, scores)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +85,7 @@ class _Paths(Path):
     steps = property(attrgetter("_longest.steps"))
     errors = property(attrgetter("_longest.errors"))
 
-    def notes(self, t: int | None = None) -> Notes:
+    def notes(self, t: int | None = None) -> Remarks:
         return self._longest.notes(t)
 
     def score(self, t: int | None = None) -> Score:
@@ -131,10 +133,9 @@ class OneVsRest(Wrapper):
         if all(isinstance(model, Path) for model in models):
             return _Paths(cast(list[Path], models), joining)
         notes = [model.notes() for model in models]
+        remarks = {}
         if "converged" in notes[0]:
-            remarks = {"converged": all(own["converged"] for own in notes)}
-        else:
-            remarks = {}
+            remarks["converged"] = all(own["converged"] for own in notes)
         return Fitted(joining.score([model.score() for model in models]), remarks)
 
     def class_loss(self, loss: Loss | None) -> ClassLoss | None:
@@ -153,10 +154,9 @@ class OneVsRest(Wrapper):
         return self.method.counts_obstacle(learner, d, on_line=False)
 
     def on_population(self) -> Method | None:
-        method = None
-        if vouches(self.method, "on_population", "fit"):
-            method = self.method.on_population()
-        return None if method is None else replace(self, method=method)
+        if vouches(self.method, "on_population", "fit") and (method := self.method.on_population()) is not None:
+            return replace(self, method=method)
+        return None
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         return 4 * self.method.nominal_seconds(n, d, rounds, learner, loss)

@@ -10,7 +10,7 @@ import numpy as np
 from simulate.core.arrays import Floats, on_copies
 from simulate.core.score import Score, resolution_of, resolved
 from simulate.learners.base import Hypotheses
-from simulate.methods.base import Model, Notes
+from simulate.methods.base import Model, Remarks
 
 SEPARATED = "one base function makes no error"
 NO_EDGE = "no base function has an edge"
@@ -28,7 +28,7 @@ class Path(ABC):
     def score(self, t: int | None = None) -> Score:
         """f_t, or the last."""
 
-    def notes(self, t: int | None = None) -> Notes:
+    def notes(self, t: int | None = None) -> Remarks:
         return {}
 
     def scores(self) -> Iterator[Score]:
@@ -59,7 +59,7 @@ class _Prefix(Path):
     def score(self, t: int | None = None) -> Score:
         return self.whole.score(self._within(t))
 
-    def notes(self, t: int | None = None) -> Notes:
+    def notes(self, t: int | None = None) -> Remarks:
         return self.whole.notes(self.rounds if t is None else min(t, self.rounds))
 
     def scores(self) -> Iterator[Score]:
@@ -93,7 +93,7 @@ class BoostingPath(Path):
     def first(self, t: int) -> "BoostingPath":
         return BoostingPath(self.hypotheses, self.steps[:t], self.errors[:t], str(self.notes(t)["stopped"]))
 
-    def notes(self, t: int | None = None) -> Notes:
+    def notes(self, t: int | None = None) -> Remarks:
         # A stop is reported only if a fit of exactly t rounds would have met it.
         met = t is None or t >= len(self.steps) + (self.stopped == NO_EDGE)
         return {"rounds_done": len(self.steps[:t]), "stopped": self.stopped if met else ""}
@@ -134,7 +134,7 @@ class Refitted(Path):
     def score(self, t: int | None = None) -> Score:
         return self._at(t).score()
 
-    def notes(self, t: int | None = None) -> Notes:
+    def notes(self, t: int | None = None) -> Remarks:
         return self._at(t).notes()
 
     def first(self, t: int) -> "Refitted":

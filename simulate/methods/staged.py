@@ -16,7 +16,7 @@ from simulate.learners import Learner
 from simulate.learners.external import checked
 from simulate.losses import Loss, catalogue
 from simulate.losses.classes import ClassLoss, LogLoss
-from simulate.methods.base import CapacityGrowth, Method, Notes, Problem, has_laws
+from simulate.methods.base import CapacityGrowth, Method, Problem, Remarks, has_laws
 from simulate.methods.path import Path
 from simulate.outside.boosters import ForeignBooster, booster_of
 from simulate.outside.foreign import counts_costs
@@ -103,7 +103,7 @@ class _Stages(Path):
             kind = _WithLink
         return kind(self, t, self.final.counts_costs)
 
-    def notes(self, t: int | None = None) -> Notes:
+    def notes(self, t: int | None = None) -> Remarks:
         return {"rounds_done": self._within(t), "stopped": ENDED if self.rounds < (t or 0) else ""}
 
 

@@ -126,15 +126,12 @@ def unfitted(estimator: Any) -> Any:
 def prepared(estimator: Any, seed: int, *, reseed: bool = False) -> Any:
     """On one thread, and with a different seed for each member that has none. `reseed` mixes one into its own too."""
     found = [member for member in members(estimator) if hasattr(member, "set_params")]
-    if reseed:
-        templates = []
-    else:
-        templates = [id(template) for member in found for template in _templates(member)]
+    templates = {id(template) for member in found for template in _templates(member)}
     seeds = _seeds(seed)
     for member in found:
         given = parameters_of(member)
         changes = {name: 1 for name in _THREADS & set(given) if given[name] not in (None, 1)}
-        if id(member) not in templates:
+        if reseed or id(member) not in templates:
             changes |= _seeding(member, given, seeds, reseed)
         if is_from(member, *_BOOSTERS):
             changes |= _booster_settings(member, given)
@@ -228,12 +225,13 @@ def counts_costs(model: Any) -> bool:
             return True
         if any(hasattr(step, "fit_resample") for step in _held(given)):  # which weights the classes by their rows
             return True
-        for name in _COSTS.keys() & given.keys():
-            if not any(
-                given[name] is plain or (np.isscalar(given[name]) and given[name] == plain) for plain in _COSTS[name]
-            ):
-                return True
+        if any(_weights_classes(name, given[name]) for name in _COSTS.keys() & given.keys()):
+            return True
     return False
+
+
+def _weights_classes(name: str, value: Any) -> bool:
+    return not any(value is plain or (np.isscalar(value) and value == plain) for plain in _COSTS[name])
 
 
 def gives_raw_scores(model: Any) -> bool:

@@ -43,14 +43,16 @@ def thaw(wrappers: Iterable[Any]) -> None:
         files = reads.remembered_by(found.functions)
         has_old_file = any(reads.content_of(path) != content for path, content in files.items())
         _, before = _THAWED_AT.get(id(wrapper), (None, None))
-        if not found.outside or (now == before and not has_old_file):
-            pass
-        elif not is_compiled(wrapper):  # at first sight too, since it may have read a file unwatched
-            wrapper.cache_clear()
-        elif not (before or walk.reads_data):
-            pass
-        elif hasattr(wrapper, "recompile"):
-            wrapper.recompile()
-        elif before:
-            raise InputError(f"{wrapper.__name__} was compiled before a global that it reads changed: define it again")
+        if found.outside and (now != before or has_old_file):
+            _refresh(wrapper, was_seen=bool(before), reads_data=walk.reads_data)
         _THAWED_AT[id(wrapper)] = wrapper, now
+
+
+def _refresh(wrapper: Any, *, was_seen: bool, reads_data: bool) -> None:
+    if not is_compiled(wrapper):  # at first sight too, since it may have read a file unwatched
+        wrapper.cache_clear()
+    elif hasattr(wrapper, "recompile"):
+        if was_seen or reads_data:
+            wrapper.recompile()
+    elif was_seen:
+        raise InputError(f"{wrapper.__name__} was compiled before a global that it reads changed: define it again")

@@ -51,8 +51,9 @@ class Decisions:
             return predict(self.as_linear(X))  # its own rule, without the checks that take most of its time
         answer = self.answer("predict", X)
         if self.classes.is_binary:
-            is_number = answer.dtype.kind in "biuf"
-            return np.where(answer.ravel() > self.cut if is_number else answer.ravel() == self._positive, 1.0, -1.0)
+            if answer.dtype.kind in "biuf":
+                return np.where(answer.ravel() > self.cut, 1.0, -1.0)
+            return np.where(answer.ravel() == self._positive, 1.0, -1.0)
         if answer.size > len(X):  # a score, or a flag, for each of its classes
             return self.by_class(floats(answer), absent=float(answer.min()) - 1)
         is_label = answer.reshape(-1, 1) == np.array(self.labels)
@@ -86,27 +87,8 @@ class Decisions:
     @property
     def as_quadric(self) -> Quadric | None:
         """Twice its log-odds, for scikit-learn's naive Bayes and QDA, whose classes are Gaussians."""
-        model, name = self.classifier, type(self.classifier).__name__
-        if not (self.classes.is_binary and list(self.places) == [0, 1] and _keeps_the_rules(model)):
-            return None
-        with np.errstate(all="ignore"):
-            if name == "GaussianNB":
-                means, priors, variances, precisions = model.theta_, model.class_prior_, model.var_, 1 / model.var_
-                pulls = precisions * means
-            elif name == "QuadraticDiscriminantAnalysis" and {len(own) for own in model.scalings_} == {
-                model.n_features_in_
-            }:
-                means, priors, variances = model.means_, model.priors_, floats(model.scalings_)
-                precisions = floats(
-                    [axes / own @ axes.T for axes, own in zip(model.rotations_, variances, strict=True)]
-                )
-                pulls = np.einsum("kij,kj->ki", precisions, means)
-            else:
-                return None
-            levels = 2 * np.log(priors) - np.log(variances).sum(axis=1) - (pulls * means).sum(axis=1)
-            found = Quadric(precisions[0] - precisions[1], 2 * (pulls[1] - pulls[0]), float(levels[1] - levels[0]))
-        if all(np.isfinite(part).all() for part in found):
-            return found
+        if self.classes.is_binary and list(self.places) == [0, 1] and _keeps_the_rules(self.classifier):
+            return _gaussian_log_odds(self.classifier)
         return None
 
     @property
@@ -128,20 +110,41 @@ class Decisions:
         if isinstance(self, Probabilities):
             return self.probability(X)
         if not self.classes.is_binary:
-            if foreign.is_from(self.classifier, "catboost"):  # one against all, whose chances need not sum to 1
-                return self.by_class(floats(self.answer("predict_proba", X)), absent=0.0)
-            if not hasattr(self.classifier, "decision_function"):
-                return self(X)
-            table = floats(self.answer("decision_function", X))
-            if table.ndim == 1:
-                table = np.c_[-table, table]
-            elif foreign.scores_pairs(self.classifier):
-                table = _from_pairs(table, len(self.places))
-            return self.by_class(table, absent=0.0)
+            return self._ranks_by_class(X)
         answer = self.answer("predict", X)
         if answer.dtype.kind != "f":
             return self(X)
         return floats(answer).ravel()
+
+    def _ranks_by_class(self, X: Floats) -> Floats:
+        if foreign.is_from(self.classifier, "catboost"):  # one against all, whose chances need not sum to 1
+            return self.by_class(floats(self.answer("predict_proba", X)), absent=0.0)
+        if not hasattr(self.classifier, "decision_function"):
+            return self(X)
+        table = floats(self.answer("decision_function", X))
+        if table.ndim == 1:
+            table = np.c_[-table, table]
+        elif foreign.scores_pairs(self.classifier):
+            table = _from_pairs(table, len(self.places))
+        return self.by_class(table, absent=0.0)
+
+
+@np.errstate(all="ignore")
+def _gaussian_log_odds(model: Any) -> Quadric | None:
+    """For each class, 2 ln(prior · density) is −(x − mean)ᵀ precision (x − mean) − ln det + 2 ln prior + a constant."""
+    name = type(model).__name__
+    if name == "GaussianNB":
+        means, priors, variances, precisions = model.theta_, model.class_prior_, model.var_, 1 / model.var_
+        pulls = precisions * means
+    elif name == "QuadraticDiscriminantAnalysis" and set(map(len, model.scalings_)) == {model.n_features_in_}:
+        means, priors, variances = model.means_, model.priors_, floats(model.scalings_)
+        precisions = floats([axes / own @ axes.T for axes, own in zip(model.rotations_, variances, strict=True)])
+        pulls = np.einsum("kij,kj->ki", precisions, means)
+    else:
+        return None
+    levels = 2 * np.log(priors) - np.log(variances).sum(axis=1) - (pulls * means).sum(axis=1)
+    found = Quadric(precisions[0] - precisions[1], 2 * (pulls[1] - pulls[0]), float(levels[1] - levels[0]))
+    return found if all(np.isfinite(part).all() for part in found) else None
 
 
 def _from_pairs(table: Floats, count: int) -> Floats:

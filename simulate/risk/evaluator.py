@@ -1,7 +1,7 @@
 """Excess risks, by the best evaluator that the score and the distribution admit."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, NamedTuple, cast
@@ -149,24 +149,36 @@ class Evaluator:
         metric = metric.for_law(self.P).for_model(score)
         if isinstance(metric, Ranking):
             return self._ranking(metric, score)
-        link = self.loss.probability if isinstance(self.loss, Loss) else lambda _: None
-        if metric.needs_probability and link(0.0) is None and not isinstance(score, Probabilistic):
+        if metric.needs_probability and self._link(0.0) is None and not isinstance(score, Probabilistic):
             return math.nan, math.nan
-        if has_grid(self.P, score, self.max_cells) and (constant := self._curved_mean(metric, link)):
-            total = 0.0
-            for edges, *masses in strips(self.P, cast(AxisAligned, score)):
-                f = cast(AxisAligned, score).on_grid(edges).ravel()
-                for mass, end in zip(masses, (1.0, 0.0), strict=True):
-                    total += float(weighted(mass.ravel(), linear_part(metric, np.full(len(f), end), f, link(f))).sum())
-            value, error = total + constant[0], constant[1]
-            is_negative = value < -(5 * error + 1e-5 * abs(constant[0]) + 1e-12)  # beyond the constant's own error
-            return value if is_negative else _excess(total, -constant[0]), error
+        if has_grid(self.P, score, self.max_cells) and (curved := self._curved_mean(metric)):
+            return self._metric_on_grid(metric, cast(AxisAligned, score), *curved)
+        return self._metric_at_points(metric, score)
+
+    def _link(self, scores: Any) -> Any:
+        """The p̂ that the loss makes of some scores, or None."""
+        return self.loss.probability(scores) if isinstance(self.loss, Loss) else None
+
+    def _metric_on_grid(self, metric: Metric, score: AxisAligned, curved: float, error: float) -> tuple[float, float]:
+        """The part that is linear in η needs only each cell's masses, and the `curved` part is the same for all f."""
+        linear = 0.0
+        for edges, *masses in strips(self.P, score):
+            f = score.on_grid(edges).ravel()
+            for mass, eta in zip(masses, (1.0, 0.0), strict=True):
+                values = linear_part(metric, np.full(len(f), eta), f, self._link(f))
+                linear += float(weighted(mass.ravel(), values).sum())
+        if linear + curved < -(5 * error + 1e-5 * abs(curved) + 1e-12):  # negative beyond the curved part's own error
+            return linear + curved, error
+        return _excess(linear, -curved), error
+
+    def _metric_at_points(self, metric: Metric, score: Score) -> tuple[float, float]:
         X, eta, _ = self._test_set
         f = self._scores(score, X)
-        probability = on_copies(score.probability, X) if isinstance(score, Probabilistic) else link(f)
+        probability = on_copies(score.probability, X) if isinstance(score, Probabilistic) else self._link(f)
         if isinstance(self.P, TwoLabels) and metric.wants_columns:  # on the scale that any other method gets there
-            columns = self.P.labelling.columns
-            eta, f, probability = columns(eta), np.c_[-f, f], None if probability is None else columns(probability)
+            eta, f = self.P.labelling.columns(eta), np.c_[-f, f]
+            if probability is not None:
+                probability = self.P.labelling.columns(probability)
         values = floats(metric.excess(eta.copy(), f, probability))
         if values.shape != (len(X),):
             raise ValueError(f"the metric {metric.name} must give one number for each point")
@@ -187,10 +199,10 @@ class Evaluator:
         X, eta, _ = self._test_set
         if isinstance(score, Ranked):
             ranks = on_copies(score.ranks, X)
+        elif isinstance(score, Probabilistic):
+            ranks = on_copies(score.probability, X)
         else:
             ranks = self._scores(score, X)
-        if isinstance(score, Probabilistic) and not isinstance(score, Ranked):
-            ranks = on_copies(score.probability, X)
 
         def excess(eta: Floats, ranks: Floats, mass: Floats | float = 1.0) -> float:
             if eta.ndim == 2:  # each class that occurs, against the rest
@@ -214,20 +226,19 @@ class Evaluator:
     def predicts_by_probability(self, score: Score) -> bool:
         """Whether the score predicts what its p̂ puts first, as far as a thousand test points show."""
         if not isinstance(score, Probabilistic):
-            return isinstance(self.loss, Loss) and self.loss.probability(0.0) is not None
+            return self._link(0.0) is not None
         X = self._test_set[0][:1024]
         return self.P.labelling.follows(self._scores(score, X), on_copies(score.probability, X))
 
-    def _curved_mean(self, metric: Metric, link: Callable[[float], Any]) -> tuple[float, float] | None:
+    def _curved_mean(self, metric: Metric) -> tuple[float, float] | None:
         """The mean and error of the part of a metric that no prediction changes; None if there is no such part."""
         with np.errstate(all="ignore"):
-            tried = np.array(
-                [curved_part(metric, np.linspace(0, 1, 41), f, link(f)) for f in (0, -2, -0.3, 0.1, 0.7, 3)]
-            )
+            eta = np.linspace(0, 1, 41)
+            tried = floats([curved_part(metric, eta, f, self._link(f)) for f in (0, -2, -0.3, 0.1, 0.7, 3)])
         if not (np.abs(tried - tried[0]) < 1e-12).all():
             return None
         law = self.P.eta_law.unfolded()
-        part = partial(curved_part, metric, score=0.0, probability=link(0.0))
+        part = partial(curved_part, metric, score=0.0, probability=self._link(0.0))
         return law.expect(part), law.error(part)
 
     def stakes(self, score: Score) -> tuple[Floats, Floats]:
@@ -238,9 +249,8 @@ class Evaluator:
         if has_grid(self.P, score, MAX_CELLS if self.P.d == 1 else 4 * self.points):
             corners, gains = [], []
             for edges, positive, negative in strips(self.P, cast(AxisAligned, score)):
-                corners.append(
-                    np.stack(np.meshgrid(*(side[1:] for side in edges), indexing="ij"), -1).reshape(-1, self.P.d)
-                )
+                upper = np.meshgrid(*(side[1:] for side in edges), indexing="ij")
+                corners.append(np.stack(upper, -1).reshape(-1, self.P.d))
                 gains.append((positive - negative).ravel())
             return np.concatenate(corners), np.concatenate(gains)
         X, eta, _ = self._test_set
@@ -298,8 +308,8 @@ class Evaluator:
 
 def test_set_bytes(P: Distribution, points: int) -> float:
     """Peak bytes of a sampled evaluation. A set of Sobol' points is made whole, and plain draws all at once."""
-    copies = 4.0 if P.uniforms is None else 1 + 3 / SETS
-    columns = 0 if P.labelling.is_binary else 6 * P.n_classes  # η, the scores, p̂ and their copies
     if P.support is not None:
         return 0.0
+    copies = 4.0 if P.uniforms is None else 1 + 3 / SETS
+    columns = 0 if P.labelling.is_binary else 6 * P.n_classes  # η, the scores, p̂ and their copies
     return points * (8.0 * (copies * P.d + columns) + 150)

@@ -97,9 +97,9 @@ class Cost(Metric):
     def __post_init__(self) -> None:
         if isinstance(self.cost, Real):
             require(0 < float(self.cost) < 1, "cost", "between 0 and 1", self.cost)
-        object.__setattr__(
-            self, "cost", float(self.cost) if isinstance(self.cost, Real) else as_matrix("cost", self.cost)
-        )
+            object.__setattr__(self, "cost", float(self.cost))
+        else:
+            object.__setattr__(self, "cost", as_matrix("cost", self.cost))
         require(self.use in ("auto", "probability", "predict"), "use", '"auto", "probability" or "predict"', self.use)
 
     @property
@@ -107,13 +107,16 @@ class Cost(Metric):
         """c, unless it is a matrix."""
         return self.cost if isinstance(self.cost, float) else None
 
+    @property
+    def _matrix(self) -> Floats:
+        if self.cut:
+            return floats([[0, self.cut], [1 - self.cut, 0]])
+        return floats(self.cost)
+
     def check(self, classes: Classes) -> None:
-        count, expected = (
-            classes.count,
-            f"a matrix of {classes.count} rows, with a column for each class and then any others",
-        )
-        rows, actions = (2, 2) if self.cut else np.shape(self.cost)
-        require(rows == count <= actions, "cost", expected, self.cost)
+        rows, actions = self._matrix.shape
+        expected = f"a matrix of {classes.count} rows, with a column for each class and then any others"
+        require(rows == classes.count <= actions, "cost", expected, self.cost)
 
     def for_model(self, score: Score) -> "Cost":
         if self.use != "auto":
@@ -124,16 +127,18 @@ class Cost(Metric):
         return replace(self, use="predict" if self.for_model(score).use == "probability" else "probability")
 
     def excess(self, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
+        if self.use == "predict":
+            probability = None
         if self.cut is None or eta.ndim == 2:
-            return self._by_matrix(Classes.of(eta), eta, score, None if self.use == "predict" else probability)
-        if probability is None or self.cost == 0.5 or self.use == "predict":
+            return self._by_matrix(Classes.of(eta), eta, score, probability)
+        if probability is None or self.cost == 0.5:
             says_yes = score > 0
         else:
             says_yes = probability > self.cost
         return floats(np.abs(eta - self.cost) * (says_yes != (eta > self.cost)))
 
     def _by_matrix(self, classes: Classes, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
-        matrix = floats([[0, self.cut], [1 - self.cut, 0]] if self.cut else self.cost)
+        matrix = self._matrix
         if probability is None:
             action = classes.indices(classes.predict(score))
         else:
@@ -213,11 +218,9 @@ def _tried(metric: Metric, classes: Classes, rows: slice = slice(None)) -> Float
     rng = np.random.default_rng(0)
     if classes.is_binary:
         eta, probability = rng.uniform(0.01, 0.99, (2, 200))[:, rows]
-    else:
-        eta, probability = rng.dirichlet(np.ones(classes.count), (2, 200))[:, rows]
-    if classes.is_binary:
         remedy = "For AUC and its kin, see Ranking"
     else:
+        eta, probability = rng.dirichlet(np.ones(classes.count), (2, 200))[:, rows]
         remedy = f"η, f and p̂ have {classes.count} columns here"
     try:
         with np.errstate(all="ignore"):

@@ -8,6 +8,7 @@ from typing import Any, Literal, cast
 import numpy as np
 
 from simulate.core.arrays import Floats, on_copies
+from simulate.core.classes import Classes
 from simulate.core.errors import InputError, as_count, require
 from simulate.core.score import AxisAligned, Linear, Probabilistic, Score
 from simulate.core.seeds import globals_kept
@@ -35,21 +36,7 @@ def score_for(P: Distribution, model: Any, scale: Scale = "auto") -> Score:
     """A fitted classifier as a study reads it, or a function of X as a score."""
     X, y = _draws(P)
     if hasattr(model, "predict"):
-        if P.labelling.is_binary and not hasattr(model, "classes_"):
-            raise InputError(f"model: {model!r:.80} has no classes_. Give a classifier that has been fitted")
-        decisions, path = read(model, P.labelling, X, y), getattr(model, "path_", None)
-        if (
-            P.labelling.is_binary
-            and isinstance(path, BoostingPath)
-            and ((path.score()(X) > 0) == (decisions(X) > 0)).all()
-        ):
-            return path.score()  # whose risks can be exact
-        if isinstance(decisions, Decisions) and lean_of_words(decisions, X, y) < -0.15:
-            raise InputError(
-                f"model: of its labels, {max(decisions.labels)!r} sorts last and so is +1, but it goes with −1. Fit "
-                "the model to the labels ±1, or 0 and 1"
-            )
-        return decisions
+        return _of_classifier(P.labelling, model, X, y)
     function = model if callable(model) else getattr(model, "decision_function", None)
     if function is None:
         raise InputError(f"{model!r} is neither a fitted classifier nor a function of X")
@@ -70,6 +57,22 @@ def score_for(P: Distribution, model: Any, scale: Scale = "auto") -> Score:
             'probability p of +1, return 2p − 1 or give evaluate score="probability"; if not, give score="decision"'
         )
     return cast(Score, function)
+
+
+def _of_classifier(classes: Classes, model: Any, X: Floats, y: Floats) -> Score:
+    if classes.is_binary and not hasattr(model, "classes_"):
+        raise InputError(f"model: {model!r:.80} has no classes_. Give a classifier that has been fitted")
+    decisions = read(model, classes, X, y)
+    if classes.is_binary and isinstance(path := getattr(model, "path_", None), BoostingPath):
+        own = path.score()  # whose risks can be exact
+        if ((own(X) > 0) == (decisions(X) > 0)).all():
+            return own
+    if isinstance(decisions, Decisions) and lean_of_words(decisions, X, y) < -0.15:
+        raise InputError(
+            f"model: of its labels, {max(decisions.labels)!r} sorts last and so is +1, but it goes with −1. Fit "
+            "the model to the labels ±1, or 0 and 1"
+        )
+    return decisions
 
 
 def evaluate(
@@ -147,11 +150,8 @@ def _margin(P: Distribution, model: Any, decisions: Score, loss: Loss, scale: Sc
     if not isinstance(reading, Probabilistic):
         require(scale != "probability", "model", 'one that has a p̂, for score="probability"', model)
         return own
-    if scale == "auto" and own and (implied := loss.probability(own(X))) is not None:
-        if np.abs(implied - reading.probability(X)).max() > 0.01:
-            scale = "probability"
-        else:
-            scale = "decision"
-    if scale != "probability":
-        return own
-    return lambda Z: loss.minimiser(reading.probability(Z))
+    implied = loss.probability(own(X)) if scale == "auto" and own else None
+    is_on_other_scale = implied is not None and np.abs(implied - reading.probability(X)).max() > 0.01
+    if scale == "probability" or is_on_other_scale:
+        return lambda Z: loss.minimiser(reading.probability(Z))
+    return own

@@ -9,7 +9,7 @@ from simulate.distributions import Distribution
 from simulate.learners import Learner
 from simulate.losses import Loss
 from simulate.methods import Method
-from simulate.methods.base import Model, Notes
+from simulate.methods.base import Model, Remarks
 from simulate.risk.evaluator import Evaluator, Risks
 from simulate.samples.parts import Parts
 from simulate.samples.weighted import Mesh, default_cells, grid_size
@@ -61,7 +61,7 @@ def reference(
     cells = cells or default_cells(P, method)
     evaluator = Evaluator(P, parts.loss_for(P.labelling), np.random.default_rng(0), 2**18)
 
-    def fitted(side: int) -> tuple[Risks, Notes]:
+    def fitted(side: int) -> tuple[Risks, Remarks]:
         model = population_fit(P, method, learner, loss, rounds, side)
         return evaluator(model.score()), model.notes()
 

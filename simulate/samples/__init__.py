@@ -16,4 +16,4 @@ class Sampling(StrEnum):
     COUNTS = "counts"
 
 
-KINDS: dict[str, Callable[[Parts, int], Sample]] = {Sampling.POINTS: Points, Sampling.COUNTS: counts_of}
+SAMPLES: dict[str, Callable[[Parts, int], Sample]] = {Sampling.POINTS: Points, Sampling.COUNTS: counts_of}

@@ -95,9 +95,8 @@ class Sample(ABC):
     def seconds(self, rounds: int) -> float:
         """That cost as the parts' own estimates correct it. It only orders and batches the work."""
         method, (learner, loss), shape = self.parts.method, self.parts.fitting, (self.rows, self.law.d)
-        by_method = method.seconds(*shape, rounds, learner, loss) / method.nominal_seconds(
-            *shape, rounds, learner, loss
-        )
+        fit = *shape, rounds, learner, loss
+        by_method = method.seconds(*fit) / method.nominal_seconds(*fit)
         by_learner = learner.seconds(*shape) / learner.nominal_seconds(*shape)
         return self.nominal_seconds(rounds) * by_method * by_learner
 

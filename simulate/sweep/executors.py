@@ -43,8 +43,10 @@ def _largest(tasks: Sequence[Task]) -> Task:
 
 def peak_memory(tasks: Sequence[Task]) -> float:
     """Bytes for one worker on the largest of the tasks."""
-    largest = _largest(tasks) if tasks else None
-    return WORKER_BYTES + (largest.work.memory(largest.requests) if largest else 0)
+    if not tasks:
+        return WORKER_BYTES
+    largest = _largest(tasks)
+    return WORKER_BYTES + largest.work.memory(largest.requests)
 
 
 def require_sendable(requests: Sequence[Request]) -> None:
@@ -126,12 +128,9 @@ def carry_out(
 
     notices = verify(order.plan, order.runner.store, into) if order.verify else []
     tasks = order.missing()
-    if tasks:
+    if tasks and not order.quiet:
         used = min(workers(tasks), len(tasks))
-        log.log(
-            logging.DEBUG if order.quiet else logging.INFO,
-            f"Computing {counted(len(tasks), 'task')} on {counted(used, 'worker')}.",
-        )
+        log.info("Computing %s on %s.", counted(len(tasks), "task"), counted(used, "worker"))
     pilots = pilots_of(tasks)
     first = [task for own in pilots.values() for task in own]
     if first:
@@ -169,7 +168,7 @@ class Local(Executor):
         return machine.memory()
 
     def room(self, workers: int) -> Room:
-        # What each of that many workers may take.
+        """What each of that many workers may take."""
         return Room(self.timeout or math.inf, self._bytes / workers - WORKER_BYTES)
 
     def workers(self, tasks: Sequence[Task]) -> int:

@@ -129,12 +129,7 @@ class Slurm(Executor):
 
         # Each job checks the stored rows of outside code, and computes its suspects only if they fail.
         everything = list({task.name: task for task in (*tasks, *suspects)}.values())
-        batches = batched(everything, self.workers(everything))
-        shares: list[list[Task]] = [[] for _ in range(min(self.array_size, len(batches), _max_array_size()))]
-        loads = np.zeros(len(shares))
-        for batch in batches:
-            shares[loads.argmin()] += batch
-            loads[loads.argmin()] += sum(task.seconds for task in batch)
+        shares = self._shares(everything)
         require_sendable(order.plan.requests)
         mirror = order.mirror()
         share_of = _Share(self._local, mirror, packed(replace(order, afterwards=None, mirror=Mirror)))
@@ -151,12 +146,22 @@ class Slurm(Executor):
                 if re.fullmatch(r"\.submission_file_\w+\.sh|[0-9a-f]{32}\.pkl", path.name):  # submitit's drafts
                     path.unlink(missing_ok=True)
             raise InputError(f"executor: sbatch refused the job. {str(error).strip()}") from None
-        log.info(
-            f"Submitted {len(tasks):,} tasks as {len(jobs)} jobs of array {jobs[0].job_id.partition('_')[0]}"
-            + (", which first check the stored rows of outside code" if suspects else "")
-            + (f"; job {report} writes the report after them" if report else "")
-            + f". Logs: {folder}"
-        )
+        message = f"Submitted {len(tasks):,} tasks as {len(jobs)} jobs of array {_array_of(jobs[0].job_id)}"
+        if suspects:
+            message += ", which first check the stored rows of outside code"
+        if report:
+            message += f"; job {report} writes the report after them"
+        log.info("%s. Logs: %s", message, folder)
+
+    def _shares(self, tasks: Sequence[Task]) -> list[list[Task]]:
+        """One for each job. Each batch in turn goes to the job that has least to do."""
+        batches = batched(tasks, self.workers(tasks))
+        shares: list[list[Task]] = [[] for _ in range(min(self.array_size, len(batches), _max_array_size()))]
+        loads = np.zeros(len(shares))
+        for batch in batches:
+            shares[loads.argmin()] += batch
+            loads[loads.argmin()] += sum(task.seconds for task in batch)
+        return shares
 
     @property
     def _own_variables(self) -> list[str]:
@@ -167,7 +172,7 @@ class Slurm(Executor):
 
     def _follow(self, report: Callable[[], object], first: str, folder: Path) -> str:
         """Submit the report, to follow every job that is still alive here, however those jobs end."""
-        arrays = sorted({job.partition("_")[0] for job in [*_live_claims(folder), first]})
+        arrays = sorted(set(map(_array_of, [*_live_claims(folder), first])))
         after = self._executor(folder, "simulate-report", 1, {"dependency": "afterany:" + ":".join(arrays)})
         job = str(after.submit(report).job_id)
         _claim(folder, {job: {}})
@@ -227,10 +232,15 @@ class _Afterwards:
             _tidy(self.folder, own=os.environ.get("SLURM_JOB_ID"))
 
 
+def _array_of(job: str) -> str:
+    """Slurm calls the tasks of array 7 by the ids 7_0, 7_1 and so on."""
+    return job.partition("_")[0]
+
+
 def _tidy(folder: Path, own: str | None = None) -> None:
     """Make the files of our ended jobs fit to publish. Their pickles hold the user's data, and the rest have paths."""
-    running = {job.partition("_")[0] for job in _live_claims(folder)} - {own}
-    for array in {job.partition("_")[0] for job in _claims(folder)} - running:
+    running = set(map(_array_of, _live_claims(folder))) - {own}
+    for array in set(map(_array_of, _claims(folder))) - running:
         for link in folder.glob(".submission_file_*.sh"):
             if link.resolve().name == f"{array}_submission.sh":
                 link.unlink(missing_ok=True)

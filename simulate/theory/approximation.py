@@ -43,16 +43,14 @@ class PopulationReference(Job):
 
 def approximation_jobs(case: Case) -> list[Job]:
     P = case.parts.scenario.one_law
-    if (
-        P is None
-        or case.parts.learner is None
-        or all(obstacle_to_fitting(case, schedule) or schedule.rule for schedule in case.schedules)
-    ):
+    if P is None or case.parts.learner is None:
         return []
-    span = best_score(case)
-    if span and not span.is_dense:
-        return [span, *_of_ball(case, P)]
-    return [*_of_ball(case, P)]
+    if all(obstacle_to_fitting(case, schedule) or schedule.rule for schedule in case.schedules):
+        return []
+    jobs: list[Job] = []
+    if (span := best_score(case)) and not span.is_dense:
+        jobs.append(span)
+    return [*jobs, *_of_ball(case, P)]
 
 
 def _of_ball(case: Case, P: Distribution) -> list[PopulationReference]:
@@ -64,8 +62,5 @@ def _of_ball(case: Case, P: Distribution) -> list[PopulationReference]:
         case.parts.fitting[0].check(size, P.d)
     except InputError:
         return []
-    return [
-        PopulationReference(
-            case.parts.distribution, replace(method, gamma=as_law(method.gamma)(1)), *case.parts.fitting
-        )
-    ]
+    fixed = replace(method, gamma=as_law(method.gamma)(1))
+    return [PopulationReference(case.parts.distribution, fixed, *case.parts.fitting)]

@@ -52,12 +52,11 @@ class ByCloud(Instrument):
             return Use(lacks=obstacle)
         fits = cloud_fits(case).get(schedule)
         if fits is None:
-            is_growing = case.parts.method.capacity_growth is CapacityGrowth.GROWING
-            if is_growing and case.parts.learner is None:
-                lacks = NoLimit.BLACK_BOX
-            else:
-                lacks = NoLimit.TOO_DEAR
-            return None if reaches_span(case, schedule) else Use(lacks=lacks)
+            if reaches_span(case, schedule):
+                return None
+            if case.parts.method.capacity_growth is CapacityGrowth.GROWING and case.parts.learner is None:
+                return Use(lacks=NoLimit.BLACK_BOX)
+            return Use(lacks=NoLimit.TOO_DEAR)
         jobs = [fits.fine, fits.coarse]
         if fits.earlier:
             is_heard = fits.is_all_we_have and covers(*case.parts.scenario.at(HUGE_N))
@@ -90,9 +89,8 @@ class ByCloud(Instrument):
         found = Computed(path=path, path_end=float(fine["excess_risk"].mean()))
         if not settings.get("earlier"):
             return found
-        late = rows[
-            rows["t"].between(settings["last"][2] - 1, settings["last"][2]) & (rows["n"] == settings["last"][1])
-        ]
+        _, n, t = settings["last"]
+        late = rows[rows["t"].between(t - 1, t) & (rows["n"] == n)]
         return replace(found, brackets=_end_of_path(at(*settings["earlier"]), fine, late, farthest.get("excess_risk")))
 
     def stand_in(self, parts: Parts, schedule: Schedule, level: int, seed: int) -> Score | None:
@@ -127,9 +125,8 @@ def cloud_fits(case: Case) -> dict[Schedule, CloudFits]:
     if method.capacity_growth is CapacityGrowth.GROWING and not (case.parts.learner or method.has_rounds):
         return for_growing_model(case, method, schedules[0])
     if method.fills_span:  # where boosting goes too
-        return for_growing_capacity(
-            case, Boost() if case.last_law.labelling.is_binary else OneVsRest(Boost()), schedules
-        )
+        booster = Boost() if case.last_law.labelling.is_binary else OneVsRest(Boost())
+        return for_growing_capacity(case, booster, schedules)
     growing = [schedule for schedule in schedules if schedule.kind is Growth.POWER]
     for schedule in schedules:
         if schedule not in growing:
@@ -159,12 +156,12 @@ def _limit(fine: "pd.DataFrame", coarse: "pd.DataFrame", size: int) -> Computed:
         bracket = Bracket(value - 1.5 * error, value + 1.5 * error, Basis.LIMIT, why)
     elif is_grain:
         error = max(error, value)
+        unseen = 1 / size if size < FINE else 0.0
         why = "a fit to P itself leaves no more than that"
-        bracket = Bracket(0.0, value + error + (size < FINE) / size, Basis.LIMIT, why, is_zero=size >= FINE)
+        bracket = Bracket(0.0, value + error + unseen, Basis.LIMIT, why, is_zero=not unseen)
     else:
-        why = (
-            f"a fit to P itself leaves {with_error(value, error, digits=1)}, which is neither clearly positive nor zero"
-        )
+        left = with_error(value, error, digits=1)
+        why = f"a fit to P itself leaves {left}, which is neither clearly positive nor zero"
         bracket = Bracket(0.0, value + 1.5 * error, Basis.LIMIT, why, suspected=max(value, 1e-12))
     phi = float(fine["excess_phi_risk"].mean())
     phi_error = float(fine["excess_phi_risk"].std() + abs(coarse["excess_phi_risk"].mean() - phi))

@@ -24,7 +24,7 @@ from simulate.samples.parts import Parts
 from simulate.theory.bracket import Basis, Bracket, unbounded
 from simulate.theory.by_cloud import ByCloud
 from simulate.theory.class_span import BestScores, can_solve_votes, has_every_class
-from simulate.theory.coverage import Order, heads_for_span, is_dense, minimises_over_span
+from simulate.theory.coverage import Powers, heads_for_span, is_dense, minimises_over_span
 from simulate.theory.instrument import (
     Computed,
     Instrument,
@@ -192,7 +192,7 @@ def _role(case: Case, schedule: Schedule) -> tuple[SpanRole, str]:
     return SpanRole.UPPER_END, NoLimit.CHOSEN_ROUNDS
 
 
-def _unproved(parts: Parts, rounds: Order) -> SpanRole:
+def _unproved(parts: Parts, rounds: Powers) -> SpanRole:
     return SpanRole.GOAL if heads_for_span(parts, rounds) else SpanRole.HINT
 
 

@@ -102,8 +102,11 @@ class BestScores(BestScore):
         seed, each = rng.integers(2**63), []
         for k in range(train.n_classes):
             own = TwoLabels(train, k)
-            laws = own, own if test is train else TwoLabels(test, k)
-            each.append(self._on_support(*laws) if own.support else self._on_points(*laws, np.random.default_rng(seed)))
+            judge = own if test is train else TwoLabels(test, k)
+            if own.support:
+                each.append(self._on_support(own, judge))
+            else:
+                each.append(self._on_points(own, judge, np.random.default_rng(seed)))
         eta, _, score, doubt, is_rough = (np.array(column).T for column in zip(*each, strict=True))
         return Scored(eta, each[0].mass, score, doubt, bool(is_rough.any()))
 
@@ -138,7 +141,9 @@ class BestScores(BestScore):
         slopes, bend = pulls - pulls.mean(axis=1, keepdims=True), pulls.mean(axis=1)
         missed = sum(missed_gains(fresh, slope, bend)[0].sum() for slope in slopes.T)
         is_rough = missed > max(np.mean(pulls.sum(axis=1) - self.of_all.optimal_risk(eta)) / 10, 1e-4)
-        return Scored(test.eta(X), mass, score[: len(X)], doubt[: len(X)] + (30 if is_rough else 0), bool(is_rough))
+        if is_rough:
+            doubt += 30
+        return Scored(test.eta(X), mass, score[: len(X)], doubt[: len(X)], bool(is_rough))
 
     def seconds(self) -> float:
         return self._law.n_classes * super().seconds()

@@ -131,14 +131,18 @@ class CloudFits:
     @property
     def settings(self) -> dict[str, Any]:
         """As plain data. `last` and `check` are the size of a cloud with the n and the t of a stop."""
-        cloud = self.fine.cloud()
+        path = earlier = None
+        if self.earlier:
+            path = [[n, *stop] for n, stop in self.path.items()]
+        if self.earlier and self.is_all_we_have:
+            earlier = [self.fine.size, *self.earlier]
         return {
             "last": [self.fine.size, *self.last],
             "check": [self.coarse.size, *self.coarse.stops[0]],
-            "path": None if self.earlier is None else [[n, *stop] for n, stop in self.path.items()],
+            "path": path,
             "replicates": self.fine.replicates,
-            "points": cloud.rows,
-            "earlier": [self.fine.size, *self.earlier] if self.earlier and self.is_all_we_have else None,
+            "points": self.fine.cloud().rows,
+            "earlier": earlier,
         }
 
 
@@ -186,10 +190,9 @@ def for_growing_capacity(case: Case, method: Method, schedules: list[Schedule]) 
             along.append(stop(rounds - 1))
         return _job(case, method, 2**level, [stop(rounds // COARSER), stop(rounds), *along])
 
-    if is_all_we_have:
-        budget = _budget(case)
-    else:
-        budget = min(_budget(case), _explaining_budget(case))
+    budget = _budget(case)
+    if not is_all_we_have:
+        budget = min(budget, _explaining_budget(case))
     fine = _largest(map(candidate, range(8, 19)), budget)
     if fine is None:
         return {}
@@ -217,15 +220,15 @@ def _largest(candidates: Iterable[PopulationFit], budget: float, least: float = 
 
     The first may cost up to `least` instead.
     """
-    chosen = None
+    chosen, allowed = None, max(budget, least)
     for job in candidates:
         try:
             job.cloud().check()
         except InputError:
             break
-        if job.replicates * job.nominal_seconds() > (budget if chosen else max(budget, least)):
+        if job.replicates * job.nominal_seconds() > allowed:
             break
-        chosen = job
+        chosen, allowed = job, budget
     return chosen
 
 

@@ -30,10 +30,10 @@ from simulate.methods.one_vs_rest import OneVsRest
 from simulate.methods.samme import Samme
 from simulate.samples.parts import Parts
 
-Order = tuple[float, float]
+Powers = tuple[float, float]
 """The powers of n and of ln n."""
 CONSTANT = (0, 0)
-Hypotheses = list[tuple[bool | None, str]]
+Conditions = list[tuple[bool | None, str]]
 """Each hypothesis: whether it holds, and what to say if it does not."""
 
 
@@ -98,7 +98,7 @@ def is_dense(parts: Parts) -> bool | None:
     return (facts.has_stumps and is_additive) or None
 
 
-def minimises_over_span(parts: Parts, rounds: Order) -> bool:
+def minimises_over_span(parts: Parts, rounds: Powers) -> bool:
     """Whether the method tends to the least φ-risk in the span of F, if it may take rounds of this order."""
     method = parts.at_infinity
     laws = parts.scenario.fixed
@@ -114,7 +114,7 @@ def minimises_over_span(parts: Parts, rounds: Order) -> bool:
     return isinstance(method, L1Method) and all(holds for holds, _ in _fading(method))
 
 
-def heads_for_span(parts: Parts, rounds: Order) -> bool:
+def heads_for_span(parts: Parts, rounds: Powers) -> bool:
     """Whether it is gradient descent, with steps whose sum grows without bound."""
     method = parts.at_infinity
     if isinstance(method, OneVsRest):
@@ -126,45 +126,45 @@ def _is(loss: Loss | None, *kinds: type) -> bool:
     return any(acts_as(loss, kind) for kind in kinds)
 
 
-def _times(*orders: Order) -> Order:
+def _times(*orders: Powers) -> Powers:
     """The order of a product, without the rounding that would tip a borderline case."""
     return round(sum(order[0] for order in orders), 12), round(sum(order[1] for order in orders), 12)
 
 
-def _growth(schedule: Schedule) -> Order:
-    return (0.0 if schedule.alpha is None else 1 - schedule.alpha), 0.0
+def _growth(schedule: Schedule) -> Powers:
+    if schedule.alpha is None:
+        return CONSTANT
+    return 1 - schedule.alpha, 0.0
 
 
-def _step(method: Boost) -> Order:
+def _step(method: Boost) -> Powers:
     if not isinstance(method, BoundedStep):
         return CONSTANT
     return min(as_law(method.max_step).order, CONSTANT)
 
 
-def _conclude(hypotheses: Hypotheses, source: str, *, is_checked: bool = True) -> Coverage:
+def _conclude(hypotheses: Conditions, source: str, *, is_checked: bool = True) -> Coverage:
     failed = [text for holds, text in hypotheses if not holds]
     if failed:
         return Coverage(Claim.NOT_COVERED, "; ".join(failed))
     return Coverage(Claim.CONSISTENT, source, is_checked)
 
 
-def _base_class(parts: Parts) -> Hypotheses:
+def _base_class(parts: Parts) -> Conditions:
     facts = known_facts(parts.fitting[0], parts.distribution.d)
-    dense = is_dense(parts)
     return [
-        (facts.finite_vc, "F has infinite VC dimension" if facts.finite_vc is False else "F's VC dimension is unknown"),
-        (dense, "F is not dense for this P" if dense is False else "F is not known to be dense for this P"),
-        (
-            facts.binary,
-            "real-valued base functions are an open problem"
-            if facts.binary is False
-            else "F is not known to be ±1-valued",
-        ),
+        _known(facts.finite_vc, "F has infinite VC dimension", "F's VC dimension is unknown"),
+        _known(is_dense(parts), "F is not dense for this P", "F is not known to be dense for this P"),
+        _known(facts.binary, "real-valued base functions are an open problem", "F is not known to be ±1-valued"),
         (facts.exact, "the learner is greedy"),
     ]
 
 
-def _mild_loss(parts: Parts) -> Hypotheses:
+def _known(holds: bool | None, if_false: str, if_unknown: str) -> tuple[bool | None, str]:
+    return holds, if_unknown if holds is None else if_false
+
+
+def _mild_loss(parts: Parts) -> Conditions:
     # The argument clips the score, which must not raise the loss by much.
     return [
         (_is(parts.loss, Exponential, Logistic, Quadratic, TruncatedQuadratic), "no proof is on record for this loss")
@@ -203,9 +203,9 @@ def _boosting(parts: Parts, method: Boost, schedule: Schedule) -> Coverage:
     return _conclude(hypotheses, "Bartlett & Traskin 2007")
 
 
-def _fading(method: L1Method) -> Hypotheses:
+def _fading(method: L1Method) -> Conditions:
     """What takes an ℓ1 method to the least φ-risk in the span."""
-    solver: Hypotheses = [
+    solver: Conditions = [
         (method.tolerance <= L1Method.tolerance, f"the solver stops at a tolerance of {method.tolerance:g}"),
         (method.max_iterations >= L1Method.max_iterations, "the solver's iterations are cut short"),
     ]
@@ -231,7 +231,7 @@ def _kernel(parts: Parts, method: KernelMethod) -> Coverage:
     width = method.width_law(P.d).order
     has_variance = P.has_variance if vouches(P, "has_variance") else None
     lacks = "has no" if has_variance is False else "may have no"
-    hypotheses: Hypotheses = [
+    hypotheses: Conditions = [
         (has_variance, f"the width follows the sample's spread, and X {lacks} variance"),
         (penalty < CONSTANT, "λ does not vanish"),
         (penalty > (-1, 0), "nλ does not grow"),
@@ -250,13 +250,13 @@ def _neighbours(parts: Parts, method: Knn) -> Coverage:
         if limit > 1e-9:
             words = f"the excess risk of 1-NN tends to {limit:.4g} (Cover & Hart 1967)"
             return Coverage(Claim.NOT_CONSISTENT, words, is_checked=False)
-    hypotheses: Hypotheses = [(law.order > CONSTANT, "k does not grow"), (law.order < (1, 0), "k/n does not vanish")]
+    hypotheses: Conditions = [(law.order > CONSTANT, "k does not grow"), (law.order < (1, 0), "k/n does not vanish")]
     return _conclude(hypotheses, "Stone 1977", is_checked=False)
 
 
 def _forest(parts: Parts, method: RandomForest) -> Coverage:
     leaf = as_law(method.min_leaf).order
-    hypotheses: Hypotheses = [
+    hypotheses: Conditions = [
         (parts.distribution.d == 1, "beyond the line, greedy cuts may never shrink a leaf"),
         (leaf > (0, 1), "the leaves do not outgrow ln n"),
         (leaf < (1, 0), "the leaves do not shrink"),

@@ -80,11 +80,15 @@ class Rung:
         The mean at the last size is wanted to 10%. The others cost less, and are wanted to 5% if 32 replicates do it.
         """
         values = np.array([row["excess_risk"] for row in self.rows])
-        if len(values) < BLOCK or not values.any():
-            needed = 16.0 if len(values) >= BLOCK else BLOCK
+        if len(values) < BLOCK:
+            needed = float(BLOCK)
+        elif not values.any():
+            needed = 16.0
         else:
             variance = float(values.var(ddof=1) / values.mean() ** 2)
-            needed = max(variance / 0.1**2, 0 if is_last else min(variance / 0.05**2, 32))
+            needed = variance / 0.1**2
+            if not is_last:
+                needed = max(needed, min(variance / 0.05**2, 32))
         return max(BLOCK * math.ceil(min(needed, self.most) / BLOCK) - len(values), 0)
 
     def seconds_lacking(self, *, is_last: bool) -> float:

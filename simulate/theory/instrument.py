@@ -155,8 +155,9 @@ class Instrument:
 def bracket_of(row: Mapping[Any, Any], farthest: float | None, why: str) -> Bracket:
     """A floor that is told neither from zero nor from the farthest mean is suspected."""
     low, high = row["low"], row["high"]
-    is_plain = low > 0 or high == 0 or SHARP * high < (farthest or 0)
-    return Bracket(low, high, Basis.LIMIT, why, high == 0, 0.0 if is_plain else max(row["value"], high / SHARP))
+    if low > 0 or high == 0 or SHARP * high < (farthest or 0):
+        return Bracket(low, high, Basis.LIMIT, why, is_zero=high == 0)
+    return Bracket(low, high, Basis.LIMIT, why, suspected=max(row["value"], high / SHARP))
 
 
 def half_width(row: Mapping[Any, Any]) -> float:

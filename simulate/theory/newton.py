@@ -10,7 +10,7 @@ from simulate.core.compiled import kernel
 from simulate.losses import Loss
 
 
-class Basis(NamedTuple):
+class Functions(NamedTuple):
     """The values of `size` functions at some points. Row i is zero but for values[i, k] in the column columns[i, k]."""
 
     columns: Ints
@@ -18,7 +18,7 @@ class Basis(NamedTuple):
     size: int
 
     @classmethod
-    def full(cls, values: Floats) -> "Basis":
+    def full(cls, values: Floats) -> "Functions":
         return cls(np.tile(np.arange(values.shape[1]), (len(values), 1)), dense(values), values.shape[1])
 
     def as_matrix(self) -> Floats:
@@ -39,7 +39,7 @@ class Minimum(NamedTuple):
 
 
 def minimise(
-    basis: Basis, positive: Floats, negative: Floats, loss: Loss, start: Floats, tolerance: float, steps: int
+    basis: Functions, positive: Floats, negative: Floats, loss: Loss, start: Floats, tolerance: float, steps: int
 ) -> Minimum:
     """`positive` and `negative` are the masses of each label at each point.
 
@@ -137,7 +137,7 @@ def minimise_many(
     return f, np.abs(move)
 
 
-def flat_directions(basis: Basis, eta: Floats, score: Floats, loss: Loss) -> Floats | None:
+def flat_directions(basis: Functions, eta: Floats, score: Floats, loss: Loss) -> Floats | None:
     """Random coefficients along which the φ-risk stays at its least, if φ has straight pieces that allow any.
 
     They move no point whose conditional risk is curved at its score.

@@ -30,10 +30,13 @@ from simulate.learners.base import known_facts
 from simulate.losses import Loss
 from simulate.risk import Metric
 from simulate.theory.clouds import HUGE_N
-from simulate.theory.newton import Basis, flat_directions, is_straight, minimise
+from simulate.theory.newton import Functions, flat_directions, is_straight, minimise
 from simulate.theory.splines import Splines
 
 FITS = 4
+SIZES_BY_DIMENSION = {2: (17, 64), 5: (17, 32), 20: (16, 16), math.inf: (15, 12)}
+"""Up to each dimension: the base-2 logarithm of a fit's points, and a spline's pieces, before any effort."""
+
 HALVINGS = 5
 MAX_SPLINE_DIMENSION = 50
 MAX_FUNCTIONS = 1500
@@ -82,14 +85,14 @@ def can_solve(P: Distribution, learner: Learner) -> bool:
     return bool(facts.exact and facts.binary) and len(P.support[1]) <= MAX_SEARCHED_POINTS
 
 
-def basis_on_support(X: Floats, learner: Learner) -> Basis:
+def basis_on_support(X: Floats, learner: Learner) -> Functions:
     """Functions that span, at these few points, all that the learner can give."""
     if acts_as(learner, Columns):
-        return Basis.full(X)
+        return Functions.full(X)
     if known_facts(learner, X.shape[1]).additive:  # an indicator for each value of each coordinate
         levels = np.column_stack([np.unique(column, return_inverse=True)[1] for column in X.T])
         ends = np.cumsum(levels.max(axis=0) + 1)
-        return Basis(levels + np.r_[0, ends[:-1]], np.ones(X.shape), int(ends[-1]))
+        return Functions(levels + np.r_[0, ends[:-1]], np.ones(X.shape), int(ends[-1]))
     # An exact search finds an edge in a random direction outside the span so far, unless nothing is left to find.
     rng = np.random.default_rng(0)
     search, found = learner.prepare(X, rng), np.empty((len(X), 0))
@@ -99,7 +102,7 @@ def basis_on_support(X: Floats, learner: Learner) -> Basis:
         if np.linalg.norm(new) < 1e-7:
             break
         found = np.column_stack([found, new / np.linalg.norm(new)])
-    return Basis.full(np.eye(len(X)) if found.shape[1] == len(X) else found)
+    return Functions.full(np.eye(len(X)) if found.shape[1] == len(X) else found)
 
 
 def _outside(orthonormal: Floats, vector: Floats) -> Floats:
@@ -108,19 +111,18 @@ def _outside(orthonormal: Floats, vector: Floats) -> Floats:
     return vector
 
 
-def solved_exactly(basis: Basis, eta: Floats, mass: Floats, loss: Loss) -> tuple[Floats, Floats]:
+def solved_exactly(basis: Functions, eta: Floats, mass: Floats, loss: Loss) -> tuple[Floats, Floats]:
     """The best score at each point of a basis, and the doubt about it."""
     solution = minimise(basis, mass * eta, mass * (1 - eta), loss, np.zeros(basis.size), tolerance=1e-20, steps=80)
     score = basis.scores(solution.coefficients)
     if solution.gain > 1e-10:
         return score, np.full(len(score), np.inf)
     doubt = 1e-7 + 4 * np.abs(basis.scores(solution.last_step))
-    return score, np.where(
-        _has_free_sign(flat_directions(basis, eta, score, loss), basis, eta, score, loss), np.inf, doubt
-    )
+    is_free = _has_free_sign(flat_directions(basis, eta, score, loss), basis, eta, score, loss)
+    return score, np.where(is_free, np.inf, doubt)
 
 
-def _has_free_sign(direction: Floats | None, basis: Basis, eta: Floats, score: Floats, loss: Loss) -> Bools:
+def _has_free_sign(direction: Floats | None, basis: Functions, eta: Floats, score: Floats, loss: Loss) -> Bools:
     """Where another score of the same φ-risk may have the other sign. `direction` is from `flat_directions`."""
     if direction is None:
         return np.zeros(len(score), bool)
@@ -176,12 +178,9 @@ class BestScore(Job):
     def _size(self) -> tuple[int, int]:
         """The base-2 logarithm of the number of points in one fit, and the number of pieces in a spline."""
         d = self._law.d
-        level, pieces = next(
-            size for most, size in ((2, (17, 64)), (5, (17, 32)), (20, (16, 16)), (math.inf, (15, 12))) if d <= most
-        )
-        return min(level + 2 * self.effort, 25 - (d - 1).bit_length()), min(
-            pieces * 2 ** (self.effort // 2), MAX_FUNCTIONS // d
-        )
+        level, pieces = next(size for most, size in SIZES_BY_DIMENSION.items() if d <= most)
+        level = min(level + 2 * self.effort, 25 - (d - 1).bit_length())
+        return level, min(pieces * 2 ** (self.effort // 2), MAX_FUNCTIONS // d)
 
     def run(self, rng: np.random.Generator) -> Rows:
         train, test_law = self._scenario.at(HUGE_N, rng)
@@ -228,8 +227,8 @@ class BestScore(Job):
             return Scored(eta, mass, *self._optimal(eta if P is test_law else P.eta(test)))
         clouds = [P.rows(P.even_points(level, rng)) for _ in range(FITS)]
         if acts_as(self.learner, Columns):
-            fits = self._fits(Basis.full, P, clouds)
-            score, doubt = self._scored(Basis.full, fits, P, clouds[0], test)
+            fits = self._fits(Functions.full, P, clouds)
+            score, doubt = self._scored(Functions.full, fits, P, clouds[0], test)
             if any(_rests_on_tails(P.eta(X), X @ fit, self.loss) for X, fit in zip(clouds, fits, strict=True)):
                 return Scored(eta, mass, score, np.full(len(score), np.inf), is_rough=True)
             return Scored(eta, mass, score, doubt)
@@ -247,7 +246,7 @@ class BestScore(Job):
         return Scored(eta, mass, score, doubt, is_rough)
 
     def _scored(
-        self, basis_at: Callable[[Floats], Basis], fits: Floats, P: Distribution, cloud: Floats, test: Floats
+        self, basis_at: Callable[[Floats], Functions], fits: Floats, P: Distribution, cloud: Floats, test: Floats
     ) -> tuple[Floats, Floats]:
         """The mean of several fits at each test point, and the doubt that their spread and any straight piece leave."""
         basis, fitted = basis_at(test), basis_at(cloud)
@@ -286,7 +285,7 @@ class BestScore(Job):
             splines = finer
         return splines
 
-    def _fits(self, basis_at: Callable[[Floats], Basis], P: Distribution, clouds: list[Floats]) -> Floats:
+    def _fits(self, basis_at: Callable[[Floats], Functions], P: Distribution, clouds: list[Floats]) -> Floats:
         """The coefficients of a fit to each cloud. Each fit starts from the last."""
         fits: list[Floats] = []
         for X in clouds:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from simulate.core.arrays import Floats, Ints
-from simulate.theory.newton import Basis
+from simulate.theory.newton import Functions
 
 FEWEST_POINTS = 30
 """A piece with fewer would follow the points, and not their law."""
@@ -40,7 +40,7 @@ class Splines:
     def size(self) -> int:
         return self._starts[-1]
 
-    def at(self, X: Floats) -> Basis:
+    def at(self, X: Floats) -> Functions:
         """The hat functions at these points."""
         shape = len(X), 2 * len(self.knots)
         columns, values = np.empty(shape, np.int64), np.empty(shape)
@@ -49,7 +49,7 @@ class Splines:
             left = np.clip(position.astype(np.int64), 0, max(len(own) - 2, 0))
             columns[:, 2 * j], columns[:, 2 * j + 1] = start + left, start + left + 1
             values[:, 2 * j], values[:, 2 * j + 1] = left + 1 - position, position - left
-        return Basis(columns, values, self.size)
+        return Functions(columns, values, self.size)
 
     def _jumps(self, coefficients: Floats) -> list[Floats]:
         """How far each piece rises beyond what the slopes around it explain. It is zero where slopes are monotone."""
