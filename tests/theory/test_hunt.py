@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from simulate import methods as M
-from simulate.adversary.gauges import Gauge, Standing, Subject
+from simulate.adversary.gauges import FITTED, Gauge, Standing, Subject
 from simulate.adversary.grids import Atoms
 from simulate.adversary.jobs import Restart
 from simulate.adversary.searching import as_setup, case_on
@@ -61,6 +61,7 @@ class Disagreement(Gauge):
     """How far the mean over vast samples is outside the bracket, beyond its own error. A find must outlast levels."""
 
     subject: Subject
+    pace = FITTED
 
     def read(self, P, level, seed):
         ends = bracket(self.subject, P, np.random.default_rng(seed))
