@@ -122,8 +122,13 @@ def _smooth(curve: Curve, recent: int, capacity: CapacityGrowth, allowance: floa
         return reading(Trend.UNCLEAR, Need.SIZES, why)
     level = _level_stretch(curve)
     if ends := _flat_floor(curve, capacity, allowance) or _bent_floor(profile, capacity, allowance):
-        why = f"is {_flat_at(level)}" if level else f"has levelled off near {end}"
-        return reading(Trend.ARRIVED, Need.SIZES, why, low=ends[0], high=max(ends[1], ceiling))
+        low, why = ends[0], f"has levelled off near {end}"
+        if level:
+            why = f"is {_flat_at(level)}"
+            height, error = _height_of(level)
+            if low > height:  # the last few means are high by chance, or the stretch would not be level
+                low = max(height - 2 * error, 0.0)
+        return reading(Trend.ARRIVED, Need.SIZES, why, low=low, high=max(ends[1], ceiling))
     if rate_high < -FLAT and curve.last(3).rate()[0] < 0:
         return reading(Trend.RISING, Need.SIZES, f"rises to {end}", high=math.inf)
     if level and level.n[-1] >= MIN_SPAN * level.n[0]:
@@ -172,12 +177,16 @@ def _level_stretch(curve: Curve) -> Curve | None:
     return None
 
 
-def _flat_at(stretch: Curve) -> str:
+def _height_of(stretch: Curve) -> tuple[float, float]:
+    """The mean of its means, and a standard error from their own errors or their scatter, whichever is larger."""
     means = stretch.means
-    scatter = float(np.std(means / means[-1], ddof=1) * means[-1]) / math.sqrt(len(means))
-    error = max(scatter, float(np.mean(stretch.errors)) / math.sqrt(len(means)))
+    scatter = float(np.std(means / means[-1], ddof=1) * means[-1])
+    return float(means.mean()), max(scatter, float(np.mean(stretch.errors))) / math.sqrt(len(means))
+
+
+def _flat_at(stretch: Curve) -> str:
     sizes = f"from n = {size(int(stretch.n[0]))} to {size(int(stretch.n[-1]))}"
-    return f"flat at {with_error(float(means.mean()), error, digits=1)} {sizes}"
+    return f"flat at {with_error(*_height_of(stretch), digits=1)} {sizes}"
 
 
 def _flat_floor(curve: Curve, capacity: CapacityGrowth, allowance: float) -> tuple[float, float] | None:

@@ -77,8 +77,9 @@ def objection(limit: Computed, metric: str, curve: Curve, *, may_move: bool) -> 
 
 
 def stretched(bracket: Bracket, curve: Curve, spread: float) -> Bracket:
-    """A lower end that stands is still not put above what the largest samples have."""
+    """A lower end that stands is still not put above what the largest samples have, less their error."""
     last = Mean.at(curve, -1, spread)
     if last is None or last.value + 3 * last.error >= bracket.low * (1 - 1e-9):
         return bracket
-    return replace(bracket, low=last.value, why=f"{bracket.why}, though {last}", suspected=bracket.low)
+    low = max(last.value - last.reach, 0.0)
+    return replace(bracket, low=low, why=f"{bracket.why}, though {last}", suspected=bracket.low)

@@ -68,7 +68,8 @@ class Sklearn(_Adapter):
         is_euclidean = given["metric"] == "euclidean" or (given["metric"], given["p"]) == ("minkowski", 2)
         is_norm = given["metric"] in ("minkowski", "euclidean", "manhattan", "chebyshev")
         # Under any norm a few neighbours close in on x. Only a share of the sample depends on which norm it is.
-        if given["weights"] == "uniform" and (is_norm if k.order < (1, 0) else is_euclidean):
+        is_plain = given["weights"] == "uniform" and not given.get("metric_params")  # which may ignore a feature
+        if is_plain and (is_norm if k.order < (1, 0) else is_euclidean):
             return k
         return None
 

@@ -158,7 +158,9 @@ def _limit(fine: "pd.DataFrame", coarse: "pd.DataFrame", size: int) -> Computed:
         error = max(error, value)
         unseen = 1 / size if size < FINE else 0.0
         why = "a fit to P itself leaves no more than that"
-        bracket = Bracket(0.0, value + error + unseen, Basis.LIMIT, why, is_zero=not unseen)
+        # Any excess at all may be a tie that the other clouds happened to break well, so it is left to the samples.
+        is_zero = not (unseen or fine["excess_risk"].any() or coarse["excess_risk"].any())
+        bracket = Bracket(0.0, value + error + unseen, Basis.LIMIT, why, is_zero=is_zero)
     else:
         left = with_error(value, error, digits=1)
         why = f"a fit to P itself leaves {left}, which is neither clearly positive nor zero"

@@ -36,7 +36,7 @@ class Vote(Job):
     distribution: Distribution
     k: int | None
     table = "vote"
-    revision = 1  # a tie survives rounding
+    revision = 2  # a tie survives rounding, and a region that no point hits is allowed for
 
     def run(self, rng: np.random.Generator) -> Rows:
         train, test = fixed_laws(self.distribution, two_labels=True)
@@ -52,7 +52,21 @@ class Vote(Job):
         # All who ask at an atom get one vote, so on a finite support the risk stays random however large n is.
         variance = 0.0 if mass is None else float(mass**2 @ variances)
         ends = {"low": max(value - error, 0.0), "value": value, "high": value + error}
+        if mass is None and not value:
+            ends["high"] = self._unseen(train, test, len(X))
         return {"metric": "excess_risk", **ends, "spread": math.sqrt(variance)}
+
+    def _unseen(self, train: Distribution, test: Distribution, points: int) -> float:
+        """The most excess that may lie where none of so many points has fallen, by the rule of three.
+
+        Under one law a growing vote has none. A fixed one is wrong only if half its labels are, which by Markov's
+        inequality has at most twice the chance that one is: so its excess is at most 2R*.
+        """
+        if train is not test:
+            return 3 / points
+        if self.k is None:
+            return 0.0
+        return min(3 / points, 2 * test.bayes_risk)
 
     def _wins(self, voting: Floats) -> Floats:
         """The chance that each class wins the vote at each point."""

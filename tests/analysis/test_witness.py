@@ -7,12 +7,15 @@ import pytest
 
 from simulate import distributions as D
 from simulate.adversary import Family, find_counterexample
+from simulate.analysis.curve import Curve
+from simulate.analysis.witness import stretched
 from simulate.design.measurement import Job
 from simulate.design.standard import TrueRisk
 from simulate.learners import Columns, Facts
 from simulate.methods import AdaBoost, Knn, L1Penalized, MadaBoost
 from simulate.study import Serial, Setup, Study, load
 from simulate.theory import instruments
+from simulate.theory.bracket import Basis, Bracket
 from simulate.theory.instrument import Instrument, Use
 
 pytestmark = [pytest.mark.usefixtures("unreported"), pytest.mark.reads_witnesses]
@@ -131,3 +134,12 @@ def test_a_limit_that_its_own_samples_refute_is_no_counterexample(monkeypatch):
     found = find_counterexample(AdaBoost(), easy, tries=4, executor=Serial())
     assert found.distribution is None
     assert not found.certified
+
+
+def test_a_lower_end_that_is_moved_down_to_the_samples_still_holds_their_true_mean(rng):
+    claimed, lows = Bracket(1.05, 1.1, Basis.LIMIT, "claimed"), []
+    for _ in range(200):
+        excess = rng.normal(1.0, 0.02, (16, 1))
+        lows.append(stretched(claimed, Curve(np.array([1000.0]), excess, np.ones((16, 1), bool)), 0.0).low)
+    assert min(lows) > 0.95
+    assert np.mean(np.array(lows) > 1) <= 0.015

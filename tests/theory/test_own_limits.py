@@ -1,6 +1,7 @@
 """The limits of neighbours and of kernel machines, against closed forms and other libraries."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import integrate, stats
 from sklearn.kernel_ridge import KernelRidge
@@ -11,6 +12,7 @@ from simulate.core import PowerLaw
 from simulate.methods import Knn, LsSvm, Svm
 from simulate.multiclass import OneVsRest
 from simulate.study import Serial, Study
+from simulate.theory.by_cloud import ByCloud
 from simulate.theory.by_vote import Vote
 from tests.conftest import soak
 
@@ -77,3 +79,33 @@ def test_a_theorem_gives_zero_once_the_samples_approach_it(method):
 def test_a_tie_of_neighbours_survives_rounding():
     P = D.Corrupted(D.FiniteSupport([[0], [1]], [0.75, 0.1]), flip_positive=0.35, flip_negative=0.05)
     assert Vote(P, None).run(np.random.default_rng(0))["value"] == pytest.approx(0.5 * 0.5 * 0.5)
+
+
+def test_neighbours_that_ignore_a_feature_get_no_limit_of_a_vote():
+    row = overall(D.Twonorm(2), KNeighborsClassifier(3, metric_params={"w": np.array([1.0, 0])}))
+    assert row["no_limit"] and np.isnan(row["limit"])
+
+
+def test_a_region_that_no_test_point_hits_is_within_the_bracket_of_a_vote(rng):
+    def high(mass):
+        P = D.Boxes([0, 1, 2], [1, 2, 3], [0, 0.25, 1], [0.5, mass, 0.5])
+        return Vote(P, 1).run(rng)["high"]
+
+    assert 1e-9 / 8 <= high(1e-9) < 1e-8  # 2η(1−η) − η is 1/8 there
+    assert Vote(D.Boxes([0, 1], [1, 2], [0, 1]), 1).run(rng)["high"] == 0
+
+
+def test_a_tie_that_the_fine_clouds_all_break_well_is_not_taken_for_no_excess():
+    def rows(cloud, risks):
+        values = {"excess_risk": risks, "on_cloud": risks, "excess_risk_se": 0.0, "excess_phi_risk": 0.1}
+        return pd.DataFrame({"cloud": cloud, "n": 1, "t": 1, "converged": True, **values})
+
+    def bracket(coarse):
+        settings = {"last": [2**17, 1, 1], "check": [2**14, 1, 1], "replicates": 3, "path": None, "points": 2**18}
+        table = pd.concat([rows(2**17, [0.0] * 3), rows(2**14, coarse)])
+        return ByCloud().read(settings, table, {}).brackets["excess_risk"]
+
+    tied = bracket([0.0, 3e-4] * 6)
+    assert not tied.is_zero
+    assert tied.high >= 1.5e-4
+    assert bracket([0.0] * 12).is_zero
