@@ -5,16 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from scipy.integrate import trapezoid
+from scipy.special import softmax
 from scipy.stats import norm
 
 from simulate import distributions as D
 from simulate import methods as M
+from simulate.adversary.exhibit import points_table
 from simulate.adversary.gauges import Limit
 from simulate.adversary.searching import as_setup, case_on, outputs_of_search
 from simulate.core import InputError
 from simulate.core.classes import ANY_NUMBER, Classes
 from simulate.design.guards import Limits
 from simulate.design.measurement import Job
+from simulate.losses import Logistic
 from simulate.methods.base import Method
 from simulate.methods.wrapper import Wrapper
 from simulate.multiclass import FiniteClasses, FromEta, GaussianClasses, Multiclass, OneVsRest, Partition, Samme
@@ -22,6 +25,7 @@ from simulate.risk import Metric, evaluate, metrics
 from simulate.study import Serial, Study, load
 from simulate.theory import instruments
 from simulate.theory.instrument import Instrument, Use
+from tests.conftest import QUICK
 
 QUIET = {"executor": Serial(), "far_n": []}
 
@@ -137,6 +141,36 @@ def test_two_columns_give_every_method_one_sample_and_one_scale():
     binary, many = (rows[rows["method"] == name] for name in ("adaboost", "samme"))
     for column in ("excess_risk", "excess_brier", "train_error"):
         assert binary[column].to_numpy() == pytest.approx(many[column])
+
+
+@pytest.mark.parametrize("noisy", [D.LabelNoise, D.Corrupted, lambda P: D.Corrupted(D.LabelNoise(P), 0.3)])
+def test_two_columns_give_every_method_the_same_flips(noisy):
+    methods = {"binary": M.AdaBoost(), "many": Samme()}
+    outcome = Study(noisy(GaussianClasses([[0], [2]])), methods, [200], **QUICK).run()
+    binary, many = (outcome.refit(name, 200) for name in methods)
+    assert ((binary.y > 0) == (many.y > 0)).all()
+
+
+def test_two_columns_under_flips_keep_the_limit_of_the_binary_law():
+    P = D.Corrupted(FromEta(lambda X: np.c_[1 - X[:, 0], X[:, 0]]), 0.3, 0.1)
+    row = Study(P, M.AdaBoost(), [16, 32], replicates=2, **QUIET).run().overall.iloc[0]
+    assert row["limit"] == pytest.approx(1 / 36, abs=1e-4)
+
+
+def test_two_columns_of_scores_or_of_probabilities_get_their_phi_risk():
+    P = GaussianClasses([[-1.0], [1.0]])  # whose best logistic score is x
+    x = np.linspace(-9, 9, 200_001)
+    risks = [
+        trapezoid(norm.pdf(x, 1) * Logistic()(f), x) + trapezoid(norm.pdf(x, -1) * Logistic()(-f), x)
+        for f in (x - 1, x)
+    ]
+    for function in (lambda X: np.c_[1 - X, X - 1], lambda X: softmax(np.c_[1 - X, X - 1], axis=1)):
+        assert evaluate(P, function, Logistic()).excess_phi_risk == pytest.approx((risks[0] - risks[1]) / 2, abs=1e-4)
+
+
+def test_a_search_shows_a_binary_score_on_two_columns():
+    P = FiniteClasses([0, 1, 2], [[0.8, 0.2], [0.3, 0.7], [0.6, 0.4]])
+    assert points_table(P, {}, lambda X: X[:, 0] - 0.5)["wrong"].tolist() == [False, False, True]
 
 
 def test_two_columns_get_the_limit_of_the_binary_law():

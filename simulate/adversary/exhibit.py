@@ -41,8 +41,10 @@ def points_table(P: Distribution, draft: Draft, score: Score | None = None) -> p
         return pd.DataFrame([draft])
     table = pd.DataFrame(centres, columns=[f"x{j + 1}" for j in range(P.d)]).assign(mass=mass, **_named("eta", eta))
     if score is not None:
-        scores = on_copies(score, inside.reshape(-1, P.d))
-        is_wrong = P.labelling.regret(np.repeat(eta, inside.shape[1], axis=0), scores) > 0
+        X = inside.reshape(-1, P.d)
+        scores = on_copies(score, X)
+        judge = P.with_two_labels if scores.ndim == 1 else P
+        is_wrong = judge.labelling.regret(judge.eta(X), scores) > 0
         wrong = is_wrong.reshape(len(mass), -1).mean(axis=1)
         means = scores.reshape(len(mass), -1, *scores.shape[1:]).mean(axis=1).round(9)
         table = table.assign(**_named("score", means), wrong=wrong if inside.shape[1] > 1 else wrong > 0)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,6 +52,13 @@ def as_generator(rng: Any) -> np.random.Generator:
         return np.random.default_rng(rng)
     except (TypeError, ValueError):
         raise BadValueError(f"rng must be a numpy Generator or a whole number from 0, not {rng!r}") from None
+
+
+class Legend(NamedTuple):
+    """What the coordinates and the classes of a law stand for, in their order."""
+
+    features: Sequence[str]
+    classes: Sequence[str]
 
 
 class Distribution(ABC):
@@ -245,6 +252,16 @@ class Distribution(ABC):
     def holds_records(self) -> bool:
         """Whether its points may be the rows of a user's table, which no output may show."""
         return self.support is not None and len(self.support[1]) > MAX_TYPED
+
+    @property
+    def table_legend(self) -> Legend | None:
+        """Its names for its coordinates and its classes, if it has any."""
+        return None
+
+    @property
+    def marginal_of(self) -> "Distribution | None":
+        """Another law that is known to have the same X."""
+        return None
 
     @property
     def products(self) -> Sequence[Product] | None:

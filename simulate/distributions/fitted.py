@@ -12,7 +12,7 @@ from simulate.core.arrays import Floats
 from simulate.core.errors import require_count
 from simulate.core.origins import version
 from simulate.core.words import counted, listed
-from simulate.distributions.base import Distribution
+from simulate.distributions.base import Distribution, Legend
 from simulate.distributions.eta_model import EtaModel
 from simulate.distributions.fitted_mixture import gaps_of, mixture_of
 from simulate.distributions.multiclass import Multiclass
@@ -115,6 +115,10 @@ class FromData(Distribution):
     @property
     def holds_records(self) -> bool:
         return self._most is None
+
+    @property
+    def table_legend(self) -> Legend:
+        return Legend(self.features, self.classes)
 
     def eta(self, X: Floats) -> Floats:
         return self._law.eta(X)

@@ -19,7 +19,7 @@ from simulate.core.classes import Classes
 from simulate.core.errors import BadValueError, InputError, require
 from simulate.core.power_law import PowerLaw
 from simulate.core.typed import normalised, signature
-from simulate.distributions.base import Distribution
+from simulate.distributions.base import Distribution, Legend
 from simulate.distributions.eta_law import EtaLaw
 from simulate.distributions.scenario import Scenario
 
@@ -216,7 +216,19 @@ class Shifted(TwoLaws):
             raise BadValueError(
                 f"test must have the classes of train: it has {test.n_classes}, and train {train.n_classes}"
             )
+        if train.table_legend and test.table_legend:
+            _require_one_legend(train.table_legend, test.table_legend)
         return train, test
+
+
+def _require_one_legend(train: Legend, test: Legend) -> None:
+    """A model knows its features and its classes only by their places, so two tables must have them alike."""
+    for kind, ours, theirs in zip(Legend._fields, train, test, strict=True):
+        for own, other in zip(ours, theirs, strict=True):
+            if own.casefold() != other.casefold():
+                raise BadValueError(
+                    f"test must have the {kind} of train, in the same order: it has {other} where train has {own}"
+                )
 
 
 def covers(train: Distribution, test: Distribution) -> bool:
@@ -225,7 +237,7 @@ def covers(train: Distribution, test: Distribution) -> bool:
         return True
     if train.support is not None and test.support is not None:
         return bool((places_among(test.support[0], train.support[0]) >= 0).all())
-    if getattr(train, "marginal_of", None) is test:
+    if train.marginal_of is test:
         return True
     if train.density_box is None or test.density_box is None:
         return False

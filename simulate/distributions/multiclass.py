@@ -107,6 +107,10 @@ class TwoLabels(Distribution):
             return self.sampled_eta_law(self.base.risk_points)
         return EtaLaw(self.eta(self.support[0]), self.support[1])
 
+    @property
+    def marginal_of(self) -> Distribution | None:
+        return self.base.marginal_of and self.base.marginal_of.with_two_labels
+
     support = property(attrgetter("base.support"))
     uniforms = property(attrgetter("base.uniforms"))
     has_variance = property(attrgetter("base.has_variance"))

@@ -12,10 +12,11 @@ from simulate.core.classes import Classes
 from simulate.core.errors import InputError, require
 from simulate.core.identity import added
 from simulate.core.trust import vouches
-from simulate.distributions.base import Distribution, as_generator
+from simulate.distributions.base import Distribution, Legend, as_generator
 from simulate.distributions.cube import PureNoise, Stripes
 from simulate.distributions.eta_law import EtaLaw
 from simulate.distributions.moving import Derived, TwoLaws
+from simulate.distributions.multiclass import TwoLabels
 from simulate.distributions.products import Product
 
 Matrix: TypeAlias = tuple[tuple[float, ...], ...]
@@ -45,8 +46,8 @@ class _Flips(Derived):
 
     @cached_property
     def with_two_labels(self) -> Distribution:
-        base = self.base.with_two_labels
-        return self if base is self.base else replace(self, base=base)  # type: ignore[type-var]
+        """The labels are flipped first, so that every method gets the same ones."""
+        return self if self.base.with_two_labels is self.base else TwoLabels(self)
 
     def _flip(self, eta: Floats) -> Floats:
         of_positive, of_negative = self._rates
@@ -91,6 +92,10 @@ class _Flips(Derived):
     @property
     def holds_records(self) -> bool:
         return self.base.holds_records
+
+    @property
+    def table_legend(self) -> Legend | None:
+        return self.base.table_legend
 
     @property
     def products(self) -> list[Product] | None:

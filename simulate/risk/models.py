@@ -7,8 +7,8 @@ from typing import Any, Literal, cast
 
 import numpy as np
 
-from simulate.core.arrays import Floats, on_copies
-from simulate.core.classes import Classes
+from simulate.core.arrays import Floats, floats, on_copies
+from simulate.core.classes import TWO_CLASSES, Classes
 from simulate.core.errors import InputError, as_count, require
 from simulate.core.score import AxisAligned, Linear, Probabilistic, Score
 from simulate.core.seeds import globals_kept
@@ -107,6 +107,8 @@ def evaluate(
     require(all(isinstance(metric, Metric) for metric in metrics), "metrics", "a list such as [Brier()]", metrics)
     if getattr(model, "n_features_in_", P.d) != P.d:
         raise InputError(f"the model was fitted to {model.n_features_in_} features, but the distribution has {P.d}")
+    if P.n_classes == 2 and not P.labelling.is_binary and loss is not None and _is_function(model):
+        model, score = _with_one_column(P, model, score)
     if not P.labelling.is_binary and _needs_two_labels(P, model, loss, metrics):
         P = P.with_two_labels
     for metric in metrics:
@@ -125,14 +127,25 @@ def evaluate(
     return replace(risks, metrics={metric.column: evaluator.metric(metric, decisions)[0] for metric in metrics})
 
 
+def _is_function(model: Any) -> bool:
+    return callable(model) and not hasattr(model, "predict")
+
+
+def _with_one_column(P: Distribution, function: Score, scale: Scale) -> tuple[Score, Scale]:
+    """A function for a law with two columns of η, as a binary loss needs it, and the scale that it is then on."""
+    X = _draws(P)[0]
+    if on_copies(function, X).ndim == 1:
+        return function, scale
+    if isinstance(shares := score_for(P, function, scale), Probabilistic):
+        return lambda Z: shares.probability(Z)[:, 1], "probability"
+    return lambda Z: TWO_CLASSES.from_columns(floats(function(Z))), "decision"
+
+
 def _needs_two_labels(P: Distribution, model: Any, loss: Loss | None, metrics: Sequence[Metric]) -> bool:
-    if hasattr(model, "predict") or not callable(model):
-        return (
-            loss is not None
-            or not all(metric.wants_columns for metric in metrics)
-            or -1 in getattr(model, "classes_", ())
-        )
-    return P.n_classes == 2 and np.ndim(model(_draws(P)[0])) == 1
+    if _is_function(model):
+        return P.n_classes == 2 and np.ndim(model(_draws(P)[0])) == 1
+    has_signs = -1 in getattr(model, "classes_", ())
+    return has_signs or loss is not None or not all(metric.wants_columns for metric in metrics)
 
 
 def _is_our_path(model: Any, decisions: Score) -> bool:

@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from simulate.core import InputError
-from simulate.distributions import FromData, Threenorm, Twonorm
+from simulate.distributions import FromData, LabelNoise, Shifted, Threenorm, Twonorm
 from simulate.multiclass import Samme
 from simulate.risk import evaluate
 from simulate.study import Study, check_distribution
@@ -189,3 +189,16 @@ def test_a_classifier_can_supply_eta_whether_it_is_fitted_or_not():
     P = FromData(frame, "target", eta=model)
     np.testing.assert_allclose(P.eta(P.X), model.fit(P.X, frame["target"]).predict_proba(P.X)[:, 1])
     np.testing.assert_allclose(FromData(frame, "target", eta=model).eta(P.X), P.eta(P.X))
+
+
+def test_two_tables_must_agree_in_their_columns_and_their_classes():
+    rows = table(Twonorm(2), 60)
+
+    def law(rows):
+        return FromData(rows, "outcome", max_components=1)
+
+    assert Shifted(law(rows), LabelNoise(law(rows.replace("sick", "Sick")))).d == 2
+    with pytest.raises(InputError, match="features of train, in the same order: it has x1 where train has x0"):
+        Shifted(law(rows), law(rows[["x1", "x0", "outcome"]]))
+    with pytest.raises(InputError, match="classes of train"):
+        Shifted(LabelNoise(law(rows)), law(rows.replace("healthy", "well")))
