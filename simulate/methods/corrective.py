@@ -16,6 +16,9 @@ from simulate.core.score import Score
 from simulate.losses import Loss
 from simulate.methods.base import Problem
 
+MANY_COLUMNS = 50
+"""With fewer, NNLS is not worth avoiding."""
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
@@ -86,7 +89,6 @@ def _refine(group: Ints, margins: Floats, direction: Floats) -> tuple[Ints, Floa
 def _newton(loss: Loss, margins: Floats, mass: Floats, a: Floats, radius: float, penalty: float) -> Floats:
     """Minimise the objective's quadratic model over the feasible set, and backtrack until the objective falls."""
     from scipy.linalg import cholesky, solve_triangular
-    from scipy.optimize import nnls
 
     def objective(coefficients: Floats) -> float:
         return float(mass @ loss(margins @ coefficients) + penalty * coefficients.sum())
@@ -101,12 +103,27 @@ def _newton(loss: Loss, margins: Floats, mass: Floats, a: Floats, radius: float,
     ridge = 1e-8 * np.trace(hessian) / len(a) + 1e-6 * np.abs(gradient).max() + 1e-300
     root = cholesky(hessian + ridge * np.eye(len(a)), check_finite=False)
     target = root @ a - solve_triangular(root, gradient, trans="T", check_finite=False)
-    if radius < math.inf:  # the feasible set is the hull of the origin and of `radius` times each unit vector
-        proposal = radius * nearest_in_hull(np.column_stack([radius * root - target[:, None], -target]))[:-1]
-    else:
-        proposal = floats(nnls(root, target, maxiter=50 * len(a))[0])
+    proposal = _nearest_feasible(root, target, radius)
     move, start = proposal - a, objective(a)
     for share in 0.5 ** np.arange(40):
         if objective(a + share * move) <= start + 1e-4 * share * (gradient @ move) + 4e-16 * start:
             return proposal if share == 1 else floats(a + share * move)
     return a
+
+
+def _nearest_feasible(root: Floats, target: Floats, radius: float) -> Floats:
+    """The a ≥ 0 with Σa ≤ radius that brings root·a nearest to the target. `root` is upper triangular."""
+    from scipy.linalg import cho_solve, solve_triangular
+    from scipy.optimize import nnls
+
+    # NNLS cannot start from the last answer, and takes in the columns one by one. But mostly all of them stay.
+    if len(target) > MANY_COLUMNS:
+        a = floats(solve_triangular(root, target, check_finite=False))
+        if a.sum() > radius:
+            cheapest = cho_solve((root, False), np.ones(len(a)), check_finite=False)
+            a -= cheapest * (a.sum() - radius) / cheapest.sum()
+        if (a > 0).all():
+            return a
+    if radius < math.inf:  # the feasible set is the hull of the origin and of `radius` times each unit vector
+        return radius * nearest_in_hull(np.column_stack([radius * root - target[:, None], -target]))[:-1]
+    return floats(nnls(root, target, maxiter=50 * len(target))[0])

@@ -11,7 +11,7 @@ from simulate.core import InputError, PowerLaw
 from simulate.distributions import NestedSpheres, Triangle, Twonorm
 from simulate.learners import Columns, Stump
 from simulate.losses import Exponential, Hinge, Logistic, Quadratic, Sigmoid, TruncatedQuadratic
-from simulate.methods import Knn, L1Constrained, L1Penalized, LsSvm, NeuralNet, Problem, Sklearn, Svm
+from simulate.methods import Knn, L1Constrained, L1Penalized, LsSvm, NeuralNet, Problem, Sklearn, Svm, corrective
 from simulate.methods.base import uniform
 from simulate.methods.kernel import gaussian_gram
 from simulate.outside.recipe import Recipe
@@ -146,3 +146,19 @@ def test_known_maximum_margins():
     assert max_l2_margin([[3, 4], [-3, 4]], [1, -1], Columns()).margin == pytest.approx(3 / 5)
     for solver in (max_l1_margin, max_l2_margin):
         assert solver([[0, 0], [0, 1], [1, 0], [1, 1]], [1, -1, -1, 1]).margin == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize("radius", [np.inf, 100.0, 55.0, 1.0])
+@pytest.mark.parametrize("least", [0.5, -0.5])
+def test_a_step_in_many_columns_meets_its_optimality_conditions(radius, least, rng):
+    root = np.triu(rng.normal(0, 0.02, (60, 60))) + np.eye(60)
+    target = root @ rng.uniform(least, 1.5, 60)
+    a = corrective._nearest_feasible(root, target, radius)
+    pull = root.T @ (target - root @ a)
+    price = pull[a > 0].mean()  # of a unit of the radius
+    assert a.min() >= 0
+    assert pull[a > 0] == pytest.approx(price, abs=1e-8)
+    assert pull.max() <= price + 1e-8
+    assert a.sum() <= radius + 1e-8
+    assert price >= -1e-8
+    assert price * min(radius - a.sum(), 1) == pytest.approx(0, abs=1e-7)
