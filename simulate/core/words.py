@@ -12,6 +12,12 @@ def listed(words: Sequence[str]) -> str:
     return f"{separator.join(words[:-1])} and {words[-1]}"
 
 
+def first_few(words: Sequence[object], most: int) -> str:
+    """With commas, and an ellipsis for any beyond the first few."""
+    shown = ", ".join(map(str, words[:most]))
+    return f"{shown}, …" if len(words) > most else shown
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 

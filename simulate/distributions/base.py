@@ -139,6 +139,10 @@ class Distribution(ABC):
         """SETS independent sets of 2^k ≥ size/SETS points, stacked: scrambled Sobol' sets where P allows."""
         return self.even_points(_level(size), rng, SETS)
 
+    def weighted_points(self, size: int, rng: np.random.Generator) -> tuple[Floats, Floats | None]:
+        """For a mean over X: the support with its masses, or else test points, which weigh alike and have None."""
+        return self.support or (self.rows(self.test_points(size, rng)), None)
+
     def even_points(self, k: int, rng: np.random.Generator, sets: int = 1) -> Floats:
         """Independent sets of 2^k draws of X, each spread as evenly as P allows."""
         if not self._takes_uniforms:
@@ -192,7 +196,7 @@ class Distribution(ABC):
             share = self.eta_law.unfolded().expect(floats)
             return floats([1 - share, share])
         size = min(self.risk_points, 2**24 // max(self.d, self.n_classes))
-        X, mass = self.support or (self.rows(self.test_points(size, np.random.default_rng(0))), None)
+        X, mass = self.weighted_points(size, np.random.default_rng(0))
         return floats(np.average(in_chunks(self.eta, X, self.n_classes), axis=0, weights=mass))
 
     @property
@@ -236,7 +240,7 @@ class Distribution(ABC):
 
     @property
     def samples_by_eta(self) -> bool:
-        # Whether `sample` gives the law that `draw` and `eta` describe. A subclass that replaces it may give another.
+        """Whether `sample` gives the law of `draw` and `eta`. A subclass that replaces it may give another."""
         return acts_as(self, Distribution, "sample")
 
     def remarks(self, n: int) -> Iterator[str]:

@@ -22,9 +22,8 @@ class EtaLaw:
         """The law for any function."""
         if not self.mirrored:
             return self
-        return EtaLaw(
-            np.r_[self.values, 1 - self.values], np.outer([1 - self.mirrored, self.mirrored], self.masses).ravel()
-        )
+        masses = np.outer([1 - self.mirrored, self.mirrored], self.masses)
+        return EtaLaw(np.r_[self.values, 1 - self.values], masses.ravel())
 
     def _estimates(self, function: Callable[[Floats], Floats]) -> Floats:
         return np.atleast_1d((self.masses * function(self.values)).sum(axis=-1))

@@ -9,8 +9,8 @@ import numpy as np
 
 from simulate.core.arrays import Floats, Ints, floats
 from simulate.distributions.base import Distribution
+from simulate.distributions.class_laws import GaussianClasses
 from simulate.distributions.gaussian import Gaussian, GaussianMixture
-from simulate.distributions.multiclass import GaussianClasses
 
 MIN_ROWS = 5
 MAX_FITTED = 20_000
@@ -51,16 +51,12 @@ def _components(X: Floats, y: Ints, most: int) -> Iterator[tuple[int, Gaussian]]
         for weight, mean, covariance in zip(model.weights_, model.means_, model.covariances_, strict=True):
             # Rounded, so that machines whose last bits differ agree on the law and its keys.
             covariance = ((covariance + covariance.T) / 2).round(7)
-            scaled = covariance * (np.outer(spread, spread) if covariance.ndim == 2 else spread**2)
-            yield (
-                label,
-                Gaussian(
-                    1,
-                    tuple((centre + spread * mean.round(7)).tolist()),
-                    tuple(map(tuple, scaled.tolist())) if scaled.ndim == 2 else tuple(scaled.tolist()),
-                    round(float(weight * np.mean(y == label)), 9),
-                ),
-            )
+            if covariance.ndim == 2:
+                covariance *= np.outer(spread, spread)
+            else:
+                covariance *= spread**2
+            share = round(float(weight * np.mean(y == label)), 9)
+            yield label, Gaussian(1, centre + spread * mean.round(7), covariance, share)
 
 
 def _least_bic(Z: Floats, most: int) -> Any:

@@ -73,7 +73,10 @@ class Gaussian:
         return np.divide(centred, self.root, out=centred)
 
     def colour(self, Z: Floats) -> Floats:
-        return self.centre + (Z * self.root if self.root.ndim == 1 else Z @ self.root.T)
+        """The inverse of `whiten`."""
+        if self.root.ndim == 2:
+            return self.centre + Z @ self.root.T
+        return self.centre + Z * self.root
 
     def of_score(self, score: Linear) -> tuple[float, float]:
         """The mean and the standard deviation of a linear score in this component."""
@@ -86,7 +89,8 @@ class Gaussian:
 
     def log_density(self, X: Floats) -> Floats:
         """ln(weight · density), up to a constant that depends on d alone."""
-        Z, scales = self.whiten(X), self.root if self.root.ndim == 1 else np.diag(self.root)
+        Z = self.whiten(X)
+        scales = self.root if self.root.ndim == 1 else np.diag(self.root)
         return floats(np.log(self.weight) - np.log(scales).sum() - np.einsum("ij,ij->i", Z, Z) / 2)
 
 

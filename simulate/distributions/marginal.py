@@ -29,15 +29,10 @@ class MarginalEta(Distribution):
         require(laws and usable, "marginal", "a scipy.stats law or a list of them", marginal)
         require(d is None or d >= 1, "d", "at least 1", d)
         self._eta = eta
-        if hasattr(marginal, "rvs") and not hasattr(marginal, "ppf"):
-            self._joint = marginal
-        else:
-            self._joint = None
         self._laws = laws if isinstance(marginal, list | tuple) else laws * (d or 1)
-        if self._joint is None:
-            self.d = len(self._laws)
-        else:
-            self.d = np.size(self._joint.rvs(random_state=0))
+        self._joint, self.d = None, len(self._laws)
+        if hasattr(marginal, "rvs") and not hasattr(marginal, "ppf"):
+            self._joint, self.d = marginal, np.size(marginal.rvs(random_state=0))
         require(d in (None, self.d), "d", f"{self.d}, the dimension of the marginal", d)
         self._probe = self.draw(257, np.random.default_rng(0))
         require(np.isfinite(self._probe).all(), "marginal", "a law with valid parameters", "one that gives NaN")

@@ -155,7 +155,9 @@ class LabelNoise(_Flips):
         if train is test is self.base:
             return self, self
         noisy = replace(self, base=train)
-        return noisy, noisy if test is train else replace(self, base=test)
+        if test is train:
+            return noisy, noisy
+        return noisy, replace(self, base=test)
 
     @property
     def bayes_risk(self) -> float:
@@ -234,9 +236,8 @@ class Corrupted(TwoLaws):
                 raise InputError("flips takes the place of flip_positive and flip_negative: give one or the other")
             matrix = as_matrix("flips", self.flips)
             for k, row in enumerate(matrix):
-                require(
-                    min(row) >= 0 and abs(sum(row) - 1) < 1e-9, f"flips[{k}]", "probabilities that sum to 1", list(row)
-                )
+                is_law = min(row) >= 0 and abs(sum(row) - 1) < 1e-9
+                require(is_law, f"flips[{k}]", "probabilities that sum to 1", list(row))
             object.__setattr__(self, "flips", matrix)
         super().__post_init__()
 

@@ -91,7 +91,7 @@ class _Descent(Path):
         return (Linear(self.form.weights(state)) for state in self._states(0, self._length))
 
     def notes(self, t: int | None = None) -> Remarks:
-        return {"rounds_done": self._within(t), "stopped": DIVERGED if self._length < (t or 0) else ""}
+        return self._progress(t, DIVERGED)
 
 
 @dataclass(frozen=True)

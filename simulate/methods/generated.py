@@ -116,8 +116,7 @@ class _Yields(Path):
         return (on_scale_of(self._last, self._read(model)) for model in self._again())
 
     def notes(self, t: int | None = None) -> Remarks:
-        has_ended = self._length < (self.problem.rounds if t is None else t)
-        return {"rounds_done": self._within(t), "stopped": ENDED if has_ended else ""}
+        return self._progress(self.problem.rounds if t is None else t, ENDED)
 
 
 def _started(function: Callable[..., Iterator[Any]], X: Floats, y: Floats) -> Iterator[Any]:

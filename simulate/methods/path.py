@@ -43,6 +43,11 @@ class Path(ABC):
         """The path that a fit of t rounds would have given."""
         return _Prefix(self, t)
 
+    def _progress(self, t: int | None, why: str) -> Remarks:
+        """The notes of a path that ends before t only for the reason given."""
+        has_ended = t is not None and self.length < t
+        return {"rounds_done": self._within(t), "stopped": why if has_ended else ""}
+
     def _within(self, t: int | None) -> int:
         return self.length if t is None else min(t, self.length)
 

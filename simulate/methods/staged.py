@@ -104,7 +104,7 @@ class _Stages(Path):
         return kind(self, t, self.final.counts_costs)
 
     def notes(self, t: int | None = None) -> Remarks:
-        return {"rounds_done": self._within(t), "stopped": ENDED if self.rounds < (t or 0) else ""}
+        return self._progress(t, ENDED)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import numpy as np
 
 from simulate.core.arrays import Bools, Floats, Ints
 from simulate.core.errors import InputError, suggest
-from simulate.core.words import counted
+from simulate.core.words import counted, first_few
 from simulate.outside.user_table import UserTable, column_name, read_table
 
 MIN_ROWS = 5
@@ -99,7 +99,7 @@ def _classes(table: UserTable, label: str) -> tuple[list[str], Ints]:
     if table.cells.empty:
         raise InputError(f"{table.path}: every row has a missing value. Leave out a column with drop")
     classes, y = table.classes(label)
-    place, shown = f"{table.path}, column {label}", ", ".join(classes[:5]) + (", …" if len(classes) > 5 else "")
+    place, shown = f"{table.path}, column {label}", first_few(classes, 5)
     if not 2 <= len(classes) <= MAX_CLASSES:
         raise InputError(f"{place}: there must be from two to {MAX_CLASSES} labels, and it has {len(classes)}: {shown}")
     counts = np.bincount(y)
@@ -138,5 +138,5 @@ def _remarks(categorical: Sequence[str], unused: dict[str, str]) -> Iterator[str
 
 def _on_rows(table: UserTable, is_left_out: Any) -> Iterator[str]:
     if len(rows := table.cells.index[is_left_out]):
-        shown = ", ".join(map(str, rows[:10])) + (", …" if len(rows) > 10 else "")
+        shown = first_few(rows.tolist(), 10)
         yield f"Left out for a missing value: {counted(len(rows), 'row')} of {len(table.cells):,} ({shown})."

@@ -40,7 +40,7 @@ class Vote(Job):
 
     def run(self, rng: np.random.Generator) -> Rows:
         train, test = fixed_laws(self.distribution, two_labels=True)
-        X, mass = test.support or (test.rows(test.test_points(min(2**18, 2**23 // test.d), rng)), None)
+        X, mass = test.weighted_points(min(2**18, 2**23 // test.d), rng)
         eta, voting = in_chunks(test.eta, X), in_chunks(train.eta, X)
         eta, wins = test.labelling.columns(eta), self._wins(voting)
         regrets = eta.max(axis=1, keepdims=True) - eta
