@@ -1,6 +1,7 @@
 """What the design promises: each of these additions is one class, and at most one line that registers it."""
 
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -164,7 +165,8 @@ def test_two_columns_of_scores_or_of_probabilities_get_their_phi_risk():
         trapezoid(norm.pdf(x, 1) * Logistic()(f), x) + trapezoid(norm.pdf(x, -1) * Logistic()(-f), x)
         for f in (x - 1, x)
     ]
-    for function in (lambda X: np.c_[1 - X, X - 1], lambda X: softmax(np.c_[1 - X, X - 1], axis=1)):
+    scores = SimpleNamespace(decision_function=lambda X: np.c_[1 - X, X - 1])
+    for function in (scores, scores.decision_function, lambda X: softmax(np.c_[1 - X, X - 1], axis=1)):
         assert evaluate(P, function, Logistic()).excess_phi_risk == pytest.approx((risks[0] - risks[1]) / 2, abs=1e-4)
 
 

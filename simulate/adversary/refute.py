@@ -114,7 +114,7 @@ def find_counterexample(
     seed, tries : of the search, and how many candidates it judges. The default depends on what one costs.
     executor, output_dir : as for `Study`. With a folder, a search resumes, and leaves a report and a YAML file.
     """
-    setup, venue = as_setup(method), Venue(executor or Local()).into(output_dir)
+    setup, venue = as_setup(method), Venue(Local() if executor is None else executor).into(output_dir)
     family = _default_family(setup) if family is None else family
     case = case_on(a_member(family), setup, executor=venue.executor)
     gauge, name = Limit.of(case), method_in_words(case)

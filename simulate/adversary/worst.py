@@ -98,7 +98,7 @@ def find_worst(
     seed, tries, executor, output_dir : as for `find_counterexample`.
     """
     family, n = family or Patches(), as_count("n", n, most=10**11)
-    venue = Venue(executor or Local()).into(output_dir)
+    venue = Venue(Local() if executor is None else executor).into(output_dir)
     setups = [as_setup(method)]
     if baseline is not None:
         setups.append(as_setup(baseline))

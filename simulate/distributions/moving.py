@@ -225,10 +225,18 @@ def _require_one_legend(train: Legend, test: Legend) -> None:
     """A model knows its features and its classes only by their places, so two tables must have them alike."""
     for kind, ours, theirs in zip(Legend._fields, train, test, strict=True):
         for own, other in zip(ours, theirs, strict=True):
-            if own.casefold() != other.casefold():
+            if _meaning(own) != _meaning(other):
                 raise BadValueError(
                     f"test must have the {kind} of train, in the same order: it has {other} where train has {own}"
                 )
+
+
+def _meaning(name: str) -> float | str:
+    """One table may have 1 where another has 1.0, or yes for Yes."""
+    try:
+        return float(name)
+    except ValueError:
+        return name.casefold()
 
 
 def covers(train: Distribution, test: Distribution) -> bool:

@@ -22,7 +22,7 @@ from simulate.distributions.products import Product
 Matrix: TypeAlias = tuple[tuple[float, ...], ...]
 
 
-class _Flips(Derived):
+class Flips(Derived):
     """`base` with some labels flipped. X keeps its law."""
 
     base: Distribution
@@ -106,7 +106,7 @@ class _Flips(Derived):
 
     @property
     def has_product_masses(self) -> bool:
-        return type(self).box_masses is _Flips.box_masses and self.base.has_product_masses
+        return type(self).box_masses is Flips.box_masses and self.base.has_product_masses
 
     def box_masses(self, edges: list[Floats]) -> tuple[Floats, Floats] | None:
         masses = self.base.box_masses(edges)
@@ -121,7 +121,7 @@ class _Flips(Derived):
 
 
 @dataclass(frozen=True)
-class LabelNoise(_Flips):
+class LabelNoise(Flips):
     """`base` with each label flipped with probability q = `noise`: η becomes q + (1−2q)η.
 
     With more classes a flipped label is any of the others alike. The test law is noisy too. For noise in training
@@ -178,7 +178,7 @@ class LabelNoise(_Flips):
 
 
 @dataclass(frozen=True)
-class Flipped(_Flips):
+class Flipped(Flips):
     """The training law of `Corrupted`."""
 
     base: Distribution

@@ -37,11 +37,9 @@ def score_for(P: Distribution, model: Any, scale: Scale = "auto") -> Score:
     X, y = _draws(P)
     if hasattr(model, "predict"):
         return _of_classifier(P.labelling, model, X, y)
-    function = model if callable(model) else getattr(model, "decision_function", None)
-    if function is None:
-        raise InputError(f"{model!r} is neither a fitted classifier nor a function of X")
+    function = _function_of(model)
     if scale == "decision" or isinstance(function, AxisAligned | Linear):
-        return cast(Score, function)
+        return function
     if not P.labelling.is_binary:
         score = with_any_shares(function, X)
         if scale == "probability" and not isinstance(score, Probabilistic):
@@ -56,7 +54,7 @@ def score_for(P: Distribution, model: Any, scale: Scale = "auto") -> Score:
             "model: its values all lie from 0 to 1, so by its sign it would never predict −1. If it gives the "
             'probability p of +1, return 2p − 1 or give evaluate score="probability"; if not, give score="decision"'
         )
-    return cast(Score, function)
+    return function
 
 
 def _of_classifier(classes: Classes, model: Any, X: Floats, y: Floats) -> Score:
@@ -108,7 +106,7 @@ def evaluate(
     if getattr(model, "n_features_in_", P.d) != P.d:
         raise InputError(f"the model was fitted to {model.n_features_in_} features, but the distribution has {P.d}")
     if P.n_classes == 2 and not P.labelling.is_binary and loss is not None and _is_function(model):
-        model, score = _with_one_column(P, model, score)
+        model, score = _with_one_column(P, _function_of(model), score)
     if not P.labelling.is_binary and _needs_two_labels(P, model, loss, metrics):
         P = P.with_two_labels
     for metric in metrics:
@@ -128,7 +126,15 @@ def evaluate(
 
 
 def _is_function(model: Any) -> bool:
-    return callable(model) and not hasattr(model, "predict")
+    return not hasattr(model, "predict")
+
+
+def _function_of(model: Any) -> Score:
+    """The score of a model that has no `predict`."""
+    function = model if callable(model) else getattr(model, "decision_function", None)
+    if function is None:
+        raise InputError(f"{model!r} is neither a fitted classifier nor a function of X")
+    return cast(Score, function)
 
 
 def _with_one_column(P: Distribution, function: Score, scale: Scale) -> tuple[Score, Scale]:
@@ -143,7 +149,7 @@ def _with_one_column(P: Distribution, function: Score, scale: Scale) -> tuple[Sc
 
 def _needs_two_labels(P: Distribution, model: Any, loss: Loss | None, metrics: Sequence[Metric]) -> bool:
     if _is_function(model):
-        return P.n_classes == 2 and np.ndim(model(_draws(P)[0])) == 1
+        return P.n_classes == 2 and np.ndim(_function_of(model)(_draws(P)[0])) == 1
     has_signs = -1 in getattr(model, "classes_", ())
     return has_signs or loss is not None or not all(metric.wants_columns for metric in metrics)
 

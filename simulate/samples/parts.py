@@ -11,7 +11,6 @@ from simulate.core.errors import InputError
 from simulate.core.seeds import seed_of
 from simulate.core.trust import is_built_in
 from simulate.distributions import Distribution
-from simulate.distributions.multiclass import TwoLabels
 from simulate.distributions.scenario import Scenario
 from simulate.learners import Columns, Learner, RealStump, Stump
 from simulate.losses import Exponential, Loss
@@ -46,7 +45,6 @@ class Parts:
             is_searched and isinstance(self.learner, Columns | RealStump),  # an infinite step where h is partly zero
             self.shares_test_points,
             isinstance(self.method, Samme | OneVsRest) or not self._is_binary,  # the columns of several classes
-            isinstance(self.scenario.fixed and self.scenario.fixed.train, TwoLabels),  # flips as for other methods
         ]
         return sum(2**bit for bit, applies in enumerate(corrections) if applies)
 

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from simulate.distributions import Distribution
+from simulate.distributions.multiclass import TwoLabels
+from simulate.distributions.noise import Flips
 from simulate.samples.base import Caps, Sample
 from simulate.samples.counts import counts_of
 from simulate.samples.tally import Tally
@@ -17,6 +19,8 @@ class Points(Sample):
 
     @property
     def key(self) -> list[Any]:
+        if isinstance(self.law, TwoLabels) and isinstance(self.law.base, Flips):
+            return [self.n, "flipped as two columns"]  # a correction to how such labels are drawn
         return [self.n]
 
     def draw(self, law: Distribution, rng: np.random.Generator) -> Tally:

@@ -107,7 +107,8 @@ class Study:
         far_n: Iterable[int] | None = None,
         grid: Mapping[str, Any] | None = None,
     ) -> None:
-        self.venue = Venue(executor or Local(), None, Shard.parse(shard), verify, invocation).into(output_dir)
+        executor = Local() if executor is None else executor
+        self.venue = Venue(executor, None, Shard.parse(shard), verify, invocation).into(output_dir)
         require(isinstance(findings, str | None) or callable(findings), "findings", "a function", findings)
         require(references in (True, False, "limits"), "references", 'True, False or "limits"', references)
         rounds, stop, jobs = map(as_sequence, (rounds, stop, jobs))

@@ -198,6 +198,8 @@ def test_two_tables_must_agree_in_their_columns_and_their_classes():
         return FromData(rows, "outcome", max_components=1)
 
     assert Shifted(law(rows), LabelNoise(law(rows.replace("sick", "Sick")))).d == 2
+    sick = rows["outcome"] == "sick"
+    assert Shifted(law(rows.assign(outcome=sick * 1)), law(rows.assign(outcome=sick * 1.0))).d == 2
     with pytest.raises(InputError, match="features of train, in the same order: it has x1 where train has x0"):
         Shifted(law(rows), law(rows[["x1", "x0", "outcome"]]))
     with pytest.raises(InputError, match="classes of train"):
