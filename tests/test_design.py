@@ -172,7 +172,7 @@ def test_two_columns_of_scores_or_of_probabilities_get_their_phi_risk():
 
 def test_a_search_shows_a_binary_score_on_two_columns():
     P = FiniteClasses([0, 1, 2], [[0.8, 0.2], [0.3, 0.7], [0.6, 0.4]])
-    assert points_table(P, {}, lambda X: X[:, 0] - 0.5)["wrong"].tolist() == [False, False, True]
+    assert points_table(P, {}, [lambda X: X[:, 0] - 0.5])["wrong"].tolist() == [False, False, True]
 
 
 def test_two_columns_get_the_limit_of_the_binary_law():

@@ -1,5 +1,7 @@
 """A distribution that a search found, in words and as a table."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -29,8 +31,11 @@ def described(P: Distribution, draft: Draft) -> str:
     return "the distribution with " + ", ".join(f"{name} = {number(value)}" for name, value in draft.items())
 
 
-def points_table(P: Distribution, draft: Draft, score: Score | None = None) -> pd.DataFrame:
-    """A row for each point or box. For a box, x is its centre, the score its mean, and `wrong` a share of it."""
+def points_table(P: Distribution, draft: Draft, scores: Sequence[Score] = ()) -> pd.DataFrame:
+    """A row for each point or box, with the mean of the scores there. For a box, x is its centre.
+
+    `wrong` is a share of the box and of the scores. For points on which the scores agree it is true or false.
+    """
     if isinstance(P, Boxes | BoxClasses):
         centres, mass, eta = (P.low + P.high) / 2, P.mass, P.etas
         inside = P.low[:, None] + np.random.default_rng(0).random((256, P.d)) * (P.high - P.low)[:, None]
@@ -40,14 +45,16 @@ def points_table(P: Distribution, draft: Draft, score: Score | None = None) -> p
     else:
         return pd.DataFrame([draft])
     table = pd.DataFrame(centres, columns=[f"x{j + 1}" for j in range(P.d)]).assign(mass=mass, **_named("eta", eta))
-    if score is not None:
+    if scores:
         X = inside.reshape(-1, P.d)
-        scores = on_copies(score, X)
-        judge = P.with_two_labels if scores.ndim == 1 else P
-        is_wrong = judge.labelling.regret(judge.eta(X), scores) > 0
-        wrong = is_wrong.reshape(len(mass), -1).mean(axis=1)
-        means = scores.reshape(len(mass), -1, *scores.shape[1:]).mean(axis=1).round(9)
-        table = table.assign(**_named("score", means), wrong=wrong if inside.shape[1] > 1 else wrong > 0)
+        values = [on_copies(score, X) for score in scores]
+        judge = P.with_two_labels if values[0].ndim == 1 else P
+        is_wrong = [judge.labelling.regret(judge.eta(X), own) > 0 for own in values]
+        wrong = np.reshape(is_wrong, (len(scores), len(mass), -1)).mean(axis=(0, 2))
+        if inside.shape[1] == 1 and np.isin(wrong, [0, 1]).all():
+            wrong = wrong > 0
+        means = np.reshape(values, (len(scores), len(mass), -1, *values[0].shape[1:])).mean(axis=(0, 2))
+        table = table.assign(**_named("score", means.round(9)), wrong=wrong)
     return table.sort_values(list(table.columns[: P.d]), ignore_index=True)
 
 

@@ -51,7 +51,9 @@ def draw_points(ax: Axes, table: pd.DataFrame, width: float | None) -> None:
     for label, shade in zip(labels, SHADES, strict=False):
         ax.fill([], [], facecolor=shade, label=label, **_RIGHT)
     if "wrong" in table:
-        ax.fill([], [], facecolor="white", label="wrong in the limit", **_WRONG)
+        is_by_chance = width is None and table["wrong"].dtype != bool
+        label = "wrong for some samples" if is_by_chance else "wrong in the limit"
+        ax.fill([], [], facecolor="white", label=label, **_WRONG)
     is_spread = width is None and d <= 2 and np.abs(places).max() > 12
     _mark(ax, "x", across, is_spread=is_spread)
     if d == 2:

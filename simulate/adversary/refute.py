@@ -30,6 +30,7 @@ from simulate.adversary.searching import (
 from simulate.analysis.rule import Verdict
 from simulate.core.errors import InputError
 from simulate.core.numerals import size, with_error
+from simulate.core.score import Score
 from simulate.core.seeds import globals_kept
 from simulate.design.standard import TrueRisk
 from simulate.distributions import Distribution
@@ -51,6 +52,8 @@ log = logging.getLogger("simulate")
 
 FINALISTS, CONFIRMED = 4, 2
 """How many drafts are shrunk, and how many of those may get a study."""
+TIE_SAMPLES = 64
+"""How many samples show which points a tie leaves wrong."""
 NEAR = 0.1
 """Samples agree with a limit if they are within this share of it, or within three standard errors."""
 
@@ -230,7 +233,16 @@ class _Exhibited:
     def __init__(self, name: str, gauge: Limit, P: Distribution, draft: Draft) -> None:
         self.name, self.gauge, self.P, self.draft = name, gauge, P, draft
         with threadpool_limits(1), globals_kept():
-            self.table = exhibit.points_table(P, draft, gauge.score(P, 2, 0))
+            scores, self.origin = self._scores()
+            self.table = exhibit.points_table(P, draft, scores)
+
+    def _scores(self) -> tuple[list[Score], str]:
+        """And where they come from. With a fixed t, a tie among points goes as the sample does, however large."""
+        subject, P, n = self.gauge.subject, self.P, 10**7
+        if subject.schedule.rounds and subject.takes_counts(P, n) and "mass" in exhibit.points_table(P, self.draft):
+            origin = f"The score is the mean of {TIE_SAMPLES} fits at n = {size(n)}, and wrong the share that err."
+            return [subject.fitted(P, n, seed)[1] for seed in range(TIE_SAMPLES)], origin
+        return [self.gauge.score(P, 2, 0)], f"The score comes from {self.gauge.way}."
 
     def study(self, setup: Setup, seed: int, venue: Venue) -> Study:
         takes_counts = self.gauge.subject.takes_counts(self.P, 10**7)
@@ -281,4 +293,4 @@ class _Exhibited:
             caption = "Left: the distribution. Right: the mean excess risk on fresh samples, with its 95% band."
             figure = picture(self.P, self.table, study, _limit(study))
             yield Plot("counterexample", "The counterexample", figure, caption)
-            yield Table("counterexample", "Its points", self.table, f"The score comes from {self.gauge.way}.")
+            yield Table("counterexample", "Its points", self.table, self.origin)

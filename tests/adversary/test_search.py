@@ -133,3 +133,13 @@ def test_a_step_that_is_infinite_at_one_point_hides_no_counterexample():
     found = find_counterexample(Setup(AdaBoost(), Columns()), Family(sparse, a=(2, 5)), tries=10, executor=Serial())
     mass = found.distribution.support[1]
     assert found.limit == pytest.approx(mass.min() * 0.4)
+
+
+def test_a_tie_that_the_sample_breaks_is_shown_as_shares():
+    """Two stumps cannot get all three points, and by symmetry each is the one left out a third of the time."""
+
+    def symmetric(eta: float):
+        return D.FiniteSupport([0, 1, 2], [1 - eta, eta, 1 - eta])
+
+    found = refute(Setup(AdaBoost(), rounds=[2]), Family(symmetric, eta=(0.8, 0.9)), tries=4)
+    assert found.table["wrong"].tolist() == pytest.approx([1 / 3] * 3, abs=3 * (2 / 9 / 64) ** 0.5)
