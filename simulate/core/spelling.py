@@ -20,4 +20,4 @@ def as_override(value: Any) -> str:
     if isinstance(value, str):
         doubled = re.sub(r'(\\+)(?="|$)', r"\1\1", value)
         return '"' + doubled.replace('"', r"\"") + '"'
-    return str(value)
+    return "null" if value is None else str(value)

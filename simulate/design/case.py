@@ -1,7 +1,7 @@
 """A case: one distribution, method, learner and loss, and the sizes and stopping times to run it at."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -93,6 +93,15 @@ class Case:
                 return sorted(set(item.n))
         plain = sorted({item for item in given or () if not isinstance(item, FarSizes)})
         return plain if plain or given == () else None
+
+    def with_far_size(self, schedule: Schedule, n: int) -> Sweep:
+        """Its sweep with one more size for a curve's far samples. The other curves keep those that they have."""
+        given = [item for item in self.sweep.far_n or () if not isinstance(item, FarSizes) or item.case == self.label]
+        for k, item in enumerate(given):
+            if isinstance(item, FarSizes) and item.schedule == schedule.label:
+                given[k] = replace(item, n=(*item.n, n))
+                return replace(self.sweep, far_n=tuple(given))
+        return replace(self.sweep, far_n=(*given, n))
 
     @cached_property
     def points(self) -> list[Point]:

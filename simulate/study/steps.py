@@ -1,6 +1,7 @@
 """What to run next for a case that is not decided. The choice depends on the data, and never on a clock."""
 
 import itertools
+import json
 import math
 import shlex
 from collections.abc import Iterator, Mapping
@@ -8,7 +9,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from simulate.analysis.reading import Need
@@ -40,8 +40,10 @@ class Step:
 
     @property
     def changes(self) -> dict[str, Any]:
+        """As numbers, lists and mappings."""
         old, new = vars(self.before.sweep), vars(self.after.sweep)
-        return {name: value for name, value in new.items() if value != old[name]}
+        changed = {name: value for name, value in new.items() if value != old[name]}
+        return dict(json.loads(json.dumps(changed, default=vars)))
 
     @property
     def seconds(self) -> float:
@@ -96,13 +98,15 @@ class Step:
 
     def as_arguments(self) -> str:
         """The changes as `Study` takes them."""
-        return ", ".join(f"{name}={np.asarray(value).tolist()}" for name, value in self.changes.items())
+        return ", ".join(f"{name}={value}" for name, value in self.changes.items())
 
     def as_overrides(self, *, is_only_case: bool, has_baseline: bool) -> str:
         """The changes as the command line takes them, for this case alone."""
         changes = {f"sweep.{name}": value for name, value in self.changes.items()}
         if "sweep.n" in changes and self.after.sweep.large_n:  # which an override of sweep.n would drop
             changes["sweep.large_n"] = self.after.sweep.large_n
+        if "sweep.effort" in changes and self.after.sweep.far_n is None:  # the report's command fixes the sizes reached
+            changes["sweep.far_n"] = None
         is_in_label = not changes.keys().isdisjoint(self.before.varied)  # so that the change would rename the case
         words = [f"{key}={as_override(value)}" for key, value in changes.items()]
         if is_only_case or is_in_label:
@@ -159,7 +163,7 @@ def _sweeps(
         if (can_climb and has_ladder) or (need is Need.LIMIT and jobs_of(case, schedule)):
             yield harder.sweep
     if can_climb and (given := case.far_sizes(schedule)):
-        yield replace(sweep, far_n=(*given, RATIO * max(*given, sizes[-1])))
+        yield case.with_far_size(schedule, RATIO * max(*given, sizes[-1]))
     if need is Need.REPLICATES:
         yield more
     if not has_limits or sweep.far_n == () or can_climb:

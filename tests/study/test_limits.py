@@ -86,6 +86,18 @@ def test_next_can_be_pasted_and_keeps_what_was_computed(sweep):
     assert grown.computed == len(grown.results) - 12
 
 
+def test_a_next_step_holds_beside_the_far_sizes_that_a_report_fixes():
+    far = [{"case": "c", "schedule": "t = 3", "n": [512, 2048]}, {"case": "c", "schedule": "t = 5", "n": [512]}]
+    case = Study(cases={"c": Setup()}, rounds=[3, 5], n=[32, 64], far_n=far).cases[0]
+    step = Step(case, replace(case, sweep=case.with_far_size(case.schedules[1], 4096)))
+    assert [step.after.far_sizes(schedule) for schedule in case.schedules] == [[512, 2048], [512, 4096]]
+    assert step.as_arguments() == f"far_n={[far[0], far[1] | {'n': [512, 4096]}]}"
+
+    free = replace(case, sweep=replace(case.sweep, far_n=None))
+    harder = Step(free, replace(free, sweep=replace(free.sweep, effort=1)))
+    assert harder.as_overrides(is_only_case=True, has_baseline=False) == "sweep.effort=1 sweep.far_n=null"
+
+
 def test_twice_the_replicates_cost_what_the_fits_took_whatever_the_limit_took(home):
     study = Study(n=[32, 64], rounds=3, replicates=2, output_dir="out", **QUICK)
     study.run()
