@@ -50,8 +50,13 @@ def curves_in(results: pd.DataFrame, others: Sequence[str], *, paired: bool) -> 
 
 
 def factors(curves: pd.DataFrame) -> list[str]:
-    """In the order in which they are best used to name a curve; `case` is the last resort."""
-    return [*(str(name) for name in curves if name not in (*_NO_FACTORS, "case", "schedule")), "schedule", "case"]
+    """In the order in which they are best used to name a curve; `case` is the last resort.
+
+    The method inside a wrapper comes before the learner and the loss that it brings.
+    """
+    names = [str(name) for name in curves if name not in (*_NO_FACTORS, "case", "schedule")]
+    first = [name for name in names if re.fullmatch(r"title|distribution|method(\.method)*", name)]
+    return list(dict.fromkeys([*first, *names, "schedule", "case"]))
 
 
 def of_the_law(names: Iterable[str]) -> list[str]:

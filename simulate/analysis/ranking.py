@@ -28,17 +28,17 @@ def ranking(results: pd.DataFrame, summary: pd.DataFrame, curves: pd.DataFrame) 
     rows = means.merge(about.astype({name: means[name].dtype for name in CURVE}), on=CURVE)
     rows = rows.sort_values(["contest", "n", "mean"], kind="stable", ignore_index=True)
     rows["rank"] = rows["mean"].round(14).groupby([rows["contest"], rows["n"]]).rank(method="min").astype(int)
-    return rows.assign(tied_with_best=tied_with_best(rows, "contest", results, curves))[[*labels, *RANKED]]
+    return rows.assign(tied_with_best=_tied_with_best(rows, results, curves))[[*labels, *RANKED]]
 
 
-def tied_with_best(means: pd.DataFrame, group: str, results: pd.DataFrame, curves: pd.DataFrame) -> Bools:
-    """For each of some mean excess risks, whether it is not clearly above the least of its `group` and its n."""
+def _tied_with_best(means: pd.DataFrame, results: pd.DataFrame, curves: pd.DataFrame) -> Bools:
+    """For each mean excess risk, whether it is not clearly above the least of its `contest` and its n."""
     needed = results.filter([*CURVE, "n", "replicate", "sampling", "excess_risk"])
     by_curve = {curve: by_size(own) for curve, own in needed.groupby(CURVE, sort=False)}
     replicates = [by_curve[case, schedule][n] for case, schedule, n in means[[*CURVE, "n"]].to_numpy()]
     samples = means["case"].map(dict(zip(curves["case"], curves["sample"], strict=True))).tolist()
     heights, tied = floats(means["mean"]), np.ones(len(means), bool)
-    for places in means.groupby([pd.factorize(means[group])[0], "n"]).indices.values():
+    for places in means.groupby(["contest", "n"]).indices.values():
         best, *rivals = sorted(places, key=heights.__getitem__)
         for k in rivals:
             shared = pd.notna(samples[k]) and samples[k] == samples[best]

@@ -124,6 +124,7 @@ class _Drawing:
         for level in rows[rows["x"].isna() & rows["mean"].notna()].to_dict("records"):
             pen = style.changed(look, linestyle=look["linestyle"] or "-", linewidth=0.9, clip_on=False)
             ax.axhline(level["mean"], **pen)
+            ax.update_datalim([(x, level["mean"]) for x in self.points["x"].dropna()])  # it may be alone in its panel
             ax.axhspan(level["low"], level["high"], color=look["color"], alpha=0.12, linewidth=0)
             self.notes.append(f"A level line is a case that has no {self.key}.")
         for rule in rows[rows["is_rule"]].to_dict("records"):

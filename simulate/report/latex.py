@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simulate.analysis.ranking import tied_with_best
+from simulate.core.columns import CURVE
 from simulate.core.numerals import rounded_to_error, size
 from simulate.report import wording
 from simulate.report.evidence import Evidence
 from simulate.report.layout import Name
+from simulate.report.tables import named_ranking
 from simulate.report.tex import as_latex
 
 LINE = 91
@@ -46,19 +47,16 @@ def _rounded(mean: float, error: float) -> str:
 
 
 def means_table(evidence: Evidence) -> str:
-    """The mean excess risk of each curve at as many sizes as fit, with the best of each panel and size in bold."""
+    """The mean excess risk of each curve at as many sizes as fit, in bold where the ranking ties it with the best."""
     rows = evidence.placed(evidence.measured("excess_risk"), every=True)
-    heading = (
-        "Mean excess risk (standard error). Bold: not worse than the best of its group and size, at 95% confidence."
-    )
+    heading = "Mean excess risk (standard error). Bold: not worse than the best on its law, at 95% confidence."
     if rows.empty:
         return f"% {heading} There are no results.\n"
     rows["cell"] = list(map(_mean_cell, rows["mean"], rows["se"], rows["replicates"]))
     rows["name"] = [color + line for color, line in zip(rows["color"], rows["line"], strict=True)]
     sizes = _sizes_that_fit(rows)
-    has_rivals = rows.groupby(["panel", "n"], sort=False)["n"].transform("size") > 1
-    rivals = rows[has_rivals & rows["n"].isin(sizes)]
-    best = rivals.index[tied_with_best(rivals, "panel", evidence.results, evidence.curves)]
+    winners = named_ranking(evidence).query("tied_with_best and entrants > 1")
+    best = rows.set_index([*CURVE, "n"]).index.isin(winners.set_index([*CURVE, "n"]).index)
     rows.loc[best, "cell"] = r"\textbf{" + rows.loc[best, "cell"] + "}"
     lines: list[list[str]] = []
     for panel, group in rows.groupby("panel", sort=False):

@@ -26,23 +26,29 @@ def _against_number(evidence: Evidence, key: str) -> Plot:
     looks = Pens(evidence).colors
     if not all(name in looks for name, _ in groups):  # these lines are not the colours of the other figures
         looks = {name: style.look(k) for k, (name, _) in enumerate(groups)}
-    figure, (rate, last) = style.panels(2)
-    for name, group in groups[:MAX_COLORS]:
-        x, look = group["value"], looks[name]
-        rate.plot(x, group["rate"], **look)
-        rate.vlines(x, group["rate_low"], group["rate_high"], color=look["color"], linewidth=0.8, zorder=1)
-        style.band(last, x, group.assign(mean=group["mean"].where(group["mean"] > 0)), style.text(name), **look)
+    lines = [(name, group, looks[name]) for name, group in groups[:MAX_COLORS]]
+    has_rates = any(group["rate"].notna().any() for _, group, _ in lines)
+    figure, (*rates, last) = style.panels(2 if has_rates else 1)
     label = style.text(key_name(key, evidence.figures, map(str, evidence.curves)))
     scales = "x" if style.suits_log_scale(evidence.curves[key].dropna()) else ""
-    style.log_axes(rate, label, "rate $b$ in $n^{-b}$", scales=scales)
+    for ax in rates:
+        for _, group, look in lines:
+            ax.plot(group["value"], group["rate"], **look)
+            ax.vlines(group["value"], group["rate_low"], group["rate_high"], look["color"], linewidth=0.8, zorder=1)
+        style.log_axes(ax, label, "rate $b$ in $n^{-b}$", scales=scales)
+    for name, group, look in lines:
+        positive = group.assign(mean=group["mean"].where(group["mean"] > 0))
+        style.band(last, group["value"], positive, style.text(name), **look)
     if (rows["mean"] > 0).any():
         scales += "y"
     style.log_axes(last, label, f"last {style.EXCESS}", scales=scales)
     style.legend(figure)
-    caption = (
-        "Left: minus the slope of the excess risk on log scales, with its 95% interval; a gap says that no power "
-        f"law fits. Right: the mean at each curve's largest n. {style.BANDS}"
-    )
+    caption = f"The mean at each curve's largest n. No power law fits any curve. {style.BANDS}"
+    if has_rates:
+        caption = (
+            "Left: minus the slope of the excess risk on log scales, with its 95% interval; a gap says that no power "
+            f"law fits. Right: the mean at each curve's largest n. {style.BANDS}"
+        )
     if len(groups) > MAX_COLORS:
         caption += f" Of {len(groups)} curves the first {MAX_COLORS} are drawn."
     return Plot(f"against_{key}", f"Against {key}", figure, caption)

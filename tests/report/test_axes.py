@@ -17,7 +17,7 @@ from simulate import distributions as D
 from simulate.core import InputError
 from simulate.learners import Tree
 from simulate.methods import AdaBoost, GradientDescent, Knn, Linear
-from simulate.multiclass import OneVsRest
+from simulate.multiclass import GaussianClasses, OneVsRest
 from simulate.study import Serial, Setup, Study, load, run
 from tests.conftest import QUICK
 
@@ -191,3 +191,25 @@ def test_one_feature_is_not_all_of_them(way):
         outcome = run("adaboost_consistency", [*words, "executor=serial", "standard_figures=false"])
     assert outcome.results.groupby(key).size().tolist() == [2, 2, 2]
     assert [label.get_text() for label in outcome.plot(x=key).axes[0].get_xticklabels()] == ["1", "1.0", "2"]
+
+
+def test_the_table_for_a_paper_bolds_the_best_method_on_the_law(home):
+    methods = {"boosted": AdaBoost(), "best": lambda X, y: lambda Z: D.Ripley().eta(Z) - 0.5}
+    Study(D.Ripley(), methods, [50], rounds=[1, 2], **QUICK | {"replicates": 16}).run("out")
+    bold = [line for line in Path("out/summary.tex").read_text().splitlines() if "textbf" in line]
+    assert len(bold) == 1 and "best" in bold[0]
+
+
+def test_a_law_without_the_key_is_a_level_line_in_a_panel_of_its_own():
+    laws, grid = {"normal": D.Twonorm(2), "ripley": D.Ripley()}, {"distribution.d": [2, 5, 20]}
+    figure = Study(laws, [AdaBoost(), Knn()], [40], grid=grid, **QUICK).run().plot("excess_risk", x="distribution.d")
+    figure.canvas.draw()
+    low, high = figure.axes[1].get_xlim()
+    assert 1 < low < 2 and 20 < high < 40
+
+
+def test_the_method_inside_a_wrapper_names_its_curves():
+    grid = {"method.method": {"boosted": AdaBoost(), "near": Knn()}}
+    outcome = Study(GaussianClasses([[0], [2], [4]]), OneVsRest(), [30, 60], grid=grid, **QUICK).run()
+    names = [text.get_text() for text in outcome.plot("excess_risk").legends[0].get_texts()]
+    assert names[:2] == ["method.method = boosted", "method.method = near"]
