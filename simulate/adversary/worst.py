@@ -71,6 +71,8 @@ class Worst:
 
     def plot(self) -> "Figure":
         """The points or boxes."""
+        if "x1" not in self.table:
+            raise InputError("only a few points or boxes can be drawn. Its parameters are in .table")
         return self.outcome.plot("worst")
 
     def __repr__(self) -> str:

@@ -79,7 +79,8 @@ def _problems(parts: Parts, P: Distribution) -> Iterator[str]:
         yield "a later fit changes an earlier model: keep what is fitted in the score, and not in the method"
     if not np.allclose(bench.scores(bench.fit(bench.rounds)), f):
         yield "two fits to one sample differ: draw only from problem.rng, and keep nothing between fits"
-    yield from _round_problems(bench)
+    else:  # these checks compare fits
+        yield from _round_problems(bench)
     yield from _sign_problems(P, f, bench.labels)
     yield from _one_class_problems(bench)
     yield from sending_problems(parts.method)

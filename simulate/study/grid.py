@@ -128,6 +128,8 @@ def _choices(key: str, values: Any) -> list[tuple[Any, Any]]:
     require(listed, f"grid.{key}", "a list of values", values)
     if len(set(map(str, cells))) < len(set(map(repr, listed))):
         raise InputError(f"grid.{key}: two of its values have one name. Give a mapping from your own labels")
+    if any(isinstance(value, Mapping) and {"scale", "exponent"} & set(value) for value in listed):
+        raise InputError(f"grid.{key}: in Python a power law is PowerLaw(scale=…, exponent=…), and not a mapping")
     if key in KINDS:
         listed = [built_in(key, value) if isinstance(value, str) else value for value in listed]
     return list(zip(cells, listed, strict=True))

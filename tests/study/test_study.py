@@ -173,6 +173,15 @@ def linear(problem, scale=1):
     return functools.partial(lambda w, X: X @ w, scale * problem.y @ problem.X)
 
 
+def test_a_random_function_is_told_that_alone():
+    def noisy(X, y):
+        return M.Linear(y @ X + np.random.default_rng().normal(size=X.shape[1]))
+
+    with pytest.raises(InputError, match="two fits") as raised:
+        check_method(noisy)
+    assert "rounds" not in str(raised.value)
+
+
 @pytest.mark.parametrize(
     ("members", "message"),
     [
