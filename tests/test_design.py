@@ -203,3 +203,12 @@ def test_a_wrapper_forwards_whatever_a_method_says_of_itself():
     assert own == {*of_the_fit, "max_classes", "class_loss", "for_two_classes"}
     with pytest.raises(InputError, match="needs two classes"):
         Study(Thirds(), inner)
+
+
+def test_a_shift_between_laws_of_three_classes_gets_its_limit():
+    """Four times the weight on the first class moves its boundary from 1 to 1 + ½ ln 4."""
+    means, moved = [[0], [2], [6]], 1 + np.log(4) / 2
+    P = D.Shifted(GaussianClasses(means, weights=[4, 1, 1]), GaussianClasses(means))
+    row = Study(P, M.Knn(), [16, 32], replicates=2, **QUIET).run().overall.iloc[0]
+    gained, lost = (norm.cdf(moved, mean) - norm.cdf(1, mean) for mean in (0, 2))
+    assert row["limit"] == pytest.approx((lost - gained) / 3, abs=1e-4)

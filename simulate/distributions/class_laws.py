@@ -81,6 +81,10 @@ class BoxClasses(Multiclass):
         return self._each
 
     @property
+    def density_box(self) -> tuple[Floats, Floats] | None:
+        return self._each[0].density_box
+
+    @property
     def uniforms(self) -> int:
         return self.d + 1
 
@@ -176,6 +180,7 @@ class GaussianClasses(Multiclass):
     """
 
     has_variance = True
+    density_box = (-np.inf, np.inf)
 
     def __init__(self, means: Any, covariances: Any = 1.0, weights: Any = None, labels: Any = None) -> None:
         count = as_count("the number of means", len(means), 2, MAX_CLASSES if labels is None else 10**6)
@@ -238,6 +243,10 @@ class FromEta(Multiclass):
 
     def identity(self) -> object:
         return [self._eta, self._marginal]
+
+    @property
+    def density_box(self) -> tuple[Floats, Floats] | None:
+        return self._marginal.density_box
 
     @property
     def uniforms(self) -> int | None:

@@ -104,5 +104,6 @@ class TwoLabels(Distribution):
     support = property(attrgetter("base.support"))
     uniforms = property(attrgetter("base.uniforms"))
     has_variance = property(attrgetter("base.has_variance"))
+    density_box = property(attrgetter("base.density_box"))
     holds_records = property(attrgetter("base.holds_records"))
     samples_by_eta = property(attrgetter("base.samples_by_eta"))
