@@ -121,7 +121,7 @@ class Gauge(ABC):
 
 def _on_atoms(parts: Parts, scores: Floats, doubt: Floats | float) -> Standing:
     """From a score at each point of a finite support, which may be off by `doubt`."""
-    P, loss = parts.scenario.one_law, parts.fitting[1]
+    P, loss = parts.scenario.fixed and parts.scenario.fixed.test, parts.fitting[1]
     assert P is not None and P.support is not None
     X, mass = P.support
     eta = P.eta(X)
@@ -156,7 +156,7 @@ class Limit(Gauge):
     def of(cls, case: Case) -> "Limit":
         """By the first instrument that a study of this case would use, and that serves a search."""
         subject = Subject.of(case)
-        used = instruments.uses(case, subject.schedule) if case.parts.scenario.one_law else {}
+        used = instruments.uses(case, subject.schedule)
         ways = (instrument.way for instrument, use in used.items() if use.settings is not None and use.serves_search)
         return cls(subject, next(ways, SAMPLED))
 
@@ -193,7 +193,7 @@ class Limit(Gauge):
 
     def read(self, P: Distribution, level: int, seed: int) -> Standing:
         parts, instrument = self.subject.on(P), self.instrument
-        law = parts.scenario.one_law
+        law = parts.scenario.fixed and parts.scenario.fixed.test
         if readings := self.read_all([P], seed):
             return readings[0]
         if instrument is None or law is None:

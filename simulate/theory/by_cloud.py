@@ -95,17 +95,17 @@ class ByCloud(Instrument):
 
     def stand_in(self, parts: Parts, schedule: Schedule, level: int, seed: int) -> Score | None:
         """Each level has ten times the rounds, and four times the points."""
-        method, P = parts.at_infinity, parts.scenario.one_law
-        if method is None or P is None:
+        method, laws = parts.at_infinity, parts.scenario.fixed
+        if method is None or laws is None or not laws.train.samples_by_eta:
             return None
         rounds = (schedule.rounds or 100 * 10**level) if method.has_rounds else 0
         if schedule.alpha:
             n = math.ceil(min(rounds ** (1 / (1 - schedule.alpha)), HUGE_N))
         else:
             n = 10 ** (4 + 2 * level)
-        size = 2 ** (8 + 2 * level) if P.support is None else 2**14
+        size = 2 ** (8 + 2 * level) if laws.train.support is None else 2**14
         cloud, rng = Cloud(replace(parts, method=method), n, size), np.random.default_rng(seed)
-        return cloud.fit(cloud.draw(P, rng), rounds, rng).score()
+        return cloud.fit(cloud.draw(laws.train, rng), rounds, rng).score()
 
 
 def is_on_support(case: Case, schedule: Schedule) -> bool:

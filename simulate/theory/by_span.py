@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from simulate.core.arrays import Floats, floats
-from simulate.core.classes import TWO_CLASSES
 from simulate.core.numerals import with_error
 from simulate.core.power_law import as_law
 from simulate.core.score import Score
@@ -115,11 +114,11 @@ class BySpan(Instrument):
         if not (candidates and all(map(_is_small, candidates))):
             return None
         learner, loss = candidates[0].fitting
-        laws = [parts.scenario.one_law for parts in candidates]
-        atoms = [(*P.support, P.eta(P.support[0])) for P in laws if P and P.support]
+        laws = [parts.scenario.fixed.train for parts in candidates if parts.scenario.fixed]
+        atoms = [(*P.support, P.eta(P.support[0])) for P in laws if P.support]
         bases = [basis_on_support(X, learner).as_matrix() for X, _, _ in atoms]
         values = np.zeros((len(bases), *np.max([basis.shape for basis in bases], axis=0)))
-        classes = laws[0].labelling if laws[0] else TWO_CLASSES
+        classes = laws[0].labelling
         masses = np.zeros((*values.shape[:2], classes.count))
         for k, ((X, mass, eta), basis) in enumerate(zip(atoms, bases, strict=True)):
             values[k, : len(X), : basis.shape[1]] = basis
@@ -201,8 +200,14 @@ def _pointwise(case: Case) -> tuple[Metric, ...]:
 
 
 def _is_small(parts: Parts) -> bool:
-    P = parts.scenario.one_law
-    return bool(P and P.support and len(P.support[1]) <= MAX_SOLVED_POINTS and can_solve(P, parts.fitting[0]))
+    """Whether it is trained and judged on the same few points."""
+    if parts.scenario.fixed is None:
+        return False
+    train, test = parts.scenario.fixed
+    if train.support is None or test.support is None or len(train.support[1]) > MAX_SOLVED_POINTS:
+        return False
+    has_same_points = np.array_equal(train.support[0], test.support[0])
+    return has_same_points and train.samples_by_eta and can_solve(train, parts.fitting[0])
 
 
 def _bracket(role: SpanRole, row: Mapping[Any, Any], farthest: float | None) -> Bracket:

@@ -143,3 +143,14 @@ def test_a_tie_that_the_sample_breaks_is_shown_as_shares():
 
     found = refute(Setup(AdaBoost(), rounds=[2]), Family(symmetric, eta=(0.8, 0.9)), tries=4)
     assert found.table["wrong"].tolist() == pytest.approx([1 / 3] * 3, abs=3 * (2 / 9 / 64) ** 0.5)
+
+
+def test_a_family_that_is_trained_on_flipped_labels_is_solved_exactly():
+    """The first point goes to −1 once p(1 − q) < ½, which costs ½(2p − 1)."""
+
+    def flipped(q: float, p: float):
+        return D.Corrupted(D.FiniteSupport([0, 1], [p, 0.2]), q, 0)
+
+    found = refute(AdaBoost(), Family(flipped, q=(0, 0.4), p=(0.55, 0.8)), tries=80)
+    q, p = found.table.iloc[0]
+    assert p * (1 - q) < 0.5 and found.certified and found.limit == pytest.approx(p - 0.5, abs=1e-6)
