@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulate.adversary.families import Space
-from simulate.adversary.gauges import Gauge, Standing
+from simulate.adversary.gauges import ON_SAMPLES, Gauge, Standing
 from simulate.adversary.rounding import Draft
 from simulate.core.arrays import Floats, floats
 from simulate.core.paths import published
@@ -95,13 +95,26 @@ class Restart(Job):
             updating="deferred",
             rng=rng,
         )
-        best, draft = max(seen, key=lambda pair: pair[0].merit)
+        best, draft = self._best_of(sorted(seen, key=lambda pair: -pair[0].merit), judge)
         return {
             "draft": json.dumps(draft),
             **best._asdict(),
             "tried": len(seen),
             "failures": json.dumps(judge.failures),
         }
+
+    def _best_of(self, ranked: Sequence[tuple[Standing, Draft]], judge: Judge) -> tuple[Standing, Draft]:
+        """The leaders gather where a small sample errs by chance, so a larger one picks from ranks 1, 2, 4, …"""
+        failing = [pair for pair in ranked if pair[0].value > 0]
+        if self.gauge.pace is not ON_SAMPLES or not failing:
+            return ranked[0]
+        contenders = [failing[(1 << k) - 1] for k in range(len(failing).bit_length())]
+        larger = judge.read([draft for _, draft in contenders], 1)
+        return contenders[int(np.argmax([reading.merit for reading in larger]))]
+
+    @property
+    def revision(self) -> int:
+        return int(self.gauge.pace is ON_SAMPLES)
 
     def seconds(self) -> float:
         return 3.0

@@ -5,6 +5,8 @@ from sklearn.linear_model import LogisticRegression
 
 from simulate import distributions as D
 from simulate.adversary import Atoms, Family, Patches, find_counterexample, find_worst
+from simulate.adversary.gauges import ON_SAMPLES, Gauge, Standing
+from simulate.adversary.jobs import Restart
 from simulate.core import InputError
 from simulate.learners import Columns, ExactTree
 from simulate.methods import AdaBoost, Boost, Knn, L2Boost
@@ -154,3 +156,19 @@ def test_a_family_that_is_trained_on_flipped_labels_is_solved_exactly():
     found = refute(AdaBoost(), Family(flipped, q=(0, 0.4), p=(0.55, 0.8)), tries=80)
     q, p = found.table.iloc[0]
     assert p * (1 - q) < 0.5 and found.certified and found.limit == pytest.approx(p - 0.5, abs=1e-6)
+
+
+def test_a_leader_that_fails_only_on_small_samples_gives_way_to_one_that_lasts():
+    class Lucky(Gauge):
+        pace = ON_SAMPLES
+
+        def read(self, P, level, seed):
+            excess = P.noise if level == 0 or P.noise < 0.45 else 0.0
+            return Standing(excess, excess)
+
+    def noisy(noise: float):
+        return D.LabelNoise(D.Triangle(), noise)
+
+    for seed in range(5):
+        row = Restart(Lucky(), Family(noisy, noise=(0, 0.5)), 0, 32).run(np.random.default_rng(seed))
+        assert 0 < row["value"] < 0.45
