@@ -80,7 +80,8 @@ def test_titles_of_triangles_stay_on_the_page():
 def test_a_grid_over_a_number_is_labelled_and_plotted_against_it(sweep):
     outcome = sweep("distribution=twonorm", "distribution.d=1,2,4", "sweep.rounds=[]", "measurements.risk.points=256")
     assert entries(outcome.plot()) == ["d = 1", "d = 2", "d = 4"]
-    line = outcome.plot("against_distribution.d").axes[1].lines[0]
+    (ax,) = outcome.plot("against_distribution.d").axes  # three sizes give no rate
+    line = ax.lines[0]
     assert (
         line.get_xdata().tolist() == [1, 2, 4]
         and line.get_ydata().tolist() == outcome.last("excess_risk")["mean"].tolist()

@@ -167,8 +167,11 @@ def test_a_report_before_settling_does_not_blame_the_budget(home):
 
 
 def test_a_limit_of_zero_counts_only_once_the_sample_approaches_it():
-    row = overall(D.Triangle(), AdaBoost(1e-4), SIZES, replicates=12)
-    assert (row["verdict"], row["limit"], row["floor_low"]) == ("inconclusive", 0, 0)
+    """Such small steps still leave the first stump in place at n = 4,096, but not at a million."""
+    flat, fallen = (overall(D.Triangle(), AdaBoost(1e-4), SIZES, replicates=12, far_n=[n]) for n in (2**12, 2**20))
+    assert flat["farthest_mean"] == pytest.approx(3 / 16, abs=0.005) and fallen["farthest_mean"] < 3 / 32
+    assert (flat["verdict"], flat["limit"], flat["floor_low"]) == ("inconclusive", 0, 0)
+    assert fallen["verdict"] == "converging"
 
 
 def test_a_time_estimate_changes_no_key(monkeypatch):
