@@ -23,6 +23,11 @@ def _few_points(P: Distribution) -> tuple[Floats, Floats] | None:
     return P.support
 
 
+def has_places(P: Distribution) -> bool:
+    """Whether its table lists points or boxes, and not parameters."""
+    return isinstance(P, Boxes | BoxClasses) or _few_points(P) is not None
+
+
 def described(P: Distribution, draft: Draft) -> str:
     if isinstance(P, Boxes | BoxClasses):
         return f"{len(P.mass)} boxes" if len(P.mass) > 1 else "one box"

@@ -43,7 +43,7 @@ from simulate.study.outcome import Outcome
 from simulate.study.setups import Setup
 from simulate.study.study import Study
 from simulate.study.venue import Venue
-from simulate.sweep.executors import Executor, Local
+from simulate.sweep.executors import Executor
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -117,7 +117,7 @@ def find_counterexample(
     seed, tries : of the search, and how many candidates it judges. The default depends on what one costs.
     executor, output_dir : as for `Study`. With a folder, a search resumes, and leaves a report and a YAML file.
     """
-    setup, venue = as_setup(method), Venue(Local() if executor is None else executor).into(output_dir)
+    setup, venue = as_setup(method), Venue.on(executor).into(output_dir)
     family = _default_family(setup) if family is None else family
     case = case_on(a_member(family), setup, executor=venue.executor)
     gauge, name = Limit.of(case), method_in_words(case)
@@ -239,7 +239,7 @@ class _Exhibited:
     def _scores(self) -> tuple[list[Score], str]:
         """And where they come from. With a fixed t, a tie among points goes as the sample does, however large."""
         subject, P, n = self.gauge.subject, self.P, 10**7
-        if subject.schedule.rounds and subject.takes_counts(P, n) and "mass" in exhibit.points_table(P, self.draft):
+        if subject.schedule.rounds and subject.takes_counts(P, n) and exhibit.has_places(P):
             origin = f"The score is the mean of {TIE_SAMPLES} fits at n = {size(n)}, and wrong the share that err."
             return [subject.fitted(P, n, seed)[1] for seed in range(TIE_SAMPLES)], origin
         return [self.gauge.score(P, 2, 0)], f"The score comes from {self.gauge.way}."

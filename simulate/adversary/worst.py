@@ -35,7 +35,7 @@ from simulate.study.jobs import job_runner
 from simulate.study.outcome import Outcome
 from simulate.study.study import Study
 from simulate.study.venue import Venue
-from simulate.sweep.executors import Executor, Local
+from simulate.sweep.executors import Executor
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -100,7 +100,7 @@ def find_worst(
     seed, tries, executor, output_dir : as for `find_counterexample`.
     """
     family, n = family or Patches(), as_count("n", n, most=10**11)
-    venue = Venue(Local() if executor is None else executor).into(output_dir)
+    venue = Venue.on(executor).into(output_dir)
     setups = [as_setup(method)]
     if baseline is not None:
         setups.append(as_setup(baseline))

@@ -35,7 +35,7 @@ def _draws(P: Distribution) -> tuple[Floats, Floats]:
 def score_for(P: Distribution, model: Any, scale: Scale = "auto") -> Score:
     """A fitted classifier as a study reads it, or a function of X as a score."""
     X, y = _draws(P)
-    if hasattr(model, "predict"):
+    if not _is_function(model):
         return _of_classifier(P.labelling, model, X, y)
     function = _function_of(model)
     if scale == "decision" or isinstance(function, AxisAligned | Linear):
@@ -120,7 +120,7 @@ def evaluate(
     if margin is not None and margin is not decisions:
         of_margin = replace(evaluator, loss=loss)(margin, clip)
         risks = replace(risks, **{name: getattr(of_margin, name) for name in _PHI_RISKS})
-    if hasattr(model, "predict"):  # its p̂ is its own, whichever loss it is judged by
+    if not _is_function(model):  # its p̂ is its own, whichever loss it is judged by
         evaluator = replace(evaluator, loss=model.loss_ if _is_our_path(model, decisions) else None)
     return replace(risks, metrics={metric.column: evaluator.metric(metric, decisions)[0] for metric in metrics})
 
@@ -161,7 +161,7 @@ def _is_our_path(model: Any, decisions: Score) -> bool:
 def _margin(P: Distribution, model: Any, decisions: Score, loss: Loss, scale: Scale) -> Score | None:
     """The score whose φ-risk is taken; None for a model that has only decisions."""
     X, y = _draws(P)
-    is_plain = _is_our_path(model, decisions) or not hasattr(model, "predict")
+    is_plain = _is_our_path(model, decisions) or _is_function(model)
     if is_plain and scale != "probability":
         return decisions
     reading = read(model, P.labelling, X, y) if _is_our_path(model, decisions) else decisions

@@ -1,4 +1,4 @@
-"""From format 1 to format 2. This module, `recognising` and `former_keys` are all the code that knows the past.
+"""From format 1 to format 2. This module, `recognising` and `former_keys` read what earlier releases wrote.
 
 A store of format 1 has rows under keys, and nothing that says whose they are. Only the tables of the folder's last
 report do, so each stored record is found in those by its values, which gives an outline. The facts behind that report's

@@ -77,17 +77,19 @@ def _problems(parts: Parts, P: Distribution) -> Iterator[str]:
     bench.solve(bench.posed(X[:40], y[40:80], bench.rounds))
     if not np.allclose(bench.scores(model), f):
         yield "a later fit changes an earlier model: keep what is fitted in the score, and not in the method"
-    if not np.allclose(bench.scores(bench.fit(bench.rounds)), f):
+    again = bench.fit(bench.rounds)
+    if not np.allclose(bench.scores(again), f):
         yield "two fits to one sample differ: draw only from problem.rng, and keep nothing between fits"
     else:  # these checks compare fits
-        yield from _round_problems(bench)
+        yield from _round_problems(bench, again)
     yield from _sign_problems(P, f, bench.labels)
     yield from _one_class_problems(bench)
     yield from sending_problems(parts.method)
 
 
-def _round_problems(bench: _Bench) -> Iterator[str]:
-    model, scores = bench.fit(bench.rounds), bench.scores
+def _round_problems(bench: _Bench, model: Model) -> Iterator[str]:
+    """`model` is the latest fit with the bench's own rounds."""
+    scores = bench.scores
     if not bench.rounds:
         if not np.allclose(scores(bench.fit(ROUNDS)), scores(model)):
             yield "it uses problem.rounds, which is 0 unless it subclasses Boost or sets has_rounds = True"

@@ -28,7 +28,7 @@ from simulate.study.running import Inquiry, Run, execute
 from simulate.study.settle import Settle
 from simulate.study.setups import Setup, as_sequence, cases_of, job_for
 from simulate.study.venue import Invocation, Venue
-from simulate.sweep.executors import Executor, Local
+from simulate.sweep.executors import Executor
 
 
 class Study:
@@ -107,8 +107,7 @@ class Study:
         far_n: Iterable[int] | None = None,
         grid: Mapping[str, Any] | None = None,
     ) -> None:
-        executor = Local() if executor is None else executor
-        self.venue = Venue(executor, None, Shard.parse(shard), verify, invocation).into(output_dir)
+        self.venue = Venue.on(executor, shard=Shard.parse(shard), verify=verify, invocation=invocation).into(output_dir)
         require(isinstance(findings, str | None) or callable(findings), "findings", "a function", findings)
         require(references in (True, False, "limits"), "references", 'True, False or "limits"', references)
         rounds, stop, jobs = map(as_sequence, (rounds, stop, jobs))

@@ -4,10 +4,11 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from simulate.core.errors import require
 from simulate.design.plan import Shard
-from simulate.sweep.executors import Executor
+from simulate.sweep.executors import Executor, Local
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ class Venue:
 
     def __post_init__(self) -> None:
         require(isinstance(self.executor, Executor), "executor", "Local(), Serial(), Dask() or Slurm()", self.executor)
+
+    @classmethod
+    def on(cls, executor: Executor | None, **others: Any) -> "Venue":
+        """By default this machine's cores."""
+        return cls(Local() if executor is None else executor, **others)
 
     def into(self, output_dir: str | Path | None) -> "Venue":
         """With that folder, if one is given."""
