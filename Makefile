@@ -11,7 +11,7 @@ run: $(VENV)/.run
 test: $(VENV)/.test
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist worksteal
 
-soak: $(VENV)/.test
+soak: $(VENV)/.test $(VENV)/.peers $(VENV)/.libraries
 	SOAK=1 $(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: $(VENV)/.lint

@@ -15,6 +15,7 @@ import pandas as pd
 
 from simulate.core.arrays import Floats, floats, on_copies
 from simulate.core.errors import InputError
+from simulate.core.identity import unkeyed
 from simulate.core.score import Score
 from simulate.core.trust import acts_as
 from simulate.design.case import Case
@@ -26,6 +27,7 @@ from simulate.distributions import Distribution
 from simulate.learners import Learner
 from simulate.losses import Loss
 from simulate.methods import Method
+from simulate.outside.reading import Reading
 from simulate.risk.evaluator import Evaluator
 from simulate.samples.counts import counts_of
 from simulate.samples.parts import Parts
@@ -55,15 +57,17 @@ class Subject:
     learner: Learner | None
     loss: Loss | None
     schedule: Schedule
+    reading: Reading | None = unkeyed(None)
 
     @classmethod
     def of(cls, case: Case) -> "Subject":
         if len(case.schedules) > 1:
             raise InputError(f"a search takes one schedule, not {', '.join(s.label for s in case.schedules)}")
-        return cls(case.parts.method, case.parts.learner, case.parts.loss, case.schedules[0])
+        parts = case.parts
+        return cls(parts.method, parts.learner, parts.loss, case.schedules[0], reading=parts.reading)
 
     def on(self, P: Distribution) -> Parts:
-        return Parts(P, self.method, self.learner, self.loss)
+        return Parts(P, self.method, self.learner, self.loss, reading=self.reading)
 
     def case_on(self, P: Distribution, seed: int) -> Case:
         schedule = self.schedule

@@ -38,7 +38,7 @@ from simulate.report.content import Finding, Item, Plot, Table
 from simulate.report.evidence import Evidence
 from simulate.report.wording import grounded, stated
 from simulate.store.ledger import Ledger
-from simulate.study.jobs import job_runner
+from simulate.study.jobs import Compute, job_runner
 from simulate.study.outcome import Outcome
 from simulate.study.setups import Setup
 from simulate.study.study import Study
@@ -120,8 +120,10 @@ def find_counterexample(
     setup, venue = as_setup(method), Venue.on(executor).into(output_dir)
     family = _default_family(setup) if family is None else family
     case = case_on(a_member(family), setup, executor=venue.executor)
-    gauge, name = Limit.of(case), method_in_words(case)
-    account, shrunk = _search(gauge, family, tries, venue, seed)
+    name = method_in_words(case)
+    with job_runner(venue, seed, outputs_of_search("counterexample"), [case]) as compute:
+        gauge = Limit.of(case)
+        account, shrunk = _search(gauge, family, tries, compute)
     unconfirmed = []
     for draft in _in_order_of_plainness(shrunk, family, gauge.pace.least)[:CONFIRMED]:
         log.info("Confirming on fresh samples.")
@@ -157,18 +159,17 @@ def _default_family(setup: Setup) -> Space:
     return Atoms()
 
 
-def _search(gauge: Limit, family: Space, tries: int | None, venue: Venue, seed: int) -> tuple[Account, pd.DataFrame]:
+def _search(gauge: Limit, family: Space, tries: int | None, compute: Compute) -> tuple[Account, pd.DataFrame]:
     """The search, and a row for each of its best finds once that has been checked and shrunk."""
     shrunk = pd.DataFrame(columns=["draft", "near", "value", "persists"])
     most = FINALISTS if gauge.pace is EXACT else CONFIRMED
-    with job_runner(venue, seed, outputs_of_search("counterexample")) as compute:
-        account = search(gauge, family, tries, compute)
-        finds = account.best.loc[account.best["value"] > 0, "draft"].head(most)
-        if jobs := [Shrink(gauge, family, draft, 0.5, gauge.pace.shrinking_steps, persist=0.7) for draft in finds]:
-            log.info("Checking and shrinking the best %d.", len(jobs))
-            collected = compute(jobs)
-            shrunk = collected.tables["shrunk"].reindex(columns=shrunk.columns)
-            account.note_failures(collected)
+    account = search(gauge, family, tries, compute)
+    finds = account.best.loc[account.best["value"] > 0, "draft"].head(most)
+    if jobs := [Shrink(gauge, family, draft, 0.5, gauge.pace.shrinking_steps, persist=0.7) for draft in finds]:
+        log.info("Checking and shrinking the best %d.", len(jobs))
+        collected = compute(jobs)
+        shrunk = collected.tables["shrunk"].reindex(columns=shrunk.columns)
+        account.note_failures(collected)
     return account, shrunk
 
 

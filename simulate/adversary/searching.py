@@ -3,7 +3,7 @@
 import json
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,6 @@ from simulate.core.seeds import globals_kept
 from simulate.core.words import counted
 from simulate.design.case import Case
 from simulate.design.guards import Limits
-from simulate.design.measurement import Job
 from simulate.design.standard import TrueRisk
 from simulate.design.sweep import DEFAULT_ALPHA
 from simulate.distributions import Distribution
@@ -34,6 +33,7 @@ from simulate.report.sentences import causes
 from simulate.store.collect import Collected
 from simulate.store.ledger import Ledger
 from simulate.study.design import Design
+from simulate.study.jobs import Compute
 from simulate.study.parts import name_of
 from simulate.study.setups import Setup, case_of
 from simulate.sweep.executors import Executor
@@ -58,10 +58,11 @@ def case_on(P: Distribution, setup: Setup, n: int | None = None, executor: Execu
     """A case that has passed the checks of a study, so that what cannot work is refused before the search."""
     base = Setup(n=SIZES, replicates=16, effort=0, seed=0, measurements=[TrueRisk()])
     case = case_of("the method", replace(setup, distribution=P).over(base), {})
+    subject = Subject.of(case)  # which refuses several schedules
     if n is not None:
         has_sizes = setup.n is not None or setup.large_n is not None
         require(not has_sizes, "method", f"without sizes of its own, since n is {n}", setup.n)
-        sizes = only_size(n, as_counts=Subject.of(case).takes_counts(P, n))
+        sizes = only_size(n, as_counts=subject.takes_counts(P, n))
         case = replace(case, sweep=replace(case.sweep, **sizes, replicates=1))
     plan = Design([case], [], 0, False, Limits()).plan
     if executor:
@@ -117,7 +118,7 @@ class Account:
         self.notices += causes(collected.failures)
 
 
-def search(gauge: Gauge, family: Space, tries: int | None, compute: Callable[[Sequence[Job]], Collected]) -> Account:
+def search(gauge: Gauge, family: Space, tries: int | None, compute: Compute) -> Account:
     """More tries add restarts, and leave the earlier ones as they are."""
     tries = gauge.pace.tries if tries is None else as_count("tries", tries, 1, 10**7)
     size = min(gauge.pace.restart, max(tries // 4, 40))

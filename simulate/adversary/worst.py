@@ -31,7 +31,7 @@ from simulate.core.numerals import with_error
 from simulate.distributions import Distribution
 from simulate.report.content import Finding, Item, Plot, Table
 from simulate.report.evidence import Evidence
-from simulate.study.jobs import job_runner
+from simulate.study.jobs import Compute, job_runner
 from simulate.study.outcome import Outcome
 from simulate.study.study import Study
 from simulate.study.venue import Venue
@@ -106,11 +106,13 @@ def find_worst(
         setups.append(as_setup(baseline))
     member = a_member(family)
     cases = [case_on(member, setup, n, venue.executor) for setup in setups]
-    names, subjects = list(map(method_in_words, cases)), list(map(Subject.of, cases))
+    names = list(map(method_in_words, cases))
     if len(set(names)) < len(names):
         names[1] = "the baseline"
-    gauge = AtSize(subjects[0], subjects[1] if baseline is not None else None, n)
-    account, draft = _search(gauge, family, tries, venue, seed)
+    with job_runner(venue, seed, outputs_of_search("worst"), cases) as compute:
+        subjects = list(map(Subject.of, cases))
+        gauge = AtSize(subjects[0], subjects[1] if baseline is not None else None, n)
+        account, draft = _search(gauge, family, tries, compute)
 
     find = _Find(family, draft, account.tried, names, n)
     takes_counts = all(subject.takes_counts(find.P, n) for subject in subjects)
@@ -134,15 +136,14 @@ def find_worst(
     return Worst(find.sentence(outcome), find.P, find.table, value, se, account.tried, outcome, file, account.notices)
 
 
-def _search(gauge: AtSize, family: Space, tries: int | None, venue: Venue, seed: int) -> tuple[Account, Draft]:
+def _search(gauge: AtSize, family: Space, tries: int | None, compute: Compute) -> tuple[Account, Draft]:
     """Search, shrink the best few, and take the one that is then the worst on the most replicates."""
     shrunk = pd.DataFrame()
-    with job_runner(venue, seed, outputs_of_search("worst")) as compute:
-        account = search(gauge, family, tries, compute)
-        finalists = account.best["draft"].head(FINALISTS)
-        log.info("Shrinking the best %d.", len(finalists))
-        if jobs := [Shrink(gauge, family, draft, 0.98, gauge.pace.shrinking_steps) for draft in finalists]:
-            shrunk = compute(jobs).tables["shrunk"]
+    account = search(gauge, family, tries, compute)
+    finalists = account.best["draft"].head(FINALISTS)
+    log.info("Shrinking the best %d.", len(finalists))
+    if jobs := [Shrink(gauge, family, draft, 0.98, gauge.pace.shrinking_steps) for draft in finalists]:
+        shrunk = compute(jobs).tables["shrunk"]
     if shrunk.empty:
         raise InputError(" ".join(["no candidate could be judged.", *account.notices]))
     return account, json.loads(shrunk.sort_values("value", ascending=False, kind="stable")["draft"].iloc[0])

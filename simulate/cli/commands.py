@@ -23,6 +23,7 @@ from simulate.core.errors import InputError
 from simulate.core.numerals import duration
 from simulate.core.typed import checked
 from simulate.core.words import Command, counted, in_front
+from simulate.outside.reading import UNDECIDED
 from simulate.report.sentences import doubts
 from simulate.report.tables import answer_table
 from simulate.store.disk import cause_of
@@ -35,6 +36,7 @@ from simulate.study.running import Run
 from simulate.study.settle import grow
 from simulate.study.venue import Invocation
 from simulate.sweep.executors import peak_memory
+from simulate.sweep.piloting import follow_stored_pilots
 from simulate.sweep.probe import cpu_seconds
 
 WIDTH = 100
@@ -166,6 +168,8 @@ def _show_failures(failures: pd.DataFrame) -> None:
 def _plan(run: Run) -> int:
     venue, cases = run.venue, run.design.cases
     tasks, total = run.missing_tasks(), sum(1 for _ in run.design.plan.tasks({}, venue.shard))
+    for case in cases:  # the time of a fit does not depend on how its score is read
+        case.parts.follow(UNDECIDED)
     workers, seconds = venue.executor.workers(tasks), cpu_seconds(tasks)
     print(f"{cast(Invocation, venue.invocation).experiment}: {counted(len(cases), 'case')}, in {venue.output_dir}")
     print(f"Tasks: {total} in all, {total - len(tasks)} done or queued, {len(tasks)} missing")
@@ -205,6 +209,7 @@ def _replay(run: Run, name: str | None) -> int:
             f"task: this config has no task {name}. Copy the command that `status` prints; editing your code renames "
             "its tasks"
         )
+    follow_stored_pilots(design.plan, run.folder.store)
     print(f"Replaying {task.work.label}, replicate {task.replicate}")
     with threadpool_limits(1):
         started = task.work.start(task.replicate, task.requests)

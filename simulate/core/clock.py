@@ -18,6 +18,7 @@ class _Preparation(event.Listener):  # type: ignore[misc]
         self.seconds = 0.0
         self.thread: int | None = None
         self.on_change: Callable[[bool], None] = lambda is_preparing: None
+        self.on_restart: Callable[[], None] = lambda: None
         self._depth = 0
         self._since = 0.0
 
@@ -44,10 +45,17 @@ def working_time() -> float:
     return time.process_time() - _PREPARATION.seconds
 
 
+def restart_timeout() -> None:
+    """For a task of several fits, each of which is to have the time that one fit gets."""
+    _PREPARATION.on_restart()
+
+
 @contextmanager
-def timing(on_change: Callable[[bool], None] = lambda is_preparing: None) -> Iterator[None]:
+def timing(
+    on_change: Callable[[bool], None] = lambda is_preparing: None, on_restart: Callable[[], None] = lambda: None
+) -> Iterator[None]:
     """Watch this thread for compilation and imports. `on_change` is told when one begins and when it ends."""
-    plain_import, outer = builtins.__import__, (_PREPARATION.thread, _PREPARATION.on_change)
+    plain_import, outer = builtins.__import__, (_PREPARATION.thread, _PREPARATION.on_change, _PREPARATION.on_restart)
 
     def watched_import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
         package = ""
@@ -61,11 +69,11 @@ def timing(on_change: Callable[[bool], None] = lambda is_preparing: None) -> Ite
         finally:
             _PREPARATION.on_end()
 
-    _PREPARATION.thread, _PREPARATION.on_change = threading.get_ident(), on_change
+    _PREPARATION.thread, _PREPARATION.on_change, _PREPARATION.on_restart = threading.get_ident(), on_change, on_restart
     builtins.__import__ = watched_import
     try:
         with event.install_listener("numba:compiler_lock", _PREPARATION):
             yield
     finally:
         builtins.__import__ = plain_import
-        _PREPARATION.thread, _PREPARATION.on_change = outer
+        _PREPARATION.thread, _PREPARATION.on_change, _PREPARATION.on_restart = outer

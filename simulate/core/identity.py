@@ -34,6 +34,11 @@ def added(default: Any, *, unkeyed: Any = ...) -> Any:
     )
 
 
+def unkeyed(default: Any) -> Any:
+    """A field that is in no key and no seed, whatever its value."""
+    return dataclasses.field(default=default, kw_only=True, compare=False, repr=False, metadata={"keyed": False})
+
+
 def describe(value: Any, sources: dict[str, str] | None = None) -> Any:
     """`value` as plain JSON data. One of our classes may define `identity()` to say what it amounts to.
 
@@ -109,6 +114,8 @@ def state(value: Any) -> Any:
 
 
 def _is_unkeyed(field: "dataclasses.Field[Any]", value: Any) -> bool:
+    if not field.metadata.get("keyed", True):
+        return True
     return "unkeyed" in field.metadata and bool(value == field.metadata["unkeyed"])
 
 

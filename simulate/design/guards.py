@@ -57,6 +57,11 @@ def check_case(case: Case, limits: Limits) -> None:
         for measurement in case.measurements:
             law.labelling.require_suited(measurement, f"measurements: {type(measurement).__name__}", "Leave it out")
         parts.method.check_parts(*parts.fitting, law.d)
+        if parts.method.takes_loss and parts.loss and parts.loss_for(law.labelling) is None:
+            raise InputError(
+                "loss: with several classes, a function's scores can be on the scale of Logistic(), which is the "
+                "log-loss of their softmax. For another loss, give a binary function to OneVsRest"
+            )
     by_loss = any(getattr(schedule.rule, "criterion", "") == "loss" for schedule in case.schedules)
     if by_loss and parts.loss is None and not parts.method.is_boosting:
         raise InputError(f'stop: {case.label} has no loss of ours to stop by. Use criterion="error"')

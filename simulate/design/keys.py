@@ -10,7 +10,9 @@ An object enters a key in one of two forms. A built-in one enters by its *descri
 stored beside its rows, as their *origin*, so that all rows of code that fails its check can be retired together.
 """
 
+import hashlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -19,10 +21,12 @@ from simulate.core.identity import describe, digest
 from simulate.core.trust import is_built_in
 from simulate.design.case import Case
 from simulate.design.measurement import Job, Measurement
+from simulate.design.pilots import pilot_jobs
 from simulate.design.stopping import StopRule
 from simulate.design.work import Fit, JobRun, Request, at_default_replicates
 from simulate.outside import live
 from simulate.outside.fingerprint import Fingerprint
+from simulate.outside.recipe import recipes_in
 from simulate.samples.base import Sample
 from simulate.samples.parts import Parts
 
@@ -76,8 +80,10 @@ class Keys:
     def fingerprints(self) -> list[Fingerprint]:
         return [seen.fingerprint for seen in self._seen.values()]
 
-    def forgive_changes(self) -> None:
-        """After a run: what it has itself changed in outside code is no reason to run again."""
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """What a run itself changes in outside code is no reason to run again."""
+        yield
         for seen in self._seen.values():
             if seen.fingerprint.outside:
                 live.forgive_changes(seen.value, seen.fingerprint)
@@ -151,6 +157,19 @@ class Keys:
         work = JobRun.of(key, label, job, seed)
         origin, functions = self._job_origin(job, case), self.fingerprint(at_default_replicates(job)).functions
         return Request(key, work, job.table, job.replicates, columns, origin=origin, functions=frozenset(functions))
+
+    def pilots(self, case: Case) -> list[Request]:
+        """A request for each size at which its pilot may be tried. They are retired with the rows of its parts."""
+        parts, code = case.parts, self.fingerprint(case.parts)
+        recipes = (*recipes_in(parts.method), *recipes_in(parts.learner))
+        originals = [hashlib.sha256(recipe.original).hexdigest() for recipe in recipes]
+        requests = []
+        for job in pilot_jobs(case):
+            key = digest([job.table, code.value, parts.stream, originals, job.n, job.at, job.rounds, job.asks_costs])
+            work = JobRun(key, f"{case.label}, its pilot at n = {job.n}", job, 0, 0)
+            origin, functions = _origin(code, Fingerprint()), frozenset(code.functions)
+            requests.append(Request(key, work, job.table, 1, {"case": case.label}, origin=origin, functions=functions))
+        return requests
 
     def _job_origin(self, job: Job, case: Case | None) -> str:
         """A job that holds a case's parts shares their origin, so its rows go when theirs do."""

@@ -39,6 +39,8 @@ class Plan:
 
     requests: Sequence[Request]
     identities: Keys
+    pilots: Sequence[Sequence[Request]] = ()
+    """For each case with outside code, the sizes at which its pilot may be tried. They are not among the tasks."""
 
     @classmethod
     def of(cls, cases: Sequence[Case], limits: Limits, keys: Keys) -> "Plan":
@@ -47,7 +49,7 @@ class Plan:
             with reads.watch(is_needed=keys.is_outside(case)):  # which looks at the code before the check runs any
                 check_case(case, limits)
             requests += keys.fits(case)
-        return cls(requests, keys)
+        return cls(requests, keys, list(filter(None, map(keys.pilots, cases))))
 
     def with_jobs(self, jobs: Iterable[tuple[Job, Case | None]], seed: int) -> "Plan":
         """Each job belongs to a case and takes its seed, or belongs to none and takes `seed`."""

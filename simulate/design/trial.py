@@ -12,14 +12,14 @@ from simulate.core.classes import Classes
 from simulate.core.clock import working_time
 from simulate.core.errors import as_count
 from simulate.core.score import Score
-from simulate.core.seeds import generator, seed_globals
+from simulate.core.seeds import call_seeded, generator, seed_globals
 from simulate.distributions import Distribution
 from simulate.distributions.scenario import Laws
 from simulate.losses import Loss
 from simulate.losses.classes import ClassLoss
 from simulate.methods.base import Fitted, Model, Stops
 from simulate.methods.path import Path, Refitted
-from simulate.outside.scales import left_unchanged
+from simulate.outside.scores import left_unchanged
 from simulate.risk.evaluator import Evaluator
 from simulate.risk.test_set import shared
 from simulate.samples import SAMPLES, Sampling
@@ -77,8 +77,10 @@ class Trial:
         self.fit_seconds = working_time() - began
 
     def _fitted(self, data: Any, rounds: int, stops: Stops = None) -> Model:
-        self.seed_globals(FITTING)
-        return self._sample.fit(data, rounds, self._stream(FITTING), stops)
+        def fit() -> Model:
+            return self._sample.fit(data, rounds, self._stream(FITTING), stops)
+
+        return call_seeded(fit, self.seed, self.parts.stream, self.n, self.replicate, FITTING)
 
     def _whole(self, data: Any, rounds: int, stops: Stops = None) -> Model:
         """For a method with rounds it is a path, though the method may give only its last round."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, Ints, floats
 from simulate.core.errors import InputError, require
-from simulate.outside.foreign import names_minus_one
+from simulate.outside.fitting import numbered_keys
 from simulate.outside.recipe import Recipe
 
 
@@ -31,7 +31,7 @@ class EtaModel:
         if not len(classes := np.ravel(getattr(classifier, "classes_", []))):
             recipe = Recipe.like(classifier)
             fitted = recipe.build(len(y), 0)
-            fitted.fit(X.copy(), 2 * y - 1 if y.max() == 1 and names_minus_one(fitted) else y)
+            fitted.fit(X.copy(), 2 * y - 1 if y.max() == 1 and -1 in numbered_keys(fitted) else y)
             return cls(fitted, np.argsort(fitted.classes_), recipe)
         require(len(classes) == y.max() + 1, "eta", f"fitted to {y.max() + 1} classes", classes.tolist())
         names = [column_name(str(name)) for name in getattr(classifier, "feature_names_in_", features)]

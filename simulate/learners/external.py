@@ -9,8 +9,8 @@ from simulate.core.arrays import Floats
 from simulate.core.errors import InputError
 from simulate.core.score import Score, predict
 from simulate.learners.base import Facts, Learner, Search
+from simulate.outside.fitting import fitted
 from simulate.outside.foreign import members
-from simulate.outside.models import fitted
 from simulate.outside.recipe import Recipe
 
 
@@ -49,7 +49,7 @@ class SklearnLearner(Learner):
 
     @classmethod
     def like(cls, classifier: Any) -> "SklearnLearner":
-        return cls(Recipe.like(classifier))
+        return cls(Recipe.of(classifier))
 
     @property
     def revision(self) -> int:

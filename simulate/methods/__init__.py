@@ -11,6 +11,7 @@ from simulate.methods.loop import LineSearch, Round
 from simulate.methods.network import NeuralNet
 from simulate.methods.staged import Staged
 from simulate.methods.variants import GentleAdaBoost, MadaBoost, NewtonLogitBoost
+from simulate.outside.reading import Probability, Signed
 
 __all__ = [
     "AdaBoost",
@@ -32,10 +33,12 @@ __all__ = [
     "Method",
     "NeuralNet",
     "NewtonLogitBoost",
+    "Probability",
     "Problem",
     "RandomForest",
     "RealAdaBoost",
     "Round",
+    "Signed",
     "Sklearn",
     "Staged",
     "Svm",

@@ -5,17 +5,22 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from simulate.core.arrays import Floats
 from simulate.core.errors import require
 from simulate.core.power_law import Capacity, PowerLaw, as_law
 from simulate.core.trust import is_unchanged
 from simulate.learners import Learner
 from simulate.learners.external import checked
 from simulate.losses import Loss
-from simulate.methods.base import CapacityGrowth, Fitted, Method, Problem
+from simulate.methods.base import CapacityGrowth, Fitted, Method, Model, Problem
 from simulate.methods.generated import FromGenerator
 from simulate.methods.nearest_share import NearestShare
-from simulate.outside.foreign import prepared, unfitted
-from simulate.outside.models import as_score, fitted
+from simulate.methods.users import UsersFunction
+from simulate.outside.fitting import fitted
+from simulate.outside.models import Probabilities
+from simulate.outside.reading import Declared, UnreadableError
 from simulate.outside.recipe import Recipe
 from simulate.outside.signatures import arity, own_copy, yields
 
@@ -26,7 +31,7 @@ class _Adapter(Method):
 
     def fit(self, problem: Problem) -> Fitted:
         classifier = self.recipe(problem.n).build(problem.n, int(problem.rng.integers(2**31)))
-        return Fitted(fitted(classifier, problem.X, problem.y, problem.labelling))
+        return Fitted(fitted(classifier, problem.X, problem.y, problem.labelling, problem.reading))
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         return 0.05 + 2e-5 * n * d
@@ -76,17 +81,22 @@ class Sklearn(_Adapter):
     def check_size(self, n: int, d: int) -> None:
         checked(self.estimator, n, "method.estimator")
 
+    def check_fit(self, model: Model, X: Floats) -> None:
+        """Its limit is computed as that of a vote, so it must predict a label that most of its neighbours have."""
+        score = model.score()
+        if self.nearest_vote and isinstance(score, Probabilities):
+            shares, k = score.probability(X), score.classifier.n_neighbors
+            if not (np.allclose(k * shares, np.round(k * shares)) and score.classes.follows(score(X), shares)):
+                raise UnreadableError("its predict is not the vote of its neighbours. Fit it in a function of X and y")
+
 
 @dataclass(frozen=True)
-class FromFunction(Method):
+class FromFunction(UsersFunction):
     """`function` takes n and returns a classifier, or takes X and y = ±1 and returns a score or a fitted classifier."""
-
-    function: Callable[..., Any]
-
-    gives_users_score = True
 
     def __post_init__(self) -> None:
         require(arity(self.function) in (1, 2), "method", "a function of n, or of X and y", self.function)
+        require(not (self.declared and self.takes_n), "method", "a function of X and y, to be declared", self.function)
 
     @property
     def takes_n(self) -> bool:
@@ -98,19 +108,26 @@ class FromFunction(Method):
             return CapacityGrowth.GROWING
         return CapacityGrowth.UNKNOWN
 
+    def _estimator(self, n: int) -> Any:
+        if isinstance(made := self.function(n), Method):
+            raise TypeError(
+                f"a function of n must give a classifier, and not {type(made).__name__}. Give that method itself, "
+                "with a PowerLaw for each parameter that depends on n"
+            )
+        return made
+
+    def recipes(self, n: int) -> list[Recipe]:
+        return [Recipe.of(self._estimator(n))] if self.takes_n else []
+
     def fit(self, problem: Problem) -> Fitted:
         if self.takes_n:
-            if isinstance(made := self.function(problem.n), Method):
-                raise TypeError(
-                    f"a function of n must give a classifier, and not {type(made).__name__}. Give that method itself, "
-                    "with a PowerLaw for each parameter that depends on n"
-                )
-            classifier = prepared(unfitted(made), int(problem.rng.integers(2**31)))
-            return Fitted(fitted(classifier, problem.X, problem.y, problem.labelling))
-        model = own_copy(self.function)(problem.X.copy(), problem.y.copy())
-        if inspect.isgenerator(model):
+            classifier = Recipe.like(self._estimator(problem.n)).build(problem.n, int(problem.rng.integers(2**31)))
+            output = fitted(classifier, problem.X, problem.y, problem.labelling, problem.reading)
+        else:
+            output = own_copy(self.function)(problem.X.copy(), problem.y.copy())
+        if inspect.isgenerator(output):
             raise TypeError("a method's function returned a generator. To have rounds, it must yield by itself")
-        return Fitted(as_score(model, problem.labelling, problem.X, problem.y))
+        return Fitted(self.read(output, problem))
 
 
 @dataclass(frozen=True)
@@ -182,11 +199,13 @@ def as_method(value: Any) -> Method | None:
     if inspect.isclass(value):
         return None
     if is_estimator(value):
-        return Sklearn(Recipe.like(value))
+        return Sklearn(Recipe.of(value))
     return from_function(value) if callable(value) else None
 
 
 def from_function(function: Callable[..., Any]) -> Method:
-    if yields(function):
-        return FromGenerator(function)
-    return FromFunction(function)
+    declared = None
+    if isinstance(function, Declared):
+        function, declared = function.function, type(function)
+    kind = FromGenerator if yields(function) else FromFunction
+    return kind(function, declared=declared)

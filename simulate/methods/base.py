@@ -19,7 +19,8 @@ from simulate.learners import Learner, Stump
 from simulate.learners.base import Search, known_facts
 from simulate.losses import Exponential, Loss
 from simulate.losses.classes import ClassLoss
-from simulate.outside.recipe import Recipe
+from simulate.outside.reading import UNDECIDED, Reading
+from simulate.outside.recipe import Recipe, recipes_in
 
 Remarks: TypeAlias = Mapping[str, float | bool | str]
 Stops: TypeAlias = Collection[int] | None
@@ -39,6 +40,7 @@ class Problem:
     size : n, where a row stands for mass·n equal points.
     labelling : how labels and scores look. With more than two classes, labels are 0 to K−1.
     stops : the only stopping times that will be asked for; None if any may be.
+    reading : how the pilot has decided to read the scores of outside code.
     """
 
     X: Floats
@@ -51,6 +53,7 @@ class Problem:
     size: int | None = None
     labelling: Classes = TWO_CLASSES
     stops: Stops = None
+    reading: Reading = UNDECIDED
 
     @property
     def n(self) -> int:
@@ -135,6 +138,8 @@ class Method(ABC):
     default_loss: ClassVar[Loss | None] = None
     base_class: ClassVar[Learner | None] = None
     """For a method that takes no learner, one whose span holds all its scores."""
+    takes_loss: ClassVar[bool] = False
+    """Whether it has no loss of its own, but may be given one, on whose scale its score then is."""
     has_rounds: ClassVar[bool] = False
     max_classes: ClassVar[float] = ANY_NUMBER
 
@@ -194,6 +199,13 @@ class Method(ABC):
 
     def check_size(self, n: int, d: int) -> None:  # noqa: B027
         """Raise InputError if a sample of this shape is beyond the method."""
+
+    def check_fit(self, model: Model, X: Floats) -> None:  # noqa: B027
+        """Raise UnreadableError unless each shortcut through a library's model gives that model's answers at X."""
+
+    def recipes(self, n: int) -> list[Recipe]:
+        """Those of the user's estimators that it copies for a sample of this size."""
+        return list(recipes_in(self))
 
     def counts_obstacle(self, learner: Learner, d: int, *, on_line: bool) -> str:
         """Why the method cannot take a sample as counts, or nothing if it can.

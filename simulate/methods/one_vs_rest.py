@@ -21,8 +21,9 @@ from simulate.methods.adapter import as_method
 from simulate.methods.base import Fitted, Method, Model, Problem, Remarks
 from simulate.methods.boosting import AdaBoost
 from simulate.methods.path import Path
+from simulate.methods.reading import fit_and_read
 from simulate.methods.wrapper import Wrapper
-from simulate.outside.scales import left_unchanged
+from simulate.outside.scores import left_unchanged
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,11 +121,12 @@ class OneVsRest(Wrapper):
     def fit(self, problem: Problem) -> Model:
         classes = problem.labelling.indices(problem.y)
         is_present = np.bincount(classes, minlength=problem.labelling.count) > 0
-        joining = _Joining(problem.labelling, is_present, problem.loss if self.default_loss else None)
+        has_loss = self.default_loss or problem.reading.has_loss
+        joining = _Joining(problem.labelling, is_present, problem.loss if has_loss else None)
 
         def against_the_rest(k: int) -> Model:
             y = np.where(classes == k, 1.0, -1.0)
-            return self.method.fit(replace(problem, X=problem.X.copy(), y=y, labelling=TWO_CLASSES))
+            return fit_and_read(self.method, replace(problem, y=y, labelling=TWO_CLASSES))
 
         first, *others = np.flatnonzero(is_present).tolist()
         models = [against_the_rest(first)]

@@ -24,7 +24,7 @@ from simulate.methods.base import Method, Problem, learner_obstacle
 from simulate.methods.boosting import AdaBoost
 from simulate.methods.fused_samme import samme_rounds
 from simulate.methods.path import NO_EDGE, SEPARATED, BoostingPath
-from simulate.outside.models import fitted
+from simulate.outside.fitting import fitted
 
 
 @dataclass(frozen=True, eq=False)

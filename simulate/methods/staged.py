@@ -1,7 +1,7 @@
 """Another library's booster as a method with rounds."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,18 +9,18 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from simulate.core.arrays import Floats, floats
-from simulate.core.classes import Classes
-from simulate.core.errors import InputError, require
+from simulate.core.errors import require
 from simulate.core.score import Probabilistic, Score
 from simulate.learners import Learner
 from simulate.learners.external import checked
 from simulate.losses import Loss, catalogue
 from simulate.losses.classes import ClassLoss, LogLoss
-from simulate.methods.base import CapacityGrowth, Method, Problem, Remarks, has_laws
+from simulate.methods.base import CapacityGrowth, Method, Model, Problem, Remarks, has_laws
 from simulate.methods.path import Path
-from simulate.outside.boosters import ForeignBooster, booster_of
-from simulate.outside.foreign import counts_costs
-from simulate.outside.models import FEW, Decisions, fitted
+from simulate.outside.boosters import ForeignBooster, Stages, booster_of
+from simulate.outside.fitting import fitted
+from simulate.outside.models import FEW, Decisions, gives_probabilities
+from simulate.outside.reading import UnreadableError, as_one_column
 from simulate.outside.recipe import Recipe
 
 ENDED = "the library ended the fit"
@@ -33,7 +33,7 @@ class _Cursor:
     """The stages at some points, as far as they have been read."""
 
     X: Floats
-    stages: Iterator[Floats]
+    stages: Stages
     t: int = 0
     value: Any = None
 
@@ -42,7 +42,7 @@ class _Cursor:
 class _Cursors:
     """Going on to a later stage at points that have been seen costs only the rounds in between."""
 
-    stages_at: Callable[[Floats], Iterator[Floats]]
+    stages_at: Callable[[Floats], Stages]
     _known: list[_Cursor] = field(default_factory=list)
 
     def at(self, X: Floats, t: int) -> Floats:
@@ -51,8 +51,8 @@ class _Cursors:
         if cursor is None or cursor.t > t:
             self._known = [own for own in self._known if own is not cursor][1 - REMEMBERED :]
             self._known.append(cursor := _Cursor(kept := X.copy(), self.stages_at(kept)))
-        while cursor.t < t:
-            cursor.value, cursor.t = next(cursor.stages), cursor.t + 1
+        if cursor.t < t:
+            cursor.value, cursor.t = cursor.stages(t), t
         return floats(cursor.value)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -61,12 +61,12 @@ class _Cursors:
 
 @dataclass(eq=False)
 class _Stages(Path):
-    """`final` is the reading of the whole fit, and `prepare` any steps of a pipeline before the booster."""
+    """`final` is the library's whole fit, and `steps_before` are any fitted steps of a pipeline before the booster."""
 
     booster: ForeignBooster
     final: Decisions
-    prepare: Callable[[Floats], Floats]
-    rounds: int
+    steps_before: list[Any]
+    rounds: int = 0
     has_link: bool = False
     """Whether a stage gives its p̂ itself, by the logistic link."""
 
@@ -77,41 +77,68 @@ class _Stages(Path):
     def length(self) -> int:
         return self.rounds
 
-    def _raw_stages(self, X: Floats) -> Iterator[Floats]:
-        return self.booster.raw_stages(self.prepare(X))
+    def transformed(self, X: Floats) -> Any:
+        """Each step hands on what it produces. One that resamples acts only in a fit."""
+        data: Any = X.copy() if self.steps_before else X
+        for step in self.steps_before:
+            if hasattr(step, "transform") and not hasattr(step, "fit_resample"):
+                data = step.transform(data)
+        return data
 
-    def _probability_stages(self, X: Floats) -> Iterator[Floats]:
-        return self.booster.probability_stages(self.prepare(X)) or iter(())
+    def _raw_stages(self, X: Floats) -> Stages:
+        return self.booster.raw_stages(self.transformed(X))
+
+    def _probability_stages(self, X: Floats) -> Stages:
+        return self.booster.probability_stages(self.transformed(X))
 
     def on_our_scale(self, raw: Floats) -> Floats:
         if self.final.classes.is_binary:
-            return self.booster.objective.scale * raw[:, 0]
-        columns = np.c_[-raw, raw] / 2 if raw.shape[1] == 1 else raw
+            return self.booster.objective.scale * as_one_column(raw)
+        columns = np.c_[-raw, raw] / 2 if raw.size == len(raw) else raw
         # Far enough down for a softmax to give a class that the sample lacks next to nothing.
         return self.final.by_class(columns, absent=columns.min(axis=1, keepdims=True) - 40)
 
     def staged(self, X: Floats) -> Iterator[Floats]:
-        return map(self.on_our_scale, self._raw_stages(X))
+        return map(self.on_our_scale, map(self._raw_stages(X), range(1, self.rounds + 1)))
 
     def score(self, t: int | None = None) -> Score:
         t = self._within(t)
         require(t >= 1, "t", "at least 1 for another library's booster", t)
-        kind = _Stage
-        if self.booster.probability_stages(np.zeros((1, 1))) is not None:  # which computes nothing until it is read
-            kind = _WithOwnProbability
-        elif self.has_link:
-            kind = _WithLink
-        return kind(self, t, self.final.counts_costs)
+        if self.booster.has_own_probability:
+            return _WithOwnProbability(self, t)
+        return _WithLink(self, t) if self.has_link else _Stage(self, t)
 
     def notes(self, t: int | None = None) -> Remarks:
         return self._progress(t, ENDED)
+
+    def require_same_decisions(self, X: Floats) -> None:
+        """A subclass may decide otherwise than its raw score says. A near tie may round either way."""
+        ours, classes = self.score()(X), self.final.classes
+        gaps = np.abs(ours) if classes.is_binary else np.ptp(np.sort(ours, axis=1)[:, -2:], axis=1)
+        if ((classes.predict(ours) != classes.predict(self.final(X))) & (gaps > 1e-4)).any():
+            raise self._refusal("predict")
+
+    def require_same_probabilities(self, X: Floats) -> None:
+        if self.booster.objective.loss == "Logistic" and not self.booster.has_own_probability and not self.is_linked(X):
+            raise self._refusal("predict_proba")
+
+    def is_linked(self, X: Floats) -> bool:
+        """Whether the library's own probabilities are the logistic link of the last stage."""
+        if not (isinstance(self.final, Probabilistic) and gives_probabilities(self.final, X)):
+            return False
+        return np.allclose(_WithLink(self, self.rounds).probability(X), self.final.probability(X), rtol=0, atol=1e-4)
+
+    def _refusal(self, method: str) -> UnreadableError:
+        return UnreadableError(
+            f"{type(self.booster.model).__name__}.{method} does not follow its own stages, so Staged cannot judge it. "
+            "Give it without Staged, with a grid over its number of rounds"
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class _Stage:
     path: _Stages
     t: int
-    counts_costs: bool
 
     def __call__(self, X: Floats) -> Floats:
         return self.path.on_our_scale(self.path.raw.at(X, self.t))
@@ -121,11 +148,16 @@ class _Stage:
         """With all its rounds."""
         return self.path.final.classifier
 
+    @property
+    def counts_costs(self) -> bool:
+        return self.path.final.counts_costs
+
 
 class _WithLink(_Stage):
     def probability(self, X: Floats) -> Floats:
         if self.path.final.classes.is_binary:
-            return floats(expit(self(X) / self.path.booster.objective.scale))
+            is_half_log_odds = self.path.booster.objective.loss == "Logistic"
+            return floats(expit(2 * self(X) if is_half_log_odds else self(X)))
         return floats(softmax(self(X), axis=1))
 
 
@@ -170,12 +202,15 @@ class Staged(Method):
         if not isinstance(self.estimator, Recipe):
             is_classifier = hasattr(self.estimator, "fit") and not isinstance(self.estimator, type)
             require(is_classifier, "estimator", "a booster such as LGBMClassifier()", self.estimator)
-            object.__setattr__(self, "estimator", Recipe.like(self.estimator))
+            object.__setattr__(self, "estimator", Recipe.of(self.estimator))
         _ = self.default_loss  # refuses one without stages
+
+    def _booster(self) -> ForeignBooster:
+        return booster_of(_steps(checked(self.estimator, 100, "method.estimator"))[-1])
 
     @cached_property
     def default_loss(self) -> Loss | None:  # type: ignore[override]
-        name = booster_of(_split(checked(self.estimator, 100, "method.estimator"))[1]).objective.loss
+        name = self._booster().objective.loss
         return None if name is None else catalogue.BY_NAME[name]()
 
     @property
@@ -186,10 +221,9 @@ class Staged(Method):
 
     @property
     def overridden(self) -> list[str]:
-        last = _split(checked(self.estimator, 100, "method.estimator"))[1]
         steps = self.estimator.parameters.get("steps")
         given = getattr(steps[-1][1] if steps else self.estimator, "parameters", {})
-        return [name for name in booster_of(last).round_names if given.get(name) is not None]
+        return [name for name in self._booster().round_names if given.get(name) is not None]
 
     def class_loss(self, loss: Loss | None) -> ClassLoss | None:
         return LogLoss() if isinstance(loss, catalogue.Logistic) else None
@@ -201,24 +235,32 @@ class Staged(Method):
     def check_size(self, n: int, d: int) -> None:
         checked(self.estimator, n, "method.estimator")
 
+    def check_fit(self, model: Model, X: Floats) -> None:
+        if isinstance(model, _Stages):
+            model.require_same_decisions(X)
+            model.require_same_probabilities(X)
+
     def fit(self, problem: Problem) -> Path:
-        whole = self.estimator.build(problem.n, int(problem.rng.integers(2**31)))
-        (head, last), X = _split(whole), problem.X
-        booster, labelling = booster_of(last), problem.labelling
-        if head is not None and len(set(problem.y)) > 1:
-            X = floats(head.fit_transform(X.copy(), labelling.indices(problem.y)))
-        final = fitted(booster.with_rounds(problem.rounds, X.shape[1]), X, problem.y, labelling, **booster.fit_options)
+        whole, X = self.estimator.build(problem.n, int(problem.rng.integers(2**31))), problem.X
+        booster = booster_of(_steps(whole)[-1])
+        last, options = booster.with_rounds(problem.rounds, X.shape[1]), booster.fit_options
+        if hasattr(whole, "named_steps"):
+            name = whole.steps[-1][0]
+            whole.set_params(**{name: last})
+            options = {f"{name}__{option}": value for option, value in options.items()}
+        else:
+            whole = last
+        final = fitted(whole, X, problem.y, problem.labelling, problem.reading, **options)
         if not isinstance(final, Decisions):
             return _OneClass(final)
-        final = replace(final, counts_costs=counts_costs(whole))
-        prepare = floats if head is None else lambda Z: floats(head.transform(Z.copy()))
-        path = _Stages(booster, final, prepare, booster.adopt(final.classifier, X[:FEW]))
-        _require_same_decisions(labelling, path.score()(problem.X[:FEW]), final(X[:FEW]), type(last).__name__)
-        if booster.objective.loss is not None:  # for two classes our loss has the link
-            path.has_link = booster.objective.loss == "Logistic" and not labelling.is_binary
-        elif isinstance(final, Probabilistic):  # an objective of the user's may keep the library's link
-            linked = _WithLink(path, path.length, final.counts_costs).probability(problem.X[:FEW])
-            path.has_link = np.allclose(linked, final.probability(X[:FEW]), atol=1e-5)
+        *before, last = _steps(final.classifier)
+        path = _Stages(booster, final, before)
+        path.rounds = booster.adopt(last, path.transformed(X[:FEW]))
+        path.require_same_decisions(X[:FEW])
+        if booster.objective.loss is None:  # an objective of the user's may keep the library's link
+            path.has_link = path.is_linked(X[:FEW])
+        else:  # for two classes our loss has the link
+            path.has_link = booster.objective.loss == "Logistic" and not problem.labelling.is_binary
         return path
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
@@ -228,20 +270,8 @@ class Staged(Method):
         return 200.0 * n + 2e4 * rounds + 1e8
 
 
-def _split(estimator: Any) -> tuple[Any, Any]:
-    """The steps of a pipeline before its last, or None; and that last."""
-    if not hasattr(estimator, "named_steps"):
-        return None, estimator
-    if any(hasattr(step, "fit_resample") for _, step in estimator.steps):
-        raise InputError("method: Staged takes no pipeline that resamples. Give the booster class weights instead")
-    return estimator[:-1] if len(estimator) > 1 else None, estimator[-1]
-
-
-def _require_same_decisions(labelling: Classes, ours: Floats, theirs: Floats, name: str) -> None:
-    """A subclass may decide otherwise than its raw score says. A near tie may round either way."""
-    if labelling.is_binary:
-        gaps = np.abs(ours)
-    else:
-        gaps = np.ptp(np.sort(ours, axis=1)[:, -2:], axis=1)
-    if ((labelling.predict(ours) != labelling.predict(theirs)) & (gaps > 1e-4)).any():
-        raise ValueError(f"{name}.predict does not follow its own stages, so Staged cannot judge it")
+def _steps(estimator: Any) -> list[Any]:
+    """Those of a pipeline, or the estimator alone."""
+    if hasattr(estimator, "named_steps"):
+        return [step for _, step in estimator.steps]
+    return [estimator]

@@ -1,1 +1,1 @@
-"""What comes from outside: code, fitted models and tables. It is read, keyed and sent to workers here."""
+"""What comes from outside: users' code, other libraries' models and users' tables."""

@@ -1,7 +1,6 @@
 """What other libraries' estimators must be told, so that a fit is seeded and keeps to one thread; and what their
 parameters tell of them."""
 
-import copy
 import functools
 import inspect
 import sys
@@ -14,22 +13,10 @@ import numpy as np
 from simulate.core.errors import InputError
 from simulate.core.identity import has_parameters
 
-_BOOSTERS = ("lightgbm", "xgboost", "catboost")
+BOOSTERS = ("lightgbm", "xgboost", "catboost")
 """Without a seed these use a fixed one, and without a number of threads they take every core."""
 _SEEDS = {"random_state", "random_seed", "seed"}
 _THREADS = {"n_jobs", "nthread", "nthreads", "num_thread", "num_threads", "thread_count"}
-_COSTS = {
-    **dict.fromkeys(["class_weight", "class_weights", "auto_class_weights", "priors", "class_prior"], (None, "None")),
-    "scale_pos_weight": (None, 1),
-    **{
-        f"{side}_{name}": (None, 1)
-        for side in ("pos", "neg")
-        for name in ("bagging_fraction", "bagging", "sub_row", "subsample")
-    },
-    **dict.fromkeys(["is_unbalance", "unbalance", "unbalanced_sets"], (None, False)),
-    "fit_prior": (True,),
-}
-"""The parameters that weight the classes, each with the values at which it does not."""
 
 
 def clones_itself(estimator: Any) -> bool:
@@ -90,7 +77,7 @@ def _lightgbm_keywords(named: frozenset[str]) -> list[str]:
     return [alias for name, own in aliases.items() if name not in named for alias in own]
 
 
-def _held(value: Any) -> Iterator[Any]:
+def held_in(value: Any) -> Iterator[Any]:
     """The estimators in a parameter's value, such as the steps of a pipeline or the candidates of a grid."""
     if isinstance(value, int | float | str | None):
         return
@@ -98,29 +85,19 @@ def _held(value: Any) -> Iterator[Any]:
         yield value
     elif isinstance(value, Mapping | list | tuple):
         for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _held(item)
+            yield from held_in(item)
 
 
 def members(estimator: Any) -> Iterator[Any]:
     """The estimator, and every one inside it that is still to be fitted."""
     if has_parameters(estimator) and not clones_itself(estimator):
         yield estimator
-        for inner in _held(parameters_of(estimator)):
+        for inner in held_in(parameters_of(estimator)):
             yield from members(inner)
 
 
 def is_from(estimator: Any, *libraries: str) -> bool:
     return any(base.__module__.partition(".")[0] in libraries for base in type(estimator).__mro__)
-
-
-def unfitted(estimator: Any) -> Any:
-    """A copy that has learnt nothing, not even for a warm start."""
-    from sklearn.base import clone
-
-    try:
-        return clone(estimator)
-    except (TypeError, RuntimeError, AttributeError):  # it does not keep scikit-learn's rules for parameters
-        return copy.deepcopy(estimator)
 
 
 def prepared(estimator: Any, seed: int, *, reseed: bool = False) -> Any:
@@ -133,7 +110,7 @@ def prepared(estimator: Any, seed: int, *, reseed: bool = False) -> Any:
         changes = {name: 1 for name in _THREADS & set(given) if given[name] not in (None, 1)}
         if reseed or id(member) not in templates:
             changes |= _seeding(member, given, seeds, reseed)
-        if is_from(member, *_BOOSTERS):
+        if is_from(member, *BOOSTERS):
             changes |= _booster_settings(member, given)
         if changes:
             member.set_params(**changes)
@@ -150,7 +127,7 @@ def _seeds(first: int) -> Iterator[int]:
 def _templates(ensemble: Any) -> list[Any]:
     """An ensemble of another library may clone one of these many times, seed and all. Left without a seed, each clone
     draws from numpy's global generator, which every task seeds."""
-    if is_from(ensemble, *_BOOSTERS) or type(ensemble).__module__.startswith("sklearn."):
+    if is_from(ensemble, *BOOSTERS) or type(ensemble).__module__.startswith("sklearn."):
         return []
     held = parameters_of(ensemble).values()
     return [value for value in held if has_parameters(value) and type(value).__module__.startswith("sklearn.")]
@@ -159,7 +136,7 @@ def _templates(ensemble: Any) -> list[Any]:
 def _seeding(member: Any, given: Mapping[str, Any], seeds: Iterator[int], reseed: bool) -> dict[str, int]:
     """A booster's own name for its seed outranks scikit-learn's, so only the one that was given is touched."""
     names = sorted(name for name in given if name in _SEEDS or name.endswith(("_random_state", "_seed")))
-    if is_from(member, *_BOOSTERS):
+    if is_from(member, *BOOSTERS):
         named = [name for name in names if given[name] is not None]
         default = "random_seed" if is_from(member, "catboost") else "random_state"
         names = named if _SEEDS.intersection(named) else [default, *named]
@@ -190,18 +167,7 @@ def prediction_options(estimator: Any) -> dict[str, int]:
     return {"thread_count": 1}
 
 
-def names_minus_one(estimator: Any) -> bool:
-    """Whether a parameter, such as `class_weight`, is keyed by the label −1."""
-
-    def names_it(value: Any) -> bool:
-        if isinstance(value, Mapping):
-            return -1 in value or any(map(names_it, value.values()))
-        return isinstance(value, list | tuple) and any(map(names_it, value))
-
-    return any(names_it(parameters_of(member)) for member in members(estimator))
-
-
-def _deciding(model: Any) -> Iterator[Any]:
+def deciding(model: Any) -> Iterator[Any]:
     """A model, and those inside it whose answers it passes on. A calibration or a stack makes answers of its own."""
     model = getattr(model, "best_estimator_", model)
     yield model
@@ -211,38 +177,22 @@ def _deciding(model: Any) -> Iterator[Any]:
         inner = model.steps[-1]
     else:
         inner = getattr(model, "final_estimator_", None)
-    for each in _held(parameters_of(model) if inner is None else inner):
-        yield from _deciding(each)
-
-
-def counts_costs(model: Any) -> bool:
-    """Whether it was given class weights or a threshold, so that its decisions already allow for unequal costs."""
-    for each in _deciding(model):
-        given = parameters_of(each)
-        if "response_method" in given and given.get("threshold") != "auto":  # fixed or tuned
-            return True
-        if hasattr(each, "get_probability_threshold") and each.is_fitted() and each.get_probability_threshold() != 0.5:
-            return True
-        if any(hasattr(step, "fit_resample") for step in _held(given)):  # which weights the classes by their rows
-            return True
-        if any(_weights_classes(name, given[name]) for name in _COSTS.keys() & given.keys()):
-            return True
-    return False
-
-
-def _weights_classes(name: str, value: Any) -> bool:
-    return not any(value is plain or (np.isscalar(value) and value == plain) for plain in _COSTS[name])
+    for each in held_in(parameters_of(model) if inner is None else inner):
+        yield from deciding(each)
 
 
 def gives_raw_scores(model: Any) -> bool:
     """With an objective of the user's, LightGBM knows no link, so `predict` and `predict_proba` give the score."""
-    *_, last = _deciding(model)
+    kind: type = type(model)
+    if is_plain(kind):
+        return False
+    *_, last = deciding(model)
     return is_from(last, "lightgbm") and callable(parameters_of(last).get("objective"))
 
 
 def scores_pairs(model: Any) -> bool:
     """Whether its `decision_function` has a column for each pair of classes. Most wrappers make their own."""
-    *wrappers, last = _deciding(model)
+    *wrappers, last = deciding(model)
     is_passed_on = all(hasattr(each, "named_steps") or hasattr(each, "estimators_features_") for each in wrappers)
     return is_passed_on and parameters_of(last).get("decision_function_shape") == "ovo"
 

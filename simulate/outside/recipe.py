@@ -3,14 +3,17 @@
 import contextlib
 import copy
 import inspect
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
-from simulate.core.identity import added, has_parameters
+from simulate.core.identity import added, has_parameters, unkeyed
 from simulate.core.power_law import PowerLaw
-from simulate.outside.foreign import clones_itself, counts_costs, is_from, members, parameters_of, prepared
+from simulate.outside.costs import counts_costs
+from simulate.outside.fitting import numbered_keys
+from simulate.outside.foreign import clones_itself, is_from, members, parameters_of, prepared
+from simulate.outside.sending import packed
 
 _COUNTS: tuple[str, ...] = (
     "n_",
@@ -34,6 +37,17 @@ class Recipe:
     arguments: tuple[Any, ...] = added(())
     attributes: Mapping[str, Any] | None = added(None)
     """To be set on what is built."""
+    original: bytes = unkeyed(b"")
+    """The user's own estimator, pickled, if it holds more than ours does. The pilot then fits both."""
+
+    @classmethod
+    def of(cls, estimator: Any) -> "Recipe":
+        """For an estimator that the user has given."""
+        recipe = cls.like(estimator)
+        with contextlib.suppress(Exception):  # one that cannot be built or pickled is refused elsewhere
+            if (original := packed(copy.deepcopy(estimator))) != packed(copy.deepcopy(recipe._made(1))):
+                return replace(recipe, original=original)
+        return recipe
 
     @classmethod
     def like(cls, estimator: Any) -> "Recipe":
@@ -42,7 +56,10 @@ class Recipe:
         def parameter(value: Any) -> Any:
             if type(value) in (list, tuple):
                 return type(value)(map(parameter, value))
-            return cls.like(value) if has_parameters(value) else value
+            # What cannot be fitted has nothing to forget, and may not list all that it holds, as pyGAM's terms do not.
+            if has_parameters(value) and (hasattr(value, "fit") or is_from(value, "sklearn")):
+                return cls.like(value)
+            return value
 
         if not has_parameters(estimator):
             return cls(copy.deepcopy, arguments=(estimator,))
@@ -76,15 +93,19 @@ class Recipe:
             return copy.deepcopy(value)  # a fit must leave nothing behind for the next
         return value.ceil(n) if self._is_count(name, value, n) else value(n)
 
+    def _constraints(self, name: str) -> list[Any]:
+        """The types that scikit-learn allows for a parameter, of which it has no public form."""
+        rules = getattr(self.target, "_parameter_constraints", {}).get(name)
+        return rules if isinstance(rules, list) else []
+
     def _wants_tuple(self, name: str) -> bool:
         """YAML has only lists."""
-        rules = getattr(self.target, "_parameter_constraints", {}).get(name, ())
+        rules = self._constraints(name)
         return (tuple in rules and list not in rules) or (bool(name) and isinstance(self._default(name), tuple))
 
     def _is_count(self, name: str, law: PowerLaw, n: int) -> bool:
         """Whether a parameter is to be rounded up. One that may be either is a share if it is below 1 and stays so."""
-        rules = getattr(self.target, "_parameter_constraints", {}).get(name, ())
-        kinds = [kind for rule in rules if inspect.isclass(kind := getattr(rule, "type", rule))]
+        kinds = [kind for rule in self._constraints(name) if inspect.isclass(kind := getattr(rule, "type", rule))]
         takes_whole = Integral in kinds
         takes_real = any(
             issubclass(kind, Real) or kind.__name__ == "RealNotInt" for kind in kinds if kind is not Integral
@@ -118,6 +139,13 @@ class Recipe:
         return int(any(self._looks_whole(name, law) != self._is_count(name, law, 10**12) for name, law in laws.items()))
 
     @property
+    def names_classes(self) -> bool:
+        """Whether a parameter may be keyed by labels."""
+        with contextlib.suppress(Exception):  # an estimator that cannot be built has no rows
+            return bool(numbered_keys(self._made(100)))
+        return False
+
+    @property
     def has_seed(self) -> bool:
         nested = [value for value in self.parameters.values() if isinstance(value, Recipe)]
         return self.parameters.get("random_state") is not None or any(recipe.has_seed for recipe in nested)
@@ -125,6 +153,15 @@ class Recipe:
     def __str__(self) -> str:
         words = [*map(str, self.arguments), *(f"{k}={v}" for k, v in self.parameters.items())]
         return f"{self.target.__name__}({', '.join(words)})"
+
+
+def recipes_in(value: Any) -> Iterator[Recipe]:
+    """Those that a method or a learner holds, however it is wrapped."""
+    if isinstance(value, Recipe):
+        yield value
+    elif is_dataclass(value) and not isinstance(value, type):
+        for own in fields(value):
+            yield from recipes_in(getattr(value, own.name))
 
 
 def _is_intricate(estimator: Any) -> bool:
@@ -141,7 +178,12 @@ def _kept_by_clone(estimator: Any) -> dict[str, Any] | None:
 
     try:
         cloned = clone(estimator)
-    except (TypeError, RuntimeError, AttributeError):  # its constructor alters its parameters, which we can bear
+    except (
+        TypeError,
+        RuntimeError,
+        AttributeError,
+        KeyError,
+    ):  # its constructor alters its parameters, which we can bear
         return None
     plain = type(estimator)(**cloned.get_params(deep=False))
     return {name: value for name, value in getattr(cloned, "__dict__", {}).items() if name not in vars(plain)} or None

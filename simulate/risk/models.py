@@ -7,8 +7,7 @@ from typing import Any, Literal, cast
 
 import numpy as np
 
-from simulate.core.arrays import Floats, floats, on_copies
-from simulate.core.classes import TWO_CLASSES, Classes
+from simulate.core.arrays import Floats, on_copies
 from simulate.core.errors import InputError, as_count, require
 from simulate.core.score import AxisAligned, Linear, Probabilistic, Score
 from simulate.core.seeds import globals_kept
@@ -18,8 +17,12 @@ from simulate.distributions.scenario import fixed_laws
 from simulate.losses import Loss
 from simulate.losses.base import as_loss
 from simulate.methods.path import BoostingPath
-from simulate.outside.models import Decisions, lean_of_words, read
-from simulate.outside.scales import Share, is_unsigned, with_any_shares
+from simulate.outside import reading
+from simulate.outside.costs import counts_costs, has_own_threshold
+from simulate.outside.foreign import gives_raw_scores
+from simulate.outside.models import Decisions, gives_probabilities, read
+from simulate.outside.reading import DECLARE, Declared, Probability, Reading, are_probabilities
+from simulate.outside.scores import as_score, require_plain_columns
 from simulate.risk.evaluator import FEW, Evaluator, Risks
 from simulate.risk.metrics import Metric, require_suitable
 
@@ -36,40 +39,74 @@ def score_for(P: Distribution, model: Any, scale: Scale = "auto") -> Score:
     """A fitted classifier as a study reads it, or a function of X as a score."""
     X, y = _draws(P)
     if not _is_function(model):
-        return _of_classifier(P.labelling, model, X, y)
+        return _of_classifier(P, model, X, y)
     function = _function_of(model)
-    if scale == "decision" or isinstance(function, AxisAligned | Linear):
+    if isinstance(function, AxisAligned | Linear):
         return function
-    if not P.labelling.is_binary:
-        score = with_any_shares(function, X)
-        if scale == "probability" and not isinstance(score, Probabilistic):
-            raise InputError('model: for score="probability" its rows must be probabilities that sum to 1')
-        return score
     values = on_copies(function, X)
-    if scale == "probability":
-        require(((values >= 0) & (values <= 1)).all(), "model", 'between 0 and 1 for score="probability"', model)
-        return Share(function)
-    if is_unsigned(values) and values.min() < min(values.max(), 0.5) and values.max() <= 1 and (P.eta(X) < 0.5).any():
+    if isinstance(function, Declared):
+        is_probability = isinstance(function, Probability)
+        other = "decision" if is_probability else "probability"
+        require(scale != other, "score", f"left out for a function that is declared {type(function).__name__}", scale)
+    else:
+        is_probability = _is_probability(P, X, values, scale)
+    own = reading.Scale.PROBABILITY if is_probability else reading.Scale.SIGNED
+    return as_score(function, P.labelling, Reading(is_decided=True, scale=own, has_columns=values.ndim == 2), X, y)
+
+
+def _is_probability(P: Distribution, X: Floats, values: Floats, scale: Scale) -> bool:
+    """For the values of an undeclared function. There is no fit to repeat, so any doubt is for the user to settle."""
+    if scale == "probability" and not are_probabilities(values):
+        raise InputError('model: for score="probability" it must give probabilities that sum to 1 over the classes')
+    if scale != "auto":
+        return scale == "probability"
+    if not are_probabilities(values) or np.isin(values, (0, 1)).all():
+        return False
+    if values.size > len(X):
+        return True
+    if values.min() <= 0.5 and (P.eta(X) < 0.5).any() and np.ptp(values) > 0:
         raise InputError(
-            "model: its values all lie from 0 to 1, so by its sign it would never predict −1. If it gives the "
-            'probability p of +1, return 2p − 1 or give evaluate score="probability"; if not, give score="decision"'
+            "model: its values all lie from 0 to 1, so it is not plain whether to cut them at 0 or at ½. Give "
+            'Probability(f) or score="probability" if they estimate η, and otherwise Signed(f) or score="decision"'
         )
-    return function
+    return False
 
 
-def _of_classifier(classes: Classes, model: Any, X: Floats, y: Floats) -> Score:
-    if classes.is_binary and not hasattr(model, "classes_"):
-        raise InputError(f"model: {model!r:.80} has no classes_. Give a classifier that has been fitted")
-    decisions = read(model, classes, X, y)
-    if classes.is_binary and isinstance(path := getattr(model, "path_", None), BoostingPath):
+def _read(P: Distribution, model: Any, X: Floats, y: Floats) -> Score:
+    """A classifier by its `predict`, with the label that sorts last as +1."""
+    own = Reading(counts_costs=counts_costs(model, P.labelling.count, [P.priors]))
+    score = read(model, P.labelling, own, X, y)
+    if not isinstance(score, Decisions):
+        return score
+    answer = score.answer("predict", X)
+    if answer.size == len(X) and not np.isin(answer, score.labels).all() and not gives_raw_scores(model):
+        raise InputError(f"model: its predict gives other values than its labels. {DECLARE}, with f = model.predict")
+    if not gives_probabilities(score, X):
+        own = replace(own, probability_from="")
+    elif has_own_threshold(score, X):
+        own = replace(own, counts_costs=True)
+    return read(model, P.labelling, own, X, y)
+
+
+def _of_classifier(P: Distribution, model: Any, X: Floats, y: Floats) -> Score:
+    is_binary = P.labelling.is_binary
+    if is_binary and not hasattr(model, "classes_"):
+        raise InputError(
+            f"model: {model!r:.80} has no classes_. Give a classifier that has been fitted, or a regressor's predict "
+            "as Probability(f) or Signed(f)"
+        )
+    decisions = _read(P, model, X, y)
+    if is_binary and isinstance(path := getattr(model, "path_", None), BoostingPath):
         own = path.score()  # whose risks can be exact
         if ((own(X) > 0) == (decisions(X) > 0)).all():
             return own
-    if isinstance(decisions, Decisions) and lean_of_words(decisions, X, y) < -0.15:
-        raise InputError(
-            f"model: of its labels, {max(decisions.labels)!r} sorts last and so is +1, but it goes with −1. Fit "
-            "the model to the labels ±1, or 0 and 1"
-        )
+    if is_binary and isinstance(decisions, Decisions) and set(decisions.labels) not in ({0, 1}, {-1, 1}):
+        ranks = decisions.ranks(X)
+        if 0 < np.ptp(ranks) < np.inf and np.ptp(y) and np.corrcoef(ranks, y)[0, 1] < -0.15:
+            raise InputError(
+                f"model: of its labels, {max(decisions.labels)!r} sorts last and so is +1, but it goes with −1. Fit "
+                "the model to the labels ±1, or 0 and 1"
+            )
     return decisions
 
 
@@ -89,7 +126,7 @@ def evaluate(
     Parameters
     ----------
     P : the distribution.
-    model : a fitted classifier, or a function of X.
+    model : a fitted classifier, or a function of X, which may be declared as `Probability(f)` or `Signed(f)`.
     loss : for the φ-risks, and to turn a function's score into a p̂.
     clip : the level at which the clipped φ-risk cuts the score.
     points, rng : the number of test points and their seed, if the risks have to be sampled.
@@ -105,8 +142,8 @@ def evaluate(
     require(all(isinstance(metric, Metric) for metric in metrics), "metrics", "a list such as [Brier()]", metrics)
     if getattr(model, "n_features_in_", P.d) != P.d:
         raise InputError(f"the model was fitted to {model.n_features_in_} features, but the distribution has {P.d}")
-    if P.n_classes == 2 and not P.labelling.is_binary and loss is not None and _is_function(model):
-        model, score = _with_one_column(P, _function_of(model), score)
+    if P.labelling.is_binary and _is_function(model) and score == "auto" and not isinstance(model, Declared):
+        require_plain_columns(on_copies(_function_of(model), _draws(P)[0]))
     if not P.labelling.is_binary and _needs_two_labels(P, model, loss, metrics):
         P = P.with_two_labels
     for metric in metrics:
@@ -137,19 +174,9 @@ def _function_of(model: Any) -> Score:
     return cast(Score, function)
 
 
-def _with_one_column(P: Distribution, function: Score, scale: Scale) -> tuple[Score, Scale]:
-    """A function for a law with two columns of η, as a binary loss needs it, and the scale that it is then on."""
-    X = _draws(P)[0]
-    if on_copies(function, X).ndim == 1:
-        return function, scale
-    if isinstance(shares := score_for(P, function, scale), Probabilistic):
-        return lambda Z: shares.probability(Z)[:, 1], "probability"
-    return lambda Z: TWO_CLASSES.from_columns(floats(function(Z))), "decision"
-
-
 def _needs_two_labels(P: Distribution, model: Any, loss: Loss | None, metrics: Sequence[Metric]) -> bool:
     if _is_function(model):
-        return P.n_classes == 2 and np.ndim(_function_of(model)(_draws(P)[0])) == 1
+        return P.n_classes == 2 and (loss is not None or np.ndim(_function_of(model)(_draws(P)[0])) == 1)
     has_signs = -1 in getattr(model, "classes_", ())
     return has_signs or loss is not None or not all(metric.wants_columns for metric in metrics)
 
@@ -161,16 +188,18 @@ def _is_our_path(model: Any, decisions: Score) -> bool:
 def _margin(P: Distribution, model: Any, decisions: Score, loss: Loss, scale: Scale) -> Score | None:
     """The score whose φ-risk is taken; None for a model that has only decisions."""
     X, y = _draws(P)
+    if isinstance(decisions, Probability):
+        scale = "probability"
     is_plain = _is_our_path(model, decisions) or _is_function(model)
     if is_plain and scale != "probability":
         return decisions
-    reading = read(model, P.labelling, X, y) if _is_our_path(model, decisions) else decisions
-    own = reading.margin if isinstance(reading, Decisions) else None
-    if not isinstance(reading, Probabilistic):
+    source = _read(P, model, X, y) if _is_our_path(model, decisions) else decisions
+    own = source.margin if isinstance(source, Decisions) else None
+    if not isinstance(source, Probabilistic):
         require(scale != "probability", "model", 'one that has a p̂, for score="probability"', model)
         return own
     implied = loss.probability(own(X)) if scale == "auto" and own else None
-    is_on_other_scale = implied is not None and np.abs(implied - reading.probability(X)).max() > 0.01
+    is_on_other_scale = implied is not None and np.abs(implied - source.probability(X)).max() > 0.01
     if scale == "probability" or is_on_other_scale:
-        return lambda Z: loss.minimiser(reading.probability(Z))
+        return lambda Z: loss.minimiser(source.probability(Z))
     return own

@@ -8,19 +8,21 @@ import numpy as np
 from simulate.core.arrays import Floats
 from simulate.core.classes import TWO_CLASSES, Classes
 from simulate.core.errors import InputError
+from simulate.core.identity import unkeyed
 from simulate.core.seeds import seed_of
-from simulate.core.trust import is_built_in
 from simulate.distributions import Distribution
 from simulate.distributions.scenario import Scenario
 from simulate.learners import Columns, Learner, RealStump, Stump
 from simulate.losses import Exponential, Loss
 from simulate.losses.classes import ClassLoss
 from simulate.methods import Boost, Method, Problem, RealAdaBoost
-from simulate.methods.base import Fitted, Model, Stops
+from simulate.methods.base import Model, Stops
 from simulate.methods.one_vs_rest import OneVsRest
+from simulate.methods.reading import fit_and_read
 from simulate.methods.samme import Samme
-from simulate.outside.models import Decisions
-from simulate.outside.scales import on_its_scale
+from simulate.outside.reading import UNDECIDED, Reading
+from simulate.outside.recipe import recipes_in
+from simulate.pilot import SIZE, Pilot, decide, needs_pilot
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,8 @@ class Parts:
     method: Method
     learner: Learner | None
     loss: Loss | None
+    reading: Reading | None = unkeyed(None)
+    """How its outside code is read. It is the one thing that changes: a run sets it, from the pilot, before any fit."""
 
     @cached_property
     def stream(self) -> int:
@@ -45,6 +49,7 @@ class Parts:
             is_searched and isinstance(self.learner, Columns | RealStump),  # an infinite step where h is partly zero
             self.shares_test_points,
             isinstance(self.method, Samme | OneVsRest) or not self._is_binary,  # the columns of several classes
+            not self._is_binary and any(recipe.names_classes for recipe in recipes_in(self.method)),  # a missing class
         ]
         return sum(2**bit for bit, applies in enumerate(corrections) if applies)
 
@@ -107,23 +112,19 @@ class Parts:
         labelling: Classes = TWO_CLASSES,
         stops: Stops = None,
     ) -> Model:
-        def to(labels: Floats) -> Model:
-            data = (X, labels, mass)
-            if not is_built_in(type(self.method)):  # which may overwrite them
-                data = (X.copy(), labels.copy(), mass.copy())
-            model = self.method.fit(Problem(*data, *self.fitting, rounds, rng, size, labelling, stops))
-            if not (hasattr(model, "score") and hasattr(model, "notes")):
-                raise TypeError(f"{type(self.method).__name__}.fit must return Fitted(score), not {model!r:.80}")
-            return model
+        if self.reading is None and needs_pilot(self.method, self.learner):  # for a fit that is part of no run
+            n = size or len(y)
+            self.follow(decide(self.pilot(n if size is None else min(n, SIZE), rounds, n)))
+        problem = Problem(X, y, mass, *self.fitting, rounds, rng, size, labelling, stops, self.reading or UNDECIDED)
+        return fit_and_read(self.method, problem)
 
-        model = to(y)
-        if isinstance(model, Fitted) and self._has_unknown_scale(model):
-            return replace(model, function=on_its_scale(model.function, labelling, X, y, lambda: to(-y).score()))
-        return model
+    def pilot(self, n: int, rounds: int, at: int) -> Pilot:
+        """With samples of n points from the distribution that it has at size `at`."""
+        P = self.scenario.at(at).train
+        return Pilot(self.method, *self.fitting, P, n, rounds, has_loss=self.loss is not None)
 
-    def _has_unknown_scale(self, model: Fitted) -> bool:
-        """Whether the score is a user's or a stranger's, to which no loss gives a meaning."""
-        return self.loss is None and (self.method.gives_users_score or isinstance(model.function, Decisions))
+    def follow(self, reading: Reading | None) -> None:
+        object.__setattr__(self, "reading", reading)
 
     def memory(self, n: int, d: int, rounds: int) -> float:
         """Peak bytes of a fit to n rows: the sample and its copies, the learner's tables and the method's own."""

@@ -1,17 +1,21 @@
 """Finding the usual mistakes in a method, before a study turns them into plausible numbers."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from simulate.core.arrays import Floats, floats
-from simulate.core.seeds import seed_globals
+from simulate.core.seeds import call_seeded
 from simulate.distributions import Distribution, Twonorm
-from simulate.methods.base import Fitted, Model, Problem, uniform
+from simulate.methods.base import Model, Problem, uniform
+from simulate.methods.reading import fit_and_read
+from simulate.outside.reading import UNDECIDED, UnreadableError
+from simulate.pilot import decide
 from simulate.samples.parts import Parts
 from simulate.study.checking import SIZE, raise_any, sending_problems
-from simulate.study.parts import parts_of
+from simulate.study.parts import name_of, parts_of
 
 ROUNDS = 12
 
@@ -19,8 +23,8 @@ ROUNDS = 12
 def check_method(method: Any, learner: Any = None, loss: Any = None, distribution: Distribution | None = None) -> None:
     """Raise InputError with each mistake that is found.
 
-    It checks that a fit gives a score for each row, leaves its sample alone, repeats under one seed, carries nothing
-    over, survives a sample of one class, beats chance, and heeds rounds if and only if it declares them.
+    It runs the pilot that a study would run. It also checks that a fit leaves its sample alone, repeats under one seed,
+    carries nothing over, survives a sample of one class, beats chance, and uses rounds if and only if it declares them.
 
     Parameters
     ----------
@@ -28,7 +32,7 @@ def check_method(method: Any, learner: Any = None, loss: Any = None, distributio
     distribution : on which to try it; by default two Gaussians in the plane.
     """
     parts = parts_of(distribution or Twonorm(2), method, learner, loss)
-    name, P = type(parts.method).__name__, parts.at(SIZE).distribution
+    name, P = name_of(method), parts.at(SIZE).distribution
     P.labelling.require_suited(parts.method, f"method: {name}", "Wrap it in OneVsRest")
     raise_any(name, _problems(parts, P))
 
@@ -43,11 +47,12 @@ class _Bench:
         self.rounds = ROUNDS if parts.method.has_rounds else 0
 
     def posed(self, X: Floats, y: Floats, rounds: int) -> Problem:
-        return Problem(X.copy(), y.copy(), uniform(len(y)), *self.parts.fitting, rounds, labelling=self.P.labelling)
+        sample = X.copy(), y.copy(), uniform(len(y))
+        reading = self.parts.reading or UNDECIDED
+        return Problem(*sample, *self.parts.fitting, rounds, labelling=self.P.labelling, reading=reading)
 
     def solve(self, problem: Problem) -> Model:
-        seed_globals(0)
-        return self.parts.method.fit(problem)
+        return call_seeded(partial(fit_and_read, self.parts.method, problem), 0)
 
     def fit(self, rounds: int) -> Model:
         return self.solve(self.posed(self.X, self.y, rounds))
@@ -60,16 +65,15 @@ def _problems(parts: Parts, P: Distribution) -> Iterator[str]:
     parts.method.check_parts(*parts.fitting, P.d)
     bench = _Bench(parts, P)
     X, y = bench.X, bench.y
+    try:
+        parts.follow(decide(parts.pilot(SIZE, bench.rounds, SIZE)))
+    except (UnreadableError, FloatingPointError, TypeError, ValueError) as mistake:
+        yield str(mistake)
+        return
     problem = bench.posed(X, y, bench.rounds)
-    model = bench.solve(problem)
-    if not hasattr(model, "notes"):
-        yield f"fit must return Fitted(score), not {model!r:.60}"
-        return
+    parts.method.fit(problem)
+    model = bench.fit(bench.rounds)
     f = bench.scores(model)
-    if f.shape != P.eta(bench.test).shape or np.isnan(f).any():
-        each = "each row" if P.labelling.is_binary else "each row and class"
-        yield f"the score must give one number, not NaN, for {each}: it gives an array of shape {f.shape}"
-        return
     if not all(map(np.array_equal, (problem.X, problem.y, problem.mass), (X, y, uniform(len(y))))):
         yield "fit changes its sample: work on a copy"
     if not np.allclose(model.score()(bench.test[:7].copy()), f[:7]):
@@ -95,11 +99,6 @@ def _round_problems(bench: _Bench, model: Model) -> Iterator[str]:
             yield "it uses problem.rounds, which is 0 unless it subclasses Boost or sets has_rounds = True"
     elif np.allclose(scores(bench.fit(2)), scores(model)) and not model.notes().get("stopped"):
         yield f"it declares has_rounds, but 2 rounds and {ROUNDS} give the same model"
-    elif not isinstance(model, Fitted) and not np.allclose(scores(model, 5), scores(bench.fit(5))):
-        yield (
-            f"the first 5 of {ROUNDS} rounds differ from a fit of 5 rounds: return Fitted(score), to be fitted for "
-            "each t"
-        )
 
 
 def _sign_problems(P: Distribution, f: Floats, labels: Floats) -> Iterator[str]:
@@ -108,8 +107,6 @@ def _sign_problems(P: Distribution, f: Floats, labels: Floats) -> Iterator[str]:
     if not P.labelling.is_binary:
         if error > 1.05 - 1 / P.n_classes:
             yield f"it errs {error:.0%} of the time, which is worse than chance: the largest score is predicted"
-    elif f.min() >= 0 and f.max() <= 1 and np.mean((f > 0.5) != (labels > 0)) < error - 0.1:
-        yield "the score looks like a probability, which a study must find out by a second fit: return 2p − 1"
     elif error > 0.55 or (Twonorm(2) == P and error > 0.3):
         yield (
             f"it errs {error:.0%} of the time, where R* is {P.bayes_risk:.0%}: labels are ±1, and a score above 0 "

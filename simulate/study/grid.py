@@ -59,7 +59,7 @@ def _steps(parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 def _replaced(node: Any, name: str, value: Any) -> Any:
     if has_parameters(node):
-        node = Recipe.like(node)
+        node = Recipe.of(node)
     if isinstance(node, Recipe):
         if name in (steps := _steps(node.parameters)):
             name, value = "steps", list((steps | {name: value}).items())
@@ -176,7 +176,8 @@ class Grid:
         group, _, rest = key.replace("__", ".").partition(".")
         part = settings.get(group)
         if group in ("learner", "loss"):
-            if (default := getattr(settings["method"], f"default_{group}", None)) is None:
+            default = getattr(settings["method"], f"default_{group}", None)
+            if default is None and (part is None or not rest):  # a function's loss says what its score means
                 return False
             if part is None:
                 part = default

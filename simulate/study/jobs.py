@@ -6,9 +6,11 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
 from simulate.core.errors import InputError
 from simulate.core.files import require_writable
+from simulate.design.case import Case
 from simulate.design.keys import Keys
 from simulate.design.measurement import Job
 from simulate.design.plan import Plan
@@ -23,12 +25,15 @@ from simulate.sweep.worker import Runner
 
 log = logging.getLogger("simulate")
 
+Compute: TypeAlias = Callable[[Sequence[Job]], Collected]
+
 
 @contextmanager
-def job_runner(venue: Venue, seed: int, outputs: Collection[str]) -> Iterator[Callable[[Sequence[Job]], Collected]]:
+def job_runner(venue: Venue, seed: int, outputs: Collection[str], cases: Sequence[Case]) -> Iterator[Compute]:
     """A function that computes whichever of some jobs the store lacks. Its workers last from one call to the next.
 
-    `outputs` are the files that will be written afterwards, none of which may be the user's.
+    `outputs` are the files that will be written afterwards, none of which may be the user's. The jobs fit the methods
+    of `cases`, each of which first gets its reading.
     """
     if not venue.executor.waits:
         raise InputError("executor: a search must see each step's results before the next. Add executor.wait=true")
@@ -42,8 +47,15 @@ def job_runner(venue: Venue, seed: int, outputs: Collection[str]) -> Iterator[Ca
         folder.prepare()
         folder.ledger.require_free(outputs)
         store = folder.store
-        store.create()
         carry_out = stack.enter_context(venue.executor.open())
+        stack.enter_context(keys.running())
+        pilots = Plan([], keys, list(filter(None, map(keys.pilots, cases))))
+        # Its mirror is its own, since the family's code is not yet known.
+        order = Order(pilots, Runner(store, pilots.sources), mirror=cache(lambda: Mirror.of(keys.fingerprints)))
+        records = venue.executor.pilot(order, carry_out)
+        store.create()
+        if records:
+            store.append(records)
 
         def computed(jobs: Sequence[Job]) -> Collected:
             plan = Plan([], keys).with_jobs([(job, None) for job in jobs], seed)
@@ -54,4 +66,3 @@ def job_runner(venue: Venue, seed: int, outputs: Collection[str]) -> Iterator[Ca
             return collect(entries_of([], plan), store.read(plan.keys))
 
         yield computed
-        keys.forgive_changes()

@@ -14,6 +14,7 @@ from simulate.learners import Learner, SklearnLearner
 from simulate.losses import Loss, catalogue
 from simulate.methods import Method
 from simulate.methods.adapter import as_method, is_estimator
+from simulate.outside.reading import Declared
 from simulate.outside.recipe import Recipe
 from simulate.samples.parts import Parts
 
@@ -24,7 +25,7 @@ def _as_learner(value: Any) -> Learner | None:
     if isinstance(value, Recipe):
         return SklearnLearner(value)
     if is_estimator(value):
-        return SklearnLearner(Recipe.like(value))
+        return SklearnLearner.like(value)
     return None
 
 
@@ -47,6 +48,8 @@ def snake_case(name: str) -> str:
 
 def name_of(value: object) -> str:
     """What a table calls a part that was given no label."""
+    if isinstance(value, Declared):
+        value = value.function
     return snake_case(getattr(value, "__name__", type(value).__name__).strip("<>"))
 
 
@@ -82,7 +85,7 @@ def parts_of(distribution: Any, method: Any, learner: Any = None, loss: Any = No
     own = {}
     for group, value in (("learner", learner), ("loss", loss)):
         default = getattr(method, f"default_{group}")
-        if default is None and value is not None:
+        if default is None and value is not None and not (group == "loss" and method.takes_loss):
             raise InputError(f"{group}: the method uses no {group}. Leave {group} out")
         own[group] = default if value is None else as_part(value, group)
     return Parts(as_part(distribution, "distribution"), method, **own)

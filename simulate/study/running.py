@@ -3,6 +3,7 @@
 import logging
 import platform
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -20,6 +21,7 @@ from simulate.report.evidence import Evidence
 from simulate.report.options import Questions
 from simulate.report.outputs import outputs_of, versions
 from simulate.store import former_keys
+from simulate.store.disk import Record
 from simulate.store.folder import Folder
 from simulate.store.ledger import Ledger
 from simulate.store.outline import Advice, Notes, Outline, Provenance, as_sentences
@@ -33,6 +35,7 @@ from simulate.study.remarks import remarks_on
 from simulate.study.settle import Settle, grow
 from simulate.study.venue import Venue
 from simulate.sweep.executors import Order, Receipt
+from simulate.sweep.piloting import follow_stored_pilots, unrepeatable
 from simulate.sweep.verify import changed_files, retire_changed
 from simulate.sweep.worker import Runner
 
@@ -98,9 +101,13 @@ class Run:
 
     def execute(self) -> Outcome:
         """Run what is missing, then report."""
-        remarks = self._begin()
-        design, receipt = self._compute()
-        remarks += [*receipt.notices, *self.stale_rows(design.plan, "during this run")]
+        mirror = cache(lambda: Mirror.of(self.design.keys.fingerprints))
+        outline = self.outline(self.design)  # which may read the user's files, as the order then records
+        order = replace(self._order(self.design.plan), mirror=mirror)
+        with self.venue.executor.open() as carry_out, self.design.keys.running():
+            remarks = self._begin(outline, partial(self.venue.executor.pilot, order, carry_out))
+            design, receipt = self._compute(order, carry_out)
+        remarks += [*unrepeatable(design.plan), *receipt.notices, *self.stale_rows(design.plan, "during this run")]
         stored = Stored.of(self.folder, self.outline(design))
         self.folder.add(stored.outline)
         if not receipt.ended or self.venue.shard:
@@ -110,23 +117,19 @@ class Run:
             outcome = self._publish(design, stored, remarks, ledger)
         return replace(outcome, computed=receipt.computed)
 
-    def _compute(self) -> tuple[Design, Receipt]:
+    def _compute(self, order: Order, carry_out: Callable[[Order], Receipt]) -> tuple[Design, Receipt]:
         """The missing tasks, and then any steps of settling. Return the design as those have grown it."""
         settle = self.inquiry.settle
-        mirror = cache(partial(Mirror.of, self.design.keys.fingerprints))
-        with self.venue.executor.open() as carry_out:
-            afterwards = None if settle.minutes else self.report
-            receipt = carry_out(replace(self._order(self.design.plan), afterwards=afterwards, mirror=mirror))
-            counts = [receipt.computed]
+        receipt = carry_out(replace(order, afterwards=None if settle.minutes else self.report))
+        counts = [receipt.computed]
 
-            def take_step(whole: Design, plan: Plan) -> None:
-                order = replace(self._order(plan), verify=False, quiet=True, mirror=mirror)
-                if order.missing():
-                    self.folder.add(self.outline(whole))
-                    counts.append(carry_out(order).computed)
+        def take_step(whole: Design, plan: Plan) -> None:
+            step = replace(self._order(plan), verify=False, quiet=True, mirror=order.mirror)
+            if step.missing():
+                self.folder.add(self.outline(whole))
+                counts.append(carry_out(step).computed)
 
-            design, closing = grow(self.design, settle, self.folder.store, take_step)
-        design.keys.forgive_changes()
+        design, closing = grow(self.design, settle, self.folder.store, take_step)
         if receipt.ended and not any(counts):
             tasks = "of this shard's tasks" if self.venue.shard else "tasks"
             log.info("Nothing to compute: all %s are in the store.", tasks)
@@ -144,20 +147,22 @@ class Run:
             ok=not (has_ended and self.missing_tasks(design.plan)),
         )
 
-    def _begin(self) -> list[str]:
-        """Refuse a folder whose files are in the way, store the plan, and say why any rows will not be reused."""
+    def _begin(self, outline: Outline, pilot: Callable[[], list[Record]]) -> list[str]:
+        """Refuse a folder whose files are in the way, and code that cannot be read. Then store the plan, and say why
+        any rows will not be reused."""
         design, folder = self.design, self.folder
-        outline = self.outline(design)
         folder.prepare()
         folder.ledger.require_free(outputs_of(outline, self.inquiry.extras))
         former = self._as_left(outline, design)
+        remarks = retire_changed(design.plan, folder.store)
+        pilots = pilot()
         if former and all(former.name != known.name for known in folder.outlines()):
             folder.add(former)  # so that its rows keep their labels
-        remarks: list[str] = []
         if self.venue.output_dir:
-            remarks += changes(outline.entries, folder) + doubts(design.cases, design.keys)
+            remarks = [*changes(outline.entries, folder), *doubts(design.cases, design.keys), *remarks]
         folder.store.create()
-        remarks += retire_changed(design.plan, folder.store)
+        if pilots:
+            folder.store.append(pilots)
         # A study that has been settled keeps its grown outline in front, unless there is work to do.
         if not self.inquiry.settle.minutes or self._order(design.plan).missing():
             folder.add(outline)
@@ -185,6 +190,7 @@ class Run:
     def report(self) -> Outcome:
         """Redraw from the store, computing nothing."""
         design, outline, remarks = self.as_planned()
+        follow_stored_pilots(design.plan, self.folder.store)
         entries, outdated = self.folder.as_stored(outline.entries)
         if outdated:
             notice = (

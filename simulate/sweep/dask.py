@@ -64,6 +64,10 @@ class Dask(Executor):
         )
         Local(timeout=self.timeout)
 
+    @property
+    def on_this_machine(self) -> Local:
+        return Local(1, timeout=self.timeout)
+
     def workers(self, tasks: Sequence[Task]) -> int:
         """A cluster is not asked before the run, so this machine's cores stand for it."""
         return machine.cores()

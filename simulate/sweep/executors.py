@@ -5,7 +5,7 @@ import math
 import multiprocessing
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
@@ -20,11 +20,12 @@ from simulate.design.work import JobRun, Request, Task
 from simulate.outside.mirror import Mirror
 from simulate.outside.sending import obstacle_to_sending
 from simulate.risk.test_set import sharing_test_sets
-from simulate.store.disk import Store
+from simulate.store.disk import Record, Store
 from simulate.sweep import machine
 from simulate.sweep.batches import batched
+from simulate.sweep.first_tasks import after_first_tasks, first_tasks_of
 from simulate.sweep.interrupts import careful_interrupts
-from simulate.sweep.pilots import after_pilots, pilots_of
+from simulate.sweep.piloting import run_pilots
 from simulate.sweep.pool import Pool
 from simulate.sweep.progress import progress
 from simulate.sweep.verify import verify
@@ -53,10 +54,8 @@ def require_sendable(requests: Sequence[Request]) -> None:
     """Refuse, before any work, outside code that cannot reach a worker."""
     for request in {request.origin: request for request in requests if request.origin}.values():
         work = request.work
-        if isinstance(work, JobRun):
-            held = {"job": work.job}
-        else:
-            held = {role: getattr(work.sample.parts, role) for role in PARTS}
+        parts = getattr(work.job, "parts", None) if isinstance(work, JobRun) else work.sample.parts
+        held = {role: getattr(parts, role, None) for role in PARTS} | {"job": getattr(work, "job", None)}
         for role, value in (held | {"measurement": request.measurement, "stopping rule": request.rule}).items():
             if obstacle := obstacle_to_sending(value):
                 raise InputError(
@@ -81,6 +80,8 @@ class Order:
     """What to run on the cluster once the work has ended there."""
     mirror: Callable[[], Mirror] = Mirror
     """What other processes must know of the user's modules. It is taken when first needed."""
+    ahead: int = 0
+    """How many tasks may follow, for which the same workers should serve."""
 
     def missing(self, queued: Mapping[str, Ints] | None = None) -> list[Task]:
         done = self.runner.store.read(self.plan.keys).done
@@ -119,6 +120,24 @@ class Executor(ABC):
     def open(self) -> AbstractContextManager[Callable[[Order], Receipt]]:
         """A function that carries out orders, on workers that last from one order to the next."""
 
+    @property
+    def on_this_machine(self) -> "Executor":
+        """Where its pilots run, under the same timeout as its fits."""
+        return self
+
+    def pilot(self, order: Order, carry_out: Callable[[Order], Receipt]) -> list[Record]:
+        """Give each case of an order its reading, or refuse it. Return the new records, which are not yet stored."""
+        with ExitStack() as stack:
+            if self.on_this_machine is not self:
+                carry_out = stack.enter_context(self.on_this_machine.open())
+
+            def engine(tasks: Sequence[Task], store: Store) -> None:
+                plan = Plan([task.requests[0] for task in tasks], order.plan.identities)
+                runner = replace(order.runner, store=store)
+                carry_out(Order(plan, runner, verify=False, quiet=True, mirror=order.mirror, ahead=order.plan.size))
+
+            return run_pilots(order.plan, order.runner.store, engine)
+
 
 def carry_out(
     order: Order, engine: Callable[[Sequence[Task], Runner], None], workers: Callable[[Sequence[Task]], int]
@@ -127,15 +146,17 @@ def carry_out(
         engine(tasks, replace(order.runner, store=store))
 
     notices = verify(order.plan, order.runner.store, into) if order.verify else []
+    if notices and (records := run_pilots(order.plan, order.runner.store, into)):  # retired with their rows
+        order.runner.store.append(records)
     tasks = order.missing()
     if tasks and not order.quiet:
         used = min(workers(tasks), len(tasks))
         log.info("Computing %s on %s.", counted(len(tasks), "task"), counted(used, "worker"))
-    pilots = pilots_of(tasks)
-    first = [task for own in pilots.values() for task in own]
+    firsts = first_tasks_of(tasks)
+    first = [task for own in firsts.values() for task in own]
     if first:
         engine(first, order.runner)
-    rest, skipping = after_pilots(tasks, pilots, order.runner.store)
+    rest, skipping = after_first_tasks(tasks, firsts, order.runner.store)
     if rest:
         engine(rest, order.runner)
     return Receipt(len(first) + len(rest), notices=[*notices, *skipping])
@@ -197,6 +218,7 @@ class Local(Executor):
         def on_the_pool(order: Order) -> Receipt:
             require_sendable(order.plan.requests)
             pool.show(order.mirror())
+            pool.ahead = order.ahead
             return carry_out(order, engine, self.workers)
 
         try:

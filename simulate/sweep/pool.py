@@ -44,6 +44,8 @@ class Pool:
         self._processes: Any = None
         self._size = 0
         self._mirror = Mirror()
+        self.ahead = 0
+        """Workers are started for this many batches, if there are fewer at hand."""
 
     def show(self, mirror: Mirror) -> None:
         """Workers take a mirror as they start."""
@@ -105,7 +107,7 @@ class Pool:
         if not min(workers, len(left)) <= self._size <= workers:
             self.close()
         if self._processes is None:
-            self._size = min(workers, len(left))
+            self._size = min(workers, max(len(left), self.ahead))
             start_method = (
                 multiprocessing.get_start_method(allow_none=True) or multiprocessing.get_all_start_methods()[0]
             )

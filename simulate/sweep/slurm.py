@@ -90,6 +90,10 @@ class Slurm(Executor):
         """The pool inside a job. Where the options set the memory, the job reads it from its environment."""
         return Local(self.cpus, None if self._sets_memory else self.memory_gb, self.timeout)
 
+    @property
+    def on_this_machine(self) -> Local:
+        return Local(1, timeout=self.timeout)
+
     def workers(self, tasks: Sequence[Task]) -> int:
         return self.array_size * (self.cpus if self._sets_memory else self._local.workers(tasks))
 

@@ -1,9 +1,8 @@
 """Whether outside code still behaves as it did when its rows were stored.
 
 Each record lists the files that its code read, and a change in one of those retires the rows at once. Nothing sees
-what compiled code reads, or the environment, so two stored tasks of each origin are also repeated before any row is
-reused: the cheapest, and the largest that is cheap beside the rest. A setting such as a cap on depth may show only at
-a large n.
+what compiled code reads, or the environment, so one stored task of each origin is also repeated at every size before
+any row is reused. It is the replicate with the largest excess risk, which is the likeliest to have been misread.
 """
 
 import json
@@ -18,18 +17,15 @@ from typing import Any, TypeAlias
 from simulate.core.paths import ELSEWHERE
 from simulate.core.words import listed
 from simulate.design.plan import Plan
-from simulate.design.work import Fit, JobRun, Request, Task
+from simulate.design.work import Fit, Request, Task
 from simulate.outside.reads import content_of
-from simulate.store.disk import Contents, Record, Store, cause_of
+from simulate.store.disk import REVISION, Contents, Record, Store, cause_of
 
 Engine: TypeAlias = Callable[[Sequence[Task], Store], None]
 """Runs tasks to their end, into a store."""
 Outcomes: TypeAlias = Mapping[tuple[str, int], Record]
 Reads: TypeAlias = set[tuple[str, str]]
 """The name of each file, with each hash that it was seen to have."""
-
-CHEAP_SECONDS, CHEAP_SHARE = 1.0, 0.05
-"""A task is cheap if it took less than either: that time, or that share of its origin's stored work."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,23 +96,35 @@ def _retire(requests: Sequence[Request], files: Sequence[str], store: Store, par
 
 
 def probes(plan: Plan, contents: Contents) -> Iterator[Probe]:
-    done = contents.done
-    index = contents.index.to_pandas()
-    times = (index["fit_seconds"] + index["seconds"]).groupby(index["key"])
-    each, total = times.mean().to_dict(), times.sum().to_dict()
+    """For each origin, one stored fit of each size; or, if it has no fit, its cheapest job."""
+    done, worst = {key: set(own.tolist()) for key, own in contents.done.items()}, _worst_replicates(contents)
     for requests in _by_origin(plan).values():
-        groups = defaultdict(list)
+        by_work = defaultdict(list)
         for request in {r.key: r for r in requests if r.key in done and not r.is_optional}.values():
-            groups[request.work.key, int(done[request.key].min())].append(request)
-        tasks = [Task(g[0].work, replicate, tuple(g), g[0].work.seconds(g)) for (_, replicate), g in groups.items()]
-        if not tasks:
-            continue
-        tasks.sort(key=lambda task: (isinstance(task.work, JobRun), task.seconds, task.name))
-        allowed = max(CHEAP_SECONDS, CHEAP_SHARE * sum(total.get(key, 0.0) for key in {r.key for r in requests}))
+            by_work[request.work.key].append(request)
+        tasks = []
+        for own in by_work.values():
+            replicate = next((worst[r.key] for r in own if r.key in worst), min(done[own[0].key]))
+            stored = tuple(r for r in own if replicate in done[r.key])
+            tasks.append(Task(own[0].work, replicate, stored, own[0].work.seconds(stored)))
+        tasks.sort(key=lambda task: (task.seconds, task.name))
         fits = {task.work.sample.n: task for task in tasks if isinstance(task.work, Fit)}
-        cheap = [n for n, task in fits.items() if sum(each[request.key] for request in task.requests) <= allowed]
-        largest = [fits[max(cheap)]] if cheap else []
-        yield Probe(requests, list({id(task): task for task in (tasks[0], *largest)}.values()))
+        if tasks:
+            yield Probe(requests, list(fits.values()) or tasks[:1])
+
+
+def _worst_replicates(contents: Contents) -> dict[str, int]:
+    """For each key of the table of results, the replicate with the largest excess risk."""
+    from simulate.store.collect import values_of  # pandas, which workers do without
+
+    index = contents.index.select(["key", "replicate", "revision"]).to_pandas()
+    rows = values_of(contents, "results", index.index[index["revision"] == REVISION])
+    if rows is None or "excess_risk" not in rows:
+        return {}
+    ordered = index.join(rows.set_index("_record")["excess_risk"], how="inner").sort_values(
+        ["excess_risk", "replicate"]
+    )
+    return dict(zip(ordered["key"], ordered["replicate"].tolist(), strict=True))
 
 
 def verify(plan: Plan, store: Store, engine: Engine) -> list[str]:
@@ -155,12 +163,17 @@ def _unvouched(stored: Reads, fresh: Reads) -> list[str]:
 
 
 def _repeat(chosen: Sequence[Probe], engine: Engine) -> Outcomes:
-    if not chosen:
+    return run_apart([task for probe in chosen for task in probe.tasks], engine)
+
+
+def run_apart(tasks: Sequence[Task], engine: Engine) -> Outcomes:
+    """The records of some tasks, which are stored nowhere."""
+    if not tasks:
         return {}
     with tempfile.TemporaryDirectory(prefix="simulate-") as folder:
         scratch = Store(Path(folder))
-        engine([task for probe in chosen for task in probe.tasks], scratch)
-        return scratch.read().records({key for probe in chosen for key, _ in probe.repeated})
+        engine(tasks, scratch)
+        return scratch.read().records({request.key for task in tasks for request in task.requests})
 
 
 def _agree(probe: Probe, fresh: Outcomes, other: Outcomes) -> bool:

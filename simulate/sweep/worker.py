@@ -116,7 +116,7 @@ def _diary(store: Store, marker: Marker | None) -> Iterator[_Diary]:
         watcher = threading.Thread(target=diary.watch, args=(ended,), daemon=True)
         watcher.start()
         try:
-            with timing(diary.pause):
+            with timing(diary.pause, diary.begin):
                 yield diary
         finally:
             ended.set()

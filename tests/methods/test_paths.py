@@ -74,17 +74,21 @@ def test_adaboost_of_scikit_learn_is_on_the_scale_of_the_exponential_loss():
     ("library", "kind", "settings"),
     [
         ("lightgbm", "LGBMClassifier", {"boosting_type": "dart"}),
+        ("lightgbm", "LGBMClassifier", {"boosting_type": "rf", "subsample": 0.5, "subsample_freq": 1}),
         ("lightgbm", "LGBMClassifier", {"early_stopping_round": 5}),
         ("xgboost", "XGBClassifier", {"booster": "gblinear"}),
         ("xgboost", "XGBRFClassifier", {}),
         ("catboost", "CatBoostClassifier", {"model_shrink_rate": 0.1}),
+        ("catboost", "CatBoostClassifier", {"monotone_constraints": [1, 1, 1]}),
+        ("xgboost", "XGBClassifier", {"objective": "binary:logitraw"}),
         ("sklearn.ensemble", "GradientBoostingClassifier", {"n_iter_no_change": 3}),
         ("sklearn.svm", "SVC", {}),
     ],
 )
 def test_what_has_no_true_stages_is_refused(library, kind, settings):
+    model = getattr(pytest.importorskip(library), kind)(**settings)
     with pytest.raises(InputError, match="Staged"):
-        Staged(getattr(pytest.importorskip(library), kind)(**settings))
+        Study(TWO, Staged(model), [200], rounds=[5, 40], **QUICK).run()
 
 
 @pytest.mark.parametrize("schedule", [{"rounds": [1, 5]}, {"alpha": [0.5]}, {"stop": ["validation"]}], ids=str)

@@ -205,7 +205,7 @@ def test_an_interrupt_that_a_method_swallows_still_ends_the_run_and_keeps_finish
     calls = []
 
     def method(X, y):
-        calls.append(1)
+        calls.extend([1] * (home / "out" / "store").exists())  # those of its pilot come before the folder
         try:
             if len(calls) == 3:
                 signal.raise_signal(signal.SIGINT)

@@ -18,6 +18,7 @@ from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from simulate import distributions as D
+from simulate import methods as M
 from simulate.core import InputError, PowerLaw
 from simulate.core.classes import TWO_CLASSES, ManyClasses
 from simulate.design.standard import TrueRisk
@@ -26,13 +27,16 @@ from simulate.methods import Fitted, Method, NeuralNet, Problem
 from simulate.methods.adapter import FromFunction
 from simulate.methods.base import uniform
 from simulate.multiclass import FiniteClasses, GaussianClasses, OneVsRest
-from simulate.outside.foreign import counts_costs
-from simulate.outside.models import as_score, fitted, read
+from simulate.outside import models
+from simulate.outside.costs import counts_costs
+from simulate.outside.fitting import fitted
+from simulate.outside.reading import UNDECIDED
 from simulate.outside.recipe import Recipe
-from simulate.outside.scales import left_unchanged
+from simulate.outside.scores import left_unchanged
 from simulate.risk import Brier, Cost, evaluate
 from simulate.samples import Parts
 from simulate.study import Serial, Study
+from tests.conftest import QUICK
 
 P = D.Twonorm(2)
 X, y = P.sample(300, 0)
@@ -45,6 +49,15 @@ def rows_of(method, law=P, **options):
     ).run()
     assert outcome.ok, outcome
     return outcome.results
+
+
+def trial_of(method, law=P, n=300):
+    outcome = Study(law, {"m": method}, [n], **QUICK | {"replicates": 1}).run()
+    return outcome.refit(outcome.cases[0].label, n)
+
+
+def read(model, classes, X, y):
+    return models.read(model, classes, UNDECIDED, X, y)
 
 
 def booster(library, **parameters):
@@ -109,16 +122,10 @@ def test_a_score_that_is_rightly_positive_keeps_its_sign():
     assert not rows_of(lambda X, y: lambda Z: np.full(len(Z), y.mean()), D.PureNoise(0.65))["excess_risk"].any()
 
 
-def test_odds_are_refused_with_a_remedy():
-    def odds(X, y):
-        return lambda Z: np.exp(np.tanh(Z @ (y @ X)))
-
-    assert "subtract its threshold" in repr(Study(P, odds, [50], replicates=1, executor=Serial()).run())
-
-
 def test_a_regressor_that_interpolates_labels_is_cut_between_them():
-    model = KNeighborsRegressor(15, weights="distance").fit(X, y > 0)
-    np.testing.assert_array_equal(read(model, TWO_CLASSES, X, y)(Z) > 0, model.predict(Z) > 0.5)
+    trial = trial_of(lambda X, y: KNeighborsRegressor(15, weights="distance").fit(X, y > 0))
+    score = trial.model.score()
+    np.testing.assert_array_equal(score(Z) > 0, score.classifier.predict(Z) > 0.5)
 
 
 @pytest.mark.parametrize("labels", [(-1, 1), (0, 1), (1, 2)], ids=str)
@@ -149,7 +156,7 @@ def test_lightgbm_with_an_objective_of_ones_own_is_cut_at_zero_and_has_no_probab
 
 def test_raw_scores_are_no_probabilities():
     model = booster("xgboost", objective="binary:logitraw")
-    assert not hasattr(fitted(model, X, y), "probability")
+    assert not hasattr(trial_of(model).model.score(), "probability")
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
@@ -177,10 +184,8 @@ def test_two_classes_are_read_as_the_library_gives_them(library):
     score = fitted(Recipe.like(booster(library)).build(300, 0), X, y)
     np.testing.assert_array_equal(score(Z) > 0, np.ravel(score.classifier.predict(Z)) == 1)
     np.testing.assert_allclose(score.probability(Z), score.classifier.predict_proba(Z)[:, 1])
-    assert (
-        not score.counts_costs
-        and fitted(Recipe.like(booster(library, scale_pos_weight=3)).build(300, 0), X, y).counts_costs
-    )
+    assert not counts_costs(score.classifier)
+    assert counts_costs(booster(library, scale_pos_weight=3))
 
 
 def test_which_models_have_counted_their_costs():
@@ -262,9 +267,12 @@ def test_the_libraries_own_ways_to_weigh_the_classes_count_as_costs():
     lightgbm, catboost = pytest.importorskip("lightgbm"), pytest.importorskip("catboost")
     assert counts_costs(lightgbm.LGBMClassifier(neg_bagging_fraction=0.2, bagging_freq=1))
     model = catboost.CatBoostClassifier(2, verbose=0, allow_writing_files=False).fit(X, y)
-    assert not counts_costs(model)
-    model.set_probability_threshold(0.2)
-    assert counts_costs(model)
+    metrics = [Cost(0.1, use=use) for use in ("auto", "probability", "predict")]
+    auto, cut, own = (evaluate(P, model, metrics=[metric], points=4096).metrics for metric in metrics)
+    assert auto == cut != own
+    model.set_probability_threshold(0.45)
+    auto, cut, own = (evaluate(P, model, metrics=[metric], points=4096).metrics for metric in metrics)
+    assert auto == own != cut
 
 
 THREE = GaussianClasses([[0], [1.5], [3]], weights=[5, 5, 1])
@@ -328,32 +336,26 @@ def test_a_classifier_that_is_fitted_again_for_each_class_is_refused():
     assert "a later fit has changed" in outcome.failures["error"].item()
 
 
-@pytest.mark.filterwarnings("ignore:the score is a probability")
-def test_a_second_fit_never_overwrites_the_first():
-    kept = np.flatnonzero((y > 0) | (np.arange(len(y)) % 2 == 0))  # mostly +1, so that the scale needs a second fit
-    sample = X[kept], y[kept], uniform(len(kept)), 0, np.random.default_rng(0)
-    for function in (KeepsItsWeights(), KeepsItsWeights().__call__):
-        score = Parts(P, FromFunction(function), None, None).fit(*sample).score()
-        np.testing.assert_array_equal(score(Z) > 0, Z @ (y[kept] @ X[kept]) > 0)
-    for method in (FromFunction(with_global_weights), OneVsRest(with_global_weights)):
-        with pytest.raises(ValueError, match="a later fit has changed an earlier model"):
-            Parts(P, method, None, None).fit(*sample)
+def test_the_pilots_own_fits_never_overwrite_a_tasks():
+    for function in (KeepsItsWeights(), KeepsItsWeights().__call__, with_global_weights):
+        trial = trial_of(function)
+        np.testing.assert_array_equal(trial.model.score()(Z) > 0, Z @ (trial.y @ trial.X) > 0)
+    with pytest.raises(ValueError, match="a later fit has changed an earlier model"):
+        Parts(P, OneVsRest(with_global_weights), None, None).fit(X, y, uniform(len(y)), 0, np.random.default_rng(0))
 
 
-@pytest.mark.filterwarnings("ignore:the score is a probability")
 @pytest.mark.parametrize(
     "regressor", [LinearRegression(), GradientBoostingRegressor(n_estimators=30)], ids=["linear", "boosted"]
 )
 @pytest.mark.parametrize(("intercept", "lowest"), [(-0.7, 0), (0.7, 0), (0.7, -1)])
-def test_a_regressors_predictions_are_cut_where_the_regressor_is(regressor, intercept, lowest):
+def test_a_regressors_declared_predictions_are_cut_where_the_regressor_is(regressor, intercept, lowest):
     law = D.LogisticModel([1.5, -1], [1, 1], intercept=intercept)
 
     def model(X, y):
         return clone(regressor).fit(X, np.maximum(y, lowest))
 
     def function(X, y):
-        fit = model(X, y)
-        return lambda Z: fit.predict(Z)
+        return model(X, y).predict if lowest else M.Probability(model(X, y).predict)
 
     errors = [
         rows_of(method, law, n=[200], measurements=[TrueRisk(points=256)])["train_error"]
@@ -401,26 +403,16 @@ def test_two_measurements_of_one_table_are_refused():
 
 
 def test_words_are_not_reversed_by_a_model_that_always_says_the_rarer_one():
-    kept = np.flatnonzero((y < 0) | (np.arange(len(y)) % 3 == 0))
-    model = LogisticRegression(C=1e-6, class_weight={"neg": 1, "pos": 50})
-    score = as_score(model.fit(X[kept], np.where(y[kept] > 0, "pos", "neg")), TWO_CLASSES, X[kept], y[kept])
-    assert (score(Z) == 1).all()
+    def always_pos(X, y):
+        return LogisticRegression(C=1e-6, class_weight={"neg": 1, "pos": 50}).fit(X, np.where(y > 0, "pos", "neg"))
+
+    assert (trial_of(always_pos, D.LogisticModel([1, 1], [1, 1], intercept=-1)).model.score()(Z) == 1).all()
 
 
 def test_a_wrapper_that_scores_each_class_is_not_read_by_pairs():
     X, y = THREE.sample(200, 0)
     model = OneVsRestClassifier(SVC(decision_function_shape="ovo")).fit(X, y)
     np.testing.assert_array_equal(read(model, THREE.labelling, X, y).ranks(X), model.decision_function(X))
-
-
-@pytest.mark.parametrize("cut", [0.002, 0.02, 0.04])
-def test_a_probability_less_a_small_threshold_keeps_that_threshold(cut):
-    def shifted(X, y):
-        model = LogisticRegression().fit(X, y)
-        return lambda Z: model.predict_proba(Z)[:, 1] - cut
-
-    score = Parts(P, FromFunction(shifted), None, None).fit(X, y, uniform(len(y)), 0, np.random.default_rng(0)).score()
-    np.testing.assert_array_equal(score(Z), shifted(X, y)(Z))
 
 
 def test_a_score_that_tosses_for_its_ties_is_not_taken_for_an_overwritten_one():

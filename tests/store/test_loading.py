@@ -95,7 +95,9 @@ def test_a_stored_loss_has_the_psi_of_its_code():
 
 def test_the_plan_is_stored_before_any_work(home):
     def method(X, y):
-        raise KeyboardInterrupt
+        if Path("out/store").exists():  # which is once its pilot has passed
+            raise KeyboardInterrupt
+        return lambda Z: Z[:, 0] - 0.5
 
     with pytest.raises(KeyboardInterrupt):
         Study(Tsybakov(), {"mine": method}, [8, 16], **QUICK).run("out")

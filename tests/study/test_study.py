@@ -187,10 +187,7 @@ def test_a_random_function_is_told_that_alone():
     [
         ({"fit": lambda self, p: linear(p)}, "must return Fitted"),
         ({"fit": lambda self, p: M.Fitted(linear(p, -1))}, "errs 9"),
-        (
-            {"fit": lambda self, p: M.Fitted(lambda X: (1 + np.tanh(linear(p)(X))) / 2 + 1e-9 * (linear(p)(X) < 0))},
-            "like a probability",
-        ),
+        ({"fit": lambda self, p: M.Fitted(lambda X: 0.5 + linear(p)(X) / p.n)}, r"Probability\(f\)"),
         ({"fit": lambda self, p: M.Fitted(lambda X: X)}, "one number"),
         ({"fit": lambda self, p: M.Fitted(linear(p, p.rounds))}, "uses problem.rounds"),
         ({"fit": lambda self, p: M.Fitted(linear(p)), "has_rounds": True}, "give the same model"),

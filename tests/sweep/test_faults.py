@@ -58,7 +58,7 @@ def test_a_stopped_run_resumes_and_leaves_no_worker(stop, launch, cli):
     assert cli(*STUDY, "output_dir=out", "executor=serial")[0] == 0
     assert 0 < kept < TASKS
     checked = len(samples()) - drawn - (TASKS - kept)
-    assert checked in (1, 2)  # the cheapest stored task, and the largest if that is another
+    assert checked in (1, 2, 3)  # one stored task at each size that has any
     assert_undisturbed(cli)
 
 

@@ -17,7 +17,7 @@ def _owner(task: Task) -> str:
     return task.requests[0].owner
 
 
-def pilots_of(tasks: Sequence[Task]) -> dict[str, list[Task]]:
+def first_tasks_of(tasks: Sequence[Task]) -> dict[str, list[Task]]:
     """By case. Small samples may fail for good reason, so a case must have several sizes."""
     fits = defaultdict(list)
     for task in tasks:
@@ -32,9 +32,9 @@ def pilots_of(tasks: Sequence[Task]) -> dict[str, list[Task]]:
     }
 
 
-def hopeless(pilots: Mapping[str, Sequence[Task]], store: Store) -> Iterator[tuple[str, str]]:
-    """Each case whose pilots all failed in one way, but for the numbers in their messages; and that way."""
-    for owner, tasks in pilots.items():
+def hopeless(firsts: Mapping[str, Sequence[Task]], store: Store) -> Iterator[tuple[str, str]]:
+    """Each case whose first tasks all failed in one way, but for the numbers in their messages; and that way."""
+    for owner, tasks in firsts.items():
         keys = {request.key for task in tasks for request in task.requests}
         contents = store.read(keys)
         if any(len(contents.done.get(key, ())) for key in keys):
@@ -44,25 +44,25 @@ def hopeless(pilots: Mapping[str, Sequence[Task]], store: Store) -> Iterator[tup
             yield owner, min(causes)
 
 
-def after_pilots(
-    tasks: Sequence[Task], pilots: Mapping[str, Sequence[Task]], store: Store
+def after_first_tasks(
+    tasks: Sequence[Task], firsts: Mapping[str, Sequence[Task]], store: Store
 ) -> tuple[list[Task], list[str]]:
     """The tasks that are still worth running, and a notice for each case that is not."""
-    tried, causes = {task.name for own in pilots.values() for task in own}, dict(hopeless(pilots, store))
+    tried, causes = {task.name for own in firsts.values() for task in own}, dict(hopeless(firsts, store))
     rest = [task for task in tasks if task.name not in tried]
     skipped = [task for task in rest if _owner(task) in causes and isinstance(task.work, Fit)]
     notices = [
-        f"{owner}: its first {len(pilots[owner])} tasks, at every size, all failed in one way, so the other "
+        f"{owner}: its first {len(firsts[owner])} tasks, at every size, all failed in one way, so the other "
         f"{counted(sum(_owner(task) == owner for task in skipped), 'task')} did not run. {cause}"
         for owner, cause in causes.items()
     ]
     names = {task.name for task in skipped}
-    return _as_timed([task for task in rest if task.name not in names], pilots, store), notices
+    return _as_timed([task for task in rest if task.name not in names], firsts, store), notices
 
 
-def _as_timed(tasks: Sequence[Task], pilots: Mapping[str, Sequence[Task]], store: Store) -> list[Task]:
-    """Nothing foretells what outside code costs, so its tasks are batched by what their pilots took."""
-    tried = [task for own in pilots.values() for task in own]
+def _as_timed(tasks: Sequence[Task], firsts: Mapping[str, Sequence[Task]], store: Store) -> list[Task]:
+    """Nothing foretells what outside code costs, so its tasks are batched by what the first ones took."""
+    tried = [task for own in firsts.values() for task in own]
     keys = {request.key for task in tried for request in task.requests}
     index = store.read(keys).index.to_pylist() if keys else []
     seconds = {(row["key"], row["replicate"]): row["fit_seconds"] + row["seconds"] for row in index if not row["error"]}
