@@ -39,6 +39,11 @@ def _with_none_spelt(columns: Mapping[str, Any]) -> dict[str, Any]:
     return {**columns, **{name: "None" for name in from_grid if columns[name] is None}}
 
 
+def as_factor(column: str) -> str:
+    """The name of a factor for a column of someone's own table, which must not be one that we use ourselves."""
+    return f"{column}_column" if column in (*_NO_FACTORS, "title", "bayes_risk") else column
+
+
 def curves_in(results: pd.DataFrame, others: Sequence[str], *, paired: bool) -> pd.DataFrame:
     """The same for someone's own table, in which `others` are further columns that tell curves apart."""
     columns = ["case", "title", *PARTS, *others, "schedule", *_NO_FACTORS]

@@ -24,7 +24,7 @@ class EtaModel:
 
     @classmethod
     def of(cls, classifier: Any, X: Floats, y: Ints, features: Sequence[str], labels: Sequence[str]) -> "EtaModel":
-        from simulate.outside.user_table import column_name
+        from simulate.outside.headers import column_name
 
         is_usable = hasattr(classifier, "predict_proba") and not isinstance(classifier, type)
         require(is_usable, "eta", "a classifier that has predict_proba", classifier)

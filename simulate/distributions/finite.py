@@ -79,7 +79,7 @@ class Table(FiniteSupport):
 
     Parameters
     ----------
-    path : a CSV or Parquet file with feature columns, `eta`, and optionally `mass`. Row labels are not features.
+    path : a CSV, Excel or Parquet file with feature columns, `eta`, and optionally `mass`. Row labels are not features.
     """
 
     holds_records = True

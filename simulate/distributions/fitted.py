@@ -51,7 +51,8 @@ class FromData(Distribution):
 
     Parameters
     ----------
-    path : a CSV or Parquet file, or a DataFrame. A column of text is taken as categories. Row labels are not features.
+    path : a CSV, Excel or Parquet file, or a DataFrame. A column of text is taken as categories. Row labels are not
+        features.
     label : the column with the labels. Of two, the one that sorts last is +1. More are numbered from 0 as they sort.
     max_components : if it is given, each class is instead a mixture of up to this many Gaussians, chosen by BIC.
     eta : a classifier with `predict_proba`, to give η. Unless it has been fitted already, a copy of it is fitted to the

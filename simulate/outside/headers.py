@@ -10,6 +10,11 @@ import pandas as pd
 from simulate.core.errors import InputError
 
 
+def column_name(header: str) -> str:
+    """numpy's savetxt starts its header with a #."""
+    return re.sub(r"[\s-]+", "_", header.strip().strip('"').strip().removeprefix("#").strip().lower())
+
+
 def is_numeral(cell: str) -> bool:
     return bool(re.fullmatch(r"[+−-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", cell.strip(' "').lower()))
 

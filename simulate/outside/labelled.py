@@ -1,8 +1,7 @@
 """A user's table as features and labels, without the columns and rows that no model can use."""
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,8 @@ import numpy as np
 from simulate.core.arrays import Bools, Floats, Ints
 from simulate.core.errors import InputError, suggest
 from simulate.core.words import counted, first_few
-from simulate.outside.user_table import UserTable, column_name, read_table
+from simulate.outside.headers import column_name
+from simulate.outside.user_table import UserTable, read_table
 
 MIN_ROWS = 5
 MAX_FEATURES, MAX_CLASSES = 500, 100
@@ -36,7 +36,7 @@ class Labelled:
         unused = _unused_columns(whole, label, [column_name(str(name)) for name in drop])
         given = whole.features([label, *unused])
         is_complete = ~np.any([whole.missing(name) for name in (label, *given)], axis=0)
-        table = replace(whole, cells=whole.cells[is_complete])
+        table = whole.rows(is_complete)
         _require_every_class(whole, label, given, is_complete)
         classes, y = _classes(table, label)
         columns, categorical = {}, []
@@ -57,7 +57,7 @@ class Labelled:
 
 def _unused_columns(table: UserTable, label: str, drop: Sequence[str]) -> dict[str, str]:
     """Each with the reason."""
-    others = [str(name) for name in table.cells if name != label]
+    others = [name for name in table.columns if name != label]
     for name in (name for name in drop if name not in others):
         raise InputError(f"drop: {table.path} has no feature {name}. {suggest(name, others)}")
     found = dict.fromkeys(drop, "asked")
@@ -70,14 +70,21 @@ def _unused_columns(table: UserTable, label: str, drop: Sequence[str]) -> dict[s
 
 
 def _numbers_rows(table: UserTable, name: str) -> bool:
-    """Every row has a value of its own: a text, or a whole number that counts in even steps or is called an id."""
-    cells = table.cells[name][~table.missing(name)]
-    if len(cells) < MIN_NUMBERED or not cells.is_unique:
+    """Whether every row has a value of its own, which is a whole number that counts in even steps, or a code.
+
+    Amounts such as $1,200 or 3.5 kg are no codes, and nor are dates. They are refused later, and not lost.
+    """
+    known = table.rows(~table.missing(name))
+    if len(known.frame) < MIN_NUMBERED or not known.frame[name].is_unique:
         return False
-    if cells.str.fullmatch(r"-?\d+(\.0)?").all():
-        steps = np.diff(np.sort(cells.astype(float).to_numpy()))
-        return bool(np.mean(steps == steps.min()) >= 0.8 or re.search(r"(id|_no\.?|number)$", name))
-    return bool(cells.str.match(r"[^\W\d_]").all())
+    if not table.is_text(name) or known.text(name).str.fullmatch(r"-?\d+").all():
+        numbers = np.sort(known.numbers(name, finite=False))
+        steps = np.diff(numbers)
+        return bool((numbers == numbers.round()).all() and np.mean(steps == steps.min()) >= 0.8)
+    cells = known.text(name)
+    without_digits = cells.str.replace(r"\d", "", regex=True)
+    has_letter_first = cells.str.match(r"[^\W\d_]").all() and not cells.str.contains(r"\d[.,]\d").any()
+    return bool(has_letter_first or without_digits.nunique() > len(cells) / 2)
 
 
 def _require_every_class(table: UserTable, label: str, features: Sequence[str], is_complete: Bools) -> None:
@@ -86,7 +93,7 @@ def _require_every_class(table: UserTable, label: str, features: Sequence[str], 
         return
     is_note = np.all([table.missing(name) for name in features], axis=0)  # such as a source under the table
     is_labelled = ~table.missing(label) & ~is_note
-    classes, y = replace(table, cells=table.cells[is_labelled]).classes(label)
+    classes, y = table.rows(is_labelled).classes(label)
     for lost in np.setdiff1d(y, y[is_complete[is_labelled]]):
         emptiest = max(features, key=lambda name: table.missing(name)[is_labelled][y == lost].sum())
         raise InputError(
@@ -96,7 +103,7 @@ def _require_every_class(table: UserTable, label: str, features: Sequence[str], 
 
 
 def _classes(table: UserTable, label: str) -> tuple[list[str], Ints]:
-    if table.cells.empty:
+    if table.frame.empty:
         raise InputError(f"{table.path}: every row has a missing value. Leave out a column with drop")
     classes, y = table.classes(label)
     place, shown = f"{table.path}, column {label}", first_few(classes, 5)
@@ -137,6 +144,6 @@ def _remarks(categorical: Sequence[str], unused: dict[str, str]) -> Iterator[str
 
 
 def _on_rows(table: UserTable, is_left_out: Any) -> Iterator[str]:
-    if len(rows := table.cells.index[is_left_out]):
+    if len(rows := table.frame.index[is_left_out]):
         shown = first_few(rows.tolist(), 10)
-        yield f"Left out for a missing value: {counted(len(rows), 'row')} of {len(table.cells):,} ({shown})."
+        yield f"Left out for a missing value: {counted(len(rows), 'row')} of {len(table.frame):,} ({shown})."

@@ -1,40 +1,34 @@
-"""The one reader for tables that users bring, as CSV or Parquet."""
+"""The one reader for tables that users bring. A file becomes a DataFrame, and a DataFrame keeps its own types."""
 
+import contextlib
 import csv
-import io
-import math
+import lzma
+import os
 import re
+import tarfile
+import zipfile
+import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 
 from simulate.core.arrays import Bools, Floats, Ints, floats
-from simulate.core.errors import InputError
-from simulate.outside.headers import (
-    find_header,
-    headerless,
-    is_numeral,
-    is_row_of_data,
-    refuse_other_formats,
-    starts_with_data,
-)
+from simulate.core.errors import InputError, require
+from simulate.outside.headers import column_name, is_numeral
+from simulate.outside.numerals import MISSING, NotNumbersError, Spelling
+from simulate.outside.table_files import Choices, read_cells, require_small
 
-MAX_BYTES = 2**30
 MAX_CATEGORIES = 50
-SEPARATORS = ";\t|,"
-"""Where two fit a header equally well the earlier is taken, since a comma is often part of a name."""
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_DECIMAL_POINT = r"[+-]?\d*\.\d+(?:[eE][+-]?\d+)?"
-_DECIMAL_COMMA = r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?"
-_GROUPED = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
-_MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "<na>", "?"]
-_NUMBERING = r"(unnamed:_[\d.]+|\.\.\.\d+|__index_level_\d+__)?"
-_ROW_LABELS = r"index|level_\d+|rows?|row[_.]?(names?|id|number)"
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
+"""What pandas calls the contents of a column of numbers."""
+_NAMELESS = r"(unnamed:_[\d.]+|\.\.\.\d+|__index_level_\d+__)?"
+_ROW_LABELS = r"index|level_\d+|rows?|row[_.]?(names?|id|number)|(.*[_.])?id"
+_UNREADABLE = (OSError, ValueError, EOFError, ImportError, KeyError, csv.Error)
+_DAMAGED = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, tarfile.TarError)
 
 Required: TypeAlias = Sequence[str | tuple[str, ...]]
 """Names of columns. A tuple asks for any one of its names."""
@@ -42,23 +36,47 @@ Required: TypeAlias = Sequence[str | tuple[str, ...]]
 
 @dataclass(frozen=True, eq=False)
 class UserTable:
-    """Stripped text cells under snake-case names, indexed by their row in the file."""
+    """A table under snake-case names, indexed by its rows' numbers.
+
+    Attributes
+    ----------
+    frame : its values, each column with its own type and its own missing values.
+    written : for a file that has no types, its cells as they are spelt.
+    row_labels : the named columns that only tell rows apart. Those without a name are left out of `frame`.
+    has_nameless_feature : whether such a column's values recur, so that it may be a feature which has lost its name.
+    """
 
     path: Path | str
-    cells: pd.DataFrame
-    decimal_comma: bool = False
-    separator: str = ""
-    """Empty for a table that came as numbers, and not as text."""
+    frame: pd.DataFrame
+    written: pd.DataFrame | None = None
+    spelling: Spelling = field(default_factory=Spelling)
     row_labels: Sequence[str] = ()
-    """The named columns that only tell rows apart. Those without a name are left out of `cells`."""
+    has_nameless_feature: bool = False
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.frame
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.frame.columns)
+
+    def rows(self, chosen: Bools) -> "UserTable":
+        return replace(self, frame=self.frame[chosen], written=None if self.written is None else self.written[chosen])
+
+    def text(self, column: str) -> "pd.Series[str]":
+        """A column as words. A missing value is empty, unless a file has spelt it."""
+        if self.written is not None:
+            return self.written[column]
+        values = self.frame[column]
+        return values.astype(object).map(str).mask(values.isna(), "").astype(str)
 
     def refuse(self, bad: Bools, column: str, problem: str) -> None:
         """Stop at the first row that `bad` marks, naming its place and its value."""
         if bad.any():
-            row = self.cells.index[int(bad.argmax())]
-            value = self.cells[column].loc[row]
+            row = int(bad.argmax())
+            value = self.text(column).iloc[row]
             shown = repr(value) if value else "the cell"
-            raise InputError(f"{self.path}, row {row}, column {column}: {shown} {problem}")
+            raise InputError(f"{self.path}, row {self.frame.index[row]}, column {column}: {shown} {problem}")
 
     def refuse_respelt(self, column: str, cells: "pd.Series[str]") -> None:
         """Stop at one of `cells` that differs from an earlier one, and has the same plain spelling."""
@@ -66,19 +84,23 @@ class UserTable:
         self.refuse(respelt.to_numpy(bool), column, "is spelt another way above: write it one way, or rename it")
 
     def missing(self, column: str) -> Bools:
-        return self.cells[column].str.lower().isin(_MISSING).to_numpy(bool)
+        return self.frame[column].isna().to_numpy(bool)
 
     def has(self, column: str) -> bool:
         """Whether an optional column is there, and holds any value."""
-        return column in self.cells and not self.missing(column).all()
+        return column in self and not self.missing(column).all()
 
     def is_text(self, column: str) -> bool:
-        cells = self.cells[column][~self.missing(column)].str.replace("−", "-").str.replace(",", ".")
-        return bool(pd.to_numeric(cells, errors="coerce").isna().any())
+        return not _holds_numbers(self.frame[column])
 
     def features(self, besides: Sequence[str]) -> list[str]:
         """The columns that are neither row labels nor among `besides`."""
-        found = [str(name) for name in self.cells if name not in (*besides, *self.row_labels)]
+        if self.has_nameless_feature:
+            raise InputError(
+                f"{self.path}: its first column has no name, and its values recur. Name it if it is a feature, and "
+                "otherwise remove it, as to_csv(index=False) does"
+            )
+        found = [name for name in self.columns if name not in (*besides, *self.row_labels)]
         if not found:
             problem = f"{self.path} has no feature column beside {' and '.join(besides)}"
             if self.row_labels:
@@ -94,85 +116,85 @@ class UserTable:
             sentence += f" Taken as row labels: {', '.join(self.row_labels)}."
         return sentence
 
+    def _distinct_words(self, column: str) -> "pd.Series[str]":
+        """A column of text, in which equal words are one category.
+
+        Letter case tells none apart, except in a column of the type category. If nothing else does, as with the
+        genotypes AA, Aa and aa, the column is refused.
+        """
+        words = self.text(column)
+        folded = words.str.casefold()
+        if isinstance(self.frame[column].dtype, pd.CategoricalDtype):
+            return folded if folded.nunique() == words.nunique() else words
+        self.refuse_respelt(column, words if folded.nunique() == 1 else folded)
+        return folded
+
     def classes(self, column: str) -> tuple[list[str], Ints]:
-        """A column's labels in order, and each row's place among them. Letter case does not tell labels apart."""
-        cells = self.cells[column]
-        if is_text := self.is_text(column):
-            self.refuse_respelt(column, cells.str.casefold())
-        values = cells.str.casefold().to_numpy(str) if is_text else self.numbers(column)
+        """A column's labels in order, and each row's place among them."""
+        try:
+            values: Any = self.numbers(column)
+        except InputError:
+            if not self.is_text(column):
+                raise
+            values = self._distinct_words(column).to_numpy(str)
         _, first, which = np.unique(values, return_index=True, return_inverse=True)
-        return cells.iloc[first].tolist(), which
+        return self.text(column).iloc[first].tolist(), which
 
     def categories(self, column: str) -> dict[str, Floats] | None:
-        """For a column of text, where each of its values is, whatever its letter case. None for one of numbers."""
-        known = self.cells[column][~self.missing(column)]
-        folded = known.str.casefold()
-        if not self.is_text(column) or folded.isin(["true", "false"]).all():
+        """For a column of text, where each of its values is. None for one of numbers."""
+        if not self.is_text(column):
             return None
-        counts = folded.value_counts()
+        known = self.text(column)[~self.missing(column)]
+        counts = known.str.casefold().value_counts()
         words = counts[[not is_numeral(value) for value in counts.index]]
-        if len(words) < len(counts) and (len(counts) > 12 or words.min() < 5):  # numbers, and a slip among them
+        has_slip = len(words) < len(counts) and (len(counts) > 12 or not words.min() >= 5)
+        if self.written is not None and has_slip:  # numbers, and a stray word among them
             return None
         if len(counts) > min(MAX_CATEGORIES, len(known) / 2):
             raise InputError(
                 f"{self.path}, column {column}: it holds {len(counts):,} different texts, such as {known.iloc[0]!r}, "
-                "which is too many for categories. Leave it out with drop, or write it as numbers"
+                "which is too many for categories. Leave it out with drop, or give it as numbers"
             )
         self.refuse(self.missing(column), column, "is a missing value: fill it in or remove the row")
-        self.refuse_respelt(column, folded)
-        return {value: floats(folded == value) for value in sorted(counts.index)}
+        distinct = self._distinct_words(column)
+        return {value: floats(distinct == value) for value in sorted(distinct.unique())}
 
     def numbers(self, column: str, *, finite: bool = True) -> Floats:
-        """A column's values, with true and false as 1 and 0. Unless they must be finite, an empty cell is NaN."""
-        text = self.cells[column].str.replace("−", "-")
-        self._refuse_thousands(column, text[~self.missing(column)])
-        if self.decimal_comma:
-            mixed = text.str.contains(".", regex=False).to_numpy(bool)
-            self.refuse(mixed, column, "has a point where other cells have a decimal comma: use one form")
-            text = text.str.replace(",", ".")
-        empty = self.missing(column)
-        if text[~empty].str.lower().isin(["true", "false"]).all():
-            text = text.str.lower().replace({"true": "1", "false": "0"})
-        unread = pd.to_numeric(text, errors="coerce").isna().to_numpy(bool) & ~empty
-        self.refuse(unread, column, "is not a number: write numbers like 1234.5, and remove any text")
-        values = np.array(text.mask(empty, "nan").tolist(), dtype=np.float64)  # rounds correctly
+        """A column's values, with true and false as 1 and 0. Unless they must be finite, a missing one is NaN."""
+        if self.is_text(column):
+            try:
+                values = self.spelling.numbers(self.text(column).mask(self.missing(column)))
+            except NotNumbersError as error:
+                self.refuse(error.bad, column, str(error))
+                raise
+        else:
+            values = floats(self.frame[column].to_numpy(float, na_value=np.nan))
         if finite:
-            self.refuse(empty, column, "is a missing value: fill it in or remove the row")
+            self.refuse(self.missing(column), column, "is a missing value: fill it in or remove the row")
             self.refuse(~np.isfinite(values), column, "is not finite")
         return values
 
-    def _refuse_thousands(self, column: str, known: "pd.Series[str]") -> None:
-        """Stop at a column such as 950 and 2.650, all of whose marks could group thousands.
 
-        If it has no whole number at all, the marks are decimal in a file with commas between its cells, and in one
-        where another column shows them to be.
-        """
-        is_grouped, is_whole = known.str.fullmatch(_GROUPED), known.str.fullmatch(r"[+-]?\d{1,3}")
-        if not (self.separator and is_grouped.any() and (is_grouped | is_whole).all()):
-            return
-        if not is_whole.any() and (self.separator == "," or self.decimal_comma or _shows(self.cells, _DECIMAL_POINT)):
-            return
-        problem = "could have a mark that groups thousands: remove such marks, or give the decimals a fourth digit"
-        self.refuse(is_grouped.reindex(self.cells.index, fill_value=False).to_numpy(bool), column, problem)
+def _holds_numbers(values: "pd.Series[Any]") -> bool:
+    return pd.api.types.infer_dtype(values, skipna=True) in _NUMBERS
 
 
-def _shows(cells: pd.DataFrame, decimal: str) -> bool:
-    """Whether some cell can only be a decimal of this form: 0,25 is one, and 1,024 could be a thousand."""
-    return any((column.str.fullmatch(decimal) & ~column.str.fullmatch(_GROUPED)).any() for _, column in cells.items())
+def plain_spelling(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Texts without their letter case, their width, and any full stop or padding at the end."""
+    return cells.str.normalize("NFKC").str.casefold().str.rstrip(". \0")
 
 
 def as_source(source: Any) -> Path | pd.DataFrame:
     """A path or a pandas DataFrame, for either of those or for a frame of polars or Arrow."""
-    if hasattr(source, "to_pandas"):
+    if not isinstance(source, pd.DataFrame) and hasattr(source, "collect"):  # a lazy frame
+        source = source.collect()
+    if not isinstance(source, pd.DataFrame) and hasattr(source, "to_pandas"):
         source = source.to_pandas()
-    if isinstance(source, pd.DataFrame):
-        return source
-    return Path(str(source))
+    require(isinstance(source, pd.DataFrame | str | os.PathLike), "path", "a file or a DataFrame", type(source))
+    return source if isinstance(source, pd.DataFrame) else Path(source).expanduser()
 
 
-def read_table(
-    source: str | Path | pd.DataFrame, required: Required, names: Mapping[str, str] | None = None
-) -> UserTable:
+def read_table(source: Any, required: Required, names: Mapping[str, str] | None = None) -> UserTable:
     """Read a table that has the `required` columns. Titles above the header and empty rows are skipped.
 
     `names` maps some of our names to the table's own.
@@ -181,114 +203,96 @@ def read_table(
     choices = [(wanted,) if isinstance(wanted, str) else wanted for wanted in required]
     choices = [tuple(theirs.get(name, name) for name in choice) for choice in choices]
     source = as_source(source)
-    path = "the DataFrame" if isinstance(source, pd.DataFrame) else Path(source)
-    if isinstance(source, pd.DataFrame):
-        raw, separator, index = _texts(source)
-    else:
-        raw, separator, index = _read(Path(source), choices)
-    cells = _named(path, raw.apply(lambda column: column.str.normalize("NFC").str.strip()))
+    table = _of_frame("the DataFrame", source) if isinstance(source, pd.DataFrame) else _of_file(source, choices)
     for choice in (*choices, *((name,) for name in theirs.values())):
-        if not set(choice) & set(cells):
-            raise InputError(f"{path} has no column {choice[0]}; it has {', '.join(cells.columns)}")
+        if not set(choice) & set(table.columns):
+            raise InputError(f"{table.path} has no column {choice[0]}; it has {', '.join(table.columns)}")
     if len(set(theirs.values())) < len(theirs):
-        raise InputError(f"columns: one column of {path} is given two meanings")
-    if cells.empty:
-        raise InputError(f"{path} has a header but no rows")
-    displaced = [ours for ours in theirs if ours in cells and ours not in theirs.values()]
-    cells = cells.drop(columns=displaced).rename(columns={name: ours for ours, name in theirs.items()})
-    decimal_comma = separator not in ("", ",") and _shows(cells, _DECIMAL_COMMA)
-    labels = [str(name) for name, column in cells.items() if name in index or _labels_rows(str(name), column)]
-    return UserTable(path, cells, decimal_comma, separator, labels)
+        raise InputError(f"columns: one column of {table.path} is given two meanings")
+    if table.frame.empty:
+        raise InputError(f"{table.path} has a header but no rows")
+
+    def renamed(frame: pd.DataFrame) -> pd.DataFrame:
+        displaced = [ours for ours in theirs if ours in frame and ours not in theirs.values()]
+        return frame.drop(columns=displaced).rename(columns={name: ours for ours, name in theirs.items()})
+
+    return replace(table, frame=renamed(table.frame), written=None if table.written is None else renamed(table.written))
 
 
-def column_name(header: str) -> str:
-    """numpy's savetxt starts its header with a #."""
-    return re.sub(r"[\s-]+", "_", header.strip().strip('"').strip().removeprefix("#").strip().lower())
-
-
-def plain_spelling(cells: "pd.Series[str]") -> "pd.Series[str]":
-    """Texts without their letter case, their width, and any full stop or padding at the end."""
-    return cells.str.normalize("NFKC").str.casefold().str.rstrip(". \0")
-
-
-def _labels_rows(name: str, cells: "pd.Series[str]") -> bool:
-    return bool(re.fullmatch(_ROW_LABELS, name) or (re.fullmatch(r"(.*[_.])?id", name) and cells.is_unique))
-
-
-def _read(path: Path, choices: Sequence[tuple[str, ...]]) -> tuple[pd.DataFrame, str, list[str]]:
-    """The cells with the header as their first row, the separator, and the names of any index."""
+def _of_file(path: Path, choices: Choices) -> UserTable:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is over the limit of 1 GiB for a table: use a subsample")
+        require_small(path, path.stat().st_size)
         if path.suffix.lower() in (".parquet", ".pq"):
-            return _texts(pd.read_parquet(path))
-        return *_delimited(path, choices), []
+            return _of_frame(path, pd.read_parquet(path))
+        rows, separator = read_cells(path, choices)
     except InputError:
         raise
-    except (OSError, ValueError, csv.Error) as error:
+    except (*_UNREADABLE, *_DAMAGED) as error:
         raise InputError(f"{path} cannot be read as a table: {str(error).strip()}") from None
+    written = rows.iloc[1:]
+    spelling = Spelling.of(written, separator)
+    frame = pd.DataFrame({place: _typed(cells, spelling) for place, cells in written.items()}, written.index)
+    return _named(UserTable(path, frame, written, spelling), list(rows.iloc[0]), index=[])
 
 
-def _texts(frame: pd.DataFrame) -> tuple[pd.DataFrame, str, list[str]]:
+def _typed(cells: "pd.Series[str]", spelling: Spelling) -> Any:
+    """Numbers if they all are, beyond doubt, and otherwise text."""
+    known = cells.mask(cells.str.lower().isin(MISSING))
+    with contextlib.suppress(NotNumbersError):
+        return spelling.numbers(known)
+    return known
+
+
+def _of_frame(path: Path | str, frame: pd.DataFrame) -> UserTable:
     index = [name for name in frame.index.names if name is not None and name not in frame.columns]
     if index:
         frame = frame.reset_index(index)
-    body = frame.astype(object).map(str).mask(frame.isna().to_numpy(), "")
-    return pd.DataFrame([list(map(str, frame.columns)), *body.to_numpy()]), "", [column_name(str(k)) for k in index]
+    headers = list(map(str, frame.columns))
+    frame = frame.set_axis(range(1, len(frame) + 1)).set_axis(range(len(headers)), axis=1)
+    return _named(UserTable(path, frame.dropna(how="all")), headers, index=list(map(str, index)))
 
 
-def _delimited(path: Path, choices: Sequence[tuple[str, ...]]) -> tuple[pd.DataFrame, str]:
-    readings = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=math.inf)
-    # Bytes are not valid UTF-8 by chance, though its symbols may look less like words than their misreading does.
-    text = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
-    if text is None:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or cp1252: save it as CSV UTF-8, or as .parquet")
-    lines = re.split(r"\r\n?|\n", str(text))
-    refuse_other_formats(path, lines[:500])
-
-    def names_them(cells: Sequence[str]) -> bool:
-        return all(set(map(column_name, cells)) & set(choice) for choice in choices)
-
-    found = find_header(lines, SEPARATORS, names_them)
-    if found is None and starts_with_data(lines, SEPARATORS):
-        raise headerless(path, lines)
-    if found is None:
-        raise InputError(
-            f"{path} has no header with {' and '.join(choice[0] for choice in choices)} among two or more columns, "
-            f"separated by commas, semicolons or tabs; its first line is {lines[0][:80]!r}"
-        )
-    top, separator = found
-    raw = pd.read_csv(
-        io.StringIO("\n" * top + "\n".join(lines[top:])),
-        sep=separator,
-        header=None,
-        skiprows=top,
-        dtype=str,
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-    )
-    asked = [k for k, cell in enumerate(raw.iloc[0]) if any(column_name(cell) in choice for choice in choices)]
-    if is_row_of_data(raw, asked, lines[top - 1].split(separator) if top else []):
-        raise headerless(path, lines)
-    return raw.set_axis(raw.index + top + 1), separator
-
-
-def _named(path: Path | str, raw: pd.DataFrame) -> pd.DataFrame:
-    """The rows below the header, under the header's names, without empty rows and columns or nameless row labels."""
-    used = raw.loc[(raw != "").any(axis=1), (raw != "").any(axis=0)]
-    if used.empty:
-        raise InputError(f"{path} is empty")
-    names = pd.Index([column_name(header) for header in used.iloc[0]])
-    nameless = np.array([bool(re.fullmatch(_NUMBERING, name)) for name in names])
-    for k in map(int, np.flatnonzero(nameless)):
-        # R and pandas put their row labels first. Fractions there are more likely a feature that lost its name.
-        if not nameless[:k].all() or used.iloc[1:, k].str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*").all():
+def _named(table: UserTable, headers: Sequence[str], index: Sequence[str]) -> UserTable:
+    """From a table whose columns are numbered. R and pandas put their row labels first, without a name."""
+    frame, names = table.frame, pd.Index([column_name(header) for header in headers])
+    nameless = np.array([bool(re.fullmatch(_NAMELESS, name)) for name in names], bool)
+    in_use = nameless & frame.notna().any().to_numpy()
+    for k in map(int, np.flatnonzero(in_use)):
+        if not nameless[:k].all() or _has_fractions(frame.iloc[:, k]):
             raise InputError(
-                f"{path}: column {int(used.columns[k]) + 1} has values but no name. "
+                f"{table.path}: column {int(frame.columns[k]) + 1} has values but no name. "
                 "Name it, or remove it if it only numbers the rows"
             )
-    names = names[~nameless]
-    if names.has_duplicates:
-        raise InputError(f"{path} has two columns named {names[names.duplicated()][0]}: rename one")
-    return used.iloc[1:, ~nameless].set_axis(names, axis=1)
+    if names[~nameless].has_duplicates:
+        twice = names[~nameless][names[~nameless].duplicated()][0]
+        raise InputError(f"{table.path} has two columns named {twice}: rename one")
+
+    def kept(cells: pd.DataFrame) -> pd.DataFrame:
+        return cells.iloc[:, ~nameless].set_axis(names[~nameless], axis=1)
+
+    columns = zip(headers, names, (values for _, values in frame.items()), strict=True)
+    labels = [name for header, name, values in columns if _labels_rows(header, values, is_index=header in index)]
+    return replace(
+        table,
+        frame=kept(frame),
+        written=None if table.written is None else kept(table.written),
+        row_labels=labels,
+        has_nameless_feature=not all(_numbers_rows(frame.iloc[:, int(k)]) for k in np.flatnonzero(in_use)),
+    )
+
+
+def _has_fractions(values: "pd.Series[Any]") -> bool:
+    return _holds_numbers(values) and bool((values.dropna().astype(float) % 1).any())
+
+
+def _numbers_rows(values: "pd.Series[Any]") -> bool:
+    """Whether its values all differ, or count up and start again, as where several tables were joined."""
+    return values.is_unique or (_holds_numbers(values) and np.mean(np.diff(values.astype(float)) == 1) >= 0.8)
+
+
+def _labels_rows(header: str, values: "pd.Series[Any]", *, is_index: bool) -> bool:
+    """A name alone is never enough: the values must all differ, and be no fractions."""
+    name = column_name(re.sub(r"(?<=[a-z])(?=I[Dd]\b)", "_", header))
+    if not (is_index or re.fullmatch(_ROW_LABELS, name)):
+        return False
+    return values.dropna().is_unique and (is_index or not _has_fractions(values))

@@ -18,6 +18,7 @@ from simulate.core.columns import CURVE
 from simulate.core.errors import InputError
 from simulate.core.files import require_writable
 from simulate.core.paths import public_name
+from simulate.core.typed import checked
 from simulate.methods.base import CapacityGrowth
 from simulate.outside.user_table import as_source
 from simulate.report.content import Context, Extras
@@ -41,25 +42,28 @@ def analyze(
     baseline: Mapping[str, Any] | None = None,
     target: Sequence[float] | float | None = None,
     figures: Figures | Mapping[str, Any] | None = None,
+    by: Sequence[str] | str | None = None,
 ) -> Outcome:
     """Summary, verdicts and plots for your own table, which has a row for each replicate at each n.
 
     Parameters
     ----------
-    path : a CSV or Parquet file, or a DataFrame of pandas or polars.
+    path : a CSV, Excel or Parquet file, or a DataFrame of pandas or polars.
     output_dir : by default results/<the file's name>. A DataFrame needs none.
     columns : your names for ours, as in {"n": "sample size", "method": "algorithm"}.
     bayes_risk : R*, for a table that has `test_error` or `accuracy` in place of `excess_risk`.
     baseline, target, figures : as for `Study`. Rows are paired if they agree in `replicate` and `distribution`.
+    by : the columns that tell curves apart, beside the documented ones such as `method`. No other is then considered.
     """
     source = as_source(path)
     questions = Questions.of(baseline, target, figures)
-    results, curves, notes = read_results(source, columns or {}, bayes_risk)
+    by = checked(by, tuple[str | int, ...] | None, "by")
+    results, curves, notes = read_results(source, columns or {}, bayes_risk, by)
     questions.check(curves)
     evidence = _evidence(results, curves, notes).asked(questions)
     if isinstance(source, Path):
         file, title, name = source, f"Verdicts for {source.name}", public_name(source.resolve())
-        command = _command(source, columns or {}, bayes_risk, questions.baseline)
+        command = _command(source, columns or {}, bayes_risk, questions.baseline, by)
         output_dir = _default_folder(source) if output_dir is None else output_dir
     else:
         file, title, name, command = None, "Verdicts", "", "analyze(…)"
@@ -88,10 +92,18 @@ def _evidence(results: pd.DataFrame, curves: pd.DataFrame, notes: list[str]) -> 
     return Evidence(results, summarise(results, failed, LABELS), judged, losses, curves=curves)
 
 
-def _command(source: Path, columns: Mapping[str, str], bayes_risk: float | None, baseline: Mapping[str, Any]) -> str:
+def _command(
+    source: Path,
+    columns: Mapping[str, str],
+    bayes_risk: float | None,
+    baseline: Mapping[str, Any],
+    by: Sequence[str] | None,
+) -> str:
     words = [str(source), *(f"columns.{ours}={theirs}" for ours, theirs in columns.items())]
     if bayes_risk is not None:
         words.append(f"bayes_risk={bayes_risk}")
+    if by is not None:
+        words.append(f"by=[{','.join(map(str, by))}]")
     words += [f"baseline.{name}={value}" for name, value in baseline.items()]
     return shlex.join(["python", "-m", "simulate", "analyze", *words])
 

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
+from simulate.analysis.user_results import read_results
+from simulate.core import InputError
 from simulate.study import analyze
 
 N = 16 * 2 ** np.arange(8)
@@ -145,3 +147,59 @@ def test_a_bayes_risk_may_pass_one_half_if_the_errors_do(rng):
 def test_an_alpha_that_is_no_schedules_is_refused(rng):
     with pytest.raises(ValueError, match=r"column alpha: '10' is no exponent"):
         analyze(curve(rng, alpha=10))
+
+
+def two_models(rng, first=(20,) * 8, second=(20,) * 8, names=("forest", "svm"), column="model"):
+    """The first converges, and the second has a limit of one half."""
+    rows = [curve(rng, 0.5, first, **{column: names[0]}), curve(rng, 0.0, second, **{column: names[1]})]
+    return pd.concat(rows, ignore_index=True)
+
+
+SHAPES = {
+    "alike": {},
+    "one stops early": {"second": (20,) * 4 + (0,) * 4},
+    "uneven counts": {"first": (30, 25, 20, 18, 15, 12, 11, 10), "second": (5, 7, 9, 20, 3, 11, 2, 19)},
+    "sizes of their own": {"first": (20, 0) * 4, "second": (0, 20) * 4},
+    "one after the other": {"first": (20,) * 4 + (0,) * 4, "second": (0,) * 4 + (20,) * 4},
+    "one has a single size": {"second": (0,) * 7 + (20,)},
+    "one row each": {"first": (1,) * 8, "second": (1,) * 8},
+}
+NUMBERINGS = {
+    "none": lambda rows, column: rows,
+    "seed": lambda rows, column: rows.assign(seed=rows.groupby([column, "n"], dropna=False).cumcount()),
+    "replicate": lambda rows, column: rows.assign(replicate=rows.groupby([column, "n"], dropna=False).cumcount()),
+    "straight through": lambda rows, column: rows.assign(replicate=range(len(rows))),
+}
+
+
+@pytest.mark.parametrize("numbering", NUMBERINGS)
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(
+    ("column", "names"), [("search", ("grid", "random")), ("run_type", (3, 8)), ("depth", (np.nan, 2))], ids=str
+)
+def test_two_models_are_never_pooled(column, names, shape, numbering, rng):
+    if (column, shape) == ("run_type", "one after the other") and numbering in ("replicate", "straight through"):
+        pytest.skip("a number that rises with n, beside replicates that tell all rows apart, is a parameter set by n")
+    rows = NUMBERINGS[numbering](two_models(rng, names=names, column=column, **SHAPES[shape]), column)
+    try:
+        curves = read_results(rows, {}, None, None)[1]
+    except InputError as refusal:
+        assert f"by=[{column}]" in str(refusal)
+        curves = read_results(rows, {}, None, [column])[1]
+    assert len(curves) == 2
+
+
+def test_a_result_whose_values_recur_is_asked_about_unless_the_rows_are_numbered(cli, rng):
+    rows = curve(rng).assign(leaves=rng.integers(2, 40, 240), seconds=rng.random(240))
+    rows["k"] = rows["n"] // 4
+    assert len(analyze(rows.assign(fold=rows.groupby("n").cumcount())).overall) == 1
+    rows.to_csv("t.csv")
+    assert "by=[leaves]" in cli("analyze", "t.csv")[2]
+    assert cli("analyze", "t.csv", "by=[]")[0] == 0
+    assert "Did you mean leaves" in cli("analyze", "t.csv", "by=[leafs]")[2]
+
+
+def test_by_names_the_columns_and_no_other_is_considered(rng):
+    rows = two_models(rng).assign(host=["a", "b"] * 160)
+    verdicts = analyze(rows, by="Model").overall.set_index("case")["verdict"]
+    assert verdicts.to_dict() == {"forest": "converging", "svm": "plateau"}
