@@ -11,7 +11,7 @@ import pandas as pd
 from four_verdicts import draw_verdicts
 
 from simulate.adversary import Atoms, find_counterexample
-from simulate.cli.catalogue import Catalogue
+from simulate.config.registry import Registry
 from simulate.core.numerals import number
 from simulate.methods import AdaBoost
 from simulate.report.tables import answer_table
@@ -39,7 +39,7 @@ def saved(experiment: str, name: str) -> pd.DataFrame:
 
 
 def main() -> None:
-    jobs = {name: (name, []) for name in Catalogue().options("experiment")}
+    jobs = {name: (name, []) for name in Registry().options("experiment")}
     outcomes = {}
     for name, (experiment, overrides) in (jobs | {"methods": ("adaboost_consistency", EVERY_METHOD)}).items():
         print(name, flush=True)

@@ -21,6 +21,10 @@ def _judged(evidence: Evidence) -> pd.DataFrame:
     return rows.drop_duplicates(["case", "schedule"], keep="last")
 
 
+SETTINGS = ("costs", "even flips", "uneven flips")
+METHODS = ("SAMME", "stumps against the rest", "trees against the rest")
+
+
 def findings(evidence: Evidence) -> Iterator[Item]:
     rows: list[Any] = list(_judged(evidence).itertuples())
     openings = {Verdict.CONVERGING: "The excess falls away for", Verdict.PLATEAU: "It levels off for"}
@@ -36,11 +40,12 @@ def findings(evidence: Evidence) -> Iterator[Item]:
 
 
 def _curves(evidence: Evidence, rows: list[Any]) -> Plot:
-    """A case is named by its setting, a comma and its method."""
-    settings, methods = (list(dict.fromkeys(row.case.partition(", ")[side] for row in rows)) for side in (0, 2))
+    known = {f"{setting}, {method}": (setting, method) for setting in SETTINGS for method in METHODS}
+    places = {row.case: known.get(row.case, (row.case, "")) for row in rows}
+    settings, methods = (list(dict.fromkeys(side)) for side in zip(*places.values(), strict=True))
     figure, axes = style.panels(len(settings), shape=1.0)
     for row in rows:
-        setting, _, method = row.case.partition(", ")
+        setting, method = places[row.case]
         ax, look = axes[settings.index(setting)], style.look(methods.index(method))
         means = evidence.means(COST if row.metric == COST else "excess_risk")
         means = means[(means["case"] == row.case) & (means["schedule"] == row.schedule)]

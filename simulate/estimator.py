@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, as_count, require, suggest
+from simulate.core.names import named
 from simulate.learners import Learner, SklearnLearner
 from simulate.losses import Loss
 from simulate.losses.base import as_loss
@@ -106,10 +107,10 @@ class BoostingClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _parts(self) -> tuple[Boost, Learner, Loss]:
-        method = self.method or Boost()
+        method = named("method", self.method or Boost())
         as_count("n_rounds", self.n_rounds)
         require(isinstance(method, Boost), "method", "a boosting method such as AdaBoost()", method)
-        learner = method.default_learner if self.learner is None else self.learner
+        learner = method.default_learner if self.learner is None else named("learner", self.learner)
         if hasattr(learner, "get_params"):
             learner = SklearnLearner.like(learner)
         loss = as_loss(self.loss or method.default_loss)

@@ -1,9 +1,9 @@
 import gc
+import logging
 import os
 import shutil
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +13,10 @@ from pandas.testing import assert_frame_equal
 from threadpoolctl import threadpool_limits
 
 from simulate.cli import main
-from simulate.distributions import Distribution
-from simulate.report.outputs import Drawn
-from simulate.samples.parts import Parts
 from simulate.study import Serial, run
-from simulate.theory import clouds, far
 
 SOAKING = bool(os.environ.get("SOAK"))
-"""Under `make soak` the long tests run too, properties get more examples, and none of the savings below is made."""
+"""Under `make soak` the long tests run in place of the others, and so do the properties, with more examples."""
 
 settings.register_profile(
     "seeded",
@@ -38,10 +34,15 @@ QUICK = {"replicates": 2, "references": False, "executor": Serial(), "standard_f
 SMALL = ["sweep.n=[16,32,64]", "sweep.replicates=4", "sweep.alpha=[0.5]", "references=false"]
 
 
+def is_chosen(item):
+    if item.get_closest_marker("soak"):
+        return SOAKING
+    return not SOAKING or any(map(item.get_closest_marker, ("hypothesis", "scales")))
+
+
 def pytest_collection_modifyitems(config, items):
-    if not SOAKING:
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("soak")])
-        items[:] = [item for item in items if not item.get_closest_marker("soak")]
+    config.hook.pytest_deselected(items=[item for item in items if not is_chosen(item)])
+    items[:] = filter(is_chosen, items)
     gc.freeze()  # or every full collection searches all the libraries
 
 
@@ -51,38 +52,33 @@ def soak(*values, **options):
 
 
 @pytest.fixture(autouse=True)
-def savings(request, monkeypatch):
-    """Leaves out four kinds of work that few tests read. Those that do say so by a marker."""
-    if SOAKING:
-        return
-    if not request.node.get_closest_marker("reads_pictures"):
-        monkeypatch.setattr(
-            "matplotlib.figure.Figure.savefig", lambda figure, file, **options: file.write(b"a picture")
-        )
-    if not request.node.get_closest_marker("reads_witnesses"):
-        monkeypatch.setattr(far.Witness, "within", lambda witness, last, seconds: witness)
-        monkeypatch.setattr(far, "MAX_REPLICATES", 8)
-    if not request.node.get_closest_marker("reads_bayes_risks"):
-        monkeypatch.setattr(Distribution, "risk_points", 2**16)
-    if not request.node.get_closest_marker("reads_paths"):  # the path at n = ∞ of a t that grows
-        monkeypatch.setattr(clouds, "_largest", partial(smallest_if_growing, clouds._largest))
-
-
-def smallest_if_growing(largest, candidates, budget, **options):
-    first, *others = candidates
-    return largest([first] if len(first.stops) > 1 else [first, *others], budget, **options)
+def home(tmp_path, monkeypatch):
+    """Every test runs in an empty folder, from which any modules that it imports are forgotten afterwards."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    before = set(sys.modules)
+    yield tmp_path
+    for name in set(sys.modules) - before:
+        if str(tmp_path) in (getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""):
+            del sys.modules[name]
 
 
 @pytest.fixture(autouse=True)
-def strict_trimmings(monkeypatch):
-    monkeypatch.setattr("simulate.core.trimmings.FORGIVEN", ())
+def lost_output():
+    """A figure or a sentence that cannot be made costs a user only a notice.
 
-
-@pytest.fixture
-def unreported(monkeypatch):
-    """For tests of what a folder reuses, which read no file of its report."""
-    if not SOAKING:
-        monkeypatch.setattr("simulate.study.outcome.write_report", lambda *arguments: Drawn([]))
+    It fails a test, unless that empties this.
+    """
+    lost = []
+    handler = logging.Handler()
+    handler.emit = lost.append
+    log = logging.getLogger("simulate.optional_output")
+    log.addHandler(handler)
+    log.setLevel(logging.DEBUG)
+    yield lost
+    log.removeHandler(handler)
+    for record in lost:
+        raise AssertionError(record.getMessage()) from record.exc_info[1]
 
 
 def snapshot(folder):
@@ -102,17 +98,6 @@ def rng():
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch):
-    """An empty working folder, from which any modules that a test imports are forgotten afterwards."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", sys.path.copy())
-    yield tmp_path
-    for name, module in list(sys.modules.items()):
-        if str(tmp_path) in (getattr(module, "__dict__", {}).get("__file__") or ""):
-            del sys.modules[name]
-
-
-@pytest.fixture
 def sweep(home):
     """Runs a small version of the main experiment in this process, without figures."""
 
@@ -121,14 +106,6 @@ def sweep(home):
         return run("adaboost_consistency", [*SMALL, *plain, *overrides])
 
     return sweep
-
-
-@pytest.fixture
-def keys_of_the_release(monkeypatch):
-    """Undoes the upgrade step that shares test points, and computes rows of more classes again."""
-    revision = Parts.revision.fget
-    monkeypatch.setattr(Parts, "shares_test_points", False)
-    monkeypatch.setattr(Parts, "revision", property(lambda parts: revision(parts) % 2))
 
 
 @pytest.fixture

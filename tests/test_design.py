@@ -47,7 +47,7 @@ class ByCoverAndHart(Instrument):
         return Use([NeighbourRisk(P)], {}, is_sharp=True) if P and case.parts.method == M.Knn(1) else None
 
 
-def test_a_new_instrument_serves_the_study_the_folder_and_the_search(tmp_path, monkeypatch, unreported):
+def test_a_new_instrument_serves_the_study_the_folder_and_the_search(tmp_path, monkeypatch):
     P, limit = D.PureNoise(0.3, d=1), 2 * 0.3 * 0.7 - 0.3
     with monkeypatch.context() as registered:
         registered.setattr(instruments, "INSTRUMENTS", [*instruments.INSTRUMENTS, ByCoverAndHart("neighbour", "1-NN")])
@@ -182,7 +182,7 @@ def test_two_columns_get_the_limit_of_the_binary_law():
     assert limits.iloc[0] > 0 and limits.iloc[1] == pytest.approx(limits.iloc[0])
 
 
-def test_no_law_is_asked_about_a_size_that_is_not_run(tmp_path, unreported):
+def test_no_law_is_asked_about_a_size_that_is_not_run(tmp_path):
     asked = set()
 
     class Recording:

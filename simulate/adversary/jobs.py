@@ -26,12 +26,12 @@ class Judge:
         self.gauge, self.family = gauge, family
         self.seed = int(rng.integers(2**31))
         self.failures: Counter[str] = Counter()
+        self.examples: dict[str, str] = {}
+        """For each kind of failure, the words of the first, under which all are counted."""
 
     def _count(self, culprit: str, error: BaseException) -> None:
-        cause = published(f"{culprit} {type(error).__name__}: {error}")[:200]
-        alike = (known for known in self.failures if known.startswith(cause[: len(culprit) + 30]))
-        kind = next(alike, cause)
-        self.failures[kind] += 1
+        kind = f"{culprit} {type(error).__name__}"
+        self.failures[self.examples.setdefault(kind, published(f"{kind}: {error}")[:200])] += 1
 
     def _built(self, draft: Draft) -> Distribution | None:
         try:
@@ -101,6 +101,7 @@ class Restart(Job):
             **best._asdict(),
             "tried": len(seen),
             "failures": json.dumps(judge.failures),
+            "failure_kinds": json.dumps({words: kind for kind, words in judge.examples.items()}),
         }
 
     def _best_of(self, ranked: Sequence[tuple[Standing, Draft]], judge: Judge) -> tuple[Standing, Draft]:

@@ -29,6 +29,7 @@ from simulate.adversary.searching import (
 )
 from simulate.analysis.rule import Verdict
 from simulate.core.errors import InputError
+from simulate.core.names import named
 from simulate.core.numerals import size, with_error
 from simulate.core.score import Score
 from simulate.core.seeds import globals_kept
@@ -39,10 +40,10 @@ from simulate.report.evidence import Evidence
 from simulate.report.wording import grounded, stated
 from simulate.store.ledger import Ledger
 from simulate.study.jobs import Compute, job_runner
+from simulate.study.options import ExecutionOptions
 from simulate.study.outcome import Outcome
 from simulate.study.setups import Setup
 from simulate.study.study import Study
-from simulate.study.venue import Venue
 from simulate.sweep.executors import Executor
 
 if TYPE_CHECKING:
@@ -98,11 +99,11 @@ class Refutation:
 
 def find_counterexample(
     method: Any,
-    family: Space | None = None,
+    family: Any = None,
     *,
     seed: int = 0,
     tries: int | None = None,
-    executor: Executor | None = None,
+    executor: Executor | str | None = None,
     output_dir: str | Path | None = None,
 ) -> Refutation:
     """Search a family for a distribution on which a method's risk does not tend to the Bayes risk.
@@ -117,18 +118,18 @@ def find_counterexample(
     seed, tries : of the search, and how many candidates it judges. The default depends on what one costs.
     executor, output_dir : as for `Study`. With a folder, a search resumes, and leaves a report and a YAML file.
     """
-    setup, venue = as_setup(method), Venue.on(executor).into(output_dir)
-    family = _default_family(setup) if family is None else family
-    case = case_on(a_member(family), setup, executor=venue.executor)
+    setup, execution = as_setup(method), ExecutionOptions.on(executor).into(output_dir)
+    family = _default_family(setup) if family is None else named("family", family)
+    case = case_on(a_member(family), setup, seed, executor=execution.executor)
     name = method_in_words(case)
-    with job_runner(venue, seed, outputs_of_search("counterexample"), [case]) as compute:
+    with job_runner(execution, seed, outputs_of_search("counterexample"), [case]) as compute:
         gauge = Limit.of(case)
         account, shrunk = _search(gauge, family, tries, compute)
     unconfirmed = []
     for draft in _in_order_of_plainness(shrunk, family, gauge.pace.least)[:CONFIRMED]:
         log.info("Confirming on fresh samples.")
         exhibited = _Exhibited(name, gauge, family.build(draft), draft)
-        outcome = exhibited.study(setup, seed, venue).run()
+        outcome = exhibited.study(setup, seed, execution).run()
         if _is_confirmed(outcome):
             comment = f"{name} does not reach the Bayes risk here."
             return Refutation(
@@ -139,13 +140,13 @@ def find_counterexample(
                 limit=_limit(outcome),
                 certified=_is_certified(outcome),
                 outcome=outcome,
-                file=save(venue.output_dir, "counterexample", family, draft, comment),
+                file=save(execution.output_dir, "counterexample", family, draft, comment),
                 notices=account.notices,
             )
         unconfirmed.append(exhibited.sentence(outcome))
-    save(venue.output_dir, "counterexample", family, None, "")
-    if venue.output_dir and not unconfirmed:  # any report there is of an earlier search
-        Ledger(venue.output_dir).clear(keep=[])
+    save(execution.output_dir, "counterexample", family, None, "")
+    if execution.output_dir and not unconfirmed:  # any report there is of an earlier search
+        Ledger(execution.output_dir).clear(keep=[])
     nearest = unconfirmed[0] if unconfirmed else _nearest(account, shrunk, gauge)
     searched_through = f"{account.tried:,} {family}, each judged by {gauge.way}"
     sentence = f"No counterexample for {name} was found among {searched_through}. {nearest}"
@@ -245,7 +246,7 @@ class _Exhibited:
             return [subject.fitted(P, n, seed)[1] for seed in range(TIE_SAMPLES)], origin
         return [self.gauge.score(P, 2, 0)], f"The score comes from {self.gauge.way}."
 
-    def study(self, setup: Setup, seed: int, venue: Venue) -> Study:
+    def study(self, setup: Setup, seed: int, execution: ExecutionOptions) -> Study:
         takes_counts = self.gauge.subject.takes_counts(self.P, 10**7)
         return Study(
             {"the counterexample": self.P},
@@ -260,8 +261,8 @@ class _Exhibited:
             title=f"Is there a distribution on which {self.name} fails?",
             findings=self.findings,
             standard_figures=False,
-            executor=venue.executor,
-            output_dir=venue.output_dir,
+            executor=execution.executor,
+            output_dir=execution.output_dir,
         )
 
     def sentence(self, study: Evidence) -> str:

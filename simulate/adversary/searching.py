@@ -16,11 +16,12 @@ from simulate.adversary.families import Space
 from simulate.adversary.gauges import SIZES, Gauge, Subject
 from simulate.adversary.jobs import UNREAD, Restart
 from simulate.adversary.rounding import Draft
+from simulate.config.grid import Grid
+from simulate.config.parts import name_of
 from simulate.core.errors import InputError, as_count, require
 from simulate.core.seeds import globals_kept
 from simulate.core.words import counted
 from simulate.design.case import Case
-from simulate.design.guards import Limits
 from simulate.design.standard import TrueRisk
 from simulate.design.sweep import DEFAULT_ALPHA
 from simulate.distributions import Distribution
@@ -32,10 +33,9 @@ from simulate.report.outputs import EVERY_REPORT, standard_outputs
 from simulate.report.sentences import causes
 from simulate.store.collect import Collected
 from simulate.store.ledger import Ledger
-from simulate.study.design import Design
 from simulate.study.jobs import Compute
-from simulate.study.parts import name_of
-from simulate.study.setups import Setup, case_of
+from simulate.study.planning import plan_of
+from simulate.study.setups import Setup, cases_of
 from simulate.sweep.executors import Executor
 from simulate.theory.instruments import table_names
 
@@ -54,17 +54,25 @@ def as_setup(method: Any) -> Setup:
     return setup.over(Setup(alpha=[]))
 
 
-def case_on(P: Distribution, setup: Setup, n: int | None = None, executor: Executor | None = None) -> Case:
-    """A case that has passed the checks of a study, so that what cannot work is refused before the search."""
-    base = Setup(n=SIZES, replicates=16, effort=0, seed=0, measurements=[TrueRisk()])
-    case = case_of("the method", replace(setup, distribution=P).over(base), {})
+def case_on(
+    P: Distribution, setup: Setup, seed: int = 0, n: int | None = None, executor: Executor | None = None
+) -> Case:
+    """A case that has passed the checks of a study, so that what cannot work is refused before the search.
+
+    A search at one `n` chooses the samples itself, on which it pairs the method with any baseline.
+    """
+    for name in ("n", "large_n", "replicates", "seed") if n is not None else ():
+        if getattr(setup, name) is not None:
+            raise InputError(
+                f"method: a search at n = {n} chooses its own sizes and samples. Leave {name} out of the Setup"
+            )
+    base = Setup(n=SIZES, replicates=16, effort=0, seed=seed, measurements=[TrueRisk()])
+    (case,), _ = cases_of(None, None, {"the method": replace(setup, distribution=P)}, base, Grid({}))
     subject = Subject.of(case)  # which refuses several schedules
     if n is not None:
-        has_sizes = setup.n is not None or setup.large_n is not None
-        require(not has_sizes, "method", f"without sizes of its own, since n is {n}", setup.n)
         sizes = only_size(n, as_counts=subject.takes_counts(P, n))
         case = replace(case, sweep=replace(case.sweep, **sizes, replicates=1))
-    plan = Design([case], [], 0, False, Limits()).plan
+    plan = plan_of([case])
     if executor:
         executor.workers(list(plan.tasks({})))
     return case
@@ -125,19 +133,26 @@ def search(gauge: Gauge, family: Space, tries: int | None, compute: Compute) -> 
     log.info("Searching %s %s.", f"{tries:,}", family)
     starts = enumerate(range(0, tries, size))
     collected = compute([Restart(gauge, family, k, min(size, tries - first)) for k, first in starts])
-    rows = collected.tables["restarts"].reindex(columns=["draft", "value", "merit", "tried", "failures"])
+    rows = collected.tables["restarts"].reindex(
+        columns=["draft", "value", "merit", "tried", "failures", "failure_kinds"]
+    )
     best = rows[rows["merit"] > UNREAD.merit].sort_values("merit", ascending=False, kind="stable")
-    account = Account(best.drop_duplicates("draft"), int(rows["tried"].sum()), list(_failures(rows["failures"])))
+    account = Account(
+        best.drop_duplicates("draft"),
+        int(rows["tried"].sum()),
+        list(_failures(rows["failures"], rows["failure_kinds"].dropna())),
+    )
     account.note_failures(collected)
     return account
 
 
-def _failures(counts: Iterable[str]) -> Iterator[str]:
+def _failures(counts: Iterable[str], kinds: Iterable[str]) -> Iterator[str]:
     """From each restart's count of them, a sentence for each kind of error, in the words of its commonest case."""
     failures: Counter[str] = sum((Counter(json.loads(text)) for text in counts), Counter())
+    kind_of = {words: kind for text in kinds for words, kind in json.loads(text).items()}
     by_kind = defaultdict(list)
     for cause, _ in failures.most_common():
-        by_kind[cause.partition(":")[0]].append(cause)
+        by_kind[kind_of.get(cause, cause)].append(cause)
     for alike in by_kind.values():
         yield f"On {counted(sum(failures[cause] for cause in alike), 'candidate')}, {alike[0].rstrip('.')}."
 

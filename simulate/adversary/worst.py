@@ -12,7 +12,6 @@ import pandas as pd
 from simulate.adversary import exhibit
 from simulate.adversary.families import Space
 from simulate.adversary.gauges import AtSize, Subject
-from simulate.adversary.grids import Patches
 from simulate.adversary.jobs import Shrink
 from simulate.adversary.rounding import Draft
 from simulate.adversary.searching import (
@@ -27,14 +26,15 @@ from simulate.adversary.searching import (
     search,
 )
 from simulate.core.errors import InputError, as_count
+from simulate.core.names import named
 from simulate.core.numerals import with_error
 from simulate.distributions import Distribution
 from simulate.report.content import Finding, Item, Plot, Table
 from simulate.report.evidence import Evidence
 from simulate.study.jobs import Compute, job_runner
+from simulate.study.options import ExecutionOptions
 from simulate.study.outcome import Outcome
 from simulate.study.study import Study
-from simulate.study.venue import Venue
 from simulate.sweep.executors import Executor
 
 if TYPE_CHECKING:
@@ -81,13 +81,13 @@ class Worst:
 
 def find_worst(
     method: Any,
-    family: Space | None = None,
+    family: Any = None,
     n: int = 1000,
     baseline: Any = None,
     *,
     seed: int = 0,
     tries: int | None = None,
-    executor: Executor | None = None,
+    executor: Executor | str | None = None,
     output_dir: str | Path | None = None,
 ) -> Worst:
     """Search a family for the largest mean excess risk at one n; with a baseline, for the largest loss to that.
@@ -99,17 +99,17 @@ def find_worst(
     n : the sample size.
     seed, tries, executor, output_dir : as for `find_counterexample`.
     """
-    family, n = family or Patches(), as_count("n", n, most=10**11)
-    venue = Venue.on(executor).into(output_dir)
+    family, n = named("family", family or "patches"), as_count("n", n, most=10**11)
+    execution = ExecutionOptions.on(executor).into(output_dir)
     setups = [as_setup(method)]
     if baseline is not None:
         setups.append(as_setup(baseline))
     member = a_member(family)
-    cases = [case_on(member, setup, n, venue.executor) for setup in setups]
+    cases = [case_on(member, setup, seed, n, execution.executor) for setup in setups]
     names = list(map(method_in_words, cases))
     if len(set(names)) < len(names):
         names[1] = "the baseline"
-    with job_runner(venue, seed, outputs_of_search("worst"), cases) as compute:
+    with job_runner(execution, seed, outputs_of_search("worst"), cases) as compute:
         subjects = list(map(Subject.of, cases))
         gauge = AtSize(subjects[0], subjects[1] if baseline is not None else None, n)
         account, draft = _search(gauge, family, tries, compute)
@@ -127,11 +127,11 @@ def find_worst(
         title=f"Where does {names[0]} do worst?",
         findings=find.findings,
         standard_figures=False,
-        executor=venue.executor,
-    ).run(venue.output_dir)
+        executor=execution.executor,
+    ).run(execution.output_dir)
     if not outcome.ok:
         raise InputError(f"the study on fresh samples failed. {outcome}")
-    file = save(venue.output_dir, "worst", family, draft, f"The worst that was found for {names[0]} at n = {n}.")
+    file = save(execution.output_dir, "worst", family, draft, f"The worst that was found for {names[0]} at n = {n}.")
     value, se = _value(outcome)
     return Worst(find.sentence(outcome), find.P, find.table, value, se, account.tried, outcome, file, account.notices)
 

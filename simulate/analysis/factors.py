@@ -11,19 +11,22 @@ from simulate.store.outline import CaseFacts
 
 DATA_SETS = "data_?set|data|problem"
 """Other names for the distribution, in someone's own table."""
-BOOKKEEPING = ["sample", "mathematics", "as_given"]
+BOOKKEEPING = ["sample", "sample_stream", "fixed_t", "is_formula", "mathematics", "as_given"]
 _NO_FACTORS = ["alpha", "search", *BOOKKEEPING]
 
 
 def curves_of(cases: Iterable[tuple[Mapping[str, Any], CaseFacts]]) -> pd.DataFrame:
     """A row for each curve, from each case's columns and facts.
 
-    `title` is a case's own name, and curves that agree in `sample` are paired. `as_given` lists the parts that
-    the user has named.
+    `title` is a case's own name, and curves that agree in `sample` are paired. Those that agree in `sample_stream`
+    are on one distribution. `fixed_t` is a constant stopping time, and `is_formula` says that t depends on n alone.
+    `as_given` lists the parts that the user has named.
     """
     rows = [
         {**_with_none_spelt(columns), "title": facts.title or None, "schedule": curve.schedule, "alpha": curve.alpha}
         | {"mathematics": curve.mathematics, "sample": facts.sample, "as_given": " ".join(facts.as_given)}
+        | {"sample_stream": facts.stream, "fixed_t": curve.rounds}
+        | {"is_formula": curve.alpha is not None or curve.rounds is not None}
         for columns, facts in cases
         for curve in facts.curves
         if curve.is_run
@@ -51,6 +54,13 @@ def curves_in(results: pd.DataFrame, others: Sequence[str], *, paired: bool) -> 
     if not telling(table, ["title"], [*PARTS, *others, "schedule"]):  # the other columns say all that it does
         table["title"] = None
     table["sample"] = table["distribution"].fillna("any") if paired else None
+    table["sample_stream"] = table["sample"]
+    stops = results.reindex(columns=[*CURVE, "n", "t"])
+    varies_at_one_n = stops.groupby([*CURVE, "n"])["t"].transform("nunique") > 1
+    table["is_formula"] = ~varies_at_one_n.groupby([stops[name] for name in CURVE]).transform("any")
+    table["fixed_t"] = (
+        stops["t"].where(stops.groupby(CURVE)["t"].transform("nunique") == 1).where(table["alpha"].isna())
+    )
     return table.assign(mathematics=None, as_given=" ".join(PARTS)).reset_index(drop=True)
 
 

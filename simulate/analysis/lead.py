@@ -34,7 +34,7 @@ def lead_of(
         return Lead(x)
     if len(overall) and not (overall["needs"] == Need.MINIMUM).any():
         return Lead()
-    if axis := _axis(curves, summary):
+    if axis := _axis(curves):
         return Lead(axis)
     sizes = summary["n"].unique()
     is_short = len(sizes) < MIN_SIZES or sizes.max() < MIN_SPAN * sizes.min()
@@ -42,9 +42,9 @@ def lead_of(
     return Lead(is_ranking=bool(has_baseline or (is_short and has_rivals)))
 
 
-def _axis(curves: pd.DataFrame, summary: pd.DataFrame) -> str | None:
+def _axis(curves: pd.DataFrame) -> str | None:
     """Of t and the grid's numbers, the one with the most values."""
-    stops = summary.loc[summary["schedule"].astype(str).str.fullmatch(r"t = \d+"), "t"].nunique()
+    stops = curves["fixed_t"].nunique()
     counts = {"t": stops} if stops >= MIN_STOPS else {}
     counts |= {key: curves[key].nunique() for key in numeric_keys(curves)}
     return max(counts, key=counts.__getitem__, default=None)

@@ -14,8 +14,7 @@ RANKED = ["n", "t", "mean", "se", "replicates", "rank", "tied_with_best"]
 def contests(curves: pd.DataFrame) -> "pd.Series[int]":
     """A number for each curve, which those on one distribution share."""
     names = of_the_law(factors(curves))
-    laws = curves["sample"].map(lambda sample: str(sample).rpartition("/")[2])  # without the seed
-    return pd.Series(pd.factorize(curves[names].assign(law=laws).map(str).agg("|".join, axis=1))[0], curves.index)
+    return pd.Series(pd.factorize(curves[[*names, "sample_stream"]].map(str).agg("|".join, axis=1))[0], curves.index)
 
 
 def ranking(results: pd.DataFrame, summary: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:

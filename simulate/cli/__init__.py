@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import FrameType
 
-from simulate.cli.catalogue import GROUPS, Catalogue, description
+from simulate.config.registry import GROUPS, Registry, description
 from simulate.core.errors import InputError, suggest
 
 VERBS = ("plan", "status", "report", "replay", "list", "analyze", "refute", "worst")
@@ -53,11 +53,11 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _list(catalogue: Catalogue, groups: Sequence[str]) -> int:
+def _list(registry: Registry, groups: Sequence[str]) -> int:
     for group in groups or GROUPS:
         if group not in GROUPS:
             raise InputError(f"list: there is no group {group}. {suggest(group, GROUPS)}")
-        options = catalogue.options(group)
+        options = registry.options(group)
         width = max(map(len, options), default=0)
         lines = [f"  {name:{width}}  {description(path)}" for name, path in options.items()]
         print(f"{group}=", *lines, "", sep="\n")
@@ -79,7 +79,7 @@ def _dispatch(options: argparse.Namespace) -> int:
             f"{verb} is not a command; an experiment is chosen as experiment={verb}. {suggest(verb, VERBS)}"
         )
     if verb == "list":
-        return _list(Catalogue(options.config_dir), words)
+        return _list(Registry(options.config_dir), words)
     from simulate.cli import commands  # numpy and the rest, which --help and list do without
 
     return commands.perform(verb, words, options.multirun, options.config_dir, bool(options.cfg))

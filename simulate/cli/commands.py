@@ -4,9 +4,9 @@ import shlex
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import pandas as pd
 from rich import box
@@ -18,9 +18,10 @@ from threadpoolctl import threadpool_limits
 from simulate.adversary import find_counterexample, find_worst
 from simulate.adversary.exhibit import as_text
 from simulate.cli.load import analysis_figures, load
-from simulate.cli.search import search_arguments
+from simulate.cli.search import search_arguments, search_config
 from simulate.core.errors import InputError
 from simulate.core.numerals import duration
+from simulate.core.spelling import as_yaml
 from simulate.core.typed import checked
 from simulate.core.words import Command, counted, in_front
 from simulate.outside.reading import UNDECIDED
@@ -30,11 +31,12 @@ from simulate.store.disk import cause_of
 from simulate.store.outline import as_texts
 from simulate.study.analyzing import analyze
 from simulate.study.loading import Stored, report_folder
+from simulate.study.options import Invocation
 from simulate.study.outcome import Outcome
 from simulate.study.remarks import left_out
-from simulate.study.running import Run
+from simulate.study.resuming import as_far_as_stored, stale_rows
 from simulate.study.settle import grow
-from simulate.study.venue import Invocation
+from simulate.study.study import Study
 from simulate.sweep.executors import peak_memory
 from simulate.sweep.piloting import follow_stored_pilots
 from simulate.sweep.probe import cpu_seconds
@@ -44,25 +46,35 @@ _COLOURS = {"converging": "green", "plateau": "yellow", "diverging": "red"}
 
 
 def perform(verb: str, words: list[str], multirun: bool, config_dir: Path | None, show_config: bool) -> int:
-    if verb == "analyze":
-        return _analyze(words)
-    if verb == "report" and any(map(_is_folder, words)):
-        return _report_folder(words)
+    if verb == "analyze" or (verb == "report" and any(map(_is_folder, words))):
+        _refuse_flags(
+            f"{verb} of a file or a folder", {"-m": multirun, "--config-dir": config_dir, "--cfg": show_config}
+        )
+        return _analyze(words) if verb == "analyze" else _report_folder(words)
     if verb in ("refute", "worst"):
-        return _search(verb, words, config_dir)
+        _refuse_flags(verb, {"-m": multirun})
+        config = search_config(verb, words, config_dir)
+        if show_config:
+            print(as_yaml(config), end="")
+            return 0
+        return _search(verb, search_arguments(config))
     task = _take(words, "task") if verb == "replay" else None
     study = load(words, multirun=multirun, config_dir=config_dir)
     if show_config:
-        print(cast(Invocation, study.venue.invocation).yaml, end="")
+        print(cast(Invocation, study.execution.invocation).yaml, end="")
         return 0
     if verb == "run":
         return _show(study.run())
     if verb == "report":
         return _show(study.report())
-    run = Run.in_folder(study.design, study.inquiry, study.venue)
     if verb == "replay":
-        return _replay(run, task)
-    return _plan(run) if verb == "plan" else _status(run)
+        return _replay(study, task)
+    return _plan(study) if verb == "plan" else _status(study)
+
+
+def _refuse_flags(command: str, flags: Mapping[str, object]) -> None:
+    for flag in filter(flags.get, flags):
+        raise InputError(f"{flag} has no effect on {command}. Leave it out")
 
 
 def _is_folder(word: str) -> bool:
@@ -99,8 +111,7 @@ def _analyze(words: list[str]) -> int:
     return _show(analyze(words[0], folder, **options))
 
 
-def _search(verb: str, words: list[str], config_dir: Path | None) -> int:
-    arguments = search_arguments(verb, words, config_dir)
+def _search(verb: str, arguments: Mapping[str, Any]) -> int:
     found = find_counterexample(**arguments) if verb == "refute" else find_worst(**arguments)
     print()
     _say([found.sentence])
@@ -168,34 +179,37 @@ def _show_failures(failures: pd.DataFrame) -> None:
         print(f"… and {len(failures) - 5} more failures.")
 
 
-def _plan(run: Run) -> int:
-    venue, cases = run.venue, run.design.cases
-    tasks, total = run.missing_tasks(), sum(1 for _ in run.design.plan.tasks({}, venue.shard))
+def _plan(study: Study) -> int:
+    execution, cases, folder = study.execution, study.cases, study.execution.folder()
+    tasks, total = execution.missing_tasks(study.plan, folder), sum(1 for _ in study.plan.tasks({}, execution.shard))
     for case in cases:  # the time of a fit does not depend on how its score is read
         case.parts.follow(UNDECIDED)
-    workers, seconds = venue.executor.workers(tasks), cpu_seconds(tasks)
-    print(f"{cast(Invocation, venue.invocation).experiment}: {counted(len(cases), 'case')}, in {venue.output_dir}")
+    workers, seconds = execution.executor.workers(tasks), cpu_seconds(tasks)
+    print(
+        f"{cast(Invocation, execution.invocation).experiment}: {counted(len(cases), 'case')}, in {execution.output_dir}"
+    )
     print(f"Tasks: {total} in all, {total - len(tasks)} done or queued, {len(tasks)} missing")
     if tasks:
         print(f"Peak memory: about {peak_memory(tasks) / 2**30:.2f} GB for each of {workers} workers")
         on_workers = seconds / min(workers, len(tasks))
         print(f"CPU time: about {duration(seconds)}, or {duration(on_workers)} on those workers")
-    for line in (*left_out(cases), *run.stale_rows(run.design.plan)):
+    for line in (*left_out(cases), *stale_rows(folder, study.plan)):
         print(line)
     return 0
 
 
-def _status(run: Run) -> int:
-    queued = run.queued()
-    design, outline, remarks = run.as_planned()
-    stored = Stored.of(run.folder, outline, rows=False)
+def _status(study: Study) -> int:
+    folder = study.execution.folder()
+    queued = study.execution.queued(folder)
+    plan, outline, remarks = as_far_as_stored(folder, study.plan, study.analysis, study.execution)
+    stored = Stored.of(folder, outline, rows=False)
     collected = stored.collected
     print(
         f"Tasks: {collected.total} in all, {collected.done} done, {len(collected.failures)} failed, "
         f"{collected.missing} missing"
     )
     if queued:
-        unclaimed = len(run.missing_tasks(design.plan))
+        unclaimed = len(study.execution.missing_tasks(plan, folder))
         print(f"Jobs are queued or running; {unclaimed} of the unfinished tasks are not among them.")
     for line in (*collected.notices, *in_front(as_texts(outline.notices)), *remarks):
         print(line)
@@ -203,16 +217,17 @@ def _status(run: Run) -> int:
     return 0 if collected.complete else 1
 
 
-def _replay(run: Run, name: str | None) -> int:
+def _replay(study: Study, name: str | None) -> int:
     """Run one task in this process, and store nothing."""
-    design, _ = grow(run.design, run.inquiry.settle, run.folder.store, None)
-    task = next((task for task in design.plan.tasks({}) if task.name == name), None)
+    store = study.execution.folder().store
+    plan, _ = grow(study.plan, study.settle, store, None)
+    task = next((task for task in plan.tasks({}) if task.name == name), None)
     if task is None:
         raise InputError(
             f"task: this config has no task {name}. Copy the command that `status` prints; editing your code renames "
             "its tasks"
         )
-    follow_stored_pilots(design.plan, run.folder.store)
+    follow_stored_pilots(plan, store)
     print(f"Replaying {task.work.label}, replicate {task.replicate}")
     with threadpool_limits(1):
         started = task.work.start(task.replicate, task.requests)

@@ -11,7 +11,7 @@ import shutil
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import hydra
 import yaml
@@ -23,15 +23,15 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from simulate.cli.catalogue import BUILT_IN, GROUPS, Catalogue
 from simulate.cli.quoting import TEXT_KEYS, quote_into
+from simulate.config.grid import MAX_CASES
+from simulate.config.nodes import Tree, merged
+from simulate.config.registry import BUILT_IN, GROUPS, Registry
 from simulate.core.errors import InputError
 from simulate.core.paths import public_name
-from simulate.study.grid import MAX_CASES
 
 log = logging.getLogger("simulate")
 
-Tree: TypeAlias = dict[str, Any]
 _VERSION_BASE: dict[str, Any] = {"version_base": "1.3"} if hydra.__version__.startswith("1.3") else {}
 
 
@@ -45,7 +45,7 @@ def _plain(value: Any) -> Any:
     return [_plain(item) for item in value]
 
 
-def parse_override(text: str, catalogue: Catalogue, multirun: bool) -> tuple[str, list[Any], bool]:
+def parse_override(text: str, registry: Registry, multirun: bool) -> tuple[str, list[Any], bool]:
     """An override's key, its values, and whether it is a sweep. `+key` is `key`, and `~key` is `key=null`."""
     key, _, value = text.lstrip("+").partition("=")
     is_text = value and (
@@ -73,16 +73,17 @@ def parse_override(text: str, catalogue: Catalogue, multirun: bool) -> tuple[str
             return key, [value], False
         return key, [_plain(override.value())], False
     if not multirun:
-        raise InputError(f"{key} has several values. Add -m to run each, or write a list as {key}=[a,b]")
-    return key, _sweep(key, override, catalogue), True
+        as_list = "" if key in GROUPS else f", or write a list as {key}=[a,b] if the key takes one"
+        raise InputError(f"{key} has several values. Add -m to run each{as_list}")
+    return key, _sweep(key, override, registry), True
 
 
-def _sweep(key: str, override: Override, catalogue: Catalogue) -> list[Any]:
+def _sweep(key: str, override: Override, registry: Registry) -> list[Any]:
     value = override.value()
     if isinstance(value, Glob) and key in GROUPS:
         # What is made for more classes cannot share a grid with the rest, so it is matched only on its own.
-        matched = list(value.filter(list(catalogue.options(key))))
-        return [name for name in matched if not catalogue.is_multiclass(key, name)] or matched
+        matched = list(value.filter(list(registry.options(key))))
+        return [name for name in matched if not registry.is_multiclass(key, name)] or matched
     if not override.is_discrete_sweep() or isinstance(value, Glob):
         raise InputError(f"{key}: a sweep must list its values, as in a,b or range(1,5)")
     values = [_plain(item) for _, item in zip(range(MAX_CASES + 1), override.sweep_iterator(), strict=False)]
@@ -104,25 +105,25 @@ def resolved(tree: Tree) -> Tree:
 
 
 @dataclass(frozen=True)
-class Library:
-    """Loads options through Hydra, so that a user's file may have a defaults list or a package header."""
+class HydraRegistry(Registry):
+    """Loads experiments and users' files through Hydra, so that they may have a defaults list or a package header."""
 
-    catalogue: Catalogue
     _loaded: dict[tuple[str, str], Tree] = field(default_factory=dict)
 
     def defaults(self) -> Tree:
         """What an experiment gets unless it says otherwise."""
-        return copy.deepcopy(_built_in("experiment", "null"))
+        return copy.deepcopy(_built_in_experiment("null"))
 
     def option(self, group: str, name: object) -> Tree:
-        key = group, self.catalogue.require(group, name)
-        if key not in self._loaded:
-            if path := self.catalogue.shadowing(*key):
-                log.warning("%s=%s is your file %s, and not the built-in option of that name.", *key, public_name(path))
-            user_dir = self.catalogue.user_dir
-            built_in = BUILT_IN in self.catalogue.options(group)[key[1]].parents
-            self._loaded[key] = _built_in(*key) if built_in else _users(*key, cast(Path, user_dir).resolve())
-        return copy.deepcopy(self._loaded[key])
+        name = self.require(group, name)
+        if BUILT_IN in self.options(group)[name].parents:
+            return copy.deepcopy(_built_in_experiment(name)) if group == "experiment" else super().option(group, name)
+        if (group, name) not in self._loaded:
+            if path := self.shadowing(group, name):
+                notice = "%s=%s is your file %s, and not the built-in option of that name."
+                log.warning(notice, group, name, public_name(path))
+            self._loaded[group, name] = _users(group, name, cast(Path, self.user_dir).resolve())
+        return copy.deepcopy(self._loaded[group, name])
 
 
 def _users(group: str, name: str, folder: Path) -> Tree:
@@ -157,17 +158,5 @@ def _compose(group: str, name: str, first: Path, *others: Path) -> Tree:
 
 
 @functools.cache
-def _built_in(group: str, name: str) -> Tree:
-    """A built-in part is one plain mapping, and composing it would take a tenth of a second."""
-    if group == "experiment":
-        return _compose(group, name, BUILT_IN)
-    return cast(Tree, OmegaConf.to_container(OmegaConf.load(BUILT_IN / group / f"{name}.yaml")))
-
-
-def merged(base: Any, update: Any) -> Any:
-    """`update` laid over `base`. A mapping that names its own part or class replaces the one before it."""
-    if not isinstance(base, dict) or not isinstance(update, dict) or {"name", "_target_"} & set(update):
-        return copy.deepcopy(update)
-    if "exponent" in update:  # a new power law must not inherit a factor of ln n
-        base = {key: value for key, value in base.items() if key != "log_exponent"}
-    return copy.deepcopy(base) | {key: merged(base.get(key), value) for key, value in update.items()}
+def _built_in_experiment(name: str) -> Tree:
+    return _compose("experiment", name, BUILT_IN)

@@ -1,79 +1,124 @@
-"""The CPU time of work, without compilation and imports. Those happen once, to whichever task comes first."""
+"""The CPU time of work, without compilation and imports. Those happen once, to whichever task comes first.
 
-import builtins
+numba announces its compilations. Imports are seen through `sys.meta_path`, where a finder that finds nothing itself
+times the loader that the next one chooses. Each thread has a watch of its own.
+"""
+
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.machinery import ModuleSpec
 from typing import Any
 
 from numba.core import event
 
 
-class _Preparation(event.Listener):  # type: ignore[misc]
-    """Adds up the time that one thread spends compiling or importing. Either can happen inside the other."""
+class _Watch(threading.local):
+    """Adds up the time that a thread spends compiling or importing. Either can happen inside the other."""
+
+    seconds = 0.0
+    on_change: Callable[[bool], None] | None = None
+    """None while the thread is not watched."""
+    on_restart: Callable[[], None] | None = None
+    depth = 0
+    _since = 0.0
+
+    def start(self) -> None:
+        self.depth += 1
+        if self.depth == 1 and self.on_change:
+            self._since = time.process_time()
+            self.on_change(True)
+
+    def end(self) -> None:
+        self.depth -= 1
+        if self.depth == 0 and self.on_change:
+            self.seconds += time.process_time() - self._since
+            self.on_change(False)
+
+    @contextmanager
+    def preparing(self) -> Iterator[None]:
+        self.start()
+        try:
+            yield
+        finally:
+            self.end()
+
+
+_WATCH = _Watch()
+
+
+class _Compilations(event.Listener):  # type: ignore[misc]
+    """numba tells every listener of every thread's compilations."""
 
     def __init__(self) -> None:
-        self.seconds = 0.0
-        self.thread: int | None = None
-        self.on_change: Callable[[bool], None] = lambda is_preparing: None
-        self.on_restart: Callable[[], None] = lambda: None
-        self._depth = 0
-        self._since = 0.0
+        self._thread = threading.get_ident()
 
-    def on_start(self, _: object = None) -> None:
-        if threading.get_ident() == self.thread:
-            self._depth += 1
-            if self._depth == 1:
-                self._since = time.process_time()
-                self.on_change(True)
+    def on_start(self, _: object) -> None:
+        if threading.get_ident() == self._thread:
+            _WATCH.start()
 
-    def on_end(self, _: object = None) -> None:
-        if threading.get_ident() == self.thread:
-            self._depth -= 1
-            if self._depth == 0:
-                self.seconds += time.process_time() - self._since
-                self.on_change(False)
+    def on_end(self, _: object) -> None:
+        if threading.get_ident() == self._thread:
+            _WATCH.end()
 
 
-_PREPARATION = _Preparation()
+class _TimedLoader:
+    """Stands in for a module's loader until the module is run. The module itself sees only the real one."""
+
+    def __init__(self, spec: ModuleSpec) -> None:
+        self._spec, self._loader = spec, spec.loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def create_module(self, spec: ModuleSpec) -> Any:
+        with _WATCH.preparing():
+            return self._loader.create_module(spec)  # type: ignore[union-attr]
+
+    def exec_module(self, module: Any) -> None:
+        self._spec.loader = module.__loader__ = self._loader
+        with _WATCH.preparing():
+            self._loader.exec_module(module)  # type: ignore[union-attr]
+
+
+class _Imports:
+    """The finder. Only a watched thread's outermost import needs timing."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if _WATCH.on_change is None or _WATCH.depth:
+            return None
+        with _WATCH.preparing():
+            finders = (finder for finder in sys.meta_path.copy() if hasattr(finder, "find_spec"))
+            spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
+        if spec is not None and hasattr(spec.loader, "exec_module"):
+            spec.loader = _TimedLoader(spec)  # type: ignore[assignment]
+        return spec
 
 
 def working_time() -> float:
     """CPU seconds, on a clock that stands still for compilation and imports inside `timing`."""
-    return time.process_time() - _PREPARATION.seconds
+    return time.process_time() - _WATCH.seconds
 
 
 def restart_timeout() -> None:
     """For a task of several fits, each of which is to have the time that one fit gets."""
-    _PREPARATION.on_restart()
+    if _WATCH.on_restart:
+        _WATCH.on_restart()
 
 
 @contextmanager
 def timing(
-    on_change: Callable[[bool], None] = lambda is_preparing: None, on_restart: Callable[[], None] = lambda: None
+    on_change: Callable[[bool], None] = lambda is_preparing: None, on_restart: Callable[[], None] | None = None
 ) -> Iterator[None]:
     """Watch this thread for compilation and imports. `on_change` is told when one begins and when it ends."""
-    plain_import, outer = builtins.__import__, (_PREPARATION.thread, _PREPARATION.on_change, _PREPARATION.on_restart)
-
-    def watched_import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
-        package = ""
-        if level and globals:
-            package = str(globals.get("__package__")).rsplit(".", level - 1)[0]
-        if f"{package}.{name}".strip(".") in sys.modules:
-            return plain_import(name, globals, locals, fromlist, level)
-        _PREPARATION.on_start()
-        try:
-            return plain_import(name, globals, locals, fromlist, level)
-        finally:
-            _PREPARATION.on_end()
-
-    _PREPARATION.thread, _PREPARATION.on_change, _PREPARATION.on_restart = threading.get_ident(), on_change, on_restart
-    builtins.__import__ = watched_import
+    outer, finder = (_WATCH.on_change, _WATCH.on_restart), _Imports()
+    _WATCH.on_change, _WATCH.on_restart = on_change, on_restart
+    sys.meta_path.insert(0, finder)
     try:
-        with event.install_listener("numba:compiler_lock", _PREPARATION):
+        with event.install_listener("numba:compiler_lock", _Compilations()):
             yield
     finally:
-        builtins.__import__ = plain_import
-        _PREPARATION.thread, _PREPARATION.on_change, _PREPARATION.on_restart = outer
+        sys.meta_path.remove(finder)
+        _WATCH.on_change, _WATCH.on_restart = outer

@@ -4,8 +4,11 @@ numba's cache does not see an edit to a callee in another file, so a kernel and 
 Kernels release the GIL, so that a worker in the middle of a long fit still notices that its parent is gone.
 """
 
+import contextlib
+import functools
 import pickle
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -23,23 +26,24 @@ def kernel(function: Function, **options: Any) -> Function:
         compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # neither the install nor the home folder can hold a cache
         return cast(Function, numba.njit(**options)(function))
-    if hasattr(compiled, "_cache"):  # not under NUMBA_DISABLE_JIT
-        _forgive_damage(compiled._cache)
+    if hasattr(compiled, "stats"):  # not under NUMBA_DISABLE_JIT
+        _remove_damaged(compiled.stats.cache_path)
     return cast(Function, compiled)
 
 
-def _forgive_damage(cache: Any) -> None:
-    """A shared disk can leave a cache file empty. numba then raises, and has no public way to start afresh."""
-    load = cache.load_overload
+@functools.cache
+def _remove_damaged(folder: str) -> None:
+    """A shared disk can leave a cache file empty or cut short, at which numba raises.
 
-    def load_or_forget(*arguments: Any) -> Any:
-        try:
-            return load(*arguments)
-        except _DAMAGE:
-            cache.flush()
-            return None
-
-    cache.load_overload = load_or_forget
+    A whole one ends as pickles do.
+    """
+    for path in Path(folder).glob("*.nb[ic]"):
+        with contextlib.suppress(OSError):  # another process may be at it too
+            with path.open("rb") as file:
+                file.seek(max(path.stat().st_size - 1, 0))
+                is_whole = file.read() == pickle.STOP
+            if not is_whole:
+                path.unlink()
 
 
 def summing_kernel(function: Function) -> Function:
@@ -60,7 +64,7 @@ def inlined(function: Function) -> Function:
 @intrinsic  # type: ignore[untyped-decorator]
 def _prefetch_line(context: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        pointer, flag = context.get_value_type(numba.types.voidptr), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
         for_writing, into_every_cache, as_data = flag(1), flag(3), flag(1)
         hint = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)

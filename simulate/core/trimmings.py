@@ -1,4 +1,4 @@
-"""Advice, figures and sentences trim a study's results. One that fails must not cost the results."""
+"""Advice, figures and sentences are optional output. One that fails leaves a notice, and must not cost the results."""
 
 import logging
 from collections.abc import Iterator
@@ -6,10 +6,7 @@ from contextlib import contextmanager
 
 from simulate.core.errors import InputError
 
-log = logging.getLogger("simulate")
-
-FORGIVEN: tuple[type[BaseException], ...] = (Exception,)
-"""The tests empty this, so that to them such a notice is a failure."""
+log = logging.getLogger("simulate.optional_output")
 
 
 @contextmanager
@@ -17,7 +14,7 @@ def trimming(what: str, notices: list[str]) -> Iterator[None]:
     """A full disk still ends the run."""
     try:
         yield
-    except FORGIVEN as error:
+    except Exception as error:
         if isinstance(error, OSError) and error.errno:
             raise
         log.debug("%s failed", what, exc_info=True)

@@ -1,5 +1,6 @@
 """Lists and counts in a sentence."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,6 +11,11 @@ def listed(words: Sequence[str]) -> str:
         return "".join(words)
     separator = "; " if any("," in word for word in words) else ", "
     return f"{separator.join(words[:-1])} and {words[-1]}"
+
+
+def snake_case(name: str) -> str:
+    """A class's name as a table or a config spells it."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().replace("ada_boost", "adaboost").replace("_boost", "boost")
 
 
 def first_few(words: Sequence[object], most: int) -> str:

@@ -1,20 +1,20 @@
 """From cases to keyed requests, and from what the store lacks to tasks."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from simulate.core.arrays import Ints
 from simulate.core.errors import require
 from simulate.design.case import Case
-from simulate.design.guards import Limits, check_case
+from simulate.design.guards import Limits
 from simulate.design.keys import Keys
 from simulate.design.measurement import Job
 from simulate.design.work import Request, Task
-from simulate.outside import reads
 
 
 @dataclass(frozen=True)
@@ -35,31 +35,28 @@ class Shard:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """All that a study needs. Rows that two cases share are requested twice, and computed once."""
+    """All that a study computes. Rows that two cases share are requested twice, and computed once.
+
+    Attributes
+    ----------
+    requests, keys : the rows to compute under each key; and what gave those keys.
+    pilots : for each case with outside code, the sizes at which its pilot may be tried. They are not among the tasks.
+    cases, jobs, references, limits : what the requests were made from, as `Study` takes them. These jobs belong to no
+        case.
+    """
 
     requests: Sequence[Request]
-    identities: Keys
+    keys: Keys
     pilots: Sequence[Sequence[Request]] = ()
-    """For each case with outside code, the sizes at which its pilot may be tried. They are not among the tasks."""
-
-    @classmethod
-    def of(cls, cases: Sequence[Case], limits: Limits, keys: Keys) -> "Plan":
-        requests: list[Request] = []
-        for case in cases:
-            with reads.watch(is_needed=keys.is_outside(case)):  # which looks at the code before the check runs any
-                check_case(case, limits)
-            requests += keys.fits(case)
-        return cls(requests, keys, list(filter(None, map(keys.pilots, cases))))
-
-    def with_jobs(self, jobs: Iterable[tuple[Job, Case | None]], seed: int) -> "Plan":
-        """Each job belongs to a case and takes its seed, or belongs to none and takes `seed`."""
-        added = [self.identities.job(job, owner, owner.seed if owner else seed) for job, owner in jobs]
-        return replace(self, requests=[*self.requests, *added])
+    cases: Sequence[Case] = ()
+    jobs: Sequence[Job] = ()
+    references: bool | Literal["limits"] = False
+    limits: Limits = field(default_factory=Limits)
 
     @property
     def sources(self) -> dict[str, str]:
         """The hash of each file of users' code that the keys depend on."""
-        return self.identities.sources
+        return self.keys.sources
 
     @cached_property
     def _groups(self) -> list[list[Request]]:
@@ -72,7 +69,8 @@ class Plan:
         return [list(groups[key].values()) for key in sorted(groups)]
 
     @property
-    def keys(self) -> set[str]:
+    def requested(self) -> set[str]:
+        """The keys of its rows."""
         return {request.key for request in self.requests}
 
     @property

@@ -17,6 +17,7 @@ import numpy as np
 from simulate.core.arrays import Floats, places_among
 from simulate.core.classes import Classes
 from simulate.core.errors import BadValueError, InputError, require
+from simulate.core.names import named
 from simulate.core.power_law import PowerLaw
 from simulate.core.typed import normalised, signature
 from simulate.distributions.base import Distribution, Legend
@@ -133,7 +134,7 @@ class Derived(Distribution):
     def _adopt(self, *names: str) -> None:
         """Check the fields that hold them, and take on the shape of the last."""
         for name in names:
-            object.__setattr__(self, name, as_distribution(getattr(self, name), name))
+            object.__setattr__(self, name, as_distribution(named("distribution", getattr(self, name)), name))
         object.__setattr__(self, "_sources", [getattr(self, name) for name in names])
         if not self.depends_on_n:
             object.__setattr__(self, "d", self._sources[-1].d)

@@ -11,6 +11,7 @@ from simulate.core.score import Score, predict
 from simulate.learners.base import Facts, Learner, Search
 from simulate.outside.fitting import fitted
 from simulate.outside.foreign import members
+from simulate.outside.private import validate_parameters
 from simulate.outside.recipe import Recipe
 
 
@@ -28,8 +29,7 @@ def checked(recipe: Recipe, n: int, key: str) -> Any:
         if kind not in (None, "classifier"):
             raise TypeError("it is not a classifier. To use it as one, fit it in a function of X and y")
         for member in members(estimator):
-            if hasattr(member, "_parameter_constraints"):
-                member._validate_params()  # what fit would say; scikit-learn has no public form of it
+            validate_parameters(member)
     except (TypeError, ValueError) as error:
         raise InputError(f"{key}: {recipe} cannot be used at n = {n}: {error}") from error
     return estimator

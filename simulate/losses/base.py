@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import require
+from simulate.core.names import named
 from simulate.core.trust import withdraw
 from simulate.losses import shape
 from simulate.losses.line import line_minimum
@@ -201,6 +202,7 @@ class Loss(ABC):
 
 def as_loss(value: Any) -> Loss:
     """A loss, or the class of one that needs no parameters."""
+    value = named("loss", value)
     is_ready = inspect.isclass(value) and issubclass(value, Loss) and not inspect.isabstract(value)
     if is_ready and all(p.default is not p.empty for p in inspect.signature(value).parameters.values()):
         value = value()

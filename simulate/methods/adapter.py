@@ -9,6 +9,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats
 from simulate.core.errors import require
+from simulate.core.names import named
 from simulate.core.power_law import Capacity, PowerLaw, as_law
 from simulate.core.trust import is_unchanged
 from simulate.learners import Learner
@@ -192,6 +193,7 @@ def is_estimator(value: object) -> bool:
 
 def as_method(value: Any) -> Method | None:
     """A method, for a classifier or a function too; None for anything else."""
+    value = named("method", value)
     if isinstance(value, Method):
         return value
     if isinstance(value, Recipe):

@@ -9,7 +9,6 @@ A walker of code will always miss something. `reads` sees the files that the cod
 cannot see into is listed among its `doubts`, and `verify` repeats stored tasks to catch the rest.
 """
 
-import copyreg
 import functools
 import gc
 import hashlib
@@ -29,7 +28,7 @@ import numpy as np
 from simulate.core import origins
 from simulate.core.identity import attributes, cached_names, digest, place, state, states_identity
 from simulate.core.trust import INERT, is_built_in
-from simulate.outside import reads, sources
+from simulate.outside import private, reads, sources
 from simulate.outside.foreign import changed_sklearn_config
 from simulate.outside.uses import Uses, uses_of
 
@@ -186,7 +185,7 @@ class Walk:
     def wrapper(self, value: Any) -> Any:
         """A compiler or a cache adds nothing to the function inside. Any other wrapper may have state of its own."""
         inner = self.visit(value.__wrapped__)
-        if is_compiled(value) or isinstance(value, functools._lru_cache_wrapper):
+        if is_compiled(value) or private.is_cached_function(value):
             self.wrappers.append(value)
             return inner
         if type(value).__module__.partition(".")[0] == "numpy":
@@ -206,12 +205,12 @@ class Walk:
                 self.found.corrected = True
                 self.note(f"the numerics of {kind.__name__}", revision)
             return self.built_in_state(value)
-        if value is np.random.mtrand._rand:
+        if private.is_numpys_global_generator(value):
             return None  # every scipy.stats law refers to numpy's global generator, which each task seeds
         if states_identity(value) and not self.is_given(kind.identity.__module__):
             return value.identity()
         if any(is_built_in(base) for base in kind.__mro__):
-            slots = {name: getattr(value, name, None) for name in copyreg._slotnames(kind)}  # type: ignore[attr-defined]
+            slots = {name: getattr(value, name, None) for name in private.slot_names(kind)}
             return [state(value), attributes(value), slots]
         try:
             reduced = value.__reduce_ex__(4)

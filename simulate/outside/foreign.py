@@ -12,6 +12,7 @@ import numpy as np
 
 from simulate.core.errors import InputError
 from simulate.core.identity import has_parameters
+from simulate.outside.private import lightgbm_aliases
 
 BOOSTERS = ("lightgbm", "xgboost", "catboost")
 """Without a seed these use a fixed one, and without a number of threads they take every core."""
@@ -73,8 +74,7 @@ def lists_its_keywords(kind: Any) -> bool:
 @functools.cache
 def _lightgbm_keywords(named: frozenset[str]) -> list[str]:
     """Without the aliases of the parameters that its class names, which those would outrank."""
-    aliases = sys.modules["lightgbm"].basic._ConfigAliases._get_all_param_aliases()  # it has no public form
-    return [alias for name, own in aliases.items() if name not in named for alias in own]
+    return [alias for name, own in lightgbm_aliases().items() if name not in named for alias in own]
 
 
 def held_in(value: Any) -> Iterator[Any]:

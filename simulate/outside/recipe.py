@@ -13,6 +13,7 @@ from simulate.core.power_law import PowerLaw
 from simulate.outside.costs import counts_costs
 from simulate.outside.fitting import numbered_keys
 from simulate.outside.foreign import clones_itself, is_from, members, parameters_of, prepared
+from simulate.outside.private import allowed_types
 from simulate.outside.sending import packed
 
 _COUNTS: tuple[str, ...] = (
@@ -93,19 +94,16 @@ class Recipe:
             return copy.deepcopy(value)  # a fit must leave nothing behind for the next
         return value.ceil(n) if self._is_count(name, value, n) else value(n)
 
-    def _constraints(self, name: str) -> list[Any]:
-        """The types that scikit-learn allows for a parameter, of which it has no public form."""
-        rules = getattr(self.target, "_parameter_constraints", {}).get(name)
-        return rules if isinstance(rules, list) else []
-
     def _wants_tuple(self, name: str) -> bool:
         """YAML has only lists."""
-        rules = self._constraints(name)
+        rules = allowed_types(self.target, name)
         return (tuple in rules and list not in rules) or (bool(name) and isinstance(self._default(name), tuple))
 
     def _is_count(self, name: str, law: PowerLaw, n: int) -> bool:
         """Whether a parameter is to be rounded up. One that may be either is a share if it is below 1 and stays so."""
-        kinds = [kind for rule in self._constraints(name) if inspect.isclass(kind := getattr(rule, "type", rule))]
+        kinds = [
+            kind for rule in allowed_types(self.target, name) if inspect.isclass(kind := getattr(rule, "type", rule))
+        ]
         takes_whole = Integral in kinds
         takes_real = any(
             issubclass(kind, Real) or kind.__name__ == "RealNotInt" for kind in kinds if kind is not Integral

@@ -13,6 +13,7 @@ import cloudpickle
 
 from simulate.core.errors import InputError
 from simulate.outside.fingerprint import Walk
+from simulate.outside.private import is_cached_function
 
 
 def _cached_property(function: Callable[..., Any], name: str) -> Any:
@@ -38,7 +39,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if type(value) is functools.cached_property:  # on Python 3.11 it holds a lock
             return _cached_property, (value.func, value.attrname)
-        if isinstance(value, functools._lru_cache_wrapper) and not _is_importable(value):
+        if is_cached_function(value) and not _is_importable(value):
             return _cached_function, (value.__wrapped__, value.cache_parameters())
         home = None
         if isinstance(value, type | type(_is_importable)):

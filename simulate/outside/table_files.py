@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import charset_normalizer
 import pandas as pd
-from pandas.io.common import get_handle  # type: ignore[import-not-found]
 
 from simulate.core.errors import InputError
 from simulate.outside.headers import (
@@ -20,6 +19,7 @@ from simulate.outside.headers import (
     refuse_other_formats,
     starts_with_data,
 )
+from simulate.outside.private import unpacked_bytes
 
 MAX_BYTES = 2**30
 SEPARATORS = ";\t|,"
@@ -47,8 +47,7 @@ def require_small(path: Path, size: int) -> None:
 def read_cells(path: Path, choices: Choices) -> Cells:
     if path.suffix.lower() in WORKBOOKS:
         return Cells(_of_workbook(path, choices), "")
-    with get_handle(path, "rb", compression="infer", is_text=False) as file:
-        content = file.handle.read(MAX_BYTES + 1)
+    content = unpacked_bytes(path, MAX_BYTES + 1)
     require_small(path, len(content))
     readings = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
     # Bytes are not valid UTF-8 by chance, though its symbols may look less like words than their misreading does.

@@ -187,6 +187,7 @@ def animate(
     evidence: Evidence, case: Case, over: str, schedule: str | None = None, n: int | None = None, replicate: int = 0
 ) -> Film:
     require(over in ("t", "n"), "over", '"t" or "n"', over)
+    require(over == "t" or n is None, "n", 'left out with over="n", which shows every size', n)
     if why := obstacle(case, over):
         raise InputError(f"animate: {case.label} cannot be shown, since {why}")
     points = [point for point in _points(case) if schedule in (None, point.schedule.label)]

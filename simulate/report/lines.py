@@ -19,8 +19,7 @@ def points_of(curves: pd.DataFrame, summary: pd.DataFrame, axis: str) -> pd.Data
     """
     means = summary.loc[(summary["metric"] == "excess_risk") & (summary["replicates"] > 0), [*CURVE, "n", "t"]]
     points = curves.merge(means.astype({"case": object, "schedule": object}), on=CURVE)
-    is_formula = points["mathematics"].notna() | points["schedule"].str.startswith("t = ")  # as a user's table has it
-    is_rule = (axis == "t") & points["t"].notna() & ~is_formula
+    is_rule = (axis == "t") & points["t"].notna() & ~points["is_formula"].astype(bool)
     return points.assign(x=points[axis], is_rule=is_rule, n=points["n"].astype(object))
 
 

@@ -18,7 +18,7 @@ from simulate.report.options import spelling
 from simulate.report.sentences import MAX_DOUBTS
 from simulate.report.wording import curve_name
 from simulate.store.collect import Collected
-from simulate.theory.far import BUDGET, FAILED
+from simulate.theory.far import Ending
 from simulate.theory.instrument import NoLimit
 
 
@@ -124,10 +124,11 @@ def _ladders(evidence: Evidence, collected: Collected) -> Iterator[str]:
     for (case, schedule), rows in far.groupby(CURVE, sort=False):
         name = curve_name(evidence, str(case), str(schedule))
         sizes = sorted(set(rows["n"].dropna().astype(int))) if "n" in rows else []
-        for cause in sorted(set(rows["ended"]) - {BUDGET, ""}):
+        early = rows[~rows["ending"].isin([Ending.NONE, Ending.BUDGET])]
+        for cause, ending in sorted(set(zip(early["ended"], early["ending"], strict=True))):
             where = f"at n = {size(sizes[-1])}" if sizes else "at once"
             sentence = f"The far samples of {name} end {where}, since {cause}."
-            is_unexpected = cause.startswith(FAILED) or evidence.facts[str(case)].has_far_sizes
+            is_unexpected = ending == Ending.FAILURE or evidence.facts[str(case)].has_far_sizes
             yield sentence if is_unexpected else Aside(sentence)
 
 

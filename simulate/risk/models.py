@@ -9,6 +9,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, on_copies
 from simulate.core.errors import InputError, as_count, require
+from simulate.core.names import named
 from simulate.core.score import AxisAligned, Linear, Probabilistic, Score
 from simulate.core.seeds import globals_kept
 from simulate.distributions import Distribution
@@ -135,6 +136,7 @@ def evaluate(
         "decision", unless the model's own p̂ shows that to be on another scale, as a logistic regression's logit is.
     metrics : further metrics, such as `Brier()`, for `Risks.metrics`.
     """
+    P, loss = named("distribution", P), named("loss", loss)
     require(isinstance(P, Distribution), "P", "a distribution such as Triangle()", P)
     P = fixed_laws(P).test
     require(clip > 0, "clip", "positive", clip)

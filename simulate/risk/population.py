@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simulate.core.columns import PARTS
 from simulate.core.errors import BadValueError
+from simulate.core.names import named
 from simulate.distributions import Distribution
 from simulate.learners import Learner
 from simulate.losses import Loss
@@ -53,6 +55,7 @@ def reference(
     rounds : the stopping time, for boosting.
     cells : along each side of the grid that stands for P.
     """
+    P, method, learner, loss = map(named, PARTS, (P, method, learner, loss))
     parts = Parts(P, method, learner, loss)
     if (law := parts.scenario.one_law) is None:
         raise BadValueError(f"P must be one law, which is both drawn from and judged on, not {P!r}")

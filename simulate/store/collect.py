@@ -55,6 +55,8 @@ class Collected:
 
 
 def collect(entries: Sequence[Entry], contents: Contents, *, rows: bool = True) -> Collected:
+    from simulate.store.migration import with_endings  # which itself collects the rows of old folders
+
     wants = [(entry, want) for entry in entries for want in entry.wants]
     wanted = _wanted(wants)
     found = wanted.merge(_index(contents), on=["key", "revision"])
@@ -69,8 +71,11 @@ def collect(entries: Sequence[Entry], contents: Contents, *, rows: bool = True) 
     spent: Any = timed.drop_duplicates(["owner", "record"]).groupby(["owner", "kind"])["whole"].sum()
     left_out = [f"{label}: left out. {cause_of(error)}" for _, label, _, error in _failures(wants, excused)]
     names = wanted["table"].unique() if rows else []
+    tables = {name: _table(wants, contents, name, good[good["table"] == name]) for name in names}
+    if "far" in tables:
+        tables["far"] = with_endings(tables["far"])
     return Collected(
-        tables={name: _table(wants, contents, name, good[good["table"] == name]) for name in names},
+        tables=tables,
         failures=failures,
         failed_rows=_labelled(wants, "results", bad[bad["table"] == "results"]),
         notices=contents.skipped + left_out,

@@ -20,6 +20,8 @@ class Folder:
     """Only `prepare` and `add` write. Until then, a folder of an earlier format is migrated in memory."""
 
     path: Path
+    is_new: bool = False
+    """Whether it has just been made, and so holds nothing of an earlier release."""
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
         return Folder, (self.path,)  # a cluster's job is not sent what was read
@@ -42,11 +44,13 @@ class Folder:
 
     @cached_property
     def _migrated(self) -> migration.Migrated:
-        return migration.read(self.path, self.store)
+        if self.is_new or not migration.is_old(self.path, self.store):
+            return migration.Migrated()
+        return migration.migrate(self.path, self.store)
 
     def outlines(self) -> list[Outline]:
         """Those of every study that has been run or reported here, from the oldest."""
-        return [*self._migrated.outlines, *self._outlines.all()]
+        return list(map(migration.with_present_fields, (*self._migrated.outlines, *self._outlines.all())))
 
     def notes(self) -> list[Notes]:
         return [*self._migrated.notes, *self._notes.all()]

@@ -119,6 +119,8 @@ class CaseFacts:
     has_approximation_error : whether the least φ-risk in the span is one: the class is not dense, and there is one law.
     has_far_sizes : whether the sizes of its far samples were given.
     hypercube : the parameters of its law, if that knows the least excess that any method can have.
+    stream : cases that agree in this are on one distribution, whatever their seeds.
+    lacks : the grid's keys that do not apply to it, if its columns list those too.
     """
 
     title: str
@@ -134,6 +136,8 @@ class CaseFacts:
     has_far_sizes: bool = False
     hypercube: dict[str, Any] | None = None
     as_given: list[str] = field(default_factory=list)
+    stream: str = ""
+    lacks: list[str] = field(default_factory=list)
 
     def curve(self, schedule: object) -> CurveFacts:
         return next(curve for curve in self.curves if curve.schedule == schedule)

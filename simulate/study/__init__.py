@@ -11,8 +11,8 @@ from simulate.study.analyzing import analyze
 from simulate.study.checking import check_distribution
 from simulate.study.checking_methods import check_method
 from simulate.study.loading import load
+from simulate.study.options import Settle
 from simulate.study.outcome import Outcome
-from simulate.study.settle import Settle
 from simulate.study.setups import Setup
 from simulate.study.study import Study
 from simulate.sweep.dask import Dask

@@ -14,6 +14,7 @@ from simulate.analysis.factors import factors
 from simulate.analysis.tables import LABELS, excess_columns, summarise
 from simulate.analysis.user_results import read_results
 from simulate.analysis.verdicts import Grounds, verdicts
+from simulate.config.parts import named_loss
 from simulate.core.columns import CURVE
 from simulate.core.errors import InputError
 from simulate.core.files import require_writable
@@ -30,7 +31,6 @@ from simulate.store.folder import Folder
 from simulate.store.ledger import Ledger
 from simulate.store.outline import Provenance
 from simulate.study.outcome import Outcome, publish
-from simulate.study.parts import named_loss
 
 
 def analyze(

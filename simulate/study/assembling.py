@@ -50,11 +50,7 @@ def assemble(
 
 
 def _factors(entry: Entry) -> dict[str, Any]:
-    """A migrated entry comes from a table, so only its label tells a grid's None from a key that does not apply."""
-    if entry.lineage is not None:
-        return entry.columns
-    empty = [name for name, value in entry.columns.items() if value is None]
-    return entry.columns | {name: math.nan for name in empty if f"{name}=None" not in entry.label}
+    return entry.columns | dict.fromkeys(entry.facts.lacks if entry.facts else (), math.nan)
 
 
 def _rebuilt(columns: Mapping[str, Any]) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtri
 
+from simulate.config.parts import as_part
 from simulate.core.arrays import Floats, floats
 from simulate.core.classes import Classes, one_hot
 from simulate.core.errors import InputError
@@ -12,7 +13,6 @@ from simulate.core.seeds import globals_kept
 from simulate.distributions import Distribution
 from simulate.distributions.scenario import Scenario
 from simulate.outside.sending import obstacle_to_sending
-from simulate.study.parts import as_part
 
 DRAWS = 2**15
 SIZE = 200

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from simulate.config.parts import name_of, parts_of
 from simulate.core.arrays import Floats, floats
 from simulate.core.seeds import call_seeded
 from simulate.distributions import Distribution, Twonorm
@@ -15,7 +16,6 @@ from simulate.outside.reading import UNDECIDED, UnreadableError
 from simulate.pilot import decide
 from simulate.samples.parts import Parts
 from simulate.study.checking import SIZE, raise_any, sending_problems
-from simulate.study.parts import name_of, parts_of
 
 ROUNDS = 12
 
@@ -31,7 +31,7 @@ def check_method(method: Any, learner: Any = None, loss: Any = None, distributio
     method, learner, loss : as for `Setup`.
     distribution : on which to try it; by default two Gaussians in the plane.
     """
-    parts = parts_of(distribution or Twonorm(2), method, learner, loss)
+    parts = parts_of(Twonorm(2) if distribution is None else distribution, method, learner, loss)
     name, P = name_of(method), parts.at(SIZE).distribution
     P.labelling.require_suited(parts.method, f"method: {name}", "Wrap it in OneVsRest")
     raise_any(name, _problems(parts, P))

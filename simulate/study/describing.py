@@ -1,16 +1,19 @@
 """A live study as plain data: the entries of its outline, with the facts that verdicts and figures need."""
 
 import dataclasses
+import platform
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from simulate.core.columns import PLACE
 from simulate.core.errors import InputError
 from simulate.core.identity import describe, digest
+from simulate.core.paths import public_name
 from simulate.core.seeds import globals_kept, seed_globals
 from simulate.design.case import Case
 from simulate.design.keys import Keys
@@ -23,17 +26,61 @@ from simulate.losses.classes import ClassLoss
 from simulate.losses.table import tabulate
 from simulate.methods import Knn
 from simulate.outside import reads
+from simulate.report.outputs import versions
 from simulate.risk import Cost, Metric
 from simulate.risk.metrics import can_be_negative
 from simulate.store import disk
-from simulate.store.outline import FIT, CaseFacts, CurveFacts, Entry, LossFacts, MetricFacts, Want
+from simulate.store.outline import (
+    FIT,
+    CaseFacts,
+    CurveFacts,
+    Entry,
+    LossFacts,
+    MetricFacts,
+    Outline,
+    Provenance,
+    Want,
+    as_sentences,
+)
+from simulate.study.options import AnalysisOptions, ExecutionOptions
+from simulate.study.remarks import remarks_on
 from simulate.theory.coverage import coverage, is_dense
 from simulate.theory.instruments import capacity_growth, no_limit, settings_of
 
+_DESCRIBED: "WeakKeyDictionary[Plan, list[Entry]]" = WeakKeyDictionary()
 
-def entries_of(cases: Sequence[Case], plan: Plan) -> list[Entry]:
+
+def outline_of(plan: Plan, analysis: AnalysisOptions, execution: ExecutionOptions) -> Outline:
+    provenance = Provenance(
+        execution.command(),
+        execution.replay,
+        execution.invocation.yaml if execution.invocation else "",
+        platform.platform(),
+        versions(),
+        {public_name(path): content for path, content in plan.sources.items()},
+    )
+    return Outline(
+        analysis.title,
+        described(plan),
+        analysis.questions.written(),
+        analysis.extras.standard_figures,
+        analysis.extras.findings is not None,
+        as_sentences(remarks_on(plan.cases, has_limits=bool(plan.references))),
+        provenance,
+    )
+
+
+def described(plan: Plan) -> list[Entry]:
+    """Its entries with their facts, which are worked out once, since R* may be slow to compute."""
+    if plan not in _DESCRIBED:
+        facts = {case.label: facts_of(case, plan.keys, has_limits=bool(plan.references)) for case in plan.cases}
+        _DESCRIBED[plan] = [replace(entry, facts=facts.get(entry.label)) for entry in entries_of(plan)]
+    return _DESCRIBED[plan]
+
+
+def entries_of(plan: Plan) -> list[Entry]:
     """One for each job that has no case, and then one for each case. They have no facts yet."""
-    keys, entries, wants = plan.identities, [], defaultdict(list)
+    keys, entries, wants = plan.keys, [], defaultdict(list)
     for request in plan.requests:
         if request.owner:
             wants[request.owner].append(_want(request))
@@ -41,7 +88,7 @@ def entries_of(cases: Sequence[Case], plan: Plan) -> list[Entry]:
             job = at_default_replicates(request.work.job)
             lineage = _lineage(job, request.work.seed)
             entries.append(Entry({}, [_want(request)], disk.REVISION, lineage, keys.fingerprint(job).ingredients))
-    for case in cases:
+    for case in plan.cases:
         lineage = _lineage(case.parts, case.seed, [m for m in case.measurements if m.table == "results"])
         entries.append(Entry(case.columns, wants[case.label], disk.REVISION, lineage, keys.ingredients(case)))
     return entries
@@ -66,7 +113,9 @@ def _lineage(*held: object) -> str:
 def sketch_of(case: Case) -> CaseFacts:
     """The few facts that cost nothing: those that tell its curves apart."""
     curves = [CurveFacts(s.label, s.alpha, s.rounds, s.mathematics, bool(case.curve(s))) for s in case.schedules]
-    return CaseFacts(case.title, case.sample, curves, case.looks, as_given=list(case.as_given))
+    return CaseFacts(
+        case.title, case.sample, curves, case.looks, as_given=list(case.as_given), stream=str(case.parts.stream)
+    )
 
 
 def facts_of(case: Case, keys: Keys, *, has_limits: bool) -> CaseFacts:

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from simulate.core.errors import InputError, as_count, require, suggest
 from simulate.core.seeds import globals_kept
 from simulate.core.words import in_front
+from simulate.design.case import Case
 from simulate.design.trial import Trial
 from simulate.report.content import Context, Extras, Plot
 from simulate.report.evidence import Evidence
@@ -119,7 +120,12 @@ class Outcome(Evidence):
 
         require(self.cases, "animate", "given a live study, which it fits again", "stored rows")
         own = self.cases[0] if case is None else self.case(case)
-        return animate(self, own, over, schedule, n, as_count("replicate", replicate, 0))
+        return animate(self, own, over, schedule, n, self._replicate(own, replicate, n))
+
+    def _replicate(self, case: Case, replicate: int, n: int | None) -> int:
+        """The number of one that the study has drawn. Beyond the sweep's sizes there may be more of them."""
+        is_far = n is not None and n > case.largest_n
+        return as_count("replicate", replicate, 0, (FAR_REPLICATES if is_far else case.sweep.replicates) - 1)
 
     def refit(self, case: str, n: int, replicate: int = 0) -> Trial:
         """One replicate, fitted again here: a `Trial` with its sample in `X` and `y`, and its `model`.
@@ -139,7 +145,7 @@ class Outcome(Evidence):
             rounds = self.schedule(case, row["schedule"]).t(row["n"]) or 0
             sizes[row["n"]] = max(sizes.get(row["n"], ("", -1)), (row["sampling"], rounds), key=lambda pair: pair[1])
         require(n in sizes, "n", f"one of the sizes of {case}, {sorted(sizes)}", n)
-        replicate = as_count("replicate", replicate, 0, max(own.sweep.replicates, FAR_REPLICATES) - 1)
+        replicate = self._replicate(own, replicate, n)
         sampling, rounds = sizes[n]
         with threadpool_limits(1), globals_kept():
             return Trial(own.parts, own.seed, int(n), replicate, rounds, sampling=sampling)

@@ -1,68 +1,27 @@
 """Growing a study until its verdicts are decided."""
 
 import logging
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
-
-import pandas as pd
 
 from simulate.analysis.judging import judge_study
 from simulate.analysis.reading import Need
-from simulate.analysis.rule import Verdict
-from simulate.core.errors import require
 from simulate.core.numerals import duration
 from simulate.core.words import Aside, counted, listed
 from simulate.design.case import Case
 from simulate.design.plan import Plan
 from simulate.store.collect import Collected, collect
 from simulate.store.disk import Store
-from simulate.study.design import Design
+from simulate.store.folder import Folder
+from simulate.store.outline import Outline
+from simulate.study.describing import described
+from simulate.study.options import AnalysisOptions, Settle
+from simulate.study.planning import with_cases
 from simulate.study.steps import Step, next_step
+from simulate.sweep.executors import Order, Receipt
+from simulate.sweep.worker import Runner
 
 log = logging.getLogger("simulate")
-
-
-@dataclass(frozen=True)
-class Settle:
-    """How far to grow a study.
-
-    Parameters
-    ----------
-    minutes : the CPU time that may be added, over all cases and all runs in one folder.
-    below : a `converging` verdict is final only once the limit is shown to be under this.
-    rate : add replicates until each rate's interval is within ± this. Without `minutes`, it may take ten.
-    """
-
-    minutes: float | None = None
-    below: float | None = None
-    rate: float | None = None
-
-    def __post_init__(self) -> None:
-        require(self.rate is None or 0 < self.rate < math.inf, "rate", "a positive number, such as 0.05", self.rate)
-        if self.rate and self.minutes is None:
-            object.__setattr__(self, "minutes", 10.0)
-        valid = self.minutes is None or (isinstance(self.minutes, int | float) and 0 <= self.minutes < math.inf)
-        require(valid, "minutes", "a number of minutes", self.minutes)
-        require(self.below is None or 0 < self.below < 1, "below", "an excess risk between 0 and 1", self.below)
-        require(self.below is None or self.minutes, "minutes", "given together with below", self.minutes)
-
-    def needs(self, overall: pd.DataFrame) -> dict[str, Need]:
-        """What each schedule that is not final needs, from one case's overall verdicts."""
-        found = {}
-        rows: list[Any] = list(overall.itertuples())
-        for row in rows:
-            is_rough = self.rate and row.verdict != Verdict.PLATEAU and row.rate_high - row.rate > self.rate
-            if is_rough:
-                found[row.schedule] = Need.RATE
-            elif self.rate and self.below is None and row.needs not in (Need.MINIMUM, Need.REPAIR):
-                continue  # larger sizes would change which rate is meant
-            elif row.verdict == Verdict.INCONCLUSIVE:
-                found[row.schedule] = Need(row.needs)
-            elif row.verdict == Verdict.CONVERGING and self.below and not row.floor_high < self.below:
-                found[row.schedule] = Need.LIMIT if row.basis == "limit" else Need.SIZES
-        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,51 +39,76 @@ class _State:
         return self.step.seconds if self.step else 0.0
 
 
-def grow(
-    design: Design, settle: Settle, store: Store, compute: Callable[[Design, Plan], None] | None
-) -> tuple[Design, list[str]]:
-    """The grown design, and what to say of it.
+def settle_by_running(
+    plan: Plan,
+    analysis: AnalysisOptions,
+    folder: Folder,
+    describe: Callable[[Plan], Outline],
+    order: Order,
+    carry_out: Callable[[Order], Receipt],
+    receipt: Receipt,
+) -> tuple[Plan, Receipt]:
+    """Go on from an order that has been carried out. Return the grown plan, and the receipt with the steps added."""
+    counts = [receipt.computed]
 
-    `compute` gets the whole design with each step, and the plan of that step. Without it, the steps are followed as
+    def take_step(whole: Plan, step: Plan) -> None:
+        own = replace(order, plan=step, runner=Runner(folder.store, step.sources), verify=False, quiet=True)
+        if own.missing():
+            folder.add(describe(whole))
+            counts.append(carry_out(own).computed)
+
+    plan, closing = grow(plan, analysis.settle, folder.store, take_step)
+    return plan, Receipt(sum(counts), receipt.ended, [*receipt.notices, *closing])
+
+
+def grow(
+    plan: Plan, settle: Settle, store: Store, compute: Callable[[Plan, Plan], None] | None
+) -> tuple[Plan, list[str]]:
+    """The grown plan, and what to say of it.
+
+    `compute` gets the whole plan with each step, and the plan of that step. Without it, the steps are followed as
     far as they are stored.
     """
     if not settle.minutes:
-        return design, []
+        return plan, []
     budget = 60 * settle.minutes
-    collected = _stored(design, store)
-    states = _looked(design, settle, collected)
+    collected = _stored(plan, store)
+    states = _looked(plan, settle, collected)
     first = dict(states)
     times = dict(collected.times)  # by key, so that a limit which a larger one has replaced still counts
     start = sum(times.values())
     spent = 0.0
     while steps := _round(states, budget - spent):
-        grown = design.with_cases([replace(step.after, looks=step.after.looks + 1) for step in steps])
+        grown = with_cases(plan, [replace(step.after, looks=step.after.looks + 1) for step in steps])
         if compute:
             for step in steps:
                 log.info("Settling %s: %s", step.after.label, step.summary)
             whole = {label: state.case for label, state in states.items()} | {c.label: c for c in grown.cases}
-            compute(design.with_cases(list(whole.values())), grown.plan)
+            compute(with_cases(plan, list(whole.values())), grown)
         collected = _stored(grown, store)
         if collected.missing:
             break
         states |= _looked(grown, settle, collected)
         times |= collected.times
         spent = sum(times.values()) - start
-    cases = [states[case.label].case for case in design.cases]
-    return design.with_cases(cases), _account(first, states, spent, settle, is_cut_short=bool(steps))
+    cases = [states[case.label].case for case in plan.cases]
+    is_grown = any(states[label] is not first[label] for label in first)
+    return with_cases(plan, cases) if is_grown else plan, _account(
+        first, states, spent, settle, is_cut_short=bool(steps)
+    )
 
 
-def _stored(design: Design, store: Store) -> Collected:
-    return collect(design.described, store.read(design.plan.keys))
+def _stored(plan: Plan, store: Store) -> Collected:
+    return collect(described(plan), store.read(plan.requested))
 
 
-def _looked(design: Design, settle: Settle, collected: Collected) -> dict[str, _State]:
-    verdicts = judge_study(design.described, collected).verdicts
+def _looked(plan: Plan, settle: Settle, collected: Collected) -> dict[str, _State]:
+    verdicts = judge_study(described(plan), collected).verdicts
     overall = verdicts[verdicts["metric"] == "overall"]
     states = {}
-    for case in design.cases:
+    for case in plan.cases:
         needs = settle.needs(overall[overall["case"] == case.label])
-        step = next_step(case, needs, collected, design.guards, bool(design.references))
+        step = next_step(case, needs, collected, plan.limits, bool(plan.references))
         states[case.label] = _State(case, needs, step, step.expected(collected) if step else 0.0)
     return states
 

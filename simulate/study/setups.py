@@ -1,27 +1,20 @@
-"""Cases from the objects that stand for their parts."""
+"""`Setup`, and the arguments of a `Study` as the trees that its cases are built from."""
 
-import functools
-import inspect
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
-from simulate.core.errors import BadValueError, InputError, require
-from simulate.core.typed import checked, normalised, signature
+from simulate.config.cases import build_case
+from simulate.config.grid import CaseConfig, Grid
+from simulate.config.parts import name_of
+from simulate.core.columns import PARTS
+from simulate.core.errors import InputError, require
 from simulate.design.case import Case
 from simulate.design.measurement import Job, Measurement
-from simulate.design.standard import with_metrics
 from simulate.design.sweep import Sweep
-from simulate.distributions import Triangle
-from simulate.methods import AdaBoost
-from simulate.samples.parts import Parts
-from simulate.study.grid import Grid, words_for
-from simulate.study.parts import KINDS, name_of, parts_of
-
-_DEFAULTS: Mapping[str, Callable[[], Any]] = {"distribution": Triangle, "method": AdaBoost}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +23,9 @@ class Setup:
 
     Parameters
     ----------
-    method : a Method, a scikit-learn classifier or a function; by default AdaBoost.
-    learner, loss : in place of the method's own. A classifier will do as a learner, and a function as a loss.
+    method : a Method or its name, a scikit-learn classifier or a function; by default AdaBoost.
+    learner, loss : in place of the method's own. A name will do for either, a classifier as a learner, and a function
+        as a loss. A method that is a function has no loss of its own: this one says that its score is on that scale.
     distribution : for a single case.
     n, large_n, alpha, rounds, stop, replicates, seed, metrics, cost : as for `Study`.
     max_work, max_large_seconds, effort, far_n : as for `Study`.
@@ -99,120 +93,57 @@ def labelled(values: Any, group: str) -> dict[str, Any]:
 
 def _label_of(value: Any) -> str:
     if isinstance(value, Setup):
-        return name_of(_filled(value)["method"])
+        return name_of("adaboost" if value.method is None else value.method)
     return name_of(value)
 
 
-def _filled(setup: Setup) -> dict[str, Any]:
-    """Its four parts as they were given, with the default for a distribution or a method that was not."""
-    given = {group: getattr(setup, group) for group in KINDS}
-    return given | {group: make() for group, make in _DEFAULTS.items() if given[group] is None}
+_SHORT_NAMES = {"results": "risk", "curves": "curve"}
+"""What a key such as measurements.risk.points calls the standard measurements. Any other goes by its table."""
 
 
-@dataclass(frozen=True)
-class _Entry:
-    """A case before the grid. `words` label it, and `given` says which of its `names` are the user's own."""
-
-    setup: Setup
-    words: list[str]
-    names: dict[str, str] = field(default_factory=dict)
-    given: frozenset[str] = frozenset()
-    title: str = ""
-
-    def cases(self, grid: Grid) -> Iterator[Case]:
-        setup = self.setup
-        # A grid turns a function into a partial and a classifier into a recipe, which have no names.
-        names = {group: name_of(part) for group in KINDS if (part := getattr(setup, group)) is not None} | self.names
-        for settings, cells in grid.over(vars(setup) | _filled(setup)):
-            words = [*self.words, *words_for(cells)]
-            label = ", ".join(words) or f"{names['method']} on {names['distribution']}"
-            chosen = {group: cells[group] for group in KINDS if group in cells}
-            given = {group for group in chosen if isinstance(grid.values[group], Mapping)} | self.given - set(chosen)
-            yield case_of(label, Setup(**settings), names | chosen, self.title, cells, given)
+def _config(setup: Setup, words: Sequence[str], **more: Any) -> CaseConfig:
+    tree = {name: getattr(setup, name) for name in (*PARTS, "seed", "metrics", "cost")}
+    tree["sweep"] = {field.name: getattr(setup, field.name) for field in fields(Sweep)}
+    tree["measurements"] = {_SHORT_NAMES.get(own.table, own.table): own for own in setup.measurements}
+    tree["jobs"] = {f"job{number}": job for number, job in enumerate(setup.jobs)}
+    own = frozenset(group for group in PARTS if tree[group] is not None)
+    return CaseConfig(tree, words, own=own, is_strict=True, **more)
 
 
-def _crossed(distributions: Any, methods: Any, base: Setup) -> Iterator[_Entry]:
+def _crossed(distributions: Any, methods: Any, base: Setup) -> Iterator[CaseConfig]:
     """Each method on each distribution."""
     groups = {"distribution": distributions, "method": methods}
     given = frozenset(group for group, values in groups.items() if isinstance(values, Mapping))
-    filled = _filled(Setup(methods, distribution=distributions))
-    distributions, methods = labelled(filled["distribution"], "distributions"), labelled(filled["method"], "methods")
+    distributions = labelled("triangle" if distributions is None else distributions, "distributions")
+    methods = labelled("adaboost" if methods is None else methods, "methods")
     for (where, P), (how, method) in itertools.product(distributions.items(), methods.items()):
         setup = method if isinstance(method, Setup) else Setup(method)
         if setup.distribution is not None:
             raise InputError(f"methods: {how} has a distribution of its own. Put it in cases")
         words = [name for name, group in ((where, distributions), (how, methods)) if len(group) > 1]
-        yield _Entry(replace(setup, distribution=P).over(base), words, {"distribution": where, "method": how}, given)
+        names = {"distribution": where, "method": how}
+        yield _config(replace(setup, distribution=P).over(base), words, names=names, as_given=given)
 
 
 def cases_of(
-    distributions: Any, methods: Any, cases: Mapping[str, Setup | Case] | None, base: Setup, grid: Grid
-) -> list[Case]:
-    """From the arguments of `Study`."""
-    entries: list[_Entry] = []
-    if not cases or distributions is not None or methods is not None:
-        entries += _crossed(distributions, methods, base)
-    for label, setup in (cases or {}).items():
-        require(isinstance(setup, Setup | Case), "cases", "a mapping from labels to Setups", setup)
-        if isinstance(setup, Setup):
-            entries.append(_Entry(setup.over(base), [str(label)], title=str(label)))
-    grid.require_room(len(entries))
-    found = [case for entry in entries for case in entry.cases(grid)]
-    found += [case for case in (cases or {}).values() if isinstance(case, Case)]  # which the command line has built
-    grid.require_all_used()
-    labels = [case.label for case in found]
-    require(len(set(labels)) == len(labels), "cases", "labelled differently from one another", labels)
-    return found
+    distributions: Any, methods: Any, cases: Mapping[str, Setup | CaseConfig] | None, base: Setup, grid: Grid
+) -> tuple[list[Case], list[Job]]:
+    """From the arguments of `Study`: its cases, and the jobs of YAML that belong to none of them.
 
-
-def case_of(
-    label: str,
-    setup: Setup,
-    names: Mapping[str, str | None],
-    title: str = "",
-    varied: Mapping[str, Any] | None = None,
-    as_given: Iterable[str] = (),
-) -> Case:
-    """The one place where cases are built, for YAML and Python alike.
-
-    `names` are those of any labelled parts, and `as_given` says which of them the user chose.
+    The command line gives its cases as `CaseConfig`s, which the grid has expanded already.
     """
-    given = _filled(setup)
-    try:
-        parts = parts_of(**given)
-        sweep = Sweep(**{f.name: checked(getattr(setup, f.name), f.type, f.name) for f in fields(Sweep)})
-    except BadValueError as error:
-        raise InputError(str(error)) from None
-    own_names: dict[str, str | None] = dict.fromkeys(KINDS)
-    for group in KINDS:  # as the user gave it, or else as the method's default
-        if (part := getattr(parts, group)) is not None:
-            own_names[group] = name_of(part if given[group] is None else given[group])
-    metrics = checked(setup.metrics, tuple[Any, ...] | None, "metrics") or ()
-    return Case(
-        label,
-        parts,
-        sweep,
-        checked(setup.seed, int, "seed"),
-        with_metrics(map(normalised, setup.measurements), metrics, setup.cost),
-        own_names | dict(names),
-        varied or {},
-        tuple(job_for(job, parts) for job in setup.jobs),
-        title,
-        as_given=tuple(group for group in KINDS if group in as_given or inspect.isfunction(given[group])),
-    )
-
-
-def parts_taken(names: Iterable[str], parts: Parts, name: str) -> dict[str, Any]:
-    """Those of a job's open parameters that are parts."""
-    taken = {group: getattr(parts, group) for group in KINDS if group in names}
-    if unused := [group for group, part in taken.items() if part is None]:
-        raise InputError(f"method: this experiment's {name} needs a method that uses a {unused[0]}")
-    return taken
-
-
-def job_for(job: Any, parts: Parts) -> Job:
-    if inspect.isclass(job) or inspect.isfunction(job) or isinstance(job, functools.partial):
-        job = job(**parts_taken(set(signature(job)) - set(getattr(job, "keywords", ())), parts, name_of(job)))
-    if not isinstance(job, Job):
-        raise InputError(f"jobs must be Job objects, or classes or functions that make one, not {job!r:.80}")
-    return normalised(job)
+    configs: list[CaseConfig] = []
+    if not cases or distributions is not None or methods is not None:
+        configs += _crossed(distributions, methods, base)
+    for label, setup in (cases or {}).items():
+        require(isinstance(setup, Setup | CaseConfig), "cases", "a mapping from labels to Setups", setup)
+        if isinstance(setup, Setup):
+            configs.append(_config(setup.over(base), [str(label)], title=str(label)))
+    configs = grid.expand(configs)
+    grid.require_all_used()
+    built = list(map(build_case, configs))
+    built += [build_case(own, sweep_prefix="sweep.") for own in (cases or {}).values() if isinstance(own, CaseConfig)]
+    labels = [case.label for case, _ in built]
+    require(len(set(labels)) == len(labels), "cases", "labelled differently from one another", labels)
+    jobs = {node: job for _, shared in built for node, job in shared.items()}
+    return [case for case, _ in built], list(jobs.values())

@@ -24,7 +24,7 @@ from simulate.samples.points import Points
 from simulate.store.collect import Collected
 from simulate.store.outline import FIT
 from simulate.sweep import machine
-from simulate.theory.far import BUDGET, CAPPED, RATIO, SECONDS, Ladder
+from simulate.theory.far import RATIO, SECONDS, Ending, Ladder
 from simulate.theory.instruments import MAX_EFFORT, far_jobs, jobs_of, limit_jobs
 
 MAX_REPLICATES = 2**14
@@ -129,8 +129,8 @@ def next_step(
     case: Case, needs: Mapping[str, Need], collected: Collected, limits: Limits, has_limits: bool
 ) -> Step | None:
     """The cheapest step that can meet the needs of some of the case's schedules, given by label."""
-    far = collected.tables.get("far", pd.DataFrame()).reindex(columns=[*CURVE, "ended"])
-    is_open = far["ended"].isin([BUDGET, ""]) | far["ended"].astype(str).str.startswith(CAPPED)
+    far = collected.tables.get("far", pd.DataFrame()).reindex(columns=[*CURVE, "ending"])
+    is_open = far["ending"].isin([Ending.NONE, Ending.BUDGET, Ending.MEMORY_CAP])
     halted = far[(far["case"] == case.label) & ~is_open]
     steps = []
     for schedule in case.schedules:

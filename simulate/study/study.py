@@ -1,17 +1,17 @@
 """The study: what to run, where, and what to report."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from simulate.analysis.factors import curves_of
-from simulate.core.errors import InputError, require
+from simulate.config.cases import job_for
+from simulate.config.grid import CaseConfig, Grid
+from simulate.core.errors import InputError, as_count, require
 from simulate.design.case import Case
 from simulate.design.guards import Limits
-from simulate.design.keys import Keys
 from simulate.design.measurement import Job, Measurement
 from simulate.design.plan import Plan, Shard
 from simulate.design.standard import FittedCurve, TrueRisk
@@ -19,20 +19,23 @@ from simulate.design.sweep import DEFAULT_ALPHA
 from simulate.report.content import Extras, Item
 from simulate.report.evidence import Evidence
 from simulate.report.options import Figures, Questions
+from simulate.risk.evaluator import FEW
 from simulate.study.describing import sketch_of
-from simulate.study.design import Design
-from simulate.study.grid import Grid
 from simulate.study.idle import has_rounds, require_a_use_for_schedules
+from simulate.study.options import AnalysisOptions, ExecutionOptions, Invocation, Settle
 from simulate.study.outcome import Outcome
-from simulate.study.running import Inquiry, Run, execute
-from simulate.study.settle import Settle
-from simulate.study.setups import Setup, as_sequence, cases_of, job_for
-from simulate.study.venue import Invocation, Venue
+from simulate.study.planning import plan_of
+from simulate.study.reporting import report_stored
+from simulate.study.running import run
+from simulate.study.setups import Setup, as_sequence, cases_of
 from simulate.sweep.executors import Executor
 
 
 class Study:
     """Each method on each distribution, at growing sample sizes.
+
+    Any name that `python -m simulate list` shows may stand for a distribution, a method or an executor, as in
+    `Study("triangle", ["adaboost", "svm"], executor="serial").run()`.
 
     Parameters
     ----------
@@ -53,6 +56,7 @@ class Study:
     cases : single cases, as a mapping from labels to `Setup`s.
     grid : a case for each combination of values, as in {"distribution.d": [2, 5], "method.max_depth": [1, 3]}. A key
         may name a parameter of any part, of an outside classifier or of a function; or seed, cost or sweep.NAME.
+    test_points : how many test points a sampled risk is computed from; by default 16,384.
     measurements : Measurements beside the true risk and the fitted score. One replaces that of its table.
     jobs : Jobs. A class or function that takes parts by name makes one for each case.
     references : whether to compute the risks at n = ∞ and the far samples; "limits" keeps only those that verdicts use.
@@ -87,7 +91,7 @@ class Study:
         max_work: float | None = None,
         max_large_seconds: float | None = 30.0,
         effort: int = 0,
-        cases: Mapping[str, Setup | Case] | None = None,
+        cases: Mapping[str, Setup | CaseConfig] | None = None,
         measurements: Sequence[Measurement] = (),
         jobs: Sequence[Job | Callable[..., Job]] = (),
         references: bool | Literal["limits"] = True,
@@ -98,7 +102,7 @@ class Study:
         title: str = "Does the risk reach the Bayes risk?",
         findings: Callable[[Evidence], Iterable[Item]] | str | None = None,
         standard_figures: bool = True,
-        executor: Executor | None = None,
+        executor: Executor | str | None = None,
         output_dir: str | Path | None = None,
         shard: str | None = None,
         verify: bool = True,
@@ -106,12 +110,15 @@ class Study:
         invocation: Invocation | None = None,
         far_n: Iterable[int] | None = None,
         grid: Mapping[str, Any] | None = None,
+        test_points: int | None = None,
     ) -> None:
-        self.venue = Venue.on(executor, shard=Shard.parse(shard), verify=verify, invocation=invocation).into(output_dir)
+        self.execution = ExecutionOptions.on(
+            executor, shard=Shard.parse(shard), verify=verify, invocation=invocation
+        ).into(output_dir)
         require(isinstance(findings, str | None) or callable(findings), "findings", "a function", findings)
         require(references in (True, False, "limits"), "references", 'True, False or "limits"', references)
         rounds, stop, jobs = map(as_sequence, (rounds, stop, jobs))
-        own_grid = Grid({} if grid is None else grid)
+        own_grid = Grid({} if grid is None else grid, _overrides(test_points))
         has_schedules = np.size(rounds) or stop or {"sweep.rounds", "sweep.stop"} & set(own_grid.values)
         is_default = alpha is None and not has_schedules
         if alpha is None:
@@ -134,57 +141,58 @@ class Study:
             jobs=[job for job in jobs if not isinstance(job, Job)],
         )
         shared = shared.over(Setup(measurements=[TrueRisk(), FittedCurve()]))
-        built = cases_of(distributions, methods, cases, shared, own_grid)
+        built, shared_jobs = cases_of(distributions, methods, cases, shared, own_grid)
         if invocation is None:  # the command line knows which schedules were typed
             require_a_use_for_schedules(built, are_given=not is_default)
-        own_jobs = [job_for(job, built[0].parts) for job in jobs if isinstance(job, Job)]
-        self.design = Design(built, own_jobs, built[0].seed, references, limits or Limits())
-        self.inquiry = Inquiry(
+        own_jobs = [*(job_for(job, built[0].parts) for job in jobs if isinstance(job, Job)), *shared_jobs]
+        self.analysis = AnalysisOptions(
             str(title),
             settle if isinstance(settle, Settle) else Settle(settle),
             Questions.of(baseline, target, figures),
             Extras(findings, standard_figures),
         )
-        if self.inquiry.questions.figures.x == "t" and not has_rounds(built):
+        if self.analysis.questions.figures.x == "t" and not has_rounds(built):
             raise InputError("figures.x: no method of this study has rounds, so there is no t")
-        self.inquiry.questions.check(curves_of([(case.columns, sketch_of(case)) for case in built]))
+        self.analysis.questions.check(curves_of([(case.columns, sketch_of(case)) for case in built]))
+        self.plan = plan_of(built, own_jobs, references, limits)
         if not self.plan.requests:
             raise InputError("sweep.n has no value, so there is nothing to run: add sweep.n=[100,1000]")
 
     def run(self, output_dir: str | Path | None = None) -> Outcome:
         """Compute what is missing, and report. With `output_dir` the work is kept there, and a second run resumes."""
-        return execute(*self._now(output_dir))
+        return run(self._fresh_plan(), self.analysis, self.execution.into(output_dir))
 
     def report(self, output_dir: str | Path | None = None) -> Outcome:
         """Report on what a folder holds, and compute nothing."""
-        return Run.in_folder(*self._now(output_dir)).report()
+        return report_stored(self._fresh_plan(), self.analysis, self.execution.into(output_dir))
 
-    def _now(self, output_dir: str | Path | None) -> tuple[Design, Inquiry, Venue]:
-        design = self.design
-        if self.venue.invocation is None:  # in a notebook, a global may have changed since the study was made
-            design = replace(design, keys=Keys())
-        return design, self.inquiry, self.venue.into(output_dir)
+    def _fresh_plan(self) -> Plan:
+        """In a notebook, a global may have changed since the study was made. On the command line none can."""
+        plan = self.plan
+        return plan if self.execution.invocation else plan_of(plan.cases, plan.jobs, plan.references, plan.limits)
 
     def command(self, verb: str = "") -> str:
         """How to run, or to report on, this study again."""
-        return self.venue.command(verb)
+        return self.execution.command(verb)
 
     @property
     def cases(self) -> Sequence[Case]:
-        return self.design.cases
-
-    @property
-    def plan(self) -> Plan:
-        return self.design.plan
+        return self.plan.cases
 
     @property
     def executor(self) -> Executor:
-        return self.venue.executor
+        return self.execution.executor
 
     @property
     def output_dir(self) -> Path | None:
-        return self.venue.output_dir
+        return self.execution.output_dir
 
     @property
     def settle(self) -> Settle:
-        return self.inquiry.settle
+        return self.analysis.settle
+
+
+def _overrides(test_points: int | None) -> dict[str, int]:
+    if test_points is None:
+        return {}
+    return {"measurements.risk.points": as_count("test_points", test_points, 16 * FEW, 2**24)}

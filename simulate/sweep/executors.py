@@ -84,7 +84,7 @@ class Order:
     """How many tasks may follow, for which the same workers should serve."""
 
     def missing(self, queued: Mapping[str, Ints] | None = None) -> list[Task]:
-        done = self.runner.store.read(self.plan.keys).done
+        done = self.runner.store.read(self.plan.requested).done
         for key, replicates in (queued or {}).items():
             done[key] = [*done.get(key, ()), *replicates]  # type: ignore[assignment]
         return [task for task in self.plan.tasks(done, self.shard) if self.only is None or task.name in self.only]
@@ -132,7 +132,7 @@ class Executor(ABC):
                 carry_out = stack.enter_context(self.on_this_machine.open())
 
             def engine(tasks: Sequence[Task], store: Store) -> None:
-                plan = Plan([task.requests[0] for task in tasks], order.plan.identities)
+                plan = Plan([task.requests[0] for task in tasks], order.plan.keys)
                 runner = replace(order.runner, store=store)
                 carry_out(Order(plan, runner, verify=False, quiet=True, mirror=order.mirror, ahead=order.plan.size))
 

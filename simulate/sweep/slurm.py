@@ -279,7 +279,7 @@ def _suspects(order: Order) -> list[Task]:
     """The tasks whose stored rows stand only if their outside code passes its check."""
     if not any(request.origin for request in order.plan.requests):
         return []
-    contents = order.runner.store.read(order.plan.keys)
+    contents = order.runner.store.read(order.plan.requested)
     origins = {probe.requests[0].origin for probe in probes(order.plan, contents)}
     return [task for task in order.plan.tasks({}, order.shard) if any(r.origin in origins for r in task.requests)]
 

@@ -68,7 +68,7 @@ def changed_files(plan: Plan, store: Store) -> dict[str, list[str]]:
     """For each origin, the project's files that are not as its stored tasks found them."""
     origins = _by_origin(plan)
     if origins and store.size():
-        stored = _stored_reads(store.read(plan.keys))
+        stored = _stored_reads(store.read(plan.requested))
     else:
         stored = defaultdict(set)
     changed = {}
@@ -131,7 +131,7 @@ def verify(plan: Plan, store: Store, engine: Engine) -> list[str]:
     """Retire the rows that the present code would not give, and say so."""
     if not (_by_origin(plan) and store.size()):
         return []
-    contents = store.read(plan.keys)
+    contents = store.read(plan.requested)
     chosen, stored_reads = list(probes(plan, contents)), _stored_reads(contents)
     stored = contents.records({key for probe in chosen for key, _ in probe.repeated})
     first = _repeat(chosen, engine)

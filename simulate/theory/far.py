@@ -16,7 +16,8 @@ import math
 from abc import abstractmethod
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from enum import StrEnum
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,8 +50,24 @@ MEMORY = 2e9
 """The most bytes that a ladder takes unasked."""
 PRECISION = 0.08
 """Test points are added until their error is this share of the excess."""
-BUDGET, FAILED, CAPPED = "the budget", "a fit failed", "a larger sample would pass the ladder's own cap on memory"
-"""Three of the things that can end a ladder."""
+
+
+class Ending(StrEnum):
+    """What ended a curve's far samples. The column `ending` has this, and the column `ended` says it in words."""
+
+    NONE = ""
+    BUDGET = "budget"
+    MEMORY_CAP = "memory_cap"
+    OBSTACLE = "obstacle"
+    FAILURE = "failure"
+
+
+class End(NamedTuple):
+    kind: Ending = Ending.NONE
+    words: str = ""
+
+
+OUT_OF_TIME = End(Ending.BUDGET, "the budget")
 
 
 @dataclass(frozen=True)
@@ -120,7 +137,7 @@ class FarSamples(Job):
         return self.risk, self.schedule.rule
 
     @abstractmethod
-    def _take(self, rungs: list[Rung]) -> str:
+    def _take(self, rungs: list[Rung]) -> End:
         """Add whole rungs to the list, and say what ended them."""
 
     def run(self, rng: np.random.Generator) -> Rows:
@@ -132,7 +149,7 @@ class FarSamples(Job):
         sizes = ({"model_bytes": rung.model_bytes, "model_growth": rung.model_growth} for rung in rungs)
         rows = [row | size for rung, size in zip(rungs, sizes, strict=True) for row in rung.rows] or [{"n": None}]
         columns = {name: [row.get(name) for row in rows] for name in rows[0]}
-        return columns | {"schedule": self.schedule.label, "ended": ended}
+        return columns | {"schedule": self.schedule.label, "ended": ended.words, "ending": str(ended.kind)}
 
     def sample(self, n: int) -> Sample:
         """Counts, wherever they can be used and are cheaper."""
@@ -196,8 +213,8 @@ class FarSamples(Job):
         return risks | {"test_points": points}
 
 
-def _failure(error: BaseException) -> str:
-    return published(f"{FAILED} with {type(error).__name__}: {error}")
+def _failure(error: BaseException) -> End:
+    return End(Ending.FAILURE, published(f"a fit failed with {type(error).__name__}: {error}"))
 
 
 @dataclass(frozen=True)
@@ -207,16 +224,16 @@ class AtSize(FarSamples):
     n: int
     is_last: bool
 
-    def _take(self, rungs: list[Rung]) -> str:
+    def _take(self, rungs: list[Rung]) -> End:
         if obstacle := self.obstacle(self.n):
-            return obstacle
+            return End(Ending.OBSTACLE, obstacle)
         trial, t = self._fitted(max(self.n // RATIO, 1), 0)
         rung = self._rung(self.n)
         while rung.lacking(is_last=self.is_last):
             self._grow(rung, BLOCK)
         rung.model_growth = rung.model_bytes / pickled_size(trial.model.score(t))
         rungs.append(rung)
-        return ""
+        return End()
 
     def seconds(self) -> float:
         if self.obstacle(self.n):
@@ -243,9 +260,9 @@ class Witness(FarSamples):
         fits = 1 + self.schedule.rule.fits if self.schedule.rule else 1
         return fits * self.sample(n).nominal_seconds(self._rounds(n))
 
-    def _take(self, rungs: list[Rung]) -> str:
+    def _take(self, rungs: list[Rung]) -> End:
         rungs.extend(self._grow(self._rung(n), WITNESSES) for n in self.sizes)
-        return ""
+        return End()
 
     def seconds(self) -> float:
         return WITNESSES * sum(0.01 + self._nominal_seconds(n) for n in self.sizes)
@@ -258,15 +275,17 @@ class Ladder(FarSamples):
     first: int
     effort: int
 
-    def obstacle(self, n: int) -> str:
-        if obstacle := super().obstacle(n):
-            return obstacle
+    def end_at(self, n: int) -> End | None:
+        """What forbids this size, if anything does."""
+        if obstacle := self.obstacle(n):
+            return End(Ending.OBSTACLE, obstacle)
         cap = MEMORY * 2**self.effort
         if self._bytes(n) > cap:
-            return f"{CAPPED}, {cap / 1e9:g} GB, which each unit of sweep.effort doubles"
-        return ""
+            words = f"a larger sample would pass {cap / 1e9:g} GB, a cap that each unit of sweep.effort doubles"
+            return End(Ending.MEMORY_CAP, words)
+        return None
 
-    def _take(self, rungs: list[Rung]) -> str:
+    def _take(self, rungs: list[Rung]) -> End:
         began = working_time()
         # Fits within the sweep tell what it cost, and how the cost grows. The first only warms up.
         below = [self._grow(self._rung(max(self.first // RATIO**k, 1)), 1) for k in (2, 2, 1)][1:]
@@ -278,25 +297,25 @@ class Ladder(FarSamples):
         except (Exception, SystemExit) as error:
             ended = _failure(error)
         while climbed and not self._completed(climbed, began + 2 * budget):
-            climbed, ended = climbed[:-1], BUDGET  # a mean that stays rough would only blur the others
+            climbed, ended = climbed[:-1], OUT_OF_TIME  # a mean that stays rough would only blur the others
         rungs += [rung.cut_short(is_last=rung is climbed[-1]) for rung in climbed]
         return ended
 
-    def _climb(self, below: list[Rung], climbed: list[Rung], deadline: float, grace: float) -> str:
+    def _climb(self, below: list[Rung], climbed: list[Rung], deadline: float, grace: float) -> End:
         n = self.first
-        while not (obstacle := self.obstacle(n)):
+        while (end := self.end_at(n)) is None:
             earlier, last = (rung.seconds / len(rung.rows) for rung in [*below, *climbed][-2:])
             if working_time() + BLOCK * last * float(np.clip(last / earlier, RATIO, RATIO**3)) > deadline:
-                return BUDGET
+                return OUT_OF_TIME
             rung = self._grow(self._rung(n), 1)
             if working_time() + (BLOCK - 1) * rung.seconds > deadline + grace:
-                return BUDGET
+                return OUT_OF_TIME
             rung.model_growth = rung.model_bytes / [*below, *climbed][-1].model_bytes
             climbed.append(self._grow(rung, BLOCK - 1))
             if len(climbed) >= 3 and not any(row["excess_risk"] for own in climbed[-3:] for row in own.rows):
-                return "three sizes in a row left no excess"
+                return End(Ending.OBSTACLE, "three sizes in a row left no excess")
             n *= RATIO
-        return obstacle
+        return end
 
     def _completed(self, rungs: list[Rung], deadline: float) -> bool:
         """Add replicates for as long as all that are lacking should fit before the deadline. Say whether they did."""
@@ -327,7 +346,7 @@ def far_samples_of(
         if given is not None:
             yield from (AtSize(*shared, n, n == max(given)) for n in given if n > last)
         elif schedule in climbing:
-            if not (ladder := Ladder(*shared, RATIO * last, case.sweep.effort)).obstacle(ladder.first):
+            if not (ladder := Ladder(*shared, RATIO * last, case.sweep.effort)).end_at(ladder.first):
                 yield ladder
         elif schedule in limited:
             sweep_seconds = case.sweep.replicates * sum(point.sample.nominal_seconds(point.t or 0) for point in points)

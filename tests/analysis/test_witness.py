@@ -18,7 +18,6 @@ from simulate.theory import instruments
 from simulate.theory.bracket import Basis, Bracket
 from simulate.theory.instrument import Instrument, Use
 
-pytestmark = [pytest.mark.usefixtures("unreported"), pytest.mark.reads_witnesses]
 QUICK = {"n": [32, 64, 128, 256, 512, 1024], "replicates": 12, "executor": Serial(), "standard_figures": False}
 QUICK["measurements"] = [TrueRisk(points=1024)]
 XOR = [[0, 0], [0, 1], [1, 0], [1, 1]]

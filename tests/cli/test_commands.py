@@ -10,14 +10,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from simulate.cli.catalogue import Catalogue
+from simulate.config.registry import Registry
 from tests.conftest import SMALL
 
 MAIN = ["experiment=adaboost_consistency", *SMALL]
 EXAMPLE = Path(__file__).parents[2] / "docs" / "example"
 
 
-@pytest.mark.reads_pictures
 def test_plan_run_status_and_report(cli):
     status, output, _ = cli("plan", *MAIN, "sweep.max_work=200")
     assert (
@@ -51,7 +50,7 @@ def test_every_method_keeps_the_psi_bound(sweep):
         "sweep.replicates=2",
         "method.trees=5",
     )
-    assert outcome.ok and set(outcome.results["method"]) == set(Catalogue().options("method")) - {
+    assert outcome.ok and set(outcome.results["method"]) == set(Registry().options("method")) - {
         "samme",
         "one_vs_rest",
         "partition",

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simulate import distributions as D
-from simulate.cli.catalogue import BUILT_IN, GROUPS, Catalogue
 from simulate.cli.load import load
-from simulate.cli.sources import Library, _compose, parse_override
+from simulate.cli.sources import HydraRegistry, _compose, parse_override
+from simulate.config.registry import BUILT_IN, GROUPS, Registry
 from simulate.core import InputError, PowerLaw
 from simulate.core.spelling import as_override
 from simulate.learners import Tree
@@ -32,8 +32,8 @@ def user_file(name, text):
 @pytest.mark.parametrize("group", [group for group in GROUPS if group != "experiment"])
 @pytest.mark.soak
 def test_a_built_in_part_reads_as_hydra_would_compose_it(group):
-    library = Library(Catalogue())
-    for name in library.catalogue.options(group):
+    library = HydraRegistry()
+    for name in library.options(group):
         assert library.option(group, name) == _compose(group, name, BUILT_IN)
 
 
@@ -155,7 +155,7 @@ def test_list_and_cfg_run_nothing(cli):
     for group in GROUPS:
         assert all(
             any(line.startswith(f"  {name} ") and len(line.split()) > 1 for line in lines)
-            for name in Catalogue().options(group)
+            for name in Registry().options(group)
         )
     status, output, _ = cli(MAIN, "method=l2boost", "--cfg", "job")
     assert status == 0 and yaml.safe_load(output)["loss"]["name"] == "quadratic" and not list(Path().iterdir())
@@ -262,5 +262,5 @@ def test_other_sizes_or_parts_drop_an_experiments_large_sizes():
 
 @given(st.text(st.sampled_from("\\\"' a$,[]{}=:α"), min_size=1))
 def test_a_label_in_a_printed_override_is_read_back_as_it_was(label):
-    _, (value,), _ = parse_override(f"cases={as_override([label])}", Catalogue(), multirun=False)
+    _, (value,), _ = parse_override(f"cases={as_override([label])}", Registry(), multirun=False)
     assert value == [label]

@@ -16,7 +16,6 @@ from simulate.distributions import MarginalEta, Triangle
 from simulate.methods import Fitted, Method
 from simulate.study import Serial, Study
 
-pytestmark = pytest.mark.usefixtures("unreported")
 QUICK = {"n": [40], "replicates": 3, "references": False, "executor": Serial(), "standard_figures": False}
 MINE = ["distribution=marginal_eta", "distribution.eta=my.eta"]
 k = 1.0

@@ -10,7 +10,6 @@ from simulate.samples.parts import Parts
 from simulate.study import Serial, Study
 from simulate.sweep import CrossValidation, Oracle, StopRule, Trial, Validation
 
-pytestmark = pytest.mark.usefixtures("unreported")
 QUICK = {"replicates": 4, "references": False, "executor": Serial()}
 
 

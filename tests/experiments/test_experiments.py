@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from simulate.cli.catalogue import Catalogue
+from simulate.config.registry import Registry
 from simulate.study import run
 
 DOUBLING = "sweep.n=[32,64,128,256,512,1024]"
@@ -55,7 +55,7 @@ def test_experiments_whose_values_need_long_runs_give_their_own_findings(name, w
 
 def test_every_experiment_is_tested_and_in_the_gallery():
     gallery = (Path(__file__).parents[2] / "docs" / "gallery.md").read_text()
-    for name in Catalogue().options("experiment"):
+    for name in Registry().options("experiment"):
         assert f"test_{name}" in globals() and f"experiment={name}" in gallery
 
 

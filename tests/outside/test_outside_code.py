@@ -21,7 +21,6 @@ from simulate.core import InputError
 from simulate.distributions import Triangle, Tsybakov
 from simulate.study import Local, Serial, Study
 
-pytestmark = pytest.mark.usefixtures("unreported")
 LAB = """
 import functools, threading, types
 import numpy as np, pandas as pd
@@ -173,7 +172,7 @@ def test_a_module_with_the_name_of_one_of_pythons_is_the_users(home, monkeypatch
 
 def test_a_library_that_is_imported_inside_a_function_is_in_the_key():
     study = Study(Tsybakov(), cutting(as_script("def read():\n import mpmath\n return 0.9")["read"]), **ONCE)
-    assert "the installed version of mpmath" in study.plan.identities.ingredients(study.cases[0])
+    assert "the installed version of mpmath" in study.plan.keys.ingredients(study.cases[0])
 
 
 def test_what_a_run_itself_changes_is_no_reason_to_run_again(home):

@@ -15,7 +15,6 @@ from simulate.study import Local, Serial, Study
 from simulate.sweep.standard import TrueRisk
 from tests.conftest import QUICK, soak
 
-pytestmark = pytest.mark.usefixtures("unreported")
 SIZES = [8, 16, 32]
 LAB = """
 import functools, json, sqlite3, tempfile

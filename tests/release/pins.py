@@ -1,4 +1,4 @@
-"""What the release, d66b689, documents and computes, in a form that any later version can be asked for too.
+"""What the release, 38a5657, documents and computes, in a form that any later version can be asked for too.
 
 pins.json is this module's output with that commit on the path: python tests/release/pins.py PATH/TO/ITS/docs/api.md
 """
@@ -11,17 +11,16 @@ import json
 import re
 import sys
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import yaml
 
 from simulate.cli import VERBS, main
-from simulate.cli.catalogue import GROUPS, Catalogue
 from simulate.cli.load import load
+from simulate.config.registry import GROUPS, Registry
 from simulate.core.identity import digest
-from simulate.study import Serial, Study
+from simulate.study import Serial, Setup, Study
 
 FILE = Path(__file__).with_name("pins.json")
 SMALL = "sweep.n=[40] sweep.alpha=[0.5] sweep.rounds=[] sweep.replicates=2 measurements.risk.points=256"
@@ -34,7 +33,12 @@ FEATURES = [
     "method.subsample=0.5",
     "distribution=twonorm distribution.d={scale:0.1,exponent:1}",
 ]
-LIMITS = ["sweep.alpha=[] sweep.rounds=[3]", "distribution=finite_support metrics=[brier]"]
+LIMITS = [
+    "sweep.alpha=[] sweep.rounds=[3]",
+    "distribution=finite_support metrics=[brier]",
+    "distribution=disc",
+    "method=knn method.k=3",
+]
 _NEEDS = {
     "distribution=table": "distribution.path=table.csv",
     "distribution=marginal_eta": "distribution.eta=numpy.square",
@@ -52,14 +56,15 @@ _UNFIT = ["loss=perceptron", "loss=from_function", "distribution=from_data", "di
 def choices():
     """Overrides that choose each built-in part. Some parts need a further key, or a method that takes them."""
     defaults = {"learner": "distribution=disc", "loss": "method=boost"}
-    words = [f"{g}={name}" for g in ("distribution", "method", "learner", "loss") for name in Catalogue().options(g)]
+    words = [f"{g}={name}" for g in ("distribution", "method", "learner", "loss") for name in Registry().options(g)]
     return [f"{w} {_NEEDS.get(w, defaults.get(w.partition('=')[0], ''))}".strip() for w in words if w not in _UNFIT]
 
 
 def case_of(words, *more):
     given = f"{SMALL} {words}".replace("path=", f"path={FILE.parent}/").split()
     (case,) = load(["experiment=adaboost_consistency", *given, *more, "references=false"]).cases
-    return replace(case, label=words)
+    parts = {group: getattr(case.parts, group) for group in ("distribution", "method", "learner", "loss")}
+    return Setup(**parts, **vars(case.sweep), measurements=case.measurements)
 
 
 def computed(choices, *more, references=False):
@@ -136,12 +141,12 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         pins = {
             "names": {name: parameters_of(name) for name in documented(Path(sys.argv[1]).read_text(encoding="utf-8"))},
-            "choices": {"verbs": VERBS, "keys": config_keys()} | {g: list(Catalogue().options(g)) for g in GROUPS},
+            "choices": {"verbs": VERBS, "keys": config_keys()} | {g: list(Registry().options(g)) for g in GROUPS},
             "outputs": outputs(scratch),
             "parts": computed([*choices(), *FEATURES]),
             "limits": computed(LIMITS, "sweep.n=[20,40]", references="limits"),
             "experiments": {
-                name: keys_of(load([f"experiment={name}"]).plan.requests) for name in Catalogue().options("experiment")
+                name: keys_of(load([f"experiment={name}"]).plan.requests) for name in Registry().options("experiment")
             },
         }
     sections = (

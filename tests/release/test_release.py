@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from simulate.cli import VERBS
-from simulate.cli.catalogue import GROUPS, Catalogue
 from simulate.cli.load import load
+from simulate.config.registry import GROUPS, Registry
 from tests.conftest import soak
 from tests.release import pins
 
@@ -25,7 +25,7 @@ def test_public_names_are_still_listed_and_keep_their_parameters_in_order():
 
 
 def test_commands_keys_and_options_remain():
-    now = {"verbs": VERBS, "keys": pins.config_keys()} | {group: Catalogue().options(group) for group in GROUPS}
+    now = {"verbs": VERBS, "keys": pins.config_keys()} | {group: Registry().options(group) for group in GROUPS}
     for kind, words in PINS["choices"].items():
         assert set(words) <= set(now[kind]), kind
 
@@ -36,44 +36,25 @@ def test_a_report_has_its_files_and_their_columns(home):
         assert set(columns) <= set(now[name]), name
 
 
-WITHOUT_DECAY = ["method.decay=null", "method.max_iterations=500"]
-"""The upgrade step that gives a network the defaults of the release."""
-
-
-LIMITS = {"far", "population", "span", "support", "vote"}
-"""The tables that the upgrade steps say are computed again."""
-
-
-def without_limits(keys):
-    return {table: key for table, key in keys.items() if table not in LIMITS}
-
-
 def assert_as_pinned(found, pinned):
     for words, pin in pinned.items():
-        if "table" in words:  # whose rows the table `curves` listed
-            del pin["keys"]["curves"]
-        # An infinite step no longer stops the first two, and R* of the third now has a closed form.
-        if not any(name in words for name in ("columns", "real_stump", "gaussian_mixture")):
-            assert without_limits(found[words]["keys"]) == without_limits(pin["keys"]), words
-        sums = {name: value for name, value in pin["sums"].items() if not name.startswith("population")}
-        assert {name: found[words]["sums"][name] for name in sums} == pytest.approx(sums, rel=1e-6, abs=1e-12), words
+        assert found[words]["keys"] == pin["keys"], words
+        assert found[words]["sums"] == pytest.approx(pin["sums"], rel=1e-6, abs=1e-12), words
 
 
 @pytest.mark.parametrize("first", [0, soak(1), soak(2)])
-def test_each_part_and_feature_keeps_its_keys_and_values(first, keys_of_the_release):
+def test_each_part_and_feature_keeps_its_keys_and_values(first):
     pinned = dict(list(PINS["parts"].items())[first::3])
-    pinned = {words + " method.decay=null" * ("neural_net" in words): pin for words, pin in pinned.items()}
     assert_as_pinned(pins.computed(list(pinned)), pinned)
 
 
-def test_the_best_score_in_the_span_keeps_its_values():
-    pinned = {words: pin for words, pin in PINS["limits"].items() if "span" in pin["keys"]}
-    assert_as_pinned(pins.computed(list(pinned), "sweep.n=[20,40]", references="limits"), pinned)
+@pytest.mark.parametrize("words", PINS["limits"])
+def test_each_limit_keeps_its_keys_and_values(words):
+    assert_as_pinned(pins.computed([words], "sweep.n=[20,40]", references="limits"), {words: PINS["limits"][words]})
 
 
-@pytest.mark.parametrize("name", sorted(set(PINS["experiments"]) - {"verdict_calibration", "long_servedio"}))
-def test_each_experiment_keeps_its_keys(name, keys_of_the_release):
-    """The two that are left out have fewer replicates, and the learner `columns`."""
-    upgrade = WITHOUT_DECAY if name in ("psi_transform", "large_margin_methods") else []
-    keys = pins.keys_of(load([f"experiment={name}", *upgrade]).plan.requests)
-    assert without_limits(keys) == without_limits(PINS["experiments"][name])
+@pytest.mark.parametrize("name", PINS["experiments"])
+def test_each_experiment_keeps_its_keys(name):
+    if name == "library_boosters":
+        pytest.importorskip("lightgbm")
+    assert pins.keys_of(load([f"experiment={name}"]).plan.requests) == PINS["experiments"][name]

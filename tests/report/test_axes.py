@@ -57,7 +57,7 @@ def test_a_point_of_a_grid_gives_the_rows_of_the_object_made_by_hand(method, key
     assert set(varied.results[key]) == {value}
 
 
-def test_yaml_and_python_label_a_grid_alike(home, unreported):
+def test_yaml_and_python_label_a_grid_alike(home):
     words = "sweep.n=[20] sweep.alpha=[0.5] sweep.rounds=[] sweep.replicates=2 references=false executor=serial"
     typed = run("adaboost_consistency", [*words.split(), "distribution=twonorm", "distribution.d=2,3"]).results
     written = Study(D.Twonorm(), n=[20], grid={"distribution.d": [2, 3]}, **QUICK).run().results
@@ -72,7 +72,7 @@ def test_yaml_and_python_label_a_grid_alike(home, unreported):
         ({"distribution.d": [0]}, "whole number"),
         ({"distribution.d": []}, "list of values"),
         ({"distribution.d": range(1, 200), "seed": range(200)}, "above the limit"),
-        ({"loss": ["logistic"]}, "no method here"),
+        ({"loss": ["logistic"]}, "uses no loss"),
     ],
 )
 def test_a_bad_grid_is_refused(grid, message):

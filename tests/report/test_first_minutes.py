@@ -54,7 +54,6 @@ def test_bold_marks_whatever_is_not_clearly_worse_whatever_pandas_is_told(rng):
 
 
 @pytest.mark.parametrize(("P", "method", "over"), [(Triangle(), None, "t"), (Disc(), LogisticRegression(), "n")])
-@pytest.mark.reads_pictures
 def test_an_animation_ends_on_the_stored_fit_and_saves_as_a_gif(P, method, over, home):
     outcome = run(P, method, **{"rounds": [3]} if over == "t" else {})
     film = outcome.animate(over=over)

@@ -105,7 +105,6 @@ def test_an_old_report_keeps_its_own_sentences_and_figures(cli):
 @AS_WRITTEN
 @pytest.mark.parametrize("release", RELEASES)
 @pytest.mark.parametrize("state", [soak("complete"), "shard"])
-@pytest.mark.reads_paths
 def test_the_live_study_finds_all_its_rows(release, state, live):
     results = unpack(release)["results"]
     if state == "shard":
@@ -138,15 +137,12 @@ def test_a_run_keeps_exact_rows_and_computes_sampled_ones_again(live):
     assert_has(pd.read_parquet("out/results.parquet").query("case == 'boosted'"), results.query("case == 'boosted'"))
 
 
-@pytest.mark.reads_paths
-def test_a_run_reuses_what_is_right_and_recomputes_the_rest(live, keys_of_the_release):
+def test_a_run_reuses_what_is_right_and_recomputes_the_rest(live):
     results = unpack("d66b689")["results"]
-    Path("cut.txt").write_text("0.4001")  # no stored row says what the file held
     status, output = live("d66b689", "run", "references=false")
     assert status == 0
-    assert "tuned: recomputed, since the data file cut.txt" in " ".join(output.split())
-    assert "Computing 4 tasks" in output
-    assert_has(pd.read_parquet("out/results.parquet").query("case != 'tuned'"), results.query("case != 'tuned'"))
+    assert "Computing 10 tasks" in output  # all but those of boosting, whose risks are exact
+    assert_has(pd.read_parquet("out/results.parquet").query("case == 'boosted'"), results.query("case == 'boosted'"))
 
 
 @AS_WRITTEN

@@ -217,16 +217,8 @@ def check_study(draw):
         use(study, outcome, folder, draw["verb"])
 
 
-@pytest.fixture
-def cheap(monkeypatch):
-    """Neither the pixels nor the accuracy of a limit is read here."""
-    monkeypatch.setattr(clouds, "BUDGET", 0.05)
-    monkeypatch.setattr(span.BestScore, "_size", (9, 4))
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda figure, file, **options: file.write(b"a picture"))
-
-
 @pytest.mark.parametrize("batch", [0, *map(soak, range(1, 20))])
-def test_a_study_is_refused_before_any_work_or_ends_whole(batch, cheap):
+def test_a_study_is_refused_before_any_work_or_ends_whole(batch):
     repeatable = settings(max_examples=100 if SOAKING else 16, derandomize=False, phases=[Phase.generate])
     seed(batch)(repeatable(given(STUDIES)(check_study)))()
 
@@ -263,7 +255,7 @@ def test_one_against_the_rest_on_two_classes_gives_the_methods_own_verdict():
         ("distribution=ripley method={_target_:sklearn.naive_bayes.GaussianNB}", D.Ripley(), GaussianNB()),
     ],
 )
-def test_yaml_gives_the_rows_that_python_gives(words, law, method, home, unreported):
+def test_yaml_gives_the_rows_that_python_gives(words, law, method, home):
     small = "sweep.n=[24] sweep.alpha=[0.5] sweep.rounds=[] sweep.replicates=2 references=false executor=serial"
     from_yaml = run("adaboost_consistency", [*small.split(), *words.split()]).results
     from_python = Study(law, method, [24], replicates=2, references=False, executor=Serial()).run().results

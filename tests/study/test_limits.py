@@ -14,10 +14,10 @@ from simulate.methods import AdaBoost, Boost, Knn, Linear, Method
 from simulate.store.collect import collect
 from simulate.store.disk import Store
 from simulate.study import Serial, Settle, Setup, Study
+from simulate.study.describing import described
 from simulate.study.steps import Step
 from simulate.theory.clouds import PopulationFit
 
-pytestmark = pytest.mark.usefixtures("unreported")
 QUICK = {"executor": Serial(), "standard_figures": False, "measurements": [TrueRisk(points=1024)]}
 SIZES = [32, 64, 128, 256, 512, 1024]
 
@@ -59,7 +59,6 @@ def test_there_is_no_limit_for_a_black_box_an_infinite_class_or_too_many_rounds(
         assert overall(D.Triangle(), method, **sweep)[["limit", "limit_error"]].isna().all()
 
 
-@pytest.mark.reads_paths
 @pytest.mark.soak
 def test_a_pause_is_no_plateau_though_a_fixed_t_at_its_height_is():
     study = Study(
@@ -101,7 +100,7 @@ def test_a_next_step_holds_beside_the_far_sizes_that_a_report_fixes():
 def test_twice_the_replicates_cost_what_the_fits_took_whatever_the_limit_took(home):
     study = Study(n=[32, 64], rounds=3, replicates=2, output_dir="out", **QUICK)
     study.run()
-    case, collected = study.cases[0], collect(study.design.described, Store(home / "out/store").read())
+    case, collected = study.cases[0], collect(described(study.plan), Store(home / "out/store").read())
     assert collected.spent[case.label, "PopulationFit"] > 0
     doubled = Step(case, replace(case, sweep=replace(case.sweep, replicates=4)))
     assert doubled.expected(collected) == pytest.approx(collected.spent[case.label, "Fit"])
@@ -176,7 +175,10 @@ def test_a_limit_of_zero_counts_only_once_the_sample_approaches_it():
 
 def test_a_time_estimate_changes_no_key(monkeypatch):
     def keys():
-        return Study(D.Twonorm(5), rounds=[50], alpha=[0.5]).plan.keys | load(["experiment=large_samples"]).plan.keys
+        return (
+            Study(D.Twonorm(5), rounds=[50], alpha=[0.5]).plan.requested
+            | load(["experiment=large_samples"]).plan.requested
+        )
 
     before = keys()
     for kind in (Method, Learner, PopulationFit):

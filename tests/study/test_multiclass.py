@@ -37,7 +37,6 @@ def run(*parts, **options):
     return outcome
 
 
-@pytest.mark.reads_bayes_risks
 def test_published_bayes_risks():
     assert M.Led().bayes_risk == pytest.approx(0.259978, abs=1e-6)
     assert M.Waveform().bayes_risk == pytest.approx(0.1328, abs=3e-4)

@@ -26,7 +26,7 @@ from tests.conftest import QUICK
 def test_a_search_passes_the_gate_of_a_study():
     with pytest.raises(InputError, match="GB"):
         find_worst(AdaBoost(), Patches(1), n=10**11, tries=1, executor=Local(1, memory_gb=1))
-    with pytest.raises(InputError, match="sizes of its own"):
+    with pytest.raises(InputError, match="Leave n out"):
         find_worst(Setup(Knn(), n=[4, 8]), n=400)
 
 
@@ -89,18 +89,24 @@ def test_a_measurement_cannot_displace_the_size():
 
 @pytest.mark.parametrize(
     "part",
-    ["study.running.advice_on", "report.sentences.answer", "report.latex.means_table", "report.curves.style.log_axes"],
+    [
+        "study.reporting.advice_on",
+        "report.sentences.answer",
+        "report.latex.means_table",
+        "report.curves.style.log_axes",
+    ],
 )
-def test_a_trimming_that_fails_costs_nothing_else(part, tmp_path, monkeypatch):
+def test_a_trimming_that_fails_costs_nothing_else(part, tmp_path, monkeypatch, lost_output):
     def broken(*arguments, **options):
         raise ZeroDivisionError("on purpose")
 
-    monkeypatch.setattr("simulate.core.trimmings.FORGIVEN", (Exception,))
     monkeypatch.setattr(f"simulate.{part}", broken)
     outcome = Study(n=[16, 32], **QUICK | {"standard_figures": "curves" in part}).run(tmp_path)
     assert len(outcome.results) == len(pd.read_csv(tmp_path / "results.csv")) == 4
     assert "on purpose" in " ".join(outcome.notices) and "on purpose" in outcome.report.read_text(encoding="utf-8")
     assert (tmp_path / "figures" / "fitted_score.pdf").exists() == ("curves" in part)
+    assert lost_output
+    lost_output.clear()
 
 
 def test_a_search_that_finds_nothing_leaves_no_earlier_report(tmp_path):
@@ -109,7 +115,7 @@ def test_a_search_that_finds_nothing_leaves_no_earlier_report(tmp_path):
     assert found.distribution is None and not (tmp_path / "report.html").exists()
 
 
-def test_the_file_of_a_find_can_be_read_back(cli, monkeypatch, unreported):
+def test_the_file_of_a_find_can_be_read_back(cli, monkeypatch):
     monkeypatch.setattr("simulate.adversary.worst.REPLICATES", 2)
     monkeypatch.setattr("simulate.adversary.jobs.Shrink._shrunk", lambda self, draft, judge: draft)
     find_worst(Samme(), Family(Led, noise=(0.05, 0.3)), n=10, tries=1, executor=Serial(), output_dir="w")

@@ -100,8 +100,7 @@ def awkward_study(lab, executor, **how):
     return Study(Twonorm(3), lab.awkward, [10, 13, 20], grid=grid, **QUICK | {"executor": executor, "replicates": 1})
 
 
-@pytest.mark.reads_witnesses
-def test_threads_of_a_worker_without_the_users_files_give_the_serial_rows(lab, address, monkeypatch, unreported):
+def test_threads_of_a_worker_without_the_users_files_give_the_serial_rows(lab, address, monkeypatch):
     lab.SHIFT = 8.0
     options = {"n": [10, 20], "far_n": [40], "replicates": 6, "references": "limits", "standard_figures": False}
     serial = Study(Twonorm(3), {"own": lab.noisy}, executor=Serial(), **options).run()

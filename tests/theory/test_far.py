@@ -48,7 +48,7 @@ def test_the_printed_sizes_repeat_a_ladder_which_is_stored_once(home):
     first = study.run("out")
     assert "far_n=[4096,16384]" in " ".join(first.notices) and study.run("out").computed == 0
     again = Study(D.Twonorm(2), LogisticRegression(), far_n=[4096, 16384], **QUICK).run()
-    assert_frame_equal(*(outcome.tables["far"].drop(columns="ended") for outcome in (first, again)))
+    assert_frame_equal(*(outcome.tables["far"].drop(columns=["ended", "ending"]) for outcome in (first, again)))
     assert_frame_equal(first.verdicts.drop(columns="next"), again.verdicts.drop(columns="next"))
     assert Path("out/far.parquet").exists()
 
@@ -73,7 +73,6 @@ def test_a_failure_ends_the_ladder_and_not_the_run():
     ],
     ids=["an empty list", "no references", "too little data", "its own witness"],
 )
-@pytest.mark.reads_witnesses
 def test_who_gets_none(options):
     assert "far" not in {request.table for request in Study(**QUICK | options).plan.requests}
 
@@ -110,7 +109,6 @@ def test_a_model_that_grows_with_its_sample_is_told_from_one_that_does_not():
     assert growth["knn"] > 3 and growth["line"] == pytest.approx(1, abs=0.01)
 
 
-@pytest.mark.reads_witnesses
 def test_a_rough_mean_gets_more_replicates_and_a_steady_one_does_not():
     methods = {"rough": midpoint, "steady": lambda X, y: lambda Z: Z[:, 0] - 1 + 0 * X[0, 0]}
     far = Study(D.Twonorm(1), methods, far_n=[512], **QUICK | {"n": [32, 64]}).run().tables["far"]
@@ -140,11 +138,11 @@ def test_the_saved_config_and_the_printed_command_repeat_the_far_samples_on_a_sl
     for words in (shlex.split(command)[3:], ["--config-dir", "conf", "experiment=saved"]):
         assert cli(*words, f"output_dir={len(words)}")[0] == 0
         again = load(str(len(words)))
-        assert_frame_equal(*(outcome.tables["far"].drop(columns="ended") for outcome in (first, again)))
+        assert_frame_equal(*(outcome.tables["far"].drop(columns=["ended", "ending"]) for outcome in (first, again)))
         assert first.verdicts["reason"].equals(again.verdicts["reason"])
 
 
 def test_a_ladder_that_ends_at_its_own_cap_on_memory_says_what_raises_it(monkeypatch):
     monkeypatch.setattr(far, "MEMORY", 1e6)
     outcome = Study(D.Stripes(2, 1), lambda X, y: lambda Z: Z[:, 0] - 0.4, **QUICK).run()
-    assert "own cap on memory" in " ".join(outcome.notices) and "sweep.effort" in " ".join(outcome.notices)
+    assert "would pass 0.001 GB" in " ".join(outcome.notices) and "sweep.effort" in " ".join(outcome.notices)

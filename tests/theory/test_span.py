@@ -171,7 +171,6 @@ def test_a_linear_score_on_heavy_tails_claims_no_limit(feature, has_limit):
 
 
 @pytest.mark.soak
-@pytest.mark.reads_witnesses
 def test_gradient_descent_that_has_yet_to_find_a_small_feature_is_no_plateau():
     P = D.LogisticModel(coefficients=[1, 100.0], variances=[1, 1e-4])
     row = Study(P, M.GradientDescent(), far_n=[2**14, 2**16], standard_figures=False).run().overall.iloc[0]

@@ -27,6 +27,7 @@ from simulate.core.words import Aside
 from simulate.store.collect import collect
 from simulate.store.disk import FORMAT, ROWS, Store
 from simulate.store.ledger import Ledger
+from simulate.store.migration.recognising import TEXT_COLUMNS, wants_of
 from simulate.store.outline import (
     CaseFacts,
     CurveFacts,
@@ -38,7 +39,6 @@ from simulate.store.outline import (
     Want,
     as_sentences,
 )
-from simulate.store.recognising import TEXT_COLUMNS, wants_of
 
 _ALWAYS_WRITTEN = ["report.html", "provenance.json", "summary.csv", "summary.tex", "verdicts.csv", "verdicts.tex"]
 _BOOKKEEPING = [".drawn", ".report.json", ".analysed"]
@@ -62,11 +62,18 @@ class Migrated:
     has_old_store: bool = False
 
 
-def read(folder: Path, store: Store) -> Migrated:
+def _has_old_store(store: Store) -> bool:
+    return store.declared_format != FORMAT and (store.declared_format == 1 or 1 in store.formats().values())
+
+
+def is_old(folder: Path, store: Store) -> bool:
+    """Whether its store is of format 1, or it lacks the list of files that every later release writes."""
+    return _has_old_store(store) or not Ledger(folder).exists
+
+
+def migrate(folder: Path, store: Store) -> Migrated:
     """It writes nothing. A migration that was killed is made again, so this must give the same in every process."""
-    formats = set(store.formats().values())
-    has_old_store = store.declared_format != FORMAT and (store.declared_format == 1 or 1 in formats)
-    if not has_old_store:  # but it may hold an analysis, which has no store
+    if not _has_old_store(store):  # but it may hold an analysis, which has no store
         return Migrated(files=[] if Ledger(folder).exists else _written(folder, []))
     contents = store.read()
     names = sorted({c.removeprefix(ROWS) for part in contents.parts.values() for c in part.column_names if ROWS in c})

@@ -82,7 +82,9 @@ def _later_key(keys: Keys, request: Request) -> str:
     return keys.of_request(keys.of_fit(work.sample, work.seed), request.measurement, request.t, request.rule)
 
 
-def as_left(outline: Outline, plan: Plan, store: Store, history: Sequence[Outline], experiment: str) -> Outline | None:
+def under_former_keys(
+    outline: Outline, plan: Plan, store: Store, history: Sequence[Outline], experiment: str
+) -> Outline | None:
     """A live outline as an earlier release would have had it; None if the store has no rows that need that."""
     old = [part for name, part in store.read().parts.items() if store.formats()[name] == 1 and len(part)]
     if not old:
@@ -156,5 +158,5 @@ class _Past:
 def _former_keys(plan: Plan, stored: set[str]) -> Iterator[tuple[str, str]]:
     later = [Keys(lambda value: _ThirdWalk().fingerprint(value)), Keys(lambda value: _SecondWalk().fingerprint(value))]
     for request in plan.requests:
-        candidates = (request.key, *(_later_key(keys, request) for keys in later), _first_key(plan.identities, request))
+        candidates = (request.key, *(_later_key(keys, request) for keys in later), _first_key(plan.keys, request))
         yield request.key, next((key for key in candidates if key in stored), request.key)

@@ -8,9 +8,6 @@ from collections import abc
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from hydra.errors import HydraException
-from hydra.utils import instantiate
-
 from simulate.core.errors import BadValueError, InputError, suggest
 from simulate.core.power_law import PowerLaw
 from simulate.core.typed import checked, has_origin, locate, signature
@@ -64,11 +61,8 @@ def build(node: Mapping[str, Any], key: str, kind: Any = object, supplied: Mappi
     built = target = locate(node["_target_"], f"{key}._target_")
     given = _given(node, target)
     if set(HYDRA_KEYS) & set(node):
-        own = {name: node[name] for name in ("_target_", *HYDRA_KEYS) if name in node}
-        try:
-            built = instantiate({"_convert_": "all"} | own | {"_partial_": True})
-        except HydraException as error:
-            raise InputError(f"{key}: {' '.join(str(error).split())}") from None
+        bound_first = checked(node.get("_args_", []), list, f"{key}._args_")
+        built = functools.partial(target, *(coerce(value, Any, f"{key}._args_") for value in bound_first))
         # What `_args_` has bound is no longer a keyword, so its default, which was filled in, must go.
         bound = {name: value for name, value in defaults(target).items() if name not in parameters(built)}
         given = {name: value for name, value in given.items() if name not in bound or value != bound[name]}
@@ -113,7 +107,7 @@ def call(
     for name, value in given.items():
         if name not in known and not is_open:
             raise InputError(f"{key}.{name} is not a key. {suggest(str(name), known)}")
-        if value not in (MISSING, DEFAULT):
+        if not (isinstance(value, str) and value in (MISSING, DEFAULT)):
             arguments[name] = coerce(value, known[name].annotation if name in known else Any, f"{key}.{name}")
     if later:
         return typing.cast(Kind, functools.partial(target, **arguments))
@@ -132,6 +126,8 @@ def call(
 
 
 def recipe(node: Any, key: str) -> Recipe:
+    if adapter.is_estimator(node):
+        return Recipe.of(node)
     if isinstance(node, str):
         node = {"_target_": node}
     if not isinstance(node, dict) or node.get("_target_", MISSING) == MISSING:
@@ -164,6 +160,8 @@ def coerce(value: Any, hint: Any, key: str) -> Any:
         return recipe(value, key)
     if hint is Method and isinstance(value, dict) and is_estimator(locate(value.get("_target_"), key)):
         return Sklearn(recipe(value, key))
+    if hint is Method and not isinstance(value, dict):
+        return adapter.as_method(value) or checked(value, hint, key)
     if isinstance(value, dict) and "_target_" in value:
         if inspect.isclass(hint) and hint not in (Any, inspect.Parameter.empty):
             return build(value, key, hint)

@@ -4,8 +4,9 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from simulate.cli.objects import HYDRA_KEYS, LABEL, MISSING, is_estimator
-from simulate.cli.sources import Tree, merged
+from simulate.config.nodes import Tree, merged
+from simulate.config.objects import HYDRA_KEYS, LABEL, MISSING, is_estimator
+from simulate.config.parameters import parameter_paths, with_parameter
 from simulate.core.columns import PARTS
 from simulate.core.errors import InputError, suggest
 from simulate.core.power_law import PowerLaw
@@ -31,11 +32,19 @@ def assign(node: Any, key: str, value: Any, is_open: bool = False) -> bool:
     if not rest:
         node[head] = merged(node.get(head), value)
         return True
+    if _is_object(node.get(head)):
+        changed = with_parameter(node[head], rest, value)
+        node[head] = node[head] if changed is None else changed
+        return changed is not None
     if node.get(head) is None and (is_open or rest == "_target_"):
         node[head] = {}
     if rest in ("scale", "exponent", "log_exponent") and isinstance(node[head], int | float):  # a number becomes a law
         node[head] = dataclasses.asdict(PowerLaw())
     return assign(node[head], rest, value, is_open or head in ("options", "estimator", "marginal"))
+
+
+def _is_object(value: object) -> bool:
+    return not isinstance(value, dict | list | str | int | float | None)
 
 
 def _target_of(node: Any) -> Any:
@@ -68,6 +77,8 @@ def require_keys(tree: Tree, known: Sequence[str], place: str) -> None:
 
 
 def keys_of(node: Any, prefix: str = "") -> Iterator[str]:
+    if _is_object(node):
+        yield from (prefix + key for key in parameter_paths(node))
     if not isinstance(node, dict):
         return
     for key, value in node.items():

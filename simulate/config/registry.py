@@ -1,7 +1,10 @@
-"""The YAML files that can be chosen. Listing them needs neither Hydra nor numpy, so it is instant."""
+"""The one registry of names: the YAML files that can be chosen. Listing them needs no numpy, so it is instant."""
 
+import copy
+import functools
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import simulate.conf
 from simulate.core.columns import PARTS
@@ -12,7 +15,7 @@ GROUPS = ("experiment", *PARTS, "executor", "family")
 
 
 @dataclass(frozen=True)
-class Catalogue:
+class Registry:
     """The built-in options, and those under a user's `--config-dir`, which take the place of any of their name."""
 
     user_dir: Path | None = None
@@ -28,6 +31,10 @@ class Catalogue:
                 found[path.stem] = path
         return dict(sorted(found.items()))
 
+    def option(self, group: str, name: object) -> dict[str, Any]:
+        """The content of a built-in option that is one plain mapping, as all but the experiments are."""
+        return dict(copy.deepcopy(_loaded(BUILT_IN / group / f"{self.require(group, name)}.yaml")))
+
     def shadowing(self, group: str, name: str) -> Path | None:
         """The user's file, if it has taken the name of a built-in option."""
         path, built_in = self.options(group)[name], BUILT_IN / group / f"{name}.yaml"
@@ -35,9 +42,7 @@ class Catalogue:
 
     def is_multiclass(self, group: str, name: str) -> bool:
         """Whether an option builds one of the names that are made for more than two classes."""
-        import yaml
-
-        option = yaml.safe_load(self.options(group)[name].read_bytes())
+        option = _loaded.__wrapped__(self.options(group)[name])
         return isinstance(option, dict) and str(option.get("_target_")).startswith("simulate.multiclass.")
 
     def require(self, group: str, name: object) -> str:
@@ -45,6 +50,13 @@ class Catalogue:
         if not isinstance(name, str) or name not in options:
             raise InputError(f"{group}: there is no {group} named {name}. {suggest(str(name), options)}")
         return name
+
+
+@functools.cache
+def _loaded(path: Path) -> Any:
+    import yaml
+
+    return yaml.safe_load(path.read_bytes())
 
 
 def description(path: Path) -> str:

@@ -1,13 +1,17 @@
-"""The four parts of a case from whatever stands for them in Python, with their defaults and their names."""
+"""The four parts of a case from whatever stands for them, with their defaults and their names."""
 
 import inspect
 import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from simulate import distributions, learners, losses, methods
-from simulate.core.errors import InputError, suggest
-from simulate.core.typed import normalised
+from simulate import losses
+from simulate.config import objects
+from simulate.config.nodes import complete, is_node, label_of
+from simulate.config.registry import Registry
+from simulate.core.errors import InputError
+from simulate.core.typed import locate, normalised
+from simulate.core.words import snake_case
 from simulate.distributions import Distribution
 from simulate.distributions.moving import FunctionOfN
 from simulate.learners import Learner, SklearnLearner
@@ -42,33 +46,31 @@ _STAND_INS: Mapping[str, tuple[str, Callable[[Any], Any]]] = {
 """What else may stand for each part: in words, and as a function that makes the part from it or gives None."""
 
 
-def snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().replace("ada_boost", "adaboost").replace("_boost", "boost")
-
-
 def name_of(value: object) -> str:
     """What a table calls a part that was given no label."""
+    if isinstance(value, str | dict):
+        return value if isinstance(value, str) else label_of(value)
     if isinstance(value, Declared):
         value = value.function
     return snake_case(getattr(value, "__name__", type(value).__name__).strip("<>"))
 
 
 def built_in(group: str, name: str) -> Any:
-    """The part of ours that has this name, with its defaults."""
-    module = {"distribution": distributions, "method": methods, "learner": learners, "loss": losses}[group]
-    found = (getattr(module, own) for own in module.__all__)
-    kinds = {name_of(kind): kind for kind in found if inspect.isclass(kind) and issubclass(kind, KINDS[group])}
-    if name not in kinds:
-        raise InputError(f"{group}: there is no {group} {name}. {suggest(name, kinds)}")
-    try:
-        return kinds[name]()
-    except TypeError:
-        raise InputError(f"{group}: {name} needs parameters. Give an object of {kinds[name].__name__}") from None
+    """The object that has this name in the registry, with its defaults."""
+    return _built(complete(Registry(), group, name), group)
+
+
+def _built(node: dict[str, Any], group: str) -> Any:
+    if group in ("method", "learner") and objects.is_estimator(locate(node["_target_"], f"{group}._target_")):
+        return objects.recipe(node, group)
+    return objects.build(node, group, object if node.get("_partial_") else KINDS.get(group, object))
 
 
 def as_part(value: Any, group: str) -> Any:
     """`value` as a distribution, a method, a learner or a loss."""
     kind = KINDS[group]
+    if is_node(value):
+        value = _built(complete(Registry(), group, value), group)
     if isinstance(value, kind):
         return normalised(value)
     if inspect.isclass(value):

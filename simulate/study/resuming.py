@@ -1,0 +1,90 @@
+"""Running in a folder that may hold earlier work: what must be refused, what is reused, and why anything is not."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from simulate.core.words import listed
+from simulate.design.case import Case
+from simulate.design.keys import Keys
+from simulate.design.plan import Plan
+from simulate.outside.fingerprint import WHOLE
+from simulate.report.outputs import outputs_of
+from simulate.store import migration
+from simulate.store.folder import Folder
+from simulate.store.outline import Entry, Outline
+from simulate.study.describing import outline_of
+from simulate.study.options import AnalysisOptions, ExecutionOptions
+from simulate.study.settle import grow
+from simulate.sweep.verify import changed_files, retire_changed
+
+
+def open_folder(folder: Folder, plan: Plan, outline: Outline, analysis: AnalysisOptions) -> list[str]:
+    """Refuse a folder whose files are in the way. Retire any rows that rest on a file which has changed, and say so."""
+    folder.prepare()
+    folder.ledger.require_free(outputs_of(outline, analysis.extras))
+    return retire_changed(plan, folder.store)
+
+
+def compare_with_earlier(folder: Folder, plan: Plan, outline: Outline, execution: ExecutionOptions) -> list[str]:
+    """Say why any of the folder's rows will not be reused, and what the keys cannot see."""
+    former = _under_former_keys(folder, plan, outline, execution)
+    if former and all(former.name != known.name for known in folder.outlines()):
+        folder.add(former)  # so that its rows keep their labels
+    return _changes(outline.entries, folder) + _doubts(plan.cases, plan.keys)
+
+
+def as_far_as_stored(
+    folder: Folder, plan: Plan, analysis: AnalysisOptions, execution: ExecutionOptions
+) -> tuple[Plan, Outline, list[str]]:
+    """A study as far as it has been settled in this folder, with its outline and its notices. Nothing is computed."""
+    plan, notices = grow(plan, analysis.settle, folder.store, None)
+    outline = outline_of(plan, analysis, execution)
+    if set(folder.store.formats().values()) == {1}:
+        outline = _under_former_keys(folder, plan, outline, execution) or outline
+    return plan, outline, [*notices, *stale_rows(folder, plan)]
+
+
+def stale_rows(folder: Folder, plan: Plan, when: str = "since they were computed") -> list[str]:
+    """A notice, if stored rows rest on a file that has changed since."""
+    if files := sorted({name for names in changed_files(plan, folder.store).values() for name in names}):
+        return [f"Some rows rest on {listed(files)}, which changed {when}. A run computes them again."]
+    return []
+
+
+def _under_former_keys(folder: Folder, plan: Plan, outline: Outline, execution: ExecutionOptions) -> Outline | None:
+    experiment = execution.invocation.experiment if execution.invocation else ""
+    return migration.under_former_keys(outline, plan, folder.store, folder.outlines(), experiment)
+
+
+def _changes(entries: Sequence[Entry], folder: Folder) -> list[str]:
+    """Compare the ingredients of each case that lacks rows with those that it last had in this folder."""
+    before = {entry.label: entry.ingredients for outline in folder.outlines() for entry in outline.entries}
+    done = folder.store.read({want.key for entry in entries for want in entry.wants}).done
+    owners = defaultdict(list)
+    for entry in entries:
+        old, now = before.get(entry.label, {}), entry.ingredients
+        if entry.label and old and now and old != now and any(want.key not in done for want in entry.wants):
+            owners[_cause(old, now)].append(entry.label)
+    return [f"{listed(labels)}: recomputed, since {cause}." for cause, labels in owners.items()]
+
+
+def _cause(old: dict[str, str], now: dict[str, str]) -> str:
+    if old == migration.FORMER:
+        return "an earlier release stored it, with numbers since corrected or under a key that saw less of its code"
+    differing = [name for name, value in now.items() if old.get(name, value) != value]
+    # An edit to a file or a function also shows in whatever holds it.
+    files = [name for name in differing if name.endswith(".py")]
+    causes = files or [name for name in differing if name != WHOLE] or differing or ["the code that it uses"]
+    return f"{listed(causes)} changed"
+
+
+def _doubts(cases: Sequence[Case], keys: Keys) -> list[str]:
+    owners = defaultdict(list)
+    for case in cases:
+        if found := keys.doubts(case):
+            owners[listed(found[:3])].append(case.label)
+    return [
+        f"{listed(labels)}: the key cannot see all that the code reads, since {causes}. A change there is noticed "
+        "only if it shows in the stored tasks that a run repeats."
+        for causes, labels in owners.items()
+    ]
