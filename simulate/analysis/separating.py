@@ -49,6 +49,7 @@ def separating_columns(
     for name in others.copy():
         own = _varying(rows.assign(value=cells[name]))
         is_asked = _is_set_by_size(own) or not _are_told_apart(rows, numbering)
+        is_asked |= _groups_replicates(own) and not table.is_text(name)
         if is_asked and _is_setting(own, is_text=table.is_text(name), is_numbered=bool(numbering)):
             chosen.append(name)
             others.remove(name)
@@ -132,9 +133,14 @@ def _is_setting(rows: pd.DataFrame, *, is_text: bool, is_numbered: bool) -> bool
     return is_text or bool(shares_sizes and ((counts["min"] > 1) & (counts["min"] >= 0.9 * counts["max"])).all())
 
 
+def _groups_replicates(rows: pd.DataFrame) -> bool:
+    """Whether each replicate has one value, as where replicates were numbered straight through several models."""
+    return bool(rows.groupby(["curve", "replicate"])["value"].nunique().max() == 1)
+
+
 def _sorts_replicates(rows: pd.DataFrame, risks: "pd.Series[float]") -> bool:
-    """Whether the replicates were numbered straight through several models, which this column then tells apart."""
-    if rows.groupby(["curve", "replicate"])["value"].nunique().max() > 1:
+    """Whether it groups the replicates, and the groups differ in their risks."""
+    if not _groups_replicates(rows):
         return False
     ranks = risks[rows.index].groupby([rows["curve"], rows["n"]]).rank(pct=True)
     means = ranks.groupby([rows["curve"], rows["value"], rows["replicate"]]).mean()

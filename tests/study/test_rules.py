@@ -216,5 +216,5 @@ def test_analyze_never_pools_curves_that_a_number_tells_apart(more):
 
 def test_analyze_pools_seeds_and_asks_about_a_column_that_may_be_a_result():
     assert len(analyze(settings_table("seed")).overall) == 1
-    with pytest.raises(InputError, match=r"columns\.case=depth"):
+    with pytest.raises(InputError, match=r"by=\[depth\]"):
         analyze(settings_table("depth").drop([0, 1]))
