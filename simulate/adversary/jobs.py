@@ -11,6 +11,7 @@ from simulate.adversary.families import Space
 from simulate.adversary.gauges import ON_SAMPLES, Gauge, Standing
 from simulate.adversary.rounding import Draft
 from simulate.core.arrays import Floats, floats
+from simulate.core.identity import keyed_as
 from simulate.core.paths import published
 from simulate.design.measurement import Job, Rows
 from simulate.distributions import Distribution
@@ -62,7 +63,7 @@ class Judge:
 class Restart(Job):
     """One run of differential evolution over `tries` candidates. It gives the best draft."""
 
-    gauge: Gauge
+    gauge: Gauge = keyed_as("gauge")
     family: Space
     number: int
     tries: int
@@ -129,7 +130,7 @@ class Shrink(Job):
     share of its value at level 1.
     """
 
-    gauge: Gauge
+    gauge: Gauge = keyed_as("gauge")
     family: Space
     draft: str
     keep: float

@@ -15,7 +15,6 @@ from simulate.distributions import Distribution
 from simulate.learners import Learner
 from simulate.losses import Loss
 from simulate.methods import Method
-from simulate.methods.adapter import as_method
 
 Tree: TypeAlias = dict[str, Any]
 

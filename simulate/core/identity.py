@@ -9,14 +9,17 @@ import functools
 import hashlib
 import inspect
 import json
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 
 from simulate.core.errors import InputError
 from simulate.core.origins import bytecode, file_digest, file_of, is_given, is_installed, version
 from simulate.core.trust import is_built_in
+
+Class = TypeVar("Class", bound=type)
+_FIXED_IDS: dict[object, str] = {}
 
 
 def digest(description: object) -> str:
@@ -37,6 +40,26 @@ def added(default: Any, *, unkeyed: Any = ...) -> Any:
 def unkeyed(default: Any) -> Any:
     """A field that is in no key and no seed, whatever its value."""
     return dataclasses.field(default=default, kw_only=True, compare=False, repr=False, metadata={"keyed": False})
+
+
+def fixed_id(name: str) -> Callable[[Class], Class]:
+    """For a built-in class that is renamed after it has stored results: its name in keys and seeds."""
+
+    def mark(kind: Class) -> Class:
+        _FIXED_IDS[kind] = name
+        return kind
+
+    return mark
+
+
+def id_of(code: Any) -> str:
+    """What keys and seeds call a class or a function. It is its name, unless it has a `fixed_id`."""
+    return _FIXED_IDS.get(code) or str(code.__qualname__)
+
+
+def keyed_as(name: str) -> Any:
+    """The same for a field."""
+    return dataclasses.field(metadata={"id": name})
 
 
 def describe(value: Any, sources: dict[str, str] | None = None) -> Any:
@@ -105,7 +128,7 @@ def state(value: Any) -> Any:
         return value.identity()
     if dataclasses.is_dataclass(value):
         fields = [(field, getattr(value, field.name)) for field in dataclasses.fields(value)]
-        return {field.name: item for field, item in fields if not _is_unkeyed(field, item)}
+        return {field.metadata.get("id", field.name): item for field, item in fields if not _is_unkeyed(field, item)}
     if hasattr(value, "dist") and hasattr(value, "kwds"):  # a frozen scipy.stats law
         return [type(value.dist), value.args, value.kwds, getattr(value.dist, "_histogram", None)]
     if has_parameters(value):
@@ -138,7 +161,7 @@ def place(function: Any) -> Any:
 def _code(code: Any, sources: dict[str, str] | None) -> Any:
     module = code.__module__ or ""
     if is_given(module):
-        return code.__qualname__
+        return id_of(code)
     if sources is None:
         return [module, code.__qualname__]
     path = file_of(module)

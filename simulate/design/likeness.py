@@ -9,6 +9,7 @@ import numpy as np
 
 from simulate.core.arrays import Bools, Floats
 from simulate.core.errors import InputError
+from simulate.core.identity import fixed_id
 from simulate.design.case import Case
 from simulate.design.measurement import Job, Rows, as_columns
 from simulate.design.sweep import Schedule
@@ -68,6 +69,7 @@ def _yardsticks() -> dict[str, Any]:
     }
 
 
+@fixed_id("Yardsticks")
 @dataclass(frozen=True)
 class Yardsticks(Job):
     """The same for a few cheap standard classifiers."""

@@ -17,6 +17,7 @@ import numpy as np
 from simulate.core.arrays import Floats, places_among
 from simulate.core.classes import Classes
 from simulate.core.errors import BadValueError, InputError, require
+from simulate.core.identity import fixed_id
 from simulate.core.names import named
 from simulate.core.power_law import PowerLaw
 from simulate.core.typed import normalised, signature
@@ -89,6 +90,7 @@ class FunctionOfN(_Made):
         return self.function(n)
 
 
+@fixed_id("WithLaws")
 @dataclass(frozen=True, eq=False)
 class WithLaws(_Made):
     """`target(**parameters)`, with each power law among them taken at n. A whole number is rounded up."""
@@ -97,16 +99,16 @@ class WithLaws(_Made):
     parameters: Mapping[str, Any]
 
     def _make(self, n: int) -> Any:
-        def at_n(name: str, law: PowerLaw) -> float:
+        def at_n(name: str, power_law: PowerLaw) -> float:
             parameter = signature(self.target).get(name)
             hint = parameter.annotation if parameter else None
             is_whole = int in (hint, *typing.get_args(hint)) or (parameter and type(parameter.default) is int)
             if is_whole and float not in (hint, *typing.get_args(hint)):
-                return law.ceil(n)
-            return law(n)
+                return power_law.ceil(n)
+            return power_law(n)
 
-        laws = {name: at_n(name, value) for name, value in self.parameters.items() if isinstance(value, PowerLaw)}
-        return self.target(**{**self.parameters, **laws})
+        at_size = {name: at_n(name, value) for name, value in self.parameters.items() if isinstance(value, PowerLaw)}
+        return self.target(**{**self.parameters, **at_size})
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,7 @@ from typing import Any
 import numpy as np
 
 from simulate.core import origins
-from simulate.core.identity import attributes, cached_names, digest, place, state, states_identity
+from simulate.core.identity import attributes, cached_names, digest, id_of, place, state, states_identity
 from simulate.core.trust import INERT, is_built_in
 from simulate.outside import private, reads, sources
 from simulate.outside.foreign import changed_sklearn_config
@@ -203,7 +203,7 @@ class Walk:
         if is_built_in(kind):
             if revision := self.revision_of(value):
                 self.found.corrected = True
-                self.note(f"the numerics of {kind.__name__}", revision)
+                self.note(f"the numerics of {id_of(kind)}", revision)
             return self.built_in_state(value)
         if private.is_numpys_global_generator(value):
             return None  # every scipy.stats law refers to numpy's global generator, which each task seeds
@@ -286,7 +286,7 @@ class Walk:
             else:
                 self.patches(base.__module__, vars(base), f"{base.__qualname__}.")
         outside = [[base.__module__, base.__qualname__] for base in kind.__mro__ if not is_built_in(base)]
-        return [*outside, next((base.__qualname__ for base in kind.__mro__ if is_built_in(base)), None)]
+        return [*outside, next((id_of(base) for base in kind.__mro__ if is_built_in(base)), None)]
 
     def patches(self, module: str, members: Mapping[str, Any], prefix: str = "") -> None:
         """Note the user's own functions among the members of a library's module or class."""

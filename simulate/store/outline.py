@@ -11,7 +11,9 @@ import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import Field
 
 from simulate.core.identity import digest
 from simulate.core.paths import published
@@ -20,8 +22,15 @@ from simulate.core.words import Aside, Command
 FIT = "Fit"
 """The `kind` of work that is no job."""
 
+_STORED_AS = {"requests": "wants", "limit_methods": "instruments", "manifest": "outline"}
+"""The fields that the files spell in another way."""
+
 Sentence: TypeAlias = tuple[Literal["plain", "aside", "command"], str]
 _SENTENCES: dict[Any, type[str]] = {"plain": str, "aside": Aside, "command": Command}
+
+
+def _as_json(document: Any) -> dict[str, Any]:
+    return dataclasses.asdict(document, dict_factory=lambda fields: {_STORED_AS.get(k, k): v for k, v in fields})
 
 
 def as_sentences(texts: Iterable[str]) -> list[Sentence]:
@@ -102,7 +111,9 @@ class CurveFacts:
     claim: str | None = None
     theory: str | None = None
     no_limit: str = ""
-    instruments: dict[str, dict[str, Any]] = field(default_factory=dict)
+    instruments: Annotated[dict[str, dict[str, Any]], Field(validation_alias="instruments")] = field(
+        default_factory=dict
+    )
     neighbour_limit: float | None = None
 
 
@@ -156,7 +167,7 @@ class Entry:
     """
 
     columns: dict[str, Any]
-    wants: list[Want]
+    wants: Annotated[list[Want], Field(validation_alias="wants")]
     revision: int
     lineage: str | None = None
     ingredients: dict[str, str] = field(default_factory=dict)
@@ -206,7 +217,7 @@ class Outline:
         return digest(repr(dataclasses.replace(self, provenance=Provenance())))[:16]
 
     def written(self) -> dict[str, Any]:
-        return dataclasses.asdict(dataclasses.replace(self, provenance=self.provenance.published()))
+        return _as_json(dataclasses.replace(self, provenance=self.provenance.published()))
 
 
 @dataclass(frozen=True)
@@ -245,7 +256,7 @@ class Notes:
         and whether its study had tasks left.
     """
 
-    outline: str
+    outline: Annotated[str, Field(validation_alias="outline")]
     rows: str
     records: int = 0
     advice: list[Advice] = field(default_factory=list)
@@ -261,4 +272,4 @@ class Notes:
         return digest(repr(self))[:16]
 
     def written(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+        return _as_json(self)

@@ -12,7 +12,7 @@ import numpy as np
 
 from simulate.core.columns import PLACE
 from simulate.core.errors import InputError
-from simulate.core.identity import describe, digest
+from simulate.core.identity import describe, digest, id_of
 from simulate.core.paths import public_name
 from simulate.core.seeds import globals_kept, seed_globals
 from simulate.design.case import Case
@@ -97,7 +97,7 @@ def entries_of(plan: Plan) -> list[Entry]:
 def _want(request: Request) -> Want:
     work = request.work
     if isinstance(work, JobRun):
-        kind = type(work.job).__name__
+        kind = id_of(type(work.job))
         return Want(request.key, request.table, int(request.replicates), work.key, kind, {}, 0, request.is_optional)
     place = {name: request.columns[name] for name in PLACE}
     return Want(request.key, request.table, int(request.replicates), work.key, FIT, place, request.t or 0)

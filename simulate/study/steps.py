@@ -14,6 +14,7 @@ import pandas as pd
 from simulate.analysis.reading import Need
 from simulate.core.columns import CURVE
 from simulate.core.errors import InputError
+from simulate.core.identity import id_of
 from simulate.core.spelling import as_override
 from simulate.design.case import Case
 from simulate.design.guards import Limits, check_case
@@ -55,7 +56,7 @@ class Step:
         label, whole = self.before.label, self._work(self.before)
         total = 0.0
         for kind, added in self._added.items():
-            spent, static = collected.spent.get((label, kind.__name__), 0.0), sum(whole.get(kind, {}).values())
+            spent, static = collected.spent.get((label, id_of(kind)), 0.0), sum(whole.get(kind, {}).values())
             if kind is Ladder:  # which spends about its budget
                 total += max(SECONDS, collected.spent.get((label, FIT), 0.0)) * 4**self.after.sweep.effort
             else:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simulate.core.errors import InputError
+from simulate.core.identity import fixed_id
 from simulate.core.trust import is_built_in
 from simulate.design.case import Case
 from simulate.design.measurement import Job, Rows, as_columns
@@ -108,6 +109,7 @@ class PopulationFit(Job):
         return self.nominal_seconds()
 
 
+@fixed_id("CloudFits")
 @dataclass(frozen=True, eq=False)
 class CloudFits:
     """Which fits give one curve's limit.

@@ -23,6 +23,7 @@ import numpy as np
 
 from simulate.core.clock import working_time
 from simulate.core.errors import InputError
+from simulate.core.identity import fixed_id
 from simulate.core.paths import published
 from simulate.core.room import room
 from simulate.core.trust import acts_as
@@ -241,6 +242,7 @@ class AtSize(FarSamples):
         return 2 * BLOCK * self.sample(self.n).seconds(self._rounds(self.n))
 
 
+@fixed_id("Witness")
 @dataclass(frozen=True)
 class Witness(FarSamples):
     """A few replicates at each of some sizes."""
@@ -268,6 +270,7 @@ class Witness(FarSamples):
         return WITNESSES * sum(0.01 + self._nominal_seconds(n) for n in self.sizes)
 
 
+@fixed_id("Ladder")
 @dataclass(frozen=True)
 class Ladder(FarSamples):
     """Rungs from the size `first` on. It climbs with a few replicates at each, and then adds those that they lack."""

@@ -23,7 +23,6 @@ from simulate import multiclass as K
 from simulate.cli import main
 from simulate.core import InputError, PowerLaw
 from simulate.study import Serial, Setup, Study, load, run
-from simulate.theory import clouds, span
 from tests.conftest import FIXTURES, SOAKING, assert_same, soak
 
 SIZES = [6, 24]
