@@ -1,7 +1,7 @@
-"""How like their tables the laws of FromData are, and what a fit costs: python benchmarks/from_data.py
+"""How like their tables the distributions of FromData are, and what a fit costs: python benchmarks/from_data.py
 
-Six classifiers are cross-validated on a table's rows, and fitted to as many rows of its law. The gap is the mean
-distance between the two errors, in binomial standard errors of the real one.
+Six classifiers are cross-validated on a table's rows, and fitted to as many rows of its distribution. The gap is the
+mean distance between the two errors, in binomial standard errors of the real one.
 """
 
 import resource

@@ -6,8 +6,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from simulate.adversary import Atoms, find_counterexample
-from simulate.adversary.gauges import Limit
 from simulate.adversary.jobs import Restart
+from simulate.adversary.objectives import Limit
 from simulate.adversary.searching import a_member, as_setup, case_on
 from simulate.learners import Columns
 from simulate.methods import AdaBoost, L2Boost

@@ -1,7 +1,7 @@
 """Write truths.csv, the limit of each real case of verdict_calibration: python benchmarks/truths.py
 
-No limit here comes from the instruments that it is to judge. Each is a theorem, a closed form, a population fit
-written out below, or, for boosting with a fixed t, the mean over samples far larger than any ladder reaches.
+No limit here comes from the limit methods that it is to judge. Each is a theorem, a closed form, a population fit
+written out below, or, for boosting with a fixed t, the mean over samples far larger than any budgeted run reaches.
 `error` is two standard errors, with the change from a quarter of the points where that is a bias.
 """
 

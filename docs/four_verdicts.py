@@ -1,4 +1,4 @@
-"""The picture that opens docs/verdicts.md: a real curve for each verdict, with its bracket."""
+"""The picture that opens docs/verdicts.md: a real curve for each verdict, with its interval."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,7 +25,7 @@ def picture(evidence: Evidence) -> Iterator[Plot]:
     for k, (ax, row) in enumerate(zip(axes, evidence.overall.itertuples(), strict=True)):
         means, look = evidence.means("excess_risk").query("case == @row.case"), style.look(k)
         style.band(ax, means["n"], means, **look)
-        far = evidence.far_means(row.case, row.schedule, "excess_risk")
+        far = evidence._far_means(row.case, row.schedule, "excess_risk")
         ax.plot(far, linestyle="", markerfacecolor="white", markersize=4, **look)
         style.log_axes(ax, "$n$", style.EXCESS, f"{row.verdict}: {row.case}")
         if limit(row):

@@ -19,7 +19,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     yield Finding(f"Excess risks at the largest n, from the lowest: {ranking}.")
     for row in rows:
         parts = evidence.case(row.case).parts
-        if parts.method == Knn(1) and (P := parts.scenario.one_law) and P.support is None:
+        if parts.method == Knn(1) and (P := parts.scenario.one_distribution) and P.support is None:
             limit = P.nearest_neighbour_risk - P.bayes_risk
             yield Finding(
                 f"The control {row.curve} ends at {with_error(row.mean, row.se)}; its limit E[2η(1−η)] − R* is "

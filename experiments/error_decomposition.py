@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from simulate.core.errors import InputError
-from simulate.core.power_law import as_law
+from simulate.core.power_law import as_power_law
 from simulate.core.words import listed
 from simulate.methods import L1Constrained
 from simulate.report import style
@@ -16,7 +16,7 @@ from simulate.report.evidence import Evidence
 def decomposed(evidence: Evidence) -> pd.DataFrame:
     """For each γ and n: the mean excess φ-risk, the population reference, and their difference."""
     methods = {case.label: case.parts.method for case in evidence.cases}
-    radii = {label: as_law(m.gamma)(1) for label, m in methods.items() if isinstance(m, L1Constrained)}
+    radii = {label: as_power_law(m.gamma)(1) for label, m in methods.items() if isinstance(m, L1Constrained)}
     if len(set(radii.values())) < len(methods):
         raise InputError("the decomposition needs cases of l1_constrained that differ in method.gamma alone")
     balls = evidence.table("references").query("kind == 'ball'")

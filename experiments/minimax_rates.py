@@ -12,12 +12,12 @@ from simulate.report.layout import display
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:
-    laws = {case.label: P for case in evidence.cases if isinstance(P := case.parts.distribution, Hypercube)}
+    distributions = {case.label: P for case in evidence.cases if isinstance(P := case.parts.distribution, Hypercube)}
     rows = evidence.means("excess_risk").merge(evidence.curves[["case", "schedule", "title"]])
-    rows = rows[rows["case"].isin(laws)]
+    rows = rows[rows["case"].isin(distributions)]
     if rows.empty or evidence.overall.empty:
         return
-    least = np.array([laws[case].least_excess(n) for case, n in zip(rows["case"], rows["n"], strict=True)])
+    least = np.array([distributions[case].least_excess(n) for case, n in zip(rows["case"], rows["n"], strict=True)])
     names = [f"{display(m, evidence.figures)}, {s}" for m, s in zip(rows["method"], rows["schedule"], strict=True)]
     rows = rows.assign(mean=rows["mean"] / least, se=rows["se"] / least, curve=names)
     groups = list(rows.groupby("title", sort=False, dropna=False))
@@ -36,9 +36,9 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     )
     yield Plot("ratios", "The excess risk over the least that is possible", figure, caption)
     last = rows[rows["n"] == rows.groupby(["case", "schedule"])["n"].transform("max")]
-    table = last.assign(minimax_rate=[laws[case].minimax_rate for case in last["case"]])
-    shown = table.rename(columns={"title": "law", "mean": "times the least"})
-    columns = ["law", "curve", "times the least", "se", "minimax_rate"]
+    table = last.assign(minimax_rate=[distributions[case].minimax_rate for case in last["case"]])
+    shown = table.rename(columns={"title": "distribution", "mean": "times the least"})
+    columns = ["distribution", "curve", "times the least", "se", "minimax_rate"]
     yield Table(
         "rates", "At the last size", shown[columns], "The number of cells grows in steps, so no slope is a rate."
     )

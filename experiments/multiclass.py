@@ -34,9 +34,9 @@ class Triangles(Job):
                 for name, values in (("eta", found.eta), ("gap", found.gaps))
                 for k in range(3)
             }
-            is_witness = (found.eta == found.witness).all(axis=1)
+            is_check = (found.eta == found.witness).all(axis=1)
             facts = {"loss": found.name, "calibrated": bool(found.is_calibrated), "psi": float(found.psi(0.5))}
-            tables.append(pd.DataFrame({**columns, **facts, "witness": is_witness}))
+            tables.append(pd.DataFrame({**columns, **facts, "witness": is_check}))
         return {str(name): column.tolist() for name, column in pd.concat(tables).items()}
 
     def seconds(self) -> float:
@@ -60,10 +60,10 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         yield from _triangles(rows)
     for case in (case for case in evidence.cases if case.parts.method == Partition("crammer_singer")):
         yield Finding(
-            f"By the loss's minimiser, the limit of {case.label} should be {floor_of_ties(case.last_law):.3g}."
+            f"By the loss's minimiser, the limit of {case.label} should be {floor_of_ties(case.last_distribution):.3g}."
         )
     if len(last := evidence.last("excess_risk")):
-        bayes = [evidence.case(case).last_law.bayes_risk for case in last["case"]]
+        bayes = [evidence.case(case).last_distribution.bayes_risk for case in last["case"]]
         table = last[["case", "n"]].assign(bayes_risk=bayes, risk=last["mean"] + bayes, se=last["se"])
         yield Table("risks", "Risks beside the Bayes risks", table, "At the largest n of the sweep.")
 

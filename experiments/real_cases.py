@@ -1,4 +1,4 @@
-"""The brackets and verdicts of verdict_calibration's real cases, beside limits that were derived without them."""
+"""The intervals and verdicts of verdict_calibration's real cases, beside limits that were derived without them."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +15,7 @@ VISIBLE = 0.0004
 
 
 def real_cases(evidence: Evidence) -> pd.DataFrame:
-    """A row for each curve of known limit. A bracket holds the truth if it meets the truth's own error."""
+    """A row for each curve of known limit. An interval holds the truth if it meets the truth's own error."""
     known = pd.read_csv(Path(__file__).parent / "measures" / "truths.csv")
     known = known.rename(columns={"case": "title", "limit": "truth"})
     rows = evidence.overall.drop_duplicates("case", keep=False).merge(evidence.curves[["case", "title"]]).merge(known)

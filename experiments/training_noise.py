@@ -19,14 +19,14 @@ from simulate.report.wording import limit
 def derived_limit(case: Case) -> float:
     """NaN where there is no derivation."""
     P, method = case.parts.distribution, case.parts.method
-    if method in (AdaBoost(), Knn()):  # each learns the Bayes rule of the training law
+    if method in (AdaBoost(), Knn()):  # each learns the Bayes rule of the training distribution
         if isinstance(P, Corrupted) and P.base == Tsybakov():
             cut = (0.5 - P.flip_negative) / (1 - P.flip_positive - P.flip_negative)
             return round((cut - 0.5) ** 2, 12)
-        return 0.0 if isinstance(case.last_law, Boxes) else math.nan
-    if isinstance(method, Sklearn) and method.estimator.target is LogisticRegression and case.last_law.d == 1:
+        return 0.0 if isinstance(case.last_distribution, Boxes) else math.nan
+    if isinstance(method, Sklearn) and method.estimator.target is LogisticRegression and case.last_distribution.d == 1:
         train, test = case.parts.scenario.at(case.largest_n)
-        X, Z = (law.even_points(17, np.random.default_rng(0)) for law in (train, test))
+        X, Z = (distribution.even_points(17, np.random.default_rng(0)) for distribution in (train, test))
         weights = np.r_[train.eta(X), 1 - train.eta(X)]
         line = LogisticRegression(C=1e9, tol=1e-9).fit(np.r_[X, X], np.repeat([1, 0], len(X)), weights)
         stake = 2 * test.eta(Z) - 1
@@ -40,7 +40,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     if overall.empty:
         return
     derived = pd.Series([derived_limit(evidence.case(case)) for case in overall["case"]])
-    table = overall[["case", "verdict"]].assign(bracket=list(map(limit, overall.itertuples())), derived=derived)
+    table = overall[["case", "verdict"]].assign(interval=list(map(limit, overall.itertuples())), derived=derived)
     holds = (overall["floor_low"] - 1e-6 <= derived) & (derived <= overall["floor_high"] + 1e-6)
     yield Finding(
         f"The bracket holds the derived limit for {holds.sum()} of the {derived.count()} curves that have one."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from simulate.core.numerals import bracket_in_words
+from simulate.core.numerals import interval_in_words
 from simulate.core.words import listed
 from simulate.report.content import Finding, Item
 from simulate.report.evidence import Evidence
@@ -21,7 +21,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         bounds = covered.loc[covered["verdict"] == "converging", "floor_high"]
         bound = ""
         if len(bounds):
-            bound = f", each with a limit of {bracket_in_words(0, bounds.max())}"
+            bound = f", each with a limit of {interval_in_words(0, bounds.max())}"
         yield Finding(
             f"Of the {len(covered)} curves that the theorem covers, on {covered['distribution'].nunique()} "
             f"distributions, {len(bounds)} are converging{bound}. {listed(rest)}{'.' if rest else ''}".strip()

@@ -31,9 +31,11 @@ def synthetic(evidence: Evidence) -> pd.DataFrame:
 
 def targets(rows: pd.DataFrame) -> pd.DataFrame:
     """Each requirement on the rule: on all curves, on those that it was not tuned on, and in its worst setting."""
-    law, quiet = rows["kind"] == "power law", rows["log_sd"] == 0.15
+    distribution, quiet = rows["kind"] == "power law", rows["log_sd"] == 0.15
     half, modelled = rows["floor"] == 0.5, rows["shape"].str.fullmatch(r"c \+ n\^−[\d.]+")
-    right = np.select([law, rows["kind"] == "constant"], [rows["converging"], rows["plateau"]], rows["diverging"])
+    right = np.select(
+        [distribution, rows["kind"] == "constant"], [rows["converging"], rows["plateau"]], rows["diverging"]
+    )
     requirements: list[tuple[str, str, Any, Any]] = [
         (
             "converging, though constant, rising or with a floor of 75% or more",
@@ -41,7 +43,7 @@ def targets(rows: pd.DataFrame) -> pd.DataFrame:
             rows["floor"] >= 0.75,
             rows["converging"],
         ),
-        ("plateau or diverging, though a power law", "at most 2%", law, rows["plateau"] + rows["diverging"]),
+        ("plateau or diverging, though a power law", "at most 2%", distribution, rows["plateau"] + rows["diverging"]),
         ("converging, with a floor of half the last value", "at most 10%", half, rows["converging"]),
         ("the same, for c + A·n^−b alone", "at most 10%", half & modelled, rows["converging"]),
         (
@@ -53,7 +55,7 @@ def targets(rows: pd.DataFrame) -> pd.DataFrame:
         (
             "converging at log-s.d. 0.5, for rates of 0.3 and more",
             "at least 65%",
-            law & ~quiet & (rows["rate"] >= 0.3),
+            distribution & ~quiet & (rows["rate"] >= 0.3),
             rows["converging"],
         ),
         (

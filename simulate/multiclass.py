@@ -1,6 +1,13 @@
 """More than two classes. Labels are 0 to K−1, and η and a score have a column for each class."""
 
-from simulate.distributions.class_laws import BoxClasses, FiniteClasses, FromEta, GaussianClasses, Led, Waveform
+from simulate.distributions.class_distributions import (
+    BoxClasses,
+    FiniteClasses,
+    FromEta,
+    GaussianClasses,
+    Led,
+    Waveform,
+)
 from simulate.distributions.multiclass import Multiclass
 from simulate.losses.calibration import Calibration, calibration
 from simulate.methods.one_vs_rest import OneVsRest

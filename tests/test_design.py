@@ -12,7 +12,7 @@ from scipy.stats import norm
 from simulate import distributions as D
 from simulate import methods as M
 from simulate.adversary.exhibit import points_table
-from simulate.adversary.gauges import Limit
+from simulate.adversary.objectives import Limit
 from simulate.adversary.searching import as_setup, case_on, outputs_of_search
 from simulate.core import InputError
 from simulate.core.classes import ANY_NUMBER, Classes
@@ -24,8 +24,8 @@ from simulate.methods.wrapper import Wrapper
 from simulate.multiclass import FiniteClasses, FromEta, GaussianClasses, Multiclass, OneVsRest, Partition, Samme
 from simulate.risk import Metric, evaluate, metrics
 from simulate.study import Serial, Study, load
-from simulate.theory import instruments
-from simulate.theory.instrument import Instrument, Use
+from simulate.theory import limit_methods
+from simulate.theory.limit_method import LimitMethod, Use
 from tests.conftest import QUICK
 
 QUIET = {"executor": Serial(), "far_n": []}
@@ -41,34 +41,36 @@ class NeighbourRisk(Job):
         return {"metric": "excess_risk", "low": excess - 1e-6, "value": excess, "high": excess + 1e-6}
 
 
-class ByCoverAndHart(Instrument):
+class ByCoverAndHart(LimitMethod):
     def use(self, case, schedule):
-        P = case.parts.scenario.one_law
+        P = case.parts.scenario.one_distribution
         return Use([NeighbourRisk(P)], {}, is_sharp=True) if P and case.parts.method == M.Knn(1) else None
 
 
 def test_a_new_instrument_serves_the_study_the_folder_and_the_search(tmp_path, monkeypatch):
     P, limit = D.PureNoise(0.3, d=1), 2 * 0.3 * 0.7 - 0.3
     with monkeypatch.context() as registered:
-        registered.setattr(instruments, "INSTRUMENTS", [*instruments.INSTRUMENTS, ByCoverAndHart("neighbour", "1-NN")])
+        registered.setattr(
+            limit_methods, "INSTRUMENTS", [*limit_methods.LIMIT_METHODS, ByCoverAndHart("neighbour", "1-NN")]
+        )
         row = Study(P, M.Knn(1), [16, 32], replicates=2, **QUIET).run(tmp_path).overall.iloc[0]
         gauge = Limit.of(case_on(P, as_setup(M.Knn(1))))
         assert gauge.way == "1-NN" and gauge.read(P, 0, 0).value == pytest.approx(limit)
     assert (row["verdict"], row["basis"], row["no_limit"]) == ("plateau", "limit", "")
     assert row["limit"] == pytest.approx(limit)
-    assert load(tmp_path).overall.iloc[0]["limit"] == row["limit"]  # without the instrument's code
+    assert load(tmp_path).overall.iloc[0]["limit"] == row["limit"]  # without the limit method's code
 
 
 def test_a_sharp_instrument_leaves_far_samples_to_the_metrics_that_it_does_not_give(monkeypatch):
-    monkeypatch.setattr(instruments, "INSTRUMENTS", [ByCoverAndHart("neighbour", "1-NN")])
+    monkeypatch.setattr(limit_methods, "INSTRUMENTS", [ByCoverAndHart("neighbour", "1-NN")])
 
     def far_jobs(**options):
         (case,) = Study(D.PureNoise(0.3, d=1), M.Knn(1), **options).cases
-        return [type(job).__name__ for job in instruments.far_jobs(case, Limits())]
+        return [type(job).__name__ for job in limit_methods.far_jobs(case, Limits())]
 
-    assert "Ladder" not in far_jobs()
-    assert far_jobs(metrics=["brier"]) == ["Ladder"]
-    assert far_jobs(effort=1) == ["Ladder"]
+    assert "BudgetedRuns" not in far_jobs()
+    assert far_jobs(metrics=["brier"]) == ["BudgetedRuns"]
+    assert far_jobs(effort=1) == ["BudgetedRuns"]
     assert "neighbour.parquet" in outputs_of_search("counterexample")
 
 

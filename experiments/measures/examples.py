@@ -84,6 +84,8 @@ class Cycling(Job):
 
 
 def decaying_spectrum(d: int = 2000, relevant: int = 100) -> LogisticModel:
-    """The law of Wu, Bartlett, Telgarsky and Yu: variances i^−2, and coefficients of 1 for the first coordinates."""
+    """The distribution of Wu, Bartlett, Telgarsky and Yu: variances i^−2, and coefficients of 1 for the first
+    coordinates.
+    """
     places = np.arange(1.0, d + 1)
     return LogisticModel(tuple(floats(places <= relevant)), tuple(places**-2))

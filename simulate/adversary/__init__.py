@@ -1,4 +1,10 @@
-"""Searching over distributions: for one on which a method fails, and for the one on which it does worst."""
+"""Searches for a distribution on which a method fails, or does worst.
+
+A `Space` is a family of distributions, whose members are written as lists of numbers. An `Objective` says how badly a
+method does on one of them: its limit for `find_counterexample`, or its mean excess risk at one n for `find_worst`. A
+search runs differential evolution in stored jobs, simplifies its best finds, and confirms one by an ordinary study on
+fresh samples.
+"""
 
 from simulate.adversary.families import Family
 from simulate.adversary.grids import Atoms, Patches

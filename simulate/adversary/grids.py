@@ -27,7 +27,7 @@ class _OnGrid(Space):
     d: int = 2
     classes: int = added(2)
 
-    laws: ClassVar[tuple[type[Distribution], type[Distribution]]]
+    distributions: ClassVar[tuple[type[Distribution], type[Distribution]]]
     """What its drafts become with two classes, and with more."""
 
     def __post_init__(self) -> None:
@@ -65,18 +65,18 @@ class _OnGrid(Space):
 
     @abstractmethod
     def _parameters(self, draft: Draft) -> dict[str, Any]:
-        """Those of its law."""
+        """Those of its distribution."""
 
     @property
-    def _law(self) -> Any:
-        binary, many = self.laws
+    def _distribution(self) -> Any:
+        binary, many = self.distributions
         return binary if self.classes == 2 else many
 
     def build(self, draft: Draft) -> Distribution:
-        return cast(Distribution, self._law(**self._parameters(draft)))
+        return cast(Distribution, self._distribution(**self._parameters(draft)))
 
     def node(self, draft: Draft) -> dict[str, Any] | None:
-        return node_of(self._law, self._parameters(draft))
+        return node_of(self._distribution, self._parameters(draft))
 
     def _places(self, numbers: Floats) -> list[list[int]]:
         if self.d == 1:
@@ -134,7 +134,7 @@ class Atoms(_OnGrid):
     noise: float = 0.1
     points: int | None = None
 
-    laws = FiniteSupport, multiclass.FiniteClasses
+    distributions = FiniteSupport, multiclass.FiniteClasses
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -217,7 +217,7 @@ class Patches(_OnGrid):
 
     boxes: int = 8
 
-    laws = Boxes, multiclass.BoxClasses
+    distributions = Boxes, multiclass.BoxClasses
 
     def __str__(self) -> str:
         return f"distributions on up to {self.count} boxes in {counted(self.d, 'dimension')}{self._of_classes}"

@@ -3,28 +3,27 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from simulate.adversary.families import Space
-from simulate.adversary.gauges import ON_SAMPLES, Gauge, Standing
+from simulate.adversary.objectives import ON_SAMPLES, Assessment, Objective
 from simulate.adversary.rounding import Draft
 from simulate.core.arrays import Floats, floats
-from simulate.core.identity import keyed_as
 from simulate.core.paths import published
 from simulate.design.measurement import Job, Rows
 from simulate.distributions import Distribution
 
-UNREAD = Standing(-2.0, -2.0)
+UNREAD = Assessment(-2.0, -2.0)
 """Below any reading, for a candidate that has none."""
 
 
 class Judge:
     """Reads drafts, and counts those that the family or the method fails on, by their cause."""
 
-    def __init__(self, gauge: Gauge, family: Space, rng: np.random.Generator) -> None:
-        self.gauge, self.family = gauge, family
+    def __init__(self, objective: Objective, family: Space, rng: np.random.Generator) -> None:
+        self.objective, self.family = objective, family
         self.seed = int(rng.integers(2**31))
         self.failures: Counter[str] = Counter()
         self.examples: dict[str, str] = {}
@@ -41,18 +40,18 @@ class Judge:
             self._count("the family gave no valid distribution, with", error)
             return None
 
-    def _read(self, P: Distribution, level: int) -> Standing:
+    def _read(self, P: Distribution, level: int) -> Assessment:
         try:
-            return self.gauge.read(P, level, self.seed)
+            return self.objective.read(P, level, self.seed)
         except (Exception, SystemExit) as error:
             self._count("the method raised", error)
             return UNREAD
 
-    def read(self, drafts: Sequence[Draft], level: int = 0) -> list[Standing]:
+    def read(self, drafts: Sequence[Draft], level: int = 0) -> list[Assessment]:
         built = list(map(self._built, drafts))
         valid = [P for P in built if P is not None]
         try:
-            together = self.gauge.read_all(valid, self.seed)
+            together = self.objective.read_all(valid, self.seed)
         except (Exception, SystemExit):  # one by one then shows whose fault it is
             together = None
         readings = iter(together or [self._read(P, level) for P in valid])
@@ -63,7 +62,7 @@ class Judge:
 class Restart(Job):
     """One run of differential evolution over `tries` candidates. It gives the best draft."""
 
-    gauge: Gauge = keyed_as("gauge")
+    objective: Objective = field(metadata={"id": "gauge"})
     family: Space
     number: int
     tries: int
@@ -73,8 +72,8 @@ class Restart(Job):
         from scipy.optimize import differential_evolution
 
         family = self.family.for_restart(self.number)
-        judge = Judge(self.gauge, family, rng)
-        seen: list[tuple[Standing, Draft]] = []
+        judge = Judge(self.objective, family, rng)
+        seen: list[tuple[Assessment, Draft]] = []
 
         def demerits(population: Floats) -> Floats:
             drafts = [family.draft(numbers) for numbers in population.T[: self.tries - len(seen)]]
@@ -105,10 +104,10 @@ class Restart(Job):
             "failure_kinds": json.dumps({words: kind for kind, words in judge.examples.items()}),
         }
 
-    def _best_of(self, ranked: Sequence[tuple[Standing, Draft]], judge: Judge) -> tuple[Standing, Draft]:
+    def _best_of(self, ranked: Sequence[tuple[Assessment, Draft]], judge: Judge) -> tuple[Assessment, Draft]:
         """The leaders gather where a small sample errs by chance, so a larger one picks from ranks 1, 2, 4, …"""
         failing = [pair for pair in ranked if pair[0].value > 0]
-        if self.gauge.pace is not ON_SAMPLES or not failing:
+        if self.objective.budget is not ON_SAMPLES or not failing:
             return ranked[0]
         contenders = [failing[(1 << k) - 1] for k in range(len(failing).bit_length())]
         larger = judge.read([draft for _, draft in contenders], 1)
@@ -116,7 +115,7 @@ class Restart(Job):
 
     @property
     def revision(self) -> int:
-        return int(self.gauge.pace is ON_SAMPLES)
+        return int(self.objective.budget is ON_SAMPLES)
 
     def seconds(self) -> float:
         return 3.0
@@ -130,7 +129,7 @@ class Shrink(Job):
     share of its value at level 1.
     """
 
-    gauge: Gauge = keyed_as("gauge")
+    objective: Objective = field(metadata={"id": "gauge"})
     family: Space
     draft: str
     keep: float
@@ -139,7 +138,7 @@ class Shrink(Job):
     table = "shrunk"
 
     def run(self, rng: np.random.Generator) -> Rows:
-        judge = Judge(self.gauge, self.family, rng)
+        judge = Judge(self.objective, self.family, rng)
 
         def row(draft: Draft) -> dict[str, object]:
             near, far = (judge.read([draft], level)[0] for level in (1, 2))

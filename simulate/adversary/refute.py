@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from simulate.adversary import exhibit
 from simulate.adversary.families import Space
-from simulate.adversary.gauges import EXACT, SIZES, Limit
 from simulate.adversary.grids import Atoms, Patches
 from simulate.adversary.jobs import Shrink
+from simulate.adversary.objectives import EXACT, SIZES, Limit
 from simulate.adversary.rounding import Draft
 from simulate.adversary.searching import (
     Account,
@@ -68,7 +68,7 @@ class Refutation:
     sentence : the counterexample, or what was tried and what came nearest.
     tried : how many candidates the search judged.
     distribution, table : the counterexample or None; and its points, with their masses, η, scores and mistakes.
-    limit : its excess risk at n = ∞: the computed one, or else the middle of the bracket. NaN if there is none.
+    limit : its excess risk at n = ∞: the computed one, or else the middle of the interval. NaN if there is none.
     certified : whether that limit was solved for exactly, with the wrong sign clear of the solver's error, and the
         largest samples agree with it.
     outcome : the study that confirmed it, on fresh samples.
@@ -123,12 +123,12 @@ def find_counterexample(
     case = case_on(a_member(family), setup, seed, executor=execution.executor)
     name = method_in_words(case)
     with job_runner(execution, seed, outputs_of_search("counterexample"), [case]) as compute:
-        gauge = Limit.of(case)
-        account, shrunk = _search(gauge, family, tries, compute)
+        objective = Limit.of(case)
+        account, shrunk = _search(objective, family, tries, compute)
     unconfirmed = []
-    for draft in _in_order_of_plainness(shrunk, family, gauge.pace.least)[:CONFIRMED]:
+    for draft in _in_order_of_plainness(shrunk, family, objective.budget.least)[:CONFIRMED]:
         log.info("Confirming on fresh samples.")
-        exhibited = _Exhibited(name, gauge, family.build(draft), draft)
+        exhibited = _Exhibited(name, objective, family.build(draft), draft)
         outcome = exhibited.study(setup, seed, execution).run()
         if _is_confirmed(outcome):
             comment = f"{name} does not reach the Bayes risk here."
@@ -147,26 +147,28 @@ def find_counterexample(
     save(execution.output_dir, "counterexample", family, None, "")
     if execution.output_dir and not unconfirmed:  # any report there is of an earlier search
         Ledger(execution.output_dir).clear(keep=[])
-    nearest = unconfirmed[0] if unconfirmed else _nearest(account, shrunk, gauge)
-    searched_through = f"{account.tried:,} {family}, each judged by {gauge.way}"
+    nearest = unconfirmed[0] if unconfirmed else _nearest(account, shrunk, objective)
+    searched_through = f"{account.tried:,} {family}, each judged by {objective.way}"
     sentence = f"No counterexample for {name} was found among {searched_through}. {nearest}"
     return Refutation(sentence, account.tried, notices=account.notices, ok=bool(len(account.best)))
 
 
 def _default_family(setup: Setup) -> Space:
     """Points suit a method whose limit can be computed. On them, any method that memorises is consistent."""
-    if Limit.of(case_on(a_member(Atoms()), setup)).instrument is None:
+    if Limit.of(case_on(a_member(Atoms()), setup)).limit_method is None:
         return Patches()
     return Atoms()
 
 
-def _search(gauge: Limit, family: Space, tries: int | None, compute: Compute) -> tuple[Account, pd.DataFrame]:
+def _search(objective: Limit, family: Space, tries: int | None, compute: Compute) -> tuple[Account, pd.DataFrame]:
     """The search, and a row for each of its best finds once that has been checked and shrunk."""
     shrunk = pd.DataFrame(columns=["draft", "near", "value", "persists"])
-    most = FINALISTS if gauge.pace is EXACT else CONFIRMED
-    account = search(gauge, family, tries, compute)
+    most = FINALISTS if objective.budget is EXACT else CONFIRMED
+    account = search(objective, family, tries, compute)
     finds = account.best.loc[account.best["value"] > 0, "draft"].head(most)
-    if jobs := [Shrink(gauge, family, draft, 0.5, gauge.pace.shrinking_steps, persist=0.7) for draft in finds]:
+    if jobs := [
+        Shrink(objective, family, draft, 0.5, objective.budget.shrinking_steps, persist=0.7) for draft in finds
+    ]:
         log.info("Checking and shrinking the best %d.", len(jobs))
         collected = compute(jobs)
         shrunk = collected.tables["shrunk"].reindex(columns=shrunk.columns)
@@ -182,7 +184,7 @@ def _in_order_of_plainness(shrunk: pd.DataFrame, family: Space, least: float) ->
     return [draft for draft, _ in drafts]
 
 
-def _nearest(account: Account, shrunk: pd.DataFrame, gauge: Limit) -> str:
+def _nearest(account: Account, shrunk: pd.DataFrame, objective: Limit) -> str:
     if account.best.empty:
         return "But none could be judged."
     first = account.best.iloc[0]
@@ -191,14 +193,14 @@ def _nearest(account: Account, shrunk: pd.DataFrame, gauge: Limit) -> str:
             f"The nearest had an excess risk of {first['value']:.2g}, but the method raised an error on a larger fit."
         )
     if len(shrunk):
-        sizes = [f"at n = {gauge.sample_size(level):,}" for level in (0, 2)]
-        if gauge.instrument:
+        sizes = [f"at n = {objective.sample_size(level):,}" for level in (0, 2)]
+        if objective.limit_method:
             sizes = ["in a short fit", "in a long one"]
         later = shrunk["value"].iloc[0]
         return f"The nearest had an excess risk of {first['value']:.2g} {sizes[0]}, and {later:.2g} {sizes[1]}."
     if first["merit"] < -0.999:
         return "None came near: at every point, the score was the best possible."
-    if gauge.instrument is None or first["merit"] == 0:
+    if objective.limit_method is None or first["merit"] == 0:
         return "None left an excess risk, unless by a score too near zero to have a sign."
     return f"In the nearest, a point's score had the right sign, but only {-first['merit']:.2g} of its best size."
 
@@ -232,22 +234,22 @@ def _is_certified(study: Evidence) -> bool:
 class _Exhibited:
     """A candidate, with all that is said and shown of it."""
 
-    def __init__(self, name: str, gauge: Limit, P: Distribution, draft: Draft) -> None:
-        self.name, self.gauge, self.P, self.draft = name, gauge, P, draft
+    def __init__(self, name: str, objective: Limit, P: Distribution, draft: Draft) -> None:
+        self.name, self.objective, self.P, self.draft = name, objective, P, draft
         with threadpool_limits(1), globals_kept():
             scores, self.origin = self._scores()
             self.table = exhibit.points_table(P, draft, scores)
 
     def _scores(self) -> tuple[list[Score], str]:
         """And where they come from. With a fixed t, a tie among points goes as the sample does, however large."""
-        subject, P, n = self.gauge.subject, self.P, 10**7
+        subject, P, n = self.objective.subject, self.P, 10**7
         if subject.schedule.rounds and subject.takes_counts(P, n) and exhibit.has_places(P):
             origin = f"The score is the mean of {TIE_SAMPLES} fits at n = {size(n)}, and wrong the share that err."
             return [subject.fitted(P, n, seed)[1] for seed in range(TIE_SAMPLES)], origin
-        return [self.gauge.score(P, 2, 0)], f"The score comes from {self.gauge.way}."
+        return [self.objective.score(P, 2, 0)], f"The score comes from {self.objective.way}."
 
     def study(self, setup: Setup, seed: int, execution: ExecutionOptions) -> Study:
-        takes_counts = self.gauge.subject.takes_counts(self.P, 10**7)
+        takes_counts = self.objective.subject.takes_counts(self.P, 10**7)
         return Study(
             {"the counterexample": self.P},
             {self.name: setup},

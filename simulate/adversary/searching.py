@@ -13,8 +13,8 @@ import pandas as pd
 import yaml
 
 from simulate.adversary.families import Space
-from simulate.adversary.gauges import SIZES, Gauge, Subject
 from simulate.adversary.jobs import UNREAD, Restart
+from simulate.adversary.objectives import SIZES, Objective, Subject
 from simulate.adversary.rounding import Draft
 from simulate.config.grid import Grid
 from simulate.config.parts import name_of
@@ -37,7 +37,7 @@ from simulate.study.jobs import Compute
 from simulate.study.planning import plan_of
 from simulate.study.setups import Setup, cases_of
 from simulate.sweep.executors import Executor
-from simulate.theory.instruments import table_names
+from simulate.theory.limit_methods import table_names
 
 log = logging.getLogger("simulate")
 
@@ -126,13 +126,13 @@ class Account:
         self.notices += causes(collected.failures)
 
 
-def search(gauge: Gauge, family: Space, tries: int | None, compute: Compute) -> Account:
+def search(objective: Objective, family: Space, tries: int | None, compute: Compute) -> Account:
     """More tries add restarts, and leave the earlier ones as they are."""
-    tries = gauge.pace.tries if tries is None else as_count("tries", tries, 1, 10**7)
-    size = min(gauge.pace.restart, max(tries // 4, 40))
+    tries = objective.budget.tries if tries is None else as_count("tries", tries, 1, 10**7)
+    size = min(objective.budget.restart, max(tries // 4, 40))
     log.info("Searching %s %s.", f"{tries:,}", family)
     starts = enumerate(range(0, tries, size))
-    collected = compute([Restart(gauge, family, k, min(size, tries - first)) for k, first in starts])
+    collected = compute([Restart(objective, family, k, min(size, tries - first)) for k, first in starts])
     rows = collected.tables["restarts"].reindex(
         columns=["draft", "value", "merit", "tried", "failures", "failure_kinds"]
     )

@@ -11,8 +11,8 @@ import pandas as pd
 
 from simulate.adversary import exhibit
 from simulate.adversary.families import Space
-from simulate.adversary.gauges import AtSize, Subject
 from simulate.adversary.jobs import Shrink
+from simulate.adversary.objectives import AtSize, Subject
 from simulate.adversary.rounding import Draft
 from simulate.adversary.searching import (
     Account,
@@ -111,8 +111,8 @@ def find_worst(
         names[1] = "the baseline"
     with job_runner(execution, seed, outputs_of_search("worst"), cases) as compute:
         subjects = list(map(Subject.of, cases))
-        gauge = AtSize(subjects[0], subjects[1] if baseline is not None else None, n)
-        account, draft = _search(gauge, family, tries, compute)
+        objective = AtSize(subjects[0], subjects[1] if baseline is not None else None, n)
+        account, draft = _search(objective, family, tries, compute)
 
     find = _Find(family, draft, account.tried, names, n)
     takes_counts = all(subject.takes_counts(find.P, n) for subject in subjects)
@@ -136,13 +136,13 @@ def find_worst(
     return Worst(find.sentence(outcome), find.P, find.table, value, se, account.tried, outcome, file, account.notices)
 
 
-def _search(gauge: AtSize, family: Space, tries: int | None, compute: Compute) -> tuple[Account, Draft]:
+def _search(objective: AtSize, family: Space, tries: int | None, compute: Compute) -> tuple[Account, Draft]:
     """Search, shrink the best few, and take the one that is then the worst on the most replicates."""
     shrunk = pd.DataFrame()
-    account = search(gauge, family, tries, compute)
+    account = search(objective, family, tries, compute)
     finalists = account.best["draft"].head(FINALISTS)
     log.info("Shrinking the best %d.", len(finalists))
-    if jobs := [Shrink(gauge, family, draft, 0.98, gauge.pace.shrinking_steps) for draft in finalists]:
+    if jobs := [Shrink(objective, family, draft, 0.98, objective.budget.shrinking_steps) for draft in finalists]:
         shrunk = compute(jobs).tables["shrunk"]
     if shrunk.empty:
         raise InputError(" ".join(["no candidate could be judged.", *account.notices]))

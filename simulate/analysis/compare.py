@@ -13,7 +13,7 @@ from simulate.analysis.tables import METRICS, excess_columns
 from simulate.core.arrays import Floats, floats
 from simulate.core.columns import CURVE
 from simulate.core.errors import InputError, suggest
-from simulate.store.outline import CaseFacts
+from simulate.store.manifest import CaseFacts
 
 COMPARED = ["baseline_case", "baseline_schedule", "n", "metric", "difference", "se", "low", "high"]
 COMPARED += ["joint_low", "joint_high", "replicates", "paired"]

@@ -87,7 +87,7 @@ class Curve:
         return floats(np.sqrt(((self.contributions @ contrasts) ** 2).sum(axis=0)))
 
     def quantile(self, level: float) -> float:
-        """Far samples have few replicates, but their variances are pooled with their neighbours'."""
+        """Large-n runs have few replicates, but their variances are pooled with their neighbours'."""
         return float(stdtrit(max(self.counts.min(), MIN_REPLICATES) - 1, level))
 
     def rate(self, tail: float = 0.025) -> tuple[float, float, float]:

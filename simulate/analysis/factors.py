@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from simulate.core.columns import CURVE, PARTS
-from simulate.store.outline import CaseFacts
+from simulate.store.manifest import CaseFacts
 
 DATA_SETS = "data_?set|data|problem"
 """Other names for the distribution, in someone's own table."""
@@ -74,7 +74,7 @@ def factors(curves: pd.DataFrame) -> list[str]:
     return list(dict.fromkeys([*first, *names, "schedule", "case"]))
 
 
-def of_the_law(names: Iterable[str]) -> list[str]:
+def of_the_distribution(names: Iterable[str]) -> list[str]:
     """The factors that say which distribution a curve is on."""
     return [name for name in names if re.fullmatch(rf"distribution(\..*)?|{DATA_SETS}", name)]
 

@@ -8,16 +8,16 @@ import pandas as pd
 
 from simulate.analysis.rule import Verdict
 from simulate.analysis.tables import LABELS, METRICS, TRAINING, excess_columns
-from simulate.analysis.verdicts import CurveGrounds, Grounds, verdicts, witnessed
+from simulate.analysis.verdicts import CurveGrounds, Grounds, checked_against_samples, verdicts
 from simulate.core.columns import CURVE
 from simulate.losses import Loss, catalogue
 from simulate.losses.table import Tabulated
 from simulate.methods.base import CapacityGrowth
 from simulate.store.collect import Collected
-from simulate.store.outline import CaseFacts, CurveFacts, Entry
-from simulate.theory import instruments
+from simulate.store.manifest import CaseFacts, CurveFacts, Entry
+from simulate.theory import limit_methods
 from simulate.theory.coverage import Claim
-from simulate.theory.instrument import Computed
+from simulate.theory.limit_method import Computed
 
 BOUNDED = 1.3
 """A model that grows by less than this, with four times the sample, is of bounded size."""
@@ -77,11 +77,11 @@ def judge_study(entries: Sequence[Entry], collected: Collected) -> Judged:
 def _tables_by_case(
     cases: Mapping[str, CaseFacts], results: pd.DataFrame, collected: Collected
 ) -> Iterator[tuple[str, dict[str, pd.DataFrame]]]:
-    """Each case's label, with its rows of the results, of the far samples and of every instrument's table."""
+    """Each case's label, with its rows of the results, of the large-n runs and of every limit method's table."""
     tables = {"results": results, "far": far_samples(collected)}
-    used = {name for facts in cases.values() for curve in facts.curves for name in curve.instruments}
-    for instrument in map(instruments.named, used):
-        tables[instrument.table] = collected.tables.get(instrument.table, pd.DataFrame())
+    used = {name for facts in cases.values() for curve in facts.curves for name in curve.limit_methods}
+    for limit_method in map(limit_methods.named, used):
+        tables[limit_method.table] = collected.tables.get(limit_method.table, pd.DataFrame())
     groups = {(name, case): own for name, rows in tables.items() if len(rows) for case, own in rows.groupby("case")}
     for label in cases:
         yield label, {name: groups.get((name, label), rows.iloc[:0]) for name, rows in tables.items()}
@@ -103,7 +103,7 @@ def _no_limit(limit: Computed, curve: CurveFacts) -> str:
 
 
 def far_samples(collected: Collected) -> pd.DataFrame:
-    """The table `far`, without the rows that only say why a ladder has no rung."""
+    """The table `far`, without the rows that only say why a budgeted run has no size."""
     far = collected.tables.get("far", pd.DataFrame())
     if "n" not in far:
         return pd.DataFrame(columns=[*CURVE, "n"])
@@ -122,10 +122,10 @@ def _grounds(facts: CaseFacts, tables: Mapping[str, pd.DataFrame]) -> Iterator[t
         last = far if len(far) else sweep
         farthest = last.loc[last["n"] == last["n"].max()].filter(excess_columns(last)).astype(float).mean()
         means = {str(metric): mean for metric, mean in farthest.items()}
-        limit = instruments.computed(curve.instruments, own, means)
+        limit = limit_methods.computed(curve.limit_methods, own, means)
         capacity = _seen_capacity(CapacityGrowth[curve.capacity], far)
         grounds = Grounds(loss, capacity, constant, limit, far, facts.looks, signed, facts.hypercube is not None)
-        yield curve.schedule, witnessed(sweep, grounds)
+        yield curve.schedule, checked_against_samples(sweep, grounds)
 
 
 def _of_schedule(rows: pd.DataFrame, schedule: str) -> pd.DataFrame:

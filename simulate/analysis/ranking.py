@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from simulate.analysis.compare import by_size, is_clearly_worse
-from simulate.analysis.factors import factors, of_the_law
+from simulate.analysis.factors import factors, of_the_distribution
 from simulate.core.arrays import Bools, floats
 from simulate.core.columns import CURVE
 
@@ -13,7 +13,7 @@ RANKED = ["n", "t", "mean", "se", "replicates", "rank", "tied_with_best"]
 
 def contests(curves: pd.DataFrame) -> "pd.Series[int]":
     """A number for each curve, which those on one distribution share."""
-    names = of_the_law(factors(curves))
+    names = of_the_distribution(factors(curves))
     return pd.Series(pd.factorize(curves[[*names, "sample_stream"]].map(str).agg("|".join, axis=1))[0], curves.index)
 
 

@@ -1,4 +1,4 @@
-"""The bracket that a curve gives by itself, with any far samples on it.
+"""The interval that a curve gives by itself, with any large-n runs on it.
 
 The upper end is the highest floor that a falling curve allows. The lower end needs the curve to have arrived. A flat
 stretch alone shows nothing, since a slow enough fall is flat too. So whatever part of the mean will go is assumed to go
@@ -18,7 +18,7 @@ from simulate.analysis.floor import LOWER, UPPER, Line, Profile, arrival_profile
 from simulate.core.numerals import size, with_error
 from simulate.design.sweep import MIN_REPLICATES, MIN_SIZES, MIN_SPAN
 from simulate.methods.base import CapacityGrowth
-from simulate.theory.bracket import Basis, Bracket
+from simulate.theory.limit_interval import Basis, LimitInterval
 
 FLAT = 0.05
 """A rate under this is no fall."""
@@ -52,9 +52,9 @@ class Trend(Enum):
 
 @dataclass(frozen=True)
 class Reading:
-    """`needs` is what would sharpen the bracket, and `farthest` the mean at the largest n."""
+    """`needs` is what would sharpen the interval, and `farthest` the mean at the largest n."""
 
-    bracket: Bracket
+    interval: LimitInterval
     trend: Trend
     needs: Need
     farthest: float = math.nan
@@ -66,11 +66,11 @@ class Reading:
 
 
 def unread(why: str, needs: Need) -> Reading:
-    return Reading(Bracket(0.0, math.inf, Basis.CURVE, why), Trend.UNCLEAR, needs)
+    return Reading(LimitInterval(0.0, math.inf, Basis.CURVE, why), Trend.UNCLEAR, needs)
 
 
 def read(sweep: Curve, curve: Curve, capacity: CapacityGrowth, allowance: float, idle: float = math.nan) -> Reading:
-    """`curve` is the sweep with its far samples. Each test errs `allowance` times as often as usual, and `idle` is the
+    """`curve` is the sweep with its large-n runs. Each test errs `allowance` times as often as usual, and `idle` is the
     excess of a model yet to start."""
     if lacking := _too_little(sweep):
         return lacking
@@ -113,7 +113,7 @@ def _smooth(curve: Curve, recent: int, capacity: CapacityGrowth, allowance: floa
     end = f"{with_error(last, float(curve.errors[-1]), digits=1)} at n = {size(int(curve.n[-1]))}"
 
     def reading(trend: Trend, needs: Need, why: str, *, high: float = highest, **ends: Any) -> Reading:
-        return Reading(replace(Bracket(0.0, high, Basis.CURVE, f"the mean {why}"), **ends), trend, needs, last)
+        return Reading(replace(LimitInterval(0.0, high, Basis.CURVE, f"the mean {why}"), **ends), trend, needs, last)
 
     _, rate_low, rate_high = upper.rate(0.025 * allowance)
     least_idle = 0.5 if rate_low > 0 else 0.9
@@ -231,7 +231,7 @@ def _ragged(curve: Curve, allowance: float) -> Reading:
     by_chance = (1 - zeros / curve.counts.sum()) ** nonzero.sum() if first_zero else 0.0
     if len(curve.n) - first_zero >= 2 and by_chance <= tail:
         why = f"all {zeros:.0f} replicates from n = {size(int(curve.n[first_zero]))} to {end} are zero"
-        return Reading(Bracket(0.0, by_zeros, Basis.CURVE, why, is_zero=True), Trend.FALLING, Need.SIZES, last)
+        return Reading(LimitInterval(0.0, by_zeros, Basis.CURVE, why, is_zero=True), Trend.FALLING, Need.SIZES, last)
     values = curve.last(2).excess[curve.last(2).present]
     bound = values.mean() + curve.quantile(1 - tail) * values.std(ddof=1) / math.sqrt(len(values))
     high = float(bound - values.max() * math.log(tail) / len(values)) or by_zeros  # with replicates too rare to be seen
@@ -243,4 +243,4 @@ def _ragged(curve: Curve, allowance: float) -> Reading:
     seen = f"the last means are {', '.join(f'{mean:.2g}' for mean in curve.means[-4:])}, up to n = {end}"
     why = f"{seen}, and {cause} at n = {size(int(curve.n[place]))}"
     trend = Trend.FALLING if PAUSE * high < curve.means.max() else Trend.UNCLEAR
-    return Reading(Bracket(0.0, high, Basis.CURVE, why), trend, needs, last)
+    return Reading(LimitInterval(0.0, high, Basis.CURVE, why), trend, needs, last)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simulate.store.outline import Entry
-from simulate.theory.instrument import CurveLimits, half_width
+from simulate.store.manifest import Entry
+from simulate.theory.limit_method import CurveLimits, half_width
 
 
 def _rows(case: Entry, limits: CurveLimits) -> Iterator[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""The verdict, which is read off a bracket. docs/verdicts.md states the rule."""
+"""The verdict, which is read off an interval. docs/verdicts.md states the rule."""
 
 import math
 from collections.abc import Sequence
@@ -13,9 +13,9 @@ from simulate.analysis.floor import is_power_law
 from simulate.analysis.reading import Need, Reading, Trend, read
 from simulate.core.arrays import floats
 from simulate.core.errors import require
-from simulate.core.numerals import bracket_in_words
+from simulate.core.numerals import interval_in_words
 from simulate.methods.base import CapacityGrowth
-from simulate.theory.bracket import Basis, Bracket, joined
+from simulate.theory.limit_interval import Basis, LimitInterval, joined
 
 
 class Verdict(StrEnum):
@@ -32,15 +32,15 @@ class Judgement:
     Attributes
     ----------
     verdict, reason : converging, plateau, diverging or inconclusive, and why.
-    floor_low, floor_high : the bracket on the limit. It is NaN for a diverging curve, or with too little data.
-    n_min, n_max, n_far : the range of the sweep, and the largest size of any far samples.
+    floor_low, floor_high : the interval on the limit. It is NaN for a diverging curve, or with too little data.
+    n_min, n_max, n_far : the range of the sweep, and the largest size of any large-n runs.
     rate, rate_low, rate_high : minus the slope on log scales over the upper half of the sweep, with a 95% interval.
     power_law : whether a power law fits those sizes. If not, the slope is no rate, and those three are NaN.
     basis : `curve`, `phi_risk`, `brier` or `limit`.
     limit, limit_error : the computed excess at n = ∞.
     held_back_by : `rounds` or `sample`, for a growing t.
     needs : what an inconclusive curve lacks.
-    farthest_mean, farthest_se : the mean at the largest n, of the far samples if there are any, and its error.
+    farthest_mean, farthest_se : the mean at the largest n, of the large-n runs if there are any, and its error.
     """
 
     verdict: str
@@ -63,60 +63,61 @@ class Judgement:
     farthest_se: float = math.nan
 
 
-def _verdict(bracket: Bracket, farthest: float, reading: Reading, constant: float, has_limit: bool) -> Verdict:
+def _verdict(interval: LimitInterval, farthest: float, reading: Reading, constant: float, has_limit: bool) -> Verdict:
     """The rule."""
-    if bracket.low > 0:
+    if interval.low > 0:
         return Verdict.PLATEAU
-    if _rules_out_half(bracket, farthest) and not (constant > 0 and bracket.high >= constant / 2):
+    if _rules_out_half(interval, farthest) and not (constant > 0 and interval.high >= constant / 2):
         return Verdict.CONVERGING
     if reading.trend is Trend.RISING and not has_limit:
         return Verdict.DIVERGING
     return Verdict.INCONCLUSIVE
 
 
-def _rules_out_half(bracket: Bracket, farthest: float) -> bool:
-    return bracket.is_zero or (bracket.high < farthest / 2 and not bracket.suspected)
+def _rules_out_half(interval: LimitInterval, farthest: float) -> bool:
+    return interval.is_zero or (interval.high < farthest / 2 and not interval.suspected)
 
 
 def decided(
     sweep: Curve,
     curve: Curve,
     reading: Reading,
-    brackets: Sequence[Bracket],
+    intervals: Sequence[LimitInterval],
     constant: float = math.nan,
     worst: float = math.inf,
 ) -> Judgement:
-    """From every instrument's bracket. `curve` is the sweep with its far samples, `constant` the best constant rule's
-    excess, and `worst` the most that is possible."""
-    bracket, farthest = joined(brackets), float(curve.means[-1])
-    verdict = _verdict(bracket, farthest, reading, constant, any(each.basis is Basis.LIMIT for each in brackets))
-    found = Judgement(verdict.value, bracket.why, int(sweep.n[0]), int(sweep.n[-1]), basis=bracket.basis.value)
+    """From every limit method's interval. `curve` is the sweep with its large-n runs, `constant` the best constant
+    rule's excess, and `worst` the most that is possible.
+    """
+    interval, farthest = joined(intervals), float(curve.means[-1])
+    verdict = _verdict(interval, farthest, reading, constant, any(each.basis is Basis.LIMIT for each in intervals))
+    found = Judgement(verdict.value, interval.why, int(sweep.n[0]), int(sweep.n[-1]), basis=interval.basis.value)
     found = replace(found, farthest_mean=farthest, farthest_se=float(curve.errors[-1]))
     if curve.n[-1] > sweep.n[-1]:
         found = replace(found, n_far=float(curve.n[-1]))
     if verdict is Verdict.INCONCLUSIVE:
-        found = _undecided(found, bracket, reading, constant)
-    if verdict is not Verdict.DIVERGING and (reading.is_judged or bracket.high < math.inf):
-        found = replace(found, floor_low=bracket.low, floor_high=min(bracket.high, worst))
-        if bracket.low > 0 or bracket.high < worst:
-            ends = bracket_in_words(found.floor_low, found.floor_high)
+        found = _undecided(found, interval, reading, constant)
+    if verdict is not Verdict.DIVERGING and (reading.is_judged or interval.high < math.inf):
+        found = replace(found, floor_low=interval.low, floor_high=min(interval.high, worst))
+        if interval.low > 0 or interval.high < worst:
+            ends = interval_in_words(found.floor_low, found.floor_high)
             found = replace(found, reason=f"the limit is {ends}: {found.reason}")
     if not reading.is_judged:
         return found
     return _with_rate(found, sweep.upper_half)
 
 
-def _undecided(found: Judgement, bracket: Bracket, reading: Reading, constant: float) -> Judgement:
+def _undecided(found: Judgement, interval: LimitInterval, reading: Reading, constant: float) -> Judgement:
     """With what was seen, and what is lacking."""
-    seen = reading.bracket.why
+    seen = reading.interval.why
     if not reading.is_judged:
         return replace(found, reason=seen, basis=Basis.CURVE.value, needs=reading.needs.value)
-    why = bracket.why if seen in bracket.why else f"{seen}, and {bracket.why}"
-    if _rules_out_half(bracket, found.farthest_mean):
+    why = interval.why if seen in interval.why else f"{seen}, and {interval.why}"
+    if _rules_out_half(interval, found.farthest_mean):
         why = f"{why}, but a constant rule's excess is only {constant:.2g}"
-    elif reading.trend is Trend.FALLING and why == seen and not bracket.suspected:
+    elif reading.trend is Trend.FALLING and why == seen and not interval.suspected:
         why = f"{why}, but a floor of half that is not ruled out"
-    is_limits_doubt = bracket.suspected > 0 and bracket.basis is Basis.LIMIT
+    is_limits_doubt = interval.suspected > 0 and interval.basis is Basis.LIMIT
     return replace(found, reason=why, needs=(Need.LIMIT if is_limits_doubt else reading.needs).value)
 
 
@@ -148,4 +149,4 @@ def judge(n: ArrayLike, excess: ArrayLike, present: ArrayLike | None = None, *, 
     order = np.argsort(sizes)
     curve = Curve(sizes[order], np.where(mask, values, 0.0)[:, order], mask[:, order])
     reading = read(curve, curve, CapacityGrowth.UNKNOWN, 1 / looks**2)
-    return decided(curve, curve, reading, [reading.bracket])
+    return decided(curve, curve, reading, [reading.interval])

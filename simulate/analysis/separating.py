@@ -12,10 +12,10 @@ from collections.abc import Sequence
 import pandas as pd
 from scipy.stats import kruskal
 
+from simulate.adapters.headers import column_name
+from simulate.adapters.user_table import UserTable, plain_spelling
 from simulate.analysis.factors import DATA_SETS
 from simulate.core.errors import InputError, suggest
-from simulate.outside.headers import column_name
-from simulate.outside.user_table import UserTable, plain_spelling
 
 REPLICATE_NAMES = (
     *("replicate", "replica", "replication", "rep", "repeat", "repetition", "run", "trial"),

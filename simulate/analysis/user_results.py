@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from simulate.adapters.user_table import UserTable, read_table
 from simulate.analysis.factors import DATA_SETS, as_factor, curves_in
 from simulate.analysis.separating import OUR_RESULTS, REPLICATE_NAMES, refuse_slips, separating_columns
 from simulate.analysis.tables import METRICS, TRAINING, excess_columns
 from simulate.core.arrays import Floats
 from simulate.core.columns import CURVE, PARTS
 from simulate.core.errors import InputError, require, suggest
-from simulate.outside.user_table import UserTable, read_table
 
 _NUMBERS = ["alpha", "t", *METRICS, *TRAINING]
 COLUMNS = ["n", "replicate", *CURVE, *PARTS, *_NUMBERS, "phi_reliable", "test_error", "accuracy", "bayes_risk"]

@@ -1,4 +1,4 @@
-"""The verdicts on a table of results: for each curve and metric, which instruments are heard."""
+"""The verdicts on a table of results: for each curve and metric, which limit methods are heard."""
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from simulate.analysis.curve import Curve
+from simulate.analysis.limit_check import is_falling, objection, stretched
 from simulate.analysis.reading import Need, Reading, Trend, read, unread
 from simulate.analysis.rule import Judgement, Verdict, decided
 from simulate.analysis.tables import METRICS, excess_columns
-from simulate.analysis.witness import is_falling, objection, stretched
 from simulate.core.arrays import floats
 from simulate.core.columns import CURVE
-from simulate.core.numerals import bracket_in_words, size
+from simulate.core.numerals import interval_in_words, size
 from simulate.losses import Loss
 from simulate.methods.base import CapacityGrowth
-from simulate.theory.bracket import Basis, Bracket, unbounded
-from simulate.theory.instrument import Computed
+from simulate.theory.limit_interval import Basis, LimitInterval, unbounded
+from simulate.theory.limit_method import Computed
 
 JUDGED = ["metric", "verdict", "rate", "rate_low", "rate_high", "floor_high", "n_min", "n_max", "reason", "basis"]
 JUDGED += ["limit", "limit_error", "power_law", "held_back_by", "needs", "floor_low", "n_far"]
@@ -39,7 +39,7 @@ class Grounds:
     limit, far : what was computed at n = ∞, and its rows of the table `far`.
     looks : how often it has been judged on the way to its present size.
     signed : the metrics that can be negative, and so are no excesses.
-    moves_in_steps : whether its law jumps as n grows, so that no slope over a few sizes is a rate.
+    moves_in_steps : whether its distribution jumps as n grows, so that no slope over a few sizes is a rate.
     """
 
     loss: Loss | None = None
@@ -68,7 +68,7 @@ def verdicts(results: pd.DataFrame, failed: pd.DataFrame, labels: Sequence[str],
 
 
 def judge_curve(rows: pd.DataFrame, grounds: Grounds, failures: int = 0) -> dict[str, Judgement]:
-    """The verdict on each metric of one curve. `overall` is that on the 0-1 risk from every instrument."""
+    """The verdict on each metric of one curve. `overall` is that on the 0-1 risk from every limit method."""
     metrics = [metric for metric in excess_columns(rows) if metric in rows and rows[metric].notna().any()]
     sweeps = {metric: _arrayed(rows, metric) for metric in metrics}
     curves = {metric: _extended(sweeps[metric], grounds.far, metric) for metric in metrics}
@@ -78,7 +78,7 @@ def judge_curve(rows: pd.DataFrame, grounds: Grounds, failures: int = 0) -> dict
     is_on_its_way = grounds.capacity is CapacityGrowth.GROWING and is_phi_falling
     may_pause = is_on_its_way or limit.path_end < readings["excess_risk"].farthest / 2
 
-    def judgement(metric: str, computed: Bracket | None, bounds: Sequence[Bracket] = ()) -> Judgement:
+    def judgement(metric: str, computed: LimitInterval | None, bounds: Sequence[LimitInterval] = ()) -> Judgement:
         reading = readings[metric]
         heard = _heard(reading, computed, bounds, may_pause=may_pause, is_on_its_way=is_on_its_way)
         constant, worst = (grounds.constant, 1.0) if metric == "excess_risk" else (math.nan, math.inf)
@@ -88,13 +88,13 @@ def judge_curve(rows: pd.DataFrame, grounds: Grounds, failures: int = 0) -> dict
         return found
 
     bounds = list(_bounds(rows, readings, grounds.loss))
-    overall = judgement("excess_risk", limit.brackets.get("excess_risk"), bounds)
+    overall = judgement("excess_risk", limit.intervals.get("excess_risk"), bounds)
     overall = replace(overall, limit=limit.value, limit_error=limit.error)
     if overall.verdict != Verdict.PLATEAU:
         last = float(sweeps["excess_risk"].means[-1])
         overall = replace(overall, held_back_by=_held_back_by(limit, overall.n_max, last))
     judged = {"overall": overall}
-    further = {metric: bracket for metric, bracket in limit.brackets.items() if metric not in METRICS}
+    further = {metric: interval for metric, interval in limit.intervals.items() if metric not in METRICS}
     judged |= {metric: judgement(metric, further.get(metric)) for metric in metrics}
     for metric, why in limit.withdrawn.items():
         name = "overall" if metric == "excess_risk" else metric
@@ -102,38 +102,43 @@ def judge_curve(rows: pd.DataFrame, grounds: Grounds, failures: int = 0) -> dict
     return judged
 
 
-def witnessed(rows: pd.DataFrame, grounds: Grounds) -> Grounds:
-    """Without the computed brackets that the largest samples refute. If that of the 0-1 risk goes, all do."""
+def checked_against_samples(rows: pd.DataFrame, grounds: Grounds) -> Grounds:
+    """Without the computed intervals that the largest samples refute. If that of the 0-1 risk goes, all do."""
     limit = grounds.limit
-    metrics = [name for name in [*limit.brackets, *_PHI_RISKS] if name in rows and rows[name].notna().any()]
-    if not limit.brackets or "excess_risk" not in metrics:
+    metrics = [name for name in [*limit.intervals, *_PHI_RISKS] if name in rows and rows[name].notna().any()]
+    if not limit.intervals or "excess_risk" not in metrics:
         return grounds
     curves = {metric: _extended(_arrayed(rows, metric), grounds.far, metric) for metric in metrics}
     last = float(curves["excess_risk"].means[-1])
     is_gaining = any(is_falling(curves[name]) for name in _PHI_RISKS if name in curves) or limit.path_end < last / 2
     is_idle = 0.9 < last / (_idle_excess(rows, grounds) or math.nan) < 1.25
     may_move = grounds.capacity is CapacityGrowth.GROWING and (is_gaining or is_idle)
-    brackets, withdrawn = {}, {}
-    for metric in sorted(limit.brackets.keys() & curves.keys()):
-        bracket = limit.brackets[metric]
+    intervals, withdrawn = {}, {}
+    for metric in sorted(limit.intervals.keys() & curves.keys()):
+        interval = limit.intervals[metric]
         if cause := objection(limit, metric, curves[metric], may_move=may_move):
-            ends = bracket_in_words(bracket.low, bracket.high, "{} to {}")
+            ends = interval_in_words(interval.low, interval.high, "{} to {}")
             withdrawn[metric] = f"the computed limit ({ends}) is withdrawn, since {cause}"
         else:
-            brackets[metric] = stretched(bracket, curves[metric], limit.spread)
+            intervals[metric] = stretched(interval, curves[metric], limit.spread)
     if "excess_risk" in withdrawn:
         return replace(grounds, limit=Computed(withdrawn=withdrawn))
-    return replace(grounds, limit=replace(limit, brackets=brackets, withdrawn=withdrawn))
+    return replace(grounds, limit=replace(limit, intervals=intervals, withdrawn=withdrawn))
 
 
 def _heard(
-    reading: Reading, computed: Bracket | None, bounds: Sequence[Bracket], *, may_pause: bool, is_on_its_way: bool
-) -> list[Bracket]:
-    """The brackets that count, with the curve's first. `bounds` are upper ends from other metrics."""
-    curve = reading.bracket
+    reading: Reading,
+    computed: LimitInterval | None,
+    bounds: Sequence[LimitInterval],
+    *,
+    may_pause: bool,
+    is_on_its_way: bool,
+) -> list[LimitInterval]:
+    """The intervals that count, with the curve's first. `bounds` are upper ends from other metrics."""
+    curve = reading.interval
     if reading.needs is Need.REPAIR:
         computed = None
-    # The witness has let the computed limit stand, so a curve that lies above it is taken to be moving still.
+    # The check run has let the computed limit stand, so a curve that lies above it is taken to be moving still.
     is_above = computed is not None and curve.low > computed.high
     if reading.trend is Trend.ARRIVED and (may_pause or is_above):
         cause = "more rounds still gain" if may_pause else "a lower limit was computed"
@@ -150,21 +155,21 @@ def _heard(
     return [curve, *bounds, computed]
 
 
-def _bounds(rows: pd.DataFrame, readings: Mapping[str, Reading], loss: Loss | None) -> Iterator[Bracket]:
+def _bounds(rows: pd.DataFrame, readings: Mapping[str, Reading], loss: Loss | None) -> Iterator[LimitInterval]:
     """Upper ends for the 0-1 risk: ψ⁻¹ of that for a φ-risk, and 2√B of that for the Brier excess B."""
     for metric, name in _PHI_RISKS.items():
         if loss and loss.is_calibrated and metric in readings and readings[metric].trend is Trend.FALLING:
-            high = float(loss.psi_inverse(readings[metric].bracket.high))
+            high = float(loss.psi_inverse(readings[metric].interval.high))
             why = f"the {name} falls, and bounds the risk through ψ"
-            yield Bracket(0.0, high, Basis.PHI_RISK, why)
+            yield LimitInterval(0.0, high, Basis.PHI_RISK, why)
     is_plug_in = "predicts_by_probability" in rows and rows["predicts_by_probability"].eq(True).all()
     if is_plug_in and "excess_brier" in readings and readings["excess_brier"].trend is Trend.FALLING:
-        high = 2 * math.sqrt(readings["excess_brier"].bracket.high)
-        yield Bracket(0.0, high, Basis.BRIER, "the Brier score falls, and bounds the risk")
+        high = 2 * math.sqrt(readings["excess_brier"].interval.high)
+        yield LimitInterval(0.0, high, Basis.BRIER, "the Brier score falls, and bounds the risk")
 
 
 def _extended(sweep: Curve, far: pd.DataFrame, metric: str) -> Curve:
-    """With the far samples, if they are sound."""
+    """With the large-n runs, if they are sound."""
     if metric not in far or far.empty or not np.isfinite(floats(far[metric])).all():
         return sweep
     if metric == "excess_phi_risk" and _is_unreliable(far):

@@ -1,4 +1,9 @@
-"""The command line and its YAML: arguments in, exit status out."""
+"""The command line: arguments in, exit status out. It is the only package that imports Hydra.
+
+`main` parses the arguments, and `commands` says what each verb does and prints. `load` has Hydra compose an
+experiment's YAML (`sources`), lays the overrides over it (`experiment`), and hands the result to `Study`. This module
+imports no numpy, so `--help` and `list` answer at once.
+"""
 
 import argparse
 import errno

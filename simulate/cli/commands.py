@@ -15,6 +15,7 @@ from rich.table import Table
 from rich.text import Text
 from threadpoolctl import threadpool_limits
 
+from simulate.adapters.reading import UNDECIDED
 from simulate.adversary import find_counterexample, find_worst
 from simulate.adversary.exhibit import as_text
 from simulate.cli.load import analysis_figures, load
@@ -24,11 +25,10 @@ from simulate.core.numerals import duration
 from simulate.core.spelling import as_yaml
 from simulate.core.typed import checked
 from simulate.core.words import Command, counted, in_front
-from simulate.outside.reading import UNDECIDED
 from simulate.report.sentences import doubts
 from simulate.report.tables import answer_table
 from simulate.store.disk import cause_of
-from simulate.store.outline import as_texts
+from simulate.store.manifest import as_texts
 from simulate.study.analyzing import analyze
 from simulate.study.loading import Stored, report_folder
 from simulate.study.options import Invocation
@@ -201,8 +201,8 @@ def _plan(study: Study) -> int:
 def _status(study: Study) -> int:
     folder = study.execution.folder()
     queued = study.execution.queued(folder)
-    plan, outline, remarks = as_far_as_stored(folder, study.plan, study.analysis, study.execution)
-    stored = Stored.of(folder, outline, rows=False)
+    plan, manifest, remarks = as_far_as_stored(folder, study.plan, study.analysis, study.execution)
+    stored = Stored.of(folder, manifest, rows=False)
     collected = stored.collected
     print(
         f"Tasks: {collected.total} in all, {collected.done} done, {len(collected.failures)} failed, "
@@ -211,7 +211,7 @@ def _status(study: Study) -> int:
     if queued:
         unclaimed = len(study.execution.missing_tasks(plan, folder))
         print(f"Jobs are queued or running; {unclaimed} of the unfinished tasks are not among them.")
-    for line in (*collected.notices, *in_front(as_texts(outline.notices)), *remarks):
+    for line in (*collected.notices, *in_front(as_texts(manifest.notices)), *remarks):
         print(line)
     _show_failures(stored.failures)
     return 0 if collected.complete else 1

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from simulate.adapters.foreign import lists_its_keywords, parameter_names
 from simulate.config.nodes import Tree, merged
 from simulate.config.objects import HYDRA_KEYS, LABEL, MISSING, is_estimator
 from simulate.config.parameters import parameter_paths, with_parameter
@@ -11,7 +12,6 @@ from simulate.core.columns import PARTS
 from simulate.core.errors import InputError, suggest
 from simulate.core.power_law import PowerLaw
 from simulate.core.typed import locate
-from simulate.outside.foreign import lists_its_keywords, parameter_names
 
 
 def assign(node: Any, key: str, value: Any, is_open: bool = False) -> bool:
@@ -38,7 +38,9 @@ def assign(node: Any, key: str, value: Any, is_open: bool = False) -> bool:
         return changed is not None
     if node.get(head) is None and (is_open or rest == "_target_"):
         node[head] = {}
-    if rest in ("scale", "exponent", "log_exponent") and isinstance(node[head], int | float):  # a number becomes a law
+    if rest in ("scale", "exponent", "log_exponent") and isinstance(
+        node[head], int | float
+    ):  # a number becomes a power law
         node[head] = dataclasses.asdict(PowerLaw())
     return assign(node[head], rest, value, is_open or head in ("options", "estimator", "marginal"))
 

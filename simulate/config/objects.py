@@ -8,13 +8,13 @@ from collections import abc
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from simulate.adapters.recipe import Recipe
 from simulate.core.errors import BadValueError, InputError, suggest
 from simulate.core.power_law import PowerLaw
 from simulate.core.typed import checked, has_origin, locate, signature
 from simulate.distributions import Distribution
-from simulate.distributions.moving import WithLaws
+from simulate.distributions.moving import WithPowerLaws
 from simulate.methods import Method, Sklearn, adapter
-from simulate.outside.recipe import Recipe
 
 Kind = TypeVar("Kind")
 LABEL = "_label_"
@@ -66,9 +66,9 @@ def build(node: Mapping[str, Any], key: str, kind: Any = object, supplied: Mappi
         # What `_args_` has bound is no longer a keyword, so its default, which was filled in, must go.
         bound = {name: value for name, value in defaults(target).items() if name not in parameters(built)}
         given = {name: value for name, value in given.items() if name not in bound or value != bound[name]}
-    if kind is Distribution and (laws := _power_laws(target, given, key)):
-        plain = {name: value for name, value in given.items() if name not in laws}
-        return WithLaws(target, call(target, plain, key, later=True).keywords | laws)
+    if kind is Distribution and (power_laws := _power_laws(target, given, key)):
+        plain = {name: value for name, value in given.items() if name not in power_laws}
+        return WithPowerLaws(target, call(target, plain, key, later=True).keywords | power_laws)
     if inspect.isclass(target) or inspect.isfunction(target) or given or built is not target:
         built = call(built, given, key, supplied, later=checked(node.get("_partial_", False), bool, f"{key}._partial_"))
     if not isinstance(built, kind):

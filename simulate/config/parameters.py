@@ -9,12 +9,12 @@ import inspect
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from simulate.adapters.foreign import parameter_names, parameters_of
+from simulate.adapters.recipe import Recipe
 from simulate.core.errors import InputError
 from simulate.core.identity import has_parameters
 from simulate.core.power_law import PowerLaw
 from simulate.core.trust import is_built_in
-from simulate.outside.foreign import parameter_names, parameters_of
-from simulate.outside.recipe import Recipe
 
 _HOLDERS = ("estimator", "method", "function")
 """A parameter of what these hold counts as one of the holder's."""
@@ -68,7 +68,7 @@ def _paths(node: Any, depth: int = 4) -> Iterator[tuple[str, tuple[str, ...]]]:
     own = _parameters(node) if depth else {}
     yield from ((name, (name,)) for name in own)
     for name, held in own.items():
-        if isinstance(held, int | float) and "PowerLaw" in _annotation(node, name):  # a number may become a law
+        if isinstance(held, int | float) and "PowerLaw" in _annotation(node, name):  # a number may become a power law
             held = PowerLaw()
         for key, path in _paths(held, depth - 1):
             yield f"{name}.{key}", (name, *path)
@@ -85,7 +85,7 @@ def _annotation(node: Any, name: str) -> str:
 def _assigned(node: Any, path: tuple[str, ...], value: Any) -> Any:
     if not path:
         return value
-    node = PowerLaw() if isinstance(node, int | float) else node  # a number becomes a law
+    node = PowerLaw() if isinstance(node, int | float) else node  # a number becomes a power law
     return _replaced(node, path[0], _assigned(_parameters(node)[path[0]], path[1:], value))
 
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from simulate import losses
+from simulate.adapters.reading import Declared
+from simulate.adapters.recipe import Recipe
 from simulate.config import objects
 from simulate.config.nodes import complete, is_node, label_of
 from simulate.config.registry import Registry
@@ -18,8 +20,6 @@ from simulate.learners import Learner, SklearnLearner
 from simulate.losses import Loss, catalogue
 from simulate.methods import Method
 from simulate.methods.adapter import as_method, is_estimator
-from simulate.outside.reading import Declared
-from simulate.outside.recipe import Recipe
 from simulate.samples.parts import Parts
 
 KINDS: Mapping[str, type] = {"distribution": Distribution, "method": Method, "learner": Learner, "loss": Loss}

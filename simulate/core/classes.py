@@ -13,7 +13,7 @@ from simulate.core.errors import InputError, require
 from simulate.core.score import predict
 
 ANY_NUMBER = math.inf
-"""The `max_classes` of a method, a metric or a measurement that takes every law."""
+"""The `max_classes` of a method, a metric or a measurement that takes every distribution."""
 
 
 class Classes(ABC):

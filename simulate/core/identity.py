@@ -43,7 +43,10 @@ def unkeyed(default: Any) -> Any:
 
 
 def fixed_id(name: str) -> Callable[[Class], Class]:
-    """For a built-in class that is renamed after it has stored results: its name in keys and seeds."""
+    """For a built-in class that is renamed after it has stored results: its name in keys and seeds.
+
+    A renamed field keeps its name there by `field(metadata={"id": …})`.
+    """
 
     def mark(kind: Class) -> Class:
         _FIXED_IDS[kind] = name
@@ -55,11 +58,6 @@ def fixed_id(name: str) -> Callable[[Class], Class]:
 def id_of(code: Any) -> str:
     """What keys and seeds call a class or a function. It is its name, unless it has a `fixed_id`."""
     return _FIXED_IDS.get(code) or str(code.__qualname__)
-
-
-def keyed_as(name: str) -> Any:
-    """The same for a field."""
-    return dataclasses.field(metadata={"id": name})
 
 
 def describe(value: Any, sources: dict[str, str] | None = None) -> Any:
@@ -129,7 +127,7 @@ def state(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
         fields = [(field, getattr(value, field.name)) for field in dataclasses.fields(value)]
         return {field.metadata.get("id", field.name): item for field, item in fields if not _is_unkeyed(field, item)}
-    if hasattr(value, "dist") and hasattr(value, "kwds"):  # a frozen scipy.stats law
+    if hasattr(value, "dist") and hasattr(value, "kwds"):  # a frozen scipy.stats distribution
         return [type(value.dist), value.args, value.kwds, getattr(value.dist, "_histogram", None)]
     if has_parameters(value):
         return value.get_params(deep=False)

@@ -53,17 +53,17 @@ def _outward(value: float, digits: int, rounding: str) -> str:
     return f"{rounded:.{digits}g}".replace("e-0", "e-").replace("e+0", "e")
 
 
-def bracket_ends(low: float, high: float) -> tuple[str, str]:
+def interval_ends(low: float, high: float) -> tuple[str, str]:
     """To two significant digits, or to three or four where the ends are close."""
     digits = 2 + sum(high - low < share * high for share in (0.1, 0.01))
     return _outward(low, digits, ROUND_FLOOR), _outward(high, digits, ROUND_CEILING)
 
 
-def bracket_in_words(low: float, high: float, both_ends: str = "between {} and {}") -> str:
+def interval_in_words(low: float, high: float, both_ends: str = "between {} and {}") -> str:
     """What can follow "the limit is". A lower end of NaN is none."""
     if math.isnan(low):
         low = 0.0
-    lower, upper = bracket_ends(low, high)
+    lower, upper = interval_ends(low, high)
     if lower == upper:
         return upper
     return both_ends.format(lower, upper) if low else f"at most {upper}"

@@ -52,7 +52,7 @@ class PowerLaw:
 Capacity: TypeAlias = float | PowerLaw
 
 
-def as_law(value: Capacity, name: str = "value") -> PowerLaw:
+def as_power_law(value: Capacity, name: str = "value") -> PowerLaw:
     """A capacity parameter as a function of n; a number is a constant."""
     if isinstance(value, PowerLaw):
         return value

@@ -33,7 +33,7 @@ def kept_apart(values: Sequence[Any]) -> list[Any]:
     return list(values if len(set(values)) == len(set(map(repr, values))) else map(str, values))
 
 
-class Aside(str):
+class MinorNotice(str):
     """A sentence that most readers can skip. The report folds it away, and the terminal leaves it out."""
 
     __slots__ = ()
@@ -46,4 +46,4 @@ class Command(str):
 
 
 def in_front(sentences: Iterable[str]) -> list[str]:
-    return [sentence for sentence in sentences if not isinstance(sentence, Aside)]
+    return [sentence for sentence in sentences if not isinstance(sentence, MinorNotice)]

@@ -9,7 +9,7 @@ from simulate.core.errors import InputError, require
 from simulate.core.trust import guarantor
 from simulate.design.measurement import Job, Measurement, can_measure
 from simulate.design.sweep import FarSizes, Schedule, Sweep
-from simulate.design.trial import laws_of
+from simulate.design.trial import distributions_of
 from simulate.distributions import Distribution
 from simulate.methods import Method
 from simulate.risk import Metric
@@ -86,7 +86,7 @@ class Case:
         return [point for point in self.points if point.schedule == schedule]
 
     def far_sizes(self, schedule: Schedule) -> list[int] | None:
-        """Those that were given for a curve's far samples, if any were."""
+        """Those that were given for a curve's large-n runs, if any were."""
         given = self.sweep.far_n
         for item in given or ():
             if isinstance(item, FarSizes) and (item.case, item.schedule) == (self.label, schedule.label):
@@ -95,7 +95,7 @@ class Case:
         return plain if plain or given == () else None
 
     def with_far_size(self, schedule: Schedule, n: int) -> Sweep:
-        """Its sweep with one more size for a curve's far samples. The other curves keep those that they have."""
+        """Its sweep with one more size for a curve's large-n runs. The other curves keep those that they have."""
         given = [item for item in self.sweep.far_n or () if not isinstance(item, FarSizes) or item.case == self.label]
         for k, item in enumerate(given):
             if isinstance(item, FarSizes) and item.schedule == schedule.label:
@@ -128,28 +128,30 @@ class Case:
     @cached_property
     def holds_records(self) -> bool:
         """Whether its samples or its test points may be the rows of a user's table."""
-        return any(law.holds_records for point in self.points for law in self.parts.scenario.at(point.n))
+        return any(
+            distribution.holds_records for point in self.points for distribution in self.parts.scenario.at(point.n)
+        )
 
     @property
     def largest_n(self) -> int:
         return max((point.n for point in self.points or self.left_out), default=1)
 
     @cached_property
-    def last_law(self) -> Distribution:
-        """The law that judges at the largest n."""
+    def last_distribution(self) -> Distribution:
+        """The distribution that judges at the largest n."""
         return self.parts.scenario.at(self.largest_n).test
 
-    def first_law(self, n: int) -> Distribution:
-        """The law that judges the first replicate at this n."""
-        return laws_of(self.parts, self.seed, int(n), 0).test
+    def first_distribution(self, n: int) -> Distribution:
+        """The distribution that judges the first replicate at this n."""
+        return distributions_of(self.parts, self.seed, int(n), 0).test
 
     def remarks(self) -> Iterator[str]:
         """What a reader must know of the case's parts."""
         yield from self.parts.distribution.remarks(self.largest_n)
-        if not (law := self.parts.scenario.at(self.largest_n).train).samples_by_eta:
+        if not (distribution := self.parts.scenario.at(self.largest_n).train).samples_by_eta:
             yield (
-                f"{type(law).__name__} has a sample of its own, so it gets no computed limit and no theorem. For "
-                "another law in training, use Shifted or Corrupted."
+                f"{type(distribution).__name__} has a sample of its own, so it gets no computed limit and no "
+                "theorem. For another distribution in training, use Shifted or Corrupted."
             )
         method = self.parts.method
         if guarantor(type(method), "has_rounds") is Method:
@@ -158,7 +160,7 @@ class Case:
                 "0. For rounds, subclass Boost or set has_rounds = True; has_rounds = False ends this notice."
             )
         for metric in self.metrics:
-            if can_be_negative(metric, self.last_law.labelling):
+            if can_be_negative(metric, self.last_distribution.labelling):
                 yield f"The metric {metric.name} can be negative, so it gets no verdict. Check its sign."
         for schedule in self.schedules:
             if schedule.rule and not schedule.rule.is_learning_rule:
@@ -184,5 +186,5 @@ class Case:
         """What identifies the case in a table."""
         search = None
         if learner := self.parts.learner:
-            search = "exact" if learner.facts(self.last_law.d).exact else "greedy"
+            search = "exact" if learner.facts(self.last_distribution.d).exact else "greedy"
         return {"case": self.label, **self.varied, **self.names, "search": search}

@@ -41,7 +41,7 @@ class Limits:
 def check_case(case: Case, limits: Limits) -> None:
     parts = case.parts
     for points in (Points(parts, n) for n in reversed(case.sweep.sizes)):
-        if (cells := points.n * points.law.d) > limits.max_cells:
+        if (cells := points.n * points.distribution.d) > limits.max_cells:
             limits.enforce("max_cells", float(min(cells, 10**300)), "n·d", "sweep.n", points.advice())
     if not case.points and not case.left_out:  # it only lends its parts to jobs
         return
@@ -49,15 +49,19 @@ def check_case(case: Case, limits: Limits) -> None:
         raise InputError(f"sweep.max_work={case.sweep.max_work:g} leaves out every point: raise it, or set it to null")
     if not case.points:
         raise InputError(f"sweep.large_n: {case.label} has no size left, since {next(iter(case.left_out.values()))}")
-    for law in {id(law): law for law in (case.points[0].sample.law, case.last_law)}.values():
-        try_a_draw(law)
+    for distribution in {
+        id(distribution): distribution for distribution in (case.points[0].sample.distribution, case.last_distribution)
+    }.values():
+        try_a_draw(distribution)
         name = type(parts.method).__name__
         instead = f"Use Samme() or OneVsRest({name}()); in YAML, samme or one_vs_rest"
-        law.labelling.require_suited(parts.method, f"method: {name}", instead)
+        distribution.labelling.require_suited(parts.method, f"method: {name}", instead)
         for measurement in case.measurements:
-            law.labelling.require_suited(measurement, f"measurements: {type(measurement).__name__}", "Leave it out")
-        parts.method.check_parts(*parts.fitting, law.d)
-        if parts.method.takes_loss and parts.loss and parts.loss_for(law.labelling) is None:
+            distribution.labelling.require_suited(
+                measurement, f"measurements: {type(measurement).__name__}", "Leave it out"
+            )
+        parts.method.check_parts(*parts.fitting, distribution.d)
+        if parts.method.takes_loss and parts.loss and parts.loss_for(distribution.labelling) is None:
             raise InputError(
                 "loss: with several classes, a function's scores can be on the scale of Logistic(), which is the "
                 "log-loss of their softmax. For another loss, give a binary function to OneVsRest"

@@ -16,6 +16,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from simulate.adapters import live
+from simulate.adapters.fingerprint import Fingerprint
+from simulate.adapters.recipe import recipes_in
 from simulate.core.errors import InputError
 from simulate.core.identity import describe, digest
 from simulate.core.trust import is_built_in
@@ -24,9 +27,6 @@ from simulate.design.measurement import Job, Measurement
 from simulate.design.pilots import pilot_jobs
 from simulate.design.stopping import StopRule
 from simulate.design.work import Fit, JobRun, Request, at_default_replicates
-from simulate.outside import live
-from simulate.outside.fingerprint import Fingerprint
-from simulate.outside.recipe import recipes_in
 from simulate.samples.base import Sample
 from simulate.samples.parts import Parts
 

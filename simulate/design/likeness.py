@@ -54,7 +54,7 @@ class Likeness(Job):
         return [float(np.mean(trial.labelling.predict(trial.model.score(t)(test.X)) != test.y)) for t in stops]
 
 
-def _yardsticks() -> dict[str, Any]:
+def _standard_classifiers() -> dict[str, Any]:
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
     from sklearn.linear_model import LogisticRegression
     from sklearn.naive_bayes import GaussianNB
@@ -71,7 +71,7 @@ def _yardsticks() -> dict[str, Any]:
 
 @fixed_id("Yardsticks")
 @dataclass(frozen=True)
-class Yardsticks(Job):
+class StandardClassifiers(Job):
     """The same for a few cheap standard classifiers."""
 
     distribution: FromData
@@ -97,7 +97,7 @@ class Yardsticks(Job):
         """By classifier, for those that can be fitted to so few rows."""
         centre, spread = self.distribution.X.mean(axis=0), self.distribution.X.std(axis=0)
         found = {}
-        for name, classifier in _yardsticks().items():
+        for name, classifier in _standard_classifiers().items():
             with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
                 found[name] = classifier.fit((X - centre) / spread, y).predict((test - centre) / spread) != labels
         return found
@@ -110,7 +110,7 @@ def training_size(P: FromData) -> int:
 def likeness(case: Case) -> list[Job]:
     P = case.parts.distribution
     if isinstance(P, FromData) and case.points:
-        return [*_of_own_method(case, P), Yardsticks(P)]
+        return [*_of_own_method(case, P), StandardClassifiers(P)]
     return []
 
 

@@ -29,7 +29,10 @@ class Measurement(ABC):
     needs_points: ClassVar[bool] = True
     """False if it reads the sample only through `trial.tally`, so that it can be taken on counts too."""
     shows_points: ClassVar[bool] = False
-    """Whether its rows list points of the law. It is then left out where those are the rows of a user's table."""
+    """Whether its rows list points of the distribution.
+
+    It is then left out where those are the rows of a user's table.
+    """
     max_classes: ClassVar[float] = ANY_NUMBER
 
     @abstractmethod

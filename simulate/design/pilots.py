@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simulate.adapters.reading import UnreadableError
 from simulate.design.case import Case
 from simulate.design.measurement import Job, Rows
-from simulate.outside.reading import UnreadableError
 from simulate.pilot import SIZE, decide, needs_pilot
 from simulate.risk import Cost
 from simulate.samples.parts import Parts

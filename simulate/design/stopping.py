@@ -11,7 +11,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, Ints
 from simulate.core.errors import InputError, require, suggest
-from simulate.core.power_law import Capacity, PowerLaw, as_law
+from simulate.core.power_law import Capacity, PowerLaw, as_power_law
 from simulate.design.trial import Trial
 from simulate.risk.evaluator import POINTS
 
@@ -48,10 +48,10 @@ class _Bounded(StopRule):
     name: str = ""
 
     def __post_init__(self) -> None:
-        as_law(self.max_rounds, "max_rounds")
+        as_power_law(self.max_rounds, "max_rounds")
 
     def rounds(self, n: int) -> int:
-        return as_law(self.max_rounds).ceil(n)
+        return as_power_law(self.max_rounds).ceil(n)
 
 
 def _first_least(values: Floats) -> int:

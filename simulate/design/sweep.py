@@ -66,7 +66,7 @@ class Schedule:
 
 @dataclass(frozen=True)
 class FarSizes:
-    """The sizes `n` of one curve's far samples, by the labels of its case and its schedule."""
+    """The sizes `n` of one curve's large-n runs, by the labels of its case and its schedule."""
 
     case: str
     schedule: str
@@ -79,7 +79,7 @@ class Sweep:
 
     The samples of `n` are drawn as points, and left out where n·t is above `max_work`. Those of `large_n` are drawn
     as counts, and left out where a fit is estimated to take over `max_large_seconds`. Each unit of `effort`
-    gives the limits at n = ∞ four times the CPU time. `far_n` fixes the sizes of the far samples, for
+    gives the limits at n = ∞ four times the CPU time. `far_n` fixes the sizes of the large-n runs, for
     all curves or for each by name.
     """
 

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from simulate.adapters.scores import left_unchanged
 from simulate.core.arrays import Floats, Ints
 from simulate.core.classes import Classes
 from simulate.core.clock import working_time
@@ -14,12 +15,11 @@ from simulate.core.errors import as_count
 from simulate.core.score import Score
 from simulate.core.seeds import call_seeded, generator, seed_globals
 from simulate.distributions import Distribution
-from simulate.distributions.scenario import Laws
+from simulate.distributions.scenario import TrainAndTest
 from simulate.losses import Loss
 from simulate.losses.classes import ClassLoss
 from simulate.methods.base import Fitted, Model, Stops
 from simulate.methods.path import Path, Refitted
-from simulate.outside.scores import left_unchanged
 from simulate.risk.evaluator import Evaluator
 from simulate.risk.test_set import shared
 from simulate.samples import SAMPLES, Sampling
@@ -27,13 +27,15 @@ from simulate.samples.base import Sample
 from simulate.samples.parts import Parts
 from simulate.samples.tally import Tally
 
-DRAWING, FITTING, MEASURING, CHOOSING_LAWS = range(4)
+DRAWING, FITTING, MEASURING, CHOOSING_DISTRIBUTIONS = range(4)
 """The stages of a trial, each of which has random numbers of its own."""
 
 
-def laws_of(parts: Parts, seed: int, n: int, replicate: int) -> Laws:
-    """The law that one replicate is drawn from, and the law that it is judged on."""
-    return parts.scenario.fixed or parts.scenario.at(n, generator(seed, parts.stream, n, replicate, CHOOSING_LAWS))
+def distributions_of(parts: Parts, seed: int, n: int, replicate: int) -> TrainAndTest:
+    """The distribution that one replicate is drawn from, and the distribution that it is judged on."""
+    return parts.scenario.fixed or parts.scenario.at(
+        n, generator(seed, parts.stream, n, replicate, CHOOSING_DISTRIBUTIONS)
+    )
 
 
 @dataclass(eq=False)
@@ -64,14 +66,14 @@ class Trial:
     fit_seconds: float = field(init=False)
     _sample: Sample = field(init=False)
     _data: Any = field(init=False)
-    _test_law: Distribution = field(init=False)
+    _test_distribution: Distribution = field(init=False)
     _choices: dict[int, int] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self.seed_globals(DRAWING)
         self._sample = SAMPLES[self.sampling](self.parts, self.n)
-        training_law, self._test_law = laws_of(self.parts, self.seed, self.n, self.replicate)
-        self._data = self.given or self._sample.draw(training_law, self._stream(DRAWING))
+        training_distribution, self._test_distribution = distributions_of(self.parts, self.seed, self.n, self.replicate)
+        self._data = self.given or self._sample.draw(training_distribution, self._stream(DRAWING))
         began = working_time()
         self.model = self._whole(self._data, self.rounds, self.stops)
         self.fit_seconds = working_time() - began
@@ -138,8 +140,8 @@ class Trial:
 
     @property
     def P(self) -> Distribution:
-        """The law that the model is judged on."""
-        return self._test_law
+        """The distribution that the model is judged on."""
+        return self._test_distribution
 
     @property
     def labelling(self) -> Classes:

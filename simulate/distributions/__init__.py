@@ -1,4 +1,10 @@
-"""Distributions of (X, Y) whose η(x) = P(Y=1 | X=x) and Bayes risk are known."""
+"""Distributions whose η(x) = P(Y = 1 | X = x) and Bayes risk are known.
+
+A `Distribution` gives η and draws X. The base class works out the rest numerically, such as R* and the best φ-risk, and
+a subclass overrides whatever it knows in closed form. One that can give the mass of a box lets risks be computed
+exactly. A distribution may also depend on n, or differ between training and testing; a `Scenario` then gives the plain
+pair for one replicate.
+"""
 
 from simulate.distributions.base import Distribution
 from simulate.distributions.boxes import Boxes

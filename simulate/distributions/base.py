@@ -20,7 +20,7 @@ SETS = 8
 MAX_TYPED = 64
 """A support of more points than this is taken to come from a table."""
 MAX_SOBOL_DIMENSION = 21201
-_OF_THE_LAW = [
+_OF_THE_DISTRIBUTION = [
     "eta_law",
     "bayes_risk",
     "priors",
@@ -55,27 +55,27 @@ def as_generator(rng: Any) -> np.random.Generator:
 
 
 class Legend(NamedTuple):
-    """What the coordinates and the classes of a law stand for, in their order."""
+    """What the coordinates and the classes of a distribution stand for, in their order."""
 
     features: Sequence[str]
     classes: Sequence[str]
 
 
 class Distribution(ABC):
-    """The joint law of X in ℝ^d and Y in {−1, +1}."""
+    """The joint distribution of X in ℝ^d and Y in {−1, +1}."""
 
     d: int
     n_classes = 2
     risk_points = 2**20
     """How many points R* is sampled on, where it has to be."""
     _IS_GENERAL = True
-    """Declared by a class whose formulas hold for every law of its classes."""
+    """Declared by a class whose formulas hold for every distribution of its classes."""
 
     def __init_subclass__(cls, **options: Any) -> None:
-        """A built-in class's masses and risks are those of its own law, and not of one that a subclass makes."""
+        """A built-in class's masses and risks are its own, and not those of a distribution that a subclass makes."""
         super().__init_subclass__(**options)
         general = next(base for base in cls.__mro__ if "_IS_GENERAL" in vars(base))
-        withdraw(cls, general, _OF_THE_LAW, rest_on=["eta", "from_uniform", "draw"])
+        withdraw(cls, general, _OF_THE_DISTRIBUTION, rest_on=["eta", "from_uniform", "draw"])
         withdraw(cls, general, _OF_X, rest_on=["from_uniform", "draw"])
 
     @abstractmethod
@@ -124,15 +124,18 @@ class Distribution(ABC):
 
     @property
     def with_two_labels(self) -> "Distribution":
-        """The same law with the labels ±1, if it has two classes."""
+        """The same distribution with the labels ±1, if it has two classes."""
         return self
 
     @property
     def depends_on_n(self) -> bool:
         return False
 
-    def laws_at(self, n: int, rng: np.random.Generator) -> tuple["Distribution", "Distribution"]:
-        """The law that one replicate of size n is drawn from, and the law that judges it. `Scenario` asks this."""
+    def distributions_at(self, n: int, rng: np.random.Generator) -> tuple["Distribution", "Distribution"]:
+        """The distribution that one replicate of size n is drawn from, and the distribution that judges it.
+
+        `Scenario` asks this.
+        """
         return self, self
 
     def test_points(self, size: int, rng: np.random.Generator) -> Floats:
@@ -240,7 +243,7 @@ class Distribution(ABC):
 
     @property
     def samples_by_eta(self) -> bool:
-        """Whether `sample` gives the law of `draw` and `eta`. A subclass that replaces it may give another."""
+        """Whether `sample` gives the distribution of `draw` and `eta`. A subclass that replaces it may give another."""
         return acts_as(self, Distribution, "sample")
 
     def remarks(self, n: int) -> Iterator[str]:
@@ -264,12 +267,12 @@ class Distribution(ABC):
 
     @property
     def marginal_of(self) -> "Distribution | None":
-        """Another law that is known to have the same X."""
+        """Another distribution that is known to have the same X."""
         return None
 
     @property
     def products(self) -> Sequence[Product] | None:
-        """The class laws as a mixture of product laws, if they are one."""
+        """The class distributions as a mixture of product distributions, if they are one."""
         return None
 
     @property

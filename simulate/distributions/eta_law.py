@@ -19,7 +19,7 @@ class EtaLaw:
     """The share of each atom's mass that lies at 1−η instead. It makes no difference to a symmetric function."""
 
     def unfolded(self) -> "EtaLaw":
-        """The law for any function."""
+        """The distribution for any function."""
         if not self.mirrored:
             return self
         masses = np.outer([1 - self.mirrored, self.mirrored], self.masses)

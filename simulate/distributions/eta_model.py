@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from simulate.adapters.fitting import numbered_keys
+from simulate.adapters.recipe import Recipe
 from simulate.core.arrays import Floats, Ints, floats
 from simulate.core.errors import InputError, require
-from simulate.outside.fitting import numbered_keys
-from simulate.outside.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class EtaModel:
 
     @classmethod
     def of(cls, classifier: Any, X: Floats, y: Ints, features: Sequence[str], labels: Sequence[str]) -> "EtaModel":
-        from simulate.outside.headers import column_name
+        from simulate.adapters.headers import column_name
 
         is_usable = hasattr(classifier, "predict_proba") and not isinstance(classifier, type)
         require(is_usable, "eta", "a classifier that has predict_proba", classifier)

@@ -85,7 +85,7 @@ class Table(FiniteSupport):
     holds_records = True
 
     def __init__(self, path: str) -> None:
-        from simulate.outside.user_table import read_table  # pandas, which workers need not import
+        from simulate.adapters.user_table import read_table  # pandas, which workers need not import
 
         table = read_table(path, ["eta"])
         features = table.features(["eta", "mass"])

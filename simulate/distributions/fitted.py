@@ -1,4 +1,4 @@
-"""A law that behaves like a labelled table, so that η is known and n is unlimited."""
+"""A distribution that behaves like a labelled table, so that η is known and n is unlimited."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ from simulate.distributions.stack import Stack
 
 @dataclass(eq=False)
 class _Joined(Multiclass):
-    """X comes from one law, and η from a model."""
+    """X comes from one distribution, and η from a model."""
 
     marginal: Distribution
     model: Callable[[Floats], Floats]
@@ -67,7 +67,7 @@ class FromData(Distribution):
     def __init__(
         self, path: Any, label: str, max_components: int | None = None, eta: Any = None, drop: Sequence[str] | str = ()
     ) -> None:
-        from simulate.outside.labelled import Labelled  # pandas, which workers need not import
+        from simulate.adapters.labelled import Labelled  # pandas, which workers need not import
 
         if max_components is not None:
             require_count("max_components", max_components, most=50)
@@ -80,17 +80,17 @@ class FromData(Distribution):
         self._order, X, y = order, self.X[order], table.y[order]
         with threadpool_limits(1):
             self._given = None if eta is None else EtaModel.of(eta, X, y, self.features, self.classes)
-            self._law, self._account = self._smoothed(X, y) if max_components is None else self._mixed(X, y)
+            self._distribution, self._account = self._smoothed(X, y) if max_components is None else self._mixed(X, y)
 
     def _smoothed(self, X: Floats, y: Any) -> tuple[Distribution, str]:
         model = self._given or Stack(X, y)
-        law = _Joined(near_rows(X), model, self.n_classes).with_two_labels
+        distribution = _Joined(near_rows(X), model, self.n_classes).with_two_labels
         if not isinstance(model, Stack):
-            return law, f"Its η is from {type(model.classifier).__name__}"
+            return distribution, f"Its η is from {type(model.classifier).__name__}"
         shares = [f"{kind} ({share:.0%})" for kind, share in sorted(model.leaning.items(), key=lambda pair: -pair[1])]
         if not shares:
-            return law, "No model predicts the labels better than chance, so its η is constant"
-        return law, f"Its η leans on {listed(shares)}, which favours methods of those kinds"
+            return distribution, "No model predicts the labels better than chance, so its η is constant"
+        return distribution, f"Its η leans on {listed(shares)}, which favours methods of those kinds"
 
     def _mixed(self, X: Floats, y: Any) -> tuple[Distribution, str]:
         mixture, labels = mixture_of(X, y, self._most or 1)
@@ -101,8 +101,8 @@ class FromData(Distribution):
         parts = listed([f"{counted(labels.count(k), 'Gaussian')} for {name}" for k, name in enumerate(self.classes)])
         if self._given is None:
             return mixture, f"It has {parts}. Such a mixture is often far easier than the data"
-        law = _Joined(mixture, self._given, self.n_classes).with_two_labels
-        return law, f"It has {parts}, with η from {type(self._given.classifier).__name__}"
+        distribution = _Joined(mixture, self._given, self.n_classes).with_two_labels
+        return distribution, f"It has {parts}, with η from {type(self._given.classifier).__name__}"
 
     def identity(self) -> object:
         """It rests on the table, and on no bit of a fit."""
@@ -122,22 +122,22 @@ class FromData(Distribution):
         return Legend(self.features, self.classes)
 
     def eta(self, X: Floats) -> Floats:
-        return self._law.eta(X)
+        return self._distribution.eta(X)
 
     def from_uniform(self, U: Floats) -> Floats:
-        return self._law.from_uniform(U)
+        return self._distribution.from_uniform(U)
 
-    uniforms = property(attrgetter("_law.uniforms"))
-    support = property(attrgetter("_law.support"))
-    products = property(attrgetter("_law.products"))
-    has_variance = property(attrgetter("_law.has_variance"))
-    density_box = property(attrgetter("_law.density_box"))
-    labelling = property(attrgetter("_law.labelling"))
-    eta_law = property(attrgetter("_law.eta_law"))
-    priors = property(attrgetter("_law.priors"))
-    bayes_risk = property(attrgetter("_law.bayes_risk"))
-    bayes_risk_se = property(attrgetter("_law.bayes_risk_se"))
-    nearest_neighbour_risk = property(attrgetter("_law.nearest_neighbour_risk"))
+    uniforms = property(attrgetter("_distribution.uniforms"))
+    support = property(attrgetter("_distribution.support"))
+    products = property(attrgetter("_distribution.products"))
+    has_variance = property(attrgetter("_distribution.has_variance"))
+    density_box = property(attrgetter("_distribution.density_box"))
+    labelling = property(attrgetter("_distribution.labelling"))
+    eta_law = property(attrgetter("_distribution.eta_law"))
+    priors = property(attrgetter("_distribution.priors"))
+    bayes_risk = property(attrgetter("_distribution.bayes_risk"))
+    bayes_risk_se = property(attrgetter("_distribution.bayes_risk_se"))
+    nearest_neighbour_risk = property(attrgetter("_distribution.nearest_neighbour_risk"))
 
     def remarks(self, n: int) -> Iterator[str]:
         named = listed([f"{name} ({own})" for name, own in zip(self.classes, self.labelling.names, strict=True)])

@@ -9,7 +9,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, Ints, floats
 from simulate.distributions.base import Distribution
-from simulate.distributions.class_laws import GaussianClasses
+from simulate.distributions.class_distributions import GaussianClasses
 from simulate.distributions.gaussian import Gaussian, GaussianMixture
 
 MIN_ROWS = 5
@@ -49,7 +49,7 @@ def _components(X: Floats, y: Ints, most: int) -> Iterator[tuple[int, Gaussian]]
         rows = rng.permutation(X[y == label])[:MAX_FITTED]
         model = _least_bic((rows + gaps * rng.uniform(-0.5, 0.5, rows.shape) - centre) / spread, most)
         for weight, mean, covariance in zip(model.weights_, model.means_, model.covariances_, strict=True):
-            # Rounded, so that machines whose last bits differ agree on the law and its keys.
+            # Rounded, so that machines whose last bits differ agree on the distribution and its keys.
             covariance = ((covariance + covariance.T) / 2).round(7)
             if covariance.ndim == 2:
                 covariance *= np.outer(spread, spread)

@@ -1,4 +1,4 @@
-"""The sequence of laws behind the minimax lower bound for classification."""
+"""The sequence of distributions behind the minimax lower bound for classification."""
 
 import math
 from dataclasses import dataclass
@@ -11,14 +11,14 @@ from simulate.core.errors import InputError, as_count, require, require_count
 from simulate.core.power_law import PowerLaw
 from simulate.distributions.base import Distribution
 from simulate.distributions.eta_law import EtaLaw
-from simulate.distributions.moving import LawForEachN
+from simulate.distributions.moving import DistributionForEachN
 
 MAX_CELLS = 2**24
 
 
 @dataclass(frozen=True)
-class Hypercube(LawForEachN):
-    """The hardest laws of a given smoothness and margin. No method's mean excess is below `least_excess(n)`.
+class Hypercube(DistributionForEachN):
+    """The hardest distributions of a given smoothness and margin. No method's mean excess is below `least_excess(n)`.
 
     The unit cube is cut into q^d equal cells, q = ⌈n^(1/(2β+d))⌉, and X is uniform on the middle half of each side.
     In m = ⌈q^(d−aβ)⌉ of them η = (1 ± δ)/2 with δ = q^−β, and in the rest η = ½. Each replicate has new signs.
@@ -63,17 +63,17 @@ class Hypercube(LawForEachN):
         errs = binom.sf(counts // 2, counts, wrong) + (counts % 2 == 0) * binom.pmf(counts // 2, counts, wrong) / 2
         return float(marked * mass * delta * (binom.pmf(counts, n, mass) @ errs))
 
-    def laws_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
+    def distributions_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
         side, marked, delta = self._shape(n)
         if side**self.d > MAX_CELLS:
             raise InputError(f"distribution: at n = {n} the hypercube has over {MAX_CELLS:,} cells. Lower d or n")
-        law = SignedCells(self.d, side, marked, delta, int(rng.integers(2**63)))
-        return law, law
+        distribution = SignedCells(self.d, side, marked, delta, int(rng.integers(2**63)))
+        return distribution, distribution
 
 
 @dataclass(frozen=True)
 class SignedCells(Distribution):
-    """One law of `Hypercube`. The first `marked` cells have signs, which `seed` draws."""
+    """One distribution of `Hypercube`. The first `marked` cells have signs, which `seed` draws."""
 
     d: int
     side: int

@@ -1,4 +1,4 @@
-"""The law for which logistic regression is the true model."""
+"""The distribution for which logistic regression is the true model."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""Any marginal law of X with any function η."""
+"""Any marginal distribution of X with any function η."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,26 +11,26 @@ from simulate.distributions.base import Distribution
 
 
 class MarginalEta(Distribution):
-    """X has the law `marginal`, and P(Y=1 | X) = eta(X) for X of shape (n, d).
+    """X has the distribution `marginal`, and P(Y=1 | X) = eta(X) for X of shape (n, d).
 
-    `marginal` is a frozen scipy.stats law: a univariate one for d independent coordinates, a list with one
+    `marginal` is a frozen scipy.stats distribution: a univariate one for d independent coordinates, a list with one
     for each coordinate, or a multivariate one. Without it, X is uniform on the unit cube.
 
     Parameters
     ----------
     eta : a function from X to n probabilities.
-    marginal : the law of X.
+    marginal : the distribution of X.
     d : the dimension, where `marginal` does not give it.
     """
 
     def __init__(self, eta: Callable[[Floats], Floats], marginal: Any = None, d: int | None = None) -> None:
-        laws = list(marginal) if isinstance(marginal, list | tuple) else [marginal]
-        usable = marginal is None or all(hasattr(law, "rvs") for law in laws)
-        require(laws and usable, "marginal", "a scipy.stats law or a list of them", marginal)
+        distributions = list(marginal) if isinstance(marginal, list | tuple) else [marginal]
+        usable = marginal is None or all(hasattr(distribution, "rvs") for distribution in distributions)
+        require(distributions and usable, "marginal", "a scipy.stats law or a list of them", marginal)
         require(d is None or d >= 1, "d", "at least 1", d)
         self._eta = eta
-        self._laws = laws if isinstance(marginal, list | tuple) else laws * (d or 1)
-        self._joint, self.d = None, len(self._laws)
+        self._distributions = distributions if isinstance(marginal, list | tuple) else distributions * (d or 1)
+        self._joint, self.d = None, len(self._distributions)
         if hasattr(marginal, "rvs") and not hasattr(marginal, "ppf"):
             self._joint, self.d = marginal, np.size(marginal.rvs(random_state=0))
         require(d in (None, self.d), "d", f"{self.d}, the dimension of the marginal", d)
@@ -39,8 +39,8 @@ class MarginalEta(Distribution):
         self.eta(self._probe)
 
     def identity(self) -> object:
-        # A multivariate law keeps its parameters in private objects; fixed draws from it stand for them.
-        return [self._eta, self._laws if self._joint is None else self._probe.round(9)]
+        # A multivariate distribution keeps its parameters in private objects; fixed draws from it stand for them.
+        return [self._eta, self._distributions if self._joint is None else self._probe.round(9)]
 
     def eta(self, X: Floats) -> Floats:
         values = floats(self._eta(self.rows(X).copy()))
@@ -51,18 +51,28 @@ class MarginalEta(Distribution):
 
     @property
     def has_variance(self) -> bool | None:
-        if self._joint is not None or not all(law is None or hasattr(law, "var") for law in self._laws):
+        if self._joint is not None or not all(
+            distribution is None or hasattr(distribution, "var") for distribution in self._distributions
+        ):
             return None
-        return all(law is None or np.isfinite(law.var()) for law in self._laws)
+        return all(distribution is None or np.isfinite(distribution.var()) for distribution in self._distributions)
 
     @property
     def density_box(self) -> tuple[Floats, Floats] | None:
-        def is_smooth(law: Any) -> bool:  # a histogram may have gaps
-            return hasattr(law, "pdf") and hasattr(law, "dist") and not hasattr(law.dist, "_histogram")
+        def is_smooth(distribution: Any) -> bool:  # a histogram may have gaps
+            return (
+                hasattr(distribution, "pdf")
+                and hasattr(distribution, "dist")
+                and not hasattr(distribution.dist, "_histogram")
+            )
 
-        if self._joint is not None or not all(law is None or is_smooth(law) for law in self._laws):
+        if self._joint is not None or not all(
+            distribution is None or is_smooth(distribution) for distribution in self._distributions
+        ):
             return None
-        low, high = floats([(0, 1) if law is None else law.support() for law in self._laws]).T
+        low, high = floats(
+            [(0, 1) if distribution is None else distribution.support() for distribution in self._distributions]
+        ).T
         return low, high
 
     @property
@@ -70,7 +80,12 @@ class MarginalEta(Distribution):
         return self.d if self._joint is None else None
 
     def from_uniform(self, U: Floats) -> Floats:
-        return np.column_stack([u if law is None else law.ppf(u) for law, u in zip(self._laws, U.T, strict=True)])
+        return np.column_stack(
+            [
+                u if distribution is None else distribution.ppf(u)
+                for distribution, u in zip(self._distributions, U.T, strict=True)
+            ]
+        )
 
     def draw(self, n: int, rng: np.random.Generator) -> Floats:
         if self._joint is None:

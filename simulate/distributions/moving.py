@@ -1,7 +1,7 @@
-"""Laws that move: with the sample size, or between training and testing.
+"""Distributions that move: with the sample size, or between training and testing.
 
-Such a distribution only stands for others, which `laws_at` gives. A `Scenario` asks for them, and no other code of
-ours relies on what else a moving law answers to its user.
+Such a distribution only stands for others, which `distributions_at` gives. A `Scenario` asks for them, and no other
+code of ours relies on what else a moving distribution answers to its user.
 """
 
 import typing
@@ -26,13 +26,13 @@ from simulate.distributions.eta_law import EtaLaw
 from simulate.distributions.scenario import Scenario
 
 
-class LawForEachN(Distribution):
-    """A law for each n."""
+class DistributionForEachN(Distribution):
+    """A distribution for each n."""
 
     depends_on_n = True
 
     @abstractmethod
-    def laws_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]: ...
+    def distributions_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]: ...
 
     def _refusal(self) -> InputError:
         return InputError(f"{type(self).__name__} depends on n. For its law at one n, take .laws_at(n, rng)[1]")
@@ -51,13 +51,13 @@ class LawForEachN(Distribution):
         raise self._refusal()
 
 
-class _Made(LawForEachN):
+class _Made(DistributionForEachN):
     @abstractmethod
     def _make(self, n: int) -> Any: ...
 
     @cached_property
     def _made(self) -> dict[int, Distribution]:
-        """Each law is made once, and keeps what it has worked out."""
+        """Each distribution is made once, and keeps what it has worked out."""
         return {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -73,8 +73,8 @@ class _Made(LawForEachN):
             self._made[n] = normalised(made)
         return self._made[n]
 
-    def laws_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
-        return self._at(n).laws_at(n, rng)
+    def distributions_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
+        return self._at(n).distributions_at(n, rng)
 
     def remarks(self, n: int) -> Iterator[str]:
         return self._at(max(n, 1)).remarks(n)
@@ -82,7 +82,7 @@ class _Made(LawForEachN):
 
 @dataclass(frozen=True, eq=False)
 class FunctionOfN(_Made):
-    """The law `function(n)`."""
+    """The distribution `function(n)`."""
 
     function: Callable[[int], Distribution]
 
@@ -92,7 +92,7 @@ class FunctionOfN(_Made):
 
 @fixed_id("WithLaws")
 @dataclass(frozen=True, eq=False)
-class WithLaws(_Made):
+class WithPowerLaws(_Made):
     """`target(**parameters)`, with each power law among them taken at n. A whole number is rounded up."""
 
     target: Callable[..., Distribution]
@@ -112,14 +112,14 @@ class WithLaws(_Made):
 
 
 @dataclass(frozen=True, eq=False)
-class Held(LawForEachN):
-    """`source` up to the size `last`, and from there on its law at that size."""
+class Held(DistributionForEachN):
+    """`source` up to the size `last`, and from there on its distribution at that size."""
 
     source: Distribution
     last: int
 
-    def laws_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
-        return self.source.laws_at(min(n, self.last), rng)
+    def distributions_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
+        return self.source.distributions_at(min(n, self.last), rng)
 
 
 def as_distribution(value: Any, name: str) -> Distribution:
@@ -153,17 +153,17 @@ class Derived(Distribution):
             yield from source.remarks(n)
 
 
-class TwoLaws(Derived):
-    """`sample` draws from one law. η, R* and all else are those of the other, on which a model is judged."""
+class TwoDistributions(Derived):
+    """`sample` draws from one distribution. η, R* and all else are those of the other, on which a model is judged."""
 
     def __post_init__(self) -> None:
-        _ = Scenario(self).fixed  # refuses laws that do not match
+        _ = Scenario(self).fixed  # refuses distributions that do not match
 
     @property
     def _judge(self) -> Distribution:
-        if (laws := Scenario(self).fixed) is None:
+        if (distributions := Scenario(self).fixed) is None:
             raise InputError(f"this {type(self).__name__} depends on n. For one n, take .laws_at(n, rng)[1]")
-        return laws.test
+        return distributions.test
 
     @property
     def labelling(self) -> Classes:
@@ -195,7 +195,7 @@ class TwoLaws(Derived):
 
 
 @dataclass(frozen=True)
-class Shifted(TwoLaws):
+class Shifted(TwoDistributions):
     """Samples come from `train`, and models are judged on `test`, against its Bayes risk.
 
     Parameters
@@ -210,10 +210,10 @@ class Shifted(TwoLaws):
         self._adopt("train", "test")
         super().__post_init__()
 
-    def laws_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
-        shared = rng.integers(2**63)  # two laws that are drawn at random are drawn alike
-        train = self.train.laws_at(n, np.random.default_rng(shared))[0]
-        test = self.test.laws_at(n, np.random.default_rng(shared))[1]
+    def distributions_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
+        shared = rng.integers(2**63)  # two distributions that are drawn at random are drawn alike
+        train = self.train.distributions_at(n, np.random.default_rng(shared))[0]
+        test = self.test.distributions_at(n, np.random.default_rng(shared))[1]
         require(test.d == train.d, "test", f"of the dimension of train, {train.d}", test.d)
         if test.labelling.names != train.labelling.names:
             raise BadValueError(
@@ -243,7 +243,7 @@ def _meaning(name: str) -> float | str:
 
 
 def covers(train: Distribution, test: Distribution) -> bool:
-    """Whether samples are known to reach wherever the test law has mass."""
+    """Whether samples are known to reach wherever the test distribution has mass."""
     if train is test:
         return True
     if train.support is not None and test.support is not None:

@@ -1,4 +1,4 @@
-"""What a law with a column of η for each class offers, and such a law as a binary method sees it."""
+"""What a distribution with a column of η for each class offers, and such a distribution as a binary method sees it."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -17,7 +17,10 @@ MAX_CLASSES = 1000
 
 
 class Multiclass(Distribution):
-    """The joint law of X in ℝ^d and Y in {0, …, K−1}. A subclass gives `d`, `n_classes`, η and a way to draw X."""
+    """The joint distribution of X in ℝ^d and Y in {0, …, K−1}.
+
+    A subclass gives `d`, `n_classes`, η and a way to draw X.
+    """
 
     _IS_GENERAL = True
 
@@ -35,7 +38,7 @@ class Multiclass(Distribution):
 
     @cached_property
     def _bayes_errors(self) -> EtaLaw:
-        """The law of 1 − max η."""
+        """The distribution of 1 − max η."""
         if self.support is not None:
             return EtaLaw(1 - self.eta(self.support[0]).max(axis=1), self.support[1])
         size = min(self.risk_points, 2**24 // self.d, 2**27 // self.n_classes)
@@ -66,7 +69,7 @@ class Multiclass(Distribution):
 
 @dataclass(frozen=True, eq=False)
 class TwoLabels(Distribution):
-    """A law that has two columns of η, as a binary method needs it: class 0 is −1, and class 1 is +1."""
+    """A distribution that has two columns of η, as a binary method needs it: class 0 is −1, and class 1 is +1."""
 
     base: Distribution
     place: int = 1

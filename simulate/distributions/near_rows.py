@@ -1,4 +1,4 @@
-"""A law of X that stays near the rows of a table."""
+"""A distribution of X that stays near the rows of a table."""
 
 import numpy as np
 from scipy.special import ndtri

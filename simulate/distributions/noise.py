@@ -15,7 +15,7 @@ from simulate.core.trust import vouches
 from simulate.distributions.base import Distribution, Legend, as_generator
 from simulate.distributions.cube import PureNoise, Stripes
 from simulate.distributions.eta_law import EtaLaw
-from simulate.distributions.moving import Derived, TwoLaws
+from simulate.distributions.moving import Derived, TwoDistributions
 from simulate.distributions.multiclass import TwoLabels
 from simulate.distributions.products import Product
 
@@ -23,7 +23,7 @@ Matrix: TypeAlias = tuple[tuple[float, ...], ...]
 
 
 class Flips(Derived):
-    """`base` with some labels flipped. X keeps its law."""
+    """`base` with some labels flipped. X keeps its distribution."""
 
     base: Distribution
 
@@ -33,7 +33,7 @@ class Flips(Derived):
     @property
     @abstractmethod
     def _matrix(self) -> Floats:
-        """Row k is the law of the label that class k gets."""
+        """Row k is the distribution of the label that class k gets."""
 
     @property
     def _rates(self) -> tuple[float, float]:
@@ -124,8 +124,8 @@ class Flips(Derived):
 class LabelNoise(Flips):
     """`base` with each label flipped with probability q = `noise`: η becomes q + (1−2q)η.
 
-    With more classes a flipped label is any of the others alike. The test law is noisy too. For noise in training
-    alone, see `Corrupted`.
+    With more classes a flipped label is any of the others alike. The test distribution is noisy too. For noise in
+    training alone, see `Corrupted`.
 
     Parameters
     ----------
@@ -150,8 +150,8 @@ class LabelNoise(Flips):
         """The share of a difference between two classes' η that is left."""
         return 1 - self.n_classes / (self.n_classes - 1) * self.noise
 
-    def laws_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
-        train, test = self.base.laws_at(n, rng)
+    def distributions_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
+        train, test = self.base.distributions_at(n, rng)
         if train is test is self.base:
             return self, self
         noisy = replace(self, base=train)
@@ -179,7 +179,7 @@ class LabelNoise(Flips):
 
 @dataclass(frozen=True)
 class Flipped(Flips):
-    """The training law of `Corrupted`."""
+    """The training distribution of `Corrupted`."""
 
     base: Distribution
     flips: Matrix
@@ -205,20 +205,20 @@ class Flipped(Flips):
 
     @cached_property
     def eta_law(self) -> EtaLaw:
-        law = self.base.eta_law.unfolded()
-        return replace(law, values=self._flip(law.values))
+        distribution = self.base.eta_law.unfolded()
+        return replace(distribution, values=self._flip(distribution.values))
 
 
 @dataclass(frozen=True)
-class Corrupted(TwoLaws):
-    """`base` with labels flipped in training only. Models are judged on the clean law.
+class Corrupted(TwoDistributions):
+    """`base` with labels flipped in training only. Models are judged on the clean distribution.
 
     Parameters
     ----------
     base : any distribution, or a function of n that gives one.
     flip_positive, flip_negative : the share of +1 that become −1, and of −1 that become +1. They sum to less than 1.
-    flips : in place of those two, a matrix whose row k is the law of the training label when the true one is k. For two
-        classes the rows are −1 and +1.
+    flips : in place of those two, a matrix whose row k is the distribution of the training label when the true one is
+        k. For two classes the rows are −1 and +1.
     """
 
     base: Distribution
@@ -236,13 +236,13 @@ class Corrupted(TwoLaws):
                 raise InputError("flips takes the place of flip_positive and flip_negative: give one or the other")
             matrix = as_matrix("flips", self.flips)
             for k, row in enumerate(matrix):
-                is_law = min(row) >= 0 and abs(sum(row) - 1) < 1e-9
-                require(is_law, f"flips[{k}]", "probabilities that sum to 1", list(row))
+                is_power_law_value = min(row) >= 0 and abs(sum(row) - 1) < 1e-9
+                require(is_power_law_value, f"flips[{k}]", "probabilities that sum to 1", list(row))
             object.__setattr__(self, "flips", matrix)
         super().__post_init__()
 
-    def laws_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
-        train, test = self.base.laws_at(n, rng)
+    def distributions_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
+        train, test = self.base.distributions_at(n, rng)
         count, (positive, negative) = train.n_classes, (self.flip_positive, self.flip_negative)
         flips = self.flips or ((1 - negative, negative), (positive, 1 - positive))
         expected = f"a matrix of {count} rows and {count} columns, one for each class"

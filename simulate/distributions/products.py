@@ -1,4 +1,4 @@
-"""Class laws as finite mixtures of product laws, which give boxes and sums of stumps exact risks."""
+"""Class distributions as finite mixtures of product distributions, which give boxes and sums of stumps exact risks."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -82,7 +82,7 @@ UNIFORM = Piecewise.alternating(np.ones_like, 1)
 
 @dataclass(frozen=True, eq=False)
 class Product:
-    """A product measure on X that enters the two classes' laws with the given weights."""
+    """A product measure on X that enters the two classes' distributions with the given weights."""
 
     factors: Sequence[LineMeasure]
     positive: float

@@ -50,13 +50,13 @@ def _members(Z: Floats, classes: int) -> Iterator[_Member]:
     # With several classes a round grows a tree for each, so there are fewer and longer rounds.
     rounds = max(int(50 * (1 + (n > MAX_FOLDED)) / (1 if classes == 2 else classes**0.85)), 6)
     shape = {"max_leaf_nodes": int(np.clip(n / 150, 5, 31)), "min_samples_leaf": int(np.clip(n / 40, 2, 10))}
-    pace = {
+    budget = {
         "max_iter": rounds,
         "learning_rate": min(8 / rounds, 0.5),
         "l2_regularization": 1.0,
         "early_stopping": False,
     }
-    yield _Member(TREES, HistGradientBoostingClassifier(**shape, **pace, random_state=0))
+    yield _Member(TREES, HistGradientBoostingClassifier(**shape, **budget, random_state=0))
     landmarks = Nystroem(gamma=1 / d, n_components=min(LANDMARKS, n), random_state=0).fit(Z)
     yield _Member(KERNEL, LogisticRegression(C=10.0), landmarks)
 

@@ -1,4 +1,9 @@
-"""Base classes F, and the search of each for the function that best fits signed weights."""
+"""Base learners, also called weak learners: the classes of functions that a booster combines.
+
+A `Learner` prepares a sample once, and then answers many searches on it. Each search takes a signed weight for every
+point, and returns the function in the class that agrees best with them. Its `Facts` say whether that search is exact,
+and what theory needs to know of the class. The searches themselves are numba kernels.
+"""
 
 from simulate.learners.base import Facts, Learner
 from simulate.learners.columns import Columns

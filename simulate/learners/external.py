@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from simulate.adapters.fitting import fitted
+from simulate.adapters.foreign import members
+from simulate.adapters.private import validate_parameters
+from simulate.adapters.recipe import Recipe
 from simulate.core.arrays import Floats
 from simulate.core.errors import InputError
 from simulate.core.score import Score, predict
 from simulate.learners.base import Facts, Learner, Search
-from simulate.outside.fitting import fitted
-from simulate.outside.foreign import members
-from simulate.outside.private import validate_parameters
-from simulate.outside.recipe import Recipe
 
 
 def checked(recipe: Recipe, n: int, key: str) -> Any:

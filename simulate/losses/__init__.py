@@ -1,4 +1,9 @@
-"""Losses φ of the margin, with H, H⁻ and the ψ-transform."""
+"""Surrogate losses φ, and what each implies for classification.
+
+A `Loss` needs only φ itself. The base class derives the least conditional risk H, the best score, the link to a
+probability and the ψ-transform numerically, and a subclass overrides those that have closed forms. A `ClassLoss` is the
+same for more than two classes, and `calibration` tests whether such a loss leads to the Bayes rule.
+"""
 
 from simulate.losses.base import Loss, TightExample
 from simulate.losses.catalogue import (

@@ -120,7 +120,7 @@ class Calibration:
         return plot_calibration(self, ax)
 
 
-def _witness(failing: Floats) -> Floats:
+def _check_runs(failing: Floats) -> Floats:
     """One from the middle of a failing region, and inside the triangle if there is such."""
     inside = failing[failing.all(axis=1)] if failing.all(axis=1).any() else failing
     alike = inside[(np.argsort(inside) == np.argsort(inside[-1])).all(axis=1)]
@@ -155,6 +155,6 @@ def calibration(loss: str | Callable[[Floats], Floats], classes: int = 3, sum_to
     fails = ((gaps == 0) & is_telling & (shortfall > 1e-9)).any(axis=1)
     name: Any = loss if isinstance(loss, str) else getattr(loss, "__name__", "the loss").strip("<>")
     if fails.any():
-        return Calibration(name, False, _witness(eta[fails]), eta, gaps, _loss=own)
+        return Calibration(name, False, _check_runs(eta[fails]), eta, gaps, _loss=own)
     is_clear = (gaps[shortfall > 1e-9] > POSITIVE * scale).all()
     return Calibration(name, True if is_clear else None, None, eta, gaps, _loss=own)

@@ -271,4 +271,4 @@ BY_NAME: dict[str, Callable[..., Loss]] = {
     kind.__name__: kind
     for kind in (Exponential, Logistic, CappedExponential, Hinge, Quadratic, TruncatedQuadratic, Sigmoid, Perceptron)
 }
-"""Stored outlines know these by their classes' names."""
+"""Stored manifests know these by their classes' names."""

@@ -78,7 +78,7 @@ class Envelope:
 
     def minimiser(self, eta: Floats) -> Floats:
         best = self.vertices[np.where(eta < 1, np.searchsorted(self.switches, eta), -1)]
-        # Neighbours can be a rounding error apart, so the bracket reaches a few points to each side.
+        # Neighbours can be a rounding error apart, so the interval reaches a few points to each side.
         low = self.margins[np.maximum(best - 3, 0)]
         high = self.margins[np.minimum(best + 3, len(self.margins) - 1)]
         refined = golden_section(lambda a: conditional_risk(self.phi, eta, a), low, high)

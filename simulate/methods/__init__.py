@@ -1,5 +1,11 @@
-"""Ways to turn a sample into a score."""
+"""Learning methods: ways to turn a sample into a score.
 
+A `Method` takes a `Problem`, which is a weighted sample, and returns a model. That is `Fitted(score)`, or a `Path` if
+the method has rounds, so that one fit serves every stopping time. `Boost` is the one boosting loop, with faster twins
+for stumps. Other libraries' classifiers and users' functions become methods in `adapter`, `staged` and `generated`.
+"""
+
+from simulate.adapters.reading import Probability, Signed
 from simulate.core.score import Linear
 from simulate.methods.adapter import Knn, RandomForest, Sklearn
 from simulate.methods.base import Fitted, Method, Problem
@@ -11,7 +17,6 @@ from simulate.methods.loop import LineSearch, Round
 from simulate.methods.network import NeuralNet
 from simulate.methods.staged import Staged
 from simulate.methods.variants import GentleAdaBoost, MadaBoost, NewtonLogitBoost
-from simulate.outside.reading import Probability, Signed
 
 __all__ = [
     "AdaBoost",

@@ -7,10 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from simulate.adapters.fitting import fitted
+from simulate.adapters.models import Probabilities
+from simulate.adapters.reading import Declared, UnreadableError
+from simulate.adapters.recipe import Recipe
+from simulate.adapters.signatures import arity, own_copy, yields
 from simulate.core.arrays import Floats
 from simulate.core.errors import require
 from simulate.core.names import named
-from simulate.core.power_law import Capacity, PowerLaw, as_law
+from simulate.core.power_law import Capacity, PowerLaw, as_power_law
 from simulate.core.trust import is_unchanged
 from simulate.learners import Learner
 from simulate.learners.external import checked
@@ -19,11 +24,6 @@ from simulate.methods.base import CapacityGrowth, Fitted, Method, Model, Problem
 from simulate.methods.generated import FromGenerator
 from simulate.methods.nearest_share import NearestShare
 from simulate.methods.users import UsersFunction
-from simulate.outside.fitting import fitted
-from simulate.outside.models import Probabilities
-from simulate.outside.reading import Declared, UnreadableError
-from simulate.outside.recipe import Recipe
-from simulate.outside.signatures import arity, own_copy, yields
 
 
 class _Adapter(Method):
@@ -60,8 +60,8 @@ class Sklearn(_Adapter):
 
     @property
     def schedule(self) -> str:
-        laws = [f"{k} = {v}" for k, v in self.estimator.parameters.items() if isinstance(v, PowerLaw)]
-        return ", ".join(laws) or super().schedule
+        power_laws = [f"{k} = {v}" for k, v in self.estimator.parameters.items() if isinstance(v, PowerLaw)]
+        return ", ".join(power_laws) or super().schedule
 
     @property
     def nearest_vote(self) -> PowerLaw | None:
@@ -70,7 +70,7 @@ class Sklearn(_Adapter):
         if not (is_neighbours and recipe.target.__name__ == "KNeighborsClassifier" and is_unchanged(self)):
             return None
         given = {"weights": "uniform", "metric": "minkowski", "p": 2, "n_neighbors": 5, **recipe.parameters}
-        k = as_law(recipe.arguments[0] if recipe.arguments else given["n_neighbors"])
+        k = as_power_law(recipe.arguments[0] if recipe.arguments else given["n_neighbors"])
         is_euclidean = given["metric"] == "euclidean" or (given["metric"], given["p"]) == ("minkowski", 2)
         is_norm = given["metric"] in ("minkowski", "euclidean", "manhattan", "chebyshev")
         # Under any norm a few neighbours close in on x. Only a share of the sample depends on which norm it is.
@@ -143,20 +143,20 @@ class Knn(_Adapter):
     k: Capacity = PowerLaw(exponent=0.5)
 
     def __post_init__(self) -> None:
-        as_law(self.k, "k")
+        as_power_law(self.k, "k")
 
     def recipe(self, n: int) -> Recipe:
         from sklearn.neighbors import KNeighborsClassifier
 
-        return Recipe(KNeighborsClassifier, {"n_neighbors": min(as_law(self.k).ceil(n), n)})
+        return Recipe(KNeighborsClassifier, {"n_neighbors": min(as_power_law(self.k).ceil(n), n)})
 
     @property
     def schedule(self) -> str:
-        return f"k = {as_law(self.k)}"
+        return f"k = {as_power_law(self.k)}"
 
     @property
     def nearest_vote(self) -> PowerLaw | None:
-        return as_law(self.k) if is_unchanged(self) else None
+        return as_power_law(self.k) if is_unchanged(self) else None
 
 
 @dataclass(frozen=True)
@@ -172,18 +172,21 @@ class RandomForest(_Adapter):
     trees: Capacity = 100.0
 
     def __post_init__(self) -> None:
-        as_law(self.min_leaf, "min_leaf")
-        as_law(self.trees, "trees")
+        as_power_law(self.min_leaf, "min_leaf")
+        as_power_law(self.trees, "trees")
 
     def recipe(self, n: int) -> Recipe:
         from sklearn.ensemble import RandomForestClassifier
 
-        sizes = {"min_samples_leaf": as_law(self.min_leaf).ceil(n), "n_estimators": as_law(self.trees).ceil(n)}
+        sizes = {
+            "min_samples_leaf": as_power_law(self.min_leaf).ceil(n),
+            "n_estimators": as_power_law(self.trees).ceil(n),
+        }
         return Recipe(RandomForestClassifier, sizes)
 
     @property
     def schedule(self) -> str:
-        return f"leaf = {as_law(self.min_leaf)}"
+        return f"leaf = {as_power_law(self.min_leaf)}"
 
 
 def is_estimator(value: object) -> bool:

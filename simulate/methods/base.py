@@ -9,6 +9,8 @@ from typing import Any, ClassVar, Protocol, TypeAlias
 
 import numpy as np
 
+from simulate.adapters.reading import UNDECIDED, Reading
+from simulate.adapters.recipe import Recipe, recipes_in
 from simulate.core.arrays import Floats
 from simulate.core.classes import ANY_NUMBER, TWO_CLASSES, Classes
 from simulate.core.errors import InputError
@@ -19,13 +21,11 @@ from simulate.learners import Learner, Stump
 from simulate.learners.base import Search, known_facts
 from simulate.losses import Exponential, Loss
 from simulate.losses.classes import ClassLoss
-from simulate.outside.reading import UNDECIDED, Reading
-from simulate.outside.recipe import Recipe, recipes_in
 
 Remarks: TypeAlias = Mapping[str, float | bool | str]
 Stops: TypeAlias = Collection[int] | None
 NO_SCHEDULE = "fixed"
-"""The `schedule` of a method that has no law in n. It is a column's text, and names nothing in a sentence."""
+"""The `schedule` of a method that has no power law in n. It is a column's text, and names nothing in a sentence."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class Problem:
 
     @property
     def n(self) -> int:
-        """The sample size, which laws in n take."""
+        """The sample size, which power laws in n take."""
         return len(self.y) if self.size is None else self.size
 
     def search(self) -> Search:
@@ -111,16 +111,16 @@ class CapacityGrowth(Enum):
     GROWING = "it grows"
 
 
-def has_laws(value: Any) -> bool:
-    """Whether any parameter, however deep, is a law in n."""
+def has_power_laws(value: Any) -> bool:
+    """Whether any parameter, however deep, is a power law in n."""
     if isinstance(value, PowerLaw):
         return any(value.order)
     if isinstance(value, Recipe):
-        return has_laws([*value.parameters.values(), *value.arguments])
+        return has_power_laws([*value.parameters.values(), *value.arguments])
     if isinstance(value, list | tuple):
-        return any(map(has_laws, value))
+        return any(map(has_power_laws, value))
     is_ours = dataclasses.is_dataclass(value) and not isinstance(value, type)
-    return is_ours and any(has_laws(getattr(value, field.name)) for field in dataclasses.fields(value))
+    return is_ours and any(has_power_laws(getattr(value, field.name)) for field in dataclasses.fields(value))
 
 
 class Method(ABC):
@@ -129,7 +129,7 @@ class Method(ABC):
     Attributes
     ----------
     default_learner, default_loss : None where it uses no such part.
-    has_rounds : whether `fit` heeds `problem.rounds`, so that the schedules apply. If it then returns a `Fitted`, it
+    has_rounds : whether `fit` uses `problem.rounds`, so that the schedules apply. If it then returns a `Fitted`, it
         is fitted again for each t. A subclass of `Boost` gets every t from one fit.
     max_classes : the most classes that it takes; by default any number. With 2, its labels are always ±1.
     """
@@ -159,7 +159,7 @@ class Method(ABC):
     @property
     def capacity_growth(self) -> CapacityGrowth:
         """What its own parameters say of that, whatever the rounds and the learner."""
-        if has_laws(self):
+        if has_power_laws(self):
             return CapacityGrowth.GROWING
         if is_built_in(type(self)):
             return CapacityGrowth.FIXED_PARAMETERS
@@ -218,7 +218,7 @@ class Method(ABC):
     def on_population(self) -> "Method | None":
         """The method as it acts at n = ∞, or None if that is unknown.
 
-        It is then given each point with both labels, so its `fit` must heed `problem.mass`.
+        It is then given each point with both labels, so its `fit` must use `problem.mass`.
         """
         return None
 
@@ -227,7 +227,8 @@ class Method(ABC):
         return self.nominal_seconds(n, d, rounds, learner, loss)
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
-        # Frozen: it sizes clouds and leaves out dear fits, so stored numbers depend on it. Improve `seconds` instead.
+        # Frozen: it sizes population samples and leaves out expensive fits, so stored numbers depend on it. Improve
+        # `seconds` instead.
         return 0.01 + 1e-5 * n * d
 
     def memory(self, n: int, d: int, rounds: int) -> float:

@@ -8,7 +8,7 @@ from typing import ClassVar, Protocol, cast
 from simulate.core.arrays import Floats, Ints
 from simulate.core.errors import InputError, require
 from simulate.core.identity import added
-from simulate.core.power_law import Capacity, PowerLaw, as_law
+from simulate.core.power_law import Capacity, PowerLaw, as_power_law
 from simulate.core.score import Score
 from simulate.core.trust import acts_as, guarantor
 from simulate.learners import Learner, RealStump, Stump
@@ -56,8 +56,8 @@ class Boost(Method):
 
     def __post_init__(self) -> None:
         for name in ("shrinkage", "subsample"):
-            law = as_law(getattr(self, name), name)
-            require(law.scale <= 1 and law.order <= (0, 0), name, "at most 1", getattr(self, name))
+            distribution = as_power_law(getattr(self, name), name)
+            require(distribution.scale <= 1 and distribution.order <= (0, 0), name, "at most 1", getattr(self, name))
 
     def choose_weights(self, state: Round) -> Floats:
         """A weight for each point, on any scale: by default −φ′ of its margin."""
@@ -68,7 +68,7 @@ class Boost(Method):
         if self.subsample == 1:
             return None
         size = len(state.y)
-        return state.rng.choice(size, min(math.ceil(as_law(self.subsample)(state.n) * size - 1e-9), size), False)
+        return state.rng.choice(size, min(math.ceil(as_power_law(self.subsample)(state.n) * size - 1e-9), size), False)
 
     def choose_base(self, state: Round) -> Score:
         """The round's function of X: by default the learner's h that is best aligned with the weights."""
@@ -85,7 +85,7 @@ class Boost(Method):
         return LineSearch(self._shrinkage(n))
 
     def _shrinkage(self, n: int) -> float:
-        return min(as_law(self.shrinkage)(n), 1.0)
+        return min(as_power_law(self.shrinkage)(n), 1.0)
 
     def _keeps(self, *choices: str) -> bool:
         return acts_as(self, Boost, *(f"choose_{name}" for name in choices))
@@ -109,7 +109,7 @@ class Boost(Method):
 
     def on_population(self) -> "Boost | None":
         """The booster as it acts at n = ∞, where a fixed share of a sample is as good as all; None if unknown."""
-        is_known = self._keeps("rows") and not any(as_law(self.subsample).order)
+        is_known = self._keeps("rows") and not any(as_power_law(self.subsample).order)
         if not is_known:
             return None
         return self if self.subsample == 1 else replace(self, subsample=1.0)
@@ -208,10 +208,10 @@ class BoundedStep(Boost):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        as_law(self.max_step, "max_step")
+        as_power_law(self.max_step, "max_step")
 
     def rule(self, n: int) -> StepRule:
-        return LineSearch(self._shrinkage(n), as_law(self.max_step)(n))
+        return LineSearch(self._shrinkage(n), as_power_law(self.max_step)(n))
 
 
 @dataclass(frozen=True)
@@ -246,12 +246,17 @@ class MarginalBoost(NamedBoost):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        law = as_law(self.nu, "nu")
-        require(law.order < (0, 0) or (law.order == (0, 0) and law.scale < 1), "nu", "below 1", self.nu)
+        distribution = as_power_law(self.nu, "nu")
+        require(
+            distribution.order < (0, 0) or (distribution.order == (0, 0) and distribution.scale < 1),
+            "nu",
+            "below 1",
+            self.nu,
+        )
         require(self.subsample == 1, "subsample", "1, since AdaBoost* needs the best edge", self.subsample)
 
     def rule(self, n: int) -> StepRule:
-        return MarginTarget(min(as_law(self.nu)(n), 0.999), self._shrinkage(n))
+        return MarginTarget(min(as_power_law(self.nu)(n), 0.999), self._shrinkage(n))
 
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
         super().check_parts(learner, loss, d)

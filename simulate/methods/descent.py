@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from simulate.core.arrays import Floats, floats
-from simulate.core.power_law import Capacity, as_law
+from simulate.core.power_law import Capacity, as_power_law
 from simulate.core.score import Linear
 from simulate.learners import Columns, Learner
 from simulate.losses import Logistic, Loss
@@ -24,11 +24,11 @@ class _Primal:
     """The state is w. The rows of Z are y·x, so the margins are Zw."""
 
     def __init__(self, problem: Problem, step: float) -> None:
-        self.Z, self.pace, self.loss = problem.y[:, None] * problem.X, step * problem.mass, problem.loss
+        self.Z, self.budget, self.loss = problem.y[:, None] * problem.X, step * problem.mass, problem.loss
         self.start = np.zeros(self.Z.shape[1])
 
     def advanced(self, state: Floats) -> Floats:
-        return state - (self.pace * self.loss.derivative(self.Z @ state)) @ self.Z
+        return state - (self.budget * self.loss.derivative(self.Z @ state)) @ self.Z
 
     def weights(self, state: Floats) -> Floats:
         return state
@@ -44,7 +44,7 @@ class _Dual(_Primal):
         self.start, self._gram, self._times = np.zeros(len(self.Z)), dsyrk(1.0, self.Z.T, trans=1), dsymv
 
     def advanced(self, state: Floats) -> Floats:
-        return state - self.pace * self.loss.derivative(self._times(1.0, self._gram, state))
+        return state - self.budget * self.loss.derivative(self._times(1.0, self._gram, state))
 
     def weights(self, state: Floats) -> Floats:
         return floats(state @ self.Z)
@@ -112,14 +112,14 @@ class GradientDescent(Method):
     max_classes = 2
 
     def __post_init__(self) -> None:
-        as_law(self.step, "step")
+        as_power_law(self.step, "step")
 
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
         require_smooth(loss, "gradient descent", convex=False)
 
     def fit(self, problem: Problem) -> Path:
         form = _Dual if _is_wide(*problem.X.shape) else _Primal
-        return _Descent(form(problem, as_law(self.step)(problem.n))).run(problem)
+        return _Descent(form(problem, as_power_law(self.step)(problem.n))).run(problem)
 
     def counts_obstacle(self, learner: Learner, d: int, *, on_line: bool) -> str:
         if not on_line:

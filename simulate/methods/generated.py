@@ -11,14 +11,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, cast
 
+from simulate.adapters.sending import Snapshot
+from simulate.adapters.signatures import arity, own_copy
 from simulate.core.errors import require
 from simulate.core.score import Score
 from simulate.core.seeds import GlobalStates, globals_kept
 from simulate.methods.base import Problem, Remarks
 from simulate.methods.path import Path
 from simulate.methods.users import UsersFunction
-from simulate.outside.sending import Snapshot
-from simulate.outside.signatures import arity, own_copy
 
 ENDED = "its generator ended"
 BUDGET = 2**25

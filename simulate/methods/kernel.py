@@ -7,7 +7,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError
-from simulate.core.power_law import Capacity, PowerLaw, as_law
+from simulate.core.power_law import Capacity, PowerLaw, as_power_law
 from simulate.learners import Learner
 from simulate.losses import Hinge, Loss, Quadratic
 from simulate.methods.base import Fitted, Method, Problem
@@ -53,17 +53,17 @@ class KernelMethod(Method):
     max_classes = 2
 
     def __post_init__(self) -> None:
-        as_law(self.penalty, "penalty")
-        self.width_law(1)
+        as_power_law(self.penalty, "penalty")
+        self.width_power_law(1)
 
-    def width_law(self, d: int) -> PowerLaw:
+    def width_power_law(self, d: int) -> PowerLaw:
         if self.width is None:
             return PowerLaw(exponent=-1 / (4 * d))
-        return as_law(self.width, "width")
+        return as_power_law(self.width, "width")
 
     @property
     def schedule(self) -> str:
-        return f"λ = {as_law(self.penalty)}"
+        return f"λ = {as_power_law(self.penalty)}"
 
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
         self._require_own_loss(loss, "method=boost or method=neural_net")
@@ -76,15 +76,15 @@ class KernelMethod(Method):
         return 2e-3 + 1e-4 * n + 2e-8 * n**2 + 1e-11 * n**3
 
     def on_population(self) -> "KernelMethod | None":
-        """With a fixed penalty and a fixed width, the fit is a continuous function of the law."""
-        if any(as_law(self.penalty).order) or any(self.width_law(1).order):
+        """With a fixed penalty and a fixed width, the fit is a continuous function of the distribution."""
+        if any(as_power_law(self.penalty).order) or any(self.width_power_law(1).order):
             return None
         return self
 
     def _width(self, problem: Problem) -> float:
         X, mass = problem.X, problem.mass
         variances = X.var(axis=0) if problem.size is None else mass @ (X - mass @ X) ** 2
-        return self.width_law(X.shape[1])(problem.n) * (math.sqrt(variances.sum()) or 1.0)
+        return self.width_power_law(X.shape[1])(problem.n) * (math.sqrt(variances.sum()) or 1.0)
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Svm(KernelMethod):
         X, y, width = problem.X, problem.y, self._width(problem)
         if (y == y[0]).all():
             return Fitted(KernelScore(X[:1], np.zeros(1), y[0], width), {"converged": True})
-        machine = SVC(C=1 / (2 * problem.n * as_law(self.penalty)(problem.n)), gamma=0.5 / width**2, tol=1e-5)
+        machine = SVC(C=1 / (2 * problem.n * as_power_law(self.penalty)(problem.n)), gamma=0.5 / width**2, tol=1e-5)
         machine.fit(X, y, sample_weight=problem.n * problem.mass)
         score = KernelScore(machine.support_vectors_, machine.dual_coef_[0], machine.intercept_[0], width)
         return Fitted(score, {"converged": machine.fit_status_ == 0})
@@ -129,7 +129,7 @@ class LsSvm(KernelMethod):
 
         X, width = problem.X, self._width(problem)
         gram = gaussian_gram(X, X, width)
-        gram[np.diag_indices(len(X))] += as_law(self.penalty)(problem.n) / problem.mass
+        gram[np.diag_indices(len(X))] += as_power_law(self.penalty)(problem.n) / problem.mass
         targets = problem.y * problem.loss.minimiser(1.0)
         coefficients = cho_solve(cho_factor(gram.T, overwrite_a=True, check_finite=False), targets)
         return Fitted(KernelScore(X, coefficients, 0.0, width))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from simulate.core.errors import InputError, require
-from simulate.core.power_law import Capacity, PowerLaw, as_law
+from simulate.core.power_law import Capacity, PowerLaw, as_power_law
 from simulate.learners import Learner, Stump
 from simulate.losses import Exponential, Loss
 from simulate.methods.base import Fitted, Method, Problem, learner_obstacle, require_smooth
@@ -84,14 +84,14 @@ class L1Constrained(L1Method):
 
     @property
     def schedule(self) -> str:
-        return f"γ = {as_law(self.gamma, 'gamma')}"
+        return f"γ = {as_power_law(self.gamma, 'gamma')}"
 
     @property
     def fills_span(self) -> bool:
-        return as_law(self.gamma).order > (0, 0)
+        return as_power_law(self.gamma).order > (0, 0)
 
     def fit(self, problem: Problem) -> Fitted:
-        return self._solve(problem, as_law(self.gamma)(problem.n), 0.0, "duality_gap")
+        return self._solve(problem, as_power_law(self.gamma)(problem.n), 0.0, "duality_gap")
 
 
 @dataclass(frozen=True)
@@ -110,11 +110,11 @@ class L1Penalized(L1Method):
 
     @property
     def schedule(self) -> str:
-        return f"λ = {as_law(self.penalty, 'penalty')}"
+        return f"λ = {as_power_law(self.penalty, 'penalty')}"
 
     @property
     def fills_span(self) -> bool:
-        return as_law(self.penalty).order < (0, 0)
+        return as_power_law(self.penalty).order < (0, 0)
 
     def fit(self, problem: Problem) -> Fitted:
-        return self._solve(problem, math.inf, as_law(self.penalty)(problem.n), "kkt_residual")
+        return self._solve(problem, math.inf, as_power_law(self.penalty)(problem.n), "kkt_residual")

@@ -7,7 +7,7 @@ import numpy as np
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import require
 from simulate.core.identity import added
-from simulate.core.power_law import Capacity, PowerLaw, as_law
+from simulate.core.power_law import Capacity, PowerLaw, as_power_law
 from simulate.learners import Learner
 from simulate.losses import Loss, TruncatedQuadratic
 from simulate.methods.base import Fitted, Method, Problem, require_smooth
@@ -51,27 +51,27 @@ class NeuralNet(Method):
     max_classes = 2
 
     def __post_init__(self) -> None:
-        as_law(self.width, "width")
-        as_law(1.0 if self.decay is None else self.decay, "decay")
+        as_power_law(self.width, "width")
+        as_power_law(1.0 if self.decay is None else self.decay, "decay")
         require(self.max_iterations >= 1, "max_iterations", "at least 1", self.max_iterations)
         require(0 < self.tolerance < np.inf, "tolerance", "a positive number", self.tolerance)
 
     @property
     def schedule(self) -> str:
-        return f"width = {as_law(self.width)}"
+        return f"width = {as_power_law(self.width)}"
 
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
         require_smooth(loss, "a network", convex=False)
 
     def on_population(self) -> "NeuralNet | None":
         """The estimation error vanishes if the width grows, but more slowly than n / ln n."""
-        return self if (0, 0) < as_law(self.width).order < (1, -1) else None
+        return self if (0, 0) < as_power_law(self.width).order < (1, -1) else None
 
     def fit(self, problem: Problem) -> Fitted:
         from scipy.optimize import minimize
 
         X, y, mass, loss = problem.X, problem.y, problem.mass, problem.loss
-        width, d = as_law(self.width).ceil(problem.n), X.shape[1]
+        width, d = as_power_law(self.width).ceil(problem.n), X.shape[1]
         centre, spread = X.mean(axis=0), np.where(X.std(axis=0) > 0, X.std(axis=0), 1.0)
 
         def network(parameters: Floats) -> Network:
@@ -83,7 +83,7 @@ class NeuralNet(Method):
         inner = np.column_stack([-(slopes * anchors).sum(axis=1), slopes])
         start = np.r_[problem.rng.normal(size=width + 1) / (10 * np.sqrt(width)), inner.ravel()]
         inputs = network(start).inputs(X)
-        decay = 0.0 if self.decay is None else as_law(self.decay)(problem.n)
+        decay = 0.0 if self.decay is None else as_power_law(self.decay)(problem.n)
 
         def risk(parameters: Floats) -> tuple[float, Floats]:
             net = network(parameters)
@@ -103,7 +103,7 @@ class NeuralNet(Method):
         return Fitted(network(found.x), {"gradient_norm": slope, "converged": slope <= self.tolerance})
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
-        return self.max_iterations * (1e-4 + 1e-9 * (10 + d) * n * as_law(self.width).ceil(n))
+        return self.max_iterations * (1e-4 + 1e-9 * (10 + d) * n * as_power_law(self.width).ceil(n))
 
     def memory(self, n: int, d: int, rounds: int) -> float:
-        return 32.0 * max(n, 2**14) * as_law(self.width).ceil(n)
+        return 32.0 * max(n, 2**14) * as_power_law(self.width).ceil(n)

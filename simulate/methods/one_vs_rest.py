@@ -8,6 +8,7 @@ from typing import cast
 
 import numpy as np
 
+from simulate.adapters.scores import left_unchanged
 from simulate.core.arrays import Bools, Floats, floats
 from simulate.core.classes import TWO_CLASSES, Classes
 from simulate.core.errors import require
@@ -23,7 +24,6 @@ from simulate.methods.boosting import AdaBoost
 from simulate.methods.path import Path
 from simulate.methods.reading import fit_and_read
 from simulate.methods.wrapper import Wrapper
-from simulate.outside.scores import left_unchanged
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, Ints
 from simulate.core.classes import Classes, one_hot
-from simulate.core.power_law import Capacity, PowerLaw, as_law
+from simulate.core.power_law import Capacity, PowerLaw, as_power_law
 from simulate.losses.vector import VectorLoss
 from simulate.methods.base import CapacityGrowth, Fitted, Method, Problem
 
@@ -55,13 +55,13 @@ class Partition(Method):
 
     def __post_init__(self) -> None:
         VectorLoss.of(self.loss, self.sum_to_zero)
-        as_law(1 if self.cells is None else self.cells, "cells")
+        as_power_law(1 if self.cells is None else self.cells, "cells")
 
     @property
     def schedule(self) -> str:
         if self.cells is None:
             return "cells = n^(1/(d+2))"
-        return f"cells = {as_law(self.cells)}"
+        return f"cells = {as_power_law(self.cells)}"
 
     @property
     def capacity_growth(self) -> CapacityGrowth:
@@ -72,10 +72,14 @@ class Partition(Method):
     def fit(self, problem: Problem) -> Fitted:
         X, labelling = problem.X, problem.labelling
         if self.cells is None:
-            law = PowerLaw(exponent=1 / (X.shape[1] + 2))
+            distribution = PowerLaw(exponent=1 / (X.shape[1] + 2))
         else:
-            law = as_law(self.cells)
-        grid = X.min(axis=0), np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1.0), min(law.ceil(problem.n), 2**31)
+            distribution = as_power_law(self.cells)
+        grid = (
+            X.min(axis=0),
+            np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1.0),
+            min(distribution.ceil(problem.n), 2**31),
+        )
         occupied, cell = np.unique(_cells(X, *grid), return_inverse=True)
         votes = one_hot(labelling.indices(problem.y), labelling.count) * problem.mass[:, None]
         totals = np.column_stack([np.r_[np.bincount(cell, column), column.sum()] for column in votes.T])

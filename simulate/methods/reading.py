@@ -5,15 +5,15 @@ from typing import Any, cast
 
 from scipy.special import softmax
 
+from simulate.adapters.models import Decisions, OneClass
+from simulate.adapters.reading import Probability, UnreadableError
+from simulate.adapters.scores import as_score
 from simulate.core.arrays import Floats, floats
 from simulate.core.score import Probabilistic, Score
 from simulate.core.trust import is_built_in
 from simulate.losses import Loss
 from simulate.losses.classes import LogLoss
 from simulate.methods.base import Fitted, Method, Model, Problem
-from simulate.outside.models import Decisions, OneClass
-from simulate.outside.reading import Probability, UnreadableError
-from simulate.outside.scores import as_score
 
 
 def fit_and_read(method: Method, problem: Problem) -> Model:

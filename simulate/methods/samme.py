@@ -8,10 +8,11 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import softmax
 
+from simulate.adapters.fitting import fitted
 from simulate.core.arrays import Floats, Ints, dense, floats
 from simulate.core.classes import one_hot
 from simulate.core.errors import InputError, require
-from simulate.core.power_law import Capacity, as_law
+from simulate.core.power_law import Capacity, as_power_law
 from simulate.core.score import Score
 from simulate.core.trust import acts_as, is_unchanged
 from simulate.learners import Learner, SklearnLearner, Stump
@@ -24,7 +25,6 @@ from simulate.methods.base import Method, Problem, learner_obstacle
 from simulate.methods.boosting import AdaBoost
 from simulate.methods.fused_samme import samme_rounds
 from simulate.methods.path import NO_EDGE, SEPARATED, BoostingPath
-from simulate.outside.fitting import fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +92,8 @@ class Samme(Method):
     is_boosting = True
 
     def __post_init__(self) -> None:
-        law = as_law(self.shrinkage, "shrinkage")
-        require(law.scale <= 1 and law.order <= (0, 0), "shrinkage", "at most 1", self.shrinkage)
+        distribution = as_power_law(self.shrinkage, "shrinkage")
+        require(distribution.scale <= 1 and distribution.order <= (0, 0), "shrinkage", "at most 1", self.shrinkage)
 
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
         if not (acts_as(learner, Stump) or isinstance(learner, SklearnLearner)):
@@ -103,7 +103,7 @@ class Samme(Method):
             )
 
     def fit(self, problem: Problem) -> BoostingPath:
-        shrinkage = min(as_law(self.shrinkage)(problem.n), 1.0)
+        shrinkage = min(as_power_law(self.shrinkage)(problem.n), 1.0)
         if isinstance(problem.learner, SklearnLearner):
             hypotheses, steps, errors = _on_classifiers(problem, problem.learner, shrinkage)
         else:

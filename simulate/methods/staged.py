@@ -8,6 +8,11 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
+from simulate.adapters.boosters import ForeignBooster, Stages, booster_of
+from simulate.adapters.fitting import fitted
+from simulate.adapters.models import FEW, Decisions, gives_probabilities
+from simulate.adapters.reading import UnreadableError, as_one_column
+from simulate.adapters.recipe import Recipe
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import require
 from simulate.core.score import Probabilistic, Score
@@ -15,13 +20,8 @@ from simulate.learners import Learner
 from simulate.learners.external import checked
 from simulate.losses import Loss, catalogue
 from simulate.losses.classes import ClassLoss, LogLoss
-from simulate.methods.base import CapacityGrowth, Method, Model, Problem, Remarks, has_laws
+from simulate.methods.base import CapacityGrowth, Method, Model, Problem, Remarks, has_power_laws
 from simulate.methods.path import Path
-from simulate.outside.boosters import ForeignBooster, Stages, booster_of
-from simulate.outside.fitting import fitted
-from simulate.outside.models import FEW, Decisions, gives_probabilities
-from simulate.outside.reading import UnreadableError, as_one_column
-from simulate.outside.recipe import Recipe
 
 ENDED = "the library ended the fit"
 REMEMBERED = 32
@@ -215,7 +215,7 @@ class Staged(Method):
 
     @property
     def capacity_growth(self) -> CapacityGrowth:
-        if has_laws(self):
+        if has_power_laws(self):
             return CapacityGrowth.GROWING
         return CapacityGrowth.FIXED_PARAMETERS
 

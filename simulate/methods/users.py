@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from simulate.adapters.reading import Declared
 from simulate.core.identity import added
 from simulate.core.score import Probabilistic, Score
 from simulate.losses import Loss, catalogue
 from simulate.losses.classes import ClassLoss, LogLoss
 from simulate.methods.base import CapacityGrowth, Method, Problem
 from simulate.methods.reading import WithSoftmax, score_of
-from simulate.outside.reading import Declared
 
 
 @dataclass(frozen=True)

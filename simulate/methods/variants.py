@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, require
-from simulate.core.power_law import as_law
+from simulate.core.power_law import as_power_law
 from simulate.core.score import Score
 from simulate.learners import Learner
 from simulate.losses import CappedExponential, Logistic, Loss
@@ -28,7 +28,7 @@ class MadaBoost(NamedBoost):
 
     def choose_step(self, state: Round) -> float:
         right, wrong = (float(state.weights @ (side * state.direction > 0)) for side in (1, -1))
-        return as_law(self.shrinkage)(state.n) * (math.log(max(right / wrong, 1.0)) / 2 if wrong else math.inf)
+        return as_power_law(self.shrinkage)(state.n) * (math.log(max(right / wrong, 1.0)) / 2 if wrong else math.inf)
 
     def check_parts(self, learner: Learner, loss: Loss, d: int) -> None:
         super().check_parts(learner, loss, d)
@@ -51,7 +51,7 @@ class GentleAdaBoost(_LeastSquares):
         return state.regress(state.y, state.weights)
 
     def choose_step(self, state: Round) -> float:
-        return as_law(self.shrinkage)(state.n)
+        return as_power_law(self.shrinkage)(state.n)
 
 
 @dataclass(frozen=True)
@@ -86,4 +86,4 @@ class NewtonLogitBoost(_LeastSquares):
         return state.regress(state.y * size, state.mass * variance)
 
     def choose_step(self, state: Round) -> float:
-        return as_law(self.shrinkage)(state.n) / 2
+        return as_power_law(self.shrinkage)(state.n) / 2

@@ -15,8 +15,8 @@ work at this size.
 
 from dataclasses import replace
 
+from simulate.adapters.reading import UNDECIDED, Reading
 from simulate.core.seeds import globals_kept
-from simulate.outside.reading import UNDECIDED, Reading
 from simulate.pilot import checks, scales, weights
 from simulate.pilot.fits import SIZE, Pilot, needs_pilot
 

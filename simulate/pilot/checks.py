@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
+from simulate.adapters.fitting import fitted
+from simulate.adapters.foreign import members, parameters_of, prepared
+from simulate.adapters.reading import Reading, Scale, UnreadableError
+from simulate.adapters.recipe import Recipe, recipes_in
 from simulate.core.arrays import Floats
 from simulate.core.score import Probabilistic
 from simulate.methods.base import Model
 from simulate.methods.path import Path
-from simulate.outside.fitting import fitted
-from simulate.outside.foreign import members, parameters_of, prepared
-from simulate.outside.reading import Reading, Scale, UnreadableError
-from simulate.outside.recipe import Recipe, recipes_in
 from simulate.pilot.fits import Draw, Pilot
 
 EARLY_STAGES = (1, 4, 16)

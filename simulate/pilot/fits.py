@@ -6,6 +6,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from simulate.adapters.reading import Reading, UnreadableError
+from simulate.adapters.recipe import recipes_in
 from simulate.core.arrays import Floats, on_copies
 from simulate.core.classes import TWO_CLASSES
 from simulate.core.clock import restart_timeout
@@ -18,8 +20,6 @@ from simulate.losses import Loss
 from simulate.methods.base import Method, Model, Problem, uniform
 from simulate.methods.reading import fit_and_read
 from simulate.methods.wrapper import Wrapper
-from simulate.outside.reading import Reading, UnreadableError
-from simulate.outside.recipe import recipes_in
 
 Result = TypeVar("Result")
 

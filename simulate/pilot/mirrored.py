@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simulate.adapters.reading import Scale, are_probabilities
 from simulate.core.arrays import Floats
-from simulate.outside.reading import Scale, are_probabilities
 
 ONE_SIDED = 0.9
 """A sum lies to one side of its centre if it does so at this share of the points."""

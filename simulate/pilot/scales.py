@@ -8,12 +8,9 @@ from typing import TypeAlias, cast
 
 import numpy as np
 
-from simulate.core.arrays import Floats, floats, on_copies
-from simulate.core.classes import TWO_CLASSES
-from simulate.core.score import Linear, Score
-from simulate.outside.foreign import gives_raw_scores
-from simulate.outside.models import Decisions, OneClass, gives_probabilities
-from simulate.outside.reading import (
+from simulate.adapters.foreign import gives_raw_scores
+from simulate.adapters.models import Decisions, OneClass, gives_probabilities
+from simulate.adapters.reading import (
     DECLARE,
     UNDECIDED,
     Declared,
@@ -23,7 +20,10 @@ from simulate.outside.reading import (
     are_probabilities,
     as_one_column,
 )
-from simulate.outside.scores import require_plain_columns
+from simulate.adapters.scores import require_plain_columns
+from simulate.core.arrays import Floats, floats, on_copies
+from simulate.core.classes import TWO_CLASSES
+from simulate.core.score import Linear, Score
 from simulate.pilot.fits import Draw, Pilot
 from simulate.pilot.mirrored import Mirrored, cut_between
 

@@ -4,12 +4,12 @@ import itertools
 
 import numpy as np
 
+from simulate.adapters.costs import counts_costs, has_own_threshold, is_made_by
+from simulate.adapters.foreign import BOOSTERS
+from simulate.adapters.reading import Reading, UnreadableError
 from simulate.core.arrays import Floats, on_copies
 from simulate.core.classes import one_hot
 from simulate.core.score import Probabilistic, Score
-from simulate.outside.costs import counts_costs, has_own_threshold, is_made_by
-from simulate.outside.foreign import BOOSTERS
-from simulate.outside.reading import Reading, UnreadableError
 from simulate.pilot.fits import Draw, Pilot
 
 SAMPLES = 6

@@ -1,4 +1,9 @@
-"""Figures, tables and the HTML page. Reports read tables and never fit."""
+"""Figures, tables and sentences, and the page that holds them.
+
+`Evidence` is a study's tables with its verdicts. A report is a list of items made from it: `Finding`s, `Plot`s and
+`Table`s. `figures` yields the standard ones, an experiment's `findings` yields its own, and `page` writes them into the
+folder. `layout` gives each curve its panel and colour, and `style` holds the look that all figures share.
+"""
 
 from simulate.report.content import Finding, Plot, Table
 from simulate.report.evidence import Evidence

@@ -96,7 +96,7 @@ def obstacle(case: Case, over: str) -> str:
         return "its points may be the rows of a table"
     if not _points(case):
         return f"it has no sample of at most {MAX_N:,} points"
-    for P in (point.sample.law for point in _points(case)):
+    for P in (point.sample.distribution for point in _points(case)):
         if P.d > 2 or (P.d == 2 and P.support is not None):
             return "a fit is drawn on the line, or in the plane if the law has no finite support"
     if over == "t" and not case.parts.method.has_rounds:

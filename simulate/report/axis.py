@@ -72,7 +72,7 @@ class _Drawing:
 
     def __init__(self, evidence: Evidence, key: str) -> None:
         self.evidence, self.key, self.notes = evidence, key, list[str]()
-        points = evidence.points_on(key)
+        points = evidence._points_on(key)
         self.axis, places = _Axis.of(evidence, key, points)
         self.points = points.assign(x=places)[points["drawn"]]
         self.pens = Pens(evidence, self.points)
@@ -149,10 +149,12 @@ class _Drawing:
         ax.plot(rows["x"], rows["mean"], **look)
 
     def _least_excess(self, ax: Axes, rows: pd.DataFrame) -> list[float]:
-        """The least excess that any method can have, on each law that knows it."""
-        laws = rows["case"].map(self.evidence.minimax_law).dropna()
-        known = rows.loc[laws.index]
-        known = known.assign(least=[law.least_excess(n) for law, n in zip(laws, known["n"], strict=True)])
+        """The least excess that any method can have, on each distribution that knows it."""
+        distributions = rows["case"].map(self.evidence._minimax_distribution).dropna()
+        known = rows.loc[distributions.index]
+        known = known.assign(
+            least=[distribution.least_excess(n) for distribution, n in zip(distributions, known["n"], strict=True)]
+        )
         bounds = []
         for own, look in self.pens.curves(ax, known):
             if own["x"].notna().any():
@@ -162,14 +164,14 @@ class _Drawing:
         return known["least"].tolist()
 
     def caption(self, opening: str) -> str:
-        left_out = undrawn(lines_of(self.evidence.points_on(self.key)), "It draws")
+        left_out = undrawn(lines_of(self.evidence._points_on(self.key)), "It draws")
         return " ".join(filter(None, [opening, *dict.fromkeys(self.notes), left_out]))
 
 
 def against(evidence: Evidence, key: str, metrics: Sequence[str], name: str, statistic: str = "mean") -> Iterator[Plot]:
     """The metrics side by side, or the first alone if there are many panels. `statistic` is a column of the summary."""
     drawing = _Drawing(evidence, key)
-    tables = {metric: drawing.joined(evidence.measured(metric)) for metric in metrics}
+    tables = {metric: drawing.joined(evidence._measured(metric)) for metric in metrics}
     if statistic != "mean":
         tables = {metric: rows.assign(mean=rows[statistic], se=0.0) for metric, rows in tables.items()}
     tables = {metric: rows for metric, rows in tables.items() if len(rows)}

@@ -10,7 +10,7 @@ import pandas as pd
 
 from simulate.core.errors import require
 from simulate.core.typed import locate
-from simulate.store.outline import Exhibit, Provenance
+from simulate.store.manifest import Exhibit, Provenance
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,7 +31,7 @@ class Context:
     source: str | None = None
     """The file that was analysed."""
     stamp: str | None = None
-    """A hash of the outline and of the rows that a study's evidence comes from."""
+    """A hash of the manifest and of the rows that a study's evidence comes from."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from simulate.report.layout import MAX_PANELS, Name, column
 from simulate.report.outputs import difference_name
 from simulate.report.pens import MEANS, OFF_SCALE, SMALLEST, LogScale, Pens, axis_of
 from simulate.report.style import Look
-from simulate.theory.instrument import Computed
+from simulate.theory.limit_method import Computed
 
 
 def _panelled(
@@ -34,7 +34,7 @@ def _panelled(
 
 def against_n(evidence: Evidence, metric: str) -> Iterator[Plot]:
     title, label = axis_of(evidence, metric)
-    rows = evidence.placed(evidence.measured(metric))
+    rows = evidence.placed(evidence._measured(metric))
     if rows.empty:
         return
     pens = Pens(evidence)
@@ -58,10 +58,10 @@ def draw_means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pe
         style.band(ax, curve["n"], curve.assign(mean=means, se=curve["se"].where(means <= scale.ceiling)), **look)
         scale.heights += draw_levels(ax, evidence, case, schedule, metric, look["color"])
         limit = evidence.limits.get((case, schedule), Computed())
-        if (bracket := limit.brackets.get(metric)) and bracket.low > 0:
-            ax.axhspan(bracket.low, bracket.high, color=look["color"], alpha=0.08, linewidth=0)
+        if (interval := limit.intervals.get(metric)) and interval.low > 0:
+            ax.axhspan(interval.low, interval.high, color=look["color"], alpha=0.08, linewidth=0)
             yield "A computed limit's line is shaded with its bracket."
-        if len(far := evidence.far_means(case, schedule, metric)):
+        if len(far := evidence._far_means(case, schedule, metric)):
             _draw_far(ax, means.set_axis(curve["n"]), far, look)
             scale.heights += far[far <= scale.ceiling].tolist()
             zeros.append((far[far <= 0], look["color"]))
@@ -101,17 +101,17 @@ def _draw_path(ax: Axes, path: "pd.Series[float]", color: Any) -> None:
 
 
 def _least(evidence: Evidence, curve: pd.DataFrame) -> "pd.Series[float]":
-    """The least excess that any method can have at each of a curve's sizes, if its law knows that."""
+    """The least excess that any method can have at each of a curve's sizes, if its distribution knows that."""
     case = curve["case"].iloc[0]
-    if (law := evidence.minimax_law(case)) is None:
+    if (distribution := evidence._minimax_distribution(case)) is None:
         return pd.Series(dtype=float)
     far = evidence.tables.get("far", curve)
     sizes = np.union1d(curve["n"], far.loc[far["case"] == case, "n"]).astype(int)
-    return pd.Series(map(law.least_excess, sizes), sizes)
+    return pd.Series(map(distribution.least_excess, sizes), sizes)
 
 
 def worst_replicate(evidence: Evidence) -> Iterator[Plot]:
-    rows = evidence.placed(evidence.measured("excess_risk"))
+    rows = evidence.placed(evidence._measured("excess_risk"))
     pens = Pens(evidence)
 
     def draw(ax: Axes, panel: pd.DataFrame) -> None:
@@ -131,7 +131,7 @@ def against_time(evidence: Evidence) -> Iterator[Plot]:
     """What each method buys with its time. A case's fit is timed as a whole, so only its longest schedule has one."""
     if evidence.costs.empty:
         return
-    rows = evidence.placed(evidence.measured("excess_risk").query("mean > 0"))
+    rows = evidence.placed(evidence._measured("excess_risk").query("mean > 0"))
     rows = rows.merge(evidence.costs[["case", "n", "t", "fit_seconds"]], on=["case", "n"], suffixes=("", "_fitted"))
     rows = rows[(rows["t"].fillna(0) == rows["t_fitted"].fillna(0)) & (rows["fit_seconds"] > 0)]
     if rows.empty:

@@ -1,4 +1,7 @@
-"""The evidence that a report reads."""
+"""The evidence that a report reads.
+
+The members of `Evidence` whose names start with an underscore are for this package's own reports, and not for users.
+"""
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
@@ -22,9 +25,9 @@ from simulate.losses import Loss
 from simulate.report.layout import ROLES, Name, arranged, display, name_of
 from simulate.report.lines import placed_on
 from simulate.report.options import Figures, Questions
-from simulate.store.outline import CaseFacts
+from simulate.store.manifest import CaseFacts
 from simulate.theory.coverage import Coverage, coverage
-from simulate.theory.instrument import CurveLimits
+from simulate.theory.limit_method import CurveLimits
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,18 +82,18 @@ class Evidence:
         return ranking(self.results, self.summary, self.curves)
 
     @cached_property
-    def lead(self) -> Lead:
+    def _lead(self) -> Lead:
         return lead_of(self.curves, self.summary, self.overall, self.figures.x, has_baseline=len(self.comparisons) > 0)
 
     @property
-    def axis(self) -> str | None:
+    def _axis(self) -> str | None:
         """What every excess is drawn against, if that is not n."""
         if self.figures.x or self.overall.empty:
-            return self.lead.axis
+            return self._lead.axis
         return None
 
     @cached_property
-    def layout(self) -> pd.DataFrame:
+    def _layout(self) -> pd.DataFrame:
         return arranged(self.curves, self.figures)
 
     @property
@@ -99,7 +102,7 @@ class Evidence:
         labels = [*self.figures.labels.values(), *self.formulas]
         return "".join(map(str, [*self.curves.to_numpy().ravel(), *self.curves.columns, *labels]))
 
-    def points_on(self, axis: str) -> pd.DataFrame:
+    def _points_on(self, axis: str) -> pd.DataFrame:
         """A row for each curve and n, as a figure against t or a key of the grid places it."""
         if axis not in self._points:
             self._points[axis] = placed_on(self.curves, self.summary, axis, self.figures)
@@ -111,7 +114,7 @@ class Evidence:
 
     def placed(self, rows: pd.DataFrame, *, every: bool = False) -> pd.DataFrame:
         """The rows of the curves that are drawn, or of `every` curve, with their `panel`, `color` and `line`."""
-        layout = self.layout if every else self.layout[self.layout["drawn"]]
+        layout = self._layout if every else self._layout[self._layout["drawn"]]
         return layout[[*CURVE, *ROLES]].merge(rows, on=CURVE)
 
     def name(self, case: object, schedule: object = None) -> Name:
@@ -165,26 +168,26 @@ class Evidence:
         return self.tables[name]
 
     @property
-    def fields(self) -> dict[str, Any]:
+    def _fields(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(Evidence)}
 
     def means(self, metric: str) -> pd.DataFrame:
         """The summary's rows for one metric."""
         return self.summary[self.summary["metric"] == metric]
 
-    def measured(self, metric: str) -> pd.DataFrame:
+    def _measured(self, metric: str) -> pd.DataFrame:
         """Those of them that have any replicate."""
         return self.means(metric).query("replicates > 0")
 
-    def far_means(self, case: str, schedule: str, metric: str) -> "pd.Series[float]":
-        """The means of a curve's far samples, by n."""
+    def _far_means(self, case: str, schedule: str, metric: str) -> "pd.Series[float]":
+        """The means of a curve's large-n runs, by n."""
         far = self.grounds.get((case, schedule), Grounds()).far
         if metric not in far:
             return pd.Series(dtype=float)
         return far.groupby("n")[metric].mean().astype(float).dropna()
 
-    def minimax_law(self, case: str) -> Hypercube | None:
-        """The case's law, if that knows the least excess that any method can have."""
+    def _minimax_distribution(self, case: str) -> Hypercube | None:
+        """The case's distribution, if that knows the least excess that any method can have."""
         if case in self.facts and (parameters := self.facts[case].hypercube):
             return Hypercube(**parameters)
         return None

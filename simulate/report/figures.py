@@ -33,8 +33,8 @@ def _answers(evidence: Evidence) -> Iterator[Iterable[Plot | Table]]:
     """The first figure, and whatever else was asked for."""
     if evidence.summary.empty:
         return
-    if evidence.lead.axis:
-        yield against(evidence, evidence.lead.axis, METRICS[:2], "consistency")
+    if evidence._lead.axis:
+        yield against(evidence, evidence._lead.axis, METRICS[:2], "consistency")
     elif len(evidence.overall):
         yield consistency(evidence)
     else:
@@ -44,35 +44,35 @@ def _answers(evidence: Evidence) -> Iterator[Iterable[Plot | Table]]:
         yield _excess(evidence, metric)
         yield _differences(evidence, metric)
     if len(evidence.overall):
-        yield (replace(plot, folded=not evidence.lead.is_about_n) for plot in against_numbers(evidence))
+        yield (replace(plot, folded=not evidence._lead.is_about_n) for plot in against_numbers(evidence))
     yield _tables(evidence)
 
 
 def _excess(evidence: Evidence, metric: str) -> Iterator[Plot]:
-    if evidence.axis:
-        return against(evidence, evidence.axis, [metric], metric)
+    if evidence._axis:
+        return against(evidence, evidence._axis, [metric], metric)
     if len(evidence.overall):
         return against_n(evidence, metric)
     return at_one_size(evidence, metric)
 
 
 def _differences(evidence: Evidence, metric: str) -> Iterable[Plot]:
-    if evidence.axis:
-        return differences_against(evidence, evidence.axis, metric)
+    if evidence._axis:
+        return differences_against(evidence, evidence._axis, metric)
     return differences(evidence, metric) if len(evidence.overall) else ()
 
 
 def has_axis(evidence: Evidence, name: str) -> bool:
     """Whether a standard figure is drawn against n or `figures.x`."""
     metrics = excess_columns(evidence.results)
-    is_any = evidence.lead.axis or len(evidence.overall)
+    is_any = evidence._lead.axis or len(evidence.overall)
     return bool(is_any) and name in ("consistency", "worst_replicate", *metrics, *map(difference_name, metrics))
 
 
 def _tables(evidence: Evidence) -> Iterator[Table]:
     if len(evidence.summary) and not len(evidence.overall):
         caption = "Means with standard errors. Verdicts need several n."
-        yield Table("means", "Excess risk", tables.means_table(evidence), caption, not evidence.lead.is_about_n)
+        yield Table("means", "Excess risk", tables.means_table(evidence), caption, not evidence._lead.is_about_n)
     if len(by_class := tables.class_table(evidence)):
         caption = (
             "The chance that a point of each class is misclassified, at the largest n. At 1 it is never predicted."
@@ -89,18 +89,18 @@ def _tables(evidence: Evidence) -> Iterator[Table]:
         yield Table("likeness", "How like the data the model is", tables.likeness_table(evidence), caption)
     if len(evidence.tables.get("yardsticks", ())):
         title, caption = "Standard classifiers on the data and on the model", "The features are standardised."
-        yield Table("yardsticks", title, tables.yardsticks_table(evidence), caption)
+        yield Table("yardsticks", title, tables.standard_classifiers_table(evidence), caption)
 
 
 def _diagnostics(evidence: Evidence) -> Iterator[Iterable[Plot | Table]]:
-    if evidence.axis or len(evidence.overall):
+    if evidence._axis or len(evidence.overall):
         yield from (_excess(evidence, metric) for metric in METRICS)
     elif len(evidence.summary):
         yield _excess(evidence, "excess_risk")
     if len(evidence.overall):
         yield against_time(evidence)
-    if evidence.axis:
-        yield against(evidence, evidence.axis, METRICS[:1], "worst_replicate", "worst")
+    if evidence._axis:
+        yield against(evidence, evidence._axis, METRICS[:1], "worst_replicate", "worst")
     elif len(evidence.overall):
         yield worst_replicate(evidence)
     if len(evidence.warnings):

@@ -23,7 +23,7 @@ _TITLE = "Does the risk reach the Bayes risk?"
 
 
 def _metrics(evidence: Evidence) -> list[str]:
-    has_phi = len(evidence.placed(evidence.measured("excess_phi_risk")))
+    has_phi = len(evidence.placed(evidence._measured("excess_phi_risk")))
     if not has_phi:
         return ["excess_risk"]
     return ["excess_risk", "excess_phi_risk"]
@@ -32,7 +32,7 @@ def _metrics(evidence: Evidence) -> list[str]:
 def consistency(evidence: Evidence) -> Iterator[Plot]:
     """With many panels there is room only for the excess risk."""
     metrics = _metrics(evidence)
-    tables = [evidence.placed(evidence.measured(metric)) for metric in metrics]
+    tables = [evidence.placed(evidence._measured(metric)) for metric in metrics]
     panels = list(tables[0]["panel"].unique())
     most = MAX_ROWS if len(metrics) > 1 else 1
     if len(panels) > most:
@@ -68,7 +68,7 @@ def _label_curves(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str,
     groups: list[Any] = list(rows.groupby(["color", "line"], sort=False))
     for (color, line), curve in groups:
         means = curve.set_index("n")["mean"]
-        if len(far := evidence.far_means(curve["case"].iloc[0], curve["schedule"].iloc[0], metric)):
+        if len(far := evidence._far_means(curve["case"].iloc[0], curve["schedule"].iloc[0], metric)):
             means = pd.concat([means, far])
         below = means[means <= ax.get_ylim()[1]]
         if not len(below):
@@ -94,7 +94,7 @@ def at_one_size(evidence: Evidence, name: str) -> Iterator[Plot]:
         return
     figure, axes = style.panels(len(metrics), columns=2, wide=True, sharey=True)
     figure.set_figheight(1.0 + 0.26 * len(curves))
-    pens = Pens(evidence, evidence.layout)
+    pens = Pens(evidence, evidence._layout)
     for ax, metric in zip(axes, metrics, strict=True):
         rows = curves[[*CURVE, "color"]].merge(evidence.last(metric), how="left")
         rows = rows.assign(mean=rows["mean"].where(rows["mean"] < 1e100))

@@ -97,7 +97,7 @@ def fitted_scores(evidence: Evidence) -> Iterator[Plot]:
     for ax, ((case, schedule), curve), d in zip(axes, groups, dimensions, strict=False):
         n = curve["n"].iloc[0]
         if "regions" in curve and curve["regions"].notna().all():
-            _draw_stored_regions(ax, evidence.case(case).first_law(n), curve, is_narrow=len(axes) > 9)
+            _draw_stored_regions(ax, evidence.case(case).first_distribution(n), curve, is_narrow=len(axes) > 9)
         else:
             captions.append(_draw_score(ax, curve, d, pens.colors[curve["color"].iloc[0]]["color"]))
         name = evidence.name(case, schedule)

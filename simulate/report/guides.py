@@ -85,7 +85,7 @@ def _levels(evidence: Evidence, case: str, schedule: str, metric: str) -> Iterat
         return
     limit, own = evidence.limits.get((case, schedule)), evidence.facts[case].curve(schedule)
     if metric == "excess_risk":
-        if limit and metric in limit.brackets and limit.brackets[metric].low > 0:
+        if limit and metric in limit.intervals and limit.intervals[metric].low > 0:
             yield limit.value, _OWN_LIMIT
         if own.neighbour_limit is not None:
             yield own.neighbour_limit, "nearest-neighbour limit"

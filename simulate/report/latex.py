@@ -48,7 +48,7 @@ def _rounded(mean: float, error: float) -> str:
 
 def means_table(evidence: Evidence) -> str:
     """The mean excess risk of each curve at as many sizes as fit, in bold where the ranking ties it with the best."""
-    rows = evidence.placed(evidence.measured("excess_risk"), every=True)
+    rows = evidence.placed(evidence._measured("excess_risk"), every=True)
     heading = "Mean excess risk (standard error). Bold: not worse than the best on its law, at 95% confidence."
     if rows.empty:
         return f"% {heading} There are no results.\n"
@@ -99,7 +99,7 @@ def _size(n: int) -> str:
     return f"{factor} \\times 10^{{{power}}}"
 
 
-def _bracket(row: Any) -> str:
+def _interval(row: Any) -> str:
     def power(match: re.Match[str]) -> str:
         return f" \\times 10^{{{match[1]}}}"
 
@@ -123,7 +123,7 @@ def _verdict_cells(evidence: Evidence, row: Any) -> dict[str, str]:
         "excess risk": _rounded(row.mean, row.se),
         "rate [95\\%]": escaped(wording.rate(row).replace("-", "−")),
         "verdict": row.verdict,
-        "limit": _bracket(row),
+        "limit": _interval(row),
         "basis": escaped(row.basis.replace("phi_", "φ-")),
     }
     if math.isnan(row.n_far):

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from simulate.analysis.factors import distinct, factors, of_the_law, telling
+from simulate.analysis.factors import distinct, factors, of_the_distribution, telling
 from simulate.core.columns import PARTS
 from simulate.core.numerals import size
 from simulate.design.sweep import Schedule
@@ -151,7 +151,7 @@ def _roles(curves: pd.DataFrame, figures: Figures) -> tuple[list[str], list[str]
         if curves["case"].duplicated().any():
             color = ["schedule"]
         else:
-            panel = telling(curves, of_the_law(every))
+            panel = telling(curves, of_the_distribution(every))
             if distinct(curves, panel) == len(curves) <= MAX_COLORS // 2:
                 panel = []
     if not color:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from simulate.analysis.factors import distinct, factors, is_number, of_the_law, telling
+from simulate.analysis.factors import distinct, factors, is_number, of_the_distribution, telling
 from simulate.core.columns import CURVE
 from simulate.report.layout import MAX_COLORS, MAX_PANELS, ROLES, chosen_roles, column, in_roles, is_drawn, name_of
 from simulate.report.options import Figures
@@ -54,11 +54,13 @@ def _roles(points: pd.DataFrame, every: list[str], figures: Figures) -> tuple[li
     """The factors that colours, panels and styles of line follow."""
     color, panel = chosen_roles(figures, every)
     if not color and not panel:
-        laws = telling(points, of_the_law(every))
-        rivals = telling(points, [name for name in every if name != "n"], laws)
+        distributions = telling(points, of_the_distribution(every))
+        rivals = telling(points, [name for name in every if name != "n"], distributions)
         sizes = distinct(points, ["n"])
-        by_size = sizes > 1 and (not rivals or (sizes > FEW_SIZES and distinct(points, rivals + laws) <= MAX_PANELS))
-        color = ["n"] if by_size else rivals or laws
+        by_size = sizes > 1 and (
+            not rivals or (sizes > FEW_SIZES and distinct(points, rivals + distributions) <= MAX_PANELS)
+        )
+        color = ["n"] if by_size else rivals or distributions
     if not color:
         color = telling(points, every, panel)
     elif not panel:

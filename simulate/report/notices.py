@@ -8,7 +8,7 @@ import pandas as pd
 from simulate.analysis.factors import factors
 from simulate.core.columns import CURVE
 from simulate.core.numerals import duration, size
-from simulate.core.words import Aside, Command, counted
+from simulate.core.words import Command, MinorNotice, counted
 from simulate.design.standard import OTHER_READING
 from simulate.report.content import Extras
 from simulate.report.evidence import Evidence, largest_n
@@ -18,12 +18,12 @@ from simulate.report.options import spelling
 from simulate.report.sentences import MAX_DOUBTS
 from simulate.report.wording import curve_name
 from simulate.store.collect import Collected
-from simulate.theory.far import Ending
-from simulate.theory.instrument import NoLimit
+from simulate.theory.large_n import Ending
+from simulate.theory.limit_method import NoLimit
 
 
 def notices(evidence: Evidence, collected: Collected, remarks: Sequence[str]) -> Iterator[str]:
-    """Whatever a reader must know before trusting the numbers. `remarks` are those of the outline."""
+    """Whatever a reader must know before trusting the numbers. `remarks` are those of the manifest."""
     if len(collected.failures):
         yield f"{len(collected.failures)} of {collected.total} tasks failed. The next run retries them."
     if collected.missing:
@@ -43,18 +43,18 @@ def notices(evidence: Evidence, collected: Collected, remarks: Sequence[str]) ->
     results = evidence.results
     yield from _flagged(results, "converged", "fits stopped short of their tolerance", "; raise method.max_iterations")
     few_points = "sampled φ-risks rest on a few test points and may be far too small"
-    yield from map(Aside, _flagged(results, "phi_reliable", few_points))
+    yield from map(MinorNotice, _flagged(results, "phi_reliable", few_points))
     yield from _warnings(evidence.warnings)
     yield from _cost_readings(evidence)
     yield from _early_ends(results)
-    yield from _ladders(evidence, collected)
+    yield from _large_n_endings(evidence, collected)
     for (case, schedule), grounds in evidence.grounds.items():
         yield from (f"{curve_name(evidence, case, schedule)}: {why}." for why in grounds.limit.withdrawn.values())
-    yield from map(Aside, _heuristics(evidence.tables.get("references", pd.DataFrame())))
-    if evidence.lead.is_about_n:
+    yield from map(MinorNotice, _heuristics(evidence.tables.get("references", pd.DataFrame())))
+    if evidence._lead.is_about_n:
         yield from _what_next(evidence)
     else:
-        yield from map(Aside, _what_next(evidence))
+        yield from map(MinorNotice, _what_next(evidence))
 
 
 def _flagged(results: pd.DataFrame, column: str, problem: str, remedy: str = "") -> Iterator[str]:
@@ -81,7 +81,7 @@ def _what_next(evidence: Evidence) -> Iterator[str]:
     steps = dict(zip(zip(overall["case"], overall["schedule"], strict=True), overall["next"], strict=True))
     for curve, seconds in evidence.next_seconds.items():
         advice = f"Next for {curve_name(evidence, *curve)}, at about {duration(seconds)} of CPU time: {steps[curve]}"
-        yield Command(advice) if are_few else Aside(advice)
+        yield Command(advice) if are_few else MinorNotice(advice)
     if not are_few:
         undecided = len(evidence.next_seconds)
         yield f"{undecided} curves are inconclusive. The report says why, and settle can run more for them."
@@ -116,8 +116,8 @@ def _cost_readings(evidence: Evidence) -> Iterator[str]:
             )
 
 
-def _ladders(evidence: Evidence, collected: Collected) -> Iterator[str]:
-    """What ended the far samples, if it was not their budget."""
+def _large_n_endings(evidence: Evidence, collected: Collected) -> Iterator[str]:
+    """What ended the large-n runs, if it was not their budget."""
     far = collected.tables.get("far", pd.DataFrame())
     if not len(far):
         return
@@ -129,7 +129,7 @@ def _ladders(evidence: Evidence, collected: Collected) -> Iterator[str]:
             where = f"at n = {size(sizes[-1])}" if sizes else "at once"
             sentence = f"The far samples of {name} end {where}, since {cause}."
             is_unexpected = ending == Ending.FAILURE or evidence.facts[str(case)].has_far_sizes
-            yield sentence if is_unexpected else Aside(sentence)
+            yield sentence if is_unexpected else MinorNotice(sentence)
 
 
 def _early_ends(results: pd.DataFrame) -> Iterator[str]:
@@ -149,11 +149,11 @@ def unused_options(evidence: Evidence) -> str:
     """A sentence, if the options of the figures name a value that they do not draw."""
     curves, figures = evidence.curves, evidence.figures
     values = {spelling(value) for name in factors(curves) for value in curves[name].dropna()}
-    if evidence.lead.axis:
+    if evidence._lead.axis:
         values |= set(map(spelling, evidence.summary["n"].unique().tolist()))
     unused = [value for value in map(spelling, figures.order) if value not in values]
     if isinstance(figures.colors, Mapping):
-        colored = values if evidence.lead.axis else set(evidence.layout["color_value"])
+        colored = values if evidence._lead.axis else set(evidence._layout["color_value"])
         unused += [value for value in map(spelling, figures.colors) if value not in colored]
     if not unused:
         return ""
@@ -165,9 +165,9 @@ def unused_options(evidence: Evidence) -> str:
 
 def figure_notices(evidence: Evidence, extras: Extras) -> list[str]:
     """Options that had no effect, and curves that the standard figures have no room for."""
-    found, axis = [unused_options(evidence)], evidence.lead.axis
+    found, axis = [unused_options(evidence)], evidence._lead.axis
     if extras.standard_figures and axis:
-        found.append(undrawn(lines_of(evidence.points_on(axis))))
-    if extras.standard_figures and len(evidence.overall) and not evidence.axis:
-        found.append(undrawn(evidence.layout, "The figures against n draw" if axis else ""))
+        found.append(undrawn(lines_of(evidence._points_on(axis))))
+    if extras.standard_figures and len(evidence.overall) and not evidence._axis:
+        found.append(undrawn(evidence._layout, "The figures against n draw" if axis else ""))
     return list(filter(None, found))

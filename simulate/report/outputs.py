@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 from simulate.core.identity import digest
 from simulate.report.content import Context, Extras, file_name
 from simulate.store.ledger import Ledger
-from simulate.store.outline import Exhibit, Outline, Sentence
+from simulate.store.manifest import Exhibit, Manifest, Sentence
 
 _PACKAGES = "boosting-consistency numpy scipy numba pandas pyarrow joblib hydra-core scikit-learn matplotlib seaborn"
 _SEAL = ".report.json"
@@ -51,22 +51,26 @@ def asked_outputs(questions: dict[str, object]) -> list[str]:
     return [name for question, name in names.items() if questions.get(question)]
 
 
-def outputs_of(outline: Outline, extras: Extras) -> list[str]:
+def outputs_of(manifest: Manifest, extras: Extras) -> list[str]:
     """Every file that a study's report may write, as patterns."""
-    tables = {"results", "stored", *(want.table for entry in outline.entries for want in entry.wants)}
+    tables = {
+        "results",
+        "stored",
+        *(stored_request.table for entry in manifest.entries for stored_request in entry.requests),
+    }
     if tables & {"population", "span"}:
         tables.add("references")
-    names = [*EVERY_REPORT, "results.csv", "costs.csv", "warnings.csv", *asked_outputs(outline.questions)]
+    names = [*EVERY_REPORT, "results.csv", "costs.csv", "warnings.csv", *asked_outputs(manifest.questions)]
     names += [f"{table}.parquet" for table in tables]
-    if outline.provenance.config:
+    if manifest.provenance.config:
         names.append("config.yaml")
     if extras.kept:
         names += [name for exhibit in extras.kept.exhibits for name in exhibit.files]
-    if outline.standard_figures or outline.has_findings:  # findings that fail give way to the standard report
-        factors = list({name for entry in outline.entries for name in entry.columns})
-        metrics = list({name for entry in outline.entries if entry.facts for name in entry.facts.metrics})
-        names += standard_outputs(factors, metrics, outline.questions)
-        if outline.questions.get("figures", {}).get("animation"):
+    if manifest.standard_figures or manifest.has_findings:  # findings that fail give way to the standard report
+        factors = list({name for entry in manifest.entries for name in entry.columns})
+        metrics = list({name for entry in manifest.entries if entry.facts for name in entry.facts.metrics})
+        names += standard_outputs(factors, metrics, manifest.questions)
+        if manifest.questions.get("figures", {}).get("animation"):
             names.append("figures/animation.gif")
     return [*names, *_own_outputs(extras)]
 

@@ -17,9 +17,9 @@ import pandas as pd
 from simulate.analysis.factors import BOOKKEEPING
 from simulate.core.columns import CURVE
 from simulate.core.numerals import number
+from simulate.core.optional_output import optional_output
 from simulate.core.paths import published
-from simulate.core.trimmings import trimming
-from simulate.core.words import Aside, in_front
+from simulate.core.words import MinorNotice, in_front
 from simulate.report import latex, outputs, wording
 from simulate.report.content import Context, Extras, Finding, Kept, Movie, Plot, Table, file_name
 from simulate.report.evidence import Evidence
@@ -29,7 +29,7 @@ from simulate.report.sentences import causes, doubts, opening
 from simulate.report.tables import opening_table, table_note, verdict_table
 from simulate.store import disk
 from simulate.store.ledger import Ledger
-from simulate.store.outline import Exhibit, as_sentences, as_texts
+from simulate.store.manifest import Exhibit, as_sentences, as_texts
 
 _ALWAYS_REPLACED = ["results.csv", "results.parquet", "summary.csv", "verdicts.csv", "provenance.json"]
 """The old ones can stay until the new ones take their place."""
@@ -65,7 +65,7 @@ def _tables(evidence: Evidence, remarks: list[str]) -> Iterator[tuple[str, str |
         tables["results"] = evidence.results
     yield from ((f"{name}.csv", as_csv(rows)) for name, rows in tables.items())
     for name, table in (("summary.tex", latex.means_table), ("verdicts.tex", latex.verdicts_table)):
-        with trimming(name, remarks):
+        with optional_output(name, remarks):
             yield name, table(evidence)
 
 
@@ -125,7 +125,7 @@ def _page(
     judged, answer = evidence.verdicts.query("metric != 'overall'"), opening_table(evidence)
     if evidence.overall.empty:
         judged = judged[:0]
-        if evidence.lead.is_about_n:  # the means have a table among the figures
+        if evidence._lead.is_about_n:  # the means have a table among the figures
             answer = answer[:0]
     details = judged.assign(rate=[wording.rate(row) for row in judged.itertuples()])
     parts = evidence.curves.drop_duplicates("case") if evidence.facts else pd.DataFrame()
@@ -134,7 +134,7 @@ def _page(
         context=context,
         **_top(evidence, sentences, context.notices),
         answer=answer,
-        opens_with_figure=bool(evidence.lead.axis),
+        opens_with_figure=bool(evidence._lead.axis),
         details=details[[*CURVE, "metric", "verdict", "rate", "reason"]],
         parts=parts.drop(columns=["title", "schedule", "alpha", *BOOKKEEPING], errors="ignore"),
         sections=sections,
@@ -177,7 +177,7 @@ def _standard_sections(evidence: Evidence, own: Sequence[_Section], remarks: lis
 
     taken = {Path(section.exhibit.files[0]).with_suffix("") for section in own}
     for source in standard_sources(evidence):
-        with trimming("A standard figure", remarks):
+        with optional_output("A standard figure", remarks):
             for shown in source:
                 if Path("tables" if isinstance(shown, Table) else "figures", file_name(shown.name)) not in taken:
                     yield _section(shown)
@@ -200,8 +200,8 @@ def _top(evidence: Evidence, sentences: Sequence[str], notices: Sequence[str]) -
         "sentences": in_front(sentences),
         "notices": in_front(notices),
         "doubts": [*filter(None, [table_note(evidence)]), *doubts(evidence)],
-        "quotable": [sentence for sentence in sentences if isinstance(sentence, Aside)],
-        "routine": [notice for notice in notices if isinstance(notice, Aside)],
+        "quotable": [sentence for sentence in sentences if isinstance(sentence, MinorNotice)],
+        "routine": [notice for notice in notices if isinstance(notice, MinorNotice)],
         "verdicts": verdict_table(evidence),
     }
 

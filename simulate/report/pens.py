@@ -52,7 +52,7 @@ class Pens:
 
     def __init__(self, evidence: Evidence, drawn: pd.DataFrame | None = None) -> None:
         if drawn is None:
-            drawn = evidence.layout[evidence.layout["drawn"]]
+            drawn = evidence._layout[evidence._layout["drawn"]]
         self.colors = _looks(drawn, evidence.figures.colors)
         self.lines = dict(zip(drawn["line"].unique(), style.LINES, strict=False))
 

@@ -1,4 +1,4 @@
-"""The sizes that ladders of far samples reached, as the setting that repeats them on any machine."""
+"""The sizes that budgeted runs of large-n runs reached, as the setting that repeats them on any machine."""
 
 import json
 import shlex
@@ -11,19 +11,19 @@ import yaml
 
 from simulate.core.columns import CURVE
 from simulate.core.spelling import as_override, as_yaml
-from simulate.store.outline import CaseFacts, Provenance
+from simulate.store.manifest import CaseFacts, Provenance
 
 
 @dataclass(frozen=True)
 class Reached:
-    """`sizes` has each curve whose far samples stopped by the clock, and `curves` all; both by case and schedule."""
+    """`sizes` has each curve whose large-n runs stopped by the clock, and `curves` all; both by case and schedule."""
 
     sizes: Mapping[tuple[str, str], list[int]]
     curves: list[tuple[str, str]]
 
     @classmethod
     def of(cls, far: pd.DataFrame, facts: Mapping[str, CaseFacts]) -> "Reached":
-        """From the table `far` as it is stored, in which a ladder says what ended it."""
+        """From the table `far` as it is stored, in which a budgeted run says what ended it."""
         far = far.reindex(columns=[*CURVE, "n", "ended"])
         groups: list[Any] = list(far[far["ended"] != ""].groupby(CURVE, sort=False)["n"])
         sizes = {curve: sorted(set(map(int, n.dropna()))) for curve, n in groups if not facts[curve[0]].has_far_sizes}

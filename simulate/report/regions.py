@@ -7,7 +7,7 @@ import numpy as np
 from simulate.core.arrays import Ints, floats
 from simulate.core.errors import InputError
 from simulate.distributions import Distribution
-from simulate.distributions.scenario import fixed_laws
+from simulate.distributions.scenario import fixed_distributions
 from simulate.risk.models import score_for
 from simulate.risk.plane import PIXELS, pixels
 
@@ -53,7 +53,7 @@ def plot_regions(P: Distribution, model: Any, X: Any = None, y: Any = None, *, a
     """
     from simulate.report import style
 
-    P = fixed_laws(P).test
+    P = fixed_distributions(P).test
     if P.d != 2 or P.support is not None:
         raise InputError("P: regions are drawn for a distribution in two dimensions that has no finite support")
     with style.theme():

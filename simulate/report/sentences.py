@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simulate.analysis.factors import factors, of_the_law, telling
+from simulate.analysis.factors import factors, of_the_distribution, telling
 from simulate.analysis.reading import Need
 from simulate.analysis.rule import Verdict
 from simulate.analysis.tables import METRICS, excess_columns
 from simulate.core.columns import CURVE
-from simulate.core.numerals import bracket_in_words, size, with_error
-from simulate.core.trimmings import trimming
-from simulate.core.words import Aside, listed
+from simulate.core.numerals import interval_in_words, size, with_error
+from simulate.core.optional_output import optional_output
+from simulate.core.words import MinorNotice, listed
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.content import Finding, Item
 from simulate.report.evidence import Evidence
@@ -22,7 +22,7 @@ from simulate.report.layout import name_of
 from simulate.report.tables import likeness_table, named_ranking, sizes_table
 from simulate.report.wording import curve_names, grounded, has_bound, stated
 from simulate.store.disk import cause_of
-from simulate.theory.bracket import Basis
+from simulate.theory.limit_interval import Basis
 
 MAX_SENTENCES = 16
 MAX_DOUBTS = 4
@@ -45,32 +45,32 @@ def answer(evidence: Evidence) -> Iterator[Finding]:
         (overall["verdict"] == Verdict.CONVERGING) & (overall["basis"] == Basis.LIMIT) & (overall["floor_high"] == 0)
     )
     for kind, opening in _OPENINGS.items():
-        was_asked = evidence.lead.is_about_n or kind != Verdict.INCONCLUSIVE
+        was_asked = evidence._lead.is_about_n or kind != Verdict.INCONCLUSIVE
         if was_asked and len(rows := overall[overall["verdict"].mask(is_zero, "zero") == kind]):
-            yield Finding(Aside(f"{opening} {_with_grounds(rows, len(overall))}."))
+            yield Finding(MinorNotice(f"{opening} {_with_grounds(rows, len(overall))}."))
     for metric in (name for name in excess_columns(evidence.results) if name not in METRICS):
         judged = evidence.verdicts[evidence.verdicts["metric"] == metric].merge(overall[[*CURVE, "curve"]])
         parts = [f"{verdict} for {_with_grounds(rows, len(overall))}" for verdict, rows in judged.groupby("verdict")]
         sentence = f"The metric {metric} is {'; '.join(parts) or 'empty, since no method gives a probability'}."
-        says_nothing = not evidence.lead.is_about_n or (bool(parts) and (judged["needs"] == Need.MINIMUM).all())
-        yield Finding(Aside(sentence) if says_nothing else sentence)
+        says_nothing = not evidence._lead.is_about_n or (bool(parts) and (judged["needs"] == Need.MINIMUM).all())
+        yield Finding(MinorNotice(sentence) if says_nothing else sentence)
 
 
 def _with_grounds(rows: pd.DataFrame, total: int) -> str:
-    """The curves by name, each with its bracket; or, if they are many, their number with a bracket that holds all."""
+    """The curves by name, each with its interval; or, if they are many, their number and one interval for all."""
     if len(rows) <= 8:
         named: list[Any] = list(rows.itertuples())
         return listed([f"{row.curve} ({grounded(row)})" for row in named])
     seen = f"each seen up to n = {size(int(np.fmax(rows['n_max'], rows['n_far']).min()))} or more"
     if all(map(has_bound, rows.itertuples())):
-        seen = f"each limit {bracket_in_words(rows['floor_low'].min(), rows['floor_high'].max())}, and {seen}"
+        seen = f"each limit {interval_in_words(rows['floor_low'].min(), rows['floor_high'].max())}, and {seen}"
     return f"{len(rows)} of the {total} curves ({seen})"
 
 
 def doubts(evidence: Evidence) -> list[str]:
     """Why each inconclusive curve is so, if they are few. The details have every reason."""
     overall = evidence.overall
-    if overall.empty or not evidence.lead.is_about_n:
+    if overall.empty or not evidence._lead.is_about_n:
         return []
     undecided = overall.assign(curve=curve_names(overall, len(evidence.facts))).query("verdict == 'inconclusive'")
     groups = list(undecided.groupby("reason", sort=False)["curve"])
@@ -92,12 +92,12 @@ def contradictions(evidence: Evidence) -> Iterator[Finding]:
 
 
 def above_the_least(evidence: Evidence) -> Iterator[Finding]:
-    """How far each method is above the least excess that any can have, on a law that knows it."""
+    """How far each method is above the least excess that any can have, on a distribution that knows it."""
     last = evidence.last("excess_risk")
     phrases = defaultdict(list)
     for row in last.query("replicates > 0").to_dict("records"):
-        if P := evidence.minimax_law(row["case"]):
-            name = _on_its_law(evidence, row["case"])
+        if P := evidence._minimax_distribution(row["case"]):
+            name = _on_its_distribution(evidence, row["case"])
             if row["schedule"] != NO_SCHEDULE:
                 name += f" with {row['schedule']}"
             least = P.least_excess(row["n"])
@@ -111,7 +111,7 @@ def above_the_least(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def _on_its_law(evidence: Evidence, case: str) -> str:
+def _on_its_distribution(evidence: Evidence, case: str) -> str:
     """A case's name, in a sentence that has named its distribution."""
     curves = evidence.curves
     curve = curves[curves["case"] == case].iloc[0].to_dict()
@@ -120,9 +120,9 @@ def _on_its_law(evidence: Evidence, case: str) -> str:
         first = ["title"]
     else:
         first = ["method"]
-    laws = of_the_law(factors(curves))
-    others = [name for name in factors(curves)[:-2] if name not in laws]
-    return str(name_of(curve, [*first, *telling(curves, others, [*first, *laws, "sample"])], evidence.figures))
+    distributions = of_the_distribution(factors(curves))
+    others = [name for name in factors(curves)[:-2] if name not in distributions]
+    return str(name_of(curve, [*first, *telling(curves, others, [*first, *distributions, "sample"])], evidence.figures))
 
 
 def asked(evidence: Evidence) -> Iterator[Finding]:
@@ -179,7 +179,7 @@ def causes(failures: pd.DataFrame) -> list[str]:
 
 def winners(evidence: Evidence) -> Iterator[Finding]:
     """Who has the least excess risk at the largest n, on each distribution."""
-    if not evidence.lead.is_ranking:
+    if not evidence._lead.is_ranking:
         return
     rows = named_ranking(evidence)
     rows = rows[rows["entrants"] > 1]
@@ -204,6 +204,6 @@ def opening(evidence: Evidence, own: Sequence[Item], remarks: list[str]) -> list
     if not findings:
         sources.insert(0, answer)
     for source in sources:
-        with trimming("A sentence of the summary", remarks):
+        with optional_output("A sentence of the summary", remarks):
             findings += source(evidence)
     return list(dict.fromkeys(finding.text for finding in findings))

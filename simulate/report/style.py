@@ -36,7 +36,7 @@ BANDS = "Bands are 95% intervals for the mean over replicates."
 
 LINES = ["-", "--", "-.", (0, (1, 1))]
 HOLLOW = {"linestyle": "", "markerfacecolor": "white", "markersize": 4}
-"""The marks of far samples."""
+"""The marks of large-n runs."""
 Look: TypeAlias = dict[str, Any]
 """Options for matplotlib's `plot`."""
 

@@ -22,15 +22,15 @@ TIED = " *"
 
 
 def opening_table(evidence: Evidence) -> pd.DataFrame:
-    if evidence.lead.axis:
-        return least_table(evidence, evidence.lead.axis)
-    if evidence.lead.is_ranking:
+    if evidence._lead.axis:
+        return least_table(evidence, evidence._lead.axis)
+    if evidence._lead.is_ranking:
         return ranking_table(evidence)
     return answer_table(evidence)
 
 
 def table_note(evidence: Evidence) -> str:
-    if evidence.lead.is_ranking:
+    if evidence._lead.is_ranking:
         return "Mean excess risks. A * marks the best at its n, and those that are not clearly worse (ranking.csv)."
     return ""
 
@@ -56,7 +56,7 @@ def named_ranking(evidence: Evidence) -> pd.DataFrame:
 
 def least_table(evidence: Evidence, axis: str) -> pd.DataFrame:
     """For each line of the figure against an axis: its two ends, and where it is lowest."""
-    points = evidence.points_on(axis).astype({"n": int})
+    points = evidence._points_on(axis).astype({"n": int})
     means = evidence.means("excess_risk")[[*CURVE, "n", "mean", "se"]].astype({"case": object, "schedule": object})
     points, key, found = points.merge(means, on=[*CURVE, "n"]), key_name(axis, evidence.figures), []
 
@@ -156,7 +156,7 @@ def means_table(evidence: Evidence) -> pd.DataFrame:
 
 
 def class_table(evidence: Evidence) -> pd.DataFrame:
-    """A row for each curve, after one for the Bayes rule of its law."""
+    """A row for each curve, after one for the Bayes rule of its distribution."""
     results = evidence.results
     own = sorted(results.filter(regex=f"^{CLASS_ERROR}").columns, key=lambda name: int(name.removeprefix(CLASS_ERROR)))
     if not (own and evidence.facts):
@@ -165,9 +165,11 @@ def class_table(evidence: Evidence) -> pd.DataFrame:
     best = [BEST_CLASS_ERROR + name.removeprefix(CLASS_ERROR) for name in own]
     means = last.groupby([*CURVE, "distribution", "n"], sort=False)[own + best].mean().reset_index()
     means["curve"], rows = curve_names(means, len(evidence.facts)), []
-    for _, law in means.groupby(means["case"].map(lambda case: evidence.facts[case].sample), sort=False):
-        rows.append([f"the Bayes rule on {law['distribution'].iloc[0]}", "", *law[best].mean()])
-        rows += [[name, size(n), *errors] for name, n, *errors in law[["curve", "n", *own]].itertuples(index=False)]
+    for _, distribution in means.groupby(means["case"].map(lambda case: evidence.facts[case].sample), sort=False):
+        rows.append([f"the Bayes rule on {distribution['distribution'].iloc[0]}", "", *distribution[best].mean()])
+        rows += [
+            [name, size(n), *errors] for name, n, *errors in distribution[["curve", "n", *own]].itertuples(index=False)
+        ]
     return pd.DataFrame(
         rows, columns=["curve", "n", *(name.removeprefix("error_of_").replace("_", " ") for name in own)]
     )
@@ -209,10 +211,13 @@ def likeness_table(evidence: Evidence) -> pd.DataFrame:
     )
 
 
-def yardsticks_table(evidence: Evidence) -> pd.DataFrame:
-    """Standard classifiers' errors on a table, and on the law that was fitted to it. Cases on one law share them."""
+def standard_classifiers_table(evidence: Evidence) -> pd.DataFrame:
+    """Standard classifiers' errors on a table, and on the distribution that was fitted to it.
+
+    Cases on one distribution share them.
+    """
     rows = evidence.tables["yardsticks"]
-    laws = rows["case"].map(lambda label: evidence.facts[label].sample)
-    rows = rows[rows["case"] == rows.groupby(laws)["case"].transform("first")]
+    distributions = rows["case"].map(lambda label: evidence.facts[label].sample)
+    rows = rows[rows["case"] == rows.groupby(distributions)["case"].transform("first")]
     means = rows.groupby(["case", "distribution", "classifier"], sort=False)[["real", "simulated"]].mean()
     return means.droplevel("case").reset_index().rename(columns={"real": "real error", "simulated": "simulated risk"})

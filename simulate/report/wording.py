@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from simulate.analysis.rule import Verdict
-from simulate.core.numerals import bracket_ends, bracket_in_words, size, with_error
+from simulate.core.numerals import interval_ends, interval_in_words, size, with_error
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.evidence import Evidence
-from simulate.theory.bracket import Basis
+from simulate.theory.limit_interval import Basis
 
 
 def rate(row: Any) -> str:
@@ -27,10 +27,10 @@ def has_bound(row: Any) -> bool:
 
 
 def limit(row: Any) -> str:
-    """The bracket on the limit, for a table."""
+    """The interval on the limit, for a table."""
     if not has_bound(row):
         return "" if row.verdict == Verdict.DIVERGING else "no bound"
-    low, high = bracket_ends(np.nan_to_num(row.floor_low), row.floor_high)
+    low, high = interval_ends(np.nan_to_num(row.floor_low), row.floor_high)
     if low == high:
         return high
     if row.verdict == Verdict.CONVERGING or math.isnan(row.floor_low):
@@ -60,12 +60,12 @@ def is_computed(row: Any) -> bool:
 
 
 def grounded(row: Any) -> str:
-    """A verdict's bracket with what it rests on, to stand in parentheses after a name."""
+    """A verdict's interval with what it rests on, to stand in parentheses after a name."""
     seen = f"up to n = {largest_size(row)}"
     if not has_bound(row):
         return seen
     source = "computed" if is_computed(row) else f"from samples {seen}"
-    return f"limit {bracket_in_words(row.floor_low, row.floor_high)}, {source}"
+    return f"limit {interval_in_words(row.floor_low, row.floor_high)}, {source}"
 
 
 def stated(row: Any) -> str:

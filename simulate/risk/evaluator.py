@@ -98,7 +98,7 @@ class Evaluator:
         return Risks(values[0], errors[0], values[1], errors[1], values[2], errors[2], name, reliable)
 
     def _in_closed_form(self, score: Score, clip: float) -> _Excesses | None:
-        """For a linear or a quadratic score on a law that makes it normal."""
+        """For a linear or a quadratic score on a distribution that makes it normal."""
         if (line := self._line(score)) and (values := linear_risks(self.P, line, self.loss, clip)):
             return _Excesses(values, [0.0] * len(values), "linear")
         if self.loss is not None or not is_normal(self.P):
@@ -188,13 +188,17 @@ class Evaluator:
         return float(sets.mean()), float(sets.std(ddof=1) / math.sqrt(SETS))
 
     def _ranking(self, metric: Ranking, score: Score) -> tuple[float, float]:
-        if has_grid(self.P, score, RANKED_CELLS) and (law := self.P.eta_law.unfolded()).values.ndim == 1:
+        if has_grid(self.P, score, RANKED_CELLS) and (distribution := self.P.eta_law.unfolded()).values.ndim == 1:
             grid = cast(AxisAligned, score)
             cells = [
                 [np.broadcast_to(grid.on_grid(edges), positive.shape).ravel(), positive.ravel(), negative.ravel()]
                 for edges, positive, negative in strips(self.P, grid)
             ]
-            best = metric.of_scores(law.values, law.masses * law.values, law.masses * (1 - law.values))
+            best = metric.of_scores(
+                distribution.values,
+                distribution.masses * distribution.values,
+                distribution.masses * (1 - distribution.values),
+            )
             return max(_excess(best, metric.of_scores(*np.hstack(cells))), 0.0), 0.0
         X, eta, _ = self._test_set
         if isinstance(score, Ranked):
@@ -237,9 +241,9 @@ class Evaluator:
             tried = floats([curved_part(metric, eta, f, self._link(f)) for f in (0, -2, -0.3, 0.1, 0.7, 3)])
         if not (np.abs(tried - tried[0]) < 1e-12).all():
             return None
-        law = self.P.eta_law.unfolded()
+        distribution = self.P.eta_law.unfolded()
         part = partial(curved_part, metric, score=0.0, probability=self._link(0.0))
-        return law.expect(part), law.error(part)
+        return distribution.expect(part), distribution.error(part)
 
     def stakes(self, score: Score) -> tuple[Floats, Floats]:
         """Points, and what `Classes.gain` needs to know of each, for comparing the partial sums of a score.

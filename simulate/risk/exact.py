@@ -52,7 +52,7 @@ def grid_risks(P: Distribution, score: AxisAligned, loss: Loss | None, clip: flo
 
 
 def factorised_risk(products: Sequence[Product], score: Additive) -> float:
-    """E exp(−Y f(X)): under a product law it is a product of one sum per coordinate, taken here in logs."""
+    """E exp(−Y f(X)): under a product distribution it is a product of one sum per coordinate, taken here in logs."""
     terms = []
     for product in products:
         pieces = [

@@ -27,7 +27,7 @@ CLEAR = 20
 
 
 def _without_noise(P: Distribution) -> tuple[Distribution, float]:
-    """The law under any label noise, and that noise."""
+    """The distribution under any label noise, and that noise."""
     if isinstance(P, LabelNoise) and is_unchanged(P):
         base, noise = _without_noise(P.base)
         return base, P.noise + (1 - 2 * P.noise) * noise
@@ -76,7 +76,7 @@ def linear_risks(P: Distribution, score: Linear, loss: Loss | None, clip: float)
     least = 0.0 if isinstance(base, LogisticModel) else (1 - 2 * noise) * base.bayes_risk
     values = [error_of(P, score) - least]
     if loss is not None:
-        f, positive, negative = _law_of_score(base, score, [-clip, clip, *_kinks(loss)])
+        f, positive, negative = _distribution_of_score(base, score, [-clip, clip, *_kinks(loss)])
         positive, negative = positive + noise * (negative - positive), negative + noise * (positive - negative)
         optimum, error = _optimal_phi_risk(P, loss)
         if error:
@@ -113,7 +113,7 @@ def _optimal_phi_risk(P: Distribution, loss: Loss) -> tuple[float, float]:
     return P.optimal_phi_risk(loss), P.optimal_phi_risk_se(loss)
 
 
-def _law_of_score(P: Distribution, score: Linear, kinks: list[float]) -> tuple[Floats, Floats, Floats]:
+def _distribution_of_score(P: Distribution, score: Linear, kinks: list[float]) -> tuple[Floats, Floats, Floats]:
     """Values of f, with the mass of each label at each."""
     if isinstance(P, LogisticModel):
         own, true = score.weights * P.deviations, P.slopes * P.deviations

@@ -42,7 +42,7 @@ class Metric(ABC):
         return self
 
     def for_law(self, P: Distribution) -> "Metric":
-        """Itself, unless it needs to know more of the law than η at a point."""
+        """Itself, unless it needs to know more of the distribution than η at a point."""
         return self
 
     def check(self, classes: Classes) -> None:
@@ -51,7 +51,10 @@ class Metric(ABC):
 
     @property
     def wants_columns(self) -> bool:
-        """Whether it has said that it takes more classes. A law with two columns of η then always gives it those."""
+        """Whether it has said that it takes more classes.
+
+        A distribution with two columns of η then always gives it those.
+        """
         return self.max_classes > 2 and any(
             "max_classes" in vars(kind) for kind in type(self).__mro__ if kind is not Metric
         )
@@ -158,7 +161,7 @@ class Balanced(Metric):
 
     Parameters
     ----------
-    priors : of the classes. They are taken from the law.
+    priors : of the classes. They are taken from the distribution.
     """
 
     priors: tuple[float, ...] = ()

@@ -7,6 +7,12 @@ from typing import Any, Literal, cast
 
 import numpy as np
 
+from simulate.adapters import reading
+from simulate.adapters.costs import counts_costs, has_own_threshold
+from simulate.adapters.foreign import gives_raw_scores
+from simulate.adapters.models import Decisions, gives_probabilities, read
+from simulate.adapters.reading import DECLARE, Declared, Probability, Reading, are_probabilities
+from simulate.adapters.scores import as_score, require_plain_columns
 from simulate.core.arrays import Floats, on_copies
 from simulate.core.errors import InputError, as_count, require
 from simulate.core.names import named
@@ -14,16 +20,10 @@ from simulate.core.score import AxisAligned, Linear, Probabilistic, Score
 from simulate.core.seeds import globals_kept
 from simulate.distributions import Distribution
 from simulate.distributions.base import as_generator
-from simulate.distributions.scenario import fixed_laws
+from simulate.distributions.scenario import fixed_distributions
 from simulate.losses import Loss
 from simulate.losses.base import as_loss
 from simulate.methods.path import BoostingPath
-from simulate.outside import reading
-from simulate.outside.costs import counts_costs, has_own_threshold
-from simulate.outside.foreign import gives_raw_scores
-from simulate.outside.models import Decisions, gives_probabilities, read
-from simulate.outside.reading import DECLARE, Declared, Probability, Reading, are_probabilities
-from simulate.outside.scores import as_score, require_plain_columns
 from simulate.risk.evaluator import FEW, Evaluator, Risks
 from simulate.risk.metrics import Metric, require_suitable
 
@@ -138,7 +138,7 @@ def evaluate(
     """
     P, loss = named("distribution", P), named("loss", loss)
     require(isinstance(P, Distribution), "P", "a distribution such as Triangle()", P)
-    P = fixed_laws(P).test
+    P = fixed_distributions(P).test
     require(clip > 0, "clip", "positive", clip)
     require(score in ("auto", "decision", "probability"), "score", '"auto", "decision" or "probability"', score)
     require(all(isinstance(metric, Metric) for metric in metrics), "metrics", "a list such as [Brier()]", metrics)

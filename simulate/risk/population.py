@@ -57,9 +57,9 @@ def reference(
     """
     P, method, learner, loss = map(named, PARTS, (P, method, learner, loss))
     parts = Parts(P, method, learner, loss)
-    if (law := parts.scenario.one_law) is None:
+    if (distribution := parts.scenario.one_distribution) is None:
         raise BadValueError(f"P must be one law, which is both drawn from and judged on, not {P!r}")
-    P = law
+    P = distribution
     P.labelling.require_suited(method, f"method: {type(method).__name__}", "Use Samme() or OneVsRest(…)")
     cells = cells or default_cells(P, method)
     evaluator = Evaluator(P, parts.loss_for(P.labelling), np.random.default_rng(0), 2**18)

@@ -49,7 +49,7 @@ def drawn_at(*place: int) -> Callable[[Distribution, int], Floats]:
 
 
 @dataclass
-class _Shelf:
+class _Cache:
     """The latest test sets. Each is kept with the object that its key has the id of."""
 
     sets: dict[Hashable, tuple[object, TestSet]] = field(default_factory=dict)
@@ -62,19 +62,19 @@ class _Shelf:
         return self.sets[key][1]
 
 
-_SHELF: ContextVar[_Shelf | None] = ContextVar("shelf", default=None)
+_CACHE: ContextVar[_Cache | None] = ContextVar("shelf", default=None)
 
 
 @contextmanager
 def sharing_test_sets() -> Iterator[None]:
     """Inside this, `shared` draws no set twice. It saves time, and changes no number."""
-    token = _SHELF.set(_SHELF.get() or _Shelf())
+    token = _CACHE.set(_CACHE.get() or _Cache())
     try:
         yield
     finally:
-        _SHELF.reset(token)
+        _CACHE.reset(token)
 
 
 def shared(source: object, P: Distribution, size: int, place: tuple[int, ...]) -> TestSet:
     """`source` is the object that P always comes from."""
-    return (_SHELF.get() or _Shelf()).get(source, place, TestSet(P, size, drawn_at(*place)))
+    return (_CACHE.get() or _Cache()).get(source, place, TestSet(P, size, drawn_at(*place)))

@@ -1,4 +1,9 @@
-"""What is fitted: points, counts, or weighted points that stand for P itself."""
+"""What a method is fitted to: points, counts, or weighted points that stand for the distribution itself.
+
+`Parts` holds the four components of a fit. A `Sample` is one kind of data for them at one n, and knows how to draw and
+fit it, what that costs, and what stands in its way. `Points` is the ordinary kind. Counts give the same fits without
+listing the points, which lets n reach 10⁹ on one dimension and more on a finite support.
+"""
 
 from collections.abc import Callable
 from enum import StrEnum

@@ -15,7 +15,7 @@ from simulate.samples.tally import Tally
 
 
 class Caps(Protocol):
-    """The settings of a sweep that leave out dear fits."""
+    """The settings of a sweep that leave out expensive fits."""
 
     @property
     def max_work(self) -> float | None: ...
@@ -38,7 +38,7 @@ class Sample(ABC):
     """Whether a draw lists its n points, as a stopping rule and most measurements need."""
 
     @cached_property
-    def law(self) -> Distribution:
+    def distribution(self) -> Distribution:
         return self.parts.scenario.at(self.n).train
 
     @property
@@ -52,7 +52,7 @@ class Sample(ABC):
         return self.n
 
     @abstractmethod
-    def draw(self, law: Distribution, rng: np.random.Generator) -> Any:
+    def draw(self, distribution: Distribution, rng: np.random.Generator) -> Any:
         """One replicate's data."""
 
     def fit(self, data: Any, rounds: int, rng: np.random.Generator, stops: Stops = None) -> Model:
@@ -60,7 +60,7 @@ class Sample(ABC):
             mass, size = uniform(len(data.y)), None
         else:
             mass, size = data.counts / self.n, self.n
-        return self.parts.fit(data.X, data.y, mass, rounds, rng, size, self.law.labelling, stops)
+        return self.parts.fit(data.X, data.y, mass, rounds, rng, size, self.distribution.labelling, stops)
 
     def tally(self, data: Any, score: Score) -> Tally:
         """The data as rows on each of which `score` is constant."""
@@ -85,16 +85,16 @@ class Sample(ABC):
 
     def check(self) -> None:
         """Raise InputError if it is beyond the method or the learner."""
-        self.parts.method.check_size(self.rows, self.law.d)
-        self.parts.fitting[0].check(self.rows, self.law.d)
+        self.parts.method.check_size(self.rows, self.distribution.d)
+        self.parts.fitting[0].check(self.rows, self.distribution.d)
 
     def nominal_seconds(self, rounds: int) -> float:
         """The cost of one fit by a frozen rule. Whatever decides which numbers are computed uses this."""
-        return self.parts.method.nominal_seconds(self.rows, self.law.d, rounds, *self.parts.fitting)
+        return self.parts.method.nominal_seconds(self.rows, self.distribution.d, rounds, *self.parts.fitting)
 
     def seconds(self, rounds: int) -> float:
         """That cost as the parts' own estimates correct it. It only orders and batches the work."""
-        method, (learner, loss), shape = self.parts.method, self.parts.fitting, (self.rows, self.law.d)
+        method, (learner, loss), shape = self.parts.method, self.parts.fitting, (self.rows, self.distribution.d)
         fit = *shape, rounds, learner, loss
         by_method = method.seconds(*fit) / method.nominal_seconds(*fit)
         by_learner = learner.seconds(*shape) / learner.nominal_seconds(*shape)
@@ -102,5 +102,5 @@ class Sample(ABC):
 
     def memory(self, rounds: int) -> float:
         """Peak bytes of one fit."""
-        columns = 0 if self.law.labelling.is_binary else 4 * self.law.n_classes
-        return self.parts.memory(self.rows, self.law.d, rounds) + 8.0 * self.rows * columns
+        columns = 0 if self.distribution.labelling.is_binary else 4 * self.distribution.n_classes
+        return self.parts.memory(self.rows, self.distribution.d, rounds) + 8.0 * self.rows * columns

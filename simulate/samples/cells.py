@@ -30,8 +30,8 @@ DEPTH = 2200
 WHOLE_LINE = [np.array([-np.inf, np.inf])]
 
 
-def compiled_law(P: Distribution) -> Floats | None:
-    """P's class laws as the kernels read them, if every term has a compiled form."""
+def compiled_distribution(P: Distribution) -> Floats | None:
+    """P's class distributions as the kernels read them, if every term has a compiled form."""
     if not P.has_product_masses or P.products is None:
         return None
     table = np.zeros((len(P.products), TERM))
@@ -49,21 +49,21 @@ class LineCells:
         masses = P.box_masses(WHOLE_LINE)
         assert masses is not None
         positive = binomial(random_key(rng), float(n), float(masses[0][0]), float(masses[1][0]))
-        law = compiled_law(P)
+        distribution = compiled_distribution(P)
         self.n = n
         self.root = np.array([-np.inf, np.inf, positive, n - positive])
         self._failures: list[BaseException] = []
-        if law is None:
+        if distribution is None:
             self._splitter = python_splitter(P.box_masses, self._failures)
         else:
             self._splitter = compiled_splitter()
         self._key = random_key(rng)
-        self._law = np.zeros(1) if law is None else law
+        self._distribution = np.zeros(1) if distribution is None else distribution
 
     def explore(self, search: Callable[..., Result], *arguments: Any) -> Result:
-        """Call a kernel whose first arguments are (split, key, law). It must raise if `split` gives FAILED."""
+        """Call a kernel whose first arguments are (split, key, distribution). It must raise if `split` gives FAILED."""
         try:
-            return search(self._splitter, self._key, self._law, *arguments)
+            return search(self._splitter, self._key, self._distribution, *arguments)
         finally:
             if self._failures:
                 raise self._failures.pop() from None
@@ -84,22 +84,22 @@ class LineCells:
 
 
 @kernel
-def _halved(split: Splitter, key: np.uint64, law: Floats, cell: Floats, halves: Floats) -> bool:
-    outcome = split(key, law.ctypes.data, cell.ctypes.data, halves.ctypes.data)
+def _halved(split: Splitter, key: np.uint64, distribution: Floats, cell: Floats, halves: Floats) -> bool:
+    outcome = split(key, distribution.ctypes.data, cell.ctypes.data, halves.ctypes.data)
     if outcome == FAILED:
         raise ArithmeticError
     return outcome == SPLIT
 
 
 @kernel
-def _ends(split: Splitter, key: np.uint64, law: Floats, cells: Floats, highest: bool) -> Floats:
+def _ends(split: Splitter, key: np.uint64, distribution: Floats, cells: Floats, highest: bool) -> Floats:
     ends = np.empty(len(cells))
     cell = np.empty(4)
     halves = np.empty((2, 4))
     for k in range(len(cells)):
         for field in range(4):
             cell[field] = cells[k, field]
-        while _halved(split, key, law, cell, halves):
+        while _halved(split, key, distribution, cell, halves):
             for field in range(4):
                 cell[field] = halves[int(highest), field]
         ends[k] = cell[HIGH]
@@ -107,9 +107,9 @@ def _ends(split: Splitter, key: np.uint64, law: Floats, cells: Floats, highest: 
 
 
 @kernel
-def _descend(split: Splitter, key: np.uint64, law: Floats, waiting: Floats, top: int, halves: Floats) -> bool:
+def _descend(split: Splitter, key: np.uint64, distribution: Floats, waiting: Floats, top: int, halves: Floats) -> bool:
     """Replace the cell at the top of a stack by its halves, the left one uppermost, unless it is an atom."""
-    if not _halved(split, key, law, waiting[top], halves):
+    if not _halved(split, key, distribution, waiting[top], halves):
         return False
     for field in range(4):
         waiting[top, field] = halves[1, field]
@@ -118,7 +118,7 @@ def _descend(split: Splitter, key: np.uint64, law: Floats, waiting: Floats, top:
 
 
 @kernel
-def _between(split: Splitter, key: np.uint64, law: Floats, root: Floats, cuts: Floats) -> Floats:
+def _between(split: Splitter, key: np.uint64, distribution: Floats, root: Floats, cuts: Floats) -> Floats:
     """The positive and the negative count in (cuts[k−1], cuts[k]], for each k."""
     counts = np.zeros((len(cuts) + 1, 2))
     waiting = np.empty((DEPTH, 4))
@@ -132,7 +132,7 @@ def _between(split: Splitter, key: np.uint64, law: Floats, root: Floats, cuts: F
         while piece < len(cuts) and cuts[piece] <= low and cuts[piece] < high:
             piece += 1
         if high > (cuts[piece] if piece < len(cuts) else math.inf):
-            top += _descend(split, key, law, waiting, top, halves)
+            top += _descend(split, key, distribution, waiting, top, halves)
         else:
             counts[piece, 0] += waiting[top, POSITIVE]
             counts[piece, 1] += waiting[top, NEGATIVE]
@@ -141,7 +141,7 @@ def _between(split: Splitter, key: np.uint64, law: Floats, root: Floats, cuts: F
 
 
 @kernel
-def _atoms(split: Splitter, key: np.uint64, law: Floats, root: Floats) -> Floats:
+def _atoms(split: Splitter, key: np.uint64, distribution: Floats, root: Floats) -> Floats:
     atoms = np.empty((int(root[POSITIVE] + root[NEGATIVE]), 4))
     waiting = np.empty((DEPTH, 4))
     halves = np.empty((2, 4))
@@ -149,7 +149,7 @@ def _atoms(split: Splitter, key: np.uint64, law: Floats, root: Floats) -> Floats
         waiting[0, field] = root[field]
     top = found = 0
     while top >= 0:
-        if _descend(split, key, law, waiting, top, halves):
+        if _descend(split, key, distribution, waiting, top, halves):
             top += 1
             continue
         for field in range(4):

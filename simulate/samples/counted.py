@@ -115,10 +115,10 @@ def _weigh(leaf: Any, plus: float, minus: float) -> None:
 
 
 @inlined
-def _grow(split: Splitter, key: np.uint64, law: Floats, nodes: Nodes, cells: Floats, k: int, used: int) -> int:
+def _grow(split: Splitter, key: np.uint64, distribution: Floats, nodes: Nodes, cells: Floats, k: int, used: int) -> int:
     """Split the mixed leaf k if it is no atom, and return the new number of nodes."""
     address = cells.ctypes.data
-    outcome = split(key, law.ctypes.data, address + np.uintp(32 * k), address + np.uintp(32 * used))
+    outcome = split(key, distribution.ctypes.data, address + np.uintp(32 * k), address + np.uintp(32 * used))
     if outcome == FAILED:
         raise ArithmeticError
     if outcome != SPLIT:
@@ -191,7 +191,7 @@ def _leave(frame: Any, node: Any, left: Any, right: Any) -> None:
 
 @finite_kernel
 def _largest(
-    split: Splitter, key: np.uint64, law: Floats, nodes: Nodes, cells: Floats, used: int, frames: Nodes
+    split: Splitter, key: np.uint64, distribution: Floats, nodes: Nodes, cells: Floats, used: int, frames: Nodes
 ) -> tuple[float, int]:
     """The largest |prefix − total/2| over all cuts, which is half the best edge; and the number of nodes.
 
@@ -208,7 +208,7 @@ def _largest(
         frames[second].entered = at
         node = nodes[frame.node]
         if node.child == _MIXED:
-            used = _grow(split, key, law, nodes, cells, int(np.int64(frame.node)), used)
+            used = _grow(split, key, distribution, nodes, cells, int(np.int64(frame.node)), used)
         if node.child != _WHOLE:
             left, right = frames[second + _ONE], frames[second + _ONE + _ONE]
             left.node, right.node = node.child, node.child + 1
@@ -233,12 +233,12 @@ def _largest(
 
 @kernel
 def _outermost(
-    split: Splitter, key: np.uint64, law: Floats, nodes: Nodes, cells: Floats, used: int, k: int, side: int
+    split: Splitter, key: np.uint64, distribution: Floats, nodes: Nodes, cells: Floats, used: int, k: int, side: int
 ) -> tuple[int, int]:
     """The leftmost (side 0) or rightmost (side 1) whole leaf below node k, and the number of nodes."""
     while nodes[k].child != _WHOLE and used + 2 <= len(nodes):
         if nodes[k].child == _MIXED:
-            used = _grow(split, key, law, nodes, cells, k, used)
+            used = _grow(split, key, distribution, nodes, cells, k, used)
         else:
             k = nodes[k].child + side
     return k, used
@@ -248,7 +248,7 @@ def _outermost(
 def _first(
     split: Splitter,
     key: np.uint64,
-    law: Floats,
+    distribution: Floats,
     nodes: Nodes,
     cells: Floats,
     used: int,
@@ -267,7 +267,7 @@ def _first(
         plus, minus, highest, lowest = _present(nodes[k])
         hopeful = max(offset + highest, -offset - lowest) >= bar
         if hopeful and nodes[k].child == _MIXED:
-            used = _grow(split, key, law, nodes, cells, k, used)
+            used = _grow(split, key, distribution, nodes, cells, k, used)
         left = nodes[k].child
         if hopeful and left > 0:
             _hand_down(nodes[k], nodes[left], nodes[left + 1])
@@ -286,8 +286,8 @@ def _first(
         plus, minus, _, _ = _present(nodes[k])
         offset = offsets[depth - 1] + (plus - minus)
         if abs(offset) >= bar:
-            below, used = _outermost(split, key, law, nodes, cells, used, k, 1)
-            above, used = _outermost(split, key, law, nodes, cells, used, k + 1, 0)
+            below, used = _outermost(split, key, distribution, nodes, cells, used, k, 1)
+            above, used = _outermost(split, key, distribution, nodes, cells, used, k + 1, 0)
             positive = cells[below, POSITIVE] + cells[above, POSITIVE]
             if positive * (cells[below, NEGATIVE] + cells[above, NEGATIVE]) > 0:
                 return depth, offset, below, above, used
@@ -328,7 +328,14 @@ def _step(nodes: Nodes, path: Ints, depth: int, shift: float) -> None:
 
 @kernel
 def _rounds(
-    split: Splitter, key: np.uint64, law: Floats, nodes: Nodes, cells: Floats, rounds: int, shrinkage: float, cap: float
+    split: Splitter,
+    key: np.uint64,
+    distribution: Floats,
+    nodes: Nodes,
+    cells: Floats,
+    rounds: int,
+    shrinkage: float,
+    cap: float,
 ) -> tuple[Ints, Floats, Floats, Floats, int]:
     """Each round's border (the node whose cut it takes, or −1, and the two leaves), sign, step and error."""
     borders = np.empty((rounds, 3), np.int64)
@@ -348,13 +355,13 @@ def _rounds(
             _rebuild(nodes, cells, used, borders[:t, 0], signs, steps)
             drift = 0.0
             rebuilt = t
-        best, used = _largest(split, key, law, nodes, cells, used, frames)
+        best, used = _largest(split, key, distribution, nodes, cells, used, frames)
         plus, minus, _, _ = _present(nodes[0])
         bar = best - TIE * (plus + minus) / 2
         offset = (minus - plus) / 2
         depth = below = above = 0
         if abs(offset) < bar:
-            depth, offset, below, above, used = _first(split, key, law, nodes, cells, used, bar, path, offsets)
+            depth, offset, below, above, used = _first(split, key, distribution, nodes, cells, used, bar, path, offsets)
         if used + 2 > len(nodes):
             stop = _FULL
             break

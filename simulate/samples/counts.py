@@ -14,7 +14,7 @@ from simulate.methods.base import Stops
 from simulate.methods.loop import LineSearch
 from simulate.methods.path import BoostingPath
 from simulate.samples.base import Caps, Sample
-from simulate.samples.cells import WHOLE_LINE, LineCells, compiled_law
+from simulate.samples.cells import WHOLE_LINE, LineCells, compiled_distribution
 from simulate.samples.counted import NODE_BYTES, boost_counts, expected_nodes, first_capacity
 from simulate.samples.parts import Parts
 from simulate.samples.pieces import Pieces
@@ -27,9 +27,9 @@ class Counts(Sample):
     largest: ClassVar[int]
 
     def _untrusted(self, *masses: str) -> str:
-        """Why the law's masses, given by any of these members, or the method's word cannot be relied on."""
-        if not (self.law.samples_by_eta and any(vouches(self.law, member) for member in masses)):
-            return f"{type(self.law).__name__} changes its base class without giving masses of its own"
+        """Why the distribution's masses, given by any of these members, or the method's word cannot be relied on."""
+        if not (self.distribution.samples_by_eta and any(vouches(self.distribution, member) for member in masses)):
+            return f"{type(self.distribution).__name__} changes its base class without giving masses of its own"
         if not vouches(self.parts.method, "counts_obstacle"):
             return f"{type(self.parts.method).__name__} is not known to depend on the sample through its counts alone"
         return ""
@@ -52,19 +52,19 @@ class SupportCounts(Counts):
 
     @property
     def _atoms(self) -> int:
-        assert self.law.support is not None
-        return len(self.law.support[1])
+        assert self.distribution.support is not None
+        return len(self.distribution.support[1])
 
     @property
     def rows(self) -> int:
-        return min(self.n, self.law.n_classes * self._atoms)
+        return min(self.n, self.distribution.n_classes * self._atoms)
 
-    def draw(self, law: Distribution, rng: np.random.Generator) -> Tally:
-        return draw_tally(law, self.n, rng)
+    def draw(self, distribution: Distribution, rng: np.random.Generator) -> Tally:
+        return draw_tally(distribution, self.n, rng)
 
     def obstacle(self) -> str:
         method, learner = self.parts.method, self.parts.fitting[0]
-        return self._untrusted("support") or method.counts_obstacle(learner, self.law.d, on_line=False)
+        return self._untrusted("support") or method.counts_obstacle(learner, self.distribution.d, on_line=False)
 
     def nominal_seconds(self, rounds: int) -> float:
         return 2e-7 * self._atoms + super().nominal_seconds(rounds)
@@ -99,8 +99,8 @@ class LineCounts(Counts):
             raise InputError("method: on the line only boosting takes counts")
         return self.parts.method
 
-    def draw(self, law: Distribution, rng: np.random.Generator) -> LineSample:
-        return LineSample(law, self.n, rng)
+    def draw(self, distribution: Distribution, rng: np.random.Generator) -> LineSample:
+        return LineSample(distribution, self.n, rng)
 
     def fit(self, data: LineSample, rounds: int, rng: np.random.Generator, stops: Stops = None) -> BoostingPath:
         return self._booster.fit_line(data, self.parts.fitting[1], rounds)
@@ -109,7 +109,7 @@ class LineCounts(Counts):
         return data.tally(cast(AxisAligned, score).cuts(0))
 
     def obstacle(self) -> str:
-        if self.law.d > 1 or self.law.box_masses(WHOLE_LINE) is None:
+        if self.distribution.d > 1 or self.distribution.box_masses(WHOLE_LINE) is None:
             return "the distribution has neither a finite support nor one dimension and box masses"
         method, learner = self.parts.method, self.parts.fitting[0]
         return self._untrusted("products", "box_masses") or method.counts_obstacle(learner, 1, on_line=True)
@@ -120,7 +120,7 @@ class LineCounts(Counts):
         super().check()
 
     def nominal_seconds(self, rounds: int) -> float:
-        each_node = 1e-4 if compiled_law(self.law) is None else 3e-7
+        each_node = 1e-4 if compiled_distribution(self.distribution) is None else 3e-7
         drawing = each_node * (expected_nodes(self.n, rounds) + 300 * math.sqrt(rounds))
         return drawing + self._booster.line_seconds(self.n, rounds, self.parts.fitting[1])
 
@@ -129,8 +129,8 @@ class LineCounts(Counts):
 
 
 def counts_of(parts: Parts, n: int) -> Counts:
-    """The kind of counts that suits the law."""
+    """The kind of counts that suits the distribution."""
     on_line = LineCounts(parts, n)
-    if on_line.law.support is None:
+    if on_line.distribution.support is None:
         return on_line
     return SupportCounts(parts, n)

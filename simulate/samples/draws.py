@@ -23,11 +23,13 @@ from simulate.distributions.products import Shape
 
 LOW, HIGH, POSITIVE, NEGATIVE = range(4)
 TERM = 8
-"""A law is its number of terms, then for each: its weights in the two classes, its Shape and five parameters."""
+"""A distribution is its number of terms, then for each: its weights in the two classes, its Shape and five parameters.
+"""
 
 Splitter: TypeAlias = Callable[..., int]
-"""(key, law, cell, halves), the last three as addresses. It narrows the cell until it has two halves that both hold
-points, and gives SPLIT; or to an atom, and gives ATOM."""
+"""(key, distribution, cell, halves), the last three as addresses. It narrows the cell until it has two halves that both
+hold points, and gives SPLIT; or to an atom, and gives ATOM.
+"""
 ATOM, SPLIT, FAILED = 0, 1, -1
 SPLITTER = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_uint64, ctypes.c_size_t, ctypes.c_size_t, ctypes.c_size_t)
 
@@ -182,23 +184,25 @@ def _tilted_mass(low: float, high: float, power: float, sign: float) -> float:
 
 
 @kernel
-def class_masses(law: Any, low: float, high: float) -> tuple[float, float]:
+def class_masses(distribution: Any, low: float, high: float) -> tuple[float, float]:
     """P(low < X ≤ high, Y = +1) and the same for Y = −1."""
     positive = negative = 0.0
     start = max(low, 0.0)
     end = min(high, 1.0)
-    for term in range(int(law[0])):
+    for term in range(int(distribution[0])):
         at = 1 + TERM * term
-        if law[at + 2] == _NORMAL:
-            mass = _normal_mass(low, high, law[at + 3], law[at + 4])
+        if distribution[at + 2] == _NORMAL:
+            mass = _normal_mass(low, high, distribution[at + 3], distribution[at + 4])
         elif end <= start:
             mass = 0.0
-        elif law[at + 2] == _ALTERNATING:
-            mass = _alternating_mass(start, end, law[at + 3], law[at + 4], law[at + 5], law[at + 6])
+        elif distribution[at + 2] == _ALTERNATING:
+            mass = _alternating_mass(
+                start, end, distribution[at + 3], distribution[at + 4], distribution[at + 5], distribution[at + 6]
+            )
         else:
-            mass = _tilted_mass(start, end, law[at + 3], law[at + 4])
-        positive += law[at] * max(mass, 0.0)
-        negative += law[at + 1] * max(mass, 0.0)
+            mass = _tilted_mass(start, end, distribution[at + 3], distribution[at + 4])
+        positive += distribution[at] * max(mass, 0.0)
+        negative += distribution[at + 1] * max(mass, 0.0)
     return positive, negative
 
 
@@ -242,11 +246,11 @@ def deal(
     return True
 
 
-def _split(key: np.uint64, law: Any, cell: Any, halves: Any) -> int:
+def _split(key: np.uint64, distribution: Any, cell: Any, halves: Any) -> int:
     middle = middle_of(cell)
     while not math.isnan(middle):
-        left = class_masses(law, cell[LOW], middle)
-        if deal(key, cell, halves, middle, left, class_masses(law, middle, cell[HIGH])):
+        left = class_masses(distribution, cell[LOW], middle)
+        if deal(key, cell, halves, middle, left, class_masses(distribution, middle, cell[HIGH])):
             return SPLIT
         middle = middle_of(cell)
     return ATOM
@@ -259,14 +263,14 @@ def _compiled_split() -> Any:
 
 
 def compiled_splitter() -> Splitter:
-    """The splitter for a law of compiled terms."""
+    """The splitter for a distribution of compiled terms."""
     return SPLITTER(_compiled_split().address)
 
 
 def python_splitter(box_masses: Callable[[list[Floats]], Any], failures: list[BaseException]) -> Splitter:
     """The splitter for any box masses. An exception cannot pass through C, so it is added to `failures`."""
 
-    def split(key: int, law: int, cell_address: int, halves_address: int) -> int:
+    def split(key: int, distribution: int, cell_address: int, halves_address: int) -> int:
         cell = np.asarray((ctypes.c_double * 4).from_address(cell_address))
         halves = np.asarray((ctypes.c_double * 8).from_address(halves_address))
         try:

@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from simulate.adapters.reading import UNDECIDED, Reading
+from simulate.adapters.recipe import recipes_in
 from simulate.core.arrays import Floats
 from simulate.core.classes import TWO_CLASSES, Classes
 from simulate.core.errors import InputError
@@ -20,8 +22,6 @@ from simulate.methods.base import Model, Stops
 from simulate.methods.one_vs_rest import OneVsRest
 from simulate.methods.reading import fit_and_read
 from simulate.methods.samme import Samme
-from simulate.outside.reading import UNDECIDED, Reading
-from simulate.outside.recipe import recipes_in
 from simulate.pilot import SIZE, Pilot, decide, needs_pilot
 
 
@@ -55,7 +55,7 @@ class Parts:
 
     @property
     def _is_binary(self) -> bool:
-        """A law that moves is not asked."""
+        """A distribution that moves is not asked."""
         return self.scenario.fixed is None or self.scenario.fixed.test.labelling.is_binary
 
     @property
@@ -81,9 +81,16 @@ class Parts:
 
     @cached_property
     def shares_test_points(self) -> bool:
-        """Whether one set serves a whole replicate. It cannot if the law moves, and need not if risks are exact."""
-        laws = self.scenario.fixed
-        return laws is not None and laws.test.support is None and (self.learner is None or laws.test.d > 2)
+        """Whether one set serves a whole replicate.
+
+        It cannot if the distribution moves, and need not if risks are exact.
+        """
+        distributions = self.scenario.fixed
+        return (
+            distributions is not None
+            and distributions.test.support is None
+            and (self.learner is None or distributions.test.d > 2)
+        )
 
     @cached_property
     def scenario(self) -> Scenario:
@@ -95,11 +102,11 @@ class Parts:
         return self.learner or self.method.base_class or Stump(), self.loss or Exponential()
 
     def at(self, n: int) -> "Parts":
-        """With the plain law that judges at this n, for questions of shape, cost and risk."""
-        law = self.scenario.at(n).test
-        if law is self.distribution:
+        """With the plain distribution that judges at this n, for questions of shape, cost and risk."""
+        distribution = self.scenario.at(n).test
+        if distribution is self.distribution:
             return self
-        return replace(self, distribution=law)
+        return replace(self, distribution=distribution)
 
     def fit(
         self,

@@ -120,10 +120,10 @@ def _join(nodes: Nodes, cells: Floats, k: int, a: float, b: float) -> None:
 
 
 @inlined
-def _grow(split: Splitter, key: np.uint64, law: Floats, nodes: Nodes, cells: Floats, k: int, used: int) -> int:
+def _grow(split: Splitter, key: np.uint64, distribution: Floats, nodes: Nodes, cells: Floats, k: int, used: int) -> int:
     """Split the leaf k if it is no atom, and return the new number of nodes."""
     address = cells.ctypes.data
-    outcome = split(key, law.ctypes.data, address + np.uintp(32 * k), address + np.uintp(32 * used))
+    outcome = split(key, distribution.ctypes.data, address + np.uintp(32 * k), address + np.uintp(32 * used))
     if outcome == FAILED:
         raise ArithmeticError
     if outcome != SPLIT:
@@ -141,7 +141,7 @@ def _grow(split: Splitter, key: np.uint64, law: Floats, nodes: Nodes, cells: Flo
 def _largest(
     split: Splitter,
     key: np.uint64,
-    law: Floats,
+    distribution: Floats,
     nodes: Nodes,
     cells: Floats,
     used: int,
@@ -162,7 +162,7 @@ def _largest(
         if sums[top + 1, 1] <= best:
             continue
         if nodes[k].left == _LEAF and cells[k, POSITIVE] * cells[k, NEGATIVE] > 0:
-            used = _grow(split, key, law, nodes, cells, k, used)
+            used = _grow(split, key, distribution, nodes, cells, k, used)
         if nodes[k].left < 0:
             continue
         offset = sums[top + 1, 0]
@@ -183,7 +183,7 @@ def _largest(
 def _first(
     split: Splitter,
     key: np.uint64,
-    law: Floats,
+    distribution: Floats,
     nodes: Nodes,
     cells: Floats,
     used: int,
@@ -200,7 +200,7 @@ def _first(
     while used + 2 <= len(nodes):
         hopeful = _hope(nodes, cells, k, a, b, offset) >= bar
         if hopeful and nodes[k].left == _LEAF:
-            used = _grow(split, key, law, nodes, cells, k, used)
+            used = _grow(split, key, distribution, nodes, cells, k, used)
         if hopeful and nodes[k].left >= 0:
             path[depth] = k
             sums[depth, 0] = offset
@@ -224,7 +224,7 @@ def _first(
 def _best_cut(
     split: Splitter,
     key: np.uint64,
-    law: Floats,
+    distribution: Floats,
     nodes: Nodes,
     cells: Floats,
     used: int,
@@ -257,10 +257,10 @@ def _best_cut(
             sums[0, 0] = offsets[piece] / unit
             sums[0, 1] = _hope(nodes, cells, roots[piece], a, b, sums[0, 0])
             if not choosing and sums[0, 1] > best / unit:
-                found, used = _largest(split, key, law, nodes, cells, used, a, b, best / unit, stack, sums)
+                found, used = _largest(split, key, distribution, nodes, cells, used, a, b, best / unit, stack, sums)
                 best = max(best, found * unit)
             elif choosing and sums[0, 1] >= bar / unit:
-                depth, found, used = _first(split, key, law, nodes, cells, used, a, b, bar / unit, stack, sums)
+                depth, found, used = _first(split, key, distribution, nodes, cells, used, a, b, bar / unit, stack, sums)
                 if depth:
                     return piece, depth, found * unit, used
     if used + 2 <= len(nodes):

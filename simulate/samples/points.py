@@ -19,12 +19,12 @@ class Points(Sample):
 
     @property
     def key(self) -> list[Any]:
-        if isinstance(self.law, TwoLabels) and isinstance(self.law.base, Flips):
+        if isinstance(self.distribution, TwoLabels) and isinstance(self.distribution.base, Flips):
             return [self.n, "flipped as two columns"]  # a correction to how such labels are drawn
         return [self.n]
 
-    def draw(self, law: Distribution, rng: np.random.Generator) -> Tally:
-        return Tally(*law.sample(self.n, rng))
+    def draw(self, distribution: Distribution, rng: np.random.Generator) -> Tally:
+        return Tally(*distribution.sample(self.n, rng))
 
     def excuse(self, rounds: int, caps: Caps) -> str:
         if self.n * rounds > (caps.max_work or math.inf):

@@ -30,8 +30,8 @@ class Weighted(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Cloud(Sample):
-    """`size` = 2^k evenly spread points, or a smaller support. The method's laws in n are taken at `n`.
+class PopulationSample(Sample):
+    """`size` = 2^k evenly spread points, or a smaller support. The method's power laws in n are taken at `n`.
 
     It has no label noise, so it stands for a far larger sample. But a class that can tell its points apart learns
     the Bayes rule from it, so it suits only a class of finite VC dimension. A slight shake breaks symmetric ties.
@@ -42,28 +42,33 @@ class Cloud(Sample):
 
     @property
     def is_exact(self) -> bool:
-        """Whether it is the law itself."""
-        return self.law.support is not None and len(self.law.support[1]) <= self.size
+        """Whether it is the distribution itself."""
+        return self.distribution.support is not None and len(self.distribution.support[1]) <= self.size
 
     @property
     def rows(self) -> int:
-        support = self.law.support
-        return self.law.n_classes * (self.size if support is None else min(self.size, len(support[1])))
+        support = self.distribution.support
+        return self.distribution.n_classes * (self.size if support is None else min(self.size, len(support[1])))
 
-    def draw(self, law: Distribution, rng: np.random.Generator) -> Weighted:
-        if self.is_exact and law.support is not None:
-            X, weights = law.support
+    def draw(self, distribution: Distribution, rng: np.random.Generator) -> Weighted:
+        if self.is_exact and distribution.support is not None:
+            X, weights = distribution.support
         else:
-            X, weights = law.rows(law.even_points(self.size.bit_length() - 1, rng)), np.ones(self.size)
-        X, y, masses = law.labelling.labelled(X, law.eta(X), weights)
+            X, weights = (
+                distribution.rows(distribution.even_points(self.size.bit_length() - 1, rng)),
+                np.ones(self.size),
+            )
+        X, y, masses = distribution.labelling.labelled(X, distribution.eta(X), weights)
         return Weighted.of(X, y, masses * (1 + 1e-7 * rng.standard_normal(len(X))))
 
     def fit(self, data: Weighted, rounds: int, rng: np.random.Generator, stops: Stops = None) -> Model:
-        return self.parts.fit(*data, rounds, rng, self.n, self.law.labelling)
+        return self.parts.fit(*data, rounds, rng, self.n, self.distribution.labelling)
 
     def nominal_seconds(self, rounds: int) -> float:
-        # On a sample, stumps merge runs of one label; a cloud has both labels at each point.
-        is_additive = self.parts.method.default_learner and known_facts(self.parts.fitting[0], self.law.d).additive
+        # On a sample, stumps merge runs of one label; a population sample has both labels at each point.
+        is_additive = (
+            self.parts.method.default_learner and known_facts(self.parts.fitting[0], self.distribution.d).additive
+        )
         return (4 if is_additive else 1) * super().nominal_seconds(rounds)
 
     def memory(self, rounds: int) -> float:
@@ -77,37 +82,41 @@ class Mesh(Sample):
 
     @property
     def rows(self) -> int:
-        return grid_size(self.law, self.n) or 0
+        return grid_size(self.distribution, self.n) or 0
 
     def obstacle(self) -> str:
         if self.rows:
             return ""
         return f"a population reference needs d ≤ 2 or at most {MAX_SUPPORT} points"
 
-    def draw(self, law: Distribution, rng: np.random.Generator) -> Weighted:
+    def draw(self, distribution: Distribution, rng: np.random.Generator) -> Weighted:
         if obstacle := self.obstacle():
             raise InputError(f"distribution: {obstacle}")
-        if law.support is not None:
-            X, mass = law.support
-            return Weighted.of(*law.labelling.labelled(X, law.eta(X), mass))
-        spread = law.test_points(2**20, np.random.default_rng(0))
-        # Equal cells over the bulk of the law; the outer ones take in the tails.
+        if distribution.support is not None:
+            X, mass = distribution.support
+            return Weighted.of(*distribution.labelling.labelled(X, distribution.eta(X), mass))
+        spread = distribution.test_points(2**20, np.random.default_rng(0))
+        # Equal cells over the bulk of the distribution; the outer ones take in the tails.
         low, high = np.quantile(spread, [1e-5, 1 - 1e-5], axis=0).round(3)
         if not (high - low > 0.1).all():
             low, high = spread.min(axis=0), spread.max(axis=0)
         sides = [np.linspace(a, b, self.n + 1) for a, b in zip(low, high, strict=True)]
         centres = np.meshgrid(*((side[1:] + side[:-1]) / 2 for side in sides), indexing="ij")
         edges = [np.r_[-np.inf, side[1:-1], np.inf] for side in sides]
-        masses: Any = law.box_masses(edges)
+        masses: Any = distribution.box_masses(edges)
         if masses is None:
-            shares = law.labelling.labelled(spread[:, :0], law.eta(spread), np.ones(len(spread)))[2] / len(spread)
-            masses = [np.histogramdd(spread, edges, weights=own)[0] for own in shares.reshape(law.n_classes, -1)]
+            shares = distribution.labelling.labelled(spread[:, :0], distribution.eta(spread), np.ones(len(spread)))[
+                2
+            ] / len(spread)
+            masses = [
+                np.histogramdd(spread, edges, weights=own)[0] for own in shares.reshape(distribution.n_classes, -1)
+            ]
         X = np.column_stack([centre.ravel() for centre in centres])
-        X, y, _ = law.labelling.labelled(X, np.zeros_like(law.eta(X)), np.ones(len(X)))
+        X, y, _ = distribution.labelling.labelled(X, np.zeros_like(distribution.eta(X)), np.ones(len(X)))
         return Weighted.of(X, y, np.ravel(masses))
 
     def fit(self, data: Weighted, rounds: int, rng: np.random.Generator, stops: Stops = None) -> Model:
-        return self.parts.fit(*data, rounds, rng, labelling=self.law.labelling)
+        return self.parts.fit(*data, rounds, rng, labelling=self.distribution.labelling)
 
 
 def default_cells(P: Distribution, method: Method | None = None) -> int:

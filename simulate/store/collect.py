@@ -1,4 +1,4 @@
-"""From stored records to the tables of a study, by the entries of its outline."""
+"""From stored records to the tables of a study, by the entries of its manifest."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from simulate.core.paths import published
 from simulate.design.work import CHOSEN, task_name
 from simulate.store import accounts
 from simulate.store.disk import ROWS, Contents, cause_of
-from simulate.store.outline import FIT, Entry, Outline, Want
+from simulate.store.manifest import FIT, Entry, Manifest, StoredRequest
 
 _WANTED = {"key": str, "table": str, "replicates": int, "owner": str, "revision": int, "work": str, "kind": str}
 _WANTED |= {"is_optional": bool, "asked": int}
@@ -57,27 +57,27 @@ class Collected:
 def collect(entries: Sequence[Entry], contents: Contents, *, rows: bool = True) -> Collected:
     from simulate.store.migration import with_endings  # which itself collects the rows of old folders
 
-    wants = [(entry, want) for entry in entries for want in entry.wants]
-    wanted = _wanted(wants)
+    requests = [(entry, stored_request) for entry in entries for stored_request in entry.requests]
+    wanted = _wanted(requests)
     found = wanted.merge(_index(contents), on=["key", "revision"])
     found = _latest(found[found["replicate"] < found["replicates"]])
     good, bad = found[found["ok"]], found[~found["ok"]]
     excused, bad = bad[bad["is_optional"]], bad[~bad["is_optional"]]
-    failures = pd.DataFrame(_failures(wants, bad), columns=["task", "label", "replicate", "error"])
+    failures = pd.DataFrame(_failures(requests, bad), columns=["task", "label", "replicate", "error"])
     failures = failures.drop_duplicates("task", ignore_index=True)
     total, finished = _tasks(wanted, pd.concat([good, excused]))
     timed = good.assign(whole=good["fit_seconds"] + good["seconds"])
     once = timed.drop_duplicates("record")
     spent: Any = timed.drop_duplicates(["owner", "record"]).groupby(["owner", "kind"])["whole"].sum()
-    left_out = [f"{label}: left out. {cause_of(error)}" for _, label, _, error in _failures(wants, excused)]
+    left_out = [f"{label}: left out. {cause_of(error)}" for _, label, _, error in _failures(requests, excused)]
     names = wanted["table"].unique() if rows else []
-    tables = {name: _table(wants, contents, name, good[good["table"] == name]) for name in names}
+    tables = {name: _table(requests, contents, name, good[good["table"] == name]) for name in names}
     if "far" in tables:
         tables["far"] = with_endings(tables["far"])
     return Collected(
         tables=tables,
         failures=failures,
-        failed_rows=_labelled(wants, "results", bad[bad["table"] == "results"]),
+        failed_rows=_labelled(requests, "results", bad[bad["table"] == "results"]),
         notices=contents.skipped + left_out,
         total=total,
         missing=total - finished - len(failures),
@@ -94,33 +94,43 @@ def collect(entries: Sequence[Entry], contents: Contents, *, rows: bool = True) 
     )
 
 
-def every_result(outlines: Sequence[Outline], contents: Contents) -> pd.DataFrame:
-    """All rows of results, each as the latest outline that has its key labels it. Any others have empty labels."""
-    wants: list[tuple[Entry, Want]] = []
+def every_result(manifests: Sequence[Manifest], contents: Contents) -> pd.DataFrame:
+    """All rows of results, each as the latest manifest that has its key labels it. Any others have empty labels."""
+    requests: list[tuple[Entry, StoredRequest]] = []
     labelled: set[str] = set()
-    for outline in reversed(outlines):
-        own = [(entry, want) for entry in outline.entries for want in entry.wants if want.table == "results"]
-        wants += [(entry, want) for entry, want in own if want.key not in labelled]
-        labelled |= {want.key for _, want in own}
+    for manifest in reversed(manifests):
+        own = [
+            (entry, stored_request)
+            for entry in manifest.entries
+            for stored_request in entry.requests
+            if stored_request.table == "results"
+        ]
+        requests += [(entry, stored_request) for entry, stored_request in own if stored_request.key not in labelled]
+        labelled |= {stored_request.key for _, stored_request in own}
     index = _index(contents)
     nobody = Entry({"case": None}, [], 0)
     nowhere = dict.fromkeys(["schedule", "alpha", "n", "t"])
-    wants += [(nobody, Want(key, "results", 0, key, FIT, nowhere)) for key in sorted(set(index["key"]) - labelled)]
-    wants = [(entry, replace(want, place=want.place | {"key": want.key})) for entry, want in wants]
-    found = _wanted(wants).drop(columns="revision").merge(index[index["error"].isna()], on="key")
+    requests += [
+        (nobody, StoredRequest(key, "results", 0, key, FIT, nowhere)) for key in sorted(set(index["key"]) - labelled)
+    ]
+    requests = [
+        (entry, replace(stored_request, place=stored_request.place | {"key": stored_request.key}))
+        for entry, stored_request in requests
+    ]
+    found = _wanted(requests).drop(columns="revision").merge(index[index["error"].isna()], on="key")
     # Where several cases share a key, a replicate beyond their counts is listed once.
     is_asked = found["replicate"] < found["replicates"]
     further = found[~found["record"].isin(found.loc[is_asked, "record"])].drop_duplicates("record")
-    return _table(wants, contents, "results", _latest(pd.concat([found[is_asked], further])))
+    return _table(requests, contents, "results", _latest(pd.concat([found[is_asked], further])))
 
 
-def _wanted(wants: Sequence[tuple[Entry, Want]]) -> pd.DataFrame:
+def _wanted(requests: Sequence[tuple[Entry, StoredRequest]]) -> pd.DataFrame:
     rows = [
         (w.key, w.table, w.replicates, entry.label, entry.revision, w.work, w.kind, w.is_optional, w.rounds)
-        for entry, w in wants
+        for entry, w in requests
     ]
-    sizes = pd.array([want.place.get("n") for _, want in wants], "Int64")
-    return pd.DataFrame(rows, columns=list(_WANTED)).astype(_WANTED).assign(n=sizes).reset_index(names="want")
+    sizes = pd.array([stored_request.place.get("n") for _, stored_request in requests], "Int64")
+    return pd.DataFrame(rows, columns=list(_WANTED)).astype(_WANTED).assign(n=sizes).reset_index(names="request")
 
 
 def _index(contents: Contents) -> pd.DataFrame:
@@ -132,17 +142,24 @@ def _index(contents: Contents) -> pd.DataFrame:
 
 def _latest(found: pd.DataFrame) -> pd.DataFrame:
     """A success outranks a failure; among equals, which two runs at once can leave, the newest counts."""
-    found = found.assign(ok=found["error"].isna()).sort_values(["want", "replicate", "ok", "record"])
-    return found.drop_duplicates(["want", "replicate", "revision"], keep="last")
+    found = found.assign(ok=found["error"].isna()).sort_values(["request", "replicate", "ok", "record"])
+    return found.drop_duplicates(["request", "replicate", "revision"], keep="last")
 
 
-def _failures(wants: Sequence[tuple[Entry, Want]], records: pd.DataFrame) -> Iterator[tuple[str, str, int, str]]:
+def _failures(
+    requests: Sequence[tuple[Entry, StoredRequest]], records: pd.DataFrame
+) -> Iterator[tuple[str, str, int, str]]:
     """The task's name, its label, its replicate and its traceback."""
-    for k, replicate, error in zip(records["want"], records["replicate"], records["error"], strict=True):
-        entry, want = wants[k]
-        what = f"n = {want.place.get('n')}" if want.kind == FIT else want.table
+    for k, replicate, error in zip(records["request"], records["replicate"], records["error"], strict=True):
+        entry, stored_request = requests[k]
+        what = f"n = {stored_request.place.get('n')}" if stored_request.kind == FIT else stored_request.table
         traceback = published(error.partition("\nReplay: ")[0].rstrip())  # which format 1 put after it
-        yield task_name(want.work, replicate), ", ".join(filter(None, [entry.label, what])), replicate, traceback
+        yield (
+            task_name(stored_request.work, replicate),
+            ", ".join(filter(None, [entry.label, what])),
+            replicate,
+            traceback,
+        )
 
 
 def _tasks(wanted: pd.DataFrame, done: pd.DataFrame) -> tuple[int, int]:
@@ -158,22 +175,26 @@ def _tasks(wanted: pd.DataFrame, done: pd.DataFrame) -> tuple[int, int]:
     return total, finished
 
 
-def _labels(entry: Entry, want: Want) -> dict[str, Any]:
-    labels = entry.columns | want.place
-    if want.table == "results" and entry.facts:
-        labels["bayes_risk"] = entry.facts.bayes_risks.get(want.place["n"], np.nan)
+def _labels(entry: Entry, stored_request: StoredRequest) -> dict[str, Any]:
+    labels = entry.columns | stored_request.place
+    if stored_request.table == "results" and entry.facts:
+        labels["bayes_risk"] = entry.facts.bayes_risks.get(stored_request.place["n"], np.nan)
     return labels
 
 
-def _labelled(wants: Sequence[tuple[Entry, Want]], name: str, records: pd.DataFrame) -> pd.DataFrame:
+def _labelled(requests: Sequence[tuple[Entry, StoredRequest]], name: str, records: pd.DataFrame) -> pd.DataFrame:
     """The identifying columns for each of some records of one table."""
-    used = set(records["want"])
+    used = set(records["request"])
     # A key that no entry wants may be of any table, so it has a say in the types of the columns only if it has rows.
-    chosen = [k for k, (entry, want) in enumerate(wants) if want.table == name and (entry.wants or k in used)]
-    labels = pd.DataFrame([_labels(*wants[k]) for k in chosen], index=chosen)
+    chosen = [
+        k
+        for k, (entry, stored_request) in enumerate(requests)
+        if stored_request.table == name and (entry.requests or k in used)
+    ]
+    labels = pd.DataFrame([_labels(*requests[k]) for k in chosen], index=chosen)
     if "t" in labels and "alpha" in labels:
         labels = labels.astype({"alpha": float, "t": float if labels["t"].isna().any() else int})
-    return labels.loc[records["want"]].reset_index(drop=True).assign(replicate=records["replicate"].to_numpy())
+    return labels.loc[records["request"]].reset_index(drop=True).assign(replicate=records["replicate"].to_numpy())
 
 
 def values_of(contents: Contents, name: str, records: Any) -> pd.DataFrame | None:
@@ -194,13 +215,15 @@ def values_of(contents: Contents, name: str, records: Any) -> pd.DataFrame | Non
     return _joined(pieces).to_pandas() if pieces else None
 
 
-def _table(wants: Sequence[tuple[Entry, Want]], contents: Contents, name: str, records: pd.DataFrame) -> pd.DataFrame:
+def _table(
+    requests: Sequence[tuple[Entry, StoredRequest]], contents: Contents, name: str, records: pd.DataFrame
+) -> pd.DataFrame:
     values = values_of(contents, name, records["record"])
     if values is None:
-        return _labelled(wants, name, records.iloc[:0])
-    joined = records[["want", "replicate", "record"]].add_prefix("_").merge(values.reset_index(names="_row"))
-    joined = joined.sort_values(["_want", "_replicate", "_row"], ignore_index=True)
-    labels = _labelled(wants, name, joined[["_want", "_replicate"]].set_axis(["want", "replicate"], axis=1))
+        return _labelled(requests, name, records.iloc[:0])
+    joined = records[["request", "replicate", "record"]].add_prefix("_").merge(values.reset_index(names="_row"))
+    joined = joined.sort_values(["_request", "_replicate", "_row"], ignore_index=True)
+    labels = _labelled(requests, name, joined[["_request", "_replicate"]].set_axis(["request", "replicate"], axis=1))
     own = sorted(column for column in values.columns if not column.startswith("_") and column != CHOSEN)
     if CHOSEN in joined:
         t = labels["t"].fillna(joined[CHOSEN])

@@ -52,7 +52,7 @@ OPTIONAL = pa.schema(
     ]
 )
 """Columns that a part may lack."""
-_SHELVED = re.compile(r"(plan|notes)-\d{6}-\w+\.json")
+_DOCUMENT = re.compile(r"(plan|notes)-\d{6}-\w+\.json")
 
 
 @dataclass(frozen=True)
@@ -220,7 +220,7 @@ class Store:
         is_declared = self.declared_format is not None
         parts, skipped = {}, []
         for path in sorted(self.folder.glob("[!.]*")):
-            if _SHELVED.fullmatch(path.name) or (is_declared and path.name == "format.json"):
+            if _DOCUMENT.fullmatch(path.name) or (is_declared and path.name == "format.json"):
                 continue
             try:
                 parts[path.name] = self._opened(path)

@@ -1,4 +1,4 @@
-"""An output folder: its rows, the outlines that say whose they are, the notes on its reports, and its ledger."""
+"""An output folder: its rows, the manifests that say whose they are, the notes on its reports, and its ledger."""
 
 import tempfile
 from dataclasses import dataclass, replace
@@ -10,9 +10,9 @@ from simulate.core.files import require_writable
 from simulate.store import migration
 from simulate.store.collect import collect
 from simulate.store.disk import Store
+from simulate.store.documents import DocumentFiles
 from simulate.store.ledger import Ledger
-from simulate.store.outline import FIT, Entry, Notes, Outline, Want
-from simulate.store.shelf import Shelf
+from simulate.store.manifest import FIT, Entry, Manifest, Notes, StoredRequest
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +35,12 @@ class Folder:
         return Ledger(self.path)
 
     @cached_property
-    def _outlines(self) -> Shelf[Outline]:
-        return Shelf(self.store.folder, Outline)
+    def _manifests(self) -> DocumentFiles[Manifest]:
+        return DocumentFiles(self.store.folder, Manifest)
 
     @cached_property
-    def _notes(self) -> Shelf[Notes]:
-        return Shelf(self.store.folder, Notes)
+    def _notes(self) -> DocumentFiles[Notes]:
+        return DocumentFiles(self.store.folder, Notes)
 
     @cached_property
     def _migrated(self) -> migration.Migrated:
@@ -48,20 +48,20 @@ class Folder:
             return migration.Migrated()
         return migration.migrate(self.path, self.store)
 
-    def outlines(self) -> list[Outline]:
+    def manifests(self) -> list[Manifest]:
         """Those of every study that has been run or reported here, from the oldest."""
-        return list(map(migration.with_present_fields, (*self._migrated.outlines, *self._outlines.all())))
+        return list(map(migration.with_present_fields, (*self._migrated.manifests, *self._manifests.all())))
 
     def notes(self) -> list[Notes]:
         return [*self._migrated.notes, *self._notes.all()]
 
     def require_known_format(self) -> None:
         self.store.formats()
-        self._outlines.all()
+        self._manifests.all()
 
     def require_latest(self) -> None:
-        """Without the latest outline, an earlier study would pass for the folder's last."""
-        if path := self._outlines.damaged_latest():
+        """Without the latest manifest, an earlier study would pass for the folder's last."""
+        if path := self._manifests.damaged_latest():
             raise InputError(
                 f"{self.path}: store/{path.name} is damaged, and it says whose the rows are. Nothing was changed. "
                 "Restore it, or run the study again, which reuses its rows"
@@ -84,8 +84,8 @@ class Folder:
     def prepare(self) -> None:
         """Bring it to the present format. The last step is a rename, and until then it is a folder of the old one."""
         migrated = self._migrated
-        for outline in migrated.outlines:
-            self._outlines.add(outline, is_oldest=True)
+        for manifest in migrated.manifests:
+            self._manifests.add(manifest, is_oldest=True)
         for notes in migrated.notes:
             self._notes.add(notes, is_oldest=True)
         if migrated.files:
@@ -94,10 +94,10 @@ class Folder:
             self.store.declare_format()
         vars(self)["_migrated"] = migration.Migrated()
 
-    def add(self, document: Outline | Notes) -> None:
+    def add(self, document: Manifest | Notes) -> None:
         self.store.create()
-        if isinstance(document, Outline):
-            self._outlines.add(document)
+        if isinstance(document, Manifest):
+            self._manifests.add(document)
         else:
             self._notes.add(document)
 
@@ -107,11 +107,11 @@ class Folder:
         An upgrade or an edit gives a case new keys. Its rows are then no longer reused, but they are still its own.
         """
         earlier: dict[str, list[Entry]] = {}
-        for entry in (entry for outline in reversed(self.outlines()) for entry in outline.entries if entry.wants):
+        for entry in (entry for manifest in reversed(self.manifests()) for entry in manifest.entries if entry.requests):
             earlier.setdefault(entry.name, []).append(entry)
         shown, outdated = [], []
         for live in entries:
-            entry = self._best(live, earlier.get(live.name, [])) if live.wants else live
+            entry = self._best(live, earlier.get(live.name, [])) if live.requests else live
             shown.append(entry)
             if entry is not live:
                 outdated.append(live.name)
@@ -122,7 +122,7 @@ class Folder:
         candidates = [live, *(_rekeyed(live, old) for old in namesakes if _is_forerunner(old, live))]
         if len(candidates) == 1:
             return live
-        contents = self.store.read({want.key for entry in candidates for want in entry.wants})
+        contents = self.store.read({stored_request.key for entry in candidates for stored_request in entry.requests})
         if not collect([live], contents, rows=False).missing:
             return live
         return max(candidates, key=lambda entry: collect([entry], contents, rows=False).done)
@@ -131,7 +131,9 @@ class Folder:
 def _is_forerunner(old: Entry, live: Entry) -> bool:
     """Whether it is the same case under other code. Of a migrated one only the label and the keys are known."""
     if old.lineage is None:
-        has_same_fits = {want.key for want in live.wants if want.kind == FIT} <= {want.key for want in old.wants}
+        has_same_fits = {stored_request.key for stored_request in live.requests if stored_request.kind == FIT} <= {
+            stored_request.key for stored_request in old.requests
+        }
         is_explained = bool(live.ingredients) or has_same_fits
         return is_explained and all(live.columns.get(name) == old.columns[name] for name in old.columns)
     return old.lineage == live.lineage and (old.ingredients, old.revision) != (live.ingredients, live.revision)
@@ -140,16 +142,21 @@ def _is_forerunner(old: Entry, live: Entry) -> bool:
 def _rekeyed(live: Entry, old: Entry) -> Entry:
     """The fits that `live` asks for under the keys of `old`, with the jobs and the facts that go with those."""
 
-    def place(want: Want) -> tuple[object, ...]:
-        return want.table, want.place.get("schedule"), want.place.get("n"), want.place.get("t")
+    def place(stored_request: StoredRequest) -> tuple[object, ...]:
+        return (
+            stored_request.table,
+            stored_request.place.get("schedule"),
+            stored_request.place.get("n"),
+            stored_request.place.get("t"),
+        )
 
-    stored = {place(want): want for want in old.wants if want.kind == FIT}
-    wants = []
-    for want in (want for want in live.wants if want.kind == FIT):
+    stored = {place(stored_request): stored_request for stored_request in old.requests if stored_request.kind == FIT}
+    requests = []
+    for stored_request in (stored_request for stored_request in live.requests if stored_request.kind == FIT):
         # A fit that `old` never had must count as missing: rows of two codes are never mixed.
-        key = stored[place(want)].key if place(want) in stored else f"no {want.key}"
-        wants.append(replace(want, key=key))
-    wants += [want for want in old.wants if want.kind != FIT]
+        key = stored[place(stored_request)].key if place(stored_request) in stored else f"no {stored_request.key}"
+        requests.append(replace(stored_request, key=key))
+    requests += [stored_request for stored_request in old.requests if stored_request.kind != FIT]
     facts = live.facts
     if facts and old.facts and old.lineage:
         curves = {curve.schedule: curve for curve in old.facts.curves if curve.is_run}
@@ -157,4 +164,4 @@ def _rekeyed(live: Entry, old: Entry) -> Entry:
         facts = replace(old.facts, curves=own, dimensions=facts.dimensions | old.facts.dimensions)
     if facts and old.facts and live.facts:
         facts = replace(facts, bayes_risks=live.facts.bayes_risks | old.facts.bayes_risks)
-    return replace(old, columns=live.columns, wants=wants, facts=facts)
+    return replace(old, columns=live.columns, requests=requests, facts=facts)

@@ -1,5 +1,9 @@
-"""Studies from Python: `Study` for your own parts, `run` for a named experiment, `load` for a folder, and
-`analyze` for your own table."""
+"""Studies from Python.
+
+`Study` runs your own objects, `run` a named experiment, `load` opens a folder, and `analyze` judges your own table. A
+`Study` is three values: a `Plan` (made in `planning`), its `AnalysisOptions` and its `ExecutionOptions`. `running`
+takes them through a run and is the file to read first. Every way in gives an `Outcome`.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path

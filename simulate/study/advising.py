@@ -11,7 +11,7 @@ from simulate.design.case import Case
 from simulate.design.guards import Limits
 from simulate.distributions.moving import Held
 from simulate.store.collect import Collected
-from simulate.store.outline import Advice
+from simulate.store.manifest import Advice
 from simulate.study.steps import next_step
 
 MAX_ADVISED = 50
@@ -49,7 +49,7 @@ def advice_on(
 
 
 def _as_far_as_run(case: Case) -> Case:
-    """Advice may never be taken, so a law that moves is not asked about the sizes in it."""
+    """Advice may never be taken, so a distribution that moves is not asked about the sizes in it."""
     if case.parts.scenario.fixed:
         return case
     return replace(case, parts=replace(case.parts, distribution=Held(case.parts.distribution, case.largest_n)))

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from simulate.adapters.user_table import as_source
 from simulate.analysis.factors import factors
 from simulate.analysis.tables import LABELS, excess_columns, summarise
 from simulate.analysis.user_results import read_results
@@ -21,7 +22,6 @@ from simulate.core.files import require_writable
 from simulate.core.paths import public_name
 from simulate.core.typed import checked
 from simulate.methods.base import CapacityGrowth
-from simulate.outside.user_table import as_source
 from simulate.report.content import Context, Extras
 from simulate.report.evidence import Evidence
 from simulate.report.options import Figures, Questions
@@ -29,7 +29,7 @@ from simulate.report.outputs import EVERY_REPORT, asked_outputs, standard_output
 from simulate.store import migration
 from simulate.store.folder import Folder
 from simulate.store.ledger import Ledger
-from simulate.store.outline import Provenance
+from simulate.store.manifest import Provenance
 from simulate.study.outcome import Outcome, publish
 
 

@@ -13,7 +13,7 @@ from simulate.analysis.references import references_table, with_references
 from simulate.analysis.tables import summarise
 from simulate.report.evidence import Evidence
 from simulate.store.collect import Collected
-from simulate.store.outline import Advice, Entry
+from simulate.store.manifest import Advice, Entry
 
 
 def assemble(
@@ -22,7 +22,7 @@ def assemble(
     """`stored` has all the folder's results. A `kept` table takes the place of one that could only be guessed."""
     facts = {entry.label: entry.facts for entry in entries if entry.facts}
     results, table, grounds = judge_study(entries, collected)
-    limits = {curve: own.limit for curve, own in grounds.items() if own.limit.brackets or len(own.limit.path)}
+    limits = {curve: own.limit for curve, own in grounds.items() if own.limit.intervals or len(own.limit.path)}
     references = references_table(entries, limits, collected.tables)
     table = with_references(table, entries, references).assign(next="")
     stored = in_order(stored, entries)

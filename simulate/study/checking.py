@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtri
 
+from simulate.adapters.sending import obstacle_to_sending
 from simulate.config.parts import as_part
 from simulate.core.arrays import Floats, floats
 from simulate.core.classes import Classes, one_hot
@@ -12,11 +13,10 @@ from simulate.core.errors import InputError
 from simulate.core.seeds import globals_kept
 from simulate.distributions import Distribution
 from simulate.distributions.scenario import Scenario
-from simulate.outside.sending import obstacle_to_sending
 
 DRAWS = 2**15
 SIZE = 200
-"""The n of a method's trial fits, and that at which a law in n is tried."""
+"""The n of a method's trial fits, and that at which a power law in n is tried."""
 SURE = float(ndtri(1 - 1e-7))
 """Standard errors beyond which a difference is not chance."""
 
@@ -44,9 +44,9 @@ def check_distribution(distribution: Distribution) -> None:
     ----------
     distribution : the object to check.
     """
-    laws = Scenario(as_part(distribution, "distribution"), two_labels=True).at(SIZE)
-    for law in {id(law): law for law in laws}.values():
-        raise_any(type(law).__name__, _distribution_problems(law))
+    both = Scenario(as_part(distribution, "distribution"), two_labels=True).at(SIZE)
+    for P in {id(P): P for P in both}.values():
+        raise_any(type(P).__name__, _distribution_problems(P))
 
 
 def _distribution_problems(P: Distribution) -> Iterator[str]:
@@ -102,7 +102,7 @@ def _claim_problems(P: Distribution, X: Floats, table: Floats) -> Iterator[str]:
 
 
 def _has_right_box_masses(P: Distribution, X: Floats, eta: Floats) -> bool:
-    """On a grid at three quantiles of each coordinate. A law may have none."""
+    """On a grid at three quantiles of each coordinate. A distribution may have none."""
     cuts = [np.unique(np.quantile(column, [0.2, 0.45, 0.7], method="lower")) for column in X.T]
     masses = P.box_masses([np.r_[-np.inf, own, np.inf] for own in cuts])
     if masses is None:

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from simulate.adapters.reading import UNDECIDED, UnreadableError
 from simulate.config.parts import name_of, parts_of
 from simulate.core.arrays import Floats, floats
 from simulate.core.seeds import call_seeded
 from simulate.distributions import Distribution, Twonorm
 from simulate.methods.base import Model, Problem, uniform
 from simulate.methods.reading import fit_and_read
-from simulate.outside.reading import UNDECIDED, UnreadableError
 from simulate.pilot import decide
 from simulate.samples.parts import Parts
 from simulate.study.checking import SIZE, raise_any, sending_problems

@@ -1,4 +1,4 @@
-"""A live study as plain data: the entries of its outline, with the facts that verdicts and figures need."""
+"""A live study as plain data: the entries of its manifest, with the facts that verdicts and figures need."""
 
 import dataclasses
 import platform
@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from simulate.adapters import reads
 from simulate.core.columns import PLACE
 from simulate.core.errors import InputError
 from simulate.core.identity import describe, digest, id_of
@@ -25,32 +26,31 @@ from simulate.losses import Loss, catalogue
 from simulate.losses.classes import ClassLoss
 from simulate.losses.table import tabulate
 from simulate.methods import Knn
-from simulate.outside import reads
 from simulate.report.outputs import versions
 from simulate.risk import Cost, Metric
 from simulate.risk.metrics import can_be_negative
 from simulate.store import disk
-from simulate.store.outline import (
+from simulate.store.manifest import (
     FIT,
     CaseFacts,
     CurveFacts,
     Entry,
     LossFacts,
+    Manifest,
     MetricFacts,
-    Outline,
     Provenance,
-    Want,
+    StoredRequest,
     as_sentences,
 )
 from simulate.study.options import AnalysisOptions, ExecutionOptions
 from simulate.study.remarks import remarks_on
 from simulate.theory.coverage import coverage, is_dense
-from simulate.theory.instruments import capacity_growth, no_limit, settings_of
+from simulate.theory.limit_methods import capacity_growth, no_limit, settings_of
 
 _DESCRIBED: "WeakKeyDictionary[Plan, list[Entry]]" = WeakKeyDictionary()
 
 
-def outline_of(plan: Plan, analysis: AnalysisOptions, execution: ExecutionOptions) -> Outline:
+def manifest_of(plan: Plan, analysis: AnalysisOptions, execution: ExecutionOptions) -> Manifest:
     provenance = Provenance(
         execution.command(),
         execution.replay,
@@ -59,7 +59,7 @@ def outline_of(plan: Plan, analysis: AnalysisOptions, execution: ExecutionOption
         versions(),
         {public_name(path): content for path, content in plan.sources.items()},
     )
-    return Outline(
+    return Manifest(
         analysis.title,
         described(plan),
         analysis.questions.written(),
@@ -80,27 +80,31 @@ def described(plan: Plan) -> list[Entry]:
 
 def entries_of(plan: Plan) -> list[Entry]:
     """One for each job that has no case, and then one for each case. They have no facts yet."""
-    keys, entries, wants = plan.keys, [], defaultdict(list)
+    keys, entries, requests = plan.keys, [], defaultdict(list)
     for request in plan.requests:
         if request.owner:
-            wants[request.owner].append(_want(request))
+            requests[request.owner].append(_stored_request(request))
         elif isinstance(request.work, JobRun):
             job = at_default_replicates(request.work.job)
             lineage = _lineage(job, request.work.seed)
-            entries.append(Entry({}, [_want(request)], disk.REVISION, lineage, keys.fingerprint(job).ingredients))
+            entries.append(
+                Entry({}, [_stored_request(request)], disk.REVISION, lineage, keys.fingerprint(job).ingredients)
+            )
     for case in plan.cases:
         lineage = _lineage(case.parts, case.seed, [m for m in case.measurements if m.table == "results"])
-        entries.append(Entry(case.columns, wants[case.label], disk.REVISION, lineage, keys.ingredients(case)))
+        entries.append(Entry(case.columns, requests[case.label], disk.REVISION, lineage, keys.ingredients(case)))
     return entries
 
 
-def _want(request: Request) -> Want:
+def _stored_request(request: Request) -> StoredRequest:
     work = request.work
     if isinstance(work, JobRun):
         kind = id_of(type(work.job))
-        return Want(request.key, request.table, int(request.replicates), work.key, kind, {}, 0, request.is_optional)
+        return StoredRequest(
+            request.key, request.table, int(request.replicates), work.key, kind, {}, 0, request.is_optional
+        )
     place = {name: request.columns[name] for name in PLACE}
-    return Want(request.key, request.table, int(request.replicates), work.key, FIT, place, request.t or 0)
+    return StoredRequest(request.key, request.table, int(request.replicates), work.key, FIT, place, request.t or 0)
 
 
 def _lineage(*held: object) -> str:
@@ -124,26 +128,26 @@ def facts_of(case: Case, keys: Keys, *, has_limits: bool) -> CaseFacts:
             return _facts(case, keys, has_limits)
     except InputError:
         raise
-    except Exception as error:  # from a user's law or loss
+    except Exception as error:  # from a user's distribution or loss
         raise InputError(f"{case.label}: working out R* and ψ raised {type(error).__name__}: {error}") from error
 
 
 def _facts(case: Case, keys: Keys, has_limits: bool) -> CaseFacts:
-    laws, risks = {}, {}
+    distributions, risks = {}, {}
     for n in sorted({point.n for point in case.points}):
         seed_globals(0)
-        laws[n] = case.parts.scenario.at(n).test
-        risks[n] = float(laws[n].bayes_risk)
+        distributions[n] = case.parts.scenario.at(n).test
+        risks[n] = float(distributions[n].bayes_risk)
     sketch = sketch_of(case)
     return replace(
         sketch,
         curves=[_curve(case, schedule, sketch.curve(schedule.label), has_limits) for schedule in case.schedules],
         bayes_risks=risks,
-        dimensions={n: int(law.d) for n, law in laws.items()},
-        constant=_constant_excess(list(laws.values())) if len(laws) > 1 else None,
-        loss=_loss(case.parts.loss_for(case.last_law.labelling), keys),
+        dimensions={n: int(distribution.d) for n, distribution in distributions.items()},
+        constant=_constant_excess(list(distributions.values())) if len(distributions) > 1 else None,
+        loss=_loss(case.parts.loss_for(case.last_distribution.labelling), keys),
         metrics={metric.column: _metric(metric, case) for metric in case.metrics},
-        has_approximation_error=case.parts.scenario.one_law is not None and not is_dense(case.parts),
+        has_approximation_error=case.parts.scenario.one_distribution is not None and not is_dense(case.parts),
         has_far_sizes=any(case.far_sizes(schedule) is not None for schedule in case.schedules),
         hypercube=_minimax_parameters(case.parts.distribution),
     )
@@ -165,27 +169,27 @@ def _curve(case: Case, schedule: Schedule, facts: CurveFacts, has_limits: bool) 
         claim=str(theory.claim),
         theory=str(theory),
         no_limit=no_limit(case, schedule),
-        instruments=settings_of(case, schedule) if has_limits else {},
+        limit_methods=settings_of(case, schedule) if has_limits else {},
         neighbour_limit=_neighbour_limit(case, schedule),
     )
 
 
 def _neighbour_limit(case: Case, schedule: Schedule) -> float | None:
     """On the line, stumps that run for n² rounds end as the nearest neighbour does."""
-    P = case.parts.scenario.one_law
-    is_nearest = ((schedule.alpha or 0) <= -1 and case.last_law.d == 1) or case.parts.method == Knn(1)
+    P = case.parts.scenario.one_distribution
+    is_nearest = ((schedule.alpha or 0) <= -1 and case.last_distribution.d == 1) or case.parts.method == Knn(1)
     if is_nearest and P is not None and P.support is None:
         return float(P.nearest_neighbour_risk - P.bayes_risk)
     return None
 
 
-def _constant_excess(laws: Sequence[Distribution]) -> float:
+def _constant_excess(distributions: Sequence[Distribution]) -> float:
     """The excess risk of the best constant rule. Where that falls with n, it is taken at the first size.
 
     It only gauges a scale, so a sample will do.
     """
     excesses = []
-    for P in {id(law): law for law in (laws[0], laws[-1])}.values():
+    for P in {id(distribution): distribution for distribution in (distributions[0], distributions[-1])}.values():
         seed_globals(0)
         count = min(2**15, max(2**22 // max(P.d, P.n_classes), 256))
         X, mass = P.support or (P.rows(P.draw(count, np.random.default_rng(0))), None)
@@ -206,7 +210,7 @@ def _loss(loss: Loss | ClassLoss | None, keys: Keys) -> LossFacts | None:
 
 
 def _metric(metric: Metric, case: Case) -> MetricFacts:
-    label, is_signed = str(metric.label), can_be_negative(metric, case.last_law.labelling)
+    label, is_signed = str(metric.label), can_be_negative(metric, case.last_distribution.labelling)
     if isinstance(metric, Cost):
         return MetricFacts(label, str(metric.cost), is_signed, metric.cut, metric.use)
     return MetricFacts(label, _lineage(vars(metric)), is_signed)

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from simulate.core.errors import InputError
-from simulate.core.words import Aside, listed
+from simulate.core.words import MinorNotice, listed
 from simulate.design.case import Case
 from simulate.design.standard import TrueRisk
 from simulate.design.sweep import DEFAULT_ALPHA, FarSizes
 
-_UNHEEDED = (
+_NO_ROUNDS = (
     "{}: no method of this study has rounds, so {}. Another library's booster gets them from Staged(estimator), or "
     "method=staged, whose parameters may be PowerLaws but not a function of n; and your own method by yielding its "
     "score after each round. Otherwise leave {} out"
@@ -19,7 +19,7 @@ _UNHEEDED = (
 def require_a_use_for_rules(cases: Sequence[Case]) -> None:
     """A model that ran to its own end would pass for one that a rule has stopped."""
     if any(case.sweep.stop for case in cases) and not has_rounds(cases):
-        raise InputError(_UNHEEDED.format("stop", "no rule can stop it", "stop"))
+        raise InputError(_NO_ROUNDS.format("stop", "no rule can stop it", "stop"))
     for case in cases:
         for key in (key for key in case.varied if key.rpartition(".")[2] in case.parts.method.overridden):
             raise InputError(f"{key}: the schedules set this parameter, so a grid cannot. Give its values as rounds")
@@ -38,7 +38,7 @@ def require_a_use_for_schedules(
         return
     for key in is_chosen:
         if key in keys and is_chosen[key]:
-            raise InputError(_UNHEEDED.format(key, "the schedules would stop nothing", key))
+            raise InputError(_NO_ROUNDS.format(key, "the schedules would stop nothing", key))
 
 
 def has_rounds(cases: Sequence[Case]) -> bool:
@@ -68,10 +68,10 @@ def idle_settings(cases: Sequence[Case], *, has_limits: bool) -> Iterator[str]:
 def _of_case(case: Case, has_limits: bool) -> Iterator[str]:
     sweep = case.sweep
     if (unused := _chosen_schedules(case)) and not case.parts.method.has_rounds:
-        kind = str if sweep.stop else Aside  # the table names the method's own schedule
+        kind = str if sweep.stop else MinorNotice  # the table names the method's own schedule
         yield kind(f"The method has no rounds, so it is fitted without the schedules {listed(unused)}.")
     for name in case.parts.method.overridden:
-        yield Aside(f"The schedules set the number of rounds, in place of the estimator's own {name}.")
+        yield MinorNotice(f"The schedules set the number of rounds, in place of the estimator's own {name}.")
     if not has_limits:
         for name in ("far_n", "effort"):
             if getattr(sweep, name):

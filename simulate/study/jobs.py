@@ -8,13 +8,13 @@ from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
+from simulate.adapters.mirror import Mirror
 from simulate.core.errors import InputError
 from simulate.core.files import require_writable
 from simulate.design.case import Case
 from simulate.design.keys import Keys
 from simulate.design.measurement import Job
 from simulate.design.plan import Plan
-from simulate.outside.mirror import Mirror
 from simulate.store.collect import Collected, collect
 from simulate.store.folder import Folder
 from simulate.study.describing import entries_of

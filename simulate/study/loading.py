@@ -9,8 +9,8 @@ import pandas as pd
 
 from simulate.core.errors import InputError
 from simulate.core.identity import digest
-from simulate.core.trimmings import trimming
-from simulate.core.words import Aside
+from simulate.core.optional_output import optional_output
+from simulate.core.words import MinorNotice
 from simulate.report.content import Context, Extras, Kept
 from simulate.report.evidence import Evidence
 from simulate.report.notices import notices
@@ -19,7 +19,7 @@ from simulate.report.outputs import outputs_of
 from simulate.report.reached import Reached
 from simulate.store.collect import Collected, collect, every_result
 from simulate.store.folder import Folder
-from simulate.store.outline import Notes, Outline, as_texts
+from simulate.store.manifest import Manifest, Notes, as_texts
 from simulate.study.assembling import advised, assemble
 from simulate.study.outcome import Outcome, publish, unpublished
 
@@ -29,36 +29,38 @@ class Stored:
     """A study as a folder has it. A run reports from this too, so its tables are those that `load` gives later."""
 
     folder: Folder
-    outline: Outline
+    manifest: Manifest
     collected: Collected
 
     @classmethod
-    def of(cls, folder: Folder, outline: Outline, *, rows: bool = True) -> "Stored":
-        keys = {want.key for entry in outline.entries for want in entry.wants}
-        return cls(folder, outline, collect(outline.entries, folder.store.read(keys), rows=rows))
+    def of(cls, folder: Folder, manifest: Manifest, *, rows: bool = True) -> "Stored":
+        keys = {stored_request.key for entry in manifest.entries for stored_request in entry.requests}
+        return cls(folder, manifest, collect(manifest.entries, folder.store.read(keys), rows=rows))
 
     def evidence(self, kept_tables: Mapping[str, Mapping[str, Any]] | None = None) -> Evidence:
-        stored = every_result([*self.folder.outlines(), self.outline], self.folder.store.read())
-        return assemble(self.outline.entries, self.collected, stored, kept_tables or {})
+        stored = every_result([*self.folder.manifests(), self.manifest], self.folder.store.read())
+        return assemble(self.manifest.entries, self.collected, stored, kept_tables or {})
 
     def context(self, evidence: Evidence, remarks: Sequence[str]) -> Context:
         own: list[str] = []
-        with trimming("Some of these notices", own):
-            own += notices(evidence, self.collected, as_texts(self.outline.notices))
-        outline, collected = self.outline, self.collected
-        provenance = outline.provenance
+        with optional_output("Some of these notices", own):
+            own += notices(evidence, self.collected, as_texts(self.manifest.notices))
+        manifest, collected = self.manifest, self.collected
+        provenance = manifest.provenance
         reached = Reached.of(collected.tables.get("far", pd.DataFrame()), evidence.facts)
         if reached.sizes:
             setting = reached.spelt(overrides=bool(provenance.config))
-            own.append(Aside(f"How far the far samples go depends on the machine. To repeat them, give {setting}"))
+            own.append(
+                MinorNotice(f"How far the far samples go depends on the machine. To repeat them, give {setting}")
+            )
             provenance = reached.written_into(provenance)
-        stamp = digest([outline.name, collected.stamp, self.folder.store.size(), len(self.folder.outlines())])
-        return Context(outline.title, provenance, [*own, *remarks], collected.seconds, self.failures, None, stamp)
+        stamp = digest([manifest.name, collected.stamp, self.folder.store.size(), len(self.folder.manifests())])
+        return Context(manifest.title, provenance, [*own, *remarks], collected.seconds, self.failures, None, stamp)
 
     @property
     def failures(self) -> pd.DataFrame:
         failures = self.collected.failures
-        before, _, after = self.outline.provenance.replay.rpartition("{}")
+        before, _, after = self.manifest.provenance.replay.rpartition("{}")
         return failures.assign(replay=[f"{before}{task}{after}" for task in failures["task"]])
 
     def require_rows(self) -> None:
@@ -92,14 +94,14 @@ def report_folder(folder: str | Path, output_dir: str | Path | None = None) -> O
     source = Folder(Path(folder).expanduser())
     stored, evidence, context, extras, ok = _loaded(source)
     if evidence.tables["stored"].empty and not stored.collected.done and stored.collected.failures.empty:
-        raise FileNotFoundError(f"{folder} holds no results yet. Run: {stored.outline.provenance.command}")
+        raise FileNotFoundError(f"{folder} holds no results yet. Run: {stored.manifest.provenance.command}")
     target = source if output_dir is None else Folder(Path(output_dir).expanduser())
     if target.path.resolve() == source.path.resolve():
         stored.require_rows()
     elif target.store.folder.exists():
         raise InputError(f"output_dir: {output_dir} holds another study. Choose another output_dir")
     target, remarks = writable(target)
-    target.ledger.require_free(outputs_of(stored.outline, extras))
+    target.ledger.require_free(outputs_of(stored.manifest, extras))
     context = replace(context, notices=[*context.notices, *remarks])
     outcome, _ = publish(target.ledger, evidence, context, extras)
     return replace(outcome, ok=ok)
@@ -124,32 +126,32 @@ class _Loaded(NamedTuple):
 
 
 def _loaded(folder: Folder) -> _Loaded:
-    outlines = folder.outlines()
+    manifests = folder.manifests()
     folder.require_latest()
-    if not outlines and not folder.store.size():
+    if not manifests and not folder.store.size():
         raise InputError(
             f"{folder.path} holds no study: it has no rows and no plan in store/. Give the output_dir of a run; "
             "for a table of results, use analyze"
         )
-    outline = outlines[-1] if outlines else Outline(folder.path.resolve().name, [])
-    stored = Stored.of(folder, outline)
+    manifest = manifests[-1] if manifests else Manifest(folder.path.resolve().name, [])
+    stored = Stored.of(folder, manifest)
     for notes in reversed(folder.notes()):
-        if (notes.outline, notes.rows) == (outline.name, stored.collected.stamp):
+        if (notes.manifest, notes.rows) == (manifest.name, stored.collected.stamp):
             return _as_reported(stored, notes)
-    evidence = stored.evidence().asked(Questions.read(outline.questions))
+    evidence = stored.evidence().asked(Questions.read(manifest.questions))
     remarks = []
-    if outline.has_findings and stored.collected.complete:
+    if manifest.has_findings and stored.collected.complete:
         remarks.append("This is the standard report. For the study's own findings, add `report` to its command.")
-    extras = Extras(None, outline.standard_figures or outline.has_findings)
-    ok = stored.collected.complete and bool(outlines)
+    extras = Extras(None, manifest.standard_figures or manifest.has_findings)
+    ok = stored.collected.complete and bool(manifests)
     return _Loaded(stored, evidence, stored.context(evidence, remarks), extras, ok)
 
 
 def _as_reported(stored: Stored, notes: Notes) -> _Loaded:
     """With what the live study added when it last reported these very rows."""
-    evidence = advised(stored.evidence(notes.tables), notes.advice).asked(Questions.read(stored.outline.questions))
+    evidence = advised(stored.evidence(notes.tables), notes.advice).asked(Questions.read(stored.manifest.questions))
     kept = Kept(stored.folder.path, as_texts(notes.findings), notes.exhibits)
     context = stored.context(evidence, [*as_texts(notes.notices), *kept.notices()])
     context = replace(context, notices=list(dict.fromkeys(context.notices)))
-    extras = Extras(None, stored.outline.standard_figures or notes.is_standard, kept)
+    extras = Extras(None, stored.manifest.standard_figures or notes.is_standard, kept)
     return _Loaded(stored, evidence, context, extras, stored.collected.complete and not notes.is_partial)

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from simulate.adapters.mirror import Mirror
 from simulate.analysis.reading import Need
 from simulate.analysis.rule import Verdict
 from simulate.core.arrays import Ints
@@ -18,7 +19,6 @@ from simulate.core.names import named
 from simulate.core.spelling import as_yaml
 from simulate.design.plan import Plan, Shard
 from simulate.design.work import Task
-from simulate.outside.mirror import Mirror
 from simulate.report.content import Extras
 from simulate.report.options import Questions
 from simulate.store.folder import Folder

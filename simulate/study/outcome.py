@@ -24,8 +24,8 @@ from simulate.report.page import summary_html, write_report
 from simulate.report.sentences import causes, doubts, opening
 from simulate.report.tables import opening_table, table_note
 from simulate.store.ledger import Ledger
-from simulate.store.outline import as_texts
-from simulate.theory.far import MAX_REPLICATES as FAR_REPLICATES
+from simulate.store.manifest import as_texts
+from simulate.theory.large_n import MAX_REPLICATES as FAR_REPLICATES
 
 if TYPE_CHECKING:
     from matplotlib.animation import Animation
@@ -75,9 +75,9 @@ class Outcome(Evidence):
         is_valid = formulas is None or (isinstance(formulas, Mapping) and all(map(callable, formulas.values())))
         require(is_valid, "formulas", "a mapping from labels to functions of the axis", formulas)
         own = {str(label): formula for label, formula in (formulas or {}).items()}
-        evidence = replace(Evidence(**self.fields), figures=changed(self.figures, options), formulas=own)
+        evidence = replace(Evidence(**self._fields), figures=changed(self.figures, options), formulas=own)
         if not evidence.figures.x and "n" in (evidence.figures.color, evidence.figures.panel):
-            evidence = replace(evidence, figures=replace(evidence.figures, x=evidence.lead.axis))
+            evidence = replace(evidence, figures=replace(evidence.figures, x=evidence._lead.axis))
         evidence.figures.check(evidence.curves)
         if options.get("x") == "t" and evidence.summary["t"].isna().all():
             raise InputError("plot: no method of this study has rounds, so there is no t")
@@ -135,7 +135,7 @@ class Outcome(Evidence):
         Parameters
         ----------
         case : its label, as in the column `case`.
-        n, replicate : one of the case's sizes, or of its far samples; and a replicate's number, from 0.
+        n, replicate : one of the case's sizes, or of its large-n runs; and a replicate's number, from 0.
         """
         own = self.case(case)
         points = [point for point in own.points if point.n == n]
@@ -170,7 +170,7 @@ def unpublished(evidence: Evidence, context: Context, extras: Extras) -> Outcome
     """The outcome of a study whose report is not written."""
     notices = [*context.notices, *figure_notices(evidence, extras)]
     return Outcome(
-        **evidence.fields,
+        **evidence._fields,
         findings=opening(evidence, list(extras.function()(evidence)), notices),
         notices=list(dict.fromkeys(notices)),
         failures=context.failures,
@@ -201,7 +201,7 @@ def _write(ledger: Ledger | None, evidence: Evidence, context: Context, extras: 
     context = replace(context, notices=[*context.notices, *figure_notices(evidence, extras)])
     drawn = write_report(ledger, evidence, context, extras)
     outcome = Outcome(
-        **evidence.fields,
+        **evidence._fields,
         report=ledger.folder / "report.html",
         findings=as_texts(drawn.sentences),
         notices=list(dict.fromkeys([*context.notices, *drawn.remarks])),

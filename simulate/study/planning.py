@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from simulate.adapters import reads
 from simulate.core.errors import InputError
 from simulate.core.trust import guarantor
 from simulate.design.case import Case
@@ -12,9 +13,8 @@ from simulate.design.likeness import likeness
 from simulate.design.measurement import Job, Measurement
 from simulate.design.plan import Plan
 from simulate.design.work import Request
-from simulate.outside import reads
 from simulate.study.idle import require_a_use_for_rules
-from simulate.theory.instruments import limit_jobs, table_names
+from simulate.theory.limit_methods import limit_jobs, table_names
 
 
 def plan_of(

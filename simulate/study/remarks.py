@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from simulate.core.numerals import size
-from simulate.core.words import Aside, listed
+from simulate.core.words import MinorNotice, listed
 from simulate.design.case import Case, Point
 from simulate.design.measurement import can_measure
 from simulate.methods.base import NO_SCHEDULE
@@ -37,7 +37,7 @@ def left_out(cases: Sequence[Case]) -> Iterator[str]:
         if len(labels) < len(cases):
             what += f" in {listed(labels)}"
         sentence = f"{what}, {why}."
-        yield Aside(sentence) if is_routine else sentence
+        yield MinorNotice(sentence) if is_routine else sentence
 
 
 def _points(case: Case) -> Iterator[_Omission]:

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from simulate.core.trimmings import trimming
+from simulate.core.optional_output import optional_output
 from simulate.core.words import Command, listed
 from simulate.design.plan import Plan
 from simulate.report.content import Extras
 from simulate.report.evidence import Evidence
 from simulate.report.outputs import outputs_of
 from simulate.store.folder import Folder
-from simulate.store.outline import Advice, Notes, as_sentences
+from simulate.store.manifest import Advice, Notes, as_sentences
 from simulate.study.advising import advice_on
 from simulate.study.assembling import advised
 from simulate.study.loading import Stored, writable
@@ -36,7 +36,7 @@ def judge_and_report(
     outcome, drawn = publish(target.ledger if target else None, evidence, stored.context(evidence, notices), extras)
     if target is stored.folder:
         notes = Notes(
-            outline=stored.outline.name,
+            manifest=stored.manifest.name,
             rows=collected.stamp,
             records=stored.folder.store.size(),
             advice=advice,
@@ -63,7 +63,7 @@ def interim(
     reminder = Command(f"When all {awaited} have ended: {execution.command(verb)}")
     evidence, _ = _evidence(plan, stored, notices, analysis, execution)
     return Outcome(
-        **evidence.fields,
+        **evidence._fields,
         notices=[*stored.collected.notices, *notices, reminder],
         failures=stored.failures,
         ok=not (has_ended and execution.missing_tasks(plan, stored.folder)),
@@ -73,27 +73,27 @@ def interim(
 def report_stored(plan: Plan, analysis: AnalysisOptions, execution: ExecutionOptions) -> Outcome:
     """Report on the rows that the folder has for a plan, and compute nothing."""
     folder = execution.folder()
-    plan, outline, notices = as_far_as_stored(folder, plan, analysis, execution)
+    plan, manifest, notices = as_far_as_stored(folder, plan, analysis, execution)
     follow_stored_pilots(plan, folder.store)
-    entries, outdated = folder.as_stored(outline.entries)
+    entries, outdated = folder.as_stored(manifest.entries)
     if outdated:
         notice = (
             f"{listed(outdated)}: shown as it was stored. Its code, a library or the revision of the numerics has "
             "changed since, so a run computes those rows again."
         )
-        outline = replace(outline, entries=entries, notices=[*outline.notices, *as_sentences([notice])])
-    if earlier := [old.provenance for old in folder.outlines() if old.provenance.versions]:
+        manifest = replace(manifest, entries=entries, notices=[*manifest.notices, *as_sentences([notice])])
+    if earlier := [old.provenance for old in folder.manifests() if old.provenance.versions]:
         then = {name: getattr(earlier[-1], name) for name in ("platform", "versions", "user_code")}
-        outline = replace(outline, provenance=replace(outline.provenance, **then))
-    stored = Stored.of(folder, outline)
+        manifest = replace(manifest, provenance=replace(manifest.provenance, **then))
+    stored = Stored.of(folder, manifest)
     if stored.collected.missing == stored.collected.total:
         other = " `report FOLDER` shows those that it has." if folder.store.size() else ""
         raise FileNotFoundError(f"{folder.path} holds no results for this config.{other} Run: {execution.command()}")
     stored.require_rows()
     target, moved = writable(folder)
-    target.ledger.require_free(outputs_of(outline, analysis.extras))
+    target.ledger.require_free(outputs_of(manifest, analysis.extras))
     if target is folder:
-        folder.add(outline)
+        folder.add(manifest)
     return judge_and_report(plan, stored, notices + moved, analysis, execution, target)
 
 
@@ -104,7 +104,7 @@ def _evidence(
     evidence = stored.evidence()
     cases = [case for case in plan.cases if case.label in evidence.facts]
     advice: list[Advice] = []
-    with trimming("The advice on what to run next", notices):
+    with optional_output("The advice on what to run next", notices):
         advice = advice_on(
             cases,
             evidence.verdicts,

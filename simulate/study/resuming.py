@@ -3,45 +3,45 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from simulate.adapters.fingerprint import WHOLE
 from simulate.core.words import listed
 from simulate.design.case import Case
 from simulate.design.keys import Keys
 from simulate.design.plan import Plan
-from simulate.outside.fingerprint import WHOLE
 from simulate.report.outputs import outputs_of
 from simulate.store import migration
 from simulate.store.folder import Folder
-from simulate.store.outline import Entry, Outline
-from simulate.study.describing import outline_of
+from simulate.store.manifest import Entry, Manifest
+from simulate.study.describing import manifest_of
 from simulate.study.options import AnalysisOptions, ExecutionOptions
 from simulate.study.settle import grow
 from simulate.sweep.verify import changed_files, retire_changed
 
 
-def open_folder(folder: Folder, plan: Plan, outline: Outline, analysis: AnalysisOptions) -> list[str]:
+def open_folder(folder: Folder, plan: Plan, manifest: Manifest, analysis: AnalysisOptions) -> list[str]:
     """Refuse a folder whose files are in the way. Retire any rows that rest on a file which has changed, and say so."""
     folder.prepare()
-    folder.ledger.require_free(outputs_of(outline, analysis.extras))
+    folder.ledger.require_free(outputs_of(manifest, analysis.extras))
     return retire_changed(plan, folder.store)
 
 
-def compare_with_earlier(folder: Folder, plan: Plan, outline: Outline, execution: ExecutionOptions) -> list[str]:
+def compare_with_earlier(folder: Folder, plan: Plan, manifest: Manifest, execution: ExecutionOptions) -> list[str]:
     """Say why any of the folder's rows will not be reused, and what the keys cannot see."""
-    former = _under_former_keys(folder, plan, outline, execution)
-    if former and all(former.name != known.name for known in folder.outlines()):
+    former = _under_former_keys(folder, plan, manifest, execution)
+    if former and all(former.name != known.name for known in folder.manifests()):
         folder.add(former)  # so that its rows keep their labels
-    return _changes(outline.entries, folder) + _doubts(plan.cases, plan.keys)
+    return _changes(manifest.entries, folder) + _doubts(plan.cases, plan.keys)
 
 
 def as_far_as_stored(
     folder: Folder, plan: Plan, analysis: AnalysisOptions, execution: ExecutionOptions
-) -> tuple[Plan, Outline, list[str]]:
-    """A study as far as it has been settled in this folder, with its outline and its notices. Nothing is computed."""
+) -> tuple[Plan, Manifest, list[str]]:
+    """A study as far as it has been settled in this folder, with its manifest and its notices. Nothing is computed."""
     plan, notices = grow(plan, analysis.settle, folder.store, None)
-    outline = outline_of(plan, analysis, execution)
+    manifest = manifest_of(plan, analysis, execution)
     if set(folder.store.formats().values()) == {1}:
-        outline = _under_former_keys(folder, plan, outline, execution) or outline
-    return plan, outline, [*notices, *stale_rows(folder, plan)]
+        manifest = _under_former_keys(folder, plan, manifest, execution) or manifest
+    return plan, manifest, [*notices, *stale_rows(folder, plan)]
 
 
 def stale_rows(folder: Folder, plan: Plan, when: str = "since they were computed") -> list[str]:
@@ -51,19 +51,25 @@ def stale_rows(folder: Folder, plan: Plan, when: str = "since they were computed
     return []
 
 
-def _under_former_keys(folder: Folder, plan: Plan, outline: Outline, execution: ExecutionOptions) -> Outline | None:
+def _under_former_keys(folder: Folder, plan: Plan, manifest: Manifest, execution: ExecutionOptions) -> Manifest | None:
     experiment = execution.invocation.experiment if execution.invocation else ""
-    return migration.under_former_keys(outline, plan, folder.store, folder.outlines(), experiment)
+    return migration.under_former_keys(manifest, plan, folder.store, folder.manifests(), experiment)
 
 
 def _changes(entries: Sequence[Entry], folder: Folder) -> list[str]:
     """Compare the ingredients of each case that lacks rows with those that it last had in this folder."""
-    before = {entry.label: entry.ingredients for outline in folder.outlines() for entry in outline.entries}
-    done = folder.store.read({want.key for entry in entries for want in entry.wants}).done
+    before = {entry.label: entry.ingredients for manifest in folder.manifests() for entry in manifest.entries}
+    done = folder.store.read({stored_request.key for entry in entries for stored_request in entry.requests}).done
     owners = defaultdict(list)
     for entry in entries:
         old, now = before.get(entry.label, {}), entry.ingredients
-        if entry.label and old and now and old != now and any(want.key not in done for want in entry.wants):
+        if (
+            entry.label
+            and old
+            and now
+            and old != now
+            and any(stored_request.key not in done for stored_request in entry.requests)
+        ):
             owners[_cause(old, now)].append(entry.label)
     return [f"{listed(labels)}: recomputed, since {cause}." for cause, labels in owners.items()]
 

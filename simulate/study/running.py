@@ -18,7 +18,7 @@ from simulate.core.files import require_writable
 from simulate.design.plan import Plan
 from simulate.store.folder import Folder
 from simulate.study import reporting, resuming
-from simulate.study.describing import outline_of
+from simulate.study.describing import manifest_of
 from simulate.study.loading import Stored
 from simulate.study.options import AnalysisOptions, ExecutionOptions
 from simulate.study.outcome import Outcome
@@ -31,20 +31,20 @@ log = logging.getLogger("simulate")
 def run(plan: Plan, analysis: AnalysisOptions, execution: ExecutionOptions) -> Outcome:
     """Compute the tasks of a plan that the folder lacks, and report on all of them."""
     _require_runnable(analysis, execution)
-    describe = partial(outline_of, analysis=analysis, execution=execution)
+    describe = partial(manifest_of, analysis=analysis, execution=execution)
     is_kept, is_settled = execution.output_dir is not None, bool(analysis.settle.minutes)
-    outline = describe(plan)
+    manifest = describe(plan)
     with _folder(plan, execution) as folder:
         order = execution.order(plan, folder)
-        notices = resuming.open_folder(folder, plan, outline, analysis) if is_kept else []
+        notices = resuming.open_folder(folder, plan, manifest, analysis) if is_kept else []
 
         # Compute and store. The plan is stored before any row, and after the pilots, which may refuse it.
         with execution.executor.open() as carry_out, plan.keys.running():
             pilots = execution.executor.pilot(order, carry_out)
             if is_kept:
-                notices += resuming.compare_with_earlier(folder, plan, outline, execution)
+                notices += resuming.compare_with_earlier(folder, plan, manifest, execution)
             if not is_settled or order.missing():  # a study that has been settled keeps its grown plan in front
-                folder.add(outline)
+                folder.add(manifest)
             if pilots:
                 folder.store.append(pilots)
             later = None if is_settled else partial(reporting.report_stored, plan, analysis, execution)
@@ -61,7 +61,7 @@ def run(plan: Plan, analysis: AnalysisOptions, execution: ExecutionOptions) -> O
 
         # Load, judge and report, from the folder alone, as `load` will later.
         stored = Stored.of(folder, describe(plan))
-        folder.add(stored.outline)
+        folder.add(stored.manifest)
         if execution.shard or not receipt.ended:
             outcome = reporting.interim(plan, stored, notices, analysis, execution, has_ended=receipt.ended)
         else:

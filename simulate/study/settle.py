@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from simulate.analysis.judging import judge_study
 from simulate.analysis.reading import Need
 from simulate.core.numerals import duration
-from simulate.core.words import Aside, counted, listed
+from simulate.core.words import MinorNotice, counted, listed
 from simulate.design.case import Case
 from simulate.design.plan import Plan
 from simulate.store.collect import Collected, collect
 from simulate.store.disk import Store
 from simulate.store.folder import Folder
-from simulate.store.outline import Outline
+from simulate.store.manifest import Manifest
 from simulate.study.describing import described
 from simulate.study.options import AnalysisOptions, Settle
 from simulate.study.planning import with_cases
@@ -43,7 +43,7 @@ def settle_by_running(
     plan: Plan,
     analysis: AnalysisOptions,
     folder: Folder,
-    describe: Callable[[Plan], Outline],
+    describe: Callable[[Plan], Manifest],
     order: Order,
     carry_out: Callable[[Order], Receipt],
     receipt: Receipt,
@@ -131,7 +131,7 @@ def _account(
 ) -> list[str]:
     steps = sum(last[label].case.looks - state.case.looks for label, state in first.items())
     if not any(state.needs for state in first.values()):
-        return [Aside("There was nothing to settle.")]
+        return [MinorNotice("There was nothing to settle.")]
     lines = []
     if steps:
         lines.append(f"Settling took {counted(steps, 'step')} and {duration(spent)} of CPU time.")
@@ -139,10 +139,10 @@ def _account(
     if settle.rate:
         sharp = f"given a rate within ±{settle.rate:g}"
         goal = f"{goal}, and {sharp}" if settle.below else sharp
-    if dear := [label for label, state in last.items() if state.step]:
-        cost = duration(min(last[label].expected for label in dear))
+    if unaffordable := [label for label, state in last.items() if state.step]:
+        cost = duration(min(last[label].expected for label in unaffordable))
         ended = "The stored steps end" if is_cut_short else "The budget ended"
-        lines.append(f"{ended} before {listed(dear)} could be {goal}. One more step would take about {cost}.")
+        lines.append(f"{ended} before {listed(unaffordable)} could be {goal}. One more step would take about {cost}.")
     if stuck := [label for label, state in last.items() if state.needs and not state.step]:
         lines.append(f"{listed(stuck)} cannot be {goal} by any further step: see the reason beside the verdict.")
     return lines

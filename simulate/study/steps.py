@@ -23,10 +23,10 @@ from simulate.design.work import Fit, Request
 from simulate.samples.counts import counts_of
 from simulate.samples.points import Points
 from simulate.store.collect import Collected
-from simulate.store.outline import FIT
+from simulate.store.manifest import FIT
 from simulate.sweep import machine
-from simulate.theory.far import RATIO, SECONDS, Ending, Ladder
-from simulate.theory.instruments import MAX_EFFORT, far_jobs, jobs_of, limit_jobs
+from simulate.theory.large_n import RATIO, SECONDS, BudgetedRuns, Ending
+from simulate.theory.limit_methods import MAX_EFFORT, far_jobs, jobs_of, limit_jobs
 
 MAX_REPLICATES = 2**14
 
@@ -57,7 +57,7 @@ class Step:
         total = 0.0
         for kind, added in self._added.items():
             spent, static = collected.spent.get((label, id_of(kind)), 0.0), sum(whole.get(kind, {}).values())
-            if kind is Ladder:  # which spends about its budget
+            if kind is BudgetedRuns:  # which spends about its budget
                 total += max(SECONDS, collected.spent.get((label, FIT), 0.0)) * 4**self.after.sweep.effort
             else:
                 total += added * spent / static if spent and static else added
@@ -136,8 +136,8 @@ def next_step(
     steps = []
     for schedule in case.schedules:
         if needs.get(schedule.label, Need.REPAIR) is not Need.REPAIR:
-            can_climb = has_limits and schedule.label not in set(halted["schedule"])
-            sweeps = _sweeps(case, schedule, needs[schedule.label], limits, has_limits, can_climb)
+            can_raise_n = has_limits and schedule.label not in set(halted["schedule"])
+            sweeps = _sweeps(case, schedule, needs[schedule.label], limits, has_limits, can_raise_n)
             afters = (replace(case, sweep=sweep) for sweep in sweeps)
             if after := next((after for after in afters if _is_larger(after, case) and _can_run(after, limits)), None):
                 steps.append(Step(case, after, has_limits))
@@ -145,9 +145,9 @@ def next_step(
 
 
 def _sweeps(
-    case: Case, schedule: Schedule, need: Need, limits: Limits, has_limits: bool, can_climb: bool
+    case: Case, schedule: Schedule, need: Need, limits: Limits, has_limits: bool, can_raise_n: bool
 ) -> Iterator[Sweep]:
-    """Larger sweeps, the most promising first. Far samples come before whole new sizes, which cost far more."""
+    """Larger sweeps, the most promising first. Large-n runs come before whole new sizes, which cost far more."""
     sweep = case.sweep
     sizes = [point.n for point in case.curve(schedule)]
     if need is Need.MINIMUM:
@@ -160,14 +160,16 @@ def _sweeps(
         return
     if sweep.effort < MAX_EFFORT and has_limits:
         harder = replace(case, sweep=replace(sweep, effort=sweep.effort + 1))
-        has_ladder = any(isinstance(job, Ladder) and job.schedule == schedule for job in far_jobs(harder, limits))
-        if (can_climb and has_ladder) or (need is Need.LIMIT and jobs_of(case, schedule)):
+        has_budgeted_runs = any(
+            isinstance(job, BudgetedRuns) and job.schedule == schedule for job in far_jobs(harder, limits)
+        )
+        if (can_raise_n and has_budgeted_runs) or (need is Need.LIMIT and jobs_of(case, schedule)):
             yield harder.sweep
-    if can_climb and (given := case.far_sizes(schedule)):
+    if can_raise_n and (given := case.far_sizes(schedule)):
         yield case.with_far_size(schedule, RATIO * max(*given, sizes[-1]))
     if need is Need.REPLICATES:
         yield more
-    if not has_limits or sweep.far_n == () or can_climb:
+    if not has_limits or sweep.far_n == () or can_raise_n:
         if _takes_counts(case, schedule):
             yield _extended(case, schedule, 2, 4)
         else:
@@ -183,7 +185,7 @@ def _is_larger(after: Case, before: Case) -> bool:
 
 
 def _takes_counts(case: Case, schedule: Schedule) -> bool:
-    """A law that moves may stop taking them at any size, so it must be on counts already."""
+    """A distribution that moves may stop taking them at any size, so it must be on counts already."""
     if case.parts.scenario.fixed is None and all(point.sample.has_points for point in case.points):
         return False
     return not (counts_of(case.parts, case.largest_n).obstacle() or schedule.rule)

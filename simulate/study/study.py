@@ -44,7 +44,7 @@ class Study:
         classifier; a function of (X, y) that returns a score; or a `Setup`, for a learner or a loss of its own.
     n : sample sizes, drawn as points.
     large_n : further sizes, drawn as counts by the cases that can.
-    far_n : the sizes of the far samples. By default they go as far as about ten CPU seconds allow; [] leaves them out.
+    far_n : the sizes of the large-n runs. By default they go as far as about ten CPU seconds allow; [] leaves them out.
     alpha : schedules t = ⌈n^(1−α)⌉. By default ½, unless other schedules are given.
     rounds : fixed stopping times.
     stop : stopping rules: "validation", "cv", "oracle" or `StopRule` objects.
@@ -52,14 +52,15 @@ class Study:
         or a matrix as for `Cost`.
     replicates, seed : a sample depends only on the seed, the distribution, n and the replicate.
     max_work, max_large_seconds : leave out points whose n·t, or counts whose estimated time, is above this.
-    effort : each unit gives the far samples and the limits at n = ∞ four times the CPU time.
+    effort : each unit gives the large-n runs and the limits at n = ∞ four times the CPU time.
     cases : single cases, as a mapping from labels to `Setup`s.
     grid : a case for each combination of values, as in {"distribution.d": [2, 5], "method.max_depth": [1, 3]}. A key
         may name a parameter of any part, of an outside classifier or of a function; or seed, cost or sweep.NAME.
     test_points : how many test points a sampled risk is computed from; by default 16,384.
     measurements : Measurements beside the true risk and the fitted score. One replaces that of its table.
     jobs : Jobs. A class or function that takes parts by name makes one for each case.
-    references : whether to compute the risks at n = ∞ and the far samples; "limits" keeps only those that verdicts use.
+    references : whether to compute the risks at n = ∞ and the large-n runs; "limits" keeps only those that verdicts
+        use.
     settle : minutes of CPU time, or a `Settle`, for growing the study until its verdicts are decided.
     baseline : a column and its value, as in {"method": "adaboost"}, with which the other curves are compared.
     target : excess risks; the report says at which n each curve reaches them. With a baseline it is 0.01 by default.

@@ -1,4 +1,10 @@
-"""Computing a plan, here or on a cluster. Its public names are those for measurements, jobs and rules of your own."""
+"""Computing a plan, on this machine or on a cluster.
+
+An `Executor` carries out an `Order`: it finds the tasks that the store lacks, groups them into batches, and has a
+`Runner` compute each batch in a worker. `Serial`, `Local`, `Dask` and `Slurm` differ only in where that happens. Before
+that, `piloting` runs the pilots, and `verify` repeats stored tasks of outside code. The public names here are those for
+measurements, jobs and stopping rules of your own.
+"""
 
 from simulate.design.measurement import Job, Measurement, Rows
 from simulate.design.stopping import CrossValidation, Oracle, StopRule, Validation

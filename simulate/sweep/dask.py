@@ -16,9 +16,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from simulate.adapters.sending import packed
 from simulate.core.errors import InputError, require
 from simulate.design.work import Task
-from simulate.outside.sending import packed
 from simulate.sweep import machine, remote
 from simulate.sweep.batches import Advance, Batch, batched
 from simulate.sweep.executors import Executor, Local, Order, Receipt, carry_out, require_sendable
@@ -137,10 +137,10 @@ def _close(client: Any) -> None:
         client.close(timeout=2)
 
 
-def _errand() -> Callable[..., Any]:
+def _remote_call() -> Callable[..., Any]:
     """A function that travels by value, so the scheduler needs no simulate, and a worker with another can say so."""
 
-    def errand(ours: Any, name: str, *arguments: Any) -> Any:
+    def remote_call(ours: Any, name: str, *arguments: Any) -> Any:
         try:
             pkgutil.resolve_name("simulate.sweep.remote:require_same")(ours)
         except (ImportError, AttributeError) as error:
@@ -151,7 +151,7 @@ def _errand() -> Callable[..., Any]:
             return str(refusal)
         return name and pkgutil.resolve_name(f"simulate.sweep.remote:{name}")(*arguments)
 
-    return errand
+    return remote_call
 
 
 class _Session:
@@ -160,7 +160,7 @@ class _Session:
     def __init__(self, client: Any, timeout: float | None) -> None:
         self._client, self._timeout = client, timeout
         self._name = uuid.uuid4().hex
-        self._brief: Any = None
+        self._context: Any = None
         self._versions: Any = None
         self._running: dict[Any, Batch] = {}
 
@@ -169,15 +169,15 @@ class _Session:
 
     def __exit__(self, *_: object) -> None:
         """Dask cannot stop a task that has begun, so the workers are asked to."""
-        if self._brief is not None and self._client.status == "running":
+        if self._context is not None and self._client.status == "running":
             with suppress(OSError, CancelledError):
                 self._client.cancel(list(self._running))
-                self._client.run(_errand(), self._versions, "dismiss", self._name, on_error="ignore")
+                self._client.run(_remote_call(), self._versions, "dismiss", self._name, on_error="ignore")
 
     def carry_out(self, order: Order) -> Receipt:
         require_sendable(order.plan.requests)
         with self._watched():
-            if self._brief is None:
+            if self._context is None:
                 self._begin(order)
             return carry_out(order, self._engine, self._threads)
 
@@ -200,13 +200,13 @@ class _Session:
 
     def _begin(self, order: Order) -> None:
         self._versions = remote.versions()
-        for refusal in filter(None, self._client.run(_errand(), self._versions, "", on_error="ignore").values()):
+        for refusal in filter(None, self._client.run(_remote_call(), self._versions, "", on_error="ignore").values()):
             raise InputError(refusal)
         mirror = order.mirror()
         modules = remote.modules_of(mirror, order.runner.sources)
-        brief = remote.Brief(self._name, mirror, modules, str(Path.cwd()), self._timeout)
+        context = remote.RunContext(self._name, mirror, modules, str(Path.cwd()), self._timeout)
         # Unlike scattered data, the result of a task is made again if its worker dies.
-        self._brief = self._client.submit(bytes, packed(brief), key=f"simulate-brief-{self._name}")
+        self._context = self._client.submit(bytes, packed(context), key=f"simulate-brief-{self._name}")
         if not self._client.nthreads():
             log.info("Waiting for Dask workers.")
 
@@ -243,8 +243,14 @@ class _Session:
         return killers
 
     def _submit(self, batch: Batch, runner: Runner) -> Any:
-        arguments = (self._versions, "run_batch", self._brief, packed((replace(runner, sources={}), batch)), len(batch))
-        future = self._client.submit(_errand(), *arguments, key=f"simulate-{uuid.uuid4().hex}")
+        arguments = (
+            self._versions,
+            "run_batch",
+            self._context,
+            packed((replace(runner, sources={}), batch)),
+            len(batch),
+        )
+        future = self._client.submit(_remote_call(), *arguments, key=f"simulate-{uuid.uuid4().hex}")
         self._running[future] = batch
         return future
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
+from simulate.adapters.mirror import Mirror
+from simulate.adapters.sending import obstacle_to_sending
 from simulate.core.arrays import Ints
 from simulate.core.columns import PARTS
 from simulate.core.errors import InputError, require
@@ -17,8 +19,6 @@ from simulate.core.room import Room
 from simulate.core.words import counted
 from simulate.design.plan import Plan, Shard
 from simulate.design.work import JobRun, Request, Task
-from simulate.outside.mirror import Mirror
-from simulate.outside.sending import obstacle_to_sending
 from simulate.risk.test_set import sharing_test_sets
 from simulate.store.disk import Record, Store
 from simulate.sweep import machine

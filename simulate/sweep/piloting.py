@@ -4,11 +4,11 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
+from simulate.adapters.reading import Reading
 from simulate.core.errors import InputError
 from simulate.design.pilots import PilotJob
 from simulate.design.plan import Plan
 from simulate.design.work import JobRun, Request, Task
-from simulate.outside.reading import Reading
 from simulate.store.disk import Record, Store
 from simulate.sweep.verify import Engine, run_apart
 

@@ -14,9 +14,9 @@ from typing import Any
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
+from simulate.adapters.mirror import Mirror
+from simulate.adapters.sending import Parcel
 from simulate.design.work import Task
-from simulate.outside.mirror import Mirror
-from simulate.outside.sending import Parcel
 from simulate.sweep.batches import Advance, Batch
 from simulate.sweep.worker import Marker, Runner, prepare, run_parcel
 

@@ -20,12 +20,12 @@ from pathlib import Path
 from typing import Any
 
 import simulate
+from simulate.adapters.mirror import Mirror
+from simulate.adapters.sending import unpacked
+from simulate.adapters.sources import installed_version
 from simulate.core.errors import InputError
 from simulate.core.origins import require_unedited
 from simulate.core.room import Room
-from simulate.outside.mirror import Mirror
-from simulate.outside.sending import unpacked
-from simulate.outside.sources import installed_version
 from simulate.store.disk import Store
 from simulate.sweep.executors import Local
 from simulate.sweep.pool import Pool
@@ -62,7 +62,7 @@ def require_same(ours: Mapping[str, str | None]) -> None:
 
 
 @dataclass(frozen=True)
-class Brief:
+class RunContext:
     """All that a run's batches have in common.
 
     Attributes
@@ -105,7 +105,7 @@ def modules_of(mirror: Mirror, sources: Mapping[str, str]) -> dict[str, tuple[st
 
 
 @dataclass(eq=False)
-class _Guest:
+class _RunOnWorker:
     """One run on this worker: its folder, and a pool of one process for each thread."""
 
     root: Path
@@ -113,24 +113,24 @@ class _Guest:
     pools: dict[int, Pool] = field(default_factory=dict)
 
 
-_GUESTS: dict[str, _Guest] = {}
+_RUNS: dict[str, _RunOnWorker] = {}
 _DISMISSED: set[str] = set()
 _LOCK = threading.Lock()
 
 
-def _pool(brief: Brief) -> tuple[Pool, Path]:
+def _pool(context: RunContext) -> tuple[Pool, Path]:
     with _LOCK:
-        if brief.name in _DISMISSED:
+        if context.name in _DISMISSED:
             raise InterruptedError("the run has ended")
         # Dask starts a worker as a daemon, which may have no children. Ours end when their parent does.
         multiprocessing.current_process().daemon = False
-        if brief.name not in _GUESTS:
+        if context.name not in _RUNS:
             root = Path(tempfile.mkdtemp(prefix="simulate-"))
-            _GUESTS[brief.name] = _Guest(root, brief.mirror_in(root))
-        guest = _GUESTS[brief.name]
-        pool = guest.pools.setdefault(threading.get_ident(), Pool(brief.timeout, idle=IDLE))
-        pool.show(guest.mirror)
-        return pool, guest.root
+            _RUNS[context.name] = _RunOnWorker(root, context.mirror_in(root))
+        run = _RUNS[context.name]
+        pool = run.pools.setdefault(threading.get_ident(), Pool(context.timeout, idle=IDLE))
+        pool.show(run.mirror)
+        return pool, run.root
 
 
 @dataclass(frozen=True)
@@ -150,18 +150,18 @@ class _Sealed:
         self.failures.append((place, error))
 
 
-def run_batch(packed_brief: bytes, parcel: bytes, count: int) -> tuple[list[bytes], list[tuple[int, str]]]:
+def run_batch(packed_context: bytes, parcel: bytes, count: int) -> tuple[list[bytes], list[tuple[int, str]]]:
     """The parts that hold the records of `count` tasks; and the place and the error of each that hung or crashed."""
     from distributed import get_worker
 
-    brief, worker = unpacked(packed_brief), get_worker()
-    pool, root = _pool(brief)
+    context, worker = unpacked(packed_context), get_worker()
+    pool, root = _pool(context)
     memory_gb = None
     if worker.memory_manager.memory_limit:
         memory_gb = worker.memory_manager.memory_limit / 2**30
     with tempfile.TemporaryDirectory(dir=root) as folder:
         runner: Any = _Sealed(
-            parcel, Store(Path(folder)), Local(1, memory_gb, brief.timeout).room(worker.state.nthreads)
+            parcel, Store(Path(folder)), Local(1, memory_gb, context.timeout).room(worker.state.nthreads)
         )
         places: Any = range(count)
         pool.run([places], runner, 1, lambda _: None)
@@ -172,8 +172,8 @@ def dismiss(name: str) -> None:
     """End a run's processes, with any fits that they are in."""
     with _LOCK:
         _DISMISSED.add(name)
-        guest = _GUESTS.pop(name, None)
-    if guest:
-        for pool in guest.pools.values():
+        run = _RUNS.pop(name, None)
+    if run:
+        for pool in run.pools.values():
             pool.close(kill=True)
-        shutil.rmtree(guest.root, ignore_errors=True)
+        shutil.rmtree(run.root, ignore_errors=True)

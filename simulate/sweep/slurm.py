@@ -21,13 +21,13 @@ from typing import Any
 
 import numpy as np
 
+from simulate.adapters.mirror import Mirror
+from simulate.adapters.sending import packed, unpacked
 from simulate.core.arrays import Ints
 from simulate.core.errors import InputError, require
 from simulate.core.files import require_writable, write
 from simulate.core.paths import published
 from simulate.design.work import Task
-from simulate.outside.mirror import Mirror
-from simulate.outside.sending import packed, unpacked
 from simulate.sweep.batches import batched
 from simulate.sweep.executors import Executor, Local, Order, Receipt, require_sendable
 from simulate.sweep.verify import probes

@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from simulate.adapters import reads
 from simulate.core.clock import working_time
 from simulate.core.paths import public_name, published
 from simulate.design.trial import Trial
 from simulate.design.work import Request, Task
-from simulate.outside import reads
 from simulate.store.disk import Record
 
 MAX_WARNINGS = 20

@@ -14,11 +14,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from simulate.adapters.reads import content_of
 from simulate.core.paths import ELSEWHERE
 from simulate.core.words import listed
 from simulate.design.plan import Plan
 from simulate.design.work import Fit, Request, Task
-from simulate.outside.reads import content_of
 from simulate.store.disk import REVISION, Contents, Record, Store, cause_of
 
 Engine: TypeAlias = Callable[[Sequence[Task], Store], None]

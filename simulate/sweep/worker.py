@@ -18,15 +18,15 @@ from typing import Any, NamedTuple
 
 from threadpoolctl import ThreadpoolController
 
+from simulate.adapters import reads
+from simulate.adapters.mirror import Mirror
+from simulate.adapters.sending import unpacked
 from simulate.core.clock import timing
 from simulate.core.errors import InputError
 from simulate.core.origins import require_unedited
 from simulate.core.room import Room, within
 from simulate.core.seeds import globals_kept
 from simulate.design.work import Task
-from simulate.outside import reads
-from simulate.outside.mirror import Mirror
-from simulate.outside.sending import unpacked
 from simulate.risk.test_set import sharing_test_sets
 from simulate.store.disk import Record, Store
 from simulate.sweep.interrupts import raise_if_interrupted
@@ -56,7 +56,7 @@ class Marker:
         return Note(*struct.unpack("qqd", content)) if content else None
 
 
-class _Diary:
+class _BatchLog:
     """Keeps a batch's records and its marker."""
 
     def __init__(self, store: Store, file: Any) -> None:
@@ -109,19 +109,19 @@ class _Diary:
 
 
 @contextmanager
-def _diary(store: Store, marker: Marker | None) -> Iterator[_Diary]:
+def _batch_log(store: Store, marker: Marker | None) -> Iterator[_BatchLog]:
     ended = threading.Event()
     with Path(marker.path if marker else os.devnull).open("wb", buffering=0) as file:
-        diary = _Diary(store, file)
-        watcher = threading.Thread(target=diary.watch, args=(ended,), daemon=True)
+        batch_log = _BatchLog(store, file)
+        watcher = threading.Thread(target=batch_log.watch, args=(ended,), daemon=True)
         watcher.start()
         try:
-            with timing(diary.pause, diary.begin):
-                yield diary
+            with timing(batch_log.pause, batch_log.begin):
+                yield batch_log
         finally:
             ended.set()
             watcher.join()
-            diary.flush()
+            batch_log.flush()
 
 
 @functools.lru_cache(maxsize=1)
@@ -147,13 +147,13 @@ class Runner:
             globals_kept(),
             within(self.room),
             sharing_test_sets(),
-            _diary(self.store, marker) as diary,
+            _batch_log(self.store, marker) as batch_log,
         ):
             for task in batch:
-                diary.begin()
+                batch_log.begin()
                 records = records_of(task, self.remembered)
                 raise_if_interrupted()
-                diary.finish(records)
+                batch_log.finish(records)
 
     def record_failure(self, task: Task, error: str) -> None:
         self.store.append(failures_of(task, error))

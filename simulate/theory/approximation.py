@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from simulate.core.errors import InputError
-from simulate.core.power_law import as_law
+from simulate.core.power_law import as_power_law
 from simulate.design.case import Case
 from simulate.design.measurement import Job, Rows
 from simulate.distributions import Distribution
@@ -15,7 +15,7 @@ from simulate.methods import L1Constrained, Method
 from simulate.risk.population import reference
 from simulate.samples.weighted import grid_size
 from simulate.theory.by_span import best_score
-from simulate.theory.instrument import obstacle_to_fitting
+from simulate.theory.limit_method import obstacle_to_fitting
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class PopulationReference(Job):
 
 
 def approximation_jobs(case: Case) -> list[Job]:
-    P = case.parts.scenario.one_law
+    P = case.parts.scenario.one_distribution
     if P is None or case.parts.learner is None:
         return []
     if all(obstacle_to_fitting(case, schedule) or schedule.rule for schedule in case.schedules):
@@ -54,13 +54,15 @@ def approximation_jobs(case: Case) -> list[Job]:
 
 
 def _of_ball(case: Case, P: Distribution) -> list[PopulationReference]:
-    """For a fixed ℓ1 ball. A grid has exact masses, so it gives the least φ-risk more sharply than a cloud does."""
+    """For a fixed ℓ1 ball. A grid has exact masses, so it gives the least φ-risk more sharply than a population sample
+    does.
+    """
     method = case.parts.method
-    if not isinstance(method, L1Constrained) or any(as_law(method.gamma).order) or not (size := grid_size(P)):
+    if not isinstance(method, L1Constrained) or any(as_power_law(method.gamma).order) or not (size := grid_size(P)):
         return []
     try:
         case.parts.fitting[0].check(size, P.d)
     except InputError:
         return []
-    fixed = replace(method, gamma=as_law(method.gamma)(1))
+    fixed = replace(method, gamma=as_power_law(method.gamma)(1))
     return [PopulationReference(case.parts.distribution, fixed, *case.parts.fitting)]

@@ -1,4 +1,4 @@
-"""The instrument for a capacity that grows: the best score in the span, which `span.py` solves for."""
+"""The limit method for a capacity that grows: the best score in the span, which `span.py` solves for."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.numerals import with_error
-from simulate.core.power_law import as_law
+from simulate.core.power_law import as_power_law
 from simulate.core.score import Score
 from simulate.core.trust import is_unchanged
 from simulate.design.case import Case
@@ -20,17 +20,17 @@ from simulate.distributions.moving import covers
 from simulate.losses.classes import ClassLoss, EachAgainstRest, VoteLoss
 from simulate.risk import Metric, Ranking
 from simulate.samples.parts import Parts
-from simulate.theory.bracket import Basis, Bracket, unbounded
-from simulate.theory.by_cloud import ByCloud
+from simulate.theory.by_population import ByPopulation
 from simulate.theory.class_span import BestScores, can_solve_votes, has_every_class
 from simulate.theory.coverage import Powers, heads_for_span, is_dense, minimises_over_span
-from simulate.theory.instrument import (
+from simulate.theory.limit_interval import Basis, LimitInterval, unbounded
+from simulate.theory.limit_method import (
     Computed,
-    Instrument,
+    LimitMethod,
     NoLimit,
     Use,
-    bracket_of,
     half_width,
+    interval_of,
     obstacle_to_fitting,
     reaches_span,
 )
@@ -58,7 +58,7 @@ class SpanRole(Enum):
 
 
 @dataclass(frozen=True)
-class BySpan(Instrument):
+class BySpan(LimitMethod):
     """A span that is dense holds the Bayes rule, so it needs a job only for further metrics."""
 
     name: str = "span"
@@ -71,7 +71,7 @@ class BySpan(Instrument):
             return None
         if _lacks_minimiser(case):
             return Use(lacks=NoLimit.NO_MINIMISER)
-        dense, job = bool(case.parts.scenario.one_law and is_dense(case.parts)), best_score(case)
+        dense, job = bool(case.parts.scenario.one_distribution and is_dense(case.parts)), best_score(case)
         if not (dense or job):
             return Use(lacks=_obstacle(case) or "")
         role, lacks = _role(case, schedule)
@@ -94,31 +94,31 @@ class BySpan(Instrument):
         by_metric = {row["metric"]: row for row in rows.to_dict("records") if settings["has_rows"]}
         if phi := by_metric.pop("excess_phi_risk", None):
             found = Computed(phi_value=phi["value"], phi_error=phi["high"] - phi["value"])
-        brackets = {
-            metric: _bracket(role, row, farthest.get(metric))
+        intervals = {
+            metric: _interval(role, row, farthest.get(metric))
             for metric, row in by_metric.items()
             if metric == "excess_risk" or role is SpanRole.BOTH_ENDS
         }
         if settings["is_dense"] and role.is_proved:
             why = "the best score in the span is the Bayes rule"
-            brackets["excess_risk"] = Bracket(0.0, 0.0, Basis.LIMIT, why, is_zero=True)
+            intervals["excess_risk"] = LimitInterval(0.0, 0.0, Basis.LIMIT, why, is_zero=True)
             found = replace(found, value=0.0, error=0.0)
         elif role is SpanRole.BOTH_ENDS and (risk := by_metric.get("excess_risk")):
             found = replace(found, value=risk["value"], error=half_width(risk))
         elif role is SpanRole.GOAL and (risk := by_metric.get("excess_risk")):
             found = replace(found, path_end=risk["value"])
-        return replace(found, brackets=brackets)
+        return replace(found, intervals=intervals)
 
     def solved(self, candidates: Sequence[Parts]) -> list[tuple[Floats, Floats]] | None:
         """By Newton's method on all of them at once."""
         if not (candidates and all(map(_is_small, candidates))):
             return None
         learner, loss = candidates[0].fitting
-        laws = [parts.scenario.fixed.train for parts in candidates if parts.scenario.fixed]
-        atoms = [(*P.support, P.eta(P.support[0])) for P in laws if P.support]
+        distributions = [parts.scenario.fixed.train for parts in candidates if parts.scenario.fixed]
+        atoms = [(*P.support, P.eta(P.support[0])) for P in distributions if P.support]
         bases = [basis_on_support(X, learner).as_matrix() for X, _, _ in atoms]
         values = np.zeros((len(bases), *np.max([basis.shape for basis in bases], axis=0)))
-        classes = laws[0].labelling
+        classes = distributions[0].labelling
         masses = np.zeros((*values.shape[:2], classes.count))
         for k, ((X, mass, eta), basis) in enumerate(zip(atoms, bases, strict=True)):
             values[k, : len(X), : basis.shape[1]] = basis
@@ -135,20 +135,20 @@ class BySpan(Instrument):
 
     def stand_in(self, parts: Parts, schedule: Schedule, level: int, seed: int) -> Score | None:
         """For a candidate that is too large to solve for, a long fit goes towards the same score."""
-        return ByCloud().stand_in(parts, schedule, level, seed)
+        return ByPopulation().stand_in(parts, schedule, level, seed)
 
 
 @lru_cache(maxsize=4096)
 def best_score(case: Case) -> BestScore | None:
-    laws = case.parts.scenario.fixed
-    if laws is None or _obstacle(case) or _lacks_minimiser(case):
+    distributions = case.parts.scenario.fixed
+    if distributions is None or _obstacle(case) or _lacks_minimiser(case):
         return None
     dense = bool(is_dense(case.parts))
-    effort = 0 if dense or laws.train.support is not None else case.sweep.effort
+    effort = 0 if dense or distributions.train.support is not None else case.sweep.effort
     given = case.parts.distribution, *case.parts.fitting, _pointwise(case), dense, effort
-    if laws.train.labelling.is_binary:
+    if distributions.train.labelling.is_binary:
         return BestScore(*given)
-    of_all = case.parts.loss_for(laws.train.labelling)
+    of_all = case.parts.loss_for(distributions.train.labelling)
     assert isinstance(of_all, ClassLoss)
     return BestScores(*given, of_all=of_all)
 
@@ -182,11 +182,11 @@ def _role(case: Case, schedule: Schedule) -> tuple[SpanRole, str]:
         return _unproved(case.parts, (1 - (schedule.alpha or 0), 0)), NoLimit.NOT_A_MINIMISER
     if not (isinstance(rule, Validation | CrossValidation | Oracle) and is_unchanged(rule)):
         return SpanRole.HINT, NoLimit.CHOSEN_ROUNDS
-    if not minimises_over_span(case.parts, as_law(rule.max_rounds).order):
-        return _unproved(case.parts, as_law(rule.max_rounds).order), NoLimit.NOT_A_MINIMISER
+    if not minimises_over_span(case.parts, as_power_law(rule.max_rounds).order):
+        return _unproved(case.parts, as_power_law(rule.max_rounds).order), NoLimit.NOT_A_MINIMISER
     if not (isinstance(rule, Oracle) or rule.criterion == "error"):
         return SpanRole.BOTH_ENDS, ""
-    if case.parts.scenario.one_law is None:  # the error on another law bounds nothing
+    if case.parts.scenario.one_distribution is None:  # the error on another distribution bounds nothing
         return SpanRole.HINT, NoLimit.CHOSEN_ROUNDS
     return SpanRole.UPPER_END, NoLimit.CHOSEN_ROUNDS
 
@@ -210,13 +210,13 @@ def _is_small(parts: Parts) -> bool:
     return has_same_points and train.samples_by_eta and can_solve(train, parts.fitting[0])
 
 
-def _bracket(role: SpanRole, row: Mapping[Any, Any], farthest: float | None) -> Bracket:
+def _interval(role: SpanRole, row: Mapping[Any, Any], farthest: float | None) -> LimitInterval:
     if row["low"] > 0 and role is SpanRole.BOTH_ENDS:
-        return bracket_of(row, farthest, "that is what the best score in the span leaves")
-    bracket = bracket_of({**row, "low": 0.0}, farthest, "the best score in the span leaves no more than that")
-    if bracket.suspected:
+        return interval_of(row, farthest, "that is what the best score in the span leaves")
+    interval = interval_of({**row, "low": 0.0}, farthest, "the best score in the span leaves no more than that")
+    if interval.suspected:
         why = f"the best score in the span leaves {with_error(row['value'], half_width(row), digits=1)}"
-        bracket = replace(bracket, why=why)
+        interval = replace(interval, why=why)
     if role.is_proved:
-        return bracket
-    return unbounded(Basis.LIMIT, bracket.why, bracket.suspected)
+        return interval
+    return unbounded(Basis.LIMIT, interval.why, interval.suspected)

@@ -1,8 +1,8 @@
-"""The instrument for a fixed capacity on a finite support: the method's own fits to the masses of a vast sample.
+"""The limit method for a fixed capacity on a finite support: the method's own fits to the masses of a vast sample.
 
-Those are the law's masses, with noise of order 1/√n. The noise matters only where the method meets a tie, and the limit
-is then a mean over how ties break. Draws come in pairs with opposite noise, which break a tie in opposite ways. So if
-the first pairs agree there is none, and otherwise many more are drawn.
+Those are the distribution's masses, with noise of order 1/√n. The noise matters only where the method meets a tie, and
+the limit is then a mean over how ties break. Draws come in pairs with opposite noise, which break a tie in opposite
+ways. So if the first pairs agree there is none, and otherwise many more are drawn.
 """
 
 import math
@@ -23,15 +23,15 @@ from simulate.methods import Method
 from simulate.risk.evaluator import Evaluator
 from simulate.samples.parts import Parts
 from simulate.samples.weighted import Weighted
-from simulate.theory.bracket import Basis, Bracket
-from simulate.theory.by_cloud import ByCloud, cloud_fits, is_on_support
-from simulate.theory.instrument import Computed, Use, half_width, obstacle_to_fitting
+from simulate.theory.by_population import ByPopulation, is_on_support, population_jobs
+from simulate.theory.limit_interval import Basis, LimitInterval
+from simulate.theory.limit_method import Computed, Use, half_width, obstacle_to_fitting
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SIZES = (10**10, 10**14)
-"""The bracket spans the fits at both, so that a law in n which is still far from its limit shows."""
+"""The interval spans the fits at both, so that a power law in n which is still far from its limit shows."""
 FIRST_PAIRS, MAX_PAIRS = 2, 64
 SECONDS = 1.0
 """The nominal time for the further pairs."""
@@ -46,7 +46,7 @@ class Draw(NamedTuple):
 
 @dataclass(frozen=True)
 class SupportFits(Job):
-    """A bracket on the mean excess risk after so many rounds."""
+    """An interval on the mean excess risk after so many rounds."""
 
     distribution: Distribution
     method: Method
@@ -61,10 +61,10 @@ class SupportFits(Job):
 
     @property
     def _rows(self) -> int:
-        law = self._parts.scenario.at(SIZES[0]).train
-        support = law.support
+        distribution = self._parts.scenario.at(SIZES[0]).train
+        support = distribution.support
         assert support is not None
-        return law.n_classes * len(support[1])
+        return distribution.n_classes * len(support[1])
 
     def seconds(self) -> float:
         d = self._parts.scenario.at(SIZES[0]).train.d
@@ -117,8 +117,8 @@ class SupportFits(Job):
 
 
 @dataclass(frozen=True)
-class BySupport(ByCloud):
-    """A search takes one such fit for the limit, as it does with a cloud."""
+class BySupport(ByPopulation):
+    """A search takes one such fit for the limit, as it does with a population sample."""
 
     name: str = "support"
     table = "support"
@@ -126,7 +126,7 @@ class BySupport(ByCloud):
     def use(self, case: Case, schedule: Schedule) -> Use | None:
         if obstacle_to_fitting(case, schedule) or not is_on_support(case, schedule):
             return None
-        fits = cloud_fits(case)[schedule]
+        fits = population_jobs(case)[schedule]
         job = SupportFits(case.parts.distribution, fits.fine.method, *case.parts.fitting, fits.last.t)
         return Use([job], {"rounds": job.rounds}, is_sharp=True, serves_search=case.parts.learner is not None)
 
@@ -138,10 +138,10 @@ class BySupport(ByCloud):
         if row["spread"] > 1e-12:
             why += ", on average over its ties"
         if row["high"] <= 1e-12:
-            bracket = Bracket(0.0, 0.0, Basis.LIMIT, "a fit to P itself is the Bayes rule", is_zero=True)
+            interval = LimitInterval(0.0, 0.0, Basis.LIMIT, "a fit to P itself is the Bayes rule", is_zero=True)
         elif row["low"] > 0 and row["converged"]:
-            bracket = Bracket(row["low"], row["high"], Basis.LIMIT, why)
+            interval = LimitInterval(row["low"], row["high"], Basis.LIMIT, why)
         else:
-            bracket = Bracket(0.0, row["high"], Basis.LIMIT, why, suspected=row["high"] / 2)
+            interval = LimitInterval(0.0, row["high"], Basis.LIMIT, why, suspected=row["high"] / 2)
         further = {name: row[name] for name in ("phi_value", "phi_error", "spread", "converged", "points")}
-        return Computed(row["value"], half_width(row), {"excess_risk": bracket}, **further)
+        return Computed(row["value"], half_width(row), {"excess_risk": interval}, **further)

@@ -1,8 +1,8 @@
-"""The instrument for a vote of k neighbours with k = o(n).
+"""The limit method for a vote of k neighbours with k = o(n).
 
-The neighbours of x close in on x, so their labels come to be k independent draws from the training law's η(x). The
-limit is the mean over X of the regret of that vote (Cover and Hart 1967). If k grows, the vote follows η itself (Stone
-1977). With k = c·n the neighbours stay apart, and the method is fitted to a cloud instead.
+The neighbours of x close in on x, so their labels come to be k independent draws from the training distribution's η(x).
+The limit is the mean over X of the regret of that vote (Cover and Hart 1967). If k grows, the vote follows η itself
+(Stone 1977). With k = c·n the neighbours stay apart, and the method is fitted to a population sample instead.
 """
 
 import itertools
@@ -21,8 +21,8 @@ from simulate.design.sweep import Schedule
 from simulate.distributions import Distribution
 from simulate.distributions.base import SETS
 from simulate.distributions.moving import covers
-from simulate.distributions.scenario import fixed_laws
-from simulate.theory.instrument import Instrument, NoLimit, Use, obstacle_to_any_limit
+from simulate.distributions.scenario import fixed_distributions
+from simulate.theory.limit_method import LimitMethod, NoLimit, Use, obstacle_to_any_limit
 
 MAX_OUTCOMES = 2000
 ROUNDING = 1e-12
@@ -39,7 +39,7 @@ class Vote(Job):
     revision = 2  # a tie survives rounding, and a region that no point hits is allowed for
 
     def run(self, rng: np.random.Generator) -> Rows:
-        train, test = fixed_laws(self.distribution, two_labels=True)
+        train, test = fixed_distributions(self.distribution, two_labels=True)
         X, mass = test.weighted_points(min(2**18, 2**23 // test.d), rng)
         eta, voting = in_chunks(test.eta, X), in_chunks(train.eta, X)
         eta, wins = test.labelling.columns(eta), self._wins(voting)
@@ -59,8 +59,8 @@ class Vote(Job):
     def _unseen(self, train: Distribution, test: Distribution, points: int) -> float:
         """The most excess that may lie where none of so many points has fallen, by the rule of three.
 
-        Under one law a growing vote has none. A fixed one is wrong only if half its labels are, which by Markov's
-        inequality has at most twice the chance that one is: so its excess is at most 2R*.
+        Under one distribution a growing vote has none. A fixed one is wrong only if half its labels are, which by
+        Markov's inequality has at most twice the chance that one is: so its excess is at most 2R*.
         """
         if train is not test:
             return 3 / points
@@ -90,22 +90,26 @@ class Vote(Job):
 
 
 @dataclass(frozen=True)
-class ByVote(Instrument):
+class ByVote(LimitMethod):
     name: str = "vote"
 
     def use(self, case: Case, schedule: Schedule) -> Use | None:
-        k, laws = case.parts.acting_method.nearest_vote, case.parts.scenario.fixed
-        if k is None or k.order >= (1, 0) or laws is None or obstacle_to_any_limit(case, schedule):
+        k, distributions = case.parts.acting_method.nearest_vote, case.parts.scenario.fixed
+        if k is None or k.order >= (1, 0) or distributions is None or obstacle_to_any_limit(case, schedule):
             return None
-        if not covers(*laws):
+        if not covers(*distributions):
             return Use(lacks=NoLimit.UNSEEN)
         count = None if k.order > (0, 0) else k.ceil(10**12)
-        if count and laws.train.n_classes > 2 and math.comb(count + laws.train.n_classes - 1, count) > MAX_OUTCOMES:
+        if (
+            count
+            and distributions.train.n_classes > 2
+            and math.comb(count + distributions.train.n_classes - 1, count) > MAX_OUTCOMES
+        ):
             return Use(lacks=f"a vote of {count} labels among so many classes has too many outcomes to sum")
         if count is None:
             source = "a vote of ever more labels from η"
         else:
             source = f"a vote of {count} labels from η"
-        # In many dimensions a growing k can take long to show that it gains, which a ladder may see.
-        is_sharp = count is not None or laws.train.d <= 2
+        # In many dimensions a growing k can take long to show that it gains, which a budgeted run may see.
+        is_sharp = count is not None or distributions.train.d <= 2
         return Use([Vote(case.parts.distribution, count)], {"source": source}, is_sharp=is_sharp, serves_search=False)

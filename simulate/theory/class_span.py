@@ -1,8 +1,8 @@
 """The best scores in the span, for more than two classes.
 
 One against the rest tends to the largest of K binary minimisers, each of which `span.py` finds. SAMME tends to the
-minimiser of its own loss over scores that sum to zero. As for two classes, each score has a doubt, and a bracket spans
-whatever the scores may predict within it.
+minimiser of its own loss over scores that sum to zero. As for two classes, each score has a doubt, and an interval
+spans whatever the scores may predict within it.
 """
 
 import math
@@ -17,8 +17,8 @@ from simulate.distributions.multiclass import TwoLabels
 from simulate.distributions.scenario import Scenario
 from simulate.losses.classes import ClassLoss, EachAgainstRest
 from simulate.risk import Metric
-from simulate.theory.clouds import HUGE_N
 from simulate.theory.newton import minimise_votes
+from simulate.theory.population_fits import HUGE_N
 from simulate.theory.span import LEAST_DOUBT, BestScore, Scored, basis_on_support, missed_gains
 from simulate.theory.splines import Splines
 
@@ -119,23 +119,28 @@ class BestScores(BestScore):
         return Scored(test.eta(test.support[0]), test.support[1], judged @ coefficients, 1e-5 + 4 * abs(judged @ step))
 
     def _votes_on_points(self, train: Distribution, test: Distribution, rng: np.random.Generator) -> Scored:
-        """By splines on several clouds. The doubt is their spread, and the change from half as many pieces."""
+        """By splines on several population samples.
+
+        The doubt is their spread, and the change from half as many pieces.
+        """
         X, mass = self._points(test, rng)
         level = (16 if train.d <= 2 else 14) + min(self.effort, 2)
-        clouds = [train.rows(train.even_points(level, rng)) for _ in range(FITS)]
+        population_fits = [train.rows(train.even_points(level, rng)) for _ in range(FITS)]
         fresh = train.rows(train.draw(2**15, rng))
 
-        def fitted(pieces: int, cloud: Floats) -> Floats:
+        def fitted(pieces: int, population: Floats) -> Floats:
             """The scores at the test points, and then at the fresh ones."""
-            splines = Splines.over(clouds[0], np.full(train.d, pieces))
-            masses = train.eta(cloud) / len(cloud)
-            (coefficients,), _ = minimise_votes(splines.at(cloud).as_matrix()[None], masses[None], steps=15)
+            splines = Splines.over(population_fits[0], np.full(train.d, pieces))
+            masses = train.eta(population) / len(population)
+            (coefficients,), _ = minimise_votes(splines.at(population).as_matrix()[None], masses[None], steps=15)
             basis = splines.at(np.vstack([X, fresh]))
             return np.column_stack([basis.scores(column.copy()) for column in coefficients.T])
 
-        fits = floats([fitted(_pieces(train), cloud) for cloud in clouds])
+        fits = floats([fitted(_pieces(train), population) for population in population_fits])
         score = fits.mean(axis=0)
-        doubt = 3 * fits.std(axis=0, ddof=1) / math.sqrt(FITS) + np.abs(score - fitted(_pieces(train) // 2, clouds[0]))
+        doubt = 3 * fits.std(axis=0, ddof=1) / math.sqrt(FITS) + np.abs(
+            score - fitted(_pieces(train) // 2, population_fits[0])
+        )
         eta = train.eta(fresh)
         pulls = eta * self.of_all(score[len(X) :])
         slopes, bend = pulls - pulls.mean(axis=1, keepdims=True), pulls.mean(axis=1)
@@ -146,7 +151,7 @@ class BestScores(BestScore):
         return Scored(test.eta(X), mass, score[: len(X)], doubt[: len(X)], bool(is_rough))
 
     def seconds(self) -> float:
-        return self._law.n_classes * super().seconds()
+        return self._distribution.n_classes * super().seconds()
 
     def memory(self) -> float:
         return super().memory() + 5e8

@@ -1,4 +1,4 @@
-"""Whether a consistency theorem covers a case, or which of its hypotheses fails. The instruments
+"""Whether a consistency theorem covers a case, or which of its hypotheses fails. The limit methods
 ask the same hypotheses, but a claim becomes a verdict only once samples bear it out.
 
 docs/theory.md lists each claim with its source or its proof.
@@ -7,7 +7,7 @@ docs/theory.md lists each claim with its source or its proof.
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from simulate.core.power_law import as_law
+from simulate.core.power_law import as_power_law
 from simulate.core.trust import acts_as, is_unchanged, vouches
 from simulate.design.sweep import Growth, Schedule
 from simulate.distributions import PureNoise, Stripes
@@ -62,10 +62,10 @@ def coverage(parts: Parts, schedule: Schedule) -> Coverage:
     method = parts.method
     if parts.scenario.fixed is None:
         return Coverage(Claim.NO_THEOREM, "is on record for a law that depends on n")
-    if parts.scenario.one_law is None:
+    if parts.scenario.one_distribution is None:
         return Coverage(Claim.NO_THEOREM, "is on record where the training law may differ from the test law")
     if is_unchanged(method):
-        parts = replace(parts, distribution=parts.scenario.one_law)
+        parts = replace(parts, distribution=parts.scenario.one_distribution)
         if isinstance(method, Boost):
             return _boosting(parts, method, schedule)
         if isinstance(method, L1Method):
@@ -82,7 +82,7 @@ def coverage(parts: Parts, schedule: Schedule) -> Coverage:
 
 
 def is_dense(parts: Parts) -> bool | None:
-    """Whether the span of F reaches R_φ* for the training law and the loss; None if unknown."""
+    """Whether the span of F reaches R_φ* for the training distribution and the loss; None if unknown."""
     if parts.scenario.fixed is None:
         return None
     P, (learner, loss) = parts.scenario.fixed.train, parts.fitting
@@ -101,15 +101,15 @@ def is_dense(parts: Parts) -> bool | None:
 def minimises_over_span(parts: Parts, rounds: Powers) -> bool:
     """Whether the method tends to the least φ-risk in the span of F, if it may take rounds of this order."""
     method = parts.at_infinity
-    laws = parts.scenario.fixed
-    if not (laws and known_facts(parts.fitting[0], laws.train.d).exact and is_unchanged(method)):
+    distributions = parts.scenario.fixed
+    if not (distributions and known_facts(parts.fitting[0], distributions.train.d).exact and is_unchanged(method)):
         return False
     if isinstance(method, OneVsRest):
         method = method.method.for_two_classes if is_unchanged(method.method) else None
     if isinstance(method, Samme):
-        return _times(rounds, as_law(method.shrinkage).order) > CONSTANT
+        return _times(rounds, as_power_law(method.shrinkage).order) > CONSTANT
     if isinstance(method, Boost):
-        reach = _times(rounds, as_law(method.shrinkage).order, _step(method))
+        reach = _times(rounds, as_power_law(method.shrinkage).order, _step(method))
         return method.descends and reach > CONSTANT
     return isinstance(method, L1Method) and all(holds for holds, _ in _fading(method))
 
@@ -119,7 +119,7 @@ def heads_for_span(parts: Parts, rounds: Powers) -> bool:
     method = parts.at_infinity
     if isinstance(method, OneVsRest):
         method = method.method
-    return isinstance(method, GradientDescent) and _times(rounds, as_law(method.step).order) > CONSTANT
+    return isinstance(method, GradientDescent) and _times(rounds, as_power_law(method.step).order) > CONSTANT
 
 
 def _is(loss: Loss | None, *kinds: type) -> bool:
@@ -140,7 +140,7 @@ def _growth(schedule: Schedule) -> Powers:
 def _step(method: Boost) -> Powers:
     if not isinstance(method, BoundedStep):
         return CONSTANT
-    return min(as_law(method.max_step).order, CONSTANT)
+    return min(as_power_law(method.max_step).order, CONSTANT)
 
 
 def _conclude(hypotheses: Conditions, source: str, *, is_checked: bool = True) -> Coverage:
@@ -181,10 +181,10 @@ def _boosting(parts: Parts, method: Boost, schedule: Schedule) -> Coverage:
     if schedule.kind is Growth.CHOSEN:
         return Coverage(Claim.NO_THEOREM, "is on record for this stopping rule")
     growth = _growth(schedule)
-    shrinkage = as_law(method.shrinkage)
+    shrinkage = as_power_law(method.shrinkage)
     hypotheses = [*_base_class(parts), (growth > CONSTANT, "t does not grow")]
     if isinstance(method, BoundedStep):
-        step = as_law(method.max_step).order
+        step = as_power_law(method.max_step).order
         hypotheses += [
             (shrinkage.order == CONSTANT, "the shrinkage vanishes"),
             (_times(growth, step) > CONSTANT, "t·ε does not grow"),
@@ -194,7 +194,7 @@ def _boosting(parts: Parts, method: Boost, schedule: Schedule) -> Coverage:
         return _conclude(hypotheses + _mild_loss(parts), "t·ε → ∞, t·ε² → 0, t·ε = o(√n), dense F")
     hypotheses += [
         (growth < (1, 0), "t grows as fast as n or faster"),
-        (shrinkage == as_law(1.0), "with shrinkage the line search is not exact"),
+        (shrinkage == as_power_law(1.0), "with shrinkage the line search is not exact"),
     ]
     if _is(parts.loss, Logistic):
         hypotheses.append((False, "Telgarsky 2013 proves it for the round of least training error, not for the last"))
@@ -210,10 +210,10 @@ def _fading(method: L1Method) -> Conditions:
         (method.max_iterations >= L1Method.max_iterations, "the solver's iterations are cut short"),
     ]
     if isinstance(method, L1Constrained):
-        order = as_law(method.gamma).order
+        order = as_power_law(method.gamma).order
         return [*solver, (order > CONSTANT, "γ does not grow"), (order < (0.5, 0), "γ is not o(√n)")]
     assert isinstance(method, L1Penalized)
-    order = as_law(method.penalty).order
+    order = as_power_law(method.penalty).order
     return [*solver, (order < CONSTANT, "λ does not vanish"), (order > (-0.5, 0), "λ√n does not grow")]
 
 
@@ -227,8 +227,8 @@ def _regularised(parts: Parts, method: L1Method) -> Coverage:
 
 def _kernel(parts: Parts, method: KernelMethod) -> Coverage:
     P = parts.distribution
-    penalty = as_law(method.penalty).order
-    width = method.width_law(P.d).order
+    penalty = as_power_law(method.penalty).order
+    width = method.width_power_law(P.d).order
     has_variance = P.has_variance if vouches(P, "has_variance") else None
     lacks = "has no" if has_variance is False else "may have no"
     hypotheses: Conditions = [
@@ -244,18 +244,21 @@ def _kernel(parts: Parts, method: KernelMethod) -> Coverage:
 
 def _neighbours(parts: Parts, method: Knn) -> Coverage:
     P = parts.distribution
-    law = as_law(method.k)
-    if law.order == CONSTANT and law.ceil(1) == 1 and P.support is None:
+    distribution = as_power_law(method.k)
+    if distribution.order == CONSTANT and distribution.ceil(1) == 1 and P.support is None:
         limit = P.nearest_neighbour_risk - P.bayes_risk
         if limit > 1e-9:
             words = f"the excess risk of 1-NN tends to {limit:.4g} (Cover & Hart 1967)"
             return Coverage(Claim.NOT_CONSISTENT, words, is_checked=False)
-    hypotheses: Conditions = [(law.order > CONSTANT, "k does not grow"), (law.order < (1, 0), "k/n does not vanish")]
+    hypotheses: Conditions = [
+        (distribution.order > CONSTANT, "k does not grow"),
+        (distribution.order < (1, 0), "k/n does not vanish"),
+    ]
     return _conclude(hypotheses, "Stone 1977", is_checked=False)
 
 
 def _forest(parts: Parts, method: RandomForest) -> Coverage:
-    leaf = as_law(method.min_leaf).order
+    leaf = as_power_law(method.min_leaf).order
     hypotheses: Conditions = [
         (parts.distribution.d == 1, "beyond the line, greedy cuts may never shrink a leaf"),
         (leaf > (0, 1), "the leaves do not outgrow ln n"),

@@ -6,7 +6,7 @@ functions, is approximated by linear splines, and P by Sobol' points.
 
 The solve gives each point a score and a *doubt* about it. The excess is then bracketed by taking, at each point, the
 best and the worst score within the doubt. So where the score is zero on a region, and noise would pick the sign, the
-bracket spans every choice. So it does where φ has a straight piece, along which several scores are equally good.
+interval spans every choice. So it does where φ has a straight piece, along which several scores are equally good.
 
 Splines check themselves on fresh points, and are refined where an additive function could still gain.
 """
@@ -29,8 +29,8 @@ from simulate.learners import Columns, Learner
 from simulate.learners.base import known_facts
 from simulate.losses import Loss
 from simulate.risk import Metric
-from simulate.theory.clouds import HUGE_N
 from simulate.theory.newton import Functions, flat_directions, is_straight, minimise
+from simulate.theory.population_fits import HUGE_N
 from simulate.theory.splines import Splines
 
 FITS = 4
@@ -45,11 +45,11 @@ FEWEST_OF_A_CLASS = 100
 LEAST_DOUBT = 1e-9
 """The doubt about a score that has a closed form, which matters only where it is at a tie."""
 CHANCE = 0.15
-"""The share of a bracket's width that its lower end gives up, for points that leave their doubt by chance."""
+"""The share of an interval's width that its lower end gives up, for points that leave their doubt by chance."""
 
 
 class Scored(NamedTuple):
-    """Points that stand for the law that judges, with the best score at each."""
+    """Points that stand for the distribution that judges, with the best score at each."""
 
     eta: Floats
     mass: Floats
@@ -132,7 +132,8 @@ def _has_free_sign(direction: Floats | None, basis: Functions, eta: Floats, scor
 def _rests_on_tails(eta: Floats, score: Floats, loss: Loss) -> bool:
     """Whether the largest 8192nd of the scores have a 200th of the pull on a fit. Of normal ones they have less.
 
-    A larger cloud would then give another fit, since the φ-risk of a linear score is barely finite, or not at all.
+    A larger population sample would then give another fit, since the φ-risk of a linear score is barely finite, or not
+    at all.
     """
     up, down = weighted(eta, score * loss.derivative(score)), weighted(1 - eta, score * loss.derivative(-score))
     farthest = np.argsort(np.abs(score))[-(len(score) // 8192) :]
@@ -155,7 +156,7 @@ def missed_gains(X: Floats, slope: Floats, curvature: Floats) -> tuple[Floats, f
 
 @dataclass(frozen=True)
 class BestScore(Job):
-    """A bracket on each excess of the best score in the span. `is_dense` says that it is the best score of all."""
+    """An interval on each excess of the best score in the span. `is_dense` says that it is the best score of all."""
 
     distribution: Distribution
     learner: Learner
@@ -171,25 +172,25 @@ class BestScore(Job):
         return Scenario(self.distribution, two_labels=True)
 
     @property
-    def _law(self) -> Distribution:
+    def _distribution(self) -> Distribution:
         return self._scenario.at(HUGE_N).train
 
     @property
     def _size(self) -> tuple[int, int]:
         """The base-2 logarithm of the number of points in one fit, and the number of pieces in a spline."""
-        d = self._law.d
+        d = self._distribution.d
         level, pieces = next(size for most, size in SIZES_BY_DIMENSION.items() if d <= most)
         level = min(level + 2 * self.effort, 25 - (d - 1).bit_length())
         return level, min(pieces * 2 ** (self.effort // 2), MAX_FUNCTIONS // d)
 
     def run(self, rng: np.random.Generator) -> Rows:
-        train, test_law = self._scenario.at(HUGE_N, rng)
+        train, test_distribution = self._scenario.at(HUGE_N, rng)
         is_exact = train.support is not None
         if is_exact:
-            scored = self._on_support(train, test_law)
+            scored = self._on_support(train, test_distribution)
         else:
-            scored = self._on_points(train, test_law, rng)
-        rows = self._rows(scored, train, test_law)
+            scored = self._on_points(train, test_distribution, rng)
+        rows = self._rows(scored, train, test_distribution)
 
         def phi_risk(f: Floats) -> float:
             excess = self.loss.conditional_risk(scored.eta, f) - self.loss.optimal_risk(scored.eta)
@@ -202,68 +203,70 @@ class BestScore(Job):
         rows.append({"metric": "excess_phi_risk", "low": max(value - error, 0), "value": value, "high": value + error})
         return as_columns([row | {"points": len(scored.eta), "exact": is_exact} for row in rows])
 
-    def _on_support(self, P: Distribution, test_law: Distribution) -> Scored:
-        assert P.support is not None and test_law.support is not None
+    def _on_support(self, P: Distribution, test_distribution: Distribution) -> Scored:
+        assert P.support is not None and test_distribution.support is not None
         X, mass = P.support
         if self.is_dense:
             score, doubt = self._optimal(P.eta(X))
         else:
             score, doubt = solved_exactly(basis_on_support(X, self.learner), P.eta(X), mass, self.loss)
-        test, test_mass = test_law.support
+        test, test_mass = test_distribution.support
         if test is not X:
             rows = places_among(test, X)
             score, doubt = score[rows], doubt[rows]
-        return Scored(test_law.eta(test), test_mass, score, doubt)
+        return Scored(test_distribution.eta(test), test_mass, score, doubt)
 
     def _optimal(self, eta: Floats) -> tuple[Floats, Floats]:
         """Where η is ½, noise picks the sign. That costs nothing unless another η or another metric judges."""
         return np.nan_to_num(self.loss.minimiser(eta), posinf=30, neginf=-30), np.full(len(eta), LEAST_DOUBT)
 
-    def _on_points(self, P: Distribution, test_law: Distribution, rng: np.random.Generator) -> Scored:
+    def _on_points(self, P: Distribution, test_distribution: Distribution, rng: np.random.Generator) -> Scored:
         level, pieces = self._size
-        test = test_law.rows(test_law.test_points(2 ** (level + 1), rng))
-        eta, mass = test_law.eta(test), np.full(len(test), 1 / len(test))
+        test = test_distribution.rows(test_distribution.test_points(2 ** (level + 1), rng))
+        eta, mass = test_distribution.eta(test), np.full(len(test), 1 / len(test))
         if self.is_dense:
-            return Scored(eta, mass, *self._optimal(eta if P is test_law else P.eta(test)))
-        clouds = [P.rows(P.even_points(level, rng)) for _ in range(FITS)]
+            return Scored(eta, mass, *self._optimal(eta if P is test_distribution else P.eta(test)))
+        population_fits = [P.rows(P.even_points(level, rng)) for _ in range(FITS)]
         if acts_as(self.learner, Columns):
-            fits = self._fits(Functions.full, P, clouds)
-            score, doubt = self._scored(Functions.full, fits, P, clouds[0], test)
-            if any(_rests_on_tails(P.eta(X), X @ fit, self.loss) for X, fit in zip(clouds, fits, strict=True)):
+            fits = self._fits(Functions.full, P, population_fits)
+            score, doubt = self._scored(Functions.full, fits, P, population_fits[0], test)
+            if any(_rests_on_tails(P.eta(X), X @ fit, self.loss) for X, fit in zip(population_fits, fits, strict=True)):
                 return Scored(eta, mass, score, np.full(len(score), np.inf), is_rough=True)
             return Scored(eta, mass, score, doubt)
-        fine, fits, counts, missed, is_rough = self._refined(P, clouds, pieces, rng)
-        coarse = self._splines(P, clouds[0], counts // 2)
-        score, doubt = self._scored(fine.at, fits, P, clouds[0], test)
+        fine, fits, counts, missed, is_rough = self._refined(P, population_fits, pieces, rng)
+        coarse = self._splines(P, population_fits[0], counts // 2)
+        score, doubt = self._scored(fine.at, fits, P, population_fits[0], test)
         doubt += missed
-        doubt += np.abs(score - coarse.at(test).scores(self._fits(coarse.at, P, clouds).mean(axis=0))) / 2
+        doubt += np.abs(score - coarse.at(test).scores(self._fits(coarse.at, P, population_fits).mean(axis=0))) / 2
         doubt += fine.doubt_at_jumps(fits.mean(axis=0), test)
-        if P is not test_law:
-            # Beyond its knots a spline says nothing, which matters if the test law has moved its mass there.
+        if P is not test_distribution:
+            # Beyond its knots a spline says nothing, which matters if the test distribution has moved its mass there.
             is_beyond = [(x < own[0]) | (x > own[-1]) for x, own in zip(test.T, fine.knots, strict=True)]
-            if np.mean(is_beyond, axis=1).max() > 200 / len(clouds[0]):
+            if np.mean(is_beyond, axis=1).max() > 200 / len(population_fits[0]):
                 doubt[np.any(is_beyond, axis=0)] = np.inf
         return Scored(eta, mass, score, doubt, is_rough)
 
     def _scored(
-        self, basis_at: Callable[[Floats], Functions], fits: Floats, P: Distribution, cloud: Floats, test: Floats
+        self, basis_at: Callable[[Floats], Functions], fits: Floats, P: Distribution, population: Floats, test: Floats
     ) -> tuple[Floats, Floats]:
         """The mean of several fits at each test point, and the doubt that their spread and any straight piece leave."""
-        basis, fitted = basis_at(test), basis_at(cloud)
+        basis, fitted = basis_at(test), basis_at(population)
         scores = floats([basis.scores(coefficients) for coefficients in fits])
         score, doubt = scores.mean(axis=0), 1e-7 + 3 * scores.std(axis=0, ddof=1) / math.sqrt(len(fits))
-        direction = flat_directions(fitted, P.eta(cloud), fitted.scores(fits[0]), self.loss)
+        direction = flat_directions(fitted, P.eta(population), fitted.scores(fits[0]), self.loss)
         if direction is not None:
             doubt[_has_free_sign(direction, basis, P.eta(test), score, self.loss)] = np.inf
         return score, doubt
 
-    def _refined(self, P: Distribution, clouds: list[Floats], pieces: int, rng: np.random.Generator) -> _Refined:
+    def _refined(
+        self, P: Distribution, population_fits: list[Floats], pieces: int, rng: np.random.Generator
+    ) -> _Refined:
         """A coordinate gets four times the pieces while a tenth of the excess φ-risk is there to be gained along it."""
-        fresh = P.rows(P.draw(len(clouds[0]), rng))
+        fresh = P.rows(P.draw(len(population_fits[0]), rng))
         eta, counts = P.eta(fresh), np.full(P.d, pieces)
         while True:
-            splines = self._splines(P, clouds[0], counts)
-            fits = self._fits(splines.at, P, clouds)
+            splines = self._splines(P, population_fits[0], counts)
+            fits = self._fits(splines.at, P, population_fits)
             score = splines.at(fresh).scores(fits.mean(axis=0))
             first, second = self.loss.derivative, self.loss.second_derivative
             slope = weighted(eta, first(score)) - weighted(1 - eta, first(-score))
@@ -285,10 +288,10 @@ class BestScore(Job):
             splines = finer
         return splines
 
-    def _fits(self, basis_at: Callable[[Floats], Functions], P: Distribution, clouds: list[Floats]) -> Floats:
-        """The coefficients of a fit to each cloud. Each fit starts from the last."""
+    def _fits(self, basis_at: Callable[[Floats], Functions], P: Distribution, population_fits: list[Floats]) -> Floats:
+        """The coefficients of a fit to each population sample. Each fit starts from the last."""
         fits: list[Floats] = []
-        for X in clouds:
+        for X in population_fits:
             basis, eta = basis_at(X), P.eta(X)
             start = fits[-1] if fits else np.zeros(basis.size)
             solution = minimise(basis, eta / len(X), (1 - eta) / len(X), self.loss, start, 1e-10, steps=20)
@@ -330,12 +333,12 @@ class BestScore(Job):
         return {"metric": name, "low": low, "value": value, "high": high}
 
     def seconds(self) -> float:
-        if self.is_dense or self._law.support is not None:
+        if self.is_dense or self._distribution.support is not None:
             return 0.2
-        return 2.0 ** self._size[0] * (1e-5 + 1e-7 * self._law.d**2)
+        return 2.0 ** self._size[0] * (1e-5 + 1e-7 * self._distribution.d**2)
 
     def memory(self) -> float:
-        support, d = self._law.support, self._law.d
+        support, d = self._distribution.support, self._distribution.d
         if support is None:
             return 2.0 ** self._size[0] * (600 + 200 * d)
         return len(support[1]) * (200.0 + 32 * d)

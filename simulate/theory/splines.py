@@ -13,7 +13,7 @@ from simulate.core.arrays import Floats, Ints
 from simulate.theory.newton import Functions
 
 FEWEST_POINTS = 30
-"""A piece with fewer would follow the points, and not their law."""
+"""A piece with fewer would follow the points, and not their distribution."""
 VISIBLE_JUMP = 0.05
 """The least jump in a score that more knots are spent on."""
 
@@ -26,7 +26,7 @@ class Splines:
 
     @classmethod
     def over(cls, X: Floats, pieces: Ints) -> "Splines":
-        """Quantiles that crowd toward the ends, so that the knots of a bell-shaped law are nearly even."""
+        """Quantiles that crowd toward the ends, so that the knots of a bell-shaped distribution are nearly even."""
         tail = FEWEST_POINTS / len(X)
         levels = (np.clip((1 - np.cos(np.linspace(0, np.pi, count + 1))) / 2, tail, 1 - tail) for count in pieces)
         return cls([np.unique(np.quantile(x, own, method="nearest")) for x, own in zip(X.T, levels, strict=True)])

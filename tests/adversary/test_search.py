@@ -5,8 +5,8 @@ from sklearn.linear_model import LogisticRegression
 
 from simulate import distributions as D
 from simulate.adversary import Atoms, Family, Patches, find_counterexample, find_worst
-from simulate.adversary.gauges import ON_SAMPLES, Gauge, Standing
 from simulate.adversary.jobs import Restart
+from simulate.adversary.objectives import ON_SAMPLES, Assessment, Objective
 from simulate.core import InputError
 from simulate.learners import Columns, ExactTree
 from simulate.methods import AdaBoost, Boost, Knn, L2Boost
@@ -159,12 +159,12 @@ def test_a_family_that_is_trained_on_flipped_labels_is_solved_exactly():
 
 
 def test_a_leader_that_fails_only_on_small_samples_gives_way_to_one_that_lasts():
-    class Lucky(Gauge):
+    class Lucky(Objective):
         pace = ON_SAMPLES
 
         def read(self, P, level, seed):
             excess = P.noise if level == 0 or P.noise < 0.45 else 0.0
-            return Standing(excess, excess)
+            return Assessment(excess, excess)
 
     def noisy(noise: float):
         return D.LabelNoise(D.Triangle(), noise)

@@ -10,7 +10,7 @@ from simulate.analysis.verdicts import Grounds, verdicts
 from simulate.core import InputError
 from simulate.losses import Exponential, Perceptron
 from simulate.methods.base import CapacityGrowth
-from simulate.theory.bracket import Basis, Bracket, joined
+from simulate.theory.limit_interval import Basis, LimitInterval, joined
 from tests.conftest import soak
 
 N = 16 * 2 ** np.arange(11)
@@ -213,7 +213,7 @@ def test_repeated_looks_at_rare_stuck_replicates_seldom_end_in_converging(rng):
 
 def test_brackets_intersect_and_those_that_disagree_give_their_hull():
     def ends(*pairs):
-        found = joined([Bracket(low, high, Basis.CURVE, "", is_zero=low == 0) for low, high in pairs])
+        found = joined([LimitInterval(low, high, Basis.CURVE, "", is_zero=low == 0) for low, high in pairs])
         return found.low, found.high, found.is_zero
 
     assert ends((1, 4), (2, 5)) == (2, 4, False)

@@ -1,4 +1,4 @@
-"""Laws that move with n, or between training and testing."""
+"""Distributions that move with n, or between training and testing."""
 
 import itertools
 

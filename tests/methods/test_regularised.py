@@ -7,6 +7,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.svm import SVC
 
+from simulate.adapters.recipe import Recipe
 from simulate.core import InputError, PowerLaw
 from simulate.distributions import NestedSpheres, Triangle, Twonorm
 from simulate.learners import Columns, Stump
@@ -14,7 +15,6 @@ from simulate.losses import Exponential, Hinge, Logistic, Quadratic, Sigmoid, Tr
 from simulate.methods import Knn, L1Constrained, L1Penalized, LsSvm, NeuralNet, Problem, Sklearn, Svm, corrective
 from simulate.methods.base import uniform
 from simulate.methods.kernel import gaussian_gram
-from simulate.outside.recipe import Recipe
 from simulate.risk import evaluate
 from simulate.theory import max_l1_margin, max_l2_margin
 from tests import brute

@@ -190,6 +190,6 @@ def test_a_study_gives_the_risks_of_a_plain_loop_or_is_refused():
 
 def sample_of(fit, replicate):
     """The sample that every method gets in this replicate."""
-    return fit.sample.law.sample(
+    return fit.sample.distribution.sample(
         fit.sample.n, generator(fit.seed, fit.sample.parts.stream, fit.sample.n, replicate, DRAWING)
     )

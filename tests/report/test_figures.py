@@ -116,7 +116,9 @@ def test_a_script_that_no_font_has_gets_a_notice_and_no_boxes(home, monkeypatch,
 def test_many_curves_are_drawn_in_part_and_tabulated_in_full():
     outcome = analyze(grid([f"m{k}" for k in range(11)], [f"p{k}" for k in range(13)]))
     assert (
-        outcome.layout["drawn"].sum() == 120 and len(outcome.overall) == 143 and "120 of the 143" in outcome.notices[-1]
+        outcome._layout["drawn"].sum() == 120
+        and len(outcome.overall) == 143
+        and "120 of the 143" in outcome.notices[-1]
     )
 
 

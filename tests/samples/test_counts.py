@@ -1,4 +1,4 @@
-"""A sample of counts is an ordinary sample: the same law, and the same path."""
+"""A sample of counts is an ordinary sample: the same distribution, and the same path."""
 
 from dataclasses import dataclass
 
@@ -129,7 +129,8 @@ def test_binomial_draws_follow_scipys_law(n, p):
     edges = np.unique(np.round(law.mean() + law.std() * np.linspace(-3.5, 3.5, 29)))
     edges = edges[(edges >= 0) & (edges < n)]
     observed = np.bincount(np.searchsorted(edges, draws), minlength=len(edges) + 1)
-    # At 10¹⁵ trials older scipy's cdf is off by 4e-4, while by Berry and Esseen the normal law's is within 1e-7.
+    # At 10¹⁵ trials older scipy's cdf is off by 4e-4, while by Berry and Esseen the normal distribution's is within
+    # 1e-7.
     below = stats.norm(law.mean(), law.std()).cdf(edges + 0.5) if law.var() > 1e14 else law.cdf(edges)
     assert stats.chisquare(observed, size * np.diff(np.r_[0, below, 1])).pvalue > 1e-4
 

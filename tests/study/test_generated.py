@@ -50,7 +50,7 @@ class Always:
     law: D.Distribution
 
     def __call__(self, n):
-        return self.law if isinstance(self.law, D.Distribution) else self.law(n)
+        return self.distribution if isinstance(self.distribution, D.Distribution) else self.distribution(n)
 
 
 DISGUISES = {

@@ -16,7 +16,7 @@ from simulate.store.disk import Store
 from simulate.study import Serial, Settle, Setup, Study
 from simulate.study.describing import described
 from simulate.study.steps import Step
-from simulate.theory.clouds import PopulationFit
+from simulate.theory.population_fits import PopulationFit
 
 QUICK = {"executor": Serial(), "standard_figures": False, "measurements": [TrueRisk(points=1024)]}
 SIZES = [32, 64, 128, 256, 512, 1024]

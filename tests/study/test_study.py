@@ -16,11 +16,11 @@ from sklearn.svm import SVC
 
 from simulate import distributions as D
 from simulate import methods as M
+from simulate.adapters.recipe import Recipe
 from simulate.core import InputError, PowerLaw
 from simulate.learners import Tree
 from simulate.losses import Exponential, Logistic
 from simulate.methods import AdaBoost, LogitBoost
-from simulate.outside.recipe import Recipe
 from simulate.study import Serial, Setup, Study, analyze, check_distribution, check_method
 from simulate.sweep import Job, Measurement, Validation
 

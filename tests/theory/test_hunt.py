@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 from simulate import methods as M
-from simulate.adversary.gauges import FITTED, Gauge, Standing, Subject
 from simulate.adversary.grids import Atoms
 from simulate.adversary.jobs import Restart
+from simulate.adversary.objectives import FITTED, Assessment, Objective, Subject
 from simulate.adversary.searching import as_setup, case_on
 from simulate.core import PowerLaw
 from simulate.design.work import listed_rows
@@ -21,7 +21,7 @@ from simulate.learners import Columns, ExactTree, HalfSpace, RealStump, Stump, T
 from simulate.losses import CappedExponential, Logistic, Quadratic, TruncatedQuadratic, from_function
 from simulate.study import Setup
 from simulate.sweep import Validation
-from simulate.theory import instruments
+from simulate.theory import limit_methods
 from tests.conftest import SOAKING, soak
 
 ETAS = [0, 0, 0.1, 0.25, 0.5, 0.5, 0.75, 0.9, 1, 1]
@@ -45,20 +45,20 @@ class Awkward(Atoms):
 
 
 def bracket(subject, P, rng):
-    """The computed one, before any witness has seen it; None if there is none."""
+    """The computed one, before any check run has seen it; None if there is none."""
     case = subject.case_on(P, 0)
-    uses = {i: use for i, use in instruments.uses(case, subject.schedule).items() if not use.lacks}
+    uses = {i: use for i, use in limit_methods.uses(case, subject.schedule).items() if not use.lacks}
     tables = {
         instrument.table: pd.DataFrame([row for job in use.jobs for row in listed_rows(job.run(rng))])
         for instrument, use in uses.items()
     }
     settings = {instrument.name: use.settings for instrument, use in uses.items()}
-    return instruments.computed(settings, tables, {}).brackets.get("excess_risk")
+    return limit_methods.computed(settings, tables, {}).intervals.get("excess_risk")
 
 
 @dataclass(frozen=True)
-class Disagreement(Gauge):
-    """How far the mean over vast samples is outside the bracket, beyond its own error. A find must outlast levels."""
+class Disagreement(Objective):
+    """How far the mean over vast samples is outside the interval, beyond its own error. A find must outlast levels."""
 
     subject: Subject
     pace = FITTED
@@ -77,7 +77,7 @@ class Disagreement(Gauge):
             if outside < 1e-9 + 2 * error * (replicates > 3) or (replicates == 48 and max(excess) > 0):
                 break
         gap = outside - 4 * error - 1e-9
-        return Standing(gap, gap + 1e-3 * (n > sizes[0]))  # the search is drawn to where the first samples missed
+        return Assessment(gap, gap + 1e-3 * (n > sizes[0]))  # the search is drawn to where the first samples missed
 
 
 GROWING, FIXED = {"alpha": [0.75]}, {"rounds": [4]}

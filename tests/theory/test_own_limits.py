@@ -12,7 +12,7 @@ from simulate.core import PowerLaw
 from simulate.methods import Knn, LsSvm, Svm
 from simulate.multiclass import OneVsRest
 from simulate.study import Serial, Study
-from simulate.theory.by_cloud import ByCloud
+from simulate.theory.by_population import ByPopulation
 from simulate.theory.by_vote import Vote
 from tests.conftest import soak
 
@@ -103,7 +103,7 @@ def test_a_tie_that_the_fine_clouds_all_break_well_is_not_taken_for_no_excess():
     def bracket(coarse):
         settings = {"last": [2**17, 1, 1], "check": [2**14, 1, 1], "replicates": 3, "path": None, "points": 2**18}
         table = pd.concat([rows(2**17, [0.0] * 3), rows(2**14, coarse)])
-        return ByCloud().read(settings, table, {}).brackets["excess_risk"]
+        return ByPopulation().read(settings, table, {}).intervals["excess_risk"]
 
     tied = bracket([0.0, 3e-4] * 6)
     assert not tied.is_zero

@@ -19,7 +19,7 @@ from simulate.risk import Brier
 from simulate.study import Setup, Study
 from simulate.sweep import Validation
 from simulate.theory.by_span import SpanRole, best_score
-from simulate.theory.instruments import settings_of
+from simulate.theory.limit_methods import settings_of
 from simulate.theory.span import BestScore, basis_on_support, solved_exactly
 from tests.conftest import soak
 
@@ -164,7 +164,7 @@ def test_the_best_score_may_be_large():
 
 @pytest.mark.parametrize(("feature", "has_limit"), [(norm(), True), (student(5), False)], ids=["normal", "t"])
 def test_a_linear_score_on_heavy_tails_claims_no_limit(feature, has_limit):
-    """There the exponential risk is finite only without the second feature, which no cloud can show."""
+    """There the exponential risk is finite only without the second feature, which no population sample can show."""
     P = D.MarginalEta(lambda X: np.where(X.sum(axis=1) > 0, 0.9, 0.1), [norm(), feature], d=2)
     risk = solved(P, Exponential(), Columns()).loc["excess_risk"]
     assert risk["high"] < 0.01 if has_limit else risk["low"] < 0.211 < risk["high"]

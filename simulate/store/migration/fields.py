@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from simulate.store.outline import CurveFacts, Entry, Outline
-from simulate.theory.far import Ending
+from simulate.store.manifest import CurveFacts, Entry, Manifest
+from simulate.theory.large_n import Ending
 
 _ENDINGS = {
     "the budget": Ending.BUDGET,
@@ -28,12 +28,12 @@ def with_endings(far: pd.DataFrame) -> pd.DataFrame:
     return far.assign(ending=far["ending"].fillna(guessed) if "ending" in far else guessed)
 
 
-def with_present_fields(outline: Outline) -> Outline:
+def with_present_fields(manifest: Manifest) -> Manifest:
     """It keeps its name, by which the notes on its reports know it."""
-    if all(entry.facts is None or entry.facts.stream for entry in outline.entries):
-        return outline
-    filled = replace(outline, entries=list(map(_entry, outline.entries)))
-    vars(filled)["name"] = outline.name
+    if all(entry.facts is None or entry.facts.stream for entry in manifest.entries):
+        return manifest
+    filled = replace(manifest, entries=list(map(_entry, manifest.entries)))
+    vars(filled)["name"] = manifest.name
     return filled
 
 

@@ -1,7 +1,7 @@
 """From format 1 to format 2. This module, `recognising` and `former_keys` read what earlier releases wrote.
 
 A store of format 1 has rows under keys, and nothing that says whose they are. Only the tables of the folder's last
-report do, so each stored record is found in those by its values, which gives an outline. The facts behind that report's
+report do, so each stored record is found in those by its values, which gives a manifest. The facts behind that report's
 verdicts were never stored, so its verdicts, sentences and figures are kept as they are, in notes. The old parts are not
 touched: format 2 reads them as they stand. Keys that no table shows stay unlabelled until `former_keys` finds them.
 """
@@ -23,22 +23,22 @@ import yaml
 from pyarrow import csv
 
 from simulate.core.paths import published
-from simulate.core.words import Aside
+from simulate.core.words import MinorNotice
 from simulate.store.collect import collect
 from simulate.store.disk import FORMAT, ROWS, Store
 from simulate.store.ledger import Ledger
-from simulate.store.migration.recognising import TEXT_COLUMNS, wants_of
-from simulate.store.outline import (
+from simulate.store.manifest import (
     CaseFacts,
     CurveFacts,
     Entry,
     Exhibit,
+    Manifest,
     Notes,
-    Outline,
     Provenance,
-    Want,
+    StoredRequest,
     as_sentences,
 )
+from simulate.store.migration.recognising import TEXT_COLUMNS, requests_of
 
 _ALWAYS_WRITTEN = ["report.html", "provenance.json", "summary.csv", "summary.tex", "verdicts.csv", "verdicts.tex"]
 _BOOKKEEPING = [".drawn", ".report.json", ".analysed"]
@@ -56,7 +56,7 @@ _TEXTS = ["reason", "theory", "held_back_by", "needs", "no_limit", "next"]
 class Migrated:
     """What a folder must gain. `files` are those that simulate wrote there."""
 
-    outlines: Sequence[Outline] = ()
+    manifests: Sequence[Manifest] = ()
     notes: Sequence[Notes] = ()
     files: Sequence[str] = ()
     has_old_store: bool = False
@@ -78,14 +78,16 @@ def migrate(folder: Path, store: Store) -> Migrated:
     contents = store.read()
     names = sorted({c.removeprefix(ROWS) for part in contents.parts.values() for c in part.column_names if ROWS in c})
     tables = {name: rows for name in ("results", *names) if (rows := _table(folder, name)) is not None}
-    found = {name: list(wants_of(name, tables[name], contents)) for name in tables}
-    found = {name: wants for name, wants in found.items() if wants and (name in names or "search" in tables[name])}
+    found = {name: list(requests_of(name, tables[name], contents)) for name in tables}
+    found = {
+        name: requests for name, requests in found.items() if requests and (name in names or "search" in tables[name])
+    }
     files = [] if Ledger(folder).exists else _written(folder, list(found))
     if not found:
         return Migrated(files=files, has_old_store=True)
     page = _text(folder / "report.html")
-    outline = _outline(folder, page, _entries(folder, found, tables.get("results")))
-    return Migrated([outline], [_notes(folder, page, outline, store, tables)], files, has_old_store=True)
+    manifest = _manifest(folder, page, _entries(folder, found, tables.get("results")))
+    return Migrated([manifest], [_notes(folder, page, manifest, store, tables)], files, has_old_store=True)
 
 
 # Files
@@ -158,32 +160,32 @@ def _ingredients(folder: Path) -> dict[str, dict[str, str]]:
     return found
 
 
-# The outline
+# The manifest
 
 
 def _entries(
-    folder: Path, found: Mapping[str, Sequence[tuple[dict[str, Any], Want]]], results: pd.DataFrame | None
+    folder: Path, found: Mapping[str, Sequence[tuple[dict[str, Any], StoredRequest]]], results: pd.DataFrame | None
 ) -> list[Entry]:
     jobs = []
-    cases: dict[str, tuple[dict[str, Any], list[Want]]] = {}
-    for columns, want in itertools.chain(*found.values()):
+    cases: dict[str, tuple[dict[str, Any], list[StoredRequest]]] = {}
+    for columns, stored_request in itertools.chain(*found.values()):
         if columns:
-            cases.setdefault(columns["case"], (columns, []))[1].append(want)
+            cases.setdefault(columns["case"], (columns, []))[1].append(stored_request)
         else:
-            jobs.append(Entry({}, [want], 1))
+            jobs.append(Entry({}, [stored_request], 1))
     # A label was written by hand if the other columns do not tell the cases apart.
     has_titles = len({repr({**columns, "case": None}) for columns, _ in cases.values()}) < len(cases)
     risks: Any = {}
     if results is not None and "bayes_risk" in results:
         risks = results.groupby(["case", "n"])["bayes_risk"].first().to_dict()
     ingredients = _ingredients(folder)
-    for label, (columns, wants) in cases.items():
-        places = [want.place for want in wants if want.table == "results"]
+    for label, (columns, requests) in cases.items():
+        places = [stored_request.place for stored_request in requests if stored_request.table == "results"]
         curves = {place["schedule"]: CurveFacts(place["schedule"], place["alpha"]) for place in places}
         sample = repr([value for name, value in columns.items() if name.startswith(("distribution", "seed"))])
         own = {place["n"]: risks[label, place["n"]] for place in places if (label, place["n"]) in risks}
         facts = CaseFacts(label if has_titles else "", sample, list(curves.values()), bayes_risks=own)
-        jobs.append(Entry(columns, wants, 1, None, ingredients.get(label, {}), facts))
+        jobs.append(Entry(columns, requests, 1, None, ingredients.get(label, {}), facts))
     return jobs
 
 
@@ -194,11 +196,11 @@ def _found(pattern: str, page: str) -> list[str]:
     return [html.unescape(text) for text in re.findall(pattern, page, re.DOTALL)]
 
 
-def _outline(folder: Path, page: str, entries: list[Entry]) -> Outline:
+def _manifest(folder: Path, page: str, entries: list[Entry]) -> Manifest:
     provenance = _mapping(folder / "provenance.json")
     is_ours = "store_format" in provenance and "measurements" in _text(folder / "config.yaml")
     config = _mapping(folder / "config.yaml") if is_ours else {}
-    return Outline(
+    return Manifest(
         title=next(iter(_found("<h1>(.*?)</h1>", page)), folder.resolve().name),
         entries=entries,
         questions={"figures": config["figures"]} if config.get("figures") else {},
@@ -213,13 +215,13 @@ def _outline(folder: Path, page: str, entries: list[Entry]) -> Outline:
     )
 
 
-def _notes(folder: Path, page: str, outline: Outline, store: Store, tables: Mapping[str, pd.DataFrame]) -> Notes:
-    collected = collect(outline.entries, store.read())
+def _notes(folder: Path, page: str, manifest: Manifest, store: Store, tables: Mapping[str, pd.DataFrame]) -> Notes:
+    collected = collect(manifest.entries, store.read())
     shown, stored = (len(each.get("results", ())) for each in (tables, collected.tables))
     records = store.size() + max(shown - stored, 0)
     if shown != stored:  # the report was of other rows than the store now has
         remark = _REMARK.format("Its last report was of other rows than it now holds, so each curve is judged alone")
-        return Notes(outline.name, collected.stamp, records, notices=as_sentences([remark]))
+        return Notes(manifest.name, collected.stamp, records, notices=as_sentences([remark]))
     notices = _found('<p class="notice">(.*?)</p>', page)
     found = {name: _table(folder, name, ["csv"]) for name in ("summary", "verdicts", "comparisons", "sample_sizes")}
     found["references"] = _table(folder, "references", ["parquet"])
@@ -230,9 +232,9 @@ def _notes(folder: Path, page: str, outline: Outline, store: Store, tables: Mapp
     if (verdicts := kept.get("verdicts")) is not None:
         verdicts = verdicts.assign(**{k: v for k, v in _LATER_VERDICT_COLUMNS.items() if k not in verdicts})
         kept["verdicts"] = verdicts.assign(**verdicts[_TEXTS].astype(object).fillna(""))
-        remark = Aside(_REMARK.format("The verdicts and the figures are as it gave them"))
+        remark = MinorNotice(_REMARK.format("The verdicts and the figures are as it gave them"))
     return Notes(
-        outline.name,
+        manifest.name,
         collected.stamp,
         records,
         notices=as_sentences([*notices, remark]),

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from typing import Any
 
+from simulate.adapters.fingerprint import Walk
 from simulate.core import origins
 from simulate.core.identity import digest, state
 from simulate.core.words import listed
@@ -15,10 +16,9 @@ from simulate.design.keys import Keys
 from simulate.design.plan import Plan
 from simulate.design.work import JobRun, Request
 from simulate.distributions import Distribution
-from simulate.outside.fingerprint import Walk
 from simulate.samples.parts import Parts
 from simulate.store.disk import Store
-from simulate.store.outline import Entry, Outline, Want, as_sentences
+from simulate.store.manifest import Entry, Manifest, StoredRequest, as_sentences
 
 FORMER = {"the release": "an earlier one"}
 """The ingredients of an entry that stands under former keys."""
@@ -83,31 +83,39 @@ def _later_key(keys: Keys, request: Request) -> str:
 
 
 def under_former_keys(
-    outline: Outline, plan: Plan, store: Store, history: Sequence[Outline], experiment: str
-) -> Outline | None:
-    """A live outline as an earlier release would have had it; None if the store has no rows that need that."""
+    manifest: Manifest, plan: Plan, store: Store, history: Sequence[Manifest], experiment: str
+) -> Manifest | None:
+    """A live manifest as an earlier release would have had it; None if the store has no rows that need that."""
     old = [part for name, part in store.read().parts.items() if store.formats()[name] == 1 and len(part)]
     if not old:
         return None
     past = _Past(plan, old, store.read().done, history)
     entries = []
-    for entry in outline.entries:
-        wants = list(past.wants(entry))
-        if experiment in _GROWN_EXPERIMENTS and entry.label and not any(want.key in past.stored for want in wants):
+    for entry in manifest.entries:
+        requests = list(past.requests(entry))
+        if (
+            experiment in _GROWN_EXPERIMENTS
+            and entry.label
+            and not any(stored_request.key in past.stored for stored_request in requests)
+        ):
             past.additions.add("more cases")
             continue
         # Those releases fitted references to a grid, which no study asks for now.
-        keys = {want.key for want in wants}
-        wants += [want for want in past.shown(entry) if want.table == "references" and want.key not in keys]
-        if any(past.keys[want.key] != want.key for want in entry.wants):
+        keys = {stored_request.key for stored_request in requests}
+        requests += [
+            stored_request
+            for stored_request in past.shown(entry)
+            if stored_request.table == "references" and stored_request.key not in keys
+        ]
+        if any(past.keys[stored_request.key] != stored_request.key for stored_request in entry.requests):
             entry = replace(entry, ingredients=FORMER)
-        entries.append(replace(entry, wants=wants))
+        entries.append(replace(entry, requests=requests))
     notices = []
     if past.additions:
         notices.append(f"This folder comes from an earlier release. A run would add {listed(sorted(past.additions))}.")
     if names := [entry.name for entry in entries if entry.ingredients == FORMER]:
         notices.append(f"{listed(names)}: shown as an earlier release stored it. A run computes those rows again.")
-    return replace(outline, entries=entries, notices=[*outline.notices, *as_sentences(notices)])
+    return replace(manifest, entries=entries, notices=[*manifest.notices, *as_sentences(notices)])
 
 
 class _Past:
@@ -119,7 +127,9 @@ class _Past:
     additions : in words, what has been asked for that the release did not have.
     """
 
-    def __init__(self, plan: Plan, parts: Sequence[Any], done: Mapping[str, Sized], history: Sequence[Outline]) -> None:
+    def __init__(
+        self, plan: Plan, parts: Sequence[Any], done: Mapping[str, Sized], history: Sequence[Manifest]
+    ) -> None:
         self.stored = {key for part in parts for key in part["key"].to_pylist()}
         self.keys = dict(_former_keys(plan, self.stored))
         self.additions: set[str] = set()
@@ -127,31 +137,41 @@ class _Past:
         self._done = done
         self._migrated = {own.label: own for earlier in history for own in earlier.entries if own.lineage is None}
 
-    def shown(self, entry: Entry) -> list[Want]:
+    def shown(self, entry: Entry) -> list[StoredRequest]:
         """What the folder's tables show of a case."""
         if entry.label and entry.label in self._migrated:
-            return self._migrated[entry.label].wants
+            return self._migrated[entry.label].requests
         return []
 
-    def wants(self, entry: Entry) -> Iterator[Want]:
+    def requests(self, entry: Entry) -> Iterator[StoredRequest]:
         """Those of an entry that the release had too, under their former keys."""
-        for want in entry.wants:
-            if addition := self._addition(entry, want):
+        for stored_request in entry.requests:
+            if addition := self._addition(entry, stored_request):
                 self.additions.add(addition)
                 continue
-            want = replace(want, key=self.keys[want.key])
-            if want.table in _LIMIT_TABLES and want.key in self._done:  # a limit takes more draws now
-                want = replace(want, replicates=min(want.replicates, len(self._done[want.key])))
-            yield want
+            stored_request = replace(stored_request, key=self.keys[stored_request.key])
+            if (
+                stored_request.table in _LIMIT_TABLES and stored_request.key in self._done
+            ):  # a limit takes more draws now
+                stored_request = replace(
+                    stored_request, replicates=min(stored_request.replicates, len(self._done[stored_request.key]))
+                )
+            yield stored_request
 
-    def _addition(self, entry: Entry, want: Want) -> str:
+    def _addition(self, entry: Entry, stored_request: StoredRequest) -> str:
         """The name of what is wanted, if it came after the release."""
-        column, name = _ADDED_TABLES.get(want.table, ("key", ""))
-        if want.place.get("sampling") == "counts" and any(own.place.get("sampling") == "points" for own in entry.wants):
+        column, name = _ADDED_TABLES.get(stored_request.table, ("key", ""))
+        if stored_request.place.get("sampling") == "counts" and any(
+            own.place.get("sampling") == "points" for own in entry.requests
+        ):
             column, name = "origin", "the sizes of sweep.large_n"
         # Limits are found by other jobs now. A folder with tables has the old ones to show in their place.
         has_old_jobs = any(own.table in _LIMIT_TABLES for own in self.shown(entry))
-        is_new_job = want.table in _LIMIT_TABLES and self.keys[want.key] not in self.stored and not has_old_jobs
+        is_new_job = (
+            stored_request.table in _LIMIT_TABLES
+            and self.keys[stored_request.key] not in self.stored
+            and not has_old_jobs
+        )
         return name if is_new_job or column not in self._columns else ""
 
 

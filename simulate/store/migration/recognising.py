@@ -18,7 +18,7 @@ from simulate.core.identity import digest
 from simulate.design.work import CHOSEN
 from simulate.store.collect import values_of
 from simulate.store.disk import Contents
-from simulate.store.outline import FIT, Want
+from simulate.store.manifest import FIT, StoredRequest
 
 TEXT_COLUMNS = ["case", *PARTS, "search", "schedule", "baseline_case", "baseline_schedule"]
 
@@ -49,7 +49,7 @@ def _hashes(rows: pd.DataFrame, numeric: Mapping[str, bool]) -> list[int]:
     return list(pd.util.hash_pandas_object(pd.DataFrame(plain), index=False))
 
 
-def wants_of(name: str, rows: pd.DataFrame, contents: Contents) -> Iterator[tuple[dict[str, Any], Want]]:
+def requests_of(name: str, rows: pd.DataFrame, contents: Contents) -> Iterator[tuple[dict[str, Any], StoredRequest]]:
     """The columns of its case, and a want, for each key that a table shows."""
     index = contents.index.to_pandas()
     values = values_of(contents, name, np.flatnonzero(index["error"].isna()))
@@ -73,7 +73,7 @@ def wants_of(name: str, rows: pd.DataFrame, contents: Contents) -> Iterator[tupl
         lost = digest(stretch.labels)  # its part has been damaged, so it counts as missing
         key = min(stretch.keys, key=lambda key: (age[key], key in taken, key), default=lost)
         taken.add(key)
-        yield _want(name, key, stretch)
+        yield _stored_request(name, key, stretch)
 
 
 def _label_columns(name: str, rows: pd.DataFrame, values: Collection[str]) -> list[str]:
@@ -127,14 +127,14 @@ def _stretches(
     return stretches
 
 
-def _want(table: str, key: str, stretch: _Stretch) -> tuple[dict[str, Any], Want]:
+def _stored_request(table: str, key: str, stretch: _Stretch) -> tuple[dict[str, Any], StoredRequest]:
     labels, count = stretch.labels, stretch.replicates[-1] + 1
     columns = {name: value for name, value in labels.items() if name not in PLACE}
     if columns.get("case") is None:
         columns = {}
     if "alpha" not in labels:
-        return columns, Want(key, table, count, key, table)
+        return columns, StoredRequest(key, table, count, key, table)
     place = {name: labels[name] for name in PLACE if name in labels}
     place |= {name: int(place[name]) for name in ("n", "t") if place.get(name) is not None}
     work = digest([columns, place.get("n")])
-    return columns, Want(key, table, count, work, FIT, place, place.get("t") or 0)
+    return columns, StoredRequest(key, table, count, work, FIT, place, place.get("t") or 0)

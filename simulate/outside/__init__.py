@@ -1,1 +1,0 @@
-"""What comes from outside: users' code, other libraries' models and users' tables."""
