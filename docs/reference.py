@@ -53,6 +53,9 @@ OPENING = """# Python API
 
 These names are public, and later releases keep them working. Anything else may change. Bad input raises
 `simulate.core.InputError`, which is a `ValueError`. This page is made from the docstrings, which `help()` shows too.
+
+`Study`, `Setup`, `load`, `run`, `analyze`, `evaluate`, the four executors, `PowerLaw` and `InputError` can also be
+imported from `simulate` itself. After `import simulate`, each module below is there too.
 """
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, is_hypothesis_test, settings
 from pandas.testing import assert_frame_equal
 from threadpoolctl import threadpool_limits
 
@@ -37,7 +37,7 @@ SMALL = ["sweep.n=[16,32,64]", "sweep.replicates=4", "sweep.alpha=[0.5]", "refer
 def is_chosen(item):
     if item.get_closest_marker("soak"):
         return SOAKING
-    return not SOAKING or any(map(item.get_closest_marker, ("hypothesis", "scales")))
+    return not SOAKING or bool(item.get_closest_marker("scales")) or is_hypothesis_test(item.obj)
 
 
 def pytest_collection_modifyitems(config, items):

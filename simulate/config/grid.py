@@ -137,8 +137,9 @@ class Grid:
             if default is not None or group in self.overrides:
                 applied |= _choose(tree, group, settings)
             tree[group] = complete(self.registry, group, tree[group], default)
-            if group == "method":  # the method inside a wrapper decides the learner and the loss
-                applied |= self._assign(tree, {k: v for k, v in settings.items() if k.startswith("method.method")})
+            if group == "method":  # the method inside a wrapper, or a function, decides the learner and the loss
+                deciding = ("method.method", "method._partial_")
+                applied |= self._assign(tree, {key: settings[key] for key in settings if key.startswith(deciding)})
         if is_another_study:  # an experiment's large sizes were chosen for its own sizes and components
             tree["sweep"]["large_n"] = []
         with_defaults(tree)

@@ -55,7 +55,7 @@ class Collected:
 
 
 def collect(entries: Sequence[Entry], contents: Contents, *, rows: bool = True) -> Collected:
-    from simulate.store.migration import with_endings  # which itself collects the rows of old folders
+    from simulate.store.migration.fields import with_endings  # whose package itself collects rows
 
     requests = [(entry, stored_request) for entry in entries for stored_request in entry.requests]
     wanted = _wanted(requests)

@@ -19,7 +19,6 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import simulate
 from simulate.adapters.mirror import Mirror
 from simulate.adapters.sending import unpacked
 from simulate.adapters.sources import installed_version
@@ -38,7 +37,7 @@ LIBRARIES = ("numpy", "scipy", "numba", "sklearn", "lightgbm", "xgboost", "catbo
 
 @cache
 def _source() -> str:
-    files = sorted(Path(simulate.__file__).parent.glob("*/*.py"))
+    files = sorted(Path(__file__).parents[1].glob("*/*.py"))
     texts = (path.read_bytes() for path in files if path.parent.name not in ("conf", "experiments"))
     return hashlib.sha256(b"".join(texts)).hexdigest()[:8]
 

@@ -1,6 +1,9 @@
 """The clock of work, against a CPU clock that moves only when a test moves it."""
 
+import builtins
 import sys
+import threading
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -47,3 +50,31 @@ def test_the_clock_stands_still_during_an_import(cpu, home, monkeypatch):
 
         cpu.seconds += 2
         assert cpu.seconds == 102 and clock.working_time() - start == pytest.approx(2)
+
+
+def test_two_threads_leave_the_import_system_as_it_was():
+    """The first to begin is the first to end, so neither can put back what it found."""
+    before = builtins.__import__, sys.meta_path.copy()
+    has_begun, may_end = threading.Event(), threading.Event()
+
+    def other():
+        with clock.timing():
+            has_begun.set()
+            may_end.wait()
+
+    thread = threading.Thread(target=other)
+    with clock.timing():
+        thread.start()
+        has_begun.wait()
+        assert builtins.__import__ is before[0]
+    may_end.set()
+    thread.join()
+    assert (builtins.__import__, sys.meta_path) == before
+
+
+def test_a_module_that_is_imported_meanwhile_keeps_its_own_loader(home, monkeypatch):
+    Path("plain_module.py").write_text("SEEN = __loader__")
+    monkeypatch.syspath_prepend(home)
+    with clock.timing():
+        import plain_module
+    assert type(plain_module.SEEN) is type(plain_module.__spec__.loader) is SourceFileLoader

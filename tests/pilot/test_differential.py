@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from pkgutil import resolve_name
 
 import numpy as np
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
@@ -157,6 +158,7 @@ def risks_by_a_loop(P, twin, samples):
         yield mass @ (eta.max(axis=1) - eta[np.arange(len(points)), predicted])
 
 
+@pytest.mark.scales
 def test_a_study_gives_the_risks_of_a_plain_loop_or_is_refused():
     tally = Counter()
 

@@ -106,6 +106,7 @@ def subject_of(setup):
 
 
 @pytest.mark.parametrize("place", [k if k % 9 == 4 else soak(k) for k in range(len(SETUPS))])
+@pytest.mark.scales
 def test_no_atoms_part_a_computed_limit_from_vast_samples(place):
     tries = math.ceil(2000 / len(SETUPS)) if SOAKING else 5
     search = Restart(Disagreement(subject_of(SETUPS[place])), Awkward(2, points=6), 0, tries)
@@ -123,6 +124,7 @@ def test_the_hunt_finds_a_limit_that_ignores_straight_pieces(monkeypatch):
     assert gauge.read(xor, 0, 0).value > 0.01
 
 
+@pytest.mark.scales
 def test_most_brackets_on_random_supports_are_narrow(rng):
     widths = []
     for setup in SETUPS * (4 if SOAKING else 1):

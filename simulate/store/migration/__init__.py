@@ -6,7 +6,7 @@ under the keys that earlier releases gave them. And `fields` fills in the values
 only as text.
 """
 
-from simulate.store.migration.fields import with_endings, with_present_fields
+from simulate.store.migration.fields import with_present_fields
 from simulate.store.migration.folders import Migrated, analysed_file, is_old, migrate
 from simulate.store.migration.former_keys import FORMER, under_former_keys
 
@@ -17,6 +17,5 @@ __all__ = [
     "is_old",
     "migrate",
     "under_former_keys",
-    "with_endings",
     "with_present_fields",
 ]
