@@ -37,7 +37,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     yield Plot("ratios", "The excess risk over the least that is possible", figure, caption)
     last = rows[rows["n"] == rows.groupby(["case", "schedule"])["n"].transform("max")]
     table = last.assign(minimax_rate=[distributions[case].minimax_rate for case in last["case"]])
-    shown = table.rename(columns={"title": "distribution", "mean": "times the least"})
+    shown = table.assign(distribution=table["title"]).rename(columns={"mean": "times the least"})
     columns = ["distribution", "curve", "times the least", "se", "minimax_rate"]
     yield Table(
         "rates", "At the last size", shown[columns], "The number of cells grows in steps, so no slope is a rate."

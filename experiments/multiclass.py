@@ -34,9 +34,9 @@ class Triangles(Job):
                 for name, values in (("eta", found.eta), ("gap", found.gaps))
                 for k in range(3)
             }
-            is_check = (found.eta == found.witness).all(axis=1)
+            is_witness = (found.eta == found.witness).all(axis=1)
             facts = {"loss": found.name, "calibrated": bool(found.is_calibrated), "psi": float(found.psi(0.5))}
-            tables.append(pd.DataFrame({**columns, **facts, "witness": is_check}))
+            tables.append(pd.DataFrame({**columns, **facts, "witness": is_witness}))
         return {str(name): column.tolist() for name, column in pd.concat(tables).items()}
 
     def seconds(self) -> float:

@@ -31,10 +31,10 @@ def synthetic(evidence: Evidence) -> pd.DataFrame:
 
 def targets(rows: pd.DataFrame) -> pd.DataFrame:
     """Each requirement on the rule: on all curves, on those that it was not tuned on, and in its worst setting."""
-    distribution, quiet = rows["kind"] == "power law", rows["log_sd"] == 0.15
+    is_power_law, quiet = rows["kind"] == "power law", rows["log_sd"] == 0.15
     half, modelled = rows["floor"] == 0.5, rows["shape"].str.fullmatch(r"c \+ n\^−[\d.]+")
     right = np.select(
-        [distribution, rows["kind"] == "constant"], [rows["converging"], rows["plateau"]], rows["diverging"]
+        [is_power_law, rows["kind"] == "constant"], [rows["converging"], rows["plateau"]], rows["diverging"]
     )
     requirements: list[tuple[str, str, Any, Any]] = [
         (
@@ -43,7 +43,7 @@ def targets(rows: pd.DataFrame) -> pd.DataFrame:
             rows["floor"] >= 0.75,
             rows["converging"],
         ),
-        ("plateau or diverging, though a power law", "at most 2%", distribution, rows["plateau"] + rows["diverging"]),
+        ("plateau or diverging, though a power law", "at most 2%", is_power_law, rows["plateau"] + rows["diverging"]),
         ("converging, with a floor of half the last value", "at most 10%", half, rows["converging"]),
         ("the same, for c + A·n^−b alone", "at most 10%", half & modelled, rows["converging"]),
         (
@@ -55,7 +55,7 @@ def targets(rows: pd.DataFrame) -> pd.DataFrame:
         (
             "converging at log-s.d. 0.5, for rates of 0.3 and more",
             "at least 65%",
-            distribution & ~quiet & (rows["rate"] >= 0.3),
+            is_power_law & ~quiet & (rows["rate"] >= 0.3),
             rows["converging"],
         ),
         (

@@ -1,6 +1,6 @@
 """More than two classes. Labels are 0 to K−1, and η and a score have a column for each class."""
 
-from simulate.distributions.class_distributions import (
+from simulate.distributions.class_laws import (
     BoxClasses,
     FiniteClasses,
     FromEta,

@@ -51,7 +51,7 @@ def test_a_new_instrument_serves_the_study_the_folder_and_the_search(tmp_path, m
     P, limit = D.PureNoise(0.3, d=1), 2 * 0.3 * 0.7 - 0.3
     with monkeypatch.context() as registered:
         registered.setattr(
-            limit_methods, "INSTRUMENTS", [*limit_methods.LIMIT_METHODS, ByCoverAndHart("neighbour", "1-NN")]
+            limit_methods, "LIMIT_METHODS", [*limit_methods.LIMIT_METHODS, ByCoverAndHart("neighbour", "1-NN")]
         )
         row = Study(P, M.Knn(1), [16, 32], replicates=2, **QUIET).run(tmp_path).overall.iloc[0]
         gauge = Limit.of(case_on(P, as_setup(M.Knn(1))))
@@ -62,7 +62,7 @@ def test_a_new_instrument_serves_the_study_the_folder_and_the_search(tmp_path, m
 
 
 def test_a_sharp_instrument_leaves_far_samples_to_the_metrics_that_it_does_not_give(monkeypatch):
-    monkeypatch.setattr(limit_methods, "INSTRUMENTS", [ByCoverAndHart("neighbour", "1-NN")])
+    monkeypatch.setattr(limit_methods, "LIMIT_METHODS", [ByCoverAndHart("neighbour", "1-NN")])
 
     def far_jobs(**options):
         (case,) = Study(D.PureNoise(0.3, d=1), M.Knn(1), **options).cases

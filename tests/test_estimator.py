@@ -66,7 +66,7 @@ def test_with_the_same_gini_trees_it_is_scikit_learns_adaboost(learner, rng):
         ({}, [[0], [1]], [1, 1], "one class"),
         ({}, [[0], [1], [2]], [0, 1, 2], "binary"),
         ({"n_rounds": 0}, [[0], [1]], [0, 1], "n_rounds"),
-        ({"learner": "stump"}, [[0], [1]], [0, 1], "learner"),
+        ({"learner": "stomp"}, [[0], [1]], [0, 1], "learner"),
         ({"loss": Hinge()}, [[0], [1]], [0, 1], "differentiable"),
         ({"learner": KNeighborsClassifier()}, [[0], [1]], [0, 1], "sample_weight"),
     ],

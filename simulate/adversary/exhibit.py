@@ -12,7 +12,7 @@ from simulate.core.score import Score
 from simulate.core.words import counted
 from simulate.distributions import Boxes, Distribution
 from simulate.distributions.base import MAX_TYPED
-from simulate.distributions.class_distributions import BoxClasses
+from simulate.distributions.class_laws import BoxClasses
 from simulate.distributions.scenario import Scenario
 
 

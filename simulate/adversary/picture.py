@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from simulate.core.arrays import Floats, floats
 from simulate.distributions import Boxes, Distribution
-from simulate.distributions.class_distributions import BoxClasses
+from simulate.distributions.class_laws import BoxClasses
 from simulate.report import style
 from simulate.report.evidence import Evidence
 from simulate.report.regions import SHADES

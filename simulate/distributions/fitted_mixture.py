@@ -9,7 +9,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, Ints, floats
 from simulate.distributions.base import Distribution
-from simulate.distributions.class_distributions import GaussianClasses
+from simulate.distributions.class_laws import GaussianClasses
 from simulate.distributions.gaussian import Gaussian, GaussianMixture
 
 MIN_ROWS = 5

@@ -160,7 +160,7 @@ def test_a_family_that_is_trained_on_flipped_labels_is_solved_exactly():
 
 def test_a_leader_that_fails_only_on_small_samples_gives_way_to_one_that_lasts():
     class Lucky(Objective):
-        pace = ON_SAMPLES
+        budget = ON_SAMPLES
 
         def read(self, P, level, seed):
             excess = P.noise if level == 0 or P.noise < 0.45 else 0.0

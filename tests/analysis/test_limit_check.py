@@ -37,7 +37,7 @@ def claiming(value, monkeypatch):
         def use(self, case, schedule):
             return Use([Claim(value)], {}, is_sharp=True)
 
-    monkeypatch.setattr(limit_methods, "INSTRUMENTS", [ByClaim("claim")])
+    monkeypatch.setattr(limit_methods, "LIMIT_METHODS", [ByClaim("claim")])
 
 
 @pytest.mark.parametrize(

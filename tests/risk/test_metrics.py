@@ -111,7 +111,7 @@ def test_what_is_clear_is_accepted_and_the_rest_refused():
     for call in (
         lambda: P.sample(2.5, 0),
         lambda: P.sample(5, "a"),
-        lambda: evaluate(P, np.sign, "exponential"),
+        lambda: evaluate(P, np.sign, "exponental"),
         lambda: evaluate(D.Triangle, np.sign),
     ):
         with pytest.raises(InputError):

@@ -30,7 +30,7 @@ def eta(X): return X[:, 0] ** 2
 def phi(a): return np.hypot(1, a) - a
 def findings(evidence):
     from matplotlib.figure import Figure
-    yield Finding(f"R* is {evidence.cases[0].last_law.bayes_risk:.3f}.")
+    yield Finding(f"R* is {evidence.cases[0].last_distribution.bayes_risk:.3f}.")
     yield Plot("mine", "Mine", Figure(figsize=(1, 1)), "An empty one.")
     yield Table("mine", "Mine", evidence.summary[["n", "mean"]])
 """

@@ -249,7 +249,7 @@ def test_an_old_analysis_is_replaced_in_its_own_folder(home):
 @pytest.mark.scales
 def test_a_migration_is_the_same_in_every_process(home):
     unpack("d66b689")
-    code = "import pathlib, simulate.store.folder as f; print(f.Folder(pathlib.Path('out')).outlines()[0].name)"
+    code = "import pathlib, simulate.store.folder as f; print(f.Folder(pathlib.Path('out')).manifests()[0].name)"
     names = {
         subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": str(seed)})
         for seed in range(6 if SOAKING else 2)

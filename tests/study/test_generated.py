@@ -47,7 +47,7 @@ LAWS = {
 
 @dataclass(frozen=True)
 class Always:
-    law: D.Distribution
+    distribution: D.Distribution
 
     def __call__(self, n):
         return self.distribution if isinstance(self.distribution, D.Distribution) else self.distribution(n)

@@ -61,7 +61,7 @@ class Disagreement(Objective):
     """How far the mean over vast samples is outside the interval, beyond its own error. A find must outlast levels."""
 
     subject: Subject
-    pace = FITTED
+    budget = FITTED
 
     def read(self, P, level, seed):
         ends = bracket(self.subject, P, np.random.default_rng(seed))

@@ -221,6 +221,7 @@ class GaussianClasses(Multiclass):
 
 
 def _half(X: Floats) -> Floats:
+    """The name and the module of this function are in the keys of `FromEta`, so both must stay."""
     return np.full(len(X), 0.5)
 
 
