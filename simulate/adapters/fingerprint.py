@@ -48,7 +48,7 @@ class Fingerprint:
     ingredients : a hash for each thing that the value depends on, under a name fit for a message.
     outside, corrected : whether it holds code that is not this package's, and a built-in part with a revision.
     files : the hash of each of the user's files.
-    modules, functions : the user's modules and functions that it reaches, by name.
+    modules, functions, libraries : the user's modules and functions that it reaches, and the installed packages.
     patches : the module and the dotted name of each of a library's functions that the user has replaced.
     doubts : what could not be seen into, in words.
     """
@@ -59,6 +59,7 @@ class Fingerprint:
     files: dict[str, str] = field(default_factory=dict)
     modules: set[str] = field(default_factory=set)
     functions: set[str] = field(default_factory=set)
+    libraries: set[str] = field(default_factory=set)
     patches: set[tuple[str, str]] = field(default_factory=set)
     doubts: list[str] = field(default_factory=list)
 
@@ -245,6 +246,7 @@ class Walk:
         package = module.partition(".")[0]
         if origins.is_installed(origins.file_of(package)):
             self.found.ingredients[f"the version of {package}"] = str(origins.version(package))
+            self.found.libraries.add(package)
         for name, path in sources.own_files(module):
             self.found.modules.add(name)
             if path not in self.found.files:
@@ -362,6 +364,7 @@ class Walk:
         package = module.partition(".")[0]
         if version := sources.installed_version(package):
             self.found.ingredients[f"the installed version of {package}"] = version
+            self.found.libraries.add(package)
         try:
             return [importlib.import_module(name) for name, _ in sources.own_files(module)]
         except ImportError:  # the function may be ready for that

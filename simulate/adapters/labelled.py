@@ -21,11 +21,16 @@ MIN_NUMBERED = 20
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
-    """`y` has each row's place among `classes`, and `remarks` say what was made of the table."""
+    """`y` has each row's place among `classes`, and `remarks` say what was made of the table.
+
+    The feature of a category is named after one of the table's values. So whatever is published names only its column,
+    as `columns` does for each feature.
+    """
 
     X: Floats
     y: Ints
     features: list[str]
+    columns: list[str]
     classes: list[str]
     remarks: list[str]
 
@@ -39,20 +44,28 @@ class Labelled:
         table = whole.rows(is_complete)
         _require_every_class(whole, label, given, is_complete)
         classes, y = _classes(table, label)
-        columns, categorical = {}, []
+        values: dict[str, Floats] = {}
+        column_of: dict[str, str] = {}
+        categorical = []
         for name in given:
             if (categories := table.categories(name)) is None:
-                columns[name] = table.numbers(name)
+                own = {name: table.numbers(name)}
             else:  # the first is told by the others
                 categorical.append(name)
-                columns |= {f"{name}={value}": categories[value] for value in list(categories)[1:] or list(categories)}
-        if len(columns) > MAX_FEATURES:
-            raise InputError(f"{table.path} has {len(columns)} features, above the limit of {MAX_FEATURES}")
-        unused |= _useless(columns)
-        if not (features := [name for name in columns if name not in unused]):
+                own = {f"{name}={value}": categories[value] for value in list(categories)[1:] or list(categories)}
+            values |= own
+            column_of |= dict.fromkeys(own, name)
+        if len(values) > MAX_FEATURES:
+            raise InputError(f"{table.path} has {len(values)} features, above the limit of {MAX_FEATURES}")
+        useless = _useless(values)
+        if not (features := [name for name in values if name not in useless]):
             raise InputError(f"{table.path}: every feature is constant")
-        remarks = [table.account(features), *_remarks(categorical, unused), *_on_rows(whole, ~is_complete)]
-        return cls(np.column_stack([columns[name] for name in features]), y, features, classes, remarks)
+        columns = [column_of[name] for name in features]
+        for name, reason in useless.items():
+            unused[f"a category of {column_of[name]}" if column_of[name] in columns else column_of[name]] = reason
+        account = table.account(list(dict.fromkeys(columns)))
+        remarks = [account, *_remarks(categorical, unused), *_on_rows(whole, ~is_complete)]
+        return cls(np.column_stack([values[name] for name in features]), y, features, columns, classes, remarks)
 
 
 def _unused_columns(table: UserTable, label: str, drop: Sequence[str]) -> dict[str, str]:

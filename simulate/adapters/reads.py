@@ -21,7 +21,11 @@ from simulate.core import origins
 Files: TypeAlias = dict[str, str]
 """The hash of each file by its absolute path; empty for one that does not exist."""
 
-_SYSTEM = ("/dev/", "/proc/", "/sys/", "/etc/", "/usr/lib/", "/usr/share/")
+_SYSTEM = (
+    *("/dev/", "/proc/", "/sys/", "/etc/", "/usr/lib/", "/usr/share/"),
+    *("/System/", "/private/etc/", "/var/db/"),  # macOS
+    os.environ.get("SYSTEMROOT", "C:\\Windows") + "\\",
+)
 _MACHINERY = {"importlib", "_frozen_importlib", "_frozen_importlib_external", "linecache", "numba", "zipimport"}
 """What these open is code, which a fingerprint covers."""
 
@@ -37,6 +41,8 @@ def name_of(code: CodeType) -> str:
 
 def content_of(path: str) -> str:
     try:
+        if sys.platform == "win32":  # where st_ctime is when a file was made, so that an edit can leave no trace
+            return origins.file_digest(path)
         status = Path(path).stat()
         return _digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     except OSError:

@@ -7,6 +7,7 @@ import pickle
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
@@ -34,9 +35,14 @@ def _is_importable(function: Any) -> bool:
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """cloudpickle sends a script's code by value, but fails on these two, and on a module that has no file."""
+    """cloudpickle sends a script's code by value, but fails on these two, and on a module that has no file.
+
+    A path travels as text, since only Windows can make a path of its own kind.
+    """
 
     def reducer_override(self, value: Any) -> Any:
+        if type(value) is type(Path()):
+            return Path, (value.as_posix(),)
         if type(value) is functools.cached_property:  # on Python 3.11 it holds a lock
             return _cached_property, (value.func, value.attrname)
         if is_cached_function(value) and not _is_importable(value):

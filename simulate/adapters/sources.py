@@ -101,7 +101,9 @@ def _is_stale(name: str, path: str) -> bool:
     """Whether a module that was imported before we first looked holds a function that its file does not."""
     module = sys.modules[name]
     is_plain = type(getattr(module, "__loader__", None)) is SourceFileLoader  # other loaders may rewrite code
-    if not is_plain or Path(path).stat().st_ctime < psutil.Process().create_time() - 2:
+    # Whatever changes a file moves its st_ctime, but on Windows, where that is when the file was made.
+    is_older = sys.platform != "win32" and Path(path).stat().st_ctime < psutil.Process().create_time() - 2
+    if not is_plain or is_older:
         return False
     try:
         written = {code.co_qualname + bytecode(code) for code in nested(_compiled(path))}

@@ -11,7 +11,7 @@ from simulate.adversary.families import Space
 from simulate.adversary.objectives import ON_SAMPLES, Assessment, Objective
 from simulate.adversary.rounding import Draft
 from simulate.core.arrays import Floats, floats
-from simulate.core.paths import published
+from simulate.core.outside_text import message_of
 from simulate.design.measurement import Job, Rows
 from simulate.distributions import Distribution
 
@@ -31,7 +31,7 @@ class Judge:
 
     def _count(self, culprit: str, error: BaseException) -> None:
         kind = f"{culprit} {type(error).__name__}"
-        self.failures[self.examples.setdefault(kind, published(f"{kind}: {error}")[:200])] += 1
+        self.failures[self.examples.setdefault(kind, f"{kind}: {message_of(error)}"[:200])] += 1
 
     def _built(self, draft: Draft) -> Distribution | None:
         try:

@@ -33,12 +33,13 @@ from simulate.core.names import named
 from simulate.core.numerals import size, with_error
 from simulate.core.score import Score
 from simulate.core.seeds import globals_kept
+from simulate.core.terminal import printable
 from simulate.design.standard import TrueRisk
 from simulate.distributions import Distribution
 from simulate.report.content import Finding, Item, Plot, Table
 from simulate.report.evidence import Evidence
 from simulate.report.wording import grounded, stated
-from simulate.store.ledger import Ledger
+from simulate.store.earlier import keep_report
 from simulate.study.jobs import Compute, job_runner
 from simulate.study.options import ExecutionOptions
 from simulate.study.outcome import Outcome
@@ -94,7 +95,8 @@ class Refutation:
         return self.outcome.plot("counterexample")
 
     def __repr__(self) -> str:
-        return "\n".join([self.sentence, *([exhibit.as_text(self.table)] if len(self.table) else []), *self.notices])
+        table = [exhibit.as_text(self.table)] if len(self.table) else []
+        return printable("\n".join([self.sentence, *table, *self.notices]))
 
 
 def find_counterexample(
@@ -146,7 +148,7 @@ def find_counterexample(
         unconfirmed.append(exhibited.sentence(outcome))
     save(execution.output_dir, "counterexample", family, None, "")
     if execution.output_dir and not unconfirmed:  # any report there is of an earlier search
-        Ledger(execution.output_dir).clear(keep=[])
+        keep_report(execution.folder())
     nearest = unconfirmed[0] if unconfirmed else _nearest(account, shrunk, objective)
     searched_through = f"{account.tried:,} {family}, each judged by {objective.way}"
     sentence = f"No counterexample for {name} was found among {searched_through}. {nearest}"

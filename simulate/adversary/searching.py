@@ -173,4 +173,5 @@ def save(folder: Path | None, name: str, family: Space, draft: Draft | None, com
         Ledger(folder).remove(file)
         return None
     text = f"# {' '.join(comment.split())}\n" + yaml.safe_dump(node, sort_keys=False, default_flow_style=None)
-    return Ledger(folder).write(file, text)
+    Ledger(folder).write(file, text)
+    return folder / file

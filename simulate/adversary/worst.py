@@ -28,6 +28,7 @@ from simulate.adversary.searching import (
 from simulate.core.errors import InputError, as_count
 from simulate.core.names import named
 from simulate.core.numerals import with_error
+from simulate.core.terminal import printable
 from simulate.distributions import Distribution
 from simulate.report.content import Finding, Item, Plot, Table
 from simulate.report.evidence import Evidence
@@ -76,7 +77,7 @@ class Worst:
         return self.outcome.plot("worst")
 
     def __repr__(self) -> str:
-        return "\n".join([self.sentence, exhibit.as_text(self.table), *self.notices])
+        return printable("\n".join([self.sentence, exhibit.as_text(self.table), *self.notices]))
 
 
 def find_worst(

@@ -7,16 +7,17 @@ imports no numpy, so `--help` and `list` answer at once.
 
 import argparse
 import errno
-import io
 import logging
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from types import FrameType
 
 from simulate.config.registry import GROUPS, Registry, description
 from simulate.core.errors import InputError, suggest
+from simulate.core.terminal import taking_any_text
 
 VERBS = ("plan", "status", "report", "replay", "list", "analyze", "refute", "worst")
 USAGE = """\
@@ -91,9 +92,12 @@ def _dispatch(options: argparse.Namespace) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    with redirect_stdout(taking_any_text(sys.stdout)), redirect_stderr(taking_any_text(sys.stderr)):
+        return _main(arguments)
+
+
+def _main(arguments: Sequence[str] | None) -> int:
     options = _parser().parse_intermixed_args(arguments)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # not every terminal has a φ
     # With --cfg the output is YAML, which a notice must not spoil.
     log, handler = logging.getLogger("simulate"), logging.StreamHandler(sys.stderr if options.cfg else sys.stdout)
     log.addHandler(handler)

@@ -1,6 +1,5 @@
 """What each command does, and what it prints."""
 
-import shlex
 import shutil
 import sys
 import textwrap
@@ -23,6 +22,7 @@ from simulate.cli.search import search_arguments, search_config
 from simulate.core.errors import InputError
 from simulate.core.numerals import duration
 from simulate.core.spelling import as_yaml
+from simulate.core.terminal import command_line
 from simulate.core.typed import checked
 from simulate.core.words import Command, counted, in_front
 from simulate.report.sentences import doubts
@@ -119,7 +119,7 @@ def _search(verb: str, arguments: Mapping[str, Any]) -> int:
         print(f"\n{as_text(found.table)}\n")
     _say(found.notices)
     if found.file:
-        use = shlex.join(["--config-dir", str(found.file.parents[1]), f"distribution={found.file.stem}"])
+        use = command_line(["--config-dir", str(found.file.parents[1]), f"distribution={found.file.stem}"])
         print(f"To use it in any experiment: {use}")
     if found.outcome:
         print(f"Report: {found.outcome.report}")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from simulate.core.errors import InputError
+from simulate.core.outside_text import error_in_words, message_of
 
 log = logging.getLogger("simulate.optional_output")
 
@@ -18,8 +19,5 @@ def optional_output(what: str, notices: list[str]) -> Iterator[None]:
         if isinstance(error, OSError) and error.errno:
             raise
         log.debug("%s failed", what, exc_info=True)
-        if isinstance(error, InputError):
-            cause = str(error)
-        else:
-            cause = f"{type(error).__name__}: {error}"
+        cause = message_of(error) if isinstance(error, InputError) else error_in_words(error)
         notices.append(f"{what} could not be made ({cause}). The results are not affected.")

@@ -72,3 +72,8 @@ def bytecode(code: CodeType) -> str:
 
     content = (code.co_code, code.co_exceptiontable, code.co_names, code.co_varnames, *map(constant, code.co_consts))
     return hashlib.sha256(repr(content).encode()).hexdigest()[:32]
+
+
+def revision_with_sklearn(_: object) -> str:
+    """The `revision` of a built-in part that scikit-learn fits, so that its keys change with that library."""
+    return f"1, with scikit-learn {version('sklearn')}"

@@ -126,6 +126,11 @@ class Case:
         return points
 
     @cached_property
+    def is_private(self) -> bool:
+        """Whether any of its work can see a user's table."""
+        return any(is_private(P) for point in self.points for P in self.parts.scenario.at(point.n))
+
+    @cached_property
     def holds_records(self) -> bool:
         """Whether its samples or its test points may be the rows of a user's table."""
         return any(
@@ -188,3 +193,8 @@ class Case:
         if learner := self.parts.learner:
             search = "exact" if learner.facts(self.last_distribution.d).exact else "greedy"
         return {"case": self.label, **self.varied, **self.names, "search": search}
+
+
+def is_private(P: Distribution) -> bool:
+    """A smooth model of a table holds no records, but its real rows are still fitted to, for comparison."""
+    return bool(P.holds_records or P.table_legend)

@@ -13,20 +13,21 @@ stored beside its rows, as their *origin*, so that all rows of code that fails i
 import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from simulate.adapters import live
-from simulate.adapters.fingerprint import Fingerprint
+from simulate.adapters.fingerprint import Fingerprint, Walk
 from simulate.adapters.recipe import recipes_in
 from simulate.core.errors import InputError
 from simulate.core.identity import describe, digest
 from simulate.core.trust import is_built_in
-from simulate.design.case import Case
+from simulate.design.case import Case, is_private
 from simulate.design.measurement import Job, Measurement
 from simulate.design.pilots import pilot_jobs
 from simulate.design.stopping import StopRule
 from simulate.design.work import Fit, JobRun, Request, at_default_replicates
+from simulate.distributions import Distribution
 from simulate.samples.base import Sample
 from simulate.samples.parts import Parts
 
@@ -149,6 +150,7 @@ class Keys:
                     rule,
                     _origin(parts, measuring),
                     frozenset(parts.functions | measuring.functions),
+                    case.is_private,
                 )
 
     def job(self, job: Job, case: Case | None, seed: int) -> Request:
@@ -156,7 +158,8 @@ class Keys:
         label, columns = (f"{case.label}, {job.table}", case.columns) if case else (job.table, {})
         work = JobRun.of(key, label, job, seed)
         origin, functions = self._job_origin(job, case), self.fingerprint(at_default_replicates(job)).functions
-        return Request(key, work, job.table, job.replicates, columns, origin=origin, functions=frozenset(functions))
+        request = Request(key, work, job.table, job.replicates, columns, origin=origin, functions=frozenset(functions))
+        return replace(request, is_private=case.is_private if case else _sees_a_table(job))
 
     def pilots(self, case: Case) -> list[Request]:
         """A request for each size at which its pilot may be tried. They are retired with the rows of its parts."""
@@ -168,7 +171,8 @@ class Keys:
             key = digest([job.table, code.value, parts.stream, originals, job.n, job.at, job.rounds, job.asks_costs])
             work = JobRun(key, f"{case.label}, its pilot at n = {job.n}", job, 0, 0)
             origin, functions = _origin(code, Fingerprint()), frozenset(code.functions)
-            requests.append(Request(key, work, job.table, 1, {"case": case.label}, origin=origin, functions=functions))
+            request = Request(key, work, job.table, 1, {"case": case.label}, origin=origin, functions=functions)
+            requests.append(replace(request, is_private=case.is_private))
         return requests
 
     def _job_origin(self, job: Job, case: Case | None) -> str:
@@ -196,3 +200,9 @@ def _origin(parts: Fingerprint, own: Fingerprint) -> str:
     if not (parts.outside or own.outside):
         return ""
     return "/".join(found.value if found.outside else "" for found in (parts, own))
+
+
+def _sees_a_table(job: Job) -> bool:
+    walk = Walk()
+    walk.visit(job)
+    return any(is_private(held) for held in walk.objects if isinstance(held, Distribution))

@@ -124,6 +124,8 @@ class Request:
     """The fingerprints of any outside code: that of the parts, a slash, and that of the measurement or job."""
     functions: frozenset[str] = frozenset()
     """The user's functions that this code can reach."""
+    is_private: bool = False
+    """Whether the work can see a user's table, so that no message of outside code may be stored."""
 
     @property
     def is_optional(self) -> bool:

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from simulate.core.arrays import Floats
 from simulate.core.errors import require_count
-from simulate.core.origins import version
+from simulate.core.origins import revision_with_sklearn
 from simulate.core.words import counted, listed
 from simulate.distributions.base import Distribution, Legend
 from simulate.distributions.eta_model import EtaModel
@@ -75,7 +75,7 @@ class FromData(Distribution):
         self.X, self.features, self.classes = table.X, table.features, table.classes
         self.d, self.n_classes = len(self.features), len(self.classes)
         self.y: Floats = 2.0 * table.y - 1 if self.n_classes == 2 else table.y.astype(float)
-        self._remarks, self._most = table.remarks, max_components
+        self._columns, self._remarks, self._most = table.columns, table.remarks, max_components
         order = np.lexsort([*self.X.T, table.y])  # the order of a file's rows means nothing
         self._order, X, y = order, self.X[order], table.y[order]
         with threadpool_limits(1):
@@ -94,7 +94,7 @@ class FromData(Distribution):
 
     def _mixed(self, X: Floats, y: Any) -> tuple[Distribution, str]:
         mixture, labels = mixture_of(X, y, self._most or 1)
-        if coarse := [name for name, gap in zip(self.features, gaps_of(X), strict=True) if gap]:
+        if coarse := {name: gap for name, gap in zip(self._columns, gaps_of(X), strict=True) if gap}:
             self._remarks.append(
                 f"The model spreads these columns over the gaps between their few values: {', '.join(coarse)}."
             )
@@ -108,10 +108,7 @@ class FromData(Distribution):
         """It rests on the table, and on no bit of a fit."""
         return [self.X[self._order], self.y[self._order], self._most, self._given]
 
-    @property
-    def revision(self) -> str:
-        """Its models are scikit-learn's."""
-        return f"1, with scikit-learn {version('sklearn')}"
+    revision = property(revision_with_sklearn)
 
     @property
     def holds_records(self) -> bool:

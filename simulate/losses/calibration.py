@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, as_count, require
+from simulate.core.terminal import printable
 from simulate.losses.search import lower_hull
 from simulate.losses.vector import VectorLoss
 
@@ -103,6 +104,9 @@ class Calibration:
         return floats(np.interp(floats(theta), *self._hull))
 
     def __repr__(self) -> str:
+        return printable(self._in_words())
+
+    def _in_words(self) -> str:
         if self.witness is not None:
             where = ", ".join(f"{share:.3g}" for share in self.witness)
             only = ""

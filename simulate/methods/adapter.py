@@ -15,6 +15,7 @@ from simulate.adapters.signatures import arity, own_copy, yields
 from simulate.core.arrays import Floats
 from simulate.core.errors import require
 from simulate.core.names import named
+from simulate.core.origins import revision_with_sklearn
 from simulate.core.power_law import Capacity, PowerLaw, as_power_law
 from simulate.core.trust import is_unchanged
 from simulate.learners import Learner
@@ -141,6 +142,7 @@ class Knn(_Adapter):
     """
 
     k: Capacity = PowerLaw(exponent=0.5)
+    revision = property(revision_with_sklearn)
 
     def __post_init__(self) -> None:
         as_power_law(self.k, "k")
@@ -170,6 +172,7 @@ class RandomForest(_Adapter):
 
     min_leaf: Capacity = PowerLaw(exponent=0.5)
     trees: Capacity = 100.0
+    revision = property(revision_with_sklearn)
 
     def __post_init__(self) -> None:
         as_power_law(self.min_leaf, "min_leaf")

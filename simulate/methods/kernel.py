@@ -7,6 +7,7 @@ import numpy as np
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError
+from simulate.core.origins import revision_with_sklearn
 from simulate.core.power_law import Capacity, PowerLaw, as_power_law
 from simulate.learners import Learner
 from simulate.losses import Hinge, Loss, Quadratic
@@ -97,6 +98,7 @@ class Svm(KernelMethod):
     """
 
     default_loss = Hinge()
+    revision = property(revision_with_sklearn)
 
     def fit(self, problem: Problem) -> Fitted:
         from sklearn.svm import SVC

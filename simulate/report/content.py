@@ -32,6 +32,11 @@ class Context:
     """The file that was analysed."""
     stamp: str | None = None
     """A hash of the manifest and of the rows that a study's evidence comes from."""
+    labels: Sequence[str] = ()
+    is_private: bool = False
+    """As for `Manifest`."""
+    earlier: Sequence[str] = ()
+    """The link to each earlier report in the folder."""
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,9 @@ def as_csv(table: pd.DataFrame) -> str:
         safe[name] = safe[name].replace(
             {cell: _inert(cell) for cell in safe[name].unique() if _inert(cell) is not cell}
         )
-    return safe.to_csv(index=False, lineterminator="\n")
+    # The writer quotes a cell for any character of its line ending, and readers end a line at either of these two.
+    rows = safe.to_csv(index=False, lineterminator="\r\n")
+    return '"'.join(piece if k % 2 else piece.replace("\r\n", "\n") for k, piece in enumerate(rows.split('"')))
 
 
 def as_parquet(table: pd.DataFrame) -> bytes:

@@ -14,12 +14,11 @@ from pydantic import TypeAdapter
 
 from simulate.core.identity import digest
 from simulate.report.content import Context, Extras, file_name
-from simulate.store.ledger import Ledger
+from simulate.store.ledger import EARLIER, SEAL, Ledger
 from simulate.store.manifest import Exhibit, Manifest, Sentence
 
 _PACKAGES = "boosting-consistency numpy scipy numba pandas pyarrow joblib hydra-core scikit-learn matplotlib seaborn"
-_SEAL = ".report.json"
-EVERY_REPORT = ["report.html", "provenance.json", "summary.csv", "summary.tex", "verdicts.csv", "verdicts.tex", _SEAL]
+EVERY_REPORT = ["report.html", "provenance.json", "summary.csv", "summary.tex", "verdicts.csv", "verdicts.tex", SEAL]
 EVERY_REPORT += ["ranking.csv"]
 _STANDARD_FIGURES = ["consistency", "excess_risk", "excess_phi_risk", "excess_clipped_phi_risk", "worst_replicate"]
 _STANDARD_FIGURES += ["against_time", "psi_bound", "fitted_score"]
@@ -60,7 +59,14 @@ def outputs_of(manifest: Manifest, extras: Extras) -> list[str]:
     }
     if tables & {"population", "span"}:
         tables.add("references")
-    names = [*EVERY_REPORT, "results.csv", "costs.csv", "warnings.csv", *asked_outputs(manifest.questions)]
+    names = [
+        *EVERY_REPORT,
+        "results.csv",
+        "costs.csv",
+        "warnings.csv",
+        f"{EARLIER}/.draft",
+        *asked_outputs(manifest.questions),
+    ]
     names += [f"{table}.parquet" for table in tables]
     if manifest.provenance.config:
         names.append("config.yaml")
@@ -103,7 +109,7 @@ class Drawn:
     ----------
     sentences, remarks : those that open the page, and notices of the drawing itself.
     findings, exhibits, is_standard : as for `Notes`.
-    files, inputs : all that was written, and a hash of what it was made from.
+    inputs : a hash of what it was made from.
     """
 
     sentences: list[Sentence]
@@ -111,7 +117,6 @@ class Drawn:
     findings: list[Sentence] = field(default_factory=list)
     exhibits: list[Exhibit] = field(default_factory=list)
     is_standard: bool = False
-    files: list[str] = field(default_factory=list)
     inputs: str | None = None
 
 
@@ -130,17 +135,7 @@ def inputs_of(context: Context, extras: Extras) -> str | None:
 def standing(ledger: Ledger, inputs: str | None) -> Drawn | None:
     """The folder's report, if it is whole and was made from the same inputs."""
     try:
-        drawn = TypeAdapter(Drawn).validate_json((ledger.folder / _SEAL).read_bytes())
-    except (OSError, ValueError):
+        drawn = TypeAdapter(Drawn).validate_python(ledger.sealed())
+    except ValueError:
         return None
-    if inputs and drawn.inputs == inputs and all(map(ledger.owns, drawn.files)):
-        return drawn
-    return None
-
-
-def unseal(ledger: Ledger) -> None:
-    ledger.remove(_SEAL)
-
-
-def seal(ledger: Ledger, drawn: Drawn) -> None:
-    ledger.write(_SEAL, TypeAdapter(Drawn).dump_json(drawn))
+    return drawn if inputs and drawn.inputs == inputs else None

@@ -6,7 +6,7 @@ import io
 import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from simulate.core.columns import CURVE
 from simulate.core.numerals import number
 from simulate.core.optional_output import optional_output
 from simulate.core.paths import published
-from simulate.core.words import MinorNotice, in_front
+from simulate.core.words import Command, MinorNotice, in_front
 from simulate.report import latex, outputs, wording
 from simulate.report.content import Context, Extras, Finding, Kept, Movie, Plot, Table, file_name
 from simulate.report.evidence import Evidence
@@ -75,18 +75,17 @@ def _is_all_in(stored: pd.DataFrame, results: pd.DataFrame) -> bool:
 
 def write_report(ledger: Ledger, evidence: Evidence, context: Context, extras: Extras) -> Drawn:
     """Write everything, unless the folder has it already."""
+    context = replace(context, earlier=_links_to_earlier(ledger))
     inputs = outputs.inputs_of(context, extras)
     if standing := outputs.standing(ledger, inputs):
         return standing
     start = time.process_time()
     kept = list(_kept(extras.kept)) if extras.kept else []
-    outputs.unseal(ledger)
     ledger.clear(keep=[*_ALWAYS_REPLACED, *(name for section in kept for name in section.exhibit.files)])
-    files = []
+    lines = []
 
     def write(name: str, content: str | bytes) -> None:
-        ledger.write(name, content)
-        files.append(name)
+        lines.append(ledger.write(name, content))
 
     remarks: list[str] = []
     for name, content in list(_tables(evidence, remarks)):
@@ -100,19 +99,27 @@ def write_report(ledger: Ledger, evidence: Evidence, context: Context, extras: E
     write("provenance.json", json.dumps(provenance, indent=2, ensure_ascii=False) + "\n")
     if context.provenance.config:
         write("config.yaml", context.provenance.config)
-    write("report.html", _page(evidence, context, as_texts(drawn.sentences), sections, provenance))
-    drawn = replace(drawn, files=files, inputs=inputs)
-    outputs.seal(ledger, drawn)
+    write("report.html", _page(evidence, context, as_texts(drawn.sentences), sections, provenance) + "\n")
+    drawn = replace(drawn, inputs=inputs)
+    ledger.seal(lines, asdict(drawn))
     return drawn
+
+
+def _links_to_earlier(ledger: Ledger) -> list[str]:
+    pages = [folder / "report.html" for folder in ledger.earlier().values()]
+    return [(page if page.is_file() else page.parent).relative_to(ledger.folder).as_posix() for page in pages]
 
 
 def _published(context: Context, remarks: Sequence[str]) -> Context:
     """The terminal shows paths as they are, so that its commands can be run. The files do not."""
     failures = context.failures
     if len(failures):
-        failures = failures.assign(replay=failures["replay"].map(published))
-    notices = as_texts(as_sentences(dict.fromkeys([*context.notices, *remarks])))
-    return replace(context, provenance=context.provenance.published(), notices=notices, failures=failures)
+        failures = failures.assign(replay=[published(command, context.labels) for command in failures["replay"]])
+    notices = [
+        Command(published(notice, context.labels)) if isinstance(notice, Command) else notice
+        for notice in dict.fromkeys([*context.notices, *remarks])
+    ]
+    return replace(context, provenance=context.provenance.published(context.labels), notices=notices, failures=failures)
 
 
 def _page(
@@ -218,7 +225,7 @@ def _kept(kept: Kept) -> Iterator[_Section]:
 
 def _section(item: Plot | Movie | Table) -> _Section:
     name = file_name(item.name)
-    exhibit = Exhibit(name, str(item.title), published(str(item.caption)), [], bool(item.folded))
+    exhibit = Exhibit(name, str(item.title), str(item.caption), [], bool(item.folded))
     if isinstance(item, Table):
         return _Section(replace(exhibit, files=[f"tables/{name}.csv"]), [as_csv(item.rows).encode()], item.rows)
     if isinstance(item, Movie):

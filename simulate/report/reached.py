@@ -1,7 +1,6 @@
 """The sizes that budgeted runs of large-n runs reached, as the setting that repeats them on any machine."""
 
 import json
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,6 +10,7 @@ import yaml
 
 from simulate.core.columns import CURVE
 from simulate.core.spelling import as_override, as_yaml
+from simulate.core.terminal import command_line
 from simulate.store.manifest import CaseFacts, Provenance
 
 
@@ -39,7 +39,7 @@ class Reached:
     def spelt(self, *, overrides: bool) -> str:
         """As an override for the command line, or as an argument of `Study`."""
         if overrides:
-            return shlex.quote(f"sweep.far_n={as_override(self.value())}")
+            return command_line([f"sweep.far_n={as_override(self.value())}"])
         return "far_n=" + json.dumps(self.value(), ensure_ascii=False, separators=(",", ":"))
 
     def written_into(self, provenance: Provenance) -> Provenance:

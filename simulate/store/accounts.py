@@ -4,6 +4,7 @@ import json
 
 import pandas as pd
 
+from simulate.core.outside_text import WITHHELD
 from simulate.core.paths import published
 
 COSTS = ["case", "n", "t", "fit_seconds", "fit_seconds_se", "replicates"]
@@ -29,10 +30,10 @@ def warned(records: pd.DataFrame) -> pd.DataFrame:
     rows = records[records["warnings"].fillna("") != ""].drop_duplicates(_TASK)
     if rows.empty:
         return pd.DataFrame(columns=WARNINGS)
-    raised = [
-        (owner or table, category, published(message), count, n)
-        for owner, table, text, n in zip(rows["owner"], rows["table"], rows["warnings"], rows["n"], strict=True)
-        for category, message, count in json.loads(text)
+    raised = [  # an earlier release may have stored a message whole
+        (row["owner"] or row["table"], category, WITHHELD if row["is_private"] else published(message), count, row["n"])
+        for row in rows.to_dict("records")
+        for category, message, count in json.loads(row["warnings"])
     ]
     each = pd.DataFrame(raised, columns=[*WARNINGS[:4], "n"]).astype({"count": int, "n": "Int64"})
     totals = each.groupby(WARNINGS[:3], sort=False).agg(

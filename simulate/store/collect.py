@@ -10,14 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from simulate.core.identity import digest
-from simulate.core.paths import published
 from simulate.design.work import CHOSEN, task_name
 from simulate.store import accounts
 from simulate.store.disk import ROWS, Contents, cause_of
 from simulate.store.manifest import FIT, Entry, Manifest, StoredRequest
 
 _WANTED = {"key": str, "table": str, "replicates": int, "owner": str, "revision": int, "work": str, "kind": str}
-_WANTED |= {"is_optional": bool, "asked": int}
+_WANTED |= {"is_optional": bool, "asked": int, "is_private": bool}
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +113,7 @@ def every_result(manifests: Sequence[Manifest], contents: Contents) -> pd.DataFr
         (nobody, StoredRequest(key, "results", 0, key, FIT, nowhere)) for key in sorted(set(index["key"]) - labelled)
     ]
     requests = [
-        (entry, replace(stored_request, place=stored_request.place | {"key": stored_request.key}))
+        (entry, replace(stored_request, place=stored_request.place | entry.parameters | {"key": stored_request.key}))
         for entry, stored_request in requests
     ]
     found = _wanted(requests).drop(columns="revision").merge(index[index["error"].isna()], on="key")
@@ -126,8 +125,8 @@ def every_result(manifests: Sequence[Manifest], contents: Contents) -> pd.DataFr
 
 def _wanted(requests: Sequence[tuple[Entry, StoredRequest]]) -> pd.DataFrame:
     rows = [
-        (w.key, w.table, w.replicates, entry.label, entry.revision, w.work, w.kind, w.is_optional, w.rounds)
-        for entry, w in requests
+        (w.key, w.table, w.replicates, e.label, e.revision, w.work, w.kind, w.is_optional, w.rounds, bool(e.is_private))
+        for e, w in requests
     ]
     sizes = pd.array([stored_request.place.get("n") for _, stored_request in requests], "Int64")
     return pd.DataFrame(rows, columns=list(_WANTED)).astype(_WANTED).assign(n=sizes).reset_index(names="request")
@@ -150,15 +149,16 @@ def _failures(
     requests: Sequence[tuple[Entry, StoredRequest]], records: pd.DataFrame
 ) -> Iterator[tuple[str, str, int, str]]:
     """The task's name, its label, its replicate and its traceback."""
+    from simulate.store.migration.fields import fit_to_publish
+
     for k, replicate, error in zip(records["request"], records["replicate"], records["error"], strict=True):
         entry, stored_request = requests[k]
         what = f"n = {stored_request.place.get('n')}" if stored_request.kind == FIT else stored_request.table
-        traceback = published(error.partition("\nReplay: ")[0].rstrip())  # which format 1 put after it
         yield (
             task_name(stored_request.work, replicate),
             ", ".join(filter(None, [entry.label, what])),
             replicate,
-            traceback,
+            fit_to_publish(error, is_private=bool(entry.is_private)),
         )
 
 

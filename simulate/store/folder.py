@@ -53,7 +53,14 @@ class Folder:
         return list(map(migration.with_present_fields, (*self._migrated.manifests, *self._manifests.all())))
 
     def notes(self) -> list[Notes]:
-        return [*self._migrated.notes, *self._notes.all()]
+        unsafe = {manifest.name for manifest in self.manifests() if migration.may_hold_records(manifest)}
+        notes = [*self._migrated.notes, *self._notes.all()]
+        return [migration.without_quotations(own) if own.manifest in unsafe else own for own in notes]
+
+    def has_lost_parts(self) -> bool:
+        """Since the last report."""
+        parts = set(self.store.formats())
+        return any(not parts >= set(last.parts) or self.store.size() < last.records for last in self.notes()[-1:])
 
     def require_known_format(self) -> None:
         self.store.formats()
@@ -118,25 +125,15 @@ class Folder:
         return shown, outdated
 
     def _best(self, live: Entry, namesakes: list[Entry]) -> Entry:
-        """`live`, if every task of it has been run; otherwise whichever of it and its forerunners has most rows."""
-        candidates = [live, *(_rekeyed(live, old) for old in namesakes if _is_forerunner(old, live))]
+        """`live`, if every task of it has been run; otherwise a whole forerunner, or whichever has most rows."""
+        candidates = [live, *(_rekeyed(live, old) for old in namesakes if migration.is_forerunner(old, live))]
         if len(candidates) == 1:
             return live
         contents = self.store.read({stored_request.key for entry in candidates for stored_request in entry.requests})
         if not collect([live], contents, rows=False).missing:
             return live
-        return max(candidates, key=lambda entry: collect([entry], contents, rows=False).done)
-
-
-def _is_forerunner(old: Entry, live: Entry) -> bool:
-    """Whether it is the same case under other code. Of a migrated one only the label and the keys are known."""
-    if old.lineage is None:
-        has_same_fits = {stored_request.key for stored_request in live.requests if stored_request.kind == FIT} <= {
-            stored_request.key for stored_request in old.requests
-        }
-        is_explained = bool(live.ingredients) or has_same_fits
-        return is_explained and all(live.columns.get(name) == old.columns[name] for name in old.columns)
-    return old.lineage == live.lineage and (old.ingredients, old.revision) != (live.ingredients, live.revision)
+        found = [collect([entry], contents, rows=False) for entry in candidates]
+        return max(zip(candidates, found, strict=True), key=lambda pair: (not pair[1].missing, pair[1].done))[0]
 
 
 def _rekeyed(live: Entry, old: Entry) -> Entry:

@@ -8,7 +8,7 @@ These classes are the format. A field may be added with a default, and anything 
 """
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, Literal, TypeAlias
@@ -35,7 +35,7 @@ def _as_json(document: Any) -> dict[str, Any]:
 
 def as_sentences(texts: Iterable[str]) -> list[Sentence]:
     kinds = {kind: name for name, kind in _SENTENCES.items()}
-    return [(kinds.get(type(text), "plain"), published(str(text))) for text in texts]
+    return [(kinds.get(type(text), "plain"), str(text)) for text in texts]
 
 
 def as_texts(sentences: Iterable[Sentence]) -> list[str]:
@@ -165,6 +165,8 @@ class Entry:
     lineage : a hash of its parts and its seed by name and parameters, which no edit of code and no upgrade changes.
     ingredients : a hash for each piece of code, and each library, that its keys depend on.
     revision : of the numerics.
+    is_private : whether its work can see a user's table. None in a folder that did not say.
+    parameters : its seed, and its parts with their parameters in words.
     """
 
     columns: dict[str, Any]
@@ -173,6 +175,8 @@ class Entry:
     lineage: str | None = None
     ingredients: dict[str, str] = field(default_factory=dict)
     facts: CaseFacts | None = None
+    is_private: bool | None = None
+    parameters: dict[str, Any] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
@@ -195,8 +199,10 @@ class Provenance:
     versions: dict[str, str] = field(default_factory=dict)
     user_code: dict[str, str] = field(default_factory=dict)
 
-    def published(self) -> "Provenance":
-        texts: dict[str, Any] = {name: published(getattr(self, name)) for name in ("command", "replay", "config")}
+    def published(self, labels: Collection[str] = ()) -> "Provenance":
+        """With its paths cut."""
+        names = ("command", "replay", "config")
+        texts: dict[str, Any] = {name: published(getattr(self, name), labels) for name in names}
         return dataclasses.replace(self, **texts)
 
 
@@ -217,8 +223,19 @@ class Manifest:
         """A hash of all but the provenance: one study may be spelt in many ways, and run in many places."""
         return digest(repr(dataclasses.replace(self, provenance=Provenance())))[:16]
 
+    @property
+    def is_private(self) -> bool:
+        return any(entry.is_private for entry in self.entries)
+
+    @property
+    def labels(self) -> set[str]:
+        """All that the user has given as a name. It is never taken for a path."""
+        shown = (self.questions.get("figures") or {}).get("labels") or {}
+        columns = [value for entry in self.entries for value in entry.columns.values()]
+        return {text for text in (self.title, *shown.values(), *columns) if isinstance(text, str)}
+
     def written(self) -> dict[str, Any]:
-        return _as_json(dataclasses.replace(self, provenance=self.provenance.published()))
+        return _as_json(dataclasses.replace(self, provenance=self.provenance.published(self.labels)))
 
 
 @dataclass(frozen=True)
@@ -250,7 +267,7 @@ class Notes:
     Attributes
     ----------
     manifest, rows : the name of the one, and the stamp of the other.
-    records : how many records the whole store held. It never holds fewer, unless files are lost.
+    records, parts : how many records the whole store held, and in which files. It loses none, unless files are lost.
     findings, exhibits : the study's own sentences, and the figures and tables that cannot be drawn from rows alone.
     is_standard : whether the standard report took the place of the study's own.
     tables, is_partial : for a folder whose facts were never stored, the tables that rest on those, column by column;
@@ -267,6 +284,7 @@ class Notes:
     is_standard: bool = False
     tables: dict[str, dict[str, list[Any]]] = field(default_factory=dict)
     is_partial: bool = False
+    parts: list[str] = field(default_factory=list)
 
     @cached_property
     def name(self) -> str:

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
+import os
 import platform
-import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from simulate.core.columns import CURVE
 from simulate.core.errors import InputError
 from simulate.core.files import require_writable
 from simulate.core.paths import public_name
+from simulate.core.terminal import command_line
 from simulate.core.typed import checked
 from simulate.methods.base import CapacityGrowth
 from simulate.report.content import Context, Extras
@@ -27,6 +28,7 @@ from simulate.report.evidence import Evidence
 from simulate.report.options import Figures, Questions
 from simulate.report.outputs import EVERY_REPORT, asked_outputs, standard_outputs, versions
 from simulate.store import migration
+from simulate.store.earlier import keep_report
 from simulate.store.folder import Folder
 from simulate.store.ledger import Ledger
 from simulate.store.manifest import Provenance
@@ -105,7 +107,7 @@ def _command(
     if by is not None:
         words.append(f"by=[{','.join(map(str, by))}]")
     words += [f"baseline.{name}={value}" for name, value in baseline.items()]
-    return shlex.join(["python", "-m", "simulate", "analyze", *words])
+    return command_line(["python", "-m", "simulate", "analyze", *words])
 
 
 def _capacity(rows: pd.DataFrame) -> CapacityGrowth:
@@ -125,7 +127,7 @@ def _default_folder(source: Path) -> Path:
         owner = public_name(earlier.resolve())
     if owner in (None, name):
         return plain
-    return Path("results", f"{source.stem}-{hashlib.sha256(bytes(source.resolve())).hexdigest()[:6]}")
+    return Path("results", f"{source.stem}-{hashlib.sha256(os.fsencode(source.resolve())).hexdigest()[:6]}")
 
 
 def _claim(folder: Folder, source: Path | None, outputs: Sequence[str]) -> Ledger:
@@ -137,4 +139,6 @@ def _claim(folder: Folder, source: Path | None, outputs: Sequence[str]) -> Ledge
     require_writable(folder.path)
     folder.prepare()
     folder.ledger.require_free(outputs)
+    if folder.ledger.owns("results.csv"):  # of a study whose store is gone
+        keep_report(folder)
     return folder.ledger

@@ -44,6 +44,7 @@ from simulate.store.manifest import (
 )
 from simulate.study.options import AnalysisOptions, ExecutionOptions
 from simulate.study.remarks import remarks_on
+from simulate.study.spelling import parameters_of
 from simulate.theory.coverage import coverage, is_dense
 from simulate.theory.limit_methods import capacity_growth, no_limit, settings_of
 
@@ -87,12 +88,12 @@ def entries_of(plan: Plan) -> list[Entry]:
         elif isinstance(request.work, JobRun):
             job = at_default_replicates(request.work.job)
             lineage = _lineage(job, request.work.seed)
-            entries.append(
-                Entry({}, [_stored_request(request)], disk.REVISION, lineage, keys.fingerprint(job).ingredients)
-            )
+            entry = Entry({}, [_stored_request(request)], disk.REVISION, lineage, keys.fingerprint(job).ingredients)
+            entries.append(replace(entry, is_private=request.is_private))
     for case in plan.cases:
         lineage = _lineage(case.parts, case.seed, [m for m in case.measurements if m.table == "results"])
-        entries.append(Entry(case.columns, requests[case.label], disk.REVISION, lineage, keys.ingredients(case)))
+        entry = Entry(case.columns, requests[case.label], disk.REVISION, lineage, keys.ingredients(case))
+        entries.append(replace(entry, is_private=case.is_private, parameters=parameters_of(case)))
     return entries
 
 

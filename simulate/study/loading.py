@@ -10,13 +10,16 @@ import pandas as pd
 from simulate.core.errors import InputError
 from simulate.core.identity import digest
 from simulate.core.optional_output import optional_output
+from simulate.core.paths import published
 from simulate.core.words import MinorNotice
 from simulate.report.content import Context, Extras, Kept
 from simulate.report.evidence import Evidence
+from simulate.report.exports import as_csv
 from simulate.report.notices import notices
 from simulate.report.options import Questions
 from simulate.report.outputs import outputs_of
 from simulate.report.reached import Reached
+from simulate.store import earlier, migration
 from simulate.store.collect import Collected, collect, every_result
 from simulate.store.folder import Folder
 from simulate.store.manifest import Manifest, Notes, as_texts
@@ -45,6 +48,8 @@ class Stored:
         own: list[str] = []
         with optional_output("Some of these notices", own):
             own += notices(evidence, self.collected, as_texts(self.manifest.notices))
+        if any(map(migration.may_hold_records, self.folder.manifests())) and migration.MAY_HOLD_RECORDS not in own:
+            own.append(migration.MAY_HOLD_RECORDS)
         manifest, collected = self.manifest, self.collected
         provenance = manifest.provenance
         reached = Reached.of(collected.tables.get("far", pd.DataFrame()), evidence.facts)
@@ -55,7 +60,8 @@ class Stored:
             )
             provenance = reached.written_into(provenance)
         stamp = digest([manifest.name, collected.stamp, self.folder.store.size(), len(self.folder.manifests())])
-        return Context(manifest.title, provenance, [*own, *remarks], collected.seconds, self.failures, None, stamp)
+        context = Context(manifest.title, provenance, [*own, *remarks], collected.seconds, self.failures, None, stamp)
+        return replace(context, labels=sorted(manifest.labels), is_private=manifest.is_private)
 
     @property
     def failures(self) -> pd.DataFrame:
@@ -65,8 +71,7 @@ class Stored:
 
     def require_rows(self) -> None:
         """Where parts have been lost, the folder's tables may be the last copy of their rows."""
-        had, has = max((notes.records for notes in self.folder.notes()), default=0), self.folder.store.size()
-        if has < had and not self.collected.complete and (self.folder.path / "results.csv").exists():
+        if self.folder.has_lost_parts() and not self.collected.complete and (self.folder.path / "results.csv").exists():
             raise InputError(
                 f"{self.folder.path}: parts of store/ are missing or damaged, so a new report would lose rows that "
                 "its tables still hold. Nothing was changed. Restore those parts, or run the study again"
@@ -102,9 +107,18 @@ def report_folder(folder: str | Path, output_dir: str | Path | None = None) -> O
         raise InputError(f"output_dir: {output_dir} holds another study. Choose another output_dir")
     target, remarks = writable(target)
     target.ledger.require_free(outputs_of(stored.manifest, extras))
-    context = replace(context, notices=[*context.notices, *remarks])
-    outcome, _ = publish(target.ledger, evidence, context, extras)
-    return replace(outcome, ok=ok)
+    with target.ledger.alone():
+        kept = []
+        if target.path.resolve() == source.path.resolve():
+            kept = earlier.make_way(target, stored.manifest) if stored.manifest.entries else []
+        elif (
+            target.ledger.owns("results.csv") and target.ledger.read("results.csv") != as_csv(evidence.results).encode()
+        ):
+            kept = earlier.keep_report(target)
+        if kept:  # and with it the figures that only the live study can draw
+            stored, evidence, context, extras, ok = _loaded(source)
+        outcome, _ = publish(target.ledger, evidence, replace(context, notices=[*context.notices, *remarks]), extras)
+    return replace(outcome, ok=ok, notices=[*outcome.notices, *kept])
 
 
 def writable(folder: Folder) -> tuple[Folder, list[str]]:
@@ -112,7 +126,7 @@ def writable(folder: Folder) -> tuple[Folder, list[str]]:
     if folder.is_writable():
         folder.prepare()
         return folder, []
-    return Folder.temporary(), [f"{folder.path} is read-only, so this report is written elsewhere."]
+    return Folder.temporary(), [f"{published(str(folder.path))} is read-only, so this report is written elsewhere."]
 
 
 class _Loaded(NamedTuple):

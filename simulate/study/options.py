@@ -1,7 +1,6 @@
 """The arguments of `Study` that change no number: where it runs, and what is asked of its results."""
 
 import math
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -17,6 +16,7 @@ from simulate.core.arrays import Ints
 from simulate.core.errors import InputError, require
 from simulate.core.names import named
 from simulate.core.spelling import as_yaml
+from simulate.core.terminal import command_line
 from simulate.design.plan import Plan, Shard
 from simulate.design.work import Task
 from simulate.report.content import Extras
@@ -39,7 +39,7 @@ class Invocation:
         return as_yaml(dict(self.config))
 
     def command(self, verb: str = "") -> str:
-        return shlex.join(["python", "-m", "simulate", *filter(None, [verb]), *self.arguments])
+        return command_line(["python", "-m", "simulate", *filter(None, [verb]), *self.arguments])
 
 
 @dataclass(frozen=True)

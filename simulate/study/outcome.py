@@ -11,7 +11,9 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from simulate.core.errors import InputError, as_count, require, suggest
+from simulate.core.outside_text import Terminal, error_in_words, message_of, withholding
 from simulate.core.seeds import globals_kept
+from simulate.core.terminal import printable
 from simulate.core.words import in_front
 from simulate.design.case import Case
 from simulate.design.trial import Trial
@@ -160,7 +162,7 @@ class Outcome(Evidence):
             *in_front([*self.findings, *self.notices]),
             *causes(self.failures),
         ]
-        return "\n".join(lines) or "Outcome with no verdicts"
+        return printable("\n".join(lines)) or "Outcome with no verdicts"
 
     def _repr_html_(self) -> str:
         return summary_html(self, self.findings, self.notices, self.failures)
@@ -180,6 +182,15 @@ def unpublished(evidence: Evidence, context: Context, extras: Extras) -> Outcome
 
 def publish(ledger: Ledger | None, evidence: Evidence, context: Context, extras: Extras) -> tuple[Outcome, Drawn]:
     """Write the report, if there is a folder. Findings that fail leave the standard one."""
+    with withholding(context.is_private and ledger is not None) as withheld:
+        written = _write_or_fall_back(ledger, evidence, context, extras)
+    Terminal().show(withheld)
+    return written
+
+
+def _write_or_fall_back(
+    ledger: Ledger | None, evidence: Evidence, context: Context, extras: Extras
+) -> tuple[Outcome, Drawn]:
     try:
         return _write(ledger, evidence, context, extras)
     except (Exception, SystemExit) as error:
@@ -187,7 +198,7 @@ def publish(ledger: Ledger | None, evidence: Evidence, context: Context, extras:
             raise
         # An InputError says that the overrides took the study outside what its own findings can speak of.
         ok = isinstance(error, InputError)
-        cause = str(error) if ok else f"its findings raised {type(error).__name__}: {error}"
+        cause = message_of(error) if ok else f"its findings raised {error_in_words(error)}"
         if not ok:
             log.warning("%s", "".join(traceback.format_exception(error, limit=-3)).rstrip())
     remark = f"This is the standard report, since {cause}."

@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 from simulate.core.optional_output import optional_output
+from simulate.core.outside_text import withholding
 from simulate.core.words import Command, listed
 from simulate.design.plan import Plan
-from simulate.report.content import Extras
+from simulate.report.content import Context, Extras
 from simulate.report.evidence import Evidence
 from simulate.report.outputs import outputs_of
+from simulate.store import earlier
 from simulate.store.folder import Folder
 from simulate.store.manifest import Advice, Notes, as_sentences
 from simulate.study.advising import advice_on
@@ -33,20 +35,34 @@ def judge_and_report(
     evidence = evidence.asked(analysis.questions)
     # An experiment's own findings speak of all its cases, so they wait until all are in.
     extras = analysis.extras if collected.complete or analysis.extras.findings is None else Extras()
-    outcome, drawn = publish(target.ledger if target else None, evidence, stored.context(evidence, notices), extras)
+    context = stored.context(evidence, notices)
     if target is stored.folder:
+        outcome = _report_in_own_folder(stored, evidence, context, extras, advice, notices)
+    else:
+        outcome, _ = publish(target.ledger if target else None, evidence, context, extras)
+    return replace(outcome, ok=outcome.ok and collected.complete)
+
+
+def _report_in_own_folder(
+    stored: Stored, evidence: Evidence, context: Context, extras: Extras, advice: list[Advice], notices: list[str]
+) -> Outcome:
+    folder = stored.folder
+    with folder.ledger.alone():
+        kept = earlier.make_way(folder, stored.manifest)
+        outcome, drawn = publish(folder.ledger, evidence, context, extras)
         notes = Notes(
             manifest=stored.manifest.name,
-            rows=collected.stamp,
-            records=stored.folder.store.size(),
+            rows=stored.collected.stamp,
+            records=folder.store.size(),
+            parts=list(folder.store.formats()),
             advice=advice,
             notices=as_sentences([*notices, *drawn.remarks]),
             findings=drawn.findings,
             exhibits=drawn.exhibits,
             is_standard=drawn.is_standard,
         )
-        stored.folder.add(notes)
-    return replace(outcome, ok=outcome.ok and collected.complete)
+        folder.add(notes)
+    return replace(outcome, notices=[*outcome.notices, *kept])
 
 
 def interim(
@@ -78,12 +94,12 @@ def report_stored(plan: Plan, analysis: AnalysisOptions, execution: ExecutionOpt
     entries, outdated = folder.as_stored(manifest.entries)
     if outdated:
         notice = (
-            f"{listed(outdated)}: shown as it was stored. Its code, a library or the revision of the numerics has "
-            "changed since, so a run computes those rows again."
+            f"{listed(outdated)}: shown as it was stored. Its code, a library, the revision of the numerics or the "
+            "jobs that it needs have changed since, so a run has rows to compute."
         )
         manifest = replace(manifest, entries=entries, notices=[*manifest.notices, *as_sentences([notice])])
-    if earlier := [old.provenance for old in folder.manifests() if old.provenance.versions]:
-        then = {name: getattr(earlier[-1], name) for name in ("platform", "versions", "user_code")}
+    if known := [old.provenance for old in folder.manifests() if old.provenance.versions]:
+        then = {name: getattr(known[-1], name) for name in ("platform", "versions", "user_code")}
         manifest = replace(manifest, provenance=replace(manifest.provenance, **then))
     stored = Stored.of(folder, manifest)
     if stored.collected.missing == stored.collected.total:
@@ -104,7 +120,7 @@ def _evidence(
     evidence = stored.evidence()
     cases = [case for case in plan.cases if case.label in evidence.facts]
     advice: list[Advice] = []
-    with optional_output("The advice on what to run next", notices):
+    with withholding(stored.manifest.is_private), optional_output("The advice on what to run next", notices):
         advice = advice_on(
             cases,
             evidence.verdicts,

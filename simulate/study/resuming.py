@@ -58,14 +58,16 @@ def _under_former_keys(folder: Folder, plan: Plan, manifest: Manifest, execution
 
 def _changes(entries: Sequence[Entry], folder: Folder) -> list[str]:
     """Compare the ingredients of each case that lacks rows with those that it last had in this folder."""
-    before = {entry.label: entry.ingredients for manifest in folder.manifests() for entry in manifest.entries}
+    lineages = {entry.lineage for entry in entries}
+    earlier = (entry for manifest in folder.manifests() for entry in manifest.entries)
+    before = {entry.label: entry.ingredients for entry in earlier if entry.ingredients or entry.lineage in lineages}
     done = folder.store.read({stored_request.key for entry in entries for stored_request in entry.requests}).done
     owners = defaultdict(list)
     for entry in entries:
         old, now = before.get(entry.label, {}), entry.ingredients
         if (
             entry.label
-            and old
+            and entry.label in before
             and now
             and old != now
             and any(stored_request.key not in done for stored_request in entry.requests)
@@ -77,7 +79,7 @@ def _changes(entries: Sequence[Entry], folder: Folder) -> list[str]:
 def _cause(old: dict[str, str], now: dict[str, str]) -> str:
     if old == migration.FORMER:
         return "an earlier release stored it, with numbers since corrected or under a key that saw less of its code"
-    differing = [name for name, value in now.items() if old.get(name, value) != value]
+    differing = [name for name, value in now.items() if old.get(name, value) != value or not old]
     # An edit to a file or a function also shows in whatever holds it.
     files = [name for name in differing if name.endswith(".py")]
     causes = files or [name for name in differing if name != WHOLE] or differing or ["the code that it uses"]

@@ -16,6 +16,7 @@ from pathlib import Path
 from simulate.core.errors import InputError
 from simulate.core.files import require_writable
 from simulate.design.plan import Plan
+from simulate.store.earlier import keep_last_copy
 from simulate.store.folder import Folder
 from simulate.study import reporting, resuming
 from simulate.study.describing import manifest_of
@@ -43,6 +44,8 @@ def run(plan: Plan, analysis: AnalysisOptions, execution: ExecutionOptions) -> O
             pilots = execution.executor.pilot(order, carry_out)
             if is_kept:
                 notices += resuming.compare_with_earlier(folder, plan, manifest, execution)
+                with folder.ledger.alone():
+                    notices += keep_last_copy(folder)
             if not is_settled or order.missing():  # a study that has been settled keeps its grown plan in front
                 folder.add(manifest)
             if pilots:

@@ -3,7 +3,6 @@
 import itertools
 import json
 import math
-import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,6 +15,7 @@ from simulate.core.columns import CURVE
 from simulate.core.errors import InputError
 from simulate.core.identity import id_of
 from simulate.core.spelling import as_override
+from simulate.core.terminal import command_line
 from simulate.design.case import Case
 from simulate.design.guards import Limits, check_case
 from simulate.design.sweep import MIN_REPLICATES, MIN_SIZES, MIN_SPAN, Schedule, Sweep
@@ -111,10 +111,10 @@ class Step:
         is_in_label = not changes.keys().isdisjoint(self.before.varied)  # so that the change would rename the case
         words = [f"{key}={as_override(value)}" for key, value in changes.items()]
         if is_only_case or is_in_label:
-            return shlex.join(words)
+            return command_line(words)
         if has_baseline:
             words.insert(0, "baseline=null")
-        return shlex.join([f"cases={as_override([self.before.label])}", *words])
+        return command_line([f"cases={as_override([self.before.label])}", *words])
 
 
 def _tasks(case: Case) -> Iterator[tuple[Fit, list[Request]]]:

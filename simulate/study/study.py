@@ -70,7 +70,8 @@ class Study:
     executor : `Local()`, which uses every core, `Serial()`, `Dask(…)` or `Slurm(…)`.
     output_dir : the default for `run`.
     shard : "I/K" runs one part of the work.
-    verify : whether to repeat a stored task of your own code before its rows are reused.
+    verify : whether to repeat a stored task of your own code before its rows are reused, and a few small fits of it
+        on each worker of a cluster.
     limits : `Limits`, to raise the guards against a slip of the keyboard.
     invocation : set by the command line, for the commands that a report prints.
     """

@@ -1,6 +1,7 @@
 """The Dask executor. The driver sends batches, a window at a time, and alone writes what comes back."""
 
 import logging
+import math
 import pkgutil
 import queue
 import threading
@@ -21,8 +22,18 @@ from simulate.core.errors import InputError, require
 from simulate.design.work import Task
 from simulate.sweep import machine, remote
 from simulate.sweep.batches import Advance, Batch, batched
-from simulate.sweep.executors import Executor, Local, Order, Receipt, carry_out, require_sendable
+from simulate.sweep.executors import (
+    Executor,
+    Local,
+    Order,
+    Receipt,
+    carry_out,
+    peak_memory,
+    require_room,
+    require_sendable,
+)
 from simulate.sweep.progress import progress
+from simulate.sweep.proof import Proof, versions_of
 from simulate.sweep.worker import Runner
 
 log = logging.getLogger("simulate")
@@ -75,7 +86,7 @@ class Dask(Executor):
     @contextmanager
     def open(self) -> Iterator[Callable[[Order], Receipt]]:
         with ExitStack() as stack:
-            yield stack.enter_context(_Session(self._connected(stack), self.timeout)).carry_out
+            yield stack.enter_context(_Session(self._connected(stack), self)).carry_out
 
     def _connected(self, stack: ExitStack) -> Any:
         """Only what is opened here is closed afterwards."""
@@ -142,7 +153,7 @@ def _remote_call() -> Callable[..., Any]:
 
     def remote_call(ours: Any, name: str, *arguments: Any) -> Any:
         try:
-            pkgutil.resolve_name("simulate.sweep.remote:require_same")(ours)
+            pkgutil.resolve_name("simulate.sweep.proof:require_same")(ours, "a Dask worker")
         except (ImportError, AttributeError) as error:
             return (
                 f"executor: a Dask worker has another version of simulate, or none ({error}). Install the same on both"
@@ -157,8 +168,9 @@ def _remote_call() -> Callable[..., Any]:
 class _Session:
     """The orders of one run."""
 
-    def __init__(self, client: Any, timeout: float | None) -> None:
-        self._client, self._timeout = client, timeout
+    def __init__(self, client: Any, executor: Dask) -> None:
+        self._client, self._executor = client, executor
+        self._proofs: list[Proof] = []
         self._name = uuid.uuid4().hex
         self._context: Any = None
         self._versions: Any = None
@@ -199,12 +211,15 @@ class _Session:
             ) from None
 
     def _begin(self, order: Order) -> None:
-        self._versions = remote.versions()
+        self._versions = versions_of(order.plan)
         for refusal in filter(None, self._client.run(_remote_call(), self._versions, "", on_error="ignore").values()):
             raise InputError(refusal)
+        if limits := [own["memory_limit"] or math.inf for own in self._client.scheduler_info()["workers"].values()]:
+            require_room(order.missing(), max(limits), "the workers' memory_limit")
+        self._proofs = self._executor.proofs(order)
         mirror = order.mirror()
         modules = remote.modules_of(mirror, order.runner.sources)
-        context = remote.RunContext(self._name, mirror, modules, str(Path.cwd()), self._timeout)
+        context = remote.RunContext(self._name, mirror, modules, str(Path.cwd()), self._executor.timeout)
         # Unlike scattered data, the result of a task is made again if its worker dies.
         self._context = self._client.submit(bytes, packed(context), key=f"simulate-brief-{self._name}")
         if not self._client.nthreads():
@@ -243,13 +258,9 @@ class _Session:
         return killers
 
     def _submit(self, batch: Batch, runner: Runner) -> Any:
-        arguments = (
-            self._versions,
-            "run_batch",
-            self._context,
-            packed((replace(runner, sources={}), batch)),
-            len(batch),
-        )
+        proofs = [proof for proof in self._proofs if proof.covers(batch)]
+        parcel = packed((replace(runner, sources={}, proofs=proofs), batch))
+        arguments = (self._versions, "run_batch", self._context, parcel, len(batch), peak_memory(batch))
         future = self._client.submit(_remote_call(), *arguments, key=f"simulate-{uuid.uuid4().hex}")
         self._running[future] = batch
         return future
@@ -263,7 +274,8 @@ class _Session:
     def _keep(self, outcome: Any, batch: Batch, runner: Runner) -> None:
         if isinstance(outcome, str):  # from a worker that has joined since the start
             raise InputError(outcome)
-        parts, failures = outcome
+        parts, failures, withheld = outcome
+        runner.terminal.show(withheld)
         for part in parts:
             runner.store.adopt(part)
         for place, error in failures:

@@ -5,7 +5,7 @@ import math
 import multiprocessing
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
@@ -25,10 +25,12 @@ from simulate.sweep import machine
 from simulate.sweep.batches import batched
 from simulate.sweep.first_tasks import after_first_tasks, first_tasks_of
 from simulate.sweep.interrupts import careful_interrupts
+from simulate.sweep.memory import MemoryLimit
 from simulate.sweep.piloting import run_pilots
 from simulate.sweep.pool import Pool
 from simulate.sweep.progress import progress
-from simulate.sweep.verify import verify
+from simulate.sweep.proof import Proof, proofs_of
+from simulate.sweep.verify import Engine, verify
 from simulate.sweep.worker import Runner
 
 log = logging.getLogger("simulate")
@@ -48,6 +50,16 @@ def peak_memory(tasks: Sequence[Task]) -> float:
         return WORKER_BYTES
     largest = _largest(tasks)
     return WORKER_BYTES + largest.work.memory(largest.requests)
+
+
+def require_room(tasks: Sequence[Task], budget: float, setting: str) -> None:
+    """Refuse, before any work, a task that is not expected to fit in so many bytes."""
+    if tasks and (needed := peak_memory(tasks)) > budget:
+        key, advice = _largest(tasks).work.remedy
+        raise InputError(
+            f"{key}: the largest task needs about {needed / 2**30:.3g} GB, and there are {budget / 2**30:.3g} GB. "
+            f"Lower {key}, or raise {setting}{advice}"
+        )
 
 
 def require_sendable(requests: Sequence[Request]) -> None:
@@ -72,7 +84,7 @@ class Order:
     runner: Runner
     shard: Shard | None = None
     verify: bool = True
-    """Whether stored rows of outside code are checked first."""
+    """Whether stored rows of outside code are checked first, and so is any worker on another machine."""
     quiet: bool = False
     only: frozenset[str] | None = None
     """The names of the tasks in the share."""
@@ -127,16 +139,27 @@ class Executor(ABC):
 
     def pilot(self, order: Order, carry_out: Callable[[Order], Receipt]) -> list[Record]:
         """Give each case of an order its reading, or refuse it. Return the new records, which are not yet stored."""
-        with ExitStack() as stack:
-            if self.on_this_machine is not self:
-                carry_out = stack.enter_context(self.on_this_machine.open())
+        with self._engine_here(order, carry_out if self.on_this_machine is self else None) as engine:
+            return run_pilots(order.plan, order.runner.store, engine)
+
+    def proofs(self, order: Order) -> list[Proof]:
+        """What a distant worker must repeat before it runs an order's outside code."""
+        if not order.verify:
+            return []
+        with self._engine_here(order, None) as engine:
+            return proofs_of(order.plan, engine)
+
+    @contextmanager
+    def _engine_here(self, order: Order, carry_out: Callable[[Order], Receipt] | None) -> Iterator[Engine]:
+        """It runs tasks that are no part of the plan on this machine, and starts a worker if it is given none."""
+        with nullcontext(carry_out) if carry_out else self.on_this_machine.open() as here:
 
             def engine(tasks: Sequence[Task], store: Store) -> None:
-                plan = Plan([task.requests[0] for task in tasks], order.plan.keys)
+                plan = Plan(list(dict.fromkeys(task.requests[0] for task in tasks)), order.plan.keys)
                 runner = replace(order.runner, store=store)
-                carry_out(Order(plan, runner, verify=False, quiet=True, mirror=order.mirror, ahead=order.plan.size))
+                here(Order(plan, runner, verify=False, quiet=True, mirror=order.mirror, ahead=order.plan.size))
 
-            return run_pilots(order.plan, order.runner.store, engine)
+            yield engine
 
 
 def carry_out(
@@ -169,7 +192,7 @@ class Local(Executor):
     Parameters
     ----------
     n_jobs : how many, counted back from all cores if negative. There are fewer if memory is short.
-    memory_gb : the memory that they must fit in together; by default all.
+    memory_gb : the memory that they must fit in together; by default all. A task that alone takes more fails.
     timeout : seconds after which a task is stopped and counts as failed, without start-up and compilation.
     """
 
@@ -193,22 +216,16 @@ class Local(Executor):
         return Room(self.timeout or math.inf, self._bytes / workers - WORKER_BYTES)
 
     def workers(self, tasks: Sequence[Task]) -> int:
-        budget = self._bytes
-        needed = peak_memory(tasks)
-        if tasks and needed > budget:
-            key, advice = _largest(tasks).work.remedy
-            raise InputError(
-                f"{key}: the largest task needs about {needed / 2**30:.3g} GB, and there are "
-                f"{budget / 2**30:.3g} GB. Lower {key}, or raise executor.memory_gb{advice}"
-            )
+        require_room(tasks, self._bytes, "executor.memory_gb")
         asked = self.n_jobs if self.n_jobs > 0 else machine.cores() + 1 + self.n_jobs
-        return max(min(asked, int(budget // needed)), 1)
+        return max(min(asked, int(self._bytes // peak_memory(tasks))), 1)
 
     @contextmanager
     def open(self) -> Iterator[Callable[[Order], Receipt]]:
         if multiprocessing.current_process().daemon:
             raise InputError("executor: a worker of a multiprocessing.Pool cannot start others. Use executor=serial")
-        pool = Pool(self.timeout)
+        name = "executor.memory_gb" if self.memory_gb else "the memory of this machine or job"
+        pool = Pool(self.timeout, memory=MemoryLimit(self._bytes, name))
 
         def engine(tasks: Sequence[Task], runner: Runner) -> None:
             workers = self.workers(tasks)
@@ -239,7 +256,7 @@ class Serial(Executor):
         def engine(tasks: Sequence[Task], runner: Runner) -> None:
             with progress(tasks) as advance, careful_interrupts(), sharing_test_sets():
                 for batch in batched(tasks, self.workers(tasks)):
-                    replace(runner, room=Local().room(1))(batch)
+                    runner.terminal.show(replace(runner, room=Local().room(1))(batch))
                     advance(batch)
 
         yield lambda order: carry_out(order, engine, self.workers)

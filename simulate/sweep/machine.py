@@ -30,7 +30,7 @@ def group_limits(listing: Path = Path("/proc/self/cgroup"), mount: Path = Path("
     """The memory limit of this process's control group and of each one above it, in either version's layout."""
     if not listing.is_file():
         return
-    for line in listing.read_text().splitlines():
+    for line in listing.read_text(encoding="utf-8").splitlines():
         _, controllers, name = line.split(":", 2)
         if controllers and "memory" not in controllers.split(","):
             continue
@@ -40,5 +40,5 @@ def group_limits(listing: Path = Path("/proc/self/cgroup"), mount: Path = Path("
                 file = mount / "memory" / folder / "memory.limit_in_bytes"
             else:
                 file = mount / folder / "memory.max"
-            if file.is_file() and file.read_text().strip().isdigit():
-                yield int(file.read_text())
+            if file.is_file() and file.read_text(encoding="utf-8").strip().isdigit():
+                yield int(file.read_text(encoding="utf-8"))

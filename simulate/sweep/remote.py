@@ -5,59 +5,30 @@ crash. So each of the worker's threads hands its batches to a process of its own
 The rows come back as the parts of a store, and the worker needs no shared disk.
 """
 
-import hashlib
 import multiprocessing
-import platform
 import shutil
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from simulate.adapters.mirror import Mirror
 from simulate.adapters.sending import unpacked
-from simulate.adapters.sources import installed_version
-from simulate.core.errors import InputError
 from simulate.core.origins import require_unedited
 from simulate.core.room import Room
 from simulate.store.disk import Store
+from simulate.sweep import machine
 from simulate.sweep.executors import Local
+from simulate.sweep.memory import MemoryLimit
 from simulate.sweep.pool import Pool
 from simulate.sweep.worker import Marker
 
 IDLE = 120.0
 """Seconds after which a process ends by itself, in case its driver was killed."""
-LIBRARIES = ("numpy", "scipy", "numba", "sklearn", "lightgbm", "xgboost", "catboost")
-
-
-@cache
-def _source() -> str:
-    files = sorted(Path(__file__).parents[1].glob("*/*.py"))
-    texts = (path.read_bytes() for path in files if path.parent.name not in ("conf", "experiments"))
-    return hashlib.sha256(b"".join(texts)).hexdigest()[:8]
-
-
-@cache
-def versions() -> dict[str, str | None]:
-    """Of whatever can change a row. A library that is not installed has None."""
-    release = next((found.version for found in metadata.distributions(name="boosting-consistency")), "unknown")
-    own = {"simulate": f"{release} (source {_source()})", "Python": ".".join(platform.python_version_tuple()[:2])}
-    return own | {name: installed_version(name) for name in LIBRARIES}
-
-
-def require_same(ours: Mapping[str, str | None]) -> None:
-    """On a worker, given the driver's versions. If it lacks a library, only the tasks that need that one fail."""
-    for name, found in versions().items():
-        if found and ours.get(name) and found != ours[name]:
-            raise InputError(
-                f"executor: a Dask worker has version {found} of {name}, and this process has {ours[name]}. Install "
-                "the same on both, and start the workers again"
-            )
 
 
 @dataclass(frozen=True)
@@ -81,7 +52,8 @@ class RunContext:
         """Where a disk is shared the user's files are read in their own places, beside any data that they open."""
         folder = self.folder if Path(self.folder).is_dir() else str(root)
         if all(Path(path).is_file() and Path(path).read_bytes() == text for path, (_, text) in self.modules.items()):
-            roots = [path.removesuffix(place) for path, (place, _) in self.modules.items() if path.endswith(place)]
+            places = {Path(path).as_posix(): place for path, (place, _) in self.modules.items()}
+            roots = [path.removesuffix(place) for path, place in places.items() if path.endswith(place)]
             return replace(self.mirror, roots=sorted(set(roots)), folder=folder)
         for place, text in self.modules.values():
             (root / place).parent.mkdir(parents=True, exist_ok=True)
@@ -96,10 +68,12 @@ def modules_of(mirror: Mirror, sources: Mapping[str, str]) -> dict[str, tuple[st
     places = {}
     for path in sources:
         roots = [root for root in (Path(entry).absolute() for entry in sys.path) if Path(path).is_relative_to(root)]
-        places[path] = min((str(Path(path).relative_to(root)) for root in roots), key=len, default=Path(path).name)
+        places[path] = min(
+            (Path(path).relative_to(root).as_posix() for root in roots), key=len, default=Path(path).name
+        )
     for name, path in mirror.files.items():
         *packages, last = name.split(".")
-        places[path] = str(Path(*packages, last if Path(path).stem == "__init__" else "", Path(path).name))
+        places[path] = Path(*packages, last if Path(path).stem == "__init__" else "", Path(path).name).as_posix()
     return {path: (place, Path(path).read_bytes()) for path, place in places.items()}
 
 
@@ -109,15 +83,35 @@ class _RunOnWorker:
 
     root: Path
     mirror: Mirror
-    pools: dict[int, Pool] = field(default_factory=dict)
+    pools: dict[tuple[str, int], Pool] = field(default_factory=dict)
 
 
 _RUNS: dict[str, _RunOnWorker] = {}
 _DISMISSED: set[str] = set()
+_MEMORY: dict[str, MemoryLimit] = {}
 _LOCK = threading.Lock()
 
 
-def _pool(context: RunContext) -> tuple[Pool, Path]:
+def _is_leaving(worker: Any) -> bool:
+    return worker.status.name in ("closing", "closed", "failed")
+
+
+def _close_with(worker: Any, pool: Pool, run: str) -> None:
+    """Python waits for its children before it exits, so a worker could not end or restart while one of ours lived."""
+    while run not in _DISMISSED and not _is_leaving(worker) and threading.main_thread().is_alive():
+        time.sleep(0.1)
+    pool.close(kill=True)
+
+
+def _memory_of(worker: Any) -> MemoryLimit:
+    """Dask measures only the worker's own process, and not ours."""
+    with _LOCK:
+        limit = MemoryLimit(worker.memory_manager.memory_limit or machine.memory(), "the Dask worker's memory_limit")
+        return _MEMORY.setdefault(worker.id, limit)
+
+
+def _pool(context: RunContext, worker: Any) -> tuple[Pool, Path]:
+    memory = _memory_of(worker)
     with _LOCK:
         if context.name in _DISMISSED:
             raise InterruptedError("the run has ended")
@@ -127,9 +121,32 @@ def _pool(context: RunContext) -> tuple[Pool, Path]:
             root = Path(tempfile.mkdtemp(prefix="simulate-"))
             _RUNS[context.name] = _RunOnWorker(root, context.mirror_in(root))
         run = _RUNS[context.name]
-        pool = run.pools.setdefault(threading.get_ident(), Pool(context.timeout, idle=IDLE))
-        pool.show(run.mirror)
-        return pool, run.root
+        if (thread := (worker.id, threading.get_ident())) not in run.pools:
+            run.pools[thread] = Pool(context.timeout, IDLE, memory)
+            threading.Thread(target=_close_with, args=(worker, run.pools[thread], context.name), daemon=True).start()
+        run.pools[thread].show(run.mirror)
+        return run.pools[thread], run.root
+
+
+class _Relay(list[str]):
+    """Stands for the driver's terminal, and keeps what that is to show."""
+
+    show = list.extend
+
+
+class Returned(NamedTuple):
+    """What a batch gives.
+
+    Attributes
+    ----------
+    parts : the files that hold its records.
+    failures : the place and the error of each task that hung or crashed.
+    withheld : the messages that are for the driver's terminal alone.
+    """
+
+    parts: list[bytes]
+    failures: list[tuple[int, str]]
+    withheld: list[str]
 
 
 @dataclass(frozen=True)
@@ -140,31 +157,34 @@ class _Sealed:
     store: Store
     room: Room
     failures: list[tuple[int, str]] = field(default_factory=list)
+    terminal: _Relay = field(default_factory=_Relay)
 
-    def __call__(self, places: Sequence[int], marker: Marker) -> None:
+    def __call__(self, places: Sequence[int], marker: Marker) -> Any:
         runner, tasks = unpacked(self.parcel)
-        replace(runner, store=self.store, room=self.room, sources={})([tasks[place] for place in places], marker)
+        return replace(runner, store=self.store, room=self.room, sources={})([tasks[k] for k in places], marker)
 
     def record_failure(self, place: int, error: str) -> None:
         self.failures.append((place, error))
 
 
-def run_batch(packed_context: bytes, parcel: bytes, count: int) -> tuple[list[bytes], list[tuple[int, str]]]:
-    """The parts that hold the records of `count` tasks; and the place and the error of each that hung or crashed."""
-    from distributed import get_worker
+def run_batch(packed_context: bytes, parcel: bytes, count: int, needed: float) -> Returned:
+    """Run `count` tasks, the largest of which is expected to take `needed` bytes."""
+    from distributed import Reschedule, get_worker
 
     context, worker = unpacked(packed_context), get_worker()
-    pool, root = _pool(context)
-    memory_gb = None
-    if worker.memory_manager.memory_limit:
-        memory_gb = worker.memory_manager.memory_limit / 2**30
-    with tempfile.TemporaryDirectory(dir=root) as folder:
-        runner: Any = _Sealed(
-            parcel, Store(Path(folder)), Local(1, memory_gb, context.timeout).room(worker.state.nthreads)
-        )
+    pool, root = _pool(context, worker)
+    room = Local(1, _memory_of(worker).size / 2**30, context.timeout).room(worker.state.nthreads)
+    with tempfile.TemporaryDirectory(dir=root, ignore_cleanup_errors=True) as folder:
+        runner: Any = _Sealed(parcel, Store(Path(folder)), room)
         places: Any = range(count)
-        pool.run([places], runner, 1, lambda _: None)
-        return [path.read_bytes() for path in sorted(Path(folder).glob("part-*"))], runner.failures
+        try:
+            pool.run([places], runner, 1, lambda _: None, needed)
+        finally:
+            if _is_leaving(worker):  # whatever has happened to the batch is no fault of its own
+                pool.close(kill=True)
+                raise Reschedule
+        parts = [path.read_bytes() for path in sorted(Path(folder).glob("part-*"))]
+        return Returned(parts, runner.failures, list(runner.terminal))
 
 
 def dismiss(name: str) -> None:

@@ -1,21 +1,16 @@
 """The Slurm executor: a job array with a local pool inside each job, and a report job after it."""
 
-import getpass
-import json
 import logging
 import os
 import re
 import shlex
-import shutil
 import signal
-import subprocess
 import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +20,13 @@ from simulate.adapters.mirror import Mirror
 from simulate.adapters.sending import packed, unpacked
 from simulate.core.arrays import Ints
 from simulate.core.errors import InputError, require
-from simulate.core.files import require_writable, write
-from simulate.core.paths import published
+from simulate.core.files import require_writable
+from simulate.core.outside_text import traceback_of, withholding
 from simulate.design.work import Task
 from simulate.sweep.batches import batched
 from simulate.sweep.executors import Executor, Local, Order, Receipt, require_sendable
+from simulate.sweep.proof import WorkerRefusedError, require_same, versions_of
+from simulate.sweep.slurm_queue import array_of, claim, live_claims, max_array_size, tidy
 from simulate.sweep.verify import probes
 
 log = logging.getLogger("simulate")
@@ -75,7 +72,16 @@ class Slurm(Executor):
         for name, value in {"partition": self.partition, "account": self.account, **self.options}.items():
             require(re.fullmatch(r"[\w-]+", name), "options", "sbatch's long names without the dashes", name)
             require(str(value).isprintable(), name, "text on one line", value)
+        is_one = re.fullmatch(r"(?!all$)[\w.-]*", self._cluster)
+        require(is_one, "options.clusters", "one cluster, on which the report can follow the jobs", self._cluster)
         _ = self._local
+
+    @property
+    def _cluster(self) -> str:
+        """The one that sbatch sends jobs to, which takes any beginning of an option's name; nothing for its own."""
+        given = [value for name, value in self.options.items() if len(name) > 2 and "clusters".startswith(name)]
+        given += [os.environ.get(name, "") for name in ("SBATCH_CLUSTERS", "SLURM_CLUSTERS")]
+        return str(next(filter(None, given), ""))
 
     @property
     def waits(self) -> bool:
@@ -99,7 +105,7 @@ class Slurm(Executor):
 
     def queued(self, folder: Path) -> dict[str, Ints]:
         claimed: dict[str, list[int]] = defaultdict(list)
-        for claims in _live_claims(folder / "slurm").values():
+        for claims in live_claims(folder / "slurm").values():
             for key, replicates in claims.items():
                 claimed[key] += replicates
         return {key: np.array(replicates) for key, replicates in claimed.items()}
@@ -118,14 +124,14 @@ class Slurm(Executor):
         suspects = _suspects(order) if order.verify and (tasks or not queued) else []
         if tasks or suspects:
             self._submit(order, tasks, suspects, folder)
-        elif live := _live_claims(folder):
+        elif live := live_claims(folder):
             log.info("Nothing to submit: %d jobs are still queued or running.", len(live))
         else:
-            _tidy(folder)
+            tidy(folder)
             return Receipt(0)
-        while self.wait and _live_claims(folder):
+        while self.wait and live_claims(folder):
             time.sleep(1)
-        _tidy(folder)
+        tidy(folder)
         return Receipt(len(tasks), ended=self.wait)
 
     def _submit(self, order: Order, tasks: Sequence[Task], suspects: Sequence[Task], folder: Path) -> None:
@@ -136,21 +142,26 @@ class Slurm(Executor):
         shares = self._shares(everything)
         require_sendable(order.plan.requests)
         mirror = order.mirror()
-        share_of = _Share(self._local, mirror, packed(replace(order, afterwards=None, mirror=Mirror)))
-        afterwards = order.afterwards and _Afterwards(mirror, packed(order.afterwards), folder)
+        is_private = any(request.is_private for request in order.plan.requests)
+        runner = replace(order.runner, proofs=self.proofs(order))
+        sent = packed(replace(order, runner=runner, afterwards=None, mirror=Mirror))
+        share_of = _Share(self._local, mirror, sent, versions_of(order.plan), is_private)
+        afterwards = order.afterwards and _Afterwards(mirror, packed(order.afterwards), folder, is_private)
         names = [frozenset(task.name for task in share) for share in shares]
         before = set(folder.iterdir())
         try:
             with _without_variables(self._own_variables):
                 jobs = self._executor(folder, "simulate", self.cpus, {}).map_array(share_of, names)
-                _claim(folder, {job.job_id: _keys(share) for job, share in zip(jobs, shares, strict=True)})
+                claim(
+                    folder, self._cluster, {job.job_id: _keys(share) for job, share in zip(jobs, shares, strict=True)}
+                )
                 report = self._follow(afterwards, jobs[0].job_id, folder) if afterwards else None
         except FailedJobError as error:
             for path in set(folder.iterdir()) - before:
                 if re.fullmatch(r"\.submission_file_\w+\.sh|[0-9a-f]{32}\.pkl", path.name):  # submitit's drafts
                     path.unlink(missing_ok=True)
             raise InputError(f"executor: sbatch refused the job. {str(error).strip()}") from None
-        message = f"Submitted {len(tasks):,} tasks as {len(jobs)} jobs of array {_array_of(jobs[0].job_id)}"
+        message = f"Submitted {len(tasks):,} tasks as {len(jobs)} jobs of array {array_of(jobs[0].job_id)}"
         if suspects:
             message += ", which first check the stored rows of outside code"
         if report:
@@ -160,7 +171,9 @@ class Slurm(Executor):
     def _shares(self, tasks: Sequence[Task]) -> list[list[Task]]:
         """One for each job. Each batch in turn goes to the job that has least to do."""
         batches = batched(tasks, self.workers(tasks))
-        shares: list[list[Task]] = [[] for _ in range(min(self.array_size, len(batches), _max_array_size()))]
+        shares: list[list[Task]] = [
+            [] for _ in range(min(self.array_size, len(batches), max_array_size(self._cluster)))
+        ]
         loads = np.zeros(len(shares))
         for batch in batches:
             shares[loads.argmin()] += batch
@@ -176,10 +189,10 @@ class Slurm(Executor):
 
     def _follow(self, report: Callable[[], object], first: str, folder: Path) -> str:
         """Submit the report, to follow every job that is still alive here, however those jobs end."""
-        arrays = sorted(set(map(_array_of, [*_live_claims(folder), first])))
+        arrays = sorted(set(map(array_of, [*live_claims(folder), first])))
         after = self._executor(folder, "simulate-report", 1, {"dependency": "afterany:" + ":".join(arrays)})
         job = str(after.submit(report).job_id)
-        _claim(folder, {job: {}})
+        claim(folder, self._cluster, {job: {}})
         return job
 
     def _executor(self, folder: Path, name: str, cpus: int, extra: Mapping[str, str]) -> Any:
@@ -212,14 +225,23 @@ class _Share:
     local: Local
     mirror: Mirror
     order: bytes
+    versions: Mapping[str, str | None]
+    is_private: bool
 
     def __call__(self, names: frozenset[str]) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # submitit ignores it, which would outlast scancel
-        self.mirror.apply()
-        order = replace(unpacked(self.order), only=names, mirror=lambda: self.mirror)
-        with self.local.open() as carry_out:
-            for notice in carry_out(order).notices:
-                print(notice)
+        with _logging(self.is_private):
+            self.mirror.apply()
+            order = replace(unpacked(self.order), only=names, mirror=lambda: self.mirror)
+            try:
+                require_same(self.versions, "a Slurm job")
+                with self.local.open() as carry_out:
+                    notices = carry_out(order).notices
+            except WorkerRefusedError as refusal:  # the report then names it, and nobody need look in a log
+                for task in order.missing():
+                    order.runner.record_failure(task, f"{refusal}\n")
+                notices = [str(refusal)]
+        print(*notices, sep="\n")
 
 
 @dataclass(frozen=True)
@@ -227,33 +249,40 @@ class _Afterwards:
     mirror: Mirror
     function: bytes
     folder: Path
+    is_private: bool
 
     def __call__(self) -> None:
-        self.mirror.apply()
         try:
-            unpacked(self.function)()
+            with _logging(self.is_private):
+                self.mirror.apply()
+                unpacked(self.function)()
         finally:
-            _tidy(self.folder, own=os.environ.get("SLURM_JOB_ID"))
+            tidy(self.folder, own=os.environ.get("SLURM_JOB_ID"))
 
 
-def _array_of(job: str) -> str:
-    """Slurm calls the tasks of array 7 by the ids 7_0, 7_1 and so on."""
-    return job.partition("_")[0]
+@contextmanager
+def _logging(is_private: bool) -> Iterator[None]:
+    """A job's log is in the folder.
 
-
-def _tidy(folder: Path, own: str | None = None) -> None:
-    """Make the files of our ended jobs fit to publish. Their pickles hold the user's data, and the rest have paths."""
-    running = set(map(_array_of, _live_claims(folder))) - {own}
-    for array in set(map(_array_of, _claims(folder))) - running:
-        for link in folder.glob(".submission_file_*.sh"):
-            if link.resolve().name == f"{array}_submission.sh":
-                link.unlink(missing_ok=True)
-        for path in folder.glob(f"{array}_*"):
-            if path.name.endswith(("_submitted.pkl", "_result.pkl")):
-                path.unlink(missing_ok=True)
-            elif path.name.endswith(("_submission.sh", "_log.out", "_log.err")):
-                text = path.read_text(encoding="utf-8", errors="replace")
-                path.write_text(published(text), encoding="utf-8")  # in place, since this job still writes to its log
+    So beside a user's table, nothing that the job or its workers print may reach it.
+    """
+    if not is_private:
+        yield
+        return
+    streams = {stream: os.dup(stream.fileno()) for stream in (sys.stdout, sys.stderr)}
+    with Path(os.devnull).open("wb") as nowhere:
+        for stream in streams:
+            os.dup2(nowhere.fileno(), stream.fileno())
+    try:
+        yield
+    except Exception as error:
+        with withholding(is_private):
+            raise ChildProcessError(traceback_of(error)) from None
+    finally:
+        for stream, saved in streams.items():
+            stream.flush()
+            os.dup2(saved, stream.fileno())
+            os.close(saved)
 
 
 @contextmanager
@@ -263,16 +292,6 @@ def _without_variables(names: Sequence[str]) -> Iterator[None]:
         yield
     finally:
         os.environ.update(hidden)
-
-
-def _max_array_size() -> int:
-    """An array's indices, which start at 0, must stay below the cluster's MaxArraySize. At 0 it allows no arrays."""
-    command = ["scontrol", "show", "config"]
-    config = ""
-    if shutil.which("scontrol"):
-        config = subprocess.run(command, capture_output=True, text=True).stdout
-    found = re.search(r"^MaxArraySize\s*=\s*(\d+)", config, re.MULTILINE)
-    return max(int(found[1]), 1) if found else 1001
 
 
 def _suspects(order: Order) -> list[Task]:
@@ -290,28 +309,3 @@ def _keys(tasks: Sequence[Task]) -> dict[str, list[int]]:
         for request in task.requests:
             keys[request.key].append(task.replicate)
     return keys
-
-
-def _claim(folder: Path, claims: Mapping[str, Mapping[str, list[int]]]) -> None:
-    write(folder / f"claims-{next(iter(claims))}.json", json.dumps(claims))
-
-
-def _claims(folder: Path) -> dict[str, dict[str, list[int]]]:
-    return {job: keys for path in folder.glob("claims-*.json") for job, keys in json.loads(path.read_bytes()).items()}
-
-
-def _live_claims(folder: Path) -> dict[str, dict[str, list[int]]]:
-    """What each job that is still queued or running has undertaken. Only the store says what is done."""
-    if find_spec("submitit") is None:
-        raise InputError("executor=slurm needs the slurm extra. In the project's folder, run: pip install '.[slurm]'")
-    if shutil.which("sbatch") is None:
-        raise InputError("executor=slurm found no sbatch: run it on a cluster's login node, or use executor=local")
-    command = ["squeue", "--noheader", "--array", "--all", "--format=%i", f"--user={getpass.getuser()}"]
-    # By default it lists every job that has not ended. --states would miss one that is being requeued.
-    # squeue would obey the user's own filters, such as SQUEUE_PARTITION.
-    plain = {name: value for name, value in os.environ.items() if not name.startswith("SQUEUE_")}
-    answer = subprocess.run(command, capture_output=True, text=True, env=plain)
-    if answer.returncode:
-        raise ChildProcessError(f"squeue failed, so it is not known what is still queued: {answer.stderr.strip()}")
-    live = set(answer.stdout.split())
-    return {job: keys for job, keys in _claims(folder).items() if job in live}

@@ -1,7 +1,6 @@
 """Running one task into its records."""
 
 import json
-import traceback
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -11,7 +10,8 @@ from typing import Any
 
 from simulate.adapters import reads
 from simulate.core.clock import working_time
-from simulate.core.paths import public_name, published
+from simulate.core.outside_text import message_of, traceback_of
+from simulate.core.paths import public_name
 from simulate.design.trial import Trial
 from simulate.design.work import Request, Task
 from simulate.store.disk import Record
@@ -44,7 +44,7 @@ def _counted_warnings() -> Iterator[Counter[tuple[str, str]]]:
     counts: Counter[tuple[str, str]] = Counter()
 
     def count(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
-        warning = category.__name__, " ".join(published(str(message)).split())[:300]
+        warning = category.__name__, " ".join(message_of(message).split())[:300]
         if warning in counts or len(counts) < MAX_WARNINGS:
             counts[warning] += 1
 
@@ -59,8 +59,8 @@ def _computed(task: Task) -> Iterator[Record]:
     clock = working_time()
     try:
         started = task.work.start(task.replicate, task.requests)
-    except (Exception, SystemExit):
-        yield from failures_of(task, published(traceback.format_exc()))
+    except (Exception, SystemExit) as error:
+        yield from failures_of(task, traceback_of(error))
         return
     shared: dict[str, Any] = {"fit_seconds": (working_time() - clock) / len(task.requests)}
     if isinstance(started, Trial):
@@ -69,8 +69,8 @@ def _computed(task: Task) -> Iterator[Record]:
         clock = working_time()
         try:
             outcome: dict[str, Any] = {"rows": request.compute(started)}
-        except (Exception, SystemExit):
-            outcome = {"error": published(traceback.format_exc())}
+        except (Exception, SystemExit) as error:
+            outcome = {"error": traceback_of(error)}
         yield _record(task, request, seconds=working_time() - clock, **shared, **outcome)
 
 

@@ -11,11 +11,12 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import psutil
 from threadpoolctl import ThreadpoolController
 
 from simulate.adapters import reads
@@ -24,16 +25,20 @@ from simulate.adapters.sending import unpacked
 from simulate.core.clock import timing
 from simulate.core.errors import InputError
 from simulate.core.origins import require_unedited
+from simulate.core.outside_text import Terminal, withholding
 from simulate.core.room import Room, within
 from simulate.core.seeds import globals_kept
 from simulate.design.work import Task
 from simulate.risk.test_set import sharing_test_sets
 from simulate.store.disk import Record, Store
 from simulate.sweep.interrupts import raise_if_interrupted
+from simulate.sweep.proof import Proof
 from simulate.sweep.task import failures_of, records_of
 
 PATIENCE = 5.0
 """Seconds into a task after which the finished tasks of its batch are stored without waiting for it."""
+MAX_WITHHELD = 100
+"""So many of a batch's withheld messages go back to the process that planned it."""
 
 
 class Note(NamedTuple):
@@ -43,6 +48,7 @@ class Note(NamedTuple):
     """How many tasks of the batch are in the store."""
     since: float
     """When the task began, moved on by any compilation or import; infinite during one."""
+    process: int
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ class Marker:
 
     def read(self) -> Note | None:
         content = self.path.read_bytes() if self.path.exists() else b""
-        return Note(*struct.unpack("qqd", content)) if content else None
+        return Note(*struct.unpack("qqdq", content)) if content else None
 
 
 class _BatchLog:
@@ -71,9 +77,8 @@ class _BatchLog:
     def _write(self) -> None:
         with self._lock:
             self._file.seek(0)
-            self._file.write(
-                struct.pack("qqd", self._position, self._stored, math.inf if self._is_preparing else self._since)
-            )
+            since = math.inf if self._is_preparing else self._since
+            self._file.write(struct.pack("qqdq", self._position, self._stored, since, os.getpid()))
 
     def begin(self) -> None:
         self._since = time.time()
@@ -138,9 +143,14 @@ class Runner:
     sources: Mapping[str, str]
     room: Room = field(default_factory=Room)
     remembered: Mapping[str, reads.Files] = field(default_factory=lambda: copy.deepcopy(reads.REMEMBERED))
+    terminal: Terminal = field(default_factory=Terminal)
+    proofs: Sequence[Proof] = ()
+    """What a worker on another machine must first repeat."""
 
-    def __call__(self, batch: Sequence[Task], marker: Marker | None = None) -> None:
+    def __call__(self, batch: Sequence[Task], marker: Marker | None = None) -> list[str]:
+        """Return the messages that were withheld from the store."""
         require_unedited(self.sources)
+        withheld: list[str] = []
         # The number of BLAS threads changes the last bits of a result.
         with (
             _libraries(len(sys.modules)).limit(limits=1),
@@ -149,11 +159,20 @@ class Runner:
             sharing_test_sets(),
             _batch_log(self.store, marker) as batch_log,
         ):
-            for task in batch:
+
+            def run(task: Task) -> list[Record]:
                 batch_log.begin()
-                records = records_of(task, self.remembered)
+                with withholding(any(request.is_private for request in task.requests)) as messages:
+                    records = records_of(task, self.remembered)
+                withheld.extend(messages[: MAX_WITHHELD - len(withheld)])
                 raise_if_interrupted()
-                batch_log.finish(records)
+                return records
+
+            for task in batch:
+                for proof in (own for own in self.proofs if own.covers([task])):
+                    proof.require(run)
+                batch_log.finish(run(task))
+        return withheld
 
     def record_failure(self, task: Task, error: str) -> None:
         self.store.append(failures_of(task, error))
@@ -176,22 +195,23 @@ def prepare(parent: int, mirror: Mirror, start_method: str) -> None:
         _refusal = InputError(f"executor: a worker could not import your modules ({type(error).__name__}: {error})")
 
 
-def run_parcel(parcel: bytes, marker: Marker) -> None:
+def run_parcel(parcel: bytes, marker: Marker) -> Any:
     """Run a runner on a batch."""
     if _refusal:
         raise _refusal
     runner, batch = unpacked(parcel)
-    runner(batch, marker)
+    return runner(batch, marker)
 
 
 def _follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and exit as soon as the parent is gone, however it went."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        with suppress(psutil.NoSuchProcess):  # os.getppid would not do, since on Windows it never changes
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":  # elsewhere a process keeps its parent's id for ever
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()

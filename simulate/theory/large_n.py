@@ -26,7 +26,7 @@ from simulate.adapters.sending import pickled_size
 from simulate.core.clock import working_time
 from simulate.core.errors import InputError
 from simulate.core.identity import fixed_id
-from simulate.core.paths import published
+from simulate.core.outside_text import error_in_words, message_of
 from simulate.core.room import room
 from simulate.core.trust import acts_as
 from simulate.design.case import Case
@@ -173,7 +173,7 @@ class LargeNRuns(Job):
             self.allowance.guards.enforce("max_cells", sample.rows * sample.distribution.d, "n·d", "sweep.far_n")
             sample.check()
         except InputError as error:
-            return str(error)
+            return str(error) if error.__cause__ is None else message_of(error)  # which quotes outside code
         if self._bytes(n) > room().memory:
             return "a larger sample would not fit in memory"
         return ""
@@ -216,7 +216,7 @@ class LargeNRuns(Job):
 
 
 def _failure(error: BaseException) -> End:
-    return End(Ending.FAILURE, published(f"a fit failed with {type(error).__name__}: {error}"))
+    return End(Ending.FAILURE, f"a fit failed with {error_in_words(error)}")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import pytest
 from simulate.cli import VERBS
 from simulate.cli.load import load
 from simulate.config.registry import GROUPS, Registry
+from simulate.methods import Knn, RandomForest, Svm
 from tests.conftest import soak
 from tests.release import pins
 
@@ -34,6 +35,13 @@ def test_a_report_has_its_files_and_their_columns(home):
     now = pins.outputs("out")
     for name, columns in PINS["outputs"].items():
         assert set(columns) <= set(now[name]), name
+
+
+@pytest.fixture(autouse=True)
+def without_sklearns_version(monkeypatch):
+    """The keys of these have since gained it, and nothing else."""
+    for method in (Knn, RandomForest, Svm):
+        monkeypatch.setattr(method, "revision", 0)
 
 
 def assert_as_pinned(found, pinned):

@@ -232,4 +232,4 @@ def test_the_versions_that_computed_the_rows_outlast_a_later_report(sweep, cli, 
 
 def test_a_study_without_a_folder_has_its_stored_rows_too():
     outcome = Study(n=[16], replicates=2, references=False, executor=Serial()).run()
-    assert_frame_equal(outcome.tables["stored"].drop(columns="key"), outcome.results)
+    assert_frame_equal(outcome.tables["stored"].drop(columns=["key", "seed", "parameters"]), outcome.results)

@@ -15,8 +15,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from simulate.core import files
-from simulate.study import analyze, load
-from tests.conftest import FIXTURES, SOAKING, snapshot, soak
+from simulate.study import Study, analyze, load
+from tests.conftest import FIXTURES, QUICK, SOAKING, snapshot, soak
 
 RELEASES = ["687b6f7", "f4d4715", "d66b689"]
 OWN = ["--config-dir", "conf", "experiment=own", "output_dir=out"]
@@ -255,3 +255,35 @@ def test_a_migration_is_the_same_in_every_process(home):
         for seed in range(6 if SOAKING else 2)
     }
     assert len(names) == 1
+
+
+def test_a_folder_of_the_last_release_opens_whole_and_its_rows_are_reused(cli):
+    shutil.copytree(FIXTURES / "folders" / "38a5657", ".", dirs_exist_ok=True)
+    written, page = pd.read_parquet("plain/results.parquet"), Path("plain/report.html")
+    assert_has(load("plain").results, written)
+    assert cli("report", "plain")[0] == 0
+    studies = runpy.run_path("script.py")
+    assert studies["plain"]().report("plain").ok and studies["plain"]().run("plain").computed == 0
+    assert_has(pd.read_parquet("plain/results.parquet"), written)
+    assert not Path("plain/earlier").exists() and "partial" not in page.read_text()
+
+
+@pytest.mark.parametrize("verb", ["report", "another study"])
+def test_what_an_earlier_release_published_of_a_table_is_not_published_again(verb, cli):
+    shutil.copytree(FIXTURES / "folders" / "38a5657" / "private", "out")
+    assert "Zelda" in Path("out/report.html").read_text() and "Zelda" in Path("out/warnings.csv").read_text()
+    rows = read("results")
+    if verb == "report":
+        said = cli("report", "out")[1]
+    else:
+        said = str(Study(n=[8], **QUICK).run("out"))
+        assert_has(read("earlier/1/results"), rows)
+    assert "store/ may hold values" in " ".join(said.split())
+    assert not [name for name, content in snapshot("out").items() if b"Zelda" in content and "store/" not in name]
+
+
+def test_a_complete_folder_is_whole_although_this_release_would_plan_further_jobs():
+    shutil.copytree(FIXTURES / "folders" / "38a5657", ".", dirs_exist_ok=True)
+    later = runpy.run_path("script.py")["plain"](references=True, far_n=[64])
+    assert later.report("plain").ok
+    assert later.run("plain").computed > 0

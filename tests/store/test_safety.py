@@ -1,6 +1,10 @@
 """A folder is safe to point at, and safe to publish."""
 
+import csv
+import io
+import re
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +14,11 @@ import pytest
 
 from simulate.core import InputError
 from simulate.core.paths import public_name, published
-from simulate.distributions import Corrupted, FiniteSupport, LabelNoise, Table
-from simulate.study import Study, analyze, load
-from tests.conftest import QUICK, SMALL, snapshot
+from simulate.distributions import Corrupted, FiniteSupport, FromData, LabelNoise, Table, Triangle
+from simulate.methods import AdaBoost
+from simulate.report.exports import as_csv
+from simulate.study import Local, Serial, Study, analyze, load
+from tests.conftest import QUICK, SMALL, snapshot, soak
 
 RUN = ["experiment=adaboost_consistency", *SMALL, "executor=serial", "metrics=[brier]", "baseline.schedule='t = 3'"]
 VERBS = {
@@ -119,6 +125,15 @@ def test_no_output_names_a_folder_above_the_project(cli, home, monkeypatch):
         ('File "/opt/my env/lib/site-packages/sklearn/base.py"', 'File "sklearn/base.py"'),
         ("output_dir={project} path:/data/x/t.csv", "output_dir=. path:…/t.csv"),
         ("{project}-old/a.txt and {project.parent}.", "…/a.txt and …."),
+        (r"could not read C:\Users\Ann Lee\trial\w.txt, so", "could not read …/w.txt, so"),
+        (r"No such file: 'D:\\work\\ann\\my t.csv'", "No such file: '…/my t.csv'"),
+        (r'File "C:\Users\ann\env\Lib\site-packages\sklearn\base.py"', 'File "sklearn/base.py"'),
+        (r"in C:/Users/ann, or \\server\ann\t.csv", "in …, or …/t.csv"),
+        (r"home is 'C:\Users\ann.lee'", "home is '…'"),
+        ("file:///C:/Users/ann/t.csv sqlite:////home/ann/t.db", "file:…/t.csv sqlite:…/t.db"),
+        ("s3://ann-bucket/ann/t.csv http://host:8888/tree/home/ann/t.csv", "s3:…/t.csv http:…/t.csv"),
+        ("https://ann:pw@a.org/b/c.html?token=ann", "https://a.org/b/c.html"),
+        (r"$\alpha$: a\b, 12:30/4", r"$\alpha$: a\b, 12:30/4"),
         ("No such file: '/mnt/my disk/t.csv'", "No such file: '…/t.csv'"),
         (
             "k/n → 0, (a)/b/c, results/x/y.csv, https://a.org/b/c",
@@ -147,3 +162,68 @@ def test_no_output_holds_the_rows_of_a_table(kind, home, rng):
     everything = " ".join(texts_in("out").values())
     assert not [value for value in np.ravel(rows) if str(value) in everything]
     assert not [*Path("out").glob("figures/fitted_score.*"), *Path("out").glob("figures/*.gif")]
+
+
+def quoting(X, y):
+    """It puts its sample into a warning, and at one size into a chain of errors too."""
+    warnings.warn(f"odd values {X[:, 0].tolist()} in C:\\Users\\zelda\\t.csv", stacklevel=1)
+    if len(y) in (24, 64):
+        try:
+            raise KeyError(X[:, 0].tolist())
+        except KeyError as error:
+            error.add_note(str(X[:, 0].tolist()))
+            raise ValueError(f'first line\n  File "x.py", line 1, in f\n    {X[:, 0].tolist()}') from error
+    return lambda Z: Z[:, 0] - np.median(X[:, 0])
+
+
+def quoting_findings(evidence):
+    raise ValueError(evidence.refit(n=16).X[:, 0].tolist())
+
+
+def marked_table(rng):
+    salaries = 7_000_000 + 1000 * rng.choice(1000, 120, replace=False) + 321
+    table = pd.DataFrame({"salary": salaries, "ward": ["Zeldaward", "Zeldahall", "Zeldawing"] * 40})
+    table = table.assign(twin=table["ward"] + "s", y=rng.integers(0, 2, 120), eta=rng.random(120))
+    return table.set_index(pd.Index([f"Zelda{k}x" for k in range(120)]))
+
+
+def marks_in(folder):
+    found = {
+        str(path): re.findall(r"(?i)zelda|(?<![\d.\w])7\d{3}321\b", text) for path, text in texts_in(folder).items()
+    }
+    return {path: marks[:3] for path, marks in found.items() if marks}
+
+
+@pytest.mark.parametrize("kind", ["from data", "table in a worker", soak("mixture"), soak("moving")])
+def test_no_error_or_warning_publishes_a_value_of_the_table(kind, rng, caplog):
+    table = marked_table(rng)
+    table[["salary", "eta"]].to_csv("t.csv", index=False)
+    table.iloc[5, 0] = np.nan
+    if kind in ("from data", "mixture"):
+        P = FromData(table, "y", drop="eta", max_components=1 if kind == "mixture" else None)
+    else:
+        P = Table("t.csv")
+    options = QUICK | {"references": True, "far_n": [64], "executor": Local(1) if "worker" in kind else Serial()}
+    given = {"staff": (lambda n: LabelNoise(P, 1 / n)) if kind == "moving" else P}
+    outcome = Study(given, quoting, n=[16, 24], **options).run("out")
+    assert "ValueError" in outcome.failures["error"][0] and "in quoting" in outcome.failures["error"][0]
+    assert set(outcome.warnings["category"]) >= {"UserWarning"}
+    assert "first line" in caplog.text and "odd values" in caplog.text
+    assert not marks_in("out")
+    assert not Study(given, quoting, n=[16], findings=quoting_findings, **options).run("out").ok
+    assert not marks_in("out")
+
+
+def test_labels_are_never_taken_for_paths(cli):
+    label = "step /2/ slow, C:\\a\\b"
+    words = [*SMALL, "executor=serial", "standard_figures=false", f"title='{label}'", "output_dir=out"]
+    assert cli("experiment=adaboost_consistency", *words)[0] == 0
+    outcome = Study(Triangle(), {label: AdaBoost(), "/x/y/": AdaBoost(0.5)}, n=[16, 32], **QUICK).run("two")
+    assert label in " ".join(outcome.findings) and "/x/y/" in " ".join(load("two").findings)
+    assert not [path for folder in ("out", "two") for path, text in texts_in(folder).items() if "…/" in text]
+
+
+@pytest.mark.parametrize("label", ["a\rb", "a\r\nb", 'say "a", b\nc'])
+def test_a_cell_with_any_line_ending_is_read_back(label):
+    rows = pd.DataFrame({"case": [label, "plain"], "n": [1, 2]})
+    assert list(csv.reader(io.StringIO(as_csv(rows), newline=""))) == [["case", "n"], [label, "1"], ["plain", "2"]]

@@ -9,19 +9,21 @@ import socket
 import subprocess
 import sys
 import time
+import types
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
 import simulate
 from simulate.core import InputError
-from simulate.distributions import Twonorm
+from simulate.distributions import Tsybakov, Twonorm
 from simulate.methods import AdaBoost
 from simulate.study import Dask, Serial, Study, load
-from simulate.sweep import remote
-from tests.conftest import QUICK, assert_same
+from simulate.sweep import dask, proof, remote
+from tests.conftest import QUICK, assert_same, soak
 
 distributed = pytest.importorskip("distributed")
 
@@ -202,3 +204,87 @@ def test_without_the_library_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InputError, match=r"\[dask\]"):
         Dask()
+
+
+def cut_at(X, y):
+    cut = float(os.environ.get("SIMULATE_TEST_CUT", 0.5)) + np.mean(y) / 50
+    return lambda Z: Z[:, 0] - cut
+
+
+@pytest.mark.parametrize(("cut", "is_refused"), [("0.9", True), soak("0.50001", False)])
+def test_a_worker_whose_environment_gives_other_numbers_is_refused(cut, is_refused, address, monkeypatch):
+    monkeypatch.setenv("SIMULATE_TEST_CUT", cut)
+    options = QUICK | {"executor": Dask(address), "n": [40]}
+    if is_refused:
+        with pytest.raises(InputError, match="does not compute cut_at on tsybakov"):
+            Study(Tsybakov(), by_value(cut_at), **options).run("out")
+        assert load("out").results.empty
+    assert Study(Tsybakov(), by_value(cut_at), verify=not is_refused, **options).run().ok
+
+
+def by_value(function):
+    """As if a script had defined it."""
+    return types.FunctionType(function.__code__, {"__name__": "__main__", "os": os, "np": np, "time": time})
+
+
+@pytest.mark.soak
+def test_a_worker_with_another_file_or_version_of_any_library_is_refused(address, home, monkeypatch):
+    def reading(X, y):
+        with open("weights.txt") as file:  # noqa: PTH123
+            file.read()
+        return lambda Z: Z[:, 0] - 0.5
+
+    def importing(X, y):
+        import mpmath
+
+        return lambda Z: Z[:, 0] - float(mpmath.mpf(0.5))
+
+    options = QUICK | {"executor": Dask(address), "n": [40]}
+    Path("weights.txt").write_text("here")
+    Path("there").mkdir()
+    Path("there/weights.txt").write_text("there")
+    context = remote.RunContext
+    monkeypatch.setattr(dask, "remote", types.SimpleNamespace(**vars(remote)))
+    dask.remote.RunContext = lambda name, mirror, modules, _, timeout: context(
+        name, mirror, modules, str(home / "there"), timeout
+    )
+    with pytest.raises(InputError, match=r"its file weights\.txt is another"):
+        Study(Tsybakov(), by_value(reading), **options).run()
+    version = proof._version
+    monkeypatch.setattr(proof, "_version", lambda name: "0.1" if name == "mpmath" else version(name))
+    with pytest.raises(InputError, match="of mpmath"):
+        Study(Tsybakov(), by_value(importing), **options).run()
+
+
+def slow(X, y):
+    time.sleep(0.5)
+    return lambda Z: Z @ (y @ X)
+
+
+@pytest.mark.soak
+def test_workers_that_reach_their_lifetime_lose_no_row():
+    private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    mortal = {"lifetime": "15s", "lifetime_restart": True, "n_workers": 1, "threads_per_worker": 1}
+    with distributed.LocalCluster(**private, **mortal) as local, distributed.Client(local) as client:
+        before = set(client.run(os.getpid).values())
+        found = Study(Twonorm(2), by_value(slow), [20], **QUICK | {"executor": Dask(client), "replicates": 40}).run()
+        client.wait_for_workers(1, timeout=60)
+        assert not before & set(client.run(os.getpid).values())
+    assert found.ok and len(found.results) == 40
+
+
+@pytest.mark.soak
+def test_a_fit_that_passes_a_workers_memory_fails_by_name():
+    def greedy(X, y):
+        if len(y) == 13:
+            held = np.ones(1200 * 2**17)
+            time.sleep(2 * held[0])
+        return lambda Z: Z @ (y @ X)
+
+    private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, memory_limit="1GiB", **private) as local:
+        found = Study(Twonorm(2), by_value(greedy), [13, 20], **QUICK | {"executor": Dask(local)}).run()
+        with pytest.raises(InputError, match="memory_limit"):
+            Study(Twonorm(20), AdaBoost(), [3_000_000], rounds=[1], **QUICK | {"executor": Dask(local)}).run()
+    assert set(found.results["n"]) == {20} and len(found.results) == len(found.failures) == 2
+    assert all("memory_limit" in error for error in found.failures["error"])

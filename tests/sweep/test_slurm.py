@@ -10,10 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from simulate.distributions import MarginalEta, Tsybakov
+from simulate.distributions import MarginalEta, Table, Tsybakov
 from simulate.methods import AdaBoost
-from simulate.study import Serial, Slurm, Study
+from simulate.study import Dask, Serial, Slurm, Study
 from simulate.sweep import slurm
+from tests.conftest import QUICK, snapshot
 from tests.processes import STUDY, TASKS, alive, assert_undisturbed, finish, samples, stored_tasks, wait_for
 
 # The tests submit jobs, so they never use a cluster that merely happens to be there.
@@ -83,7 +84,7 @@ def test_a_requeued_job_goes_on_where_it_was(launch, cli):
     Path("release").touch()
     subprocess.run(["scontrol", "release", job], check=True)
     wait_for(lambda: not jobs(), "the job to run again")
-    assert len(samples()) - drawn == 2 + 2  # two stored tasks are checked
+    assert len(samples()) - drawn == 2 + 3 + 4  # a stored task at each size is checked, and so is the worker
     assert "--mem=" not in "".join(path.read_text() for path in Path("out/slurm").glob("*.sh"))
 
 
@@ -126,3 +127,62 @@ def test_a_live_edit_of_a_module_reaches_the_cluster(home):
     cluster = Slurm(array_size=1, cpus=1, memory_gb=1, wait=True)
     study = Study(Tsybakov(), live.method, [8], replicates=1, standard_figures=False, executor=cluster)
     assert study.run("out").results["excess_risk"].item() == pytest.approx(0.16, abs=1e-3)
+
+
+OWN = """
+import os, time, warnings
+
+def cut_at(X, y):
+    return lambda Z: Z[:, 0] - float(os.environ.get("CUT", 0.5))
+
+def quoting(X, y):
+    print(X[:, 0].tolist())
+    warnings.warn(str(X[:, 0].tolist()))
+    if len(y) == 13:
+        raise ValueError(X[:, 0].tolist())
+    return lambda Z: Z[:, 0] - X.mean()
+
+def slow(X, y):
+    time.sleep(0.5)
+    return lambda Z: Z[:, 0] - X.mean()
+"""
+
+
+@pytest.fixture
+def own(home):
+    Path("own.py").write_text(OWN)
+    sys.path.insert(0, str(home))
+    return importlib.import_module("own")
+
+
+@needs_slurm
+@pytest.mark.soak
+def test_a_job_whose_environment_gives_other_numbers_stores_none_and_is_named(own):
+    executor = Slurm(array_size=1, cpus=1, setup=["export CUT=0.9"], wait=True)
+    outcome = Study(Tsybakov(), own.cut_at, [40], **QUICK | {"executor": executor}).run("out")
+    assert outcome.results.empty and "does not compute cut_at on tsybakov" in str(outcome)
+
+
+@needs_slurm
+@pytest.mark.soak
+def test_no_log_holds_a_value_of_the_table(own):
+    Path("t.csv").write_text("salary,eta\n" + "".join(f"7{k}321,0.{k}\n" for k in range(100, 130)))
+    executor = Slurm(array_size=1, cpus=1, wait=True)
+    outcome = Study(Table("t.csv"), own.quoting, [13, 20], **QUICK | {"executor": executor}).run("out")
+    assert len(outcome.failures) == len(outcome.results) == 2 and list(Path("out/slurm").glob("*_log.out"))
+    assert not [name for name, content in snapshot("out").items() if re.search(rb"\b7\d{3}321\b", content)]
+
+
+@needs_slurm
+@pytest.mark.soak
+def test_dask_workers_come_and_go_as_the_queue_makes_them(own):
+    jobqueue = pytest.importorskip("dask_jobqueue")
+    private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "dashboard": False}
+    mortal = ["--lifetime", "20s", "--lifetime-stagger", "2s", "--host", "127.0.0.1", "--no-dashboard"]
+    with jobqueue.SLURMCluster(
+        cores=1, memory="1500MiB", worker_extra_args=mortal, scheduler_options=private, log_directory="logs"
+    ) as cluster:
+        cluster.adapt(minimum=0, maximum=1)
+        found = Study(Tsybakov(), own.slow, [20], **QUICK | {"executor": Dask(cluster), "replicates": 50}).run()
+    assert found.ok and len(found.results) == 50
+    assert len(list(Path("logs").glob("*.err"))) > 1

@@ -6,16 +6,20 @@ under the keys that earlier releases gave them. And `fields` fills in the values
 only as text.
 """
 
-from simulate.store.migration.fields import with_present_fields
+from simulate.store.migration.fields import MAY_HOLD_RECORDS, may_hold_records, with_present_fields, without_quotations
 from simulate.store.migration.folders import Migrated, analysed_file, is_old, migrate
-from simulate.store.migration.former_keys import FORMER, under_former_keys
+from simulate.store.migration.former_keys import FORMER, is_forerunner, under_former_keys
 
 __all__ = [
     "FORMER",
+    "MAY_HOLD_RECORDS",
     "Migrated",
     "analysed_file",
+    "is_forerunner",
     "is_old",
+    "may_hold_records",
     "migrate",
     "under_former_keys",
     "with_present_fields",
+    "without_quotations",
 ]

@@ -130,6 +130,8 @@ def _written(folder: Path, tables: Sequence[str]) -> list[str]:
     """The files that an earlier release wrote. Each listed some of them, and the last kept their sizes too."""
     provenance = _mapping(folder / "provenance.json")
     names = {f"{name}.parquet" for name in tables}
+    if provenance.get("store_format", 1) != 1:  # such a folder had a ledger, and somebody has deleted it
+        return []
     if "store_format" in provenance:
         names |= {*_ALWAYS_WRITTEN, *_BOOKKEEPING, *_text(folder / ".drawn").splitlines()}
         if "measurements" in _text(folder / "config.yaml") and tables:
@@ -193,7 +195,7 @@ def _entries(
 
 
 def _found(pattern: str, page: str) -> list[str]:
-    return [html.unescape(text) for text in re.findall(pattern, page, re.DOTALL)]
+    return [published(html.unescape(text)) for text in re.findall(pattern, page, re.DOTALL)]
 
 
 def _manifest(folder: Path, page: str, entries: list[Entry]) -> Manifest:

@@ -16,9 +16,10 @@ from simulate.design.keys import Keys
 from simulate.design.plan import Plan
 from simulate.design.work import JobRun, Request
 from simulate.distributions import Distribution
+from simulate.methods import Knn, RandomForest, Svm
 from simulate.samples.parts import Parts
 from simulate.store.disk import Store
-from simulate.store.manifest import Entry, Manifest, StoredRequest, as_sentences
+from simulate.store.manifest import FIT, Entry, Manifest, StoredRequest, as_sentences
 
 FORMER = {"the release": "an earlier one"}
 """The ingredients of an entry that stands under former keys."""
@@ -40,7 +41,7 @@ class _ThirdWalk(Walk):
     """The third release's fingerprint, in which these had no revision."""
 
     def revision_of(self, value: Any) -> int:
-        if isinstance(value, Parts | Distribution):
+        if isinstance(value, Parts | Distribution | Knn | RandomForest | Svm):
             return 0
         return super().revision_of(value)
 
@@ -180,3 +181,18 @@ def _former_keys(plan: Plan, stored: set[str]) -> Iterator[tuple[str, str]]:
     for request in plan.requests:
         candidates = (request.key, *(_later_key(keys, request) for keys in later), _first_key(plan.keys, request))
         yield request.key, next((key for key in candidates if key in stored), request.key)
+
+
+def is_forerunner(old: Entry, live: Entry) -> bool:
+    """Whether it is the same case under other code, or under an earlier release, which may have planned other jobs.
+
+    Of a migrated one only the label and the keys are known.
+    """
+    if old.lineage is None:
+        has_same_fits = {own.key for own in live.requests if own.kind == FIT} <= {own.key for own in old.requests}
+        is_explained = bool(live.ingredients) or has_same_fits
+        return is_explained and all(live.columns.get(name) == old.columns[name] for name in old.columns)
+    is_older = bool(old.label) and not old.parameters
+    return old.lineage == live.lineage and (
+        is_older or (old.ingredients, old.revision) != (live.ingredients, live.revision)
+    )
