@@ -160,6 +160,21 @@ class Recipe:
         return f"{self.target.__name__}({', '.join(words)})"
 
 
+def at_size(estimator: Any, n: int) -> Any:
+    """The estimator itself, once each power law among its parameters and its members' has been set to its value."""
+    for member in members(estimator):
+        laws = {name: value for name, value in parameters_of(member).items() if _has_power_law(value)}
+        if laws:
+            member.set_params(**{name: Recipe(type(member))._at(name, value, n) for name, value in laws.items()})
+    return estimator
+
+
+def _has_power_law(value: Any) -> bool:
+    if type(value) in (list, tuple, dict):
+        return any(map(_has_power_law, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, PowerLaw)
+
+
 def recipes_in(value: Any) -> Iterator[Recipe]:
     """Those that a method or a learner holds, however it is wrapped."""
     if isinstance(value, Recipe):

@@ -8,7 +8,7 @@ import numpy as np
 from simulate.adapters.fitting import fitted
 from simulate.adapters.foreign import members, parameters_of, prepared
 from simulate.adapters.reading import Reading, Scale, UnreadableError
-from simulate.adapters.recipe import Recipe, recipes_in
+from simulate.adapters.recipe import Recipe, at_size, recipes_in
 from simulate.core.arrays import Floats
 from simulate.core.score import Probabilistic
 from simulate.methods.base import Model
@@ -69,7 +69,7 @@ def require_true_copies(pilot: Pilot, draw: Draw, reading: Reading) -> None:
     for recipe in (*pilot.method.recipes(pilot.n), *recipes_in(pilot.learner)):
         if not recipe.original:
             continue
-        original = pickle.loads(recipe.original)
+        original = at_size(pickle.loads(recipe.original), pilot.n)
         if any(parameters_of(member).get("warm_start") for member in members(original)):
             continue  # it would go on from its last fit, which no task does
         values = []

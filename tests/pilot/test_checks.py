@@ -9,16 +9,17 @@ import pytest
 from scipy.stats import norm
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.ensemble import BaggingClassifier, GradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 from simulate import distributions as D
 from simulate.adversary import Patches, find_counterexample, find_worst
-from simulate.core import InputError
+from simulate.core import InputError, PowerLaw
 from simulate.methods import Boost, Signed, Staged
 from simulate.multiclass import GaussianClasses, OneVsRest
 from simulate.risk import Cost, evaluate
@@ -279,3 +280,12 @@ def test_a_search_follows_a_declaration():
     found = find_worst(cut, Patches(1, 2), 10, tries=20, executor=Serial())
     assert found.value > 0.3
     assert found.value == pytest.approx(evaluate(found.distribution, lambda Z: Z[:, 0] - 0.5).excess_risk, abs=1e-3)
+
+
+@pytest.mark.parametrize("wrap", [lambda tree: tree, make_pipeline, lambda tree: BaggingClassifier(tree, 2)])
+def test_a_power_law_in_a_live_estimator_is_its_value_at_each_size(wrap):
+    def risks(leaf, n):
+        estimator = wrap(DecisionTreeClassifier(min_samples_leaf=leaf))
+        return Study(methods=estimator, n=n, **QUICK).run().results["excess_risk"].tolist()
+
+    assert risks(PowerLaw(exponent=0.5), [16, 64]) == risks(4, [16]) + risks(8, [64])
