@@ -50,6 +50,7 @@ def as_factor(column: str) -> str:
 def curves_in(results: pd.DataFrame, others: Sequence[str], *, paired: bool) -> pd.DataFrame:
     """The same for someone's own table, in which `others` are further columns that tell curves apart."""
     columns = ["case", "title", *PARTS, *others, "schedule", *_NO_FACTORS]
+    results = results.reset_index(drop=True)
     table = results.drop_duplicates(CURVE).reindex(columns=columns).astype(object)
     if not telling(table, ["title"], [*PARTS, *others, "schedule"]):  # the other columns say all that it does
         table["title"] = None
