@@ -13,7 +13,7 @@ import pytest
 from simulate.distributions import MarginalEta, Table, Tsybakov
 from simulate.methods import AdaBoost
 from simulate.study import Dask, Serial, Slurm, Study
-from simulate.sweep import slurm
+from simulate.sweep import slurm_queue
 from tests.conftest import QUICK, snapshot
 from tests.processes import STUDY, TASKS, alive, assert_undisturbed, finish, samples, stored_tasks, wait_for
 
@@ -48,7 +48,7 @@ def test_a_cluster_gives_the_same_numbers(launch, cli, monkeypatch):
         f"#SBATCH --{option}" in script
         for option in ("partition=debug", "time=00:10:00", "comment=mine", "dependency=afterany:")
     )
-    assert len(samples()) == TASKS
+    assert len(samples()) - TASKS in (8, 12, 16, 20)  # four small fits are made here, and by each worker
     assert_undisturbed(cli)
 
 
@@ -113,7 +113,7 @@ def test_what_is_missing_for_slurm_is_named(cli, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda _: None)
     status, _, error = cli("experiment=adaboost_consistency", "executor=slurm")
     assert status == 2 and "no sbatch" in error
-    monkeypatch.setattr(slurm, "find_spec", lambda _: None)
+    monkeypatch.setattr(slurm_queue, "find_spec", lambda _: None)
     status, _, error = cli("experiment=adaboost_consistency", "executor=slurm")
     assert status == 2 and "pip install '.[slurm]'" in error
 
