@@ -184,6 +184,7 @@ def test_two_columns_get_the_limit_of_the_binary_law():
     assert limits.iloc[0] > 0 and limits.iloc[1] == pytest.approx(limits.iloc[0])
 
 
+@pytest.mark.soak
 def test_no_law_is_asked_about_a_size_that_is_not_run(tmp_path):
     asked = set()
 

@@ -49,6 +49,7 @@ def claiming(value, monkeypatch):
         (0.0, {"rounds": [1]}, "plateau", 3 / 16),
     ],
 )
+@pytest.mark.soak
 def test_a_false_limit_is_withdrawn_and_the_samples_decide(claim, sweep, verdict, truth, monkeypatch, tmp_path):
     claiming(claim, monkeypatch)
     outcome = Study(D.Triangle(), **sweep, **QUICK).run(tmp_path)

@@ -35,6 +35,7 @@ def test_held_out_rules_choose_as_scikit_learn_style_code_would(rule):
     assert trial.chosen(rule, 80) == 1 + total.argmin()
 
 
+@pytest.mark.soak
 def test_a_rule_of_ones_own_is_keyed_by_its_state_and_sees_only_its_own_rounds(home):
     class SmallEdge(StopRule):
         def __init__(self, edge):

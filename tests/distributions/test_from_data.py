@@ -126,6 +126,7 @@ def test_coin_tosses_have_no_signal_and_a_deciding_feature_no_noise(rng):
     assert FromData(frame.assign(y=np.digitize(frame["x0"], [-0.5, 0.5])), "y").bayes_risk < 0.02
 
 
+@pytest.mark.soak
 def test_the_bayes_risk_is_near_the_least_real_error():
     frame = load_breast_cancer(as_frame=True).frame
     P = FromData(frame, "target")

@@ -62,6 +62,7 @@ def test_two_laws_must_match(pair):
 
 
 @pytest.mark.parametrize(("flips", "verdict"), [((0.2, 0.2), "converging"), ((0.3, 0.1), "plateau")])
+@pytest.mark.soak
 def test_flips_in_training_leave_the_floor_of_their_cut(flips, verdict):
     P = D.Corrupted(D.Tsybakov(), *flips)
     check_distribution(P)

@@ -47,6 +47,7 @@ TINY = "sweep.n=[20,40] sweep.replicates=2 measurements.risk.points=256 referenc
         ("multiclass", "jobs.triangles=null settle.minutes=null"),
     ],
 )
+@pytest.mark.soak
 def test_experiments_whose_values_need_long_runs_give_their_own_findings(name, words, home):
     outcome = run(name, ["executor=serial", *TINY.split(), *words.split()])
     assert outcome.ok
@@ -100,6 +101,7 @@ def test_universal_consistency(small):
     assert_near(overall.loc["triangle_full_trees"], 1 / 12, 0)
 
 
+@pytest.mark.soak
 def test_psi_transform(small):
     outcome = small("sweep.replicates=2", "sweep.rounds=[8]", "cases=[exponential,sigmoid,perceptron]")
     losses, tight = table("calibration").set_index("loss"), outcome.tables["tight"].query("case == 'exponential'")
@@ -363,6 +365,7 @@ def test_training_noise(small):
     assert rows["verdict"][1] == "plateau" and "plateau" not in set(rows["verdict"].drop(1))
 
 
+@pytest.mark.soak
 def test_minimax_rates(small):
     small("sweep.n=[64,512]", "sweep.replicates=12", "method=adaboost", "sweep.alpha=[0.5]", "standard_figures=false")
     rows = table("rates")
@@ -405,6 +408,7 @@ def test_a_missing_library_names_its_extra(cli, monkeypatch):
     assert "[peers]" in cli("experiment=library_boosters")[2]
 
 
+@pytest.mark.soak
 def test_multiclass_losses(small):
     outcome = small("sweep.replicates=4", "sweep.n=[64]", "sweep.large_n=[1000000]", "standard_figures=false")
     limit = table("heights").set_index("curve").loc["uneven flips, trees against the rest", "limit"]

@@ -259,6 +259,7 @@ def test_a_change_that_no_key_sees_is_found_at_every_size_and_piloted_again(home
         run(method, **options)
 
 
+@pytest.mark.soak
 def test_each_fit_of_a_pilot_has_the_whole_timeout():
     def slow(X, y):
         time.sleep(0.5)

@@ -80,6 +80,7 @@ def test_a_bad_grid_is_refused(grid, message):
         Study(D.Twonorm(), LogisticRegression(), grid=grid)
 
 
+@pytest.mark.soak
 def test_every_mean_is_drawn_against_t_and_the_report_opens_with_it(home):
     methods = {"adaboost": GradientDescent(), "my_lr": LogisticRegression()}
     options = QUICK | {"standard_figures": True}

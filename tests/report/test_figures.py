@@ -169,6 +169,7 @@ def test_a_report_inside_a_checkout_is_not_its_own_input(sweep, home, monkeypatc
     assert sweep().report.stat().st_mtime_ns == sweep().report.stat().st_mtime_ns
 
 
+@pytest.mark.soak
 def test_no_output_outlives_its_config_even_after_an_interrupted_report(sweep):
     Path("out").mkdir()
     Path("out/notes.csv").write_text("mine")

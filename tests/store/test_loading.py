@@ -37,6 +37,7 @@ def findings(evidence):
 OWN = ["distribution=marginal_eta", "distribution.eta=mine.eta", "findings=mine.findings", "sweep.rounds=[]"]
 
 
+@pytest.mark.soak
 def test_a_moved_folder_gives_the_same_report_without_the_users_module(sweep, home):
     Path("mine.py").write_text(MINE)
     ran = sweep(

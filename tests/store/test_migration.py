@@ -192,7 +192,7 @@ def assert_nothing_is_lost(cli, tables, figure):
     assert Path("out/figures/mine.pdf").read_bytes() == figure
 
 
-@pytest.mark.scales
+@pytest.mark.soak
 def test_a_migration_that_is_stopped_at_a_write_loses_nothing(cli, monkeypatch):
     """The report that follows it is stopped too, at its first table or later."""
     for survived in range(16) if SOAKING else (2, 5):
@@ -246,7 +246,7 @@ def test_an_old_analysis_is_replaced_in_its_own_folder(home):
     assert not Path("results/t/.analysed").exists()
 
 
-@pytest.mark.scales
+@pytest.mark.soak
 def test_a_migration_is_the_same_in_every_process(home):
     unpack("d66b689")
     code = "import pathlib, simulate.store.folder as f; print(f.Folder(pathlib.Path('out')).manifests()[0].name)"

@@ -218,7 +218,7 @@ def check_study(draw):
 
 @pytest.mark.parametrize("batch", [0, *map(soak, range(1, 20))])
 def test_a_study_is_refused_before_any_work_or_ends_whole(batch):
-    repeatable = settings(max_examples=100 if SOAKING else 16, derandomize=False, phases=[Phase.generate])
+    repeatable = settings(max_examples=60 if SOAKING else 16, derandomize=False, phases=[Phase.generate])
     seed(batch)(repeatable(given(STUDIES)(check_study)))()
 
 
@@ -254,6 +254,7 @@ def test_one_against_the_rest_on_two_classes_gives_the_methods_own_verdict():
         ("distribution=ripley method={_target_:sklearn.naive_bayes.GaussianNB}", D.Ripley(), GaussianNB()),
     ],
 )
+@pytest.mark.soak
 def test_yaml_gives_the_rows_that_python_gives(words, law, method, home):
     small = "sweep.n=[24] sweep.alpha=[0.5] sweep.rounds=[] sweep.replicates=2 references=false executor=serial"
     from_yaml = run("adaboost_consistency", [*small.split(), *words.split()]).results

@@ -22,7 +22,6 @@ from simulate.risk import Brier, evaluate
 from simulate.study import Serial, Setup, Study
 from simulate.sweep import Validation
 from simulate.sweep.standard import TrueRisk
-from tests.conftest import soak
 
 THREE = M.GaussianClasses([[0, 1], [-1, -0.5], [1, -0.5]])
 
@@ -123,7 +122,8 @@ METHODS = {
 }
 
 
-@pytest.mark.parametrize("references", [False, soak(True)])
+@pytest.mark.parametrize("references", [False, True])
+@pytest.mark.soak
 def test_every_method_takes_samples_that_lack_classes_and_then_learns(references, home):
     outcome = Study(
         THREE,

@@ -182,6 +182,7 @@ def test_a_library_is_what_an_installer_has_recorded(home, monkeypatch):
     assert [origins.is_installed(str(home / name)) for name in ("thing.py", "mine.py")] == [True, False]
 
 
+@pytest.mark.soak
 def test_a_worker_starts_processes_as_the_caller_would():
     @dataclass(frozen=True)
     class Starting(Measurement):

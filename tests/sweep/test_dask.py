@@ -114,6 +114,7 @@ def test_threads_of_a_worker_without_the_users_files_give_the_serial_rows(lab, a
     assert found.tables["far"]["excess_risk"].tolist() == serial.tables["far"]["excess_risk"].tolist()
 
 
+@pytest.mark.soak
 def test_a_local_cluster_of_its_own_gives_the_serial_rows_and_resumes(sweep):
     assert_same(sweep("executor=dask", folder="dask"), sweep(folder="serial"))
     assert sweep("executor=dask", folder="dask").computed == 0

@@ -36,9 +36,8 @@ def here(launch, cli, monkeypatch):
     return here
 
 
-@pytest.mark.parametrize(
-    "stop", [signal.SIGINT, soak(signal.SIGKILL), soak(signal.SIGTERM)], ids=lambda stop: stop.name
-)
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL, signal.SIGTERM], ids=lambda stop: stop.name)
+@pytest.mark.soak
 def test_a_stopped_run_resumes_and_leaves_no_worker(stop, launch, cli):
     process = launch(
         *RUN,
@@ -193,6 +192,7 @@ def test_a_damaged_kernel_cache_is_made_anew(home):
         )
 
 
+@pytest.mark.soak
 def test_workers_keep_every_library_to_one_thread():
     class Threads(Job):
         table = "threads"

@@ -52,6 +52,7 @@ def test_numbers_survive_any_encoding(encoding, expected):
     )
 
 
+@pytest.mark.soak
 def test_a_run_names_the_encoding_of_every_file_and_prints_into_a_windows_pipe():
     words = ["experiment=adaboost_consistency", *SMALL, "executor=serial", "standard_figures=false", "output_dir=out"]
     command = [sys.executable, "-X", "warn_default_encoding", "-m", "simulate", *words]

@@ -72,6 +72,7 @@ def test_only_what_is_neither_done_nor_queued_is_submitted(launch, cli, monkeypa
 
 
 @needs_slurm
+@pytest.mark.soak
 def test_a_requeued_job_goes_on_where_it_was(launch, cli):
     words = ["executor.array_size=1", "executor.setup=['export FAULT=hang']", "executor.options.mem-per-cpu=1500M"]
     assert finish(launch(*RUN, *words))[0] == 0
@@ -89,6 +90,7 @@ def test_a_requeued_job_goes_on_where_it_was(launch, cli):
 
 
 @needs_slurm
+@pytest.mark.soak
 def test_a_study_of_live_objects_settles_on_a_cluster_whose_arrays_are_small(home):
     """One stump cannot fit a valley. Five replicates are too few to say so, and the budget is too large to bind."""
 
@@ -119,6 +121,7 @@ def test_what_is_missing_for_slurm_is_named(cli, monkeypatch):
 
 
 @needs_slurm
+@pytest.mark.soak
 def test_a_live_edit_of_a_module_reaches_the_cluster(home):
     Path("live.py").write_text("class Cut: c = 0.6\ndef method(X, y): return lambda Z: Z[:, 0] - Cut.c")
     sys.path.insert(0, str(home))

@@ -43,6 +43,7 @@ def test_a_black_box_with_a_small_floor_is_a_plateau_whose_bracket_holds():
     assert "midpoint" in outcome.findings[0] and "fixed" not in outcome.findings[0] and "1048576" in outcome.findings[0]
 
 
+@pytest.mark.soak
 def test_the_printed_sizes_repeat_a_ladder_which_is_stored_once(home):
     study = Study(D.Twonorm(2), LogisticRegression(), limits=Limits(max_cells=40_000), **QUICK)
     first = study.run("out")
@@ -77,6 +78,7 @@ def test_who_gets_none(options):
     assert "far" not in {request.table for request in Study(**QUICK | options).plan.requests}
 
 
+@pytest.mark.soak
 def test_shards_share_the_far_samples_and_the_span(home):
     def study(**options):
         return Study(
@@ -117,6 +119,7 @@ def test_a_rough_mean_gets_more_replicates_and_a_steady_one_does_not():
     assert means.loc["rough", "sem"] < 0.16 * means.loc["rough", "mean"]
 
 
+@pytest.mark.soak
 def test_the_saved_config_and_the_printed_command_repeat_the_far_samples_on_a_slower_machine(home, cli, monkeypatch):
     (home / "conf/experiment").mkdir(parents=True)
     (home / "conf/experiment/two.yaml").write_text(

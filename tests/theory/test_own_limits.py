@@ -14,7 +14,6 @@ from simulate.multiclass import OneVsRest
 from simulate.study import Serial, Study
 from simulate.theory.by_population import ByPopulation
 from simulate.theory.by_vote import Vote
-from tests.conftest import soak
 
 
 def overall(P, method, n=(128, 256), replicates=2):
@@ -69,7 +68,8 @@ def test_a_fixed_kernel_machine_tends_to_its_fit_to_the_law():
     assert row["basis"] == "limit" and 0.8 * truth < row["floor_low"] - 2e-4 <= truth <= row["floor_high"] + 2e-4
 
 
-@pytest.mark.parametrize("method", [Knn(), LsSvm(), soak(Svm())], ids=lambda method: type(method).__name__)
+@pytest.mark.parametrize("method", [Knn(), LsSvm(), Svm()], ids=lambda method: type(method).__name__)
+@pytest.mark.soak
 def test_a_theorem_gives_zero_once_the_samples_approach_it(method):
     assert overall(D.Twonorm(2), method)[["verdict", "limit"]].tolist() == ["inconclusive", 0]
     row = overall(D.Twonorm(2), method, [16, 32, 64, 128, 256, 512], 12)

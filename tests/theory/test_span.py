@@ -163,6 +163,7 @@ def test_the_best_score_may_be_large():
 
 
 @pytest.mark.parametrize(("feature", "has_limit"), [(norm(), True), (student(5), False)], ids=["normal", "t"])
+@pytest.mark.soak
 def test_a_linear_score_on_heavy_tails_claims_no_limit(feature, has_limit):
     """There the exponential risk is finite only without the second feature, which no population sample can show."""
     P = D.MarginalEta(lambda X: np.where(X.sum(axis=1) > 0, 0.9, 0.1), [norm(), feature], d=2)
