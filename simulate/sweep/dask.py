@@ -251,8 +251,9 @@ class _Session:
             future = self._next(ended)
             batch = self._running.pop(future)
             try:
-                self._keep(future.result(), batch, runner)
-                advance(batch)
+                left = self._keep(future.result(), batch, runner)
+                advance(done := [task for place, task in enumerate(batch) if place not in left])
+                waiting += [[batch[place] for place in left[k : k + len(done)]] for k in range(0, len(left), len(done))]
             except KilledWorker:
                 killers.append(batch)
         return killers
@@ -271,12 +272,14 @@ class _Session:
                 return ended.get(timeout=0.5)
         raise CancelledError
 
-    def _keep(self, outcome: Any, batch: Batch, runner: Runner) -> None:
+    def _keep(self, outcome: Any, batch: Batch, runner: Runner) -> list[int]:
+        """Store what a batch gave, and return the places of the tasks that are still to run."""
         if isinstance(outcome, str):  # from a worker that has joined since the start
             raise InputError(outcome)
-        parts, failures, withheld = outcome
+        parts, failures, withheld, left = outcome
         runner.terminal.show(withheld)
         for part in parts:
             runner.store.adopt(part)
         for place, error in failures:
             runner.record_failure(batch[place], error)
+        return list(left)

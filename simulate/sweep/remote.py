@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,6 +29,8 @@ from simulate.sweep.worker import Marker
 
 IDLE = 120.0
 """Seconds after which a process ends by itself, in case its driver was killed."""
+LONGEST = 5.0
+"""Seconds after which a batch begins no further task. One that outlasted every worker's life would never come back."""
 
 
 @dataclass(frozen=True)
@@ -142,11 +144,13 @@ class Returned(NamedTuple):
     parts : the files that hold its records.
     failures : the place and the error of each task that hung or crashed.
     withheld : the messages that are for the driver's terminal alone.
+    left : the places of the tasks that it did not begin.
     """
 
     parts: list[bytes]
     failures: list[tuple[int, str]]
     withheld: list[str]
+    left: list[int]
 
 
 @dataclass(frozen=True)
@@ -161,7 +165,17 @@ class _Sealed:
 
     def __call__(self, places: Sequence[int], marker: Marker) -> Any:
         runner, tasks = unpacked(self.parcel)
-        return replace(runner, store=self.store, room=self.room, sources={})([tasks[k] for k in places], marker)
+        runner = replace(runner, store=self.store, room=self.room, sources={})
+        return runner((tasks[place] for place in self._in_time(places)), marker)
+
+    def _in_time(self, places: Sequence[int]) -> Iterator[int]:
+        end = time.monotonic() + LONGEST
+        yield places[0]
+        for place in places[1:]:
+            if time.monotonic() < end:
+                yield place
+            else:
+                (self.store.folder / f"left.{place}").touch()
 
     def record_failure(self, place: int, error: str) -> None:
         self.failures.append((place, error))
@@ -184,7 +198,8 @@ def run_batch(packed_context: bytes, parcel: bytes, count: int, needed: float) -
                 pool.close(kill=True)
                 raise Reschedule
         parts = [path.read_bytes() for path in sorted(Path(folder).glob("part-*"))]
-        return Returned(parts, runner.failures, list(runner.terminal))
+        left = sorted(int(path.suffix[1:]) for path in Path(folder).glob("left.*"))
+        return Returned(parts, runner.failures, list(runner.terminal), left)
 
 
 def dismiss(name: str) -> None:

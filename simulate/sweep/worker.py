@@ -10,7 +10,7 @@ import struct
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -147,7 +147,7 @@ class Runner:
     proofs: Sequence[Proof] = ()
     """What a worker on another machine must first repeat."""
 
-    def __call__(self, batch: Sequence[Task], marker: Marker | None = None) -> list[str]:
+    def __call__(self, batch: Iterable[Task], marker: Marker | None = None) -> list[str]:
         """Return the messages that were withheld from the store."""
         require_unedited(self.sources)
         withheld: list[str] = []

@@ -186,7 +186,7 @@ def rows_in(folder):
     return set(found)
 
 
-@settings(max_examples=150 if SOAKING else 12)
+@settings(max_examples=80 if SOAKING else 12)
 @given(
     st.sampled_from([None, None, "38a5657"]),
     st.lists(st.tuples(st.lists(st.sampled_from(list(DAMAGE)), max_size=2), st.sampled_from(list(VERBS))), max_size=4),

@@ -177,7 +177,7 @@ def quoting(X, y):
 
 
 def quoting_findings(evidence):
-    raise ValueError(evidence.refit(n=16).X[:, 0].tolist())
+    raise ValueError(evidence.cases[0].last_distribution.sample(16, 0)[0][:, 0].tolist())
 
 
 def marked_table(rng):
@@ -187,10 +187,10 @@ def marked_table(rng):
     return table.set_index(pd.Index([f"Zelda{k}x" for k in range(120)]))
 
 
-def marks_in(folder):
-    found = {
-        str(path): re.findall(r"(?i)zelda|(?<![\d.\w])7\d{3}321\b", text) for path, text in texts_in(folder).items()
-    }
+def marks_in(folder, salaries):
+    """A smooth model's own points have fractions, and may fall beside a salary by chance."""
+    pattern = rf"(?i)zelda|(?<![\w.])(?:{'|'.join(map(str, salaries))})(?!\d|\.\d*[1-9])"
+    found = {str(path): re.findall(pattern, text) for path, text in texts_in(folder).items()}
     return {path: marks[:3] for path, marks in found.items() if marks}
 
 
@@ -198,6 +198,7 @@ def marks_in(folder):
 def test_no_error_or_warning_publishes_a_value_of_the_table(kind, rng, caplog):
     table = marked_table(rng)
     table[["salary", "eta"]].to_csv("t.csv", index=False)
+    salaries = table["salary"].tolist()
     table.iloc[5, 0] = np.nan
     if kind in ("from data", "mixture"):
         P = FromData(table, "y", drop="eta", max_components=1 if kind == "mixture" else None)
@@ -209,9 +210,9 @@ def test_no_error_or_warning_publishes_a_value_of_the_table(kind, rng, caplog):
     assert "ValueError" in outcome.failures["error"][0] and "in quoting" in outcome.failures["error"][0]
     assert set(outcome.warnings["category"]) >= {"UserWarning"}
     assert "first line" in caplog.text and "odd values" in caplog.text
-    assert not marks_in("out")
+    assert not marks_in("out", salaries)
     assert not Study(given, quoting, n=[16], findings=quoting_findings, **options).run("out").ok
-    assert not marks_in("out")
+    assert not marks_in("out", salaries)
 
 
 def test_labels_are_never_taken_for_paths(cli):

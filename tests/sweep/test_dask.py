@@ -21,6 +21,7 @@ import simulate
 from simulate.core import InputError
 from simulate.distributions import Tsybakov, Twonorm
 from simulate.methods import AdaBoost
+from simulate.store.disk import Store
 from simulate.study import Dask, Serial, Study, load
 from simulate.sweep import dask, proof, remote
 from tests.conftest import QUICK, assert_same, soak
@@ -265,7 +266,7 @@ def slow(X, y):
 @pytest.mark.soak
 def test_workers_that_reach_their_lifetime_lose_no_row():
     private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-    mortal = {"lifetime": "15s", "lifetime_restart": True, "n_workers": 1, "threads_per_worker": 1}
+    mortal = {"lifetime": "20s", "lifetime_restart": True, "n_workers": 1, "threads_per_worker": 1}
     with distributed.LocalCluster(**private, **mortal) as local, distributed.Client(local) as client:
         before = set(client.run(os.getpid).values())
         found = Study(Twonorm(2), by_value(slow), [20], **QUICK | {"executor": Dask(client), "replicates": 40}).run()
@@ -289,3 +290,12 @@ def test_a_fit_that_passes_a_workers_memory_fails_by_name():
             Study(Twonorm(20), AdaBoost(), [3_000_000], rounds=[1], **QUICK | {"executor": Dask(local)}).run()
     assert set(found.results["n"]) == {20} and len(found.results) == len(found.failures) == 2
     assert all("memory_limit" in error for error in found.failures["error"])
+
+
+@pytest.mark.soak
+def test_a_batch_comes_back_in_pieces_if_its_tasks_are_slower_than_was_thought(address, monkeypatch):
+    monkeypatch.setattr(dask, "batched", lambda tasks, _: [tasks])
+    options = QUICK | {"executor": Dask(address), "replicates": 16, "verify": False}
+    found = Study(Twonorm(2), by_value(slow), [20], **options).run("out")
+    assert found.ok and len(found.results) == 16
+    assert max(len(part) for part in Store(Path("out/store")).read().parts.values()) < 16

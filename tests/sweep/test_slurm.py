@@ -181,7 +181,7 @@ def test_no_log_holds_a_value_of_the_table(own):
 def test_dask_workers_come_and_go_as_the_queue_makes_them(own):
     jobqueue = pytest.importorskip("dask_jobqueue")
     private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "dashboard": False}
-    mortal = ["--lifetime", "20s", "--lifetime-stagger", "2s", "--host", "127.0.0.1", "--no-dashboard"]
+    mortal = ["--lifetime", "25s", "--lifetime-stagger", "2s", "--host", "127.0.0.1", "--no-dashboard"]
     with jobqueue.SLURMCluster(
         cores=1, memory="1500MiB", worker_extra_args=mortal, scheduler_options=private, log_directory="logs"
     ) as cluster:
