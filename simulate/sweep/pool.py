@@ -33,7 +33,7 @@ _ONE_THREAD = dict.fromkeys(
 # loky replaces a worker that has grown by 300 MB, or been idle, and loses no work by it.
 warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
 _DIED = "The worker process died twice during this task: it crashed, or was killed for want of memory.\n"
-_LOOK = 0.1
+_LOOK = 0.2
 """Seconds between two looks at the time and the memory of the running tasks."""
 _Suspect: TypeAlias = tuple[Task, str]
 """A task, and the error to store if it does the same again."""
