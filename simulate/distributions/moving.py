@@ -35,7 +35,9 @@ class DistributionForEachN(Distribution):
     def distributions_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]: ...
 
     def _refusal(self) -> InputError:
-        return InputError(f"{type(self).__name__} depends on n. For its law at one n, take .laws_at(n, rng)[1]")
+        return InputError(
+            f"{type(self).__name__} depends on n. For its distribution at one n, take .distributions_at(n, rng)[1]"
+        )
 
     def eta(self, X: Floats) -> Floats:
         raise self._refusal()
@@ -162,7 +164,7 @@ class TwoDistributions(Derived):
     @property
     def _judge(self) -> Distribution:
         if (distributions := Scenario(self).fixed) is None:
-            raise InputError(f"this {type(self).__name__} depends on n. For one n, take .laws_at(n, rng)[1]")
+            raise InputError(f"this {type(self).__name__} depends on n. For one n, take .distributions_at(n, rng)[1]")
         return distributions.test
 
     @property

@@ -54,5 +54,5 @@ def fixed_distributions(P: Distribution, *, two_labels: bool = False) -> TrainAn
     """For a call that has no n, and so cannot take a distribution that depends on it."""
     distributions = Scenario(P, two_labels).fixed
     if distributions is None:
-        raise BadValueError(f"P must be one law, such as P.laws_at(n, rng)[1], not {P!r}")
+        raise BadValueError(f"P must be one distribution, such as P.distributions_at(n, rng)[1], not {P!r}")
     return distributions

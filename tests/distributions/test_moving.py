@@ -51,7 +51,7 @@ def test_guards_follow_the_law_at_each_n():
         Study(lambda n: D.Twonorm(n), n=[10, 2000], limits=Limits(max_cells=1e6))
     with pytest.raises(InputError, match="at n = 10"):
         Study(lambda n: D.Twonorm(n // 20), n=[10, 2000])
-    with pytest.raises(InputError, match="one law"):
+    with pytest.raises(InputError, match="one distribution"):
         evaluate(D.Hypercube(), lambda X: X[:, 0])
 
 
