@@ -40,14 +40,23 @@ settle: {minutes: null, below: null, rate: null}
 baseline: null
 target: null # 0.01, with a baseline
 figures:
+  name: null
+  stat: mean
+  threshold: null
   x: null
+  y: null
   color: null
   panel: null
   labels: {}
   order: []
   colors: {}
   width: null
-  font_size: 8.5
+  height: null
+  xscale: null
+  yscale: null
+  title: null
+  context: paper
+  font_size: null
   slope: null
   paths: false
   animation: null

@@ -8,7 +8,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from simulate.distributions import Twonorm
 from simulate.methods import Knn
-from simulate.report import Evidence, Plot, style
+from simulate.report import Chart, Evidence, Plot, sheet, style
+from simulate.report.plotting import draw_panel
+from simulate.report.quantities import with_large_n
 from simulate.report.wording import limit
 from simulate.study import Setup, Study
 
@@ -21,19 +23,16 @@ CASES = {
 
 
 def picture(evidence: Evidence) -> Iterator[Plot]:
-    figure, axes = style.panels(4, columns=2, shape=0.7)
-    for k, (ax, row) in enumerate(zip(axes, evidence.overall.itertuples(), strict=True)):
-        means, look = evidence.means("excess_risk").query("case == @row.case"), style.look(k)
-        style.band(ax, means["n"], means, **look)
-        far = evidence._far_means(row.case, row.schedule, "excess_risk")
-        ax.plot(far, linestyle="", markerfacecolor="white", markersize=4, **look)
-        style.log_axes(ax, "$n$", style.EXCESS, f"{row.verdict}: {row.case}")
+    figure, axes = sheet.panels(4, columns=2, shape=0.7)
+    for ax, row in zip(axes, evidence.overall.itertuples(), strict=True):
+        draw_panel(ax, evidence, Chart("", "", "excess_risk", rows=with_large_n(evidence).query("case == @row.case")))
+        style.title(ax, f"{row.verdict}: {row.case}")
         if limit(row):
             bottom = min(ax.get_ylim()[0], row.floor_high / 3)
             ax.axhspan(row.floor_low or bottom, row.floor_high, color="0.5", alpha=0.25, linewidth=1)
             ax.set_ylim(bottom=bottom)
             ax.text(0.03, 0.05, f"limit: {limit(row)}", transform=ax.transAxes)
-    yield Plot("verdicts", "The four verdicts", figure, "The grey band is the bracket on the limit.")
+    yield Plot("verdicts", "The four verdicts", figure, "The grey band is the interval for the limit.")
 
 
 def draw_verdicts(folder: Path) -> None:

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
-from simulate.adversary.picture import draw_curve, draw_points
+from simulate.adversary.picture import draw_points
+from simulate.analysis.statistics import with_band
 from simulate.core.numerals import with_error
-from simulate.report import style
-from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report import sheet, style
+from simulate.report.content import Chart, Finding, Item, Plot, Table
 from simulate.report.evidence import Evidence
 
 
@@ -26,18 +27,25 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         yield Finding(row["sentence"])
     found = searches[searches["shown"] != ""]
     if len(found):
-        pictures, axes = style.panels(len(found), shape=1.0)
-        curves, beside = style.panels(len(found))
-        for row, ax, other in zip(found.to_dict("records"), axes, beside, strict=True):
+        pictures, axes = sheet.panels(len(found), shape=1.0)
+        means = []
+        for row, ax in zip(found.to_dict("records"), axes, strict=True):
             shown = json.loads(row["shown"])
             draw_points(ax, pd.DataFrame(shown["points"]), shown["width"])
-            draw_curve(other, pd.DataFrame(shown["means"]), pd.DataFrame(), row["limit"])
-            for each in (ax, other):
-                style.title(each, row["title"])
-        for figure in (pictures, curves):
-            style.legend(figure)
+            style.title(ax, row["title"])
+            means.append(with_band(pd.DataFrame(shown["means"]), "excess_risk").assign(found=row["title"]))
         yield Plot("counterexamples", "The counterexamples", pictures, "Each is the plainest of its search's finds.")
-        yield Plot("confirmed", "Their learning curves", curves, f"On fresh samples. {style.BANDS}")
+        limits = dict(zip(found["title"], found["limit"], strict=True))
+        formulas, options = {"its limit": lambda n, found: limits[found]}, {"panel": "found", "yscale": "linear"}
+        yield Chart(
+            "confirmed",
+            "Their learning curves",
+            "excess_risk",
+            "On fresh samples.",
+            pd.concat(means),
+            formulas,
+            options,
+        )
     if len(searches):
         yield Table("searches", "The searches", searches[["title", "tried", "points", "limit", "certified"]])
     if len(worst := evidence.tables.get("worst", pd.DataFrame())):

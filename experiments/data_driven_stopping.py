@@ -6,10 +6,8 @@ import pandas as pd
 
 from simulate.core.errors import InputError
 from simulate.core.words import listed
-from simulate.report import style
-from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.content import Chart, Finding, Item, Table
 from simulate.report.evidence import Evidence
-from simulate.report.pens import Pens
 from simulate.report.sentences import answer
 
 
@@ -36,20 +34,6 @@ def findings(evidence: Evidence) -> Iterator[Item]:
             f"At the largest n on {listed(group['case'].tolist())}, {schedule} has a median t of {chosen}{ratios}."
         )
     yield from answer(evidence)
-    yield _chosen(evidence)
+    yield Chart("chosen_t", "The chosen t", "t", rows=evidence.results, options={"stat": "median", "yscale": "log"})
     names = {"t": "median t", "mean": "excess risk", "se": "s.e.", "ratio": "over the oracle's"}
     yield Table("oracle", "Beside the oracle", rows.rename(columns=names), "At the largest n.")
-
-
-def _chosen(evidence: Evidence) -> Plot:
-    groups = list(evidence.placed(evidence.results.dropna(subset="t")).groupby("panel", sort=False))
-    figure, axes = style.panels(len(groups))
-    pens = Pens(evidence)
-    for ax, (name, panel) in zip(axes, groups, strict=True):
-        for curve, look in pens.curves(ax, panel):
-            low, median, high = (curve["t"].clip(lower=1).groupby(curve["n"]).quantile(q) for q in (0.25, 0.5, 0.75))
-            ax.plot(median, **look)
-            ax.fill_between(median.index, low, high, color=look["color"], alpha=0.15, linewidth=0)
-        style.log_axes(ax, "$n$", "$t$", name)
-    style.legend(figure)
-    return Plot("chosen_t", "The chosen t", figure, "The median over replicates, with a band between the quartiles.")

@@ -8,9 +8,9 @@ from simulate.core.errors import InputError
 from simulate.core.power_law import as_power_law
 from simulate.core.words import listed
 from simulate.methods import L1Constrained
-from simulate.report import style
-from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.content import Chart, Finding, Item, Table
 from simulate.report.evidence import Evidence
+from simulate.report.options import Math
 
 
 def decomposed(evidence: Evidence) -> pd.DataFrame:
@@ -47,8 +47,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         "Their sum is least at "
         f"{listed([f'γ = {g:g} for n = {n}' for g, n in zip(best['gamma'], best['n'], strict=True)])}."
     )
-    yield _against_gamma(rows)
-    yield _against_n(rows)
+    yield from _charts(evidence, rows)
     columns = ["gamma", "n", "estimation", "se", "approximation", "discretisation", "mean"]
     caption = "The standard error is that of the estimation error and of the sum alike."
     yield Table(
@@ -59,43 +58,30 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     )
 
 
-def _against_gamma(rows: pd.DataFrame) -> Plot:
+def _charts(evidence: Evidence, means: pd.DataFrame) -> Iterator[Chart]:
+    rows = evidence.results[["case", "n", "replicate", "excess_phi_risk"]]
+    rows = rows.merge(means[["case", "n", "gamma", "approximation"]]).drop(columns="case").sort_values(["n", "gamma"])
+    rows["estimation"] = rows["excess_phi_risk"] - rows["approximation"]
     sizes = sorted(set(rows["n"]))
-    shown = sorted({sizes[0], sizes[len(sizes) // 2], sizes[-1]})
-    figure, axes = style.panels(len(shown), shape=1.05, sharey=True)
-    for ax, n in zip(axes, shown, strict=True):
-        group = rows[rows["n"] == n]
-        style.band(ax, group["gamma"], group.assign(mean=group["estimation"]), "estimation error", **style.look(0))
-        ax.plot(group["gamma"], group["approximation"], label="approximation error", **style.look(1))
-        style.band(ax, group["gamma"], group, "their sum", color=style.INK, marker="D")
-        style.log_axes(ax, r"$\gamma$", r"excess $\varphi$-risk", f"n = {n}")
-    style.legend(figure)
-    caption = (
-        f"The approximation error is the least excess φ-risk over γ·co(F), found on a fine grid of P. {style.BANDS}"
+    errors = {"estimation": "estimation error", "approximation": "approximation error"}
+    labels = errors | {"gamma": Math(r"\gamma"), "quantity": "excess φ-risk"}
+    yield Chart(
+        "decomposition",
+        "Against the radius γ",
+        [*errors, "excess_phi_risk"],
+        "The approximation error is the least excess φ-risk over γ·co(F), found on a fine grid of P.",
+        rows[rows["n"].isin([sizes[0], sizes[len(sizes) // 2], sizes[-1]])],
+        options={
+            "x": "gamma",
+            "color": "quantity",
+            "panel": "n",
+            "yscale": "log",
+            "labels": labels | {"excess_phi_risk": "their sum"},
+        },
     )
-    return Plot("decomposition", "Against the radius γ", figure, caption)
-
-
-def _against_n(rows: pd.DataFrame) -> Plot:
-    figure, (estimation, total) = style.panels(2)
-    for color, (gamma, group) in zip(style.shades(rows["gamma"].nunique()), rows.groupby("gamma"), strict=True):
-        style.band(
-            estimation,
-            group["n"],
-            group.assign(mean=group["estimation"]),
-            rf"$\gamma = {gamma:g}$",
-            color=color,
-            marker="o",
-        )
-        style.band(total, group["n"], group, color=color, marker="o")
-        total.axhline(group["approximation"].iloc[0], color=color, linestyle="--", linewidth=0.7)
-    total.plot([], [], "--", color=style.INK, label="approximation error")
-    style.log_axes(estimation, "$n$", "estimation error")
-    style.log_axes(total, "$n$", style.EXCESS_PHI)
-    style.legend(figure)
-    return Plot(
-        "decomposition_by_n",
-        "Against n",
-        figure,
-        f"For a fixed γ the sum falls only to its approximation error. {style.BANDS}",
-    )
+    options = {"x": "n", "color": "gamma", "yscale": "log", "labels": labels}
+    yield Chart("estimation_by_n", "The estimation error against n", "estimation", rows=rows, options=options)
+    least = dict(zip(rows["gamma"], rows["approximation"], strict=True))
+    caption = "For a fixed γ the sum falls only to its approximation error."
+    formulas = {"approximation error": lambda n, gamma: least[gamma]}
+    yield Chart("decomposition_by_n", "The sum against n", "excess_phi_risk", caption, rows, formulas, options)

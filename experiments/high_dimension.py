@@ -10,7 +10,7 @@ from simulate.core.numerals import with_error
 from simulate.core.words import listed
 from simulate.design.case import Case
 from simulate.distributions import Twonorm
-from simulate.report.content import Finding, Item, Table
+from simulate.report.content import Chart, Finding, Item, Table
 from simulate.report.evidence import Evidence
 from simulate.report.sentences import answer
 
@@ -35,6 +35,9 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     forms = [closed_form(evidence.case(case), n) for case, n in zip(last["case"], last["n"], strict=True)]
     table: pd.DataFrame = last.assign(closed_form=forms).dropna(subset="closed_form")
     if len(table):
+        formulas = {"closed form": lambda n, case: closed_form(evidence.case(case), n)}
+        caption = "Each closed form is taken at γ = d/n, so it is level where that ratio is fixed."
+        yield Chart("consistency", "The excess risk beside its closed form", "excess_risk", caption, formulas=formulas)
         pairs = [
             f"{with_error(row['mean'], row['se'])} against {row['closed_form']:.3g} for {row['case']}"
             for row in table.to_dict("records")

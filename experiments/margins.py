@@ -3,33 +3,43 @@
 from collections.abc import Iterator
 
 import pandas as pd
-from matplotlib.axes import Axes
 
 from simulate.core.numerals import with_error
-from simulate.report import style
-from simulate.report.content import Finding, Item, Plot
+from simulate.report.content import Chart, Finding, Item
 from simulate.report.evidence import Evidence, largest_n
+from simulate.report.options import Math
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:
     path, margins, bounds = (largest_n(evidence.table(name)) for name in ("path", "margins", "bounds"))
-    figure, axes = style.panels(3 * path["case"].nunique(), shape=1.05)
-    for k, (case, group) in enumerate(path.groupby("case", sort=False)):
+    for case, group in path.groupby("case", sort=False):
         group = group.assign(risk=group["excess_risk"] + evidence.case(case).parts.distribution.bayes_risk)
-        bound = bounds[bounds["case"] == case]
-        yield from _sentences(str(case), group, bound)
-        _errors(axes[3 * k], group)
-        _distributions(axes[3 * k + 1], margins[margins["case"] == case])
-        _bounds(axes[3 * k + 2], group, bound)
-        style.title(axes[3 * k], evidence.name(case))
-    style.legend(figure)
-    caption = (
-        f"Means over replicates. {style.BANDS} A margin is y·f(x)/Σ|a|. The bounds have the constants of Mohri, "
-        "Rostamizadeh and "
-        f"Talwalkar (corollaries 3.19 and 7.6) and a VC dimension of at most {bounds['vc_dimension'].max()}; one of 1 "
-        "or more says nothing."
+        yield from _sentences(str(case), group, bounds[bounds["case"] == case])
+    options = {"color": "quantity", "labels": {"quantity": "error", "risk": "true risk"}}
+    yield Chart("errors", "Errors by round", ["risk", "train_error"], rows=path, options=options)
+    labels: dict[str, object] = {
+        "theta": Math(r"\theta"),
+        "round": Math("t"),
+        "share": Math(r"share of margins $\leq \theta$"),
+    }
+    caption = "The margin of a training point is y·f(x)/Σ|a|."
+    yield Chart(
+        "margins", "The margins", "share", caption, margins, options={"x": "theta", "color": "round", "labels": labels}
     )
-    yield Plot("margins", "Errors, margins and bounds", figure, caption)
+    caption = (
+        "The bounds have the constants of Mohri, Rostamizadeh and Talwalkar (corollaries 3.19 and 7.6) and a VC "
+        f"dimension of at most {bounds['vc_dimension'].max()}."
+    )
+    labels = {"quantity": "risk", "risk": "true risk", "vc_bound": "VC bound", "margin_bound": "margin bound"}
+    yield Chart(
+        "bounds",
+        "Two bounds on the risk",
+        ["risk", "vc_bound", "margin_bound"],
+        caption,
+        path.merge(bounds[["case", "n", "replicate", "round", "vc_bound", "margin_bound"]]),
+        {"a bound above this says nothing": lambda _: 1},
+        {"color": "quantity", "yscale": "log", "labels": labels},
+    )
 
 
 def _sentences(case: str, path: pd.DataFrame, bounds: pd.DataFrame) -> Iterator[Finding]:
@@ -57,27 +67,3 @@ def _sentences(case: str, path: pd.DataFrame, bounds: pd.DataFrame) -> Iterator[
         + " and ".join(f"the {k} bound is {v:.2f}{' (vacuous)' if v >= 1 else ''}" for k, v in values.items())
         + "."
     )
-
-
-def _errors(ax: Axes, path: pd.DataFrame) -> None:
-    for k, (column, label) in enumerate((("risk", "true risk"), ("train_error", "training error"))):
-        curve = style.averaged(path, "round", column)
-        style.band(ax, curve["round"], curve, label, color=style.PALETTE[k])
-    style.log_axes(ax, "$t$", "error", scales="x")
-
-
-def _distributions(ax: Axes, margins: pd.DataFrame) -> None:
-    for color, (t, group) in zip(style.shades(margins["round"].nunique()), margins.groupby("round"), strict=True):
-        ax.plot(group.groupby("theta")["share"].mean(), color=color, label=f"margins at $t = {t}$")
-    ax.set(xlabel=r"$\theta$", ylabel=r"share of margins $\leq \theta$")
-
-
-def _bounds(ax: Axes, path: pd.DataFrame, bounds: pd.DataFrame) -> None:
-    means = bounds.groupby("round")[["vc_bound", "margin_bound"]].mean()
-    ax.plot(path.groupby("round")["risk"].mean(), color=style.PALETTE[0])
-    ax.plot(means["vc_bound"], "--", color=style.PALETTE[3], label="VC bound")
-    ax.plot(means["margin_bound"], "-.", color=style.PALETTE[4], label="margin bound")
-    top = 1.5 * max(means.to_numpy().max(), 1)
-    ax.axhspan(1, top, color="0.92", zorder=0, label="vacuous")
-    style.log_axes(ax, "$t$", "risk")
-    ax.set_ylim(top=top)

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from simulate.distributions import Hypercube
-from simulate.report import style
-from simulate.report.content import Item, Plot, Table
+from simulate.report.content import Chart, Item, Table
 from simulate.report.evidence import Evidence
-from simulate.report.layout import display
+from simulate.report.names import display
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:
@@ -19,22 +18,20 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         return
     least = np.array([distributions[case].least_excess(n) for case, n in zip(rows["case"], rows["n"], strict=True)])
     names = [f"{display(m, evidence.figures)}, {s}" for m, s in zip(rows["method"], rows["schedule"], strict=True)]
-    rows = rows.assign(mean=rows["mean"] / least, se=rows["se"] / least, curve=names)
-    groups = list(rows.groupby("title", sort=False, dropna=False))
-    figure, axes = style.panels(len(groups), sharey=True)
-    for ax, (title, group) in zip(axes, groups, strict=True):
-        for name, curve in group.groupby("curve", sort=False):
-            style.band(
-                ax, curve["n"], curve, style.text(name), **style.look(list(dict.fromkeys(names)).index(str(name)))
-            )
-        style.reference_line(ax, 1, "the least that is possible")
-        style.log_axes(ax, "$n$", "excess / least excess", title, scales="x")
-    style.legend(figure)
-    caption = (
-        "A method that has the minimax rate stays level here, and one that rises is slower. "
-        f"A mean of few replicates can dip under 1 by chance. {style.BANDS}"
+    rows = rows.assign(mean=rows["mean"] / least, se=rows["se"] / least, curve=names, least=least)
+    ratios = evidence.results[evidence.results["case"].isin(distributions)].merge(
+        rows[["case", "schedule", "n", "least"]]
     )
-    yield Plot("ratios", "The excess risk over the least that is possible", figure, caption)
+    yield Chart(
+        "ratios",
+        "The excess risk over the least that is possible",
+        "multiple",
+        "A method that has the minimax rate stays level here, and one that rises is slower. A mean of few replicates "
+        "can dip under 1 by chance.",
+        ratios.assign(multiple=ratios["excess_risk"] / ratios["least"]),
+        {"the least that is possible": lambda _: 1},
+        {"panel": "title", "yscale": "linear", "labels": {"multiple": "excess / least excess"}},
+    )
     last = rows[rows["n"] == rows.groupby(["case", "schedule"])["n"].transform("max")]
     table = last.assign(minimax_rate=[distributions[case].minimax_rate for case in last["case"]])
     shown = table.assign(distribution=table["title"]).rename(columns={"mean": "times the least"})

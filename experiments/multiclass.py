@@ -12,7 +12,7 @@ from simulate.design.measurement import Job, Rows
 from simulate.distributions import Distribution
 from simulate.losses.vector import NAMED
 from simulate.multiclass import Partition, calibration
-from simulate.report import style
+from simulate.report import sheet, style
 from simulate.report.content import Finding, Item, Plot, Table
 from simulate.report.evidence import Evidence
 from simulate.report.sentences import answer
@@ -70,7 +70,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
 
 def _triangles(rows: pd.DataFrame) -> Iterator[Item]:
     groups = list(rows.groupby("loss", sort=False))
-    figure, axes = style.panels(len(groups), columns=4, shape=0.95)
+    figure, axes = sheet.panels(len(groups), columns=4, shape=0.95)
     table = []
     for ax, (loss, own) in zip(axes, groups, strict=True):
         eta, gaps = floats(own.filter(regex="^eta")), floats(own.filter(regex="^gap"))
@@ -81,7 +81,6 @@ def _triangles(rows: pd.DataFrame) -> Iterator[Item]:
         table.append(
             {"loss": loss, "calibrated": own["calibrated"].iloc[0], "witness": shown, "ψ(½)": own["psi"].iloc[0]}
         )
-    style.legend(figure)
     good, bad = ([str(row["loss"]) for row in table if row["calibrated"] == is_so] for is_so in (True, False))
     yield Finding(f"The calibrated losses are {listed(good) or 'none'}. These are not: {listed(bad) or 'none'}.")
     caption = "Each triangle holds all η, coloured by what the loss's minimiser predicts. Grey is where it fails."

@@ -1,5 +1,6 @@
 """Where each method ends, in the loss that it is judged on: a matrix of costs, or the error on clean labels."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,9 +8,9 @@ import pandas as pd
 
 from simulate.analysis.rule import Verdict
 from simulate.core.words import listed
-from simulate.report import style
-from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.content import Chart, Finding, Item, Table
 from simulate.report.evidence import Evidence
+from simulate.report.options import Math
 from simulate.report.wording import farthest, grounded, limit
 
 COST = "excess_cost_risk"
@@ -39,22 +40,25 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     yield _curves(evidence, rows)
 
 
-def _curves(evidence: Evidence, rows: list[Any]) -> Plot:
+def _curves(evidence: Evidence, verdicts: list[Any]) -> Chart:
     known = {f"{setting}, {method}": (setting, method) for setting in SETTINGS for method in METHODS}
-    places = {row.case: known.get(row.case, (row.case, "")) for row in rows}
-    settings, methods = (list(dict.fromkeys(side)) for side in zip(*places.values(), strict=True))
-    figure, axes = style.panels(len(settings), shape=1.0)
-    for row in rows:
-        setting, method = places[row.case]
-        ax, look = axes[settings.index(setting)], style.look(methods.index(method))
-        means = evidence.means(COST if row.metric == COST else "excess_risk")
-        means = means[(means["case"] == row.case) & (means["schedule"] == row.schedule)]
-        style.band(ax, means["n"], means, style.text(method), **look)
-        if row.verdict == Verdict.PLATEAU:
-            ax.axhline((row.floor_low + row.floor_high) / 2, color=look["color"], linestyle="--", linewidth=0.8)
-            ax.plot([], [], "--", color=style.INK, linewidth=0.8, label="limit at $n = \\infty$")
-        style.log_axes(ax, "$n$", "excess cost" if row.metric == COST else style.EXCESS, setting, scales="x")
-    for ax in axes:
-        ax.set_ylim(bottom=0)
-    style.legend(figure)
-    return Plot("heights", "The excess in each setting", figure, f"The mean over replicates. {style.BANDS}")
+    tables, limits = [], {}
+    for row in verdicts:
+        setting, rival = place = known.get(row.case, (row.case, "the method"))
+        own = evidence.results[(evidence.results["case"] == row.case) & (evidence.results["schedule"] == row.schedule)]
+        excess = own[COST if row.metric == COST else "excess_risk"]
+        tables.append(own[["n", "replicate"]].assign(setting=setting, rival=rival, excess_loss=excess))
+        limits[place] = (row.floor_low + row.floor_high) / 2 if row.verdict == Verdict.PLATEAU else math.nan
+    return Chart(
+        "heights",
+        "The excess in each setting",
+        "excess_loss",
+        rows=pd.concat(tables),
+        formulas={Math(r"limit at $n = \infty$"): lambda n, setting, rival: limits[setting, rival]},
+        options={
+            "color": "rival",
+            "panel": "setting",
+            "yscale": "linear",
+            "labels": {"excess_loss": "excess cost or error"},
+        },
+    )

@@ -9,9 +9,11 @@ import pandas as pd
 from simulate.core.numerals import with_error
 from simulate.core.words import listed
 from simulate.distributions import Tsybakov
-from simulate.report import style
-from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.content import Chart, Finding, Item, Table
 from simulate.report.evidence import Evidence
+from simulate.report.names import typeset
+from simulate.report.options import Math
+from simulate.report.quantities import EXCESS, EXCESS_PHI
 from simulate.report.wording import stated
 from simulate.theory.coverage import Claim
 
@@ -45,9 +47,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
                 f"after {start} rounds, and {_beside(excess[end])} it after {end}. The known bound on that gap shrinks "
                 f"only to {np.sqrt(np.log(start) / np.log(end)):.0%} of its size over the same rounds."
             )
-        yield _descent(
-            descent.assign(case=descent["case"].map({c.label: str(evidence.name(c.label)) for c in evidence.cases}))
-        )
+        yield from _descent(descent)
     rates = _rates(evidence)
     if len(rates):
         risk = rates[rates["metric"] == "excess_risk"]
@@ -59,10 +59,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
             "Where a power law n^−b fits the excess risk over the upper half of the sizes, b is, by Tsybakov's noise "
             f"exponent and with 95% intervals, {listed(pairs) if pairs else 'nowhere to be had'}."
         )
-        formulas = [evidence.schedule(*curve).mathematics for curve in rates[["case", "schedule"]].to_numpy()]
-        yield _rate_plot(
-            rates.assign(schedule=[f or style.text(s) for f, s in zip(formulas, rates["schedule"], strict=True)])
-        )
+        yield _rate_chart(rates)
         yield Table(
             "rates",
             "Rates by noise exponent",
@@ -86,42 +83,48 @@ def _rates(evidence: Evidence) -> pd.DataFrame:
     return rows[["case", "noise_exponent", "schedule", "metric", "rate", "rate_low", "rate_high"]]
 
 
-def _descent(descent: pd.DataFrame) -> Plot:
-    figure, (curvature, fall) = style.panels(2)
-    for k, (case, group) in enumerate(descent.groupby("case", sort=False)):
-        dashes = ("-", "-", "-", "-", ":")[k % 5]  # the two quadratic losses can coincide
-        color, by_round = style.look(k)["color"], group.groupby("round")
-        curvature.plot(
-            by_round["curvature_ratio"].min(), color=color, linewidth=0.8, linestyle=dashes, label=style.text(case)
-        )
-        excess = by_round["excess"].mean().loc[2:]
-        fall.plot(excess / abs(excess.get(2, 1.0)), color=color, linestyle=dashes)
-    rounds = np.geomspace(2, max(descent["round"].max(), 3))
-    fall.plot(rounds, np.sqrt(np.log(2) / np.log(rounds)), "--", color=style.INK, label=r"shape $(\ln t)^{-1/2}$")
-    style.log_axes(curvature, "$t$", r"second derivative / $\hat R_\varphi$")
-    style.log_axes(fall, "$t$", r"$\hat R_\varphi(f_t) - R_\varphi^*$, relative to $t = 2$", scales="x")
-    fall.axhline(0, color="0.8", linewidth=0.6, zorder=0)
-    style.legend(figure)
-    caption = (
-        f"The first {descent['replicate'].nunique()} replicates at n = {descent['n'].max()}. Left: the least ratio "
-        "along each step, with h_t "
-        "scaled to a largest value of 1. Right: the empirical φ-risk less R_φ*, which overfitting takes below zero, "
-        "and the shape of the known bound on such an excess. The shape has no constant, so it is not itself a bound."
+def _descent(descent: pd.DataFrame) -> Iterator[Chart]:
+    opening = f"The first {descent['replicate'].nunique()} replicates are used."
+    groups = descent.groupby(["case", "schedule", "n", "round"], sort=False)
+    rows = groups.agg(curvature=("curvature_ratio", "min"), excess=("excess", "mean")).reset_index()
+    yield Chart(
+        "curvature",
+        "The curvature along a step",
+        "curvature",
+        f"{opening} This is their least ratio along each step, with h_t scaled to a largest value of 1.",
+        rows,
+        options={
+            "xscale": "log",
+            "yscale": "log",
+            "labels": {"curvature": Math(r"second derivative / $\hat R_\varphi$")},
+        },
     )
-    return Plot("descent", "Curvature and descent", figure, caption)
+    rows = rows[rows["round"] > 1]
+    rows = rows.assign(fall=rows["excess"] / rows.groupby(["case", "schedule"])["excess"].transform("first").abs())
+    yield Chart(
+        "descent",
+        "The descent of the training φ-risk",
+        "fall",
+        f"{opening} Overfitting takes their mean below R_φ*. The known bound on such an excess has the shape that is "
+        "drawn, which has no constant and so is not itself a bound. The two quadratic losses can coincide.",
+        rows,
+        {Math(r"shape $(\ln t)^{-1/2}$"): lambda t: np.sqrt(np.log(2) / np.log(t))},
+        {
+            "xscale": "log",
+            "yscale": "linear",
+            "labels": {"fall": Math(r"$\hat R_\varphi(f_t) - R_\varphi^*$, relative to $t = 2$")},
+        },
+    )
 
 
-def _rate_plot(rates: pd.DataFrame) -> Plot:
-    figure, (ax,) = style.panels(1)
-    for k, ((schedule, metric), group) in enumerate(rates.groupby(["schedule", "metric"])):
-        label = f"{style.EXCESS if metric == 'excess_risk' else style.EXCESS_PHI}, {schedule}"
-        ax.plot(group["noise_exponent"], group["rate"], label=label, **style.look(k))
-        ax.vlines(group["noise_exponent"], group["rate_low"], group["rate_high"], color=style.look(k)["color"])
-    style.log_axes(ax, "Tsybakov noise exponent $1/p$", "rate $b$ in $n^{-b}$", scales="x")
-    style.legend(figure)
-    return Plot(
+def _rate_chart(rates: pd.DataFrame) -> Chart:
+    labels = {"noise_exponent": Math("Tsybakov noise exponent $1/p$"), "rate": Math("rate $b$ in $n^{-b}$")}
+    labels |= {"excess_risk": Math(EXCESS), "excess_phi_risk": Math(EXCESS_PHI)}
+    return Chart(
         "rates",
         "Measured rates in n",
-        figure,
-        "Bars are 95% intervals. The larger the exponent, the faster η leaves ½.",
+        "rate",
+        "The larger the exponent, the faster η leaves ½.",
+        rates.drop(columns=["case", "schedule"]).assign(stopping=rates["schedule"].map(typeset)),
+        options={"x": "noise_exponent", "color": "metric", "panel": "stopping", "labels": labels},
     )

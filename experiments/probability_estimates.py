@@ -6,10 +6,11 @@ from typing import Any
 import pandas as pd
 
 from simulate.core.numerals import with_error
-from simulate.report import style
-from simulate.report.content import Finding, Item, Plot
+from simulate.report import sheet, style
+from simulate.report.content import Chart, Finding, Item, Plot
+from simulate.report.curves import looks
 from simulate.report.evidence import Evidence
-from simulate.report.pens import Pens
+from simulate.report.options import Math
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:
@@ -34,40 +35,32 @@ def findings(evidence: Evidence) -> Iterator[Item]:
             )
     yield _against_eta(evidence)
     if len(path):
-        yield _along_path(path[path["case"] == path["case"].iloc[0]])
+        yield from _along_path(path[path["case"] == path["case"].iloc[0]])
 
 
 def _against_eta(evidence: Evidence) -> Plot:
     groups: list[Any] = list(evidence.placed(evidence.table("curves")).groupby(["case", "schedule"], sort=False))[:12]
-    figure, axes = style.panels(len(groups), shape=1.0)
-    pens = Pens(evidence)
+    figure, axes = sheet.panels(len(groups), shape=1.0)
+    colors = looks(evidence._layout, evidence.figures.colors)
     for ax, ((case, schedule), rows) in zip(axes, groups, strict=True):
         loss = evidence.losses[case]
         estimate = rows.get("probability") if loss is None else loss.probability(rows["score"])
         if estimate is not None:
-            color = pens.colors[rows["color"].iloc[0]]["color"]
+            color = colors[rows["color"].iloc[0]]["color"]
             ax.plot(rows["eta"], estimate, ".", color=color, markersize=3, alpha=0.6, markeredgewidth=0)
-        ax.plot([0, 1], [0, 1], "--", color=style.INK, linewidth=0.8)
+        ax.plot([0, 1], [0, 1], "--", color=style.INK, linewidth=0.8, label="a perfect estimate")
         ax.set(xlabel=r"$\eta(x)$", ylabel=r"$\hat p(x)$")
         style.title(ax, evidence.name(case, schedule))
-    caption = "The first replicate at the largest n, at draws of X. A perfect estimate lies on the dashed line."
+    caption = "The first replicate at the largest n, at draws of X."
     return Plot("probabilities", "Estimated against true", figure, caption)
 
 
-def _along_path(path: pd.DataFrame) -> Plot:
-    figure, (excess, certain) = style.panels(2)
-    lines = [
-        (excess, "excess_risk", "excess risk"),
-        (excess, "excess_brier", "excess Brier score"),
-        (certain, "certain", r"$\hat p$"),
-    ]
-    for k, (ax, column, label) in enumerate(lines):
-        means = style.averaged(path, "round", column)
-        style.band(ax, means["round"], means, label, **style.look(k))
-    style.reference_line(certain, path["truly_certain"].mean(), r"$\eta$")
-    style.log_axes(excess, "$t$", "excess", scales="x")
-    style.log_axes(certain, "$t$", "share within 0.01 of 0 or 1", scales="x")
-    excess.set_ylim(bottom=0)
-    style.legend(figure)
-    caption = f"{path['replicate'].nunique()} replicates at n = {path['n'].max()}. {style.BANDS}"
-    return Plot("certainty", "Along a long path", figure, caption)
+def _along_path(path: pd.DataFrame) -> Iterator[Chart]:
+    labels = {"quantity": "excess", "excess_risk": "excess risk", "excess_brier": "excess Brier score"}
+    options = {"color": "quantity", "yscale": "linear", "labels": labels}
+    yield Chart(
+        "long_path", "The excesses along a long path", ["excess_risk", "excess_brier"], rows=path, options=options
+    )
+    formulas = {Math(r"the share for $\eta$"): lambda _: path["truly_certain"].mean()}
+    options = {"yscale": "linear", "labels": {"certain": Math(r"share with $\hat p$ within 0.01 of 0 or 1")}}
+    yield Chart("certainty", "Certainty along a long path", "certain", rows=path, formulas=formulas, options=options)

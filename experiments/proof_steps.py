@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from simulate.report import style
-from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.content import Chart, Finding, Item, Table
 from simulate.report.evidence import Evidence, largest_n
+from simulate.report.names import Name
+from simulate.report.options import Math
 
 STEPS = {
     1: ("from φ-risk to risk", r"$R(f_t) - R^*$", "ψ⁻¹ of the clipped score's excess φ-risk"),
@@ -38,31 +39,19 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     caption = (
         f"λ = {kappa:g} ln n. f̄ is the population's best score of ℓ1 norm λ. The bounds of steps 2 and 5 hold with "
         "probability "
-        f"{1 - rows['delta'].max():g}, and every constant is the paper's. The axes are linear within ±0.001. "
-        f"{style.BANDS}"
+        f"{1 - rows['delta'].max():g}, and every constant is the paper's. The axes are linear near zero."
     )
-    yield _plot(stopped, "n", "$n$", "proof_by_n", "Against n, at the stopping time", caption)
+    yield _chart(stopped.drop(columns="round"), "n", "proof_by_n", "Against n, at the stopping time", caption)
     longest = largest_n(rows)
-    yield _plot(longest, "round", "$t$", "proof_by_t", f"Against t, at n = {longest['n'].max()}", caption)
+    yield _chart(longest, "round", "proof_by_t", f"Against t, at n = {longest['n'].max()}", caption)
     yield Table("proof", "At the largest n", table, "Means over replicates.")
 
 
-def _plot(rows: pd.DataFrame, x: str, xlabel: str, name: str, title: str, caption: str) -> Plot:
-    figure, axes = style.panels(len(STEPS))
-    curves = rows.groupby(["case", "schedule"], sort=False)
-    for k, (curve, group) in enumerate(curves):
-        prefix, color = (
-            "" if len(curves) == 1 else style.text(", ".join(map(str, curve))) + ": ",
-            style.look(k)["color"],
-        )
-        for ax, step in zip(axes, STEPS, strict=True):
-            measured, bound = (
-                style.averaged(group[group["step"] == step], x, column) for column in ("measured", "bound")
-            )
-            ax.set_yscale("symlog", linthresh=1e-3)
-            style.band(ax, measured[x], measured, prefix + "measured", color=color, marker="o")
-            ax.plot(bound[x], bound["mean"], "--", color=color, label=prefix + "bound")
-    for ax, (step, (words, quantity, _)) in zip(axes, STEPS.items(), strict=True):
-        style.log_axes(ax, xlabel, quantity, f"{step}: {words}", scales="x")
-    style.legend(figure)
-    return Plot(name, title, figure, caption)
+def _chart(rows: pd.DataFrame, x: str, name: str, title: str, caption: str) -> Chart:
+    headings = {
+        step: Name.of(f"{step}: {words}") + Name.of(Math(quantity)) for step, (words, quantity, _) in STEPS.items()
+    }
+    options = {"x": x, "color": "quantity", "panel": "step", "yscale": "symlog", "labels": {"quantity": ""}}
+    return Chart(
+        name, title, ["measured", "bound"], caption, rows.assign(step=rows["step"].map(headings)), options=options
+    )

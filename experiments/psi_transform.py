@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from simulate.report import style
+from simulate.report import sheet, style
 from simulate.report.content import Finding, Item, Plot, Table
 from simulate.report.evidence import Evidence
 from simulate.report.fits import psi_bound
@@ -54,7 +54,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
 
 
 def _losses(curves: pd.DataFrame) -> Plot:
-    figure, (phi, psi) = style.panels(2)
+    figure, (phi, psi) = sheet.panels(2)
     for k, (case, rows) in enumerate(curves.groupby("name", sort=False)):
         look = {"color": style.look(k)["color"], "linestyle": ("-", "--", "-.")[k % 3]}
         phi.plot(rows["margin"], rows["phi"], label=style.text(case), **look)
@@ -62,7 +62,6 @@ def _losses(curves: pd.DataFrame) -> Plot:
     phi.plot([-2.5, 0, 0, 2.5], [1, 1, 0, 0], ":", color=style.INK, label="0-1 loss")
     phi.set(xlabel="margin $a$", ylabel=r"$\varphi(a)$", ylim=(-0.1, 4))
     psi.set(xlabel=r"$\theta$", ylabel=r"$\psi(\theta)$")
-    style.legend(figure)
     return Plot(
         "losses",
         "The losses and their ψ-transforms",
@@ -72,10 +71,10 @@ def _losses(curves: pd.DataFrame) -> Plot:
 
 
 def _anatomy(case: str, rows: pd.DataFrame) -> Plot:
-    figure, (conditional, minimiser, optimal) = style.panels(3)
+    figure, (conditional, minimiser, optimal) = sheet.panels(3)
     conditional.plot(rows["margin"], rows["phi"], ":", color=style.INK, label=r"$\varphi(a)$")
-    conditional.plot(rows["margin"], rows["conditional_03"], color=style.PALETTE[0], label="$C_{0.3}(a)$")
-    conditional.plot(rows["margin"], rows["conditional_07"], color=style.PALETTE[1], label="$C_{0.7}(a)$")
+    conditional.plot(rows["margin"], rows["conditional_03"], color=style.color(0), label="$C_{0.3}(a)$")
+    conditional.plot(rows["margin"], rows["conditional_07"], color=style.color(1), label="$C_{0.7}(a)$")
     conditional.set(xlabel="$a$", ylim=(-0.1, 4), title=style.text(f"{rows['name'].iloc[0]} loss"))
     best = rows["minimiser"]
     minimiser.plot(
@@ -83,10 +82,9 @@ def _anatomy(case: str, rows: pd.DataFrame) -> Plot:
     )
     minimiser.set(xlabel=r"$\eta$", ylabel=r"$a^*(\eta)$", xlim=(-0.05, 1.05), ylim=(-3.2, 3.2), title="minimiser")
     style.mark_off_scale(minimiser, rows["eta"][::20], best[::20], style.INK)
-    optimal.plot(rows["eta"], rows["optimal_risk"], color=style.PALETTE[2], label=r"$H(\eta)$")
-    optimal.plot(rows["eta"], rows["wrong_sign_risk"], "--", color=style.PALETTE[3], label=r"$H^-(\eta)$")
-    optimal.plot(rows["theta"], rows["psi"], "-.", color=style.PALETTE[4], label=r"$\psi(\theta)$")
+    optimal.plot(rows["eta"], rows["optimal_risk"], color=style.color(2), label=r"$H(\eta)$")
+    optimal.plot(rows["eta"], rows["wrong_sign_risk"], "--", color=style.color(3), label=r"$H^-(\eta)$")
+    optimal.plot(rows["theta"], rows["psi"], "-.", color=style.color(4), label=r"$\psi(\theta)$")
     optimal.set(xlabel=r"$\eta$ or $\theta$", title="optimal risks")
-    style.legend(figure)
     caption = "The conditional φ-risk at two values of η, its minimiser (triangles mark ±∞), and H, H⁻ and ψ."
     return Plot(f"loss_{case}", f"The {case} loss", figure, caption)

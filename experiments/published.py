@@ -9,13 +9,11 @@ import pandas as pd
 from simulate.experiments.measures.rounding import PlainLogitBoost
 
 from simulate.core.numerals import with_error
-from simulate.core.words import listed
 from simulate.design.case import Case
 from simulate.distributions import Distribution, LongServedio, MeaseWyner, NestedSpheres
 from simulate.learners import Columns, Learner, RealStump, Stump, Tree
 from simulate.methods import AdaBoost, Knn, Method, NewtonLogitBoost, RealAdaBoost
-from simulate.report import style
-from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.content import Chart, Finding, Item, Table
 from simulate.report.evidence import Evidence, largest_n
 
 
@@ -79,7 +77,7 @@ def compared(evidence: Evidence, setting: Setting, claims: Sequence[Claim]) -> p
 
 
 def _reproduced(evidence: Evidence, setting: Setting, claims: Sequence[Claim]) -> Iterator[Item]:
-    table, P = compared(evidence, setting, claims), setting.P
+    table = compared(evidence, setting, claims)
     for row in table.to_dict("records"):
         if row["agrees"] == "yes":
             verdict = "which agrees"
@@ -97,22 +95,7 @@ def _reproduced(evidence: Evidence, setting: Setting, claims: Sequence[Claim]) -
         yield Table("reproduced", "Reported and reproduced", table, caption)
     else:
         yield Finding("These settings differ from the published ones, so there is no number to compare with.")
-    path = largest_n(evidence.table("path"))
-    path = path.assign(
-        risk=path["excess_risk"] + path["case"].map(lambda case: evidence.case(case).parts.distribution.bayes_risk)
-    )
-    figure, axes = style.panels(2, sharey=True)
-    for ax, column, label in zip(axes, ("risk", "train_error"), ("true risk", "training error"), strict=True):
-        style.bands(ax, path, "round", column, name=evidence.name, marker="")
-        style.log_axes(ax, "$t$", label, f"n = {path['n'].max()}", scales="x")
-    if evidence.cases[0].parts.distribution == P:
-        names = [str(evidence.name(case.label)) for case in evidence.cases if case.parts.distribution == P]
-        owner = "" if len(names) == len(evidence.cases) else f" for {style.text(listed(names))}"
-        style.reference_line(axes[0], P.bayes_risk, f"$R^* = {P.bayes_risk:g}${owner}")
-    style.legend(figure)
-    yield Plot(
-        "errors", "Errors by round", figure, f"Means over {path['replicate'].nunique()} replicates. {style.BANDS}"
-    )
+    yield Chart("errors", "Errors by round", ["risk", "train_error"], rows=largest_n(evidence.table("path")))
 
 
 def mease_wyner(evidence: Evidence) -> Iterator[Item]:

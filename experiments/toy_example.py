@@ -5,17 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import ListedColormap, to_rgb
 
 from simulate.core.score import Score, predict
 from simulate.core.words import listed
 from simulate.learners.base import Listed
 from simulate.learners.stump import Split
-from simulate.report import style
+from simulate.report import sheet, style
 from simulate.report.content import Finding, Item, Plot, Table
 from simulate.report.evidence import Evidence
 
-_CLASSES = {1: (style.PALETTE[0], "P"), -1: (style.PALETTE[3], "o")}
+_CLASSES = {1: (0, "P"), -1: (1, "o")}
+"""For each label, the number of its colour and its marker."""
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:
@@ -27,7 +28,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         f"The stumps have weighted errors {listed([f'{e:.3f}' for e in rounds['error']])}, and so get the steps "
         f"{listed([f'{a:.3f}' for a in rounds['step']])}. Their vote misclassifies {wrong.iloc[-1]} of the ten points."
     )
-    figure, axes = style.panels(len(stumps) + 1, columns=4, shape=1.2)
+    figure, axes = sheet.panels(len(stumps) + 1, columns=4, shape=1.2)
     for ax, h, (t, group) in zip(axes, stumps, points.groupby("round"), strict=False):
         _draw(ax, h, group)
         missed = group[group["wrong"]]
@@ -45,7 +46,6 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         )
     _draw(axes[-1], Listed(stumps).combine(rounds["step"].to_numpy()), points[points["round"] == 1])
     axes[-1].set_title("Combined\n" + r"$\mathrm{sign}\ \Sigma_t\, a_t h_t(x)$")
-    style.legend(figure)
     caption = "A point's area is its weight going into the round, and the shading is the prediction."
     yield Plot("toy_example", "The rounds and their vote", figure, caption)
     names = [
@@ -61,7 +61,13 @@ def _draw(ax: Axes, score: Score, points: pd.DataFrame) -> None:
     x1, x2 = np.meshgrid(edges[1:], edges[1:])
     predictions = predict(score(np.column_stack([x1.ravel(), x2.ravel()]))).reshape(x1.shape)
     ax.pcolormesh(
-        edges, edges, predictions, cmap=ListedColormap(["#f9e3d2", "#d5e7f2"]), vmin=-1, vmax=1, edgecolors="face"
+        edges,
+        edges,
+        predictions,
+        cmap=ListedColormap([1 - 0.17 * (1 - np.array(to_rgb(style.color(k)))) for k in (1, 0)]),
+        vmin=-1,
+        vmax=1,
+        edgecolors="face",
     )
     for y, (color, marker) in _CLASSES.items():
         group = points[points["y"] == y]
@@ -69,7 +75,7 @@ def _draw(ax: Axes, score: Score, points: pd.DataFrame) -> None:
             group["x1"],
             group["x2"],
             s=420 * group["weight"],
-            color=color,
+            color=style.color(color),
             marker=marker,
             linewidths=0,
             label=f"$y = {y:+d}$",

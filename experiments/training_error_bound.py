@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
-from simulate.report import style
-from simulate.report.content import Finding, Item, Plot
+import pandas as pd
+
+from simulate.report.content import Chart, Finding, Item
 from simulate.report.evidence import Evidence, largest_n
+from simulate.report.options import Math
 
 
 def findings(evidence: Evidence) -> Iterator[Item]:
@@ -20,8 +22,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     else:
         yield Finding("In every fit the first base function makes no error, so ∏Z is zero at once.")
     first = largest_n(evidence.table("training")).query("replicate == 0")
-    figure, axes = style.panels(2 * first["case"].nunique(), columns=2)
-    for bounds, errors, (case, group) in zip(axes[::2], axes[1::2], first.groupby("case", sort=False), strict=True):
+    for case, group in first.groupby("case", sort=False):
         n, t = group["n"].iloc[0], group["round"]
         zero, forced = t[group["train_error"] == 0], t[group["product"] < 1 / n]
         if len(zero):
@@ -36,23 +37,31 @@ def findings(evidence: Evidence) -> Iterator[Item]:
                 else f"∏Z ends at {group['product'].iloc[-1]:.3g}."
             )
         )
-        bounds.set(yscale="log", ylim=(0.2 / n, 1.3))
-        bounds.plot(
-            t, group["train_error"].where(group["train_error"] > 0), color=style.PALETTE[0], label="training error"
-        )
-        bounds.plot(t, group["product"], color=style.PALETTE[1], label=r"$\Pi_s\, Z_s$")
-        bounds.plot(t, group["exponential"], "--", color=style.PALETTE[2], label=r"$\exp(-2\,\Sigma_s\, \gamma_s^2)$")
-        style.mark_off_scale(
-            bounds, t[:: 1 + len(t) // 40], group["train_error"][:: 1 + len(t) // 40], style.PALETTE[0]
-        )
-        style.reference_line(bounds, 1 / n, "$1/n$")
-        style.log_axes(bounds, "$t$", "", f"{evidence.name(case)}, n = {n}", scales="y")
-        errors.plot(t, group["edges"] / 2, ".", color=style.INK, markersize=2)
-        errors.set(xlabel="$t$", ylabel=r"$\gamma_t = 1/2 - \varepsilon_t$", ylim=(0, None))
-    style.legend(figure)
-    yield Plot(
+    yield from _charts(first)
+
+
+def _charts(rows: pd.DataFrame) -> Iterator[Chart]:
+    n, bounds = rows["n"].max(), ["product", "exponential"]
+    labels = {
+        "product": Math(r"\Pi_s\, Z_s"),
+        "exponential": Math(r"\exp(-2\,\Sigma_s\, \gamma_s^2)"),
+        "quantity": "error",
+    }
+    yield Chart(
         "training_error_bound",
         "The bound by round",
-        figure,
-        "The first replicate. Triangles on the frame mark a training error of zero.",
+        ["train_error", *bounds],
+        "The first replicate. A bound is followed until it is well under 1/n, which forces a training error of zero.",
+        rows.assign(**{name: rows[name].where(rows[name] > 0.2 / n) for name in bounds}),
+        {Math("1/n"): lambda _: 1 / n},
+        {"color": "quantity", "yscale": "log", "labels": labels},
+    )
+    options = {"labels": {"edge": Math(r"\gamma_t = 1/2 - \varepsilon_t")}}
+    yield Chart(
+        "edges",
+        "The edge of each round",
+        "edge",
+        "The first replicate.",
+        rows.assign(edge=rows["edges"] / 2),
+        options=options,
     )

@@ -10,8 +10,7 @@ from simulate.experiments.real_cases import TRUTHS, on_real_cases, real_cases
 
 from simulate.analysis.tables import LABELS
 from simulate.analysis.verdicts import verdicts
-from simulate.report import style
-from simulate.report.content import Finding, Item, Plot, Table
+from simulate.report.content import Chart, Finding, Item, Table
 from simulate.report.evidence import Evidence
 
 COUNTS = ["trials", *VERDICTS, "rated", "rate_covered", "floor_missed"]
@@ -161,19 +160,22 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         )
 
 
-def _operating_curve(rows: pd.DataFrame) -> Plot:
+def _operating_curve(rows: pd.DataFrame) -> Chart:
     falling = rows[(rows["floor"] <= 1) & ~(rows["rate"].between(0.01, 0.29))]
-    figure, axes = style.panels(2, sharey=True)
-    for ax, (deviation, group) in zip(axes, falling.groupby("log_sd"), strict=True):
-        for k, (correlation, noise) in enumerate(group.groupby("correlation", sort=False)):
-            totals = noise.groupby("floor")[COUNTS].sum()
-            ax.plot(totals["converging"] / totals["trials"], label=f"noise across n: {correlation}", **style.look(k))
-        style.reference_line(ax, 0.1, "10%")
-        ax.set(xlabel="true limit / last mean", ylabel="share called converging", title=f"log-s.d. {deviation:g}")
-    style.legend(figure)
+    totals = falling.groupby(["log_sd", "correlation", "floor"], sort=False)[COUNTS].sum().reset_index()
     quarter = falling[falling["floor"] == 0.25]
     caption = (
         "A limit of a quarter of the last mean passes as converging "
         f"{quarter['converging'].sum() / quarter['trials'].sum():.0%} of the time. Each such verdict states floor_high."
     )
-    return Plot("operating_curve", "How high a floor can hide", figure, caption)
+    labels = {own: f"noise across n: {own}" for own in totals["correlation"]}
+    labels |= {"floor": "true limit / last mean", "share": "share called converging", "log_sd": "log-s.d."}
+    return Chart(
+        "operating_curve",
+        "How high a limit can hide",
+        "share",
+        caption,
+        totals.assign(share=totals["converging"] / totals["trials"]),
+        {"10%": lambda _: 0.1},
+        {"x": "floor", "color": "correlation", "panel": "log_sd", "yscale": "linear", "labels": labels},
+    )

@@ -11,9 +11,10 @@ import numpy as np
 from simulate.experiments.measures.path import spaced_rounds
 
 from simulate.core.arrays import Floats, dense, floats
-from simulate.core.errors import require
+from simulate.core.errors import require, require_count
 from simulate.design.measurement import Job, Rows, as_columns
-from simulate.distributions import LogisticModel
+from simulate.distributions import Gaussian, LogisticModel
+from simulate.distributions.gaussian import Mixture
 from simulate.learners import Columns
 from simulate.methods import AdaBoost, MarginalBoost, Problem
 from simulate.methods.base import uniform
@@ -89,3 +90,17 @@ def decaying_spectrum(d: int = 2000, relevant: int = 100) -> LogisticModel:
     """
     places = np.arange(1.0, d + 1)
     return LogisticModel(tuple(floats(places <= relevant)), tuple(places**-2))
+
+
+@dataclass(frozen=True)
+class TwoGaussians(Mixture):
+    """The classes N(μ, I) and N(−μ, I), equally likely, where ‖μ‖ is the `signal`."""
+
+    d: int = 200
+    signal: float = 2.0
+
+    def __post_init__(self) -> None:
+        require_count("d", self.d)
+        require(self.signal > 0, "signal", "positive", self.signal)
+        classes = tuple(Gaussian(y, (y * self.signal,) + (0.0,) * (self.d - 1)) for y in (1, -1))
+        object.__setattr__(self, "components", classes)

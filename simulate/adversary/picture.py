@@ -9,8 +9,10 @@ from matplotlib.ticker import MaxNLocator
 from simulate.core.arrays import Floats, floats
 from simulate.distributions import Boxes, Distribution
 from simulate.distributions.class_laws import BoxClasses
-from simulate.report import style
+from simulate.report import sheet, style
+from simulate.report.content import Chart
 from simulate.report.evidence import Evidence
+from simulate.report.plotting import draw_panel
 from simulate.report.regions import SHADES
 from simulate.report.style import Look
 
@@ -22,12 +24,12 @@ def picture(P: Distribution, table: pd.DataFrame, study: Evidence | None = None,
     """The points, if it has few; and beside them the learning curve of a study."""
 
     has_points = "mass" in table and bool({"eta", "eta0"} & set(table)) and "x1" in table
-    figure, axes = style.panels(max(has_points + (study is not None), 1), shape=0.9)
+    figure, axes = sheet.panels(max(has_points + (study is not None), 1), shape=0.9)
     if has_points:
         draw_points(axes[0], table, box_width(P))
     if study is not None:
-        draw_curve(axes[-1], study.means("excess_risk"), study.tables.get("far", pd.DataFrame()), limit)
-    style.legend(figure)
+        formulas = {} if study.limits else {"its limit": lambda _: limit}  # a computed one is drawn anyway
+        draw_panel(axes[-1], study, Chart("", "", "excess_risk", formulas=formulas, options={"yscale": "linear"}))
     return figure
 
 
@@ -58,7 +60,7 @@ def draw_points(ax: Axes, table: pd.DataFrame, width: float | None) -> None:
     _mark(ax, "x", across, is_spread=is_spread)
     if d == 2:
         _mark(ax, "y", up, is_spread=is_spread)
-    margins = (0.03, 0.03) if width else (0.35, 0.45)
+    margins = (0.03, 0.03) if width else (0.24, 0.45)
     ax.margins(*margins)
     _label(ax, d, height)
 
@@ -114,15 +116,3 @@ def box_width(P: Distribution) -> float | None:
     if not isinstance(P, Boxes | BoxClasses):
         return None
     return float((P.high - P.low).min())
-
-
-def draw_curve(ax: Axes, means: pd.DataFrame, far: pd.DataFrame, limit: float) -> None:
-    """The learning curve, on a scale that starts at zero."""
-
-    style.band(ax, means["n"], means, "mean excess risk", **style.look(0))
-    if len(far):
-        hollow = style.changed(style.look(0), **style.HOLLOW)
-        ax.plot(far.groupby("n")["excess_risk"].mean(), label="far samples", **hollow)
-    style.reference_line(ax, limit, "its limit")
-    ax.set_ylim(0, 1.15 * ax.get_ylim()[1])
-    style.log_axes(ax, "$n$", style.EXCESS, scales="x")

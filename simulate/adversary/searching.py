@@ -27,7 +27,7 @@ from simulate.design.sweep import DEFAULT_ALPHA
 from simulate.distributions import Distribution
 from simulate.methods import Sklearn
 from simulate.methods.base import NO_SCHEDULE
-from simulate.report.layout import display
+from simulate.report.names import display
 from simulate.report.options import Figures
 from simulate.report.outputs import EVERY_REPORT, standard_outputs
 from simulate.report.sentences import causes
@@ -104,9 +104,9 @@ def method_in_words(case: Case) -> str:
         name, parameters = method.estimator.target.__name__, method.estimator.parameters.items()
         words = [f"{key} = {value}" for key, value in parameters if isinstance(value, int | float | str)][:3]
     else:
-        name, words = display(name_of(getattr(method, "function", method)), figures), []
+        name, words = str(display(name_of(getattr(method, "function", method)), figures)), []
     if case.parts.learner:
-        words.append(display(case.names["learner"], figures))
+        words.append(str(display(case.names["learner"], figures)))
     if case.parts.loss != method.default_loss:
         words.append(f"{display(case.names['loss'], figures)} loss")
     if case.schedules[0].label != NO_SCHEDULE:

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from simulate.analysis.factors import BOOKKEEPING, distinct, equals, factors
+from simulate.analysis.statistics import ratio_of_means
 from simulate.analysis.tables import METRICS, excess_columns
 from simulate.core.arrays import Floats, floats
 from simulate.core.columns import CURVE
@@ -110,6 +111,20 @@ def comparisons(
         margin = floats(table["se"]) * stdtrit(floats(table["freedom"]), 1 - tail)
         table[f"{prefix}low"], table[f"{prefix}high"] = table["difference"] - margin, table["difference"] + margin
     return table.drop(columns="freedom")
+
+
+def ratios(results: pd.DataFrame, compared: pd.DataFrame) -> pd.DataFrame:
+    """Some rows of `comparisons`, with the quotient of the two means as `value`, between `low` and `high`."""
+    curves = {curve: by_size(rows) for curve, rows in results.groupby(CURVE, sort=False)}
+    found = []
+    for row in compared.to_dict("records"):
+        own, base = (curves[row[f"{side}case"], row[f"{side}schedule"]][row["n"]] for side in ("", "baseline_"))
+        a, b = floats(own[row["metric"]]), floats(base[row["metric"]])
+        if row["paired"]:
+            _, mine, theirs = np.intersect1d(own["replicate"], base["replicate"], return_indices=True)
+            a, b = a[mine], b[theirs]
+        found.append(ratio_of_means(a, b, is_paired=row["paired"]))
+    return compared.assign(**dict(zip(("value", "low", "high"), np.reshape(found, (-1, 3)).T, strict=True)))
 
 
 def by_size(rows: pd.DataFrame) -> dict[Any, Replicates]:

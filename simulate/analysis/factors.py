@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import pandas as pd
@@ -11,7 +12,7 @@ from simulate.store.manifest import CaseFacts
 
 DATA_SETS = "data_?set|data|problem"
 """Other names for the distribution, in someone's own table."""
-BOOKKEEPING = ["sample", "sample_stream", "fixed_t", "is_formula", "mathematics", "as_given"]
+BOOKKEEPING = ["sample", "sample_stream", "fixed_t", "is_formula", "as_given"]
 _NO_FACTORS = ["alpha", "search", *BOOKKEEPING]
 
 
@@ -24,7 +25,7 @@ def curves_of(cases: Iterable[tuple[Mapping[str, Any], CaseFacts]]) -> pd.DataFr
     """
     rows = [
         {**_with_none_spelt(columns), "title": facts.title or None, "schedule": curve.schedule, "alpha": curve.alpha}
-        | {"mathematics": curve.mathematics, "sample": facts.sample, "as_given": " ".join(facts.as_given)}
+        | {"sample": facts.sample, "as_given": " ".join(facts.as_given)}
         | {"sample_stream": facts.stream, "fixed_t": curve.rounds}
         | {"is_formula": curve.alpha is not None or curve.rounds is not None}
         for columns, facts in cases
@@ -62,7 +63,7 @@ def curves_in(results: pd.DataFrame, others: Sequence[str], *, paired: bool) -> 
     table["fixed_t"] = (
         stops["t"].where(stops.groupby(CURVE)["t"].transform("nunique") == 1).where(table["alpha"].isna())
     )
-    return table.assign(mathematics=None, as_given=" ".join(PARTS)).reset_index(drop=True)
+    return table.assign(as_given=" ".join(PARTS)).reset_index(drop=True)
 
 
 def factors(curves: pd.DataFrame) -> list[str]:
@@ -84,6 +85,45 @@ def grid_keys(curves: pd.DataFrame) -> list[str]:
     """The factors that can be an axis, beside n and t."""
     varied = [name for name in factors(curves)[:-2] if name != "title"]
     return [name for name in varied if name not in PARTS or distinct(curves, [name]) > 1]
+
+
+def axes_of(curves: pd.DataFrame) -> list[str]:
+    """All that a figure of the results can be drawn against."""
+    return ["n", "t", "alpha", "schedule", *grid_keys(curves)]
+
+
+def points_of(curves: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
+    """A row for each curve and n, with its factors and its t. Under a stopping rule, that is the median t."""
+    means = summary.loc[(summary["metric"] == "excess_risk") & (summary["replicates"] > 0), [*CURVE, "n", "t"]]
+    points = curves.merge(means.astype(dict.fromkeys([*CURVE, "n"], object)), on=CURVE)
+    return points.assign(is_rule=points["t"].notna() & ~points["is_formula"].astype(bool))
+
+
+def along(points: pd.DataFrame, every: Sequence[str], axes: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
+    """The points, and those of the factors `every` that make different lines along some axes.
+
+    A name that only repeats the value on an axis makes no other line, and is blanked. So it is with the schedule k = 5
+    along the number of neighbours, and with a method's own loss along the method. Along t, all of a case's schedules
+    lie on one line.
+    """
+    every = [name for name in every if name not in axes and (name != "schedule" or "t" not in axes)]
+    axes = [axis for axis in axes if axis in points and axis != "n"]
+    if not axes:
+        return points, every
+    names = ["title", "schedule", "case"]
+    if "method" in axes:
+        names = ["learner", "loss", *names]
+    names = [name for name in names if name in every]
+    codes = pd.DataFrame({name: pd.factorize(points[name].map(repr))[0] for name in (*every, *axes)}, points.index)
+    codes["is_off_axis"] = points[axes].isna().any(axis=1)
+    others = [*(name for name in every if name not in names), "is_off_axis"]
+    for name in names:
+        is_single = codes.groupby([*others, *axes])[name].transform("nunique") == 1
+        line = codes.groupby(others).ngroup()
+        repeats = is_single.groupby(line).transform("all") & (codes[name].groupby(line).transform("nunique") > 1)
+        points, codes[name] = points.assign(**{name: points[name].mask(repeats, None)}), codes[name].mask(repeats, -1)
+        others.append(name)
+    return points, every
 
 
 def numeric_keys(curves: pd.DataFrame) -> list[str]:
@@ -115,4 +155,4 @@ def equals(cells: "pd.Series[str]", value: object) -> "pd.Series[bool]":
 
 
 def is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
+    return isinstance(value, Real) and not isinstance(value, bool)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from simulate.analysis.statistics import standard_errors
 from simulate.core.columns import CURVE, PARTS
 
 METRICS = ["excess_risk", "excess_phi_risk", "excess_clipped_phi_risk"]
@@ -43,13 +43,9 @@ def summarise(results: pd.DataFrame, failed: pd.DataFrame, labels: Sequence[str]
 def _statistics(values: "pd.Series[float]", cell: Any) -> dict[str, Any]:
     """Those of each cell, given the number of each value's."""
     grouped = values.groupby(cell)
-    # Scaled by the largest value, so that the squares of a φ-risk near overflow stay finite.
-    scale = values.abs().groupby(cell).max().replace(0, 1).to_numpy()
-    with np.errstate(invalid="ignore"):  # an overflow has no error
-        error = (values / scale[cell]).groupby(cell).sem().to_numpy() * scale
     return {
         "mean": grouped.mean(),
-        "se": error,
+        "se": standard_errors(values, cell),
         "median": grouped.median(),
         "worst": grouped.max(),
         "replicates": grouped.count(),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,8 +39,20 @@ def read_results(
     _refuse_upside_down(table, results, bayes_risk)
 
     notices = list(_notices(table, results, others, bayes_risk))
+    results = results.assign(**_further_numbers(table, results, bayes_risk))
     order = np.lexsort((results["n"], results.groupby(CURVE, sort=False).ngroup()))
     return results.iloc[order].reset_index(drop=True), _curves(table, results.iloc[order], others), notices
+
+
+def _further_numbers(table: UserTable, results: pd.DataFrame, bayes_risk: float | None) -> dict[str, Any]:
+    """The columns that no verdict uses, but that a figure may show."""
+    is_free = [name for name in table.columns if as_factor(name) == name and name not in results and "." not in name]
+    found = {name: table.frame[name] for name in is_free if not table.is_text(name) and name not in OUR_RESULTS}
+    if bayes_risk is not None:
+        return found | {"bayes_risk": bayes_risk}
+    if "bayes_risk" in table and not table.is_text("bayes_risk"):
+        return found | {"bayes_risk": table.frame["bayes_risk"]}
+    return found
 
 
 def _values(table: UserTable, bayes_risk: float | None) -> pd.DataFrame:

@@ -145,6 +145,8 @@ def _settings(registry: HydraRegistry, root: Tree, overrides: Tree) -> Tree:
             holder, _, name = mapping.rpartition(".")
             node = settings[holder] if holder else settings
             node[name] = (node.get(name) or {}) | {key.removeprefix(f"{mapping}."): value}
+        elif key == "figures.name":  # which names no component, as a key `name` does elsewhere
+            settings["figures"]["name"] = value
         elif not assign(settings, key, value):
             near = (known for known in keys_of(settings) if known.partition(".")[0] == key.partition(".")[0])
             raise InputError(f"{key} is not a key. {suggest(key, near)}")

@@ -46,15 +46,6 @@ class Schedule:
             return Growth.POWER
         return Growth.NONE if self.rounds is None else Growth.FIXED
 
-    @property
-    def mathematics(self) -> str | None:
-        """The label in TeX, if it is a formula."""
-        if self.alpha:
-            return f"$t = n^{{{1 - self.alpha:.14g}}}$"
-        if self.kind not in (Growth.POWER, Growth.FIXED):
-            return None
-        return f"${self.label}$"
-
     def t(self, n: int) -> int | None:
         """For a stopping rule, the most that it may choose."""
         if self.rule is not None:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.animation import FuncAnimation
+from matplotlib import rcParams
+from matplotlib.animation import FuncAnimation, writers
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -24,8 +25,9 @@ from simulate.distributions import Distribution
 from simulate.methods import Boost, Problem, Round
 from simulate.methods.base import uniform
 from simulate.methods.loop import PointGroups
-from simulate.report import style
+from simulate.report import sheet, style
 from simulate.report.evidence import Evidence
+from simulate.report.quantities import EXCESS
 from simulate.report.regions import DOTS, draw_regions
 from simulate.risk.plane import pixels, profile
 
@@ -76,8 +78,16 @@ class Film(FuncAnimation):
         return file.getvalue()
 
     def save(self, filename: str | Path, writer: Any = None, *arguments: Any, **options: Any) -> None:
-        is_gif = writer is None and Path(filename).suffix.lower() == ".gif"
-        super().save(filename, "pillow" if is_gif else writer, *arguments, **options)
+        suffix = Path(filename).suffix.lower()
+        if writer is None:
+            writer = {".gif": "pillow", ".webp": "pillow", ".apng": "pillow", ".html": "html"}.get(
+                suffix, rcParams["animation.writer"]
+            )
+        if isinstance(writer, str) and not writers.is_available(writer):
+            raise InputError(
+                f"save: a {suffix} file needs {writer}, which was not found. Install {writer}, or save a .gif"
+            )
+        super().save(filename, writer, *arguments, **options)
 
     def _repr_html_(self) -> str:
         return self.to_jshtml(default_mode="once")
@@ -176,7 +186,7 @@ def _draw_on_line(ax: Axes, frame: Frame, classes: Ints) -> Floats:
         fitted, best = P.labelling.predict(frame.score(X)), P.labelling.predict(P.eta(X))
         heights = classes + 0.25 + 0.3 * jitter
         ax.set(ylabel="predicted class", yticks=range(P.labelling.count))
-    ax.plot(X, fitted, color=style.PALETTE[2], linewidth=0.9, drawstyle="steps-mid")
+    ax.plot(X, fitted, color=style.color(2), linewidth=0.9, drawstyle="steps-mid")
     ax.plot(X, best, "--", color=style.INK, linewidth=0.8)
     margin = 0.02 * np.ptp(X) + 1e-9
     ax.set(xlabel="$x$", xlim=(X[0, 0] - margin, X[-1, 0] + margin))
@@ -200,21 +210,22 @@ def animate(
     places = [frame.trial.n if over == "n" else frame.t or 0 for frame in frames]
 
     def draw(k: int) -> list[Any]:
-        with style.theme(evidence.figures, evidence.words):
+        with sheet.theme(evidence.figures, evidence.words):
             for artist in (*fit.lines, *fit.collections, *fit.images, *fit.patches):
                 artist.remove()
             _draw_fit(fit, frames[k])
         mark.set_data([places[k]], [frames[k].excess])
         return [*fit.lines, *fit.collections, *fit.images, *fit.spines.values(), fit.title, mark]
 
-    with style.theme(evidence.figures, evidence.words):
-        figure, (fit, risk) = style.panels(2, shape=0.9)
-        risk.plot(places, [frame.excess for frame in frames], color=style.PALETTE[2])
+    with sheet.theme(evidence.figures, evidence.words):
+        figure, (fit, risk) = sheet.panels(2, shape=0.9)
+        risk.plot(places, [frame.excess for frame in frames], color=style.color(2))
         (mark,) = risk.plot([], [], "o", color="black", markersize=6, clip_on=False)
         risk.set_ylim(bottom=0)
-        style.log_axes(risk, f"${over}$", style.EXCESS, "Its excess risk", scales="x")
+        risk.set(xlabel=f"${over}$", ylabel=EXCESS, title="Its excess risk")
+        style.scale_axes(risk, "log", "linear")
         draw(0)
-        style.settle_layout(figure)  # so that nothing jumps from frame to frame
+        sheet.settle_layout(figure)  # so that nothing jumps from frame to frame
     film = Film(figure, draw, len(frames))
     film.caption = (
         f"One replicate, as {over} grows. Left: the fit beside the best possible, over the sample, whose points are "

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
@@ -109,6 +109,37 @@ class Plot:
 
 
 @dataclass(frozen=True, eq=False)
+class Chart:
+    """A figure that needs no drawing code. It is drawn as `Outcome.plot` would, and saved as a `Plot` is.
+
+    For example, `Chart("errors", "Errors by round", ["risk", "train_error"], options={"x": "t"})`.
+
+    Parameters
+    ----------
+    name, title : of the file, and for the page.
+    quantities : a numeric column, or a list of them.
+    caption : what to say before the explanation of the bands and marks.
+    rows : your own table, in place of the study's. It has a row for each replicate; or else, for a column NAME that is
+        an estimate already, the ends of its interval as NAME_low and NAME_high.
+    formulas, options : as for `Outcome.plot`.
+    folded : whether the page shows it only among the details.
+    """
+
+    name: str
+    title: str
+    quantities: str | Sequence[str]
+    caption: str = ""
+    rows: pd.DataFrame | None = None
+    formulas: Mapping[Any, Callable[..., float]] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
+    folded: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return [self.quantities] if isinstance(self.quantities, str) else list(self.quantities)
+
+
+@dataclass(frozen=True, eq=False)
 class Movie:
     """An animation, saved as figures/<name>.gif."""
 
@@ -142,4 +173,4 @@ def file_name(name: object) -> str:
     return re.sub(r"[^\w.-]+", "_", str(name))
 
 
-Item: TypeAlias = Finding | Plot | Table
+Item: TypeAlias = Finding | Plot | Chart | Table

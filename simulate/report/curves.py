@@ -1,185 +1,185 @@
-"""Figures against n, with a curve for each case and schedule."""
+"""A tidy table as curves: in each panel, a line with its band for each colour and style."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from simulate.core.columns import CURVE
-from simulate.report import style
-from simulate.report.content import Plot
+from simulate.report import guides, style
 from simulate.report.evidence import Evidence
-from simulate.report.guides import draw_formulas, draw_least, draw_levels, draw_slopes
-from simulate.report.layout import MAX_PANELS, Name, column
-from simulate.report.outputs import difference_name
-from simulate.report.pens import MEANS, OFF_SCALE, SMALLEST, LogScale, Pens, axis_of
+from simulate.report.names import Name, display
+from simulate.report.options import Math, spelling
+from simulate.report.quantities import Quantity
+from simulate.report.scales import Axis, Range, value_scale
 from simulate.report.style import Look
-from simulate.theory.limit_method import Computed
+from simulate.report.tidy import Tidy
+
+MAX_MARKED = 20
+"""A line through more points than this has a marker on only some of them."""
+MAX_REPLICATES = 200
+_RULE_MARKERS = "*XPDph"
+_RULE: Look = {"markersize": 9, "linestyle": "", "markeredgecolor": "white", "markeredgewidth": 0.5, "zorder": 4}
+_THIN: Look = {"linewidth": 0.5, "alpha": 0.45, "markersize": 1.5}
 
 
-def _panelled(
-    rows: pd.DataFrame, draw: Callable[[Axes, pd.DataFrame], None], ylabel: str, scales: str = "xy", xlabel: str = "$n$"
-) -> Figure:
-    groups = list(rows.groupby("panel", sort=False))
-    figure, axes = style.panels(len(groups))
-    for ax, (name, panel) in zip(axes, groups, strict=True):
-        draw(ax, panel)
-        style.log_axes(ax, xlabel, style.in_first_column(ax, ylabel), name, scales)
-    style.legend(figure)
-    return figure
+def looks(layout: pd.DataFrame, chosen: Any) -> dict[Name, Look]:
+    """Each colour's look. The user's `chosen` colours outrank the shades of a number, and those outrank the palette."""
+    by_value = {}
+    if isinstance(chosen, Mapping) or not chosen:
+        numbers = sorted(layout["shade"].dropna().drop_duplicates())
+        by_value = dict(zip(map(spelling, numbers), style.shades(len(numbers)), strict=True))
+        by_value |= {spelling(value): color for value, color in dict(chosen).items()}
+    names = layout.drop_duplicates("color")
+    return {
+        name: style.look(k) | {"color": by_value.get(value, style.color(k))}
+        for k, (name, value) in enumerate(zip(names["color"], names["color_value"], strict=True))
+    }
 
 
-def against_n(evidence: Evidence, metric: str) -> Iterator[Plot]:
-    title, label = axis_of(evidence, metric)
-    rows = evidence.placed(evidence._measured(metric))
-    if rows.empty:
-        return
-    pens = Pens(evidence)
-    notes: list[str] = []
-    figure = _panelled(rows, lambda ax, panel: notes.extend(draw_means(ax, evidence, panel, metric, pens)), label)
-    caption = [MEANS, *dict.fromkeys(notes)]
-    if "phi" in metric and rows["loss"].nunique() > 1:
-        caption.append("Each curve is in its own loss, so heights are not comparable.")
-    if metric == "excess_clipped_phi_risk":
-        caption.append("The score is cut to ±λ, which leaves its 0-1 risk as it is.")
-    yield Plot(metric, title, figure, " ".join(caption))
+@dataclass(eq=False)
+class Curves:
+    """Draws the panels of one figure. Its rows have their `place` on the axis, and `notes` gathers its caption."""
 
+    evidence: Evidence
+    tidy: Tidy
+    axis: Axis
+    notes: list[str] = field(default_factory=list)
 
-def draw_means(ax: Axes, evidence: Evidence, rows: pd.DataFrame, metric: str, pens: Pens) -> Iterator[str]:
-    """Draw one panel, and say what a reader needs for it."""
-    scale = LogScale(rows)
-    zeros = []
-    for curve, look in pens.curves(ax, rows):
-        case, schedule = curve[CURVE].iloc[0]
-        means = curve["mean"].where(curve["mean"] > SMALLEST).clip(upper=1e200)
-        style.band(ax, curve["n"], curve.assign(mean=means, se=curve["se"].where(means <= scale.ceiling)), **look)
-        scale.heights += draw_levels(ax, evidence, case, schedule, metric, look["color"])
-        limit = evidence.limits.get((case, schedule), Computed())
-        if (interval := limit.intervals.get(metric)) and interval.low > 0:
-            ax.axhspan(interval.low, interval.high, color=look["color"], alpha=0.08, linewidth=0)
-            yield "A computed limit's line is shaded with its bracket."
-        if len(far := evidence._far_means(case, schedule, metric)):
-            _draw_far(ax, means.set_axis(curve["n"]), far, look)
-            scale.heights += far[far <= scale.ceiling].tolist()
-            zeros.append((far[far <= 0], look["color"]))
-            yield "Hollow marks are the means of far samples."
-        if evidence.figures.paths:
-            _draw_path(ax, pd.Series(limit.path.get(metric, {})), look["color"])
-        if (peak := curve["mean"].max()) == np.inf:
-            yield f"{evidence.name(case, schedule)} overflows."
-        elif peak > scale.ceiling:
-            yield f"{evidence.name(case, schedule)} reaches {peak:.1e}."
-    if metric == "excess_risk":
-        bounds = [(least, look) for curve, look in pens.curves(ax, rows) if len(least := _least(evidence, curve))]
-        scale.heights += [height for least, _ in bounds for height in least]
-        yield from draw_least(ax, bounds)
-    draw_slopes(ax, rows[scale.is_shown], evidence.figures.slopes)
-    scale.heights += draw_formulas(ax, evidence, rows["n"])
-    ax.set(xscale="log", yscale="log", ylim=scale.ends(room_below=1.4))
-    if not scale.is_shown.all():
-        zeros += [(curve.set_index("n")["mean"], look["color"]) for curve, look in pens.curves(ax, rows)]
-    for values, color in zeros:
-        style.mark_off_scale(ax, values.index, values, color)
-        if len(values):
-            yield OFF_SCALE
+    def __post_init__(self) -> None:
+        layout = self.tidy.layout[self.tidy.layout["drawn"]]
+        self.colors = looks(layout, self.tidy.figures.colors)
+        self.lines = dict(zip(layout["line"].unique(), style.LINES, strict=False))
+        rules = layout.loc[layout["is_rule"], "schedule"].unique() if self.axis.key == "t" else []
+        self.rules = dict(zip(rules, _RULE_MARKERS * 9, strict=False))
 
+    def draw(self, ax: Axes, rows: pd.DataFrame, quantity: Quantity) -> None:
+        figures = self.tidy.figures
+        every = self.tidy.rows.loc[self.tidy.rows["quantity"] == quantity.name, "value"]
+        scale = Range(rows, figures.yscale or value_scale(quantity, figures.stat, every), quantity)
+        if ax.has_data():  # a user's own
+            scale.heights += ax.get_ylim()
+        curves = list(self._curves(rows))
+        for curve, look in curves:
+            self._curve(
+                ax,
+                curve.assign(value=curve["value"].where(curve["value"] > scale.floor).clip(upper=1e200)),
+                look,
+                scale,
+            )
+        self._keys(ax, rows)
+        if figures.stat == "exceedance":
+            scale.heights += [0, 1]
+        else:
+            self._guides(ax, curves, quantity, scale)
+        guides.draw_slopes(ax, rows[scale.shows(rows["value"])], figures.slopes)
+        if self.evidence.formulas:
+            factors = [(self.tidy.factors_of(curve), look) for curve, look in curves]
+            scale.heights += guides.draw_formulas(ax, self.evidence.formulas, self.axis.spread(rows["place"]), factors)
+        scale.apply(ax)
+        for curve, look in curves:
+            self._off_scale(ax, curve, look, scale)
+        style.scale_axes(ax, self.axis.scale, scale.scale)
+        self.axis.mark(ax)
 
-def _draw_far(ax: Axes, means: "pd.Series[float]", far: "pd.Series[float]", look: Look) -> None:
-    """Hollow marks, joined by a thin line to the last of the sweep's means. Both are indexed by n."""
-    far = far.where(far > 0)
-    ax.plot(pd.concat([means.iloc[-1:], far]), **style.changed(look, marker="", linewidth=0.6))
-    ax.plot(far, **style.changed(look, **style.HOLLOW))
+    def _curves(self, rows: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, Look]]:
+        groups: list[Any] = list(rows.groupby(["color", "line"], sort=False))
+        for (color, line), curve in groups:
+            yield curve.sort_values("place", kind="stable"), self.colors[color] | {"linestyle": self.lines[line]}
 
+    def _keys(self, ax: Axes, rows: pd.DataFrame) -> None:
+        for color in rows["color"].unique():
+            ax.plot([], [], label=style.text(color), **self.colors[color])
+        for line in rows["line"].unique() if len(self.lines) > 1 else ():
+            style.key(ax, line, linestyle=self.lines[line])
+        for rule in (rule for rule in self.rules if rule in set(rows["schedule"])):
+            style.key(ax, display(rule, self.tidy.figures), marker=self.rules[rule], markersize=6, linestyle="")
 
-def _draw_path(ax: Axes, path: "pd.Series[float]", color: Any) -> None:
-    if len(path) > 1:
-        ax.plot(path.where(path > 0), ":", color=color, linewidth=0.8, scaley=False)
-        ax.plot([], [], ":", color=style.INK, linewidth=1, label="the same t with unlimited data")
+    def _curve(self, ax: Axes, rows: pd.DataFrame, look: Look, scale: Range) -> None:
+        rows = rows.assign(low=rows["low"].where(rows["value"] <= scale.ceiling))
+        if self.tidy.figures.stat != "replicates":
+            self._points(ax, rows, look)
+            return
+        replicates = list(rows.groupby("replicate"))
+        for _, own in replicates[:MAX_REPLICATES]:
+            self._points(ax, own, look | _THIN)
+        if len(replicates) > MAX_REPLICATES:
+            self.notes.append(f"Only the first {MAX_REPLICATES} replicates are drawn.")
 
+    def _points(self, ax: Axes, rows: pd.DataFrame, look: Look) -> None:
+        """A point is on the line, or is a large-n run, or a stopping rule's, or has no place on the axis."""
+        is_rule = rows["is_rule"] if self.rules else pd.Series(False, rows.index)
+        is_level = rows["place"].isna()
+        line = rows[~is_level & ~is_rule & ~rows["large_n"]].drop_duplicates("place")
+        self._line(ax, line, look)
+        if len(far := rows[rows["large_n"]]):
+            joined = pd.concat([line.iloc[-1:], far])
+            ax.plot(joined["place"], joined["value"], **style.changed(look, marker="", linewidth=0.6))
+            ax.plot(far["place"], far["value"], **style.changed(look, **style.HOLLOW))
+            style.key(ax, "large-n run", marker="o", **style.HOLLOW)
+            self.notes.append("Hollow marks are large-n runs, which have fewer replicates.")
+        for level in rows[is_level & rows["value"].notna()].to_dict("records"):
+            ax.axhline(level["value"], **look | {"linewidth": look.get("linewidth", 0.9), "clip_on": False})
+            ax.update_datalim([(x, level["value"]) for x in self.axis.places if x == x])  # it may be alone in its panel
+            if level["low"] <= level["high"]:
+                ax.axhspan(level["low"], level["high"], color=look["color"], alpha=0.12, linewidth=0)
+            self.notes.append(f"A level line is a case that has no {self.axis.key}.")
+        for rule in rows[is_rule].to_dict("records"):
+            ax.vlines(rule["place"], rule["low"], rule["high"], color=look["color"], linewidth=0.8)
+            ax.plot(rule["place"], rule["value"], **style.changed(look | _RULE, marker=self.rules[rule["schedule"]]))
+            self.notes.append("A stopping rule's mark is at the median t that it chose, or the lower of two.")
 
-def _least(evidence: Evidence, curve: pd.DataFrame) -> "pd.Series[float]":
-    """The least excess that any method can have at each of a curve's sizes, if its distribution knows that."""
-    case = curve["case"].iloc[0]
-    if (distribution := evidence._minimax_distribution(case)) is None:
-        return pd.Series(dtype=float)
-    far = evidence.tables.get("far", curve)
-    sizes = np.union1d(curve["n"], far.loc[far["case"] == case, "n"]).astype(int)
-    return pd.Series(map(distribution.least_excess, sizes), sizes)
+    def _line(self, ax: Axes, rows: pd.DataFrame, look: Look) -> None:
+        if rows.empty:
+            return
+        x = rows["place"]
+        if self.axis.words:  # which have no order, so their marks stand side by side and are not joined
+            colors = list(self.colors)
+            x = x + 0.3 * (colors.index(rows["color"].iloc[0]) - (len(colors) - 1) / 2) / len(colors)
+            look = {"markersize": 4} | look | {"linestyle": ""}
+        if len(rows) > MAX_MARKED:
+            is_alone = rows["value"].shift(1).isna() & rows["value"].shift(-1).isna()
+            along = np.log(x) if self.axis.scale == "log" else x
+            look = look | {"markevery": (is_alone | ~pd.cut(along, MAX_MARKED // 2).duplicated()).to_numpy()}
+        ax.plot(x, rows["value"], **look)
+        if rows["low"].isna().all():
+            return
+        if self.axis.words or len(rows) == 1:
+            ax.vlines(x, rows["low"], rows["high"], color=look["color"], linewidth=0.8)
+        else:
+            low = rows["low"].where(rows["value"].notna())
+            ax.fill_between(x, low, rows["high"], color=look["color"], alpha=0.2, linewidth=0)
 
+    def _guides(self, ax: Axes, curves: list[tuple[pd.DataFrame, Look]], quantity: Quantity, scale: Range) -> None:
+        if quantity.level is not None:
+            ax.axhline(quantity.level, color=style.INK, linewidth=0.7, zorder=1)
+            scale.heights.append(quantity.level)
+        bounds, label = [], Name.of(guides.LEAST)
+        for curve, look in curves:
+            if "best" in curve and curve["best"].notna().all():
+                bounds.append((curve.drop_duplicates("place").set_index("place")["best"], look))
+                label = Name.of(Math(quantity.best or "$R^*$"))
+            elif quantity.name == "excess_risk" and "n" in curve and not quantity.keys:
+                bounds.append((guides.least_excess(self.evidence, curve), look))
+            if self.axis.key == "n" and quantity.excess and "schedule" in quantity.rows:
+                self._limits(ax, curve, quantity.excess, look["color"], scale)
+        bounds = [(values[scale.shows(values)], look) for values, look in bounds]
+        self.notes += guides.draw_bounds(ax, bounds, label)
+        scale.heights += [height for values, _ in bounds for height in values]
 
-def worst_replicate(evidence: Evidence) -> Iterator[Plot]:
-    rows = evidence.placed(evidence._measured("excess_risk"))
-    pens = Pens(evidence)
+    def _limits(self, ax: Axes, rows: pd.DataFrame, metric: str, color: Any, scale: Range) -> None:
+        curve, best = tuple(rows[CURVE].iloc[0]), np.nan_to_num(rows.iloc[-1].get("best", 0.0))
+        scale.heights += guides.draw_limits(ax, self.evidence, curve, metric, best, color)
+        if self.tidy.figures.paths:
+            guides.draw_path(ax, self.evidence, curve, metric, color)
 
-    def draw(ax: Axes, panel: pd.DataFrame) -> None:
-        for curve, look in pens.curves(ax, panel):
-            ax.plot(curve["n"], curve["worst"].where(curve["worst"] > 0), **look)
-        draw_slopes(ax, panel.assign(mean=panel["worst"]).query("mean > 0"), evidence.figures.slopes)
-        draw_formulas(ax, evidence, panel["n"])
-        if not (panel["worst"] > 0).any():
-            ax.set(ylim=(1e-3, 1), xlim=(panel["n"].min() / 2, panel["n"].max() * 2))
-
-    caption = "The largest excess risk among the replicates; a zero leaves a gap. A verdict is about the mean alone."
-    if len(rows):
-        yield Plot("worst_replicate", "The worst replicate", _panelled(rows, draw, f"largest {style.EXCESS}"), caption)
-
-
-def against_time(evidence: Evidence) -> Iterator[Plot]:
-    """What each method buys with its time. A case's fit is timed as a whole, so only its longest schedule has one."""
-    if evidence.costs.empty:
-        return
-    rows = evidence.placed(evidence._measured("excess_risk").query("mean > 0"))
-    rows = rows.merge(evidence.costs[["case", "n", "t", "fit_seconds"]], on=["case", "n"], suffixes=("", "_fitted"))
-    rows = rows[(rows["t"].fillna(0) == rows["t_fitted"].fillna(0)) & (rows["fit_seconds"] > 0)]
-    if rows.empty:
-        return
-    pens = Pens(evidence)
-
-    def draw(ax: Axes, panel: pd.DataFrame) -> None:
-        for curve, look in pens.curves(ax, panel):
-            style.band(ax, curve["fit_seconds"], curve, **look)
-
-    caption = (
-        "Each mark is one n. The time is that of the fit alone, on one thread, without compilation or prediction. "
-        f"Of several schedules, only the longest at each n is timed. {style.BANDS}"
-    )
-    figure = _panelled(rows, draw, style.EXCESS, xlabel="CPU seconds for one fit")
-    yield Plot("against_time", "Excess risk against time", figure, caption)
-
-
-def differences(evidence: Evidence, metric: str) -> Iterator[Plot]:
-    compared = evidence.comparisons[evidence.comparisons["metric"] == metric]
-    rows = evidence.placed(compared)
-    if rows.empty:
-        return
-    # A curve that meets several baselines gets a panel for each.
-    several = rows.groupby([*CURVE, "n"])["n"].transform("size").max() > 1
-    if several:
-        against = (evidence.name(*key) for key in zip(rows["baseline_case"], rows["baseline_schedule"], strict=True))
-        rows["panel"] = column(
-            own + Name.of(f"against {name}") for own, name in zip(rows["panel"], against, strict=True)
-        )
-    places, panels = pd.factorize(rows["panel"])
-    rows = rows[places < MAX_PANELS]
-    pens = Pens(evidence)
-
-    def draw(ax: Axes, panel: pd.DataFrame) -> None:
-        ax.axhline(0, color=style.INK, linewidth=0.7, zorder=1)
-        for curve, look in pens.curves(ax, panel):
-            ax.plot(curve["n"], curve["difference"], **look)
-            ax.fill_between(curve["n"], curve["low"], curve["high"], color=look["color"], alpha=0.2, linewidth=0)
-        draw_formulas(ax, evidence, panel["n"])
-
-    title = axis_of(evidence, metric)[0]
-    kinds = {True: "from paired replicates", False: "by Welch's method, where samples are not shared"}
-    caption = (
-        f"Each curve less its baseline, so that below zero is better. Bands are pointwise 95% intervals, "
-        f"{' or '.join(kinds[bool(paired)] for paired in rows['paired'].unique())}."
-    )
-    if len(panels) > MAX_PANELS:
-        caption += f" Of {len(panels)} panels the first {MAX_PANELS} are drawn; comparisons.csv has all."
-    figure = _panelled(rows, draw, "difference from the baseline", "x")
-    yield Plot(difference_name(metric), f"{title} against the baseline", figure, caption)
+    def _off_scale(self, ax: Axes, rows: pd.DataFrame, look: Look, scale: Range) -> None:
+        hidden = rows[~scale.shows(rows["value"])].drop_duplicates("place")
+        hidden = hidden.iloc[:: 1 + len(hidden) // MAX_MARKED]
+        style.mark_off_scale(ax, hidden["place"].fillna(np.nanmin(self.axis.places)), hidden["value"], look["color"])
+        if (peak := rows["value"].max()) > scale.ceiling:
+            name = rows["panel"].iloc[0] + rows["color"].iloc[0] + rows["line"].iloc[0]
+            self.notes.append(f"{name} overflows." if peak >= 1e300 else f"{name} reaches {peak:.1e}.")

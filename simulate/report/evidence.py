@@ -12,18 +12,18 @@ from typing import Any, Self
 import pandas as pd
 
 from simulate.analysis.compare import comparisons, sample_sizes
-from simulate.analysis.factors import factors, telling
+from simulate.analysis.factors import axes_of, factors, points_of, telling
 from simulate.analysis.lead import Lead, lead_of
 from simulate.analysis.ranking import ranking
-from simulate.analysis.verdicts import CurveGrounds, Grounds
+from simulate.analysis.verdicts import CurveGrounds
 from simulate.core.columns import CURVE
 from simulate.core.errors import InputError, suggest
 from simulate.design.case import Case
 from simulate.design.sweep import Schedule
 from simulate.distributions import Hypercube
 from simulate.losses import Loss
-from simulate.report.layout import ROLES, Name, arranged, display, name_of
-from simulate.report.lines import placed_on
+from simulate.report.layout import ROLES, arranged
+from simulate.report.names import Name, display, name_of
 from simulate.report.options import Figures, Questions
 from simulate.store.manifest import CaseFacts
 from simulate.theory.coverage import Coverage, coverage
@@ -64,7 +64,7 @@ class Evidence:
     warnings: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
     facts: Mapping[str, CaseFacts] = field(default_factory=dict, kw_only=True)
 
-    formulas: Mapping[str, Callable[[float], float]] = field(default_factory=dict, kw_only=True)
+    formulas: Mapping[Any, Callable[..., float]] = field(default_factory=dict, kw_only=True)
 
     def asked(self, questions: Questions) -> Self:
         """With the comparisons and the sample sizes that were asked for."""
@@ -83,34 +83,22 @@ class Evidence:
 
     @cached_property
     def _lead(self) -> Lead:
-        return lead_of(self.curves, self.summary, self.overall, self.figures.x, has_baseline=len(self.comparisons) > 0)
-
-    @property
-    def _axis(self) -> str | None:
-        """What every excess is drawn against, if that is not n."""
-        if self.figures.x or self.overall.empty:
-            return self._lead.axis
-        return None
+        x = self.figures.x if self.figures.x in axes_of(self.curves) else None
+        return lead_of(self.curves, self.summary, self.overall, x, has_baseline=len(self.comparisons) > 0)
 
     @cached_property
     def _layout(self) -> pd.DataFrame:
-        return arranged(self.curves, self.figures)
+        return arranged(self.curves, factors(self.curves), ["n"], self.figures)
 
     @property
     def words(self) -> str:
         """All of users' text that a figure may have to draw."""
-        labels = [*self.figures.labels.values(), *self.formulas]
+        labels = [*self.figures.labels.values(), *self.formulas, self.figures.title]
         return "".join(map(str, [*self.curves.to_numpy().ravel(), *self.curves.columns, *labels]))
 
     def _points_on(self, axis: str) -> pd.DataFrame:
         """A row for each curve and n, as a figure against t or a key of the grid places it."""
-        if axis not in self._points:
-            self._points[axis] = placed_on(self.curves, self.summary, axis, self.figures)
-        return self._points[axis]
-
-    @cached_property
-    def _points(self) -> dict[str, pd.DataFrame]:
-        return {}
+        return arranged(points_of(self.curves, self.summary), [*factors(self.curves), "n"], [axis], self.figures)
 
     def placed(self, rows: pd.DataFrame, *, every: bool = False) -> pd.DataFrame:
         """The rows of the curves that are drawn, or of `every` curve, with their `panel`, `color` and `line`."""
@@ -130,7 +118,7 @@ class Evidence:
     def _name(self, case: object, schedule: object) -> Name:
         curves = self.curves[self.curves["case"] == case]
         if curves.empty:
-            return Name.of(display(case, self.figures, as_given=True))
+            return display(case, self.figures, as_given=True)
         of_case, of_curve = self._naming
         if schedule is None:
             return name_of(curves.iloc[0].to_dict(), of_case, self.figures)
@@ -171,20 +159,15 @@ class Evidence:
     def _fields(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(Evidence)}
 
+    def _with(self, **changes: Any) -> "Evidence":
+        """With other options for a figure. The tables that do not depend on those are not made again."""
+        changed = Evidence(**self._fields | changes)
+        vars(changed).update({name: vars(self)[name] for name in ("_last", "_overall") if name in vars(self)})
+        return changed
+
     def means(self, metric: str) -> pd.DataFrame:
         """The summary's rows for one metric."""
         return self.summary[self.summary["metric"] == metric]
-
-    def _measured(self, metric: str) -> pd.DataFrame:
-        """Those of them that have any replicate."""
-        return self.means(metric).query("replicates > 0")
-
-    def _far_means(self, case: str, schedule: str, metric: str) -> "pd.Series[float]":
-        """The means of a curve's large-n runs, by n."""
-        far = self.grounds.get((case, schedule), Grounds()).far
-        if metric not in far:
-            return pd.Series(dtype=float)
-        return far.groupby("n")[metric].mean().astype(float).dropna()
 
     def _minimax_distribution(self, case: str) -> Hypercube | None:
         """The case's distribution, if that knows the least excess that any method can have."""

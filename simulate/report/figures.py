@@ -1,72 +1,124 @@
 """Which figures and tables the standard report has, and in what order."""
 
-import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
+from simulate.analysis.factors import numeric_keys
+from simulate.analysis.statistics import with_band
 from simulate.analysis.tables import METRICS, excess_columns
+from simulate.core.columns import CURVE
 from simulate.report import tables
 from simulate.report.animation import animate, obstacle
-from simulate.report.axis import against, differences_against
-from simulate.report.content import Movie, Plot, Table
-from simulate.report.curves import against_n, against_time, differences, worst_replicate
+from simulate.report.content import Chart, Movie, Plot, Table
 from simulate.report.evidence import Evidence
-from simulate.report.first_figure import at_one_size, consistency
 from simulate.report.fits import fitted_scores, psi_bound
-from simulate.report.outputs import difference_name
-from simulate.report.rates import against_numbers
+from simulate.report.options import Math
+from simulate.report.outputs import compared_name
+from simulate.report.quantities import naming
+
+MAX_ROWS = 3
+"""With more panels than this, the first figure has room only for the excess risk."""
+
+Source = Callable[[], Iterable[Chart | Plot | Movie | Table]]
 
 
-def standard_sources(evidence: Evidence) -> Iterator[Iterable[Plot | Movie | Table]]:
-    """Each makes its items only when it is read, so that one which fails costs no other."""
-    yield from _answers(evidence)
-    for source in _diagnostics(evidence):
-        yield (replace(item, folded=True) for item in source)
-    yield _film(evidence)
+def asked_sources(evidence: Evidence) -> Iterator[tuple[str, Source]]:
+    """Those of `figures.name`."""
+    standard = dict(standard_sources(evidence))
+    for name in evidence.figures.names:
+        source = standard.get(name, partial(list, [Chart(name, naming(evidence, name)[0], name)]))
+        yield name, partial(map, partial(replace, folded=False), source())
 
 
-def standard_items(evidence: Evidence) -> Iterator[Plot | Movie | Table]:
-    return itertools.chain.from_iterable(standard_sources(evidence))
-
-
-def _answers(evidence: Evidence) -> Iterator[Iterable[Plot | Table]]:
-    """The first figure, and whatever else was asked for."""
+def standard_sources(evidence: Evidence) -> Iterator[tuple[str, Source]]:
+    """The name of each figure, with what makes it. That is called last, so that one which fails costs no other."""
     if evidence.summary.empty:
         return
-    if evidence._lead.axis:
-        yield against(evidence, evidence._lead.axis, METRICS[:2], "consistency")
-    elif len(evidence.overall):
-        yield consistency(evidence)
-    else:
-        yield at_one_size(evidence, "consistency")
-    yield _differences(evidence, "excess_risk")
-    for metric in (metric for metric in excess_columns(evidence.results) if metric not in METRICS):
-        yield _excess(evidence, metric)
-        yield _differences(evidence, metric)
-    if len(evidence.overall):
-        yield (replace(plot, folded=not evidence._lead.is_about_n) for plot in against_numbers(evidence))
-    yield _tables(evidence)
+    measured = [metric for metric in excess_columns(evidence.results) if len(evidence.means(metric))]
+    further = [metric for metric in measured if metric not in METRICS]
+    charts = [_first(evidence, measured)]
+    for metric in ("excess_risk", *further):
+        if metric in further:
+            charts.append(Chart(metric, naming(evidence, metric)[0], metric))
+        if len(evidence.comparisons):
+            name = compared_name("difference", metric)
+            charts.append(Chart(name, f"{naming(evidence, metric)[0]} against the baseline", name))
+    yield from ((chart.name, partial(list, [chart])) for chart in charts)
+    for key in numeric_keys(evidence.curves):
+        yield f"against_{key}", partial(_against_number, evidence, key)
+    yield "", partial(_tables, evidence)
+
+    charts = [
+        Chart(metric, naming(evidence, metric)[0], metric, folded=True) for metric in METRICS if metric in measured
+    ]
+    caption = "A verdict is about the mean alone."
+    charts.append(
+        Chart("worst_replicate", "The worst replicate", "excess_risk", caption, options={"stat": "max"}, folded=True)
+    )
+    yield from ((chart.name, partial(list, [chart])) for chart in charts)
+    yield "against_time", partial(_against_time, evidence)
+    yield "psi_bound", partial(psi_bound, evidence, folded=True)
+    yield "fitted_score", partial(fitted_scores, evidence)
+    yield "animation", partial(_film, evidence)
 
 
-def _excess(evidence: Evidence, metric: str) -> Iterator[Plot]:
-    if evidence._axis:
-        return against(evidence, evidence._axis, [metric], metric)
-    if len(evidence.overall):
-        return against_n(evidence, metric)
-    return at_one_size(evidence, metric)
+def _first(evidence: Evidence, measured: list[str]) -> Chart:
+    """The excess risk and the excess φ-risk, side by side, against what the study asks about."""
+    axis = evidence._lead.axis
+    layout = evidence._points_on(axis) if axis else evidence._layout
+    has_room = layout["panel"].nunique() <= MAX_ROWS or not (axis or len(evidence.overall))
+    metrics = [metric for metric in METRICS[: 1 + has_room] if metric in measured]
+    if axis:
+        options = {} if evidence.figures.x else {"x": axis}
+        return Chart("consistency", f"Excess risk against {axis}", metrics, options=options)
+    return Chart(
+        "consistency", "Does the risk reach the Bayes risk?" if len(evidence.overall) else "Excess risk", metrics
+    )
 
 
-def _differences(evidence: Evidence, metric: str) -> Iterable[Plot]:
-    if evidence._axis:
-        return differences_against(evidence, evidence._axis, metric)
-    return differences(evidence, metric) if len(evidence.overall) else ()
+def _against_number(evidence: Evidence, key: str) -> Iterator[Chart]:
+    """The rate and the last excess against a number that the grid varies. At a single n it is the excess alone."""
+    chart = Chart(
+        f"against_{key}", f"Against {key}", "excess_risk", options={"x": key}, folded=not evidence._lead.is_about_n
+    )
+    if evidence.overall.empty:
+        yield chart
+        return
+    rows = with_band(evidence.last("excess_risk"), "excess_last").drop(columns="n")
+    rows = rows.merge(evidence.overall[[*CURVE, "rate", "rate_low", "rate_high"]])
+    labels = {"rate": Math("rate $b$ in $n^{-b}$"), "excess_last": Math("last $R(f) - R^*$")}
+    caption = (
+        "The rate is minus the slope of the excess risk on log scales, and is shown where a power law fits. The last "
+        "excess risk is that at each curve's largest n."
+    )
+    yield replace(chart, quantities=list(labels), caption=caption, rows=rows, options={"x": key, "labels": labels})
 
 
-def has_axis(evidence: Evidence, name: str) -> bool:
-    """Whether a standard figure is drawn against n or `figures.x`."""
-    metrics = excess_columns(evidence.results)
-    is_any = evidence._lead.axis or len(evidence.overall)
-    return bool(is_any) and name in ("consistency", "worst_replicate", *metrics, *map(difference_name, metrics))
+def _against_time(evidence: Evidence) -> Iterator[Chart]:
+    """What each method buys with its time. A case's fit is timed as a whole, so only its longest schedule has one."""
+    if evidence.costs.empty or evidence.overall.empty:
+        return
+    costs = evidence.costs[["case", "n", "t", "fit_seconds"]]
+    rows = with_band(evidence.means("excess_risk"), "excess_risk").merge(
+        costs, on=["case", "n"], suffixes=("", "_fitted")
+    )
+    rows = rows[(rows["t"].fillna(0) == rows["t_fitted"].fillna(0)) & (rows["fit_seconds"] > 0)]
+    caption = (
+        "Each mark is one n. The time is that of the fit alone, on one thread, without compilation or prediction. "
+        "Of several schedules, only the longest at each n is timed."
+    )
+    options = {"x": "fit_seconds", "xscale": "log", "labels": {"fit_seconds": "CPU seconds for one fit"}}
+    if len(rows):
+        yield Chart(
+            "against_time",
+            "Excess risk against time",
+            "excess_risk",
+            caption,
+            rows.drop(columns="n"),
+            options=options,
+            folded=True,
+        )
 
 
 def _tables(evidence: Evidence) -> Iterator[Table]:
@@ -90,23 +142,10 @@ def _tables(evidence: Evidence) -> Iterator[Table]:
     if len(evidence.tables.get("yardsticks", ())):
         title, caption = "Standard classifiers on the data and on the model", "The features are standardised."
         yield Table("yardsticks", title, tables.standard_classifiers_table(evidence), caption)
-
-
-def _diagnostics(evidence: Evidence) -> Iterator[Iterable[Plot | Table]]:
-    if evidence._axis or len(evidence.overall):
-        yield from (_excess(evidence, metric) for metric in METRICS)
-    elif len(evidence.summary):
-        yield _excess(evidence, "excess_risk")
-    if len(evidence.overall):
-        yield against_time(evidence)
-    if evidence._axis:
-        yield against(evidence, evidence._axis, METRICS[:1], "worst_replicate", "worst")
-    elif len(evidence.overall):
-        yield worst_replicate(evidence)
     if len(evidence.warnings):
-        yield [Table("warnings", "Warnings that tasks raised", evidence.warnings.head(50), "All are in warnings.csv.")]
-    yield psi_bound(evidence)
-    yield fitted_scores(evidence)
+        yield Table(
+            "warnings", "Warnings that tasks raised", evidence.warnings.head(50), "All are in warnings.csv.", True
+        )
 
 
 def _film(evidence: Evidence) -> Iterator[Movie]:

@@ -1,6 +1,6 @@
 """Figures of single fits: each against the ψ bound, and one beside the best possible."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -12,16 +12,19 @@ from simulate.core.columns import CURVE
 from simulate.core.numerals import size
 from simulate.distributions import Distribution
 from simulate.losses import Loss
-from simulate.report import style
+from simulate.report import sheet, style
 from simulate.report.content import Plot
+from simulate.report.curves import looks
 from simulate.report.evidence import Evidence
-from simulate.report.layout import MAX_PANELS, Name, name_of
-from simulate.report.pens import CEILING, Pens
+from simulate.report.layout import MAX_PANELS
+from simulate.report.names import Name, name_of
+from simulate.report.quantities import EXCESS, EXCESS_PHI
 from simulate.report.regions import draw_regions
+from simulate.report.scales import CEILING
 from simulate.report.style import Look
 
 
-def psi_bound(evidence: Evidence, tight: pd.DataFrame | None = None) -> Iterator[Plot]:
+def psi_bound(evidence: Evidence, tight: pd.DataFrame | None = None, *, folded: bool = False) -> Iterator[Plot]:
     """Fitted models against ψ, with any `tight` examples of their cases."""
     results = evidence.results
     if "excess_phi_risk" not in results or not len(results):
@@ -31,42 +34,43 @@ def psi_bound(evidence: Evidence, tight: pd.DataFrame | None = None) -> Iterator
     groups = list(rows.groupby(rows["case"].map(lambda case: repr(evidence.losses[case])), sort=False))[:MAX_PANELS]
     if not groups:
         return
-    figure, axes = style.panels(len(groups))
-    pens = Pens(evidence)
+    figure, axes = sheet.panels(len(groups))
+    colors = looks(evidence._layout[evidence._layout["drawn"]], evidence.figures.colors)
     for ax, (_, group) in zip(axes, groups, strict=True):
         case = group["case"].iloc[0]
         _draw_psi(ax, cast(Loss, evidence.losses[case]), group)
         if tight is not None:
             examples = tight[tight["case"].isin(group["case"])]
             ax.plot(examples["excess_risk"], examples["excess_phi_risk"], "k*", markersize=6, label="tight examples")
-        _draw_models(ax, group, pens)
+        _draw_models(ax, group, colors)
         curve = evidence.curves[evidence.curves["case"] == case].iloc[0]
         heading = f"{name_of(curve.to_dict(), ['loss'], evidence.figures)} loss"
-        style.log_axes(ax, rf"$\theta$ = {style.EXCESS}", style.EXCESS_PHI, heading)
-    style.legend(figure)
+        ax.set(xlabel=rf"$\theta$ = {EXCESS}", ylabel=EXCESS_PHI)
+        style.scale_axes(ax)
+        style.title(ax, heading)
     caption = (
         "Each dot is one fitted model. The bound ψ(R − R*) ≤ R_φ − R_φ* keeps every exactly evaluated model on or "
-        "above the curve. Triangles mark values off the scale, and an excess risk of zero is drawn on the left frame."
+        "above the curve. An excess risk of zero is drawn on the left frame."
     )
-    yield Plot("psi_bound", "The ψ bound", figure, caption)
+    yield Plot("psi_bound", "The ψ bound", figure, caption, folded)
 
 
 def _draw_psi(ax: Axes, loss: Loss, rows: pd.DataFrame) -> None:
     """On scales that reach down to the least positive excesses."""
     risks, phi_risks = (rows[name].where(rows[name] > 0) for name in METRICS[:2])
     theta = np.geomspace(max(np.fmin(risks.min(), 0.002), 1e-9) / 2, 1, 200)
-    least = np.fmin(phi_risks.min(), loss.psi(theta[0]) or 1e-3)
+    least = np.fmin(phi_risks.min() / 30, 1e-3)
     ax.set(xscale="log", yscale="log", xlim=(theta[0], 1), ylim=(max(least, 1e-9), CEILING))
     ax.plot(theta, loss.psi(theta), color=style.INK, label=r"$\psi(\theta)$")
 
 
-def _draw_models(ax: Axes, rows: pd.DataFrame, pens: Pens) -> None:
+def _draw_models(ax: Axes, rows: pd.DataFrame, colors: Mapping[Name, Look]) -> None:
     dots: Look = {"alpha": 0.5, "markersize": 5, "markeredgewidth": 0, "rasterized": len(rows) > 5000}
     if len(rows) > 1000:
         dots["markersize"] = 3
     groups: list[Any] = list(rows.groupby("color", sort=False))
     for name, points in groups:
-        color = pens.colors[name]["color"]
+        color = colors[name]["color"]
         x, y = points["excess_risk"].clip(lower=ax.get_xlim()[0]), points["excess_phi_risk"]
         ax.plot(x, y.where(y > 0).clip(upper=1e9), ".", color=color, **dots)
         ax.plot([], [], "o", color=color, label=style.text(name))
@@ -87,8 +91,8 @@ def fitted_scores(evidence: Evidence) -> Iterator[Plot]:
     if not groups or 0 in dimensions or (has_regions and not evidence.cases):  # the Bayes boundary needs η
         return
     most, columns = (16, 4) if len(groups) == 16 else (MAX_PANELS, 3)
-    figure, axes = style.panels(min(len(groups), most), columns, shape=0.9)
-    pens = Pens(evidence)
+    figure, axes = sheet.panels(min(len(groups), most), columns, shape=0.9)
+    colors = looks(evidence._layout[evidence._layout["drawn"]], evidence.figures.colors)
     sizes = rows["n"].unique()
     where = "the largest n" if len(sizes) > 1 else f"n = {size(sizes[0])}"
     if len(groups) > most:
@@ -99,13 +103,12 @@ def fitted_scores(evidence: Evidence) -> Iterator[Plot]:
         if "regions" in curve and curve["regions"].notna().all():
             _draw_stored_regions(ax, evidence.case(case).first_distribution(n), curve, is_narrow=len(axes) > 9)
         else:
-            captions.append(_draw_score(ax, curve, d, pens.colors[curve["color"].iloc[0]]["color"]))
+            captions.append(_draw_score(ax, curve, d, colors[curve["color"].iloc[0]]["color"]))
         name = evidence.name(case, schedule)
         if len(sizes) > 1:
             name += Name.of(f"n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{size(n)}")
         style.title(ax, name)
-    style.legend(figure)
-    yield Plot("fitted_score", "The fit", figure, " ".join(dict.fromkeys(captions)))
+    yield Plot("fitted_score", "The fit", figure, " ".join(dict.fromkeys(captions)), folded=True)
 
 
 def _draw_stored_regions(ax: Axes, P: Distribution, curve: pd.DataFrame, *, is_narrow: bool) -> None:

@@ -11,7 +11,7 @@ from simulate.core.columns import CURVE
 from simulate.core.numerals import rounded_to_error, size
 from simulate.report import wording
 from simulate.report.evidence import Evidence
-from simulate.report.layout import Name
+from simulate.report.names import Name
 from simulate.report.tables import named_ranking
 from simulate.report.tex import as_latex
 
@@ -48,7 +48,7 @@ def _rounded(mean: float, error: float) -> str:
 
 def means_table(evidence: Evidence) -> str:
     """The mean excess risk of each curve at as many sizes as fit, in bold where the ranking ties it with the best."""
-    rows = evidence.placed(evidence._measured("excess_risk"), every=True)
+    rows = evidence.placed(evidence.means("excess_risk").query("replicates > 0"), every=True)
     heading = "Mean excess risk (standard error). Bold: not worse than the best on its law, at 95% confidence."
     if rows.empty:
         return f"% {heading} There are no results.\n"

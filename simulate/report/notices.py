@@ -1,11 +1,10 @@
 """Whatever a reader must know before trusting the numbers."""
 
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from simulate.analysis.factors import factors
 from simulate.core.columns import CURVE
 from simulate.core.numerals import duration, size
 from simulate.core.words import Command, MinorNotice, counted
@@ -13,8 +12,6 @@ from simulate.design.standard import OTHER_READING
 from simulate.report.content import Extras
 from simulate.report.evidence import Evidence, largest_n
 from simulate.report.layout import undrawn
-from simulate.report.lines import lines_of
-from simulate.report.options import spelling
 from simulate.report.sentences import MAX_DOUBTS
 from simulate.report.wording import curve_name
 from simulate.store.collect import Collected
@@ -145,29 +142,11 @@ def _early_ends(results: pd.DataFrame) -> Iterator[str]:
             )
 
 
-def unused_options(evidence: Evidence) -> str:
-    """A sentence, if the options of the figures name a value that they do not draw."""
-    curves, figures = evidence.curves, evidence.figures
-    values = {spelling(value) for name in factors(curves) for value in curves[name].dropna()}
-    if evidence._lead.axis:
-        values |= set(map(spelling, evidence.summary["n"].unique().tolist()))
-    unused = [value for value in map(spelling, figures.order) if value not in values]
-    if isinstance(figures.colors, Mapping):
-        colored = values if evidence._lead.axis else set(evidence._layout["color_value"])
-        unused += [value for value in map(spelling, figures.colors) if value not in colored]
-    if not unused:
-        return ""
-    return (
-        f"figures.order or figures.colors names {', '.join(unused)}, which no curve has, or which colour does not "
-        "follow."
-    )
-
-
 def figure_notices(evidence: Evidence, extras: Extras) -> list[str]:
-    """Options that had no effect, and curves that the standard figures have no room for."""
-    found, axis = [unused_options(evidence)], evidence._lead.axis
+    """Curves that the standard figures have no room for."""
+    found, axis = [], evidence._lead.axis
     if extras.standard_figures and axis:
-        found.append(undrawn(lines_of(evidence._points_on(axis))))
-    if extras.standard_figures and len(evidence.overall) and not evidence._axis:
-        found.append(undrawn(evidence._layout, "The figures against n draw" if axis else ""))
+        found.append(undrawn(evidence._points_on(axis)))
+    if extras.standard_figures and len(evidence.overall) and evidence.figures.x in (None, "n"):
+        found.append(undrawn(evidence._layout, "The figures against n draw" if axis else "The figures draw"))
     return list(filter(None, found))

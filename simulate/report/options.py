@@ -1,37 +1,89 @@
 """What users choose about a report. None of it needs a refit."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
 from simulate.analysis.compare import pairings
-from simulate.analysis.factors import factors, grid_keys
-from simulate.core.errors import InputError, require, suggest
+from simulate.analysis.factors import axes_of, factors, is_number
+from simulate.analysis.statistics import STATISTICS
+from simulate.core.errors import BadValueError, InputError, require, suggest
 from simulate.core.typed import checked
 
 WIDTHS = {"one": 3.3, "two": 6.9}
+SCALES = ("linear", "log", "symlog")
+FONT_SIZES = {"paper": 8.5, "talk": 15.0}
+
+
+@dataclass(frozen=True)
+class Math:
+    r"""A label that is typeset, as in `title=Math(r"t = \sqrt{n}")`. Any other label is drawn as plain text.
+
+    In YAML, write `{math: 't = \sqrt{n}'}`.
+
+    Parameters
+    ----------
+    tex : a formula in matplotlib's mathtext, or text with formulas between dollar signs.
+    """
+
+    tex: str
+
+    def __post_init__(self) -> None:
+        require(isinstance(self.tex, str) and self.tex.strip(), "tex", "a formula", self.tex)
+
+    def __str__(self) -> str:
+        return self.tex
+
+    @property
+    def mathtext(self) -> str:
+        return self.tex if "$" in self.tex else f"${self.tex}$"
+
+
+def as_label(label: object, name: str) -> Any:
+    """`Math` for {math: …}. A formula that cannot be typeset is refused here, and not when its figure is saved."""
+    if isinstance(label, Mapping):
+        require(set(label) == {"math"}, name, "text, or {math: FORMULA}", dict(label))
+        label = Math(label["math"])
+    if isinstance(label, Math):
+        from matplotlib.mathtext import MathTextParser
+
+        try:
+            MathTextParser("path").parse(label.mathtext)
+        except ValueError as error:
+            raise BadValueError(f"{name}: {label.tex} cannot be typeset. {str(error).splitlines()[-1]}") from None
+    return label
 
 
 @dataclass(frozen=True)
 class Figures:
-    """How the figures look.
+    """What the figures show, and how they look.
 
     Parameters
     ----------
+    name : a quantity, or a list of them, whose figures open the report: any that `Outcome.plot` takes.
+    stat, threshold : what is shown of the replicates. It is "mean", with a 95% interval; "median", with the band from
+        the 10% to the 90% quantile; "replicates", a thin line for each; "exceedance", the share that are above
+        `threshold`, with Wilson's 95% interval; or "max".
+    x : "n", "t", "alpha", "schedule", a key of the grid, or a column of a measurement's table. With another axis, n is
+        one more factor. By default it is n, unless the study has only one size and varies one of the others.
+    y : a second such axis, which makes the figure a heat map.
     color, panel : the factor that each follows: a column such as "method", "schedule" or "distribution.d". Any
-        factor that is left over takes the other's place or, if both are given, sets the style of the line.
-    labels : text to show for a factor's value, or for the name of a grid's key.
+        factor that is left over takes the other's place or, if both are given, sets the style of the line. Several
+        quantities stand side by side, unless color is "quantity".
+    labels : text or `Math` to show for a factor's value, a grid's key, a quantity, or any other label of a figure.
     order : values, in the order in which to draw them; the rest follow.
     colors : a colour for some values, or a list of colours to use in turn.
-    width : "one" column (3.3 inches), "two" (6.9), or a number of inches.
-    font_size : in points.
+    xscale, yscale : "linear", "log" or "symlog".
+    title : text or `Math` above the figure.
+    width, height : in inches. The width may also be "one" column (3.3 inches) or "two" (6.9).
+    context : "paper", or "talk" for larger type, lines and markers.
+    font_size : in points. By default it is 8.5 for a paper and 15 for a talk.
     slope : b, or a list of them. Each figure of an excess against n gets a reference line n^−b.
     paths : whether to draw, for a t that grows, what the same t would give with unlimited data.
     animation : "t" or "n" puts `Outcome.animate` in the report of a single case, where it can be drawn.
-    x : "n", "t" or a key of the grid, to draw the excess risks against; n is then one more factor. By default it is n,
-        unless there are too few sizes for a verdict and the study varies one of the others.
     """
 
     color: str | None = None
@@ -40,24 +92,55 @@ class Figures:
     order: tuple[Any, ...] = ()
     colors: Any = field(default_factory=dict)
     width: str | float | None = None
-    font_size: float = 8.5
+    font_size: float | None = None
     slope: float | tuple[float, ...] | None = None
     paths: bool = False
     animation: str | None = None
     x: str | None = None
+    y: str | None = None
+    name: Any = None
+    stat: str = "mean"
+    threshold: float | None = None
+    xscale: str | None = None
+    yscale: str | None = None
+    title: Any = None
+    height: float | None = None
+    context: str = "paper"
 
     def __post_init__(self) -> None:
-        is_inches = isinstance(self.width, int | float) and 2.5 <= self.width <= 30
-        require(is_inches or self.width in (None, *WIDTHS), "width", "one, two, or 2.5 to 30 inches", self.width)
-        require(
-            isinstance(self.font_size, int | float) and 4 <= self.font_size <= 24,
-            "font_size",
-            "from 4 to 24",
-            self.font_size,
-        )
+        self._check_content()
+        self._check_look()
+        labels = {key: as_label(label, "labels") for key, label in self.labels.items()}
+        object.__setattr__(self, "labels", labels)
+        object.__setattr__(self, "title", as_label(self.title, "title"))
+
+    def _check_content(self) -> None:
+        for name in ("x", "y", "color", "panel"):
+            require(isinstance(getattr(self, name), str | None), name, "the name of a factor", getattr(self, name))
         require(self.color is None or self.color != self.panel, "panel", "another factor than color", self.panel)
+        require(self.x is None or self.x != self.y, "y", "another axis than x", self.y)
+        require(all(isinstance(name, str) for name in self.names), "name", "a column or a list of them", self.name)
+        _require_one_of("stat", self.stat, STATISTICS)
+        is_given = is_number(self.threshold) and math.isfinite(self.threshold or 0)
+        is_needed = self.stat == "exceedance" or self.threshold is not None
+        require(is_given or not is_needed, "threshold", "the number that an exceedance is above", self.threshold)
         require(all(abs(slope) <= 16 for slope in self.slopes), "slope", "between -16 and 16", self.slope)
         require(self.animation in (None, "t", "n"), "animation", "t, n or null", self.animation)
+
+    def _check_look(self) -> None:
+        require(
+            self.width in (None, *WIDTHS) or _is_within(self.width, 2.5, 30),
+            "width",
+            "one, two, or 2.5 to 30 inches",
+            self.width,
+        )
+        require(self.height is None or _is_within(self.height, 1, 30), "height", "from 1 to 30 inches", self.height)
+        require(
+            self.font_size is None or _is_within(self.font_size, 4, 36), "font_size", "from 4 to 36", self.font_size
+        )
+        _require_one_of("context", self.context, FONT_SIZES)
+        for name in ("xscale", "yscale"):
+            _require_one_of(name, getattr(self, name) or "linear", SCALES)
         require(isinstance(self.labels, Mapping), "labels", "a mapping from values to text", self.labels)
         require(isinstance(self.order, list | tuple), "order", "a list of values", self.order)
         require(isinstance(self.colors, Mapping | list | tuple), "colors", "a mapping or a list", self.colors)
@@ -65,6 +148,18 @@ class Figures:
             from matplotlib.colors import is_color_like
 
             require(is_color_like(color), "colors", "colours such as 'black' or '#0072b2'", color)
+
+    @property
+    def names(self) -> list[str]:
+        if isinstance(self.name, list | tuple):
+            return list(self.name)
+        return [] if self.name is None else [self.name]
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        usual = vars(Figures())
+        return {name: value for name, value in vars(self).items() if value != usual[name] and value not in ([], ())}
 
     @property
     def slopes(self) -> tuple[float, ...]:
@@ -78,16 +173,29 @@ class Figures:
         return self.width
 
     def check(self, curves: pd.DataFrame) -> None:
-        known = [name for name in factors(curves) if name != "title"]
-        axes = ["n", "t", *grid_keys(curves)]
-        if self.x not in (None, *axes):
-            raise InputError(f"figures.x: the study does not vary {self.x}. {suggest(str(self.x), axes)}")
-        known = [name for name in (*known, "n") if name != (self.x or "n")]
-        for key in ("color", "panel"):
-            if getattr(self, key) not in (None, *known):
-                raise InputError(
-                    f"figures.{key}: there is no factor {getattr(self, key)}. {suggest(str(getattr(self, key)), known)}"
-                )
+        """Before anything is run. The columns of a quantity that is named are known only afterwards."""
+        if self.names:
+            return
+        of_curves = [
+            name for name in (*factors(curves), "n", "quantity") if name not in ("title", self.x or "n", self.y)
+        ]
+        for option, known in {
+            "x": axes_of(curves),
+            "y": axes_of(curves),
+            "color": of_curves,
+            "panel": of_curves,
+        }.items():
+            if (name := getattr(self, option)) not in (None, *known):
+                raise InputError(f"figures.{option}: there is no factor {name}. {suggest(name, known)}")
+
+
+def _is_within(value: Any, low: float, high: float) -> bool:
+    return is_number(value) and low <= value <= high
+
+
+def _require_one_of(name: str, value: object, choices: Collection[str]) -> None:
+    if value not in list(choices):
+        raise BadValueError(f"{name} cannot be {value}. {suggest(str(value), choices)}")
 
 
 def spelling(value: object) -> str:
@@ -122,11 +230,7 @@ class Questions:
 
     def written(self) -> dict[str, Any]:
         """As plain data, with each of a factor's values spelt as users type it."""
-        defaults = vars(Figures())
-        figures = {name: value for name, value in vars(self.figures).items() if repr(value) != repr(defaults[name])}
-        for name in figures.keys() & {"labels", "colors"}:
-            if isinstance(figures[name], Mapping):
-                figures[name] = {spelling(key): value for key, value in figures[name].items()}
+        figures = {name: _plain(value) for name, value in self.figures.chosen.items()}
         return {"baseline": dict(self.baseline), "target": list(self.targets), "figures": figures}
 
     @classmethod
@@ -136,6 +240,12 @@ class Questions:
     def check(self, curves: pd.DataFrame) -> None:
         pairings(curves, self.baseline)
         self.figures.check(curves)
+
+
+def _plain(option: object) -> object:
+    if isinstance(option, Mapping):
+        return {spelling(key): _plain(value) for key, value in option.items()}
+    return {"math": option.tex} if isinstance(option, Math) else option
 
 
 def changed(figures: Figures, options: Mapping[str, Any]) -> Figures:

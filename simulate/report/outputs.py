@@ -14,14 +14,15 @@ from pydantic import TypeAdapter
 
 from simulate.core.identity import digest
 from simulate.report.content import Context, Extras, file_name
+from simulate.report.options import Questions
 from simulate.store.ledger import EARLIER, SEAL, Ledger
 from simulate.store.manifest import Exhibit, Manifest, Sentence
 
 _PACKAGES = "boosting-consistency numpy scipy numba pandas pyarrow joblib hydra-core scikit-learn matplotlib seaborn"
 EVERY_REPORT = ["report.html", "provenance.json", "summary.csv", "summary.tex", "verdicts.csv", "verdicts.tex", SEAL]
 EVERY_REPORT += ["ranking.csv"]
-_STANDARD_FIGURES = ["consistency", "excess_risk", "excess_phi_risk", "excess_clipped_phi_risk", "worst_replicate"]
-_STANDARD_FIGURES += ["against_time", "psi_bound", "fitted_score"]
+STANDARD_FIGURES = ["consistency", "excess_risk", "excess_phi_risk", "excess_clipped_phi_risk", "worst_replicate"]
+STANDARD_FIGURES += ["against_time", "psi_bound", "fitted_score"]
 _STANDARD_TABLES = ["means", "classes", "reaching", "likeness", "yardsticks", "warnings"]
 
 
@@ -31,15 +32,17 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version(), **found}
 
 
-def difference_name(metric: str) -> str:
-    return "difference" + metric.removeprefix("excess").replace("_risk", "")
+def compared_name(kind: str, metric: str) -> str:
+    """That of the figure of a metric's "difference" or "ratio"."""
+    return kind + metric.removeprefix("excess").replace("_risk", "")
 
 
 def standard_outputs(factors: list[str], metrics: list[str], questions: dict[str, object]) -> Iterator[str]:
     """The files that the standard report may have, for curves with these factors and further metrics."""
-    figures = [*_STANDARD_FIGURES, *metrics, *(f"against_{name}" for name in factors)]
+    figures = [*STANDARD_FIGURES, *metrics, *(f"against_{name}" for name in factors)]
     if questions.get("baseline"):
-        figures += map(difference_name, ["excess_risk", *metrics])
+        figures += [compared_name("difference", metric) for metric in ("excess_risk", *metrics)]
+    figures += Questions.read(questions).figures.names
     for name in figures:
         yield from (f"figures/{file_name(name)}.{kind}" for kind in ("pdf", "png"))
     yield from (f"tables/{name}.csv" for name in _STANDARD_TABLES)
@@ -72,7 +75,9 @@ def outputs_of(manifest: Manifest, extras: Extras) -> list[str]:
         names.append("config.yaml")
     if extras.kept:
         names += [name for exhibit in extras.kept.exhibits for name in exhibit.files]
-    if manifest.standard_figures or manifest.has_findings:  # findings that fail give way to the standard report
+    if (
+        manifest.standard_figures or manifest.has_findings or manifest.questions.get("figures", {}).get("name")
+    ):  # findings that fail give way to the standard report
         factors = list({name for entry in manifest.entries for name in entry.columns})
         metrics = list({name for entry in manifest.entries if entry.facts for name in entry.facts.metrics})
         names += standard_outputs(factors, metrics, manifest.questions)
@@ -82,7 +87,10 @@ def outputs_of(manifest: Manifest, extras: Extras) -> list[str]:
 
 
 def _own_outputs(extras: Extras) -> Iterator[str]:
-    """The names that the file of the findings gives to a `Plot` or a `Table`. Any other is checked as it is written."""
+    """The names that the file of the findings gives to its figures and tables.
+
+    Any other is checked as it is written.
+    """
     if extras.findings is None:
         return
     try:
@@ -95,7 +103,7 @@ def _own_outputs(extras: Extras) -> Iterator[str]:
         return
     for call in (node for node in nodes if isinstance(node, ast.Call) and node.args):
         kind, name = ast.unparse(call.func).rpartition(".")[2], call.args[0]
-        if kind == "Plot" and isinstance(name, ast.Constant):
+        if kind in ("Plot", "Chart") and isinstance(name, ast.Constant):
             yield from (f"figures/{file_name(name.value)}.{suffix}" for suffix in ("pdf", "png"))
         if kind == "Table" and isinstance(name, ast.Constant):
             yield f"tables/{file_name(name.value)}.csv"

@@ -5,8 +5,8 @@ import functools
 import io
 import json
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from simulate.core.optional_output import optional_output
 from simulate.core.paths import published
 from simulate.core.words import Command, MinorNotice, in_front
 from simulate.report import latex, outputs, wording
-from simulate.report.content import Context, Extras, Finding, Kept, Movie, Plot, Table, file_name
+from simulate.report.content import Chart, Context, Extras, Finding, Kept, Movie, Plot, Table, file_name
 from simulate.report.evidence import Evidence
 from simulate.report.exports import as_csv, as_parquet
 from simulate.report.outputs import Drawn
@@ -141,7 +141,7 @@ def _page(
         context=context,
         **_top(evidence, sentences, context.notices),
         answer=answer,
-        opens_with_figure=bool(evidence._lead.axis),
+        opens_with_figure=bool(evidence._lead.axis or evidence.figures.names),
         details=details[[*CURVE, "metric", "verdict", "rate", "reason"]],
         parts=parts.drop(columns=["title", "schedule", "alpha", *BOOKKEEPING], errors="ignore"),
         sections=sections,
@@ -154,40 +154,69 @@ def _draw(
     evidence: Evidence, extras: Extras, kept: Sequence[_Section], remarks: list[str]
 ) -> tuple[Drawn, list[_Section]]:
     """A kept section takes the place of a standard one of its name."""
-    if extras.findings is None and not extras.standard_figures:
+    if extras.findings is None and not extras.standard_figures and not evidence.figures.names:
         return Drawn(as_sentences(opening(evidence, list(extras.function()(evidence)), remarks)), remarks), list(kept)
-    from simulate.report import fonts, style  # matplotlib, which a report that still stands does without
+    from simulate.report import fonts, sheet  # matplotlib, which a report that still stands does without
 
-    with style.theme(evidence.figures, evidence.words, DPI):
+    exhibits = _Exhibits(evidence)
+    with sheet.theme(evidence.figures, evidence.words, DPI):
         items = list(extras.function()(evidence))
         for item in items:
-            if not isinstance(item, Finding | Plot | Table):
-                raise TypeError(f"findings must yield Finding, Plot or Table objects, not {item!r:.80}")
-        own = [*kept, *(_section(item) for item in items if not isinstance(item, Finding))]
-        standard: list[_Section] = []
-        if extras.standard_figures:
-            standard += _standard_sections(evidence, own, remarks)
+            if not isinstance(item, Finding | Plot | Chart | Table):
+                raise TypeError(f"findings must yield Finding, Plot, Chart or Table objects, not {item!r:.80}")
+        own = [*kept, *exhibits.sections(item for item in items if not isinstance(item, Finding))]
+        standard = list(exhibits.standard(own, remarks, has_all=extras.standard_figures))
     drawn = Drawn(
         sentences=as_sentences(opening(evidence, items, remarks)),
-        remarks=[*remarks, *fonts.notices(evidence.words)],
+        remarks=[*remarks, *exhibits.notices(), *fonts.notices(evidence.words)],
         findings=as_sentences(item.text for item in items if isinstance(item, Finding)),
         exhibits=[section.exhibit for section in own] + [s.exhibit for s in standard if s.exhibit.name in _NEED_CASES],
         is_standard=extras.standard_figures,
     )
-    places = {"consistency": -1, "animation": 1, "fitted_score": 1}
+    places = {"consistency": -1, "animation": 1, "fitted_score": 1} | dict.fromkeys(
+        map(file_name, evidence.figures.names), -2
+    )
     return drawn, sorted([*own, *standard], key=lambda section: places.get(section.exhibit.name, 0))
 
 
-def _standard_sections(evidence: Evidence, own: Sequence[_Section], remarks: list[str]) -> Iterator[_Section]:
-    """Those whose names the study has not taken for its `own`."""
-    from simulate.report.figures import standard_sources
+@dataclass
+class _Exhibits:
+    """Draws a report's figures, and keeps the options that each of them `ignored`."""
 
-    taken = {Path(section.exhibit.files[0]).with_suffix("") for section in own}
-    for source in standard_sources(evidence):
-        with optional_output("A standard figure", remarks):
-            for shown in source:
-                if Path("tables" if isinstance(shown, Table) else "figures", file_name(shown.name)) not in taken:
-                    yield _section(shown)
+    evidence: Evidence
+    ignored: list[dict[str, str]] = field(default_factory=list)
+
+    def sections(self, items: Iterable[Plot | Chart | Movie | Table]) -> Iterator[_Section]:
+        from simulate.report.plotting import rendered
+
+        for item in items:
+            shown: Plot | Chart | Movie | Table | None = item
+            if isinstance(item, Plot | Chart):
+                shown, ignored = rendered(self.evidence, item)
+                self.ignored.append(ignored)
+            if isinstance(shown, Plot | Movie | Table):
+                yield _section(shown)
+
+    def standard(self, own: Sequence[_Section], remarks: list[str], *, has_all: bool) -> Iterator[_Section]:
+        """The figures that `figures.name` asks for, and the standard ones whose names the study has not taken."""
+        from simulate.report.figures import asked_sources, standard_sources
+
+        taken = {Path(section.exhibit.files[0]).with_suffix("") for section in own}
+        for _, source in (*asked_sources(self.evidence), *(standard_sources(self.evidence) if has_all else ())):
+            with optional_output("A figure", remarks):
+                for item in source():
+                    if (
+                        path := Path("tables" if isinstance(item, Table) else "figures", file_name(item.name))
+                    ) not in taken:
+                        taken.add(path)
+                        yield from self.sections([item])
+
+    def notices(self) -> Iterator[str]:
+        for option in self.evidence.figures.chosen:
+            if self.ignored and all(option in ignored for ignored in self.ignored):
+                yield (
+                    f"figures.{option} has no effect on this report, since {self.ignored[0][option]}".rstrip(".") + "."
+                )
 
 
 @functools.cache
@@ -230,7 +259,7 @@ def _section(item: Plot | Movie | Table) -> _Section:
         return _Section(replace(exhibit, files=[f"tables/{name}.csv"]), [as_csv(item.rows).encode()], item.rows)
     if isinstance(item, Movie):
         return _Section(replace(exhibit, files=[f"figures/{name}.gif"]), [item.animation.as_gif(dpi=110)])
-    from simulate.report.style import settle_layout
+    from simulate.report.sheet import settle_layout
 
     png, pdf = io.BytesIO(), io.BytesIO()
     item.figure.set_dpi(DPI)

@@ -51,13 +51,13 @@ def plot_regions(P: Distribution, model: Any, X: Any = None, y: Any = None, *, a
     X, y : a sample to draw too.
     ax : matplotlib axes to draw in; by default a new figure's.
     """
-    from simulate.report import style
+    from simulate.report import sheet
 
     P = fixed_distributions(P).test
     if P.d != 2 or P.support is not None:
         raise InputError("P: regions are drawn for a distribution in two dimensions that has no finite support")
-    with style.theme():
-        figure, (axes,) = style.panels(1) if ax is None else (ax.figure, [ax])
+    with sheet.theme(into=sheet.axes_of(ax)):
+        figure, (axes,) = sheet.panels(1)
         labelling = P.labelling
         scores = floats(score_for(P, model)(pixels(P, 2 * PIXELS)[2]))
         draw_regions(axes, P, labelling.indices(labelling.predict(scores)))
@@ -66,5 +66,5 @@ def plot_regions(P: Distribution, model: Any, X: Any = None, y: Any = None, *, a
             places = np.unique(labels, return_inverse=True)[1] + labelling.count - len(np.unique(labels))
             axes.scatter(P.rows(X)[:, 0], P.rows(X)[:, 1], s=4, linewidths=0, c=np.array(DOTS)[places % len(DOTS)])
         if ax is None:
-            style.legend(figure)  # type: ignore[arg-type]
-    return figure  # type: ignore[return-value]
+            sheet.offer_to_show(sheet.finish(figure))
+    return figure

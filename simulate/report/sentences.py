@@ -18,7 +18,7 @@ from simulate.core.words import MinorNotice, listed
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.content import Finding, Item
 from simulate.report.evidence import Evidence
-from simulate.report.layout import name_of
+from simulate.report.names import name_of
 from simulate.report.tables import likeness_table, named_ranking, sizes_table
 from simulate.report.wording import curve_names, grounded, has_bound, stated
 from simulate.store.disk import cause_of

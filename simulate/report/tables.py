@@ -13,7 +13,8 @@ from simulate.core.numerals import size, with_error
 from simulate.design.standard import BEST_CLASS_ERROR, CLASS_ERROR
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.evidence import Evidence
-from simulate.report.layout import ROLES, key_name
+from simulate.report.layout import ROLES
+from simulate.report.names import key_name
 from simulate.report.options import spelling
 from simulate.report.wording import curve_names, farthest, is_computed, largest_size, limit, rate
 
@@ -57,6 +58,7 @@ def named_ranking(evidence: Evidence) -> pd.DataFrame:
 def least_table(evidence: Evidence, axis: str) -> pd.DataFrame:
     """For each line of the figure against an axis: its two ends, and where it is lowest."""
     points = evidence._points_on(axis).astype({"n": int})
+    points = points.assign(x=points[axis], is_rule=points["is_rule"] & (axis == "t"))
     means = evidence.means("excess_risk")[[*CURVE, "n", "mean", "se"]].astype({"case": object, "schedule": object})
     points, key, found = points.merge(means, on=[*CURVE, "n"]), key_name(axis, evidence.figures), []
 

@@ -1,7 +1,5 @@
 """The triangle of all η for three classes, coloured by what a loss's minimiser predicts."""
 
-from typing import cast
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
@@ -10,19 +8,19 @@ from scipy.spatial import KDTree
 
 from simulate.core.arrays import Floats, floats
 from simulate.losses.calibration import SIDE, Calibration
-from simulate.report import style
+from simulate.report import sheet, style
 from simulate.report.regions import SHADES
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])
 
 
 def plot_calibration(found: Calibration, ax: Axes | None) -> Figure:
-    with style.theme():
-        figure, (axes,) = style.panels(1) if ax is None else (cast(Figure, ax.figure), [ax])
+    with sheet.theme(into=sheet.axes_of(ax)):
+        figure, (axes,) = sheet.panels(1)
         draw_triangle(axes, found.eta, found.gaps, found.witness)
         style.title(axes, found.name)
         if ax is None:
-            style.legend(figure)
+            sheet.offer_to_show(sheet.finish(figure))
     return figure
 
 
@@ -44,6 +42,6 @@ def draw_triangle(ax: Axes, eta: Floats, gaps: Floats, witness: Floats | None) -
         ax.plot(*np.c_[_CORNERS.mean(axis=0), middle], color="black", linewidth=0.9, label="Bayes boundary")
         ax.text(corner[0], corner[1] + (0.05 if k == 2 else -0.07), rf"$\eta_{k} = 1$", ha="center", va="center")
     if witness is not None:
-        ax.plot(*witness @ _CORNERS, "*", color="#b00020", markersize=7, label="witness")
+        ax.plot(*witness @ _CORNERS, "*", color="#b00020", markersize=7, label="a wrong class leads at no cost")
     ax.set(xlim=(-0.14, 1.14), ylim=(-0.13, 0.98), aspect="equal")
     ax.set_axis_off()

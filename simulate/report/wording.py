@@ -10,6 +10,7 @@ from simulate.analysis.rule import Verdict
 from simulate.core.numerals import interval_ends, interval_in_words, size, with_error
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.evidence import Evidence
+from simulate.report.names import shortened
 from simulate.theory.limit_interval import Basis
 
 
@@ -74,6 +75,7 @@ def stated(row: Any) -> str:
 
 
 def _name(case: str, schedule: str, *, is_only_case: bool, has_others: bool) -> str:
+    schedule = shortened(schedule)
     if is_only_case and has_others:
         return schedule
     is_needed = has_others or (is_only_case and schedule not in ("", NO_SCHEDULE))

@@ -94,7 +94,7 @@ class CurveFacts:
 
     Attributes
     ----------
-    mathematics, is_run : the schedule in TeX, and whether any of its points is run.
+    is_run : whether any of its points is run.
     capacity : how the capacity of its models depends on n, as the name of a `CapacityGrowth`.
     claim, theory : what theory says of it, as a `Claim` and in words.
     no_limit : why it has no computed limit.
@@ -105,7 +105,6 @@ class CurveFacts:
     schedule: str
     alpha: float | None = None
     rounds: int | None = None
-    mathematics: str | None = None
     is_run: bool = True
     capacity: str = "UNKNOWN"
     claim: str | None = None
@@ -133,6 +132,7 @@ class CaseFacts:
     hypercube : the parameters of its distribution, if that knows the least excess that any method can have.
     stream : cases that agree in this are on one distribution, whatever their seeds.
     lacks : the grid's keys that do not apply to it, if its columns list those too.
+    optimal_phi_risks : R_φ* at each n, if it has a loss.
     """
 
     title: str
@@ -150,6 +150,7 @@ class CaseFacts:
     as_given: list[str] = field(default_factory=list)
     stream: str = ""
     lacks: list[str] = field(default_factory=list)
+    optimal_phi_risks: dict[int, float] = field(default_factory=dict)
 
     def curve(self, schedule: object) -> CurveFacts:
         return next(curve for curve in self.curves if curve.schedule == schedule)

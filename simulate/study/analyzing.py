@@ -27,6 +27,7 @@ from simulate.report.content import Context, Extras
 from simulate.report.evidence import Evidence
 from simulate.report.options import Figures, Questions
 from simulate.report.outputs import EVERY_REPORT, asked_outputs, standard_outputs, versions
+from simulate.report.quantities import require_known
 from simulate.store import migration
 from simulate.store.earlier import keep_report
 from simulate.store.folder import Folder
@@ -63,6 +64,7 @@ def analyze(
     results, curves, notes = read_results(source, columns or {}, bayes_risk, by)
     questions.check(curves)
     evidence = _evidence(results, curves, notes).asked(questions)
+    require_known(evidence)
     if isinstance(source, Path):
         file, title, name = source, f"Verdicts for {source.name}", public_name(source.resolve())
         command = _command(source, columns or {}, bayes_risk, questions.baseline, by)

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from simulate.adapters import reads
+from simulate.core.arrays import in_chunks
 from simulate.core.columns import PLACE
 from simulate.core.errors import InputError
 from simulate.core.identity import describe, digest, id_of
@@ -117,7 +118,7 @@ def _lineage(*held: object) -> str:
 
 def sketch_of(case: Case) -> CaseFacts:
     """The few facts that cost nothing: those that tell its curves apart."""
-    curves = [CurveFacts(s.label, s.alpha, s.rounds, s.mathematics, bool(case.curve(s))) for s in case.schedules]
+    curves = [CurveFacts(s.label, s.alpha, s.rounds, bool(case.curve(s))) for s in case.schedules]
     return CaseFacts(
         case.title, case.sample, curves, case.looks, as_given=list(case.as_given), stream=str(case.parts.stream)
     )
@@ -139,19 +140,28 @@ def _facts(case: Case, keys: Keys, has_limits: bool) -> CaseFacts:
         seed_globals(0)
         distributions[n] = case.parts.scenario.at(n).test
         risks[n] = float(distributions[n].bayes_risk)
-    sketch = sketch_of(case)
+    sketch, loss = sketch_of(case), case.parts.loss_for(case.last_distribution.labelling)
+    optimal = {id(P): _optimal_phi_risk(P, loss) for P in {id(P): P for P in distributions.values()}.values() if loss}
     return replace(
         sketch,
         curves=[_curve(case, schedule, sketch.curve(schedule.label), has_limits) for schedule in case.schedules],
         bayes_risks=risks,
         dimensions={n: int(distribution.d) for n, distribution in distributions.items()},
         constant=_constant_excess(list(distributions.values())) if len(distributions) > 1 else None,
-        loss=_loss(case.parts.loss_for(case.last_distribution.labelling), keys),
+        loss=_loss(loss, keys),
+        optimal_phi_risks={n: optimal[id(P)] for n, P in distributions.items() if optimal},
         metrics={metric.column: _metric(metric, case) for metric in case.metrics},
         has_approximation_error=case.parts.scenario.one_distribution is not None and not is_dense(case.parts),
         has_far_sizes=any(case.far_sizes(schedule) is not None for schedule in case.schedules),
         hypercube=_minimax_parameters(case.parts.distribution),
     )
+
+
+def _optimal_phi_risk(P: Distribution, loss: Loss | ClassLoss) -> float:
+    if isinstance(loss, Loss):
+        return float(P.optimal_phi_risk(loss))
+    X, mass = P.weighted_points(min(2**18, 2**23 // max(P.d, P.n_classes)), np.random.default_rng(0))
+    return float(np.average(in_chunks(lambda Z: loss.optimal_risk(P.eta(Z)), X, P.n_classes), weights=mass))
 
 
 def _minimax_parameters(P: Distribution) -> dict[str, Any] | None:

@@ -10,17 +10,16 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from simulate.core.errors import InputError, as_count, require, suggest
+from simulate.core.errors import InputError, as_count, require
 from simulate.core.outside_text import Terminal, error_in_words, message_of, withholding
 from simulate.core.seeds import globals_kept
 from simulate.core.terminal import printable
 from simulate.core.words import in_front
 from simulate.design.case import Case
 from simulate.design.trial import Trial
-from simulate.report.content import Context, Extras, Plot
+from simulate.report.content import Context, Extras
 from simulate.report.evidence import Evidence
-from simulate.report.notices import figure_notices, unused_options
-from simulate.report.options import changed
+from simulate.report.notices import figure_notices
 from simulate.report.outputs import Drawn
 from simulate.report.page import summary_html, write_report
 from simulate.report.sentences import causes, doubts, opening
@@ -61,44 +60,46 @@ class Outcome(Evidence):
     _extras: Extras = field(default_factory=Extras, kw_only=True)
 
     def plot(
-        self, name: str = "excess_risk", *, formulas: Mapping[str, Callable[[Any], float]] | None = None, **options: Any
+        self,
+        name: str | Sequence[str] = "excess_risk",
+        *,
+        formulas: Mapping[Any, Callable[..., float]] | None = None,
+        ax: Any = None,
+        **options: Any,
     ) -> "Figure":
-        """One of the report's figures, as a matplotlib Figure.
+        """Any quantity of the study, or one of the report's figures, as a matplotlib Figure.
+
+        For example, `outcome.plot("risk", stat="median", x="t", context="talk")`. An option that cannot have an effect
+        on the figure is refused.
 
         Parameters
         ----------
-        name : that of its file, such as "consistency", "excess_risk", "difference" or "fitted_score".
-        formulas : functions of the axis, by label, to draw as lines.
-        options : any parameters of `Figures`, such as x="t", color="method" or width="one".
+        name : a numeric column of `results` or of a measurement's table, or a list of them; "risk" or "phi_risk";
+            "difference" or "ratio", from a baseline; or the name of a figure's file, such as "consistency".
+        ax : matplotlib Axes to draw into, one for each panel.
+        formulas : functions of the axis, by label, to draw as lines. One whose further parameters are named after
+            factors, as in `lambda n, d: …`, is drawn for each curve.
+        options : any parameters of `Figures`, such as x="t", stat="median" or width="one"; and `baseline`, as for
+            `Study`.
         """
-        from simulate.report import style
-        from simulate.report.figures import has_axis, standard_items
+        from simulate.report.plotting import plot
 
-        is_valid = formulas is None or (isinstance(formulas, Mapping) and all(map(callable, formulas.values())))
-        require(is_valid, "formulas", "a mapping from labels to functions of the axis", formulas)
-        own = {str(label): formula for label, formula in (formulas or {}).items()}
-        evidence = replace(Evidence(**self._fields), figures=changed(self.figures, options), formulas=own)
-        if not evidence.figures.x and "n" in (evidence.figures.color, evidence.figures.panel):
-            evidence = replace(evidence, figures=replace(evidence.figures, x=evidence._lead.axis))
-        evidence.figures.check(evidence.curves)
-        if options.get("x") == "t" and evidence.summary["t"].isna().all():
-            raise InputError("plot: no method of this study has rounds, so there is no t")
-        if options and (unused := unused_options(evidence)):
-            raise InputError(f"plot: {unused}")
-        names = []
-        with style.theme(evidence.figures, evidence.words):
-            for source in (standard_items, self._extras.function()):
-                for item in (item for item in source(evidence) if isinstance(item, Plot)):
-                    if item.name == name:
-                        if (formulas or options.get("x")) and not has_axis(evidence, name):
-                            raise InputError(f"plot: here {name} has no axis of n, t or the grid, for x or formulas")
-                        return item.figure
-                    names.append(item.name)
-        if self._extras.kept:
-            for exhibit in self._extras.kept.exhibits:
-                if exhibit.name == name:
-                    raise InputError(f"plot: only the live study can draw {name}. It is kept as {exhibit.files[-1]}")
-        raise InputError(f"plot: there is no figure named {name}. {suggest(name, names)}")
+        return plot(self, self._extras, name, ax, formulas, options)
+
+    def plot_data(self, name: str | Sequence[str] = "excess_risk", **options: Any) -> pd.DataFrame:
+        """The numbers behind the figure that `plot` draws from the same arguments.
+
+        There is a row for each point, with its factors, its place under the axis's own name, its `value`, the `low` and
+        `high` ends of its band, the count of `replicates`, and whether it is a `large_n` run.
+
+        Parameters
+        ----------
+        name, options : as for `plot`.
+        """
+        from simulate.report.plotting import plot_data
+
+        options.pop("ax", None)
+        return plot_data(self, self._extras, name, options.pop("formulas", None), options)
 
     def animate(
         self,

@@ -9,6 +9,7 @@ from simulate.design.plan import Plan
 from simulate.report.content import Context, Extras
 from simulate.report.evidence import Evidence
 from simulate.report.outputs import outputs_of
+from simulate.report.quantities import require_known
 from simulate.store import earlier
 from simulate.store.folder import Folder
 from simulate.store.manifest import Advice, Notes, as_sentences
@@ -33,6 +34,8 @@ def judge_and_report(
     collected = stored.collected
     evidence, advice = _evidence(plan, stored, notices, analysis, execution)
     evidence = evidence.asked(analysis.questions)
+    if target and collected.complete:  # without a folder, a refusal would lose the results
+        require_known(evidence)
     # An experiment's own findings speak of all its cases, so they wait until all are in.
     extras = analysis.extras if collected.complete or analysis.extras.findings is None else Extras()
     context = stored.context(evidence, notices)

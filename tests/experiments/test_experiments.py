@@ -6,9 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import ndtr
+from simulate.experiments.double_descent import asymptotic_risk
 
 from simulate.config.registry import Registry
+from simulate.report import Plot, page
 from simulate.study import run
+from tests.report.legible import faults
 
 DOUBLING = "sweep.n=[32,64,128,256,512,1024]"
 
@@ -36,22 +40,70 @@ def assert_near(row, expected, rounding):
 TINY = "sweep.n=[20,40] sweep.replicates=2 measurements.risk.points=256 references=false standard_figures=false"
 
 
-@pytest.mark.parametrize(
-    ("name", "words"),
-    [
-        ("universal_consistency", "cases=[checkerboard_stumps,checkerboard_trees]"),
-        ("high_dimension", ""),
-        ("stopping_time", ""),
-        ("open_problems", "cases=[adaboost,tsybakov_1]"),
-        ("probability_estimates", "sweep.rounds=[5]"),
-        ("multiclass", "jobs.triangles=null settle.minutes=null"),
-    ],
-)
+SMALLER = {
+    "boosting_vs_svm": "sweep.n=[30] sweep.rounds=[200] jobs.cycling.rounds=500 jobs.dimension.dimensions=[9,33] "
+    "jobs.dimension.replicates=2 jobs.cost.sizes=[20,40] jobs.cost.rounds=10",
+    "benign_overfitting": "sweep.n=[20] distribution.base.d=50,100,200",
+    "counterexamples": "sweep.n=null jobs.l2boost=null jobs.long_servedio=null jobs.logistic=null "
+    "jobs.naive_bayes=null jobs.tree=null jobs.greedy_trees=null jobs.newton=null jobs.three_nearest=null "
+    "jobs.nearest=null jobs.additive=null jobs.stumps.tries=600",
+    "double_descent": "sweep.n=[40]",
+    "error_decomposition": "method.gamma=0.5,1,2 references=true",
+    "gradient_descent_stopping": "sweep.n=[50] distribution.d=200",
+    "large_margin_methods": "method.max_iterations=20",
+    "mease_wyner": "sweep.rounds=[50] measurements.path.points=256",
+    "multiclass": "jobs.triangles.losses=[softmax,ovr_hinge]",
+    "probability_estimates": "sweep.rounds=[5]",
+    "toy_example": "sweep.n=null",
+    "verdict_calibration": "cases=[checkerboard] jobs.synthetic.trials=1 jobs.synthetic.replicates=1",
+}
+
+
 @pytest.mark.soak
-def test_experiments_whose_values_need_long_runs_give_their_own_findings(name, words, home):
-    outcome = run(name, ["executor=serial", *TINY.split(), *words.split()])
+@pytest.mark.parametrize("name", Registry().options("experiment"))
+def test_every_figure_is_legible(name, monkeypatch):
+    found, write = {}, page._section
+
+    def checked(item):
+        section = write(item)
+        if isinstance(item, Plot):
+            found[item.name] = faults(item.figure)
+        return section
+
+    monkeypatch.setattr(page, "_section", checked)
+    words = "sweep.n=[20,40,80] sweep.large_n=[] sweep.replicates=2 measurements.risk.points=256 references=false"
+    words += f" settle.minutes=null {SMALLER.get(name, '')}"
+    last_of_each = {word.partition("=")[0]: word for word in words.split()}
+    outcome = run(name, ["executor=serial", *last_of_each.values()])
     assert outcome.ok
     assert "standard report" not in " ".join(outcome.notices)
+    assert found
+    assert {figure: own for figure, own in found.items() if own} == {}
+
+
+def test_double_descent(small):
+    outcome = small(
+        "sweep.n=[200]", "sweep.replicates=8", "distribution.d.scale=0.3,1.0,2.0", "method.alpha.scale=0.01,1.0"
+    )
+    for row in outcome.plot_data("double_descent").to_dict("records"):
+        expected = asymptotic_risk(row["distribution.d.scale"], row["method.alpha.scale"])
+        assert abs(row["value"] - expected) < 2 * (row["high"] - row["value"])
+
+
+def test_the_asymptotic_risk_of_ridge_has_the_known_ends():
+    """Without a penalty it is that of LDA, and with a large one that of the nearer centroid."""
+    assert asymptotic_risk(0.25, 1e-7) == pytest.approx(ndtr(-4 * 0.75**0.5 / 4.25**0.5), rel=1e-4)
+    assert asymptotic_risk(2.0, 1e4) == pytest.approx(ndtr(-4 / 6**0.5), rel=1e-4)
+
+
+def test_benign_overfitting(small):
+    outcome = small("sweep.replicates=6", "distribution.base.d=50,1600", "distribution.base.signal=1.0,8.0")
+    risks = outcome.plot_data("benign_overfitting").set_index(["distribution.base.d", "distribution.base.signal"])[
+        "value"
+    ]
+    assert (outcome.results["train_error"] == 0).all()
+    assert risks[1600, 8] < 0.02
+    assert min(risks[50, 8], risks[1600, 1]) > 0.1
 
 
 def test_every_experiment_is_tested_and_in_the_gallery():

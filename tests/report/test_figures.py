@@ -11,7 +11,7 @@ import simulate
 from simulate.core import InputError
 from simulate.distributions import Disc
 from simulate.multiclass import calibration
-from simulate.report import fonts, latex, plot_regions, style
+from simulate.report import fonts, latex, plot_regions, sheet
 from simulate.study import analyze
 
 METHODS = ["adaboost", "logitboost", "knn", "svm"]
@@ -68,11 +68,11 @@ def test_no_title_is_clipped(width):
 
 def test_titles_of_triangles_stay_on_the_page():
     found = calibration("ovr_quadratic")
-    with style.theme():
-        figure, axes = style.panels(7, columns=4, shape=0.95)
+    with sheet.theme():
+        figure, axes = sheet.panels(7, columns=4, shape=0.95)
         for ax in axes:
             found.plot(ax)
-        style.legend(figure)
+        sheet.finish(figure)
     figure.draw_without_rendering()
     assert max(ax.title.get_window_extent().y1 for ax in axes) <= figure.bbox.y1
 

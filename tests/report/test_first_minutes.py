@@ -28,10 +28,10 @@ def test_the_terminal_leads_with_a_narrow_table_and_the_page_with_the_first_figu
     assert "psi_bound" not in front and (home / "out/figures/psi_bound.pdf").exists() and len(page) < 3e6
 
 
-def test_the_first_figure_has_both_risks_with_labelled_curves():
+def test_the_first_figure_has_both_risks_with_one_key_for_each_curve():
     figure = run(alpha=[0.5], rounds=[3]).plot("consistency")
     assert [ax.get_title() for ax in figure.axes] == ["Excess risk", "Excess φ-risk"]
-    assert [{text.get_text() for text in ax.texts} for ax in figure.axes] == [{"$t = n^{0.5}$", "$t = 3$"}] * 2
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["$t = n^{0.5}$", "$t = 3$"]
 
 
 def test_a_study_at_one_n_has_a_figure_of_its_means():

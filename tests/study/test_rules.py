@@ -47,7 +47,7 @@ def test_a_shift_keeps_its_classes():
     P = D.Shifted(Led(0.2), Led(0.1))
     assert (P.bayes_risk_se, P.nearest_neighbour_risk) == (0, Led(0.1).nearest_neighbour_risk)
     assert D.LabelNoise(P, 0.2).n_classes == 10
-    with pytest.raises(InputError, match="one law"):
+    with pytest.raises(InputError, match="one distribution"):
         reference(D.Corrupted(D.Tsybakov(), 0.3, 0.1), AdaBoost(), Stump(), Exponential(), rounds=5)
 
 
@@ -93,7 +93,7 @@ def test_a_measurement_cannot_displace_the_size():
         "study.reporting.advice_on",
         "report.sentences.answer",
         "report.latex.means_table",
-        "report.curves.style.log_axes",
+        "report.curves.Curves.draw",
     ],
 )
 def test_a_trimming_that_fails_costs_nothing_else(part, tmp_path, monkeypatch, lost_output):
