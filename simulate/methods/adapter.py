@@ -25,6 +25,7 @@ from simulate.methods.base import CapacityGrowth, Fitted, Method, Model, Problem
 from simulate.methods.generated import FromGenerator
 from simulate.methods.nearest_share import NearestShare
 from simulate.methods.users import UsersFunction
+from simulate.methods.window_vote import WindowVote
 
 
 class _Adapter(Method):
@@ -136,21 +137,38 @@ class FromFunction(UsersFunction):
 class Knn(_Adapter):
     """The vote of the ⌈`k`⌉ nearest neighbours, or of all n; a tie gives −1. Stone needs k → ∞ and k/n → 0.
 
+    In one dimension with two classes, it takes O(n log n) whatever k is, and its risk is exact.
+
     Parameters
     ----------
     k : a number or a power law of n.
     """
 
     k: Capacity = PowerLaw(exponent=0.5)
-    revision = property(revision_with_sklearn)
+
+    @property
+    def revision(self) -> str:
+        return f"{revision_with_sklearn(self)}, exact in one dimension"
 
     def __post_init__(self) -> None:
         as_power_law(self.k, "k")
 
+    def _neighbours(self, n: int) -> int:
+        return min(as_power_law(self.k).ceil(n), n)
+
     def recipe(self, n: int) -> Recipe:
         from sklearn.neighbors import KNeighborsClassifier
 
-        return Recipe(KNeighborsClassifier, {"n_neighbors": min(as_power_law(self.k).ceil(n), n)})
+        return Recipe(KNeighborsClassifier, {"n_neighbors": self._neighbours(n)})
+
+    def fit(self, problem: Problem) -> Fitted:
+        is_on_line = problem.X.shape[1] == 1 and problem.labelling.is_binary and is_unchanged(self)
+        if is_on_line and (vote := WindowVote.of(problem.X[:, 0], problem.y, self._neighbours(problem.n))):
+            return Fitted(vote)
+        return super().fit(problem)
+
+    def seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
+        return 1e-4 + 1e-7 * n if d == 1 else super().seconds(n, d, rounds, learner, loss)
 
     @property
     def schedule(self) -> str:

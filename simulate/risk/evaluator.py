@@ -151,9 +151,13 @@ class Evaluator:
             return self._ranking(metric, score)
         if metric.needs_probability and self._link(0.0) is None and not isinstance(score, Probabilistic):
             return math.nan, math.nan
-        if has_grid(self.P, score, self.max_cells) and (curved := self._curved_mean(metric)):
+        if self._is_wholly_on_grid(score, self.max_cells) and (curved := self._curved_mean(metric)):
             return self._metric_on_grid(metric, cast(AxisAligned, score), *curved)
         return self._metric_at_points(metric, score)
+
+    def _is_wholly_on_grid(self, score: Score, max_cells: int) -> bool:
+        """Whether its p̂ and its ranks are constant on the cells of its grid too."""
+        return has_grid(self.P, score, max_cells) and not isinstance(score, Ranked)
 
     def _link(self, scores: Any) -> Any:
         """The p̂ that the loss makes of some scores, or None."""
@@ -188,7 +192,10 @@ class Evaluator:
         return float(sets.mean()), float(sets.std(ddof=1) / math.sqrt(SETS))
 
     def _ranking(self, metric: Ranking, score: Score) -> tuple[float, float]:
-        if has_grid(self.P, score, RANKED_CELLS) and (distribution := self.P.eta_law.unfolded()).values.ndim == 1:
+        if (
+            self._is_wholly_on_grid(score, RANKED_CELLS)
+            and (distribution := self.P.eta_law.unfolded()).values.ndim == 1
+        ):
             grid = cast(AxisAligned, score)
             cells = [
                 [np.broadcast_to(grid.on_grid(edges), positive.shape).ravel(), positive.ravel(), negative.ravel()]

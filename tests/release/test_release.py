@@ -9,6 +9,7 @@ from simulate.cli import VERBS
 from simulate.cli.load import load
 from simulate.config.registry import GROUPS, Registry
 from simulate.methods import Knn, RandomForest, Svm
+from simulate.methods.window_vote import WindowVote
 from tests.conftest import soak
 from tests.release import pins
 
@@ -39,7 +40,8 @@ def test_a_report_has_its_files_and_their_columns(home):
 
 @pytest.fixture(autouse=True)
 def without_sklearns_version(monkeypatch):
-    """The keys of these have since gained it, and nothing else."""
+    """The keys of these have since gained it. And the risks of neighbours in one dimension were sampled."""
+    monkeypatch.setattr(WindowVote, "of", lambda x, y, k: None)
     for method in (Knn, RandomForest, Svm):
         monkeypatch.setattr(method, "revision", 0)
 
