@@ -26,6 +26,7 @@ sweep:
   max_large_seconds: 30.0
   replicates: 32
   effort: 0
+  coupled: false
 metrics: []
 cost: null # 0.5
 cases: null
@@ -43,6 +44,8 @@ figures:
   name: null
   stat: mean
   threshold: null
+  ever: false
+  over: null
   x: null
   y: null
   color: null

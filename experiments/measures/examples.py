@@ -104,3 +104,8 @@ class TwoGaussians(Mixture):
         require(self.signal > 0, "signal", "positive", self.signal)
         classes = tuple(Gaussian(y, (y * self.signal,) + (0.0,) * (self.d - 1)) for y in (1, -1))
         object.__setattr__(self, "components", classes)
+
+
+def near_the_boundary(X: Floats, most: float = 0.4, boundary: float = -0.565) -> Floats:
+    """A rate of label noise that is highest where x₁ is at the Bayes boundary, and fades away from it."""
+    return floats(most * np.exp(-((X[:, 0] - boundary) ** 2)))

@@ -18,6 +18,7 @@ from simulate.store.manifest import CaseFacts
 
 COMPARED = ["baseline_case", "baseline_schedule", "n", "metric", "difference", "se", "low", "high"]
 COMPARED += ["joint_low", "joint_high", "replicates", "paired"]
+_SAMPLE = ("sample", "sample_stream")
 _PAIRING = ("replicate", "sampling")
 
 Replicates: TypeAlias = Mapping[str, Any]
@@ -40,10 +41,10 @@ def pairings(curves: pd.DataFrame, baseline: Mapping[str, Any]) -> list[tuple[in
             raise InputError(f"baseline.{name}: no curve has the value {value}. {suggest(str(value), known)}")
         is_baseline &= equals(curves[columns[-1]], value)
     # What follows from the baseline's column, as a method's own loss does, cannot be asked to agree.
-    others = [name for name in (*factors(curves)[:-1], "sample") if name not in columns]
+    others = [name for name in (*factors(curves)[:-1], *_SAMPLE) if name not in columns]
     others = [name for name in others if distinct(curves, [*columns, name]) > distinct(curves, columns)]
     if any(name.partition(".")[0] in ("distribution", "seed") for name in columns):
-        others = [name for name in others if name != "sample"]
+        others = [name for name in others if name not in _SAMPLE]
     rows = curves.to_dict("records")
     baselines = np.flatnonzero(is_baseline).tolist()
 

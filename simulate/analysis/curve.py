@@ -13,14 +13,18 @@ from simulate.design.sweep import MIN_REPLICATES
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """excess[replicate, size], where `present` marks the entries that exist. Logarithms need positive means."""
+    """excess[replicate, size], where `present` marks the entries that exist. Logarithms need positive means.
+
+    Replicates are independent. The entries of one replicate are strongly dependent if the curve `is_coupled`.
+    """
 
     n: Floats
     excess: Floats
     present: Bools
+    is_coupled: bool = False
 
     def last(self, sizes: int) -> "Curve":
-        return Curve(self.n[-sizes:], self.excess[:, -sizes:], self.present[:, -sizes:])
+        return Curve(self.n[-sizes:], self.excess[:, -sizes:], self.present[:, -sizes:], self.is_coupled)
 
     @property
     def upper_half(self) -> "Curve":
@@ -29,7 +33,15 @@ class Curve:
     def extended(self, further: "Curve") -> "Curve":
         """With larger sizes, whose replicates are independent of these."""
         excess, present = block_diag(self.excess, further.excess), block_diag(self.present, further.present)
-        return Curve(np.r_[self.n, further.n], excess, present.astype(bool))
+        return Curve(np.r_[self.n, further.n], excess, present.astype(bool), self.is_coupled)
+
+    def draws(self, first: int) -> Floats:
+        """Independent values from the sizes from the place `first` on: every entry, or each replicate's mean."""
+        excess, present = self.excess[:, first:], self.present[:, first:]
+        if not self.is_coupled:
+            return floats(excess[present])
+        is_there = present.any(axis=1)
+        return floats(excess[is_there].mean(axis=1, where=present[is_there]))
 
     @cached_property
     def counts(self) -> Floats:

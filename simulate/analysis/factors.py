@@ -12,7 +12,7 @@ from simulate.store.manifest import CaseFacts
 
 DATA_SETS = "data_?set|data|problem"
 """Other names for the distribution, in someone's own table."""
-BOOKKEEPING = ["sample", "sample_stream", "fixed_t", "is_formula", "as_given"]
+BOOKKEEPING = ["sample", "sample_stream", "fixed_t", "is_formula", "is_coupled", "as_given"]
 _NO_FACTORS = ["alpha", "search", *BOOKKEEPING]
 
 
@@ -26,7 +26,7 @@ def curves_of(cases: Iterable[tuple[Mapping[str, Any], CaseFacts]]) -> pd.DataFr
     rows = [
         {**_with_none_spelt(columns), "title": facts.title or None, "schedule": curve.schedule, "alpha": curve.alpha}
         | {"sample": facts.sample, "as_given": " ".join(facts.as_given)}
-        | {"sample_stream": facts.stream, "fixed_t": curve.rounds}
+        | {"sample_stream": facts.stream, "fixed_t": curve.rounds, "is_coupled": facts.is_coupled}
         | {"is_formula": curve.alpha is not None or curve.rounds is not None}
         for columns, facts in cases
         for curve in facts.curves
@@ -48,22 +48,22 @@ def as_factor(column: str) -> str:
     return f"{column}_column" if column in (*_NO_FACTORS, "title", "bayes_risk") else column
 
 
-def curves_in(results: pd.DataFrame, others: Sequence[str], *, paired: bool) -> pd.DataFrame:
+def curves_in(results: pd.DataFrame, others: Sequence[str], *, paired: bool, coupled: bool) -> pd.DataFrame:
     """The same for someone's own table, in which `others` are further columns that tell curves apart."""
     columns = ["case", "title", *PARTS, *others, "schedule", *_NO_FACTORS]
     results = results.reset_index(drop=True)
     table = results.drop_duplicates(CURVE).reindex(columns=columns).astype(object)
     if not telling(table, ["title"], [*PARTS, *others, "schedule"]):  # the other columns say all that it does
         table["title"] = None
-    table["sample"] = table["distribution"].fillna("any") if paired else None
-    table["sample_stream"] = table["sample"]
+    table["sample_stream"] = table["distribution"].fillna("any") if paired else None
+    table["sample"] = "any" if coupled else table["sample_stream"]
     stops = results.reindex(columns=[*CURVE, "n", "t"])
     varies_at_one_n = stops.groupby([*CURVE, "n"])["t"].transform("nunique") > 1
     table["is_formula"] = ~varies_at_one_n.groupby([stops[name] for name in CURVE]).transform("any")
     table["fixed_t"] = (
         stops["t"].where(stops.groupby(CURVE)["t"].transform("nunique") == 1).where(table["alpha"].isna())
     )
-    return table.assign(as_given=" ".join(PARTS)).reset_index(drop=True)
+    return table.assign(is_coupled=coupled, as_given=" ".join(PARTS)).reset_index(drop=True)
 
 
 def factors(curves: pd.DataFrame) -> list[str]:

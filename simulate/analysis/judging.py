@@ -124,7 +124,9 @@ def _grounds(facts: CaseFacts, tables: Mapping[str, pd.DataFrame]) -> Iterator[t
         means = {str(metric): mean for metric, mean in farthest.items()}
         limit = limit_methods.computed(curve.limit_methods, own, means)
         capacity = _seen_capacity(CapacityGrowth[curve.capacity], far)
-        grounds = Grounds(loss, capacity, constant, limit, far, facts.looks, signed, facts.hypercube is not None)
+        grounds = Grounds(
+            loss, capacity, constant, limit, far, facts.looks, signed, facts.hypercube is not None, facts.is_coupled
+        )
         yield curve.schedule, checked_against_samples(sweep, grounds)
 
 

@@ -224,15 +224,16 @@ def _ragged(curve: Curve, allowance: float) -> Reading:
     last, end, tail = float(curve.means[-1]), size(int(curve.n[-1])), 0.05 * allowance
     nonzero = (curve.excess != 0).sum(axis=0)
     first_zero = int(np.flatnonzero(np.r_[True, nonzero])[-1])
-    zeros = float(curve.counts[first_zero:].sum())
+    zeros = len(curve.draws(first_zero))
     # So many zeros leave room for a small share of replicates that are as bad as the last ones seen.
     worst = float(curve.excess[:, first_zero - 1].max()) if first_zero else 1.0
     by_zeros = worst * (1 - tail ** (1 / zeros)) if zeros else math.inf
-    by_chance = (1 - zeros / curve.counts.sum()) ** nonzero.sum() if first_zero else 0.0
+    zero_share = curve.counts[first_zero:].sum() / curve.counts.sum()
+    by_chance = (1 - zero_share) ** np.count_nonzero(curve.draws(0)) if first_zero else 0.0
     if len(curve.n) - first_zero >= 2 and by_chance <= tail:
         why = f"all {zeros:.0f} replicates from n = {size(int(curve.n[first_zero]))} to {end} are zero"
         return Reading(LimitInterval(0.0, by_zeros, Basis.CURVE, why, is_zero=True), Trend.FALLING, Need.SIZES, last)
-    values = curve.last(2).excess[curve.last(2).present]
+    values = curve.draws(-2)
     bound = values.mean() + curve.quantile(1 - tail) * values.std(ddof=1) / math.sqrt(len(values))
     high = float(bound - values.max() * math.log(tail) / len(values)) or by_zeros  # with replicates too rare to be seen
     place = int(np.flatnonzero(~curve.is_regular)[-1])

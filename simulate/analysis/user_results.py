@@ -21,7 +21,11 @@ COLUMNS = ["n", "replicate", *CURVE, *PARTS, *_NUMBERS, "phi_reliable", "test_er
 
 
 def read_results(
-    source: Path | pd.DataFrame, columns: Mapping[str, str], bayes_risk: float | None, by: Sequence[str] | None
+    source: Path | pd.DataFrame,
+    columns: Mapping[str, str],
+    bayes_risk: float | None,
+    by: Sequence[str] | None,
+    coupled: bool,
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """The results, their curves, and what the reader of the report should know about them."""
     for name in set(columns) - set(COLUMNS):
@@ -32,6 +36,8 @@ def read_results(
         risks = ("excess_risk", *risks)
     table = _without_unfilled_labels(read_table(source, ["n", risks], columns))
 
+    if coupled and "replicate" not in table:
+        raise InputError(f"coupled: {table.path} has no column replicate, to say which rows come from one sample")
     results = _values(table, bayes_risk)
     others = _split_curves(table, results, by)
     _refuse_mixed_schedules(table, results)
@@ -41,7 +47,7 @@ def read_results(
     notices = list(_notices(table, results, others, bayes_risk))
     results = results.assign(**_further_numbers(table, results, bayes_risk))
     order = np.lexsort((results["n"], results.groupby(CURVE, sort=False).ngroup()))
-    return results.iloc[order].reset_index(drop=True), _curves(table, results.iloc[order], others), notices
+    return results.iloc[order].reset_index(drop=True), _curves(table, results.iloc[order], others, coupled), notices
 
 
 def _further_numbers(table: UserTable, results: pd.DataFrame, bayes_risk: float | None) -> dict[str, Any]:
@@ -141,13 +147,13 @@ def _notices(table: UserTable, results: pd.DataFrame, others: list[str], bayes_r
         yield f"R* = {bayes_risk:g} is taken for every {others[0]}. If theirs differ, give a column bayes_risk."
 
 
-def _curves(table: UserTable, results: pd.DataFrame, others: list[str]) -> pd.DataFrame:
+def _curves(table: UserTable, results: pd.DataFrame, others: list[str], coupled: bool) -> pd.DataFrame:
     """The keys of a grid of ours, such as distribution.d, are factors too."""
     prefixes = tuple(f"{part}." for part in PARTS)
     varied = [name for name in table.columns if name not in others and name.startswith(prefixes)]
     cells = _labels(table, ["case", *varied])
     described = results.assign(title=cells.get("case"), **cells[varied].replace("", None))
-    return curves_in(described, [*others, *varied], paired="replicate" in table)
+    return curves_in(described, [*others, *varied], paired="replicate" in table, coupled=coupled)
 
 
 def _without_unfilled_labels(table: UserTable) -> UserTable:

@@ -40,6 +40,7 @@ class Grounds:
     looks : how often it has been judged on the way to its present size.
     signed : the metrics that can be negative, and so are no excesses.
     moves_in_steps : whether its distribution jumps as n grows, so that no slope over a few sizes is a rate.
+    is_coupled : whether the samples of one replicate are nested.
     """
 
     loss: Loss | None = None
@@ -50,6 +51,7 @@ class Grounds:
     looks: int = 1
     signed: Collection[str] = ()
     moves_in_steps: bool = False
+    is_coupled: bool = False
 
 
 CurveGrounds = Mapping[tuple[str, str], Grounds]
@@ -70,7 +72,7 @@ def verdicts(results: pd.DataFrame, failed: pd.DataFrame, labels: Sequence[str],
 def judge_curve(rows: pd.DataFrame, grounds: Grounds, failures: int = 0) -> dict[str, Judgement]:
     """The verdict on each metric of one curve. `overall` is that on the 0-1 risk from every limit method."""
     metrics = [metric for metric in excess_columns(rows) if metric in rows and rows[metric].notna().any()]
-    sweeps = {metric: _arrayed(rows, metric) for metric in metrics}
+    sweeps = {metric: replace(_arrayed(rows, metric), is_coupled=grounds.is_coupled) for metric in metrics}
     curves = {metric: _extended(sweeps[metric], grounds.far, metric) for metric in metrics}
     readings = {name: _reading(rows, sweeps[name], curves[name], name, grounds, failures) for name in metrics}
     limit = grounds.limit

@@ -97,18 +97,18 @@ def _analyze(words: list[str]) -> int:
     folder = _take(words, "output_dir")
     bayes_risk, target = (checked(_take(words, key), float | None, key) for key in ("bayes_risk", "target"))
     columns, baseline = _take_all(words, "columns"), _take_all(words, "baseline")
-    by = _take(words, "by")
+    by, coupled = _take(words, "by"), checked(_take(words, "coupled") or False, bool, "coupled")
     figures = analysis_figures([word for word in words if word.startswith("figures.")])
     words = [word for word in words if not word.startswith("figures.")]
     if len(words) != 1:
         raise InputError(
             "analyze takes one file, and optionally output_dir=DIR, columns.OURS=YOURS, by=[COLUMN], bayes_risk=R, "
-            "baseline.COLUMN=VALUE, target=EXCESS and figures.KEY=VALUE"
+            "baseline.COLUMN=VALUE, target=EXCESS, coupled=true and figures.KEY=VALUE"
         )
     options = {"columns": columns, "bayes_risk": bayes_risk, "baseline": baseline, "target": target, "figures": figures}
     if by is not None:
         options["by"] = [name.strip(" '\"") for name in by.strip("[] ").split(",") if name.strip()]
-    return _show(analyze(words[0], folder, **options))
+    return _show(analyze(words[0], folder, coupled=coupled, **options))
 
 
 def _search(verb: str, arguments: Mapping[str, Any]) -> int:

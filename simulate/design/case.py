@@ -15,7 +15,8 @@ from simulate.methods import Method
 from simulate.risk import Metric
 from simulate.risk.metrics import can_be_negative
 from simulate.samples.base import Sample
-from simulate.samples.counts import counts_of
+from simulate.samples.counts import Counts, counts_of
+from simulate.samples.coupled import HEAD, STREAM
 from simulate.samples.parts import Parts
 from simulate.samples.points import Points
 
@@ -69,16 +70,21 @@ class Case:
     @cached_property
     def _grid(self) -> dict[Point, str]:
         """Every point, with why it is left out, if it is."""
-        samples: list[Sample] = [Points(self.parts, n) for n in self.sweep.sizes]
-        samples += [counts_of(self.parts, n) for n in self.sweep.large_sizes]
+        samples: list[Sample] = [Points(self.parts, n, coupled=self.sweep.coupled) for n in self.sweep.sizes]
+        samples += map(self.counts, self.sweep.large_sizes)
         samples.sort(key=lambda sample: sample.n)
         points = (Point(schedule, sample, schedule.t(sample.n)) for schedule in self.schedules for sample in samples)
         return {point: self.excuse(point) for point in points}
+
+    def counts(self, n: int) -> Counts:
+        return counts_of(self.parts, n, coupled=self.sweep.coupled)
 
     def excuse(self, point: Point) -> str:
         """Why the sweep would leave a point out, or nothing."""
         if point.schedule.rule and not point.sample.has_points:
             return f"{point.sample.name} cannot be used: a stopping rule needs the points"
+        if self.sweep.coupled and not point.sample.has_points and max(self.sweep.sizes, default=0) > HEAD:
+            return f"coupled counts cannot contain a sample of over {HEAD:,} points"
         return point.sample.excuse(point.t or 0, self.sweep)
 
     def curve(self, schedule: Schedule) -> list[Point]:
@@ -183,8 +189,8 @@ class Case:
 
     @cached_property
     def sample(self) -> str:
-        """Cases that agree in this share their samples."""
-        return f"{self.seed}/{self.parts.stream}"
+        """Cases that agree in this share their samples or, if they are coupled, the random numbers behind those."""
+        return f"{self.seed}/{STREAM if self.sweep.coupled else self.parts.stream}"
 
     @property
     def columns(self) -> dict[str, Any]:

@@ -40,7 +40,9 @@ class Limits:
 
 def check_case(case: Case, limits: Limits) -> None:
     parts = case.parts
-    for points in (Points(parts, n) for n in reversed(case.sweep.sizes)):
+    if case.sweep.coupled:
+        _require_nesting(case)
+    for points in (Points(parts, n, coupled=case.sweep.coupled) for n in reversed(case.sweep.sizes)):
         if (cells := points.n * points.distribution.d) > limits.max_cells:
             limits.enforce("max_cells", float(min(cells, 10**300)), "n·d", "sweep.n", points.advice())
     if not case.points and not case.left_out:  # it only lends its parts to jobs
@@ -77,6 +79,19 @@ def check_case(case: Case, limits: Limits) -> None:
     for measurement in case.measurements:
         measurement.check(parts.at(case.largest_n))
         measurement.check_size(max((point.n for point in case.measured_points(measurement)), default=0))
+
+
+def _require_nesting(case: Case) -> None:
+    if (distributions := case.parts.scenario.fixed) is None:
+        raise InputError(
+            f"coupled: the distribution of {case.label} changes with n, so a smaller sample cannot be the start of a "
+            "larger one. Leave coupled out"
+        )
+    if not distributions.train.samples_by_eta:
+        raise InputError(
+            f"coupled: the distribution of {case.label} has a `sample` of its own, which cannot be drawn a block at a "
+            "time with its labels apart. Give it `draw` and `eta` instead, or leave coupled out"
+        )
 
 
 def try_a_draw(P: Distribution) -> None:

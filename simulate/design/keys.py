@@ -110,7 +110,7 @@ class Keys:
         parts = sample.parts
         code = self.fingerprint(parts).value
         of_parts = digest([code, parts.stream]) if code else digest(self.description(parts))
-        return digest([of_parts, seed, *sample.key])
+        return digest([of_parts, seed, *sample.key, *["coupled"] * sample.coupled])
 
     def of_request(self, fit_key: str, measurement: Measurement, t: int | None, rule: StopRule | None) -> str:
         measured = self._measuring(measurement, rule).value or self.description(measurement)

@@ -71,7 +71,7 @@ class Sweep:
     The samples of `n` are drawn as points, and left out where n·t is above `max_work`. Those of `large_n` are drawn
     as counts, and left out where a fit is estimated to take over `max_large_seconds`. Each unit of `effort`
     gives the limits at n = ∞ four times the CPU time. `far_n` fixes the sizes of the large-n runs, for
-    all curves or for each by name.
+    all curves or for each by name. With `coupled`, the samples of one replicate are nested.
     """
 
     n: tuple[int, ...] | None
@@ -84,6 +84,7 @@ class Sweep:
     effort: int = 0
     stop: tuple[Any, ...] | None = None
     far_n: tuple[int | FarSizes, ...] | None = None
+    coupled: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stop", tuple(map(as_rule, self.stop or ())))

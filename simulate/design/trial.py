@@ -24,6 +24,7 @@ from simulate.risk.evaluator import Evaluator
 from simulate.risk.test_set import shared
 from simulate.samples import SAMPLES, Sampling
 from simulate.samples.base import Sample
+from simulate.samples.coupled import STREAM
 from simulate.samples.parts import Parts
 from simulate.samples.tally import Tally
 
@@ -51,6 +52,8 @@ class Trial:
     fit_seconds : the CPU time of that fit.
     sampling, given : points or counts; and any real rows that stand in place of a sample.
     stops : the only stopping times that will be measured, if those are known.
+    coupled : whether its sample is the start of the replicate's one endless sample. None of its random numbers then
+        depends on the distribution.
     """
 
     parts: Parts
@@ -63,6 +66,7 @@ class Trial:
     sampling: str = field(default=Sampling.POINTS, kw_only=True)
     given: Tally | None = field(default=None, kw_only=True)
     stops: Stops = field(default=None, kw_only=True)
+    coupled: bool = field(default=False, kw_only=True)
     fit_seconds: float = field(init=False)
     _sample: Sample = field(init=False)
     _data: Any = field(init=False)
@@ -73,7 +77,10 @@ class Trial:
         self.seed_globals(DRAWING)
         self._sample = SAMPLES[self.sampling](self.parts, self.n)
         training_distribution, self._test_distribution = distributions_of(self.parts, self.seed, self.n, self.replicate)
-        self._data = self.given or self._sample.draw(training_distribution, self._stream(DRAWING))
+        if self.coupled:
+            self._data = self._sample.draw_coupled(training_distribution, self.seed, self.replicate)
+        else:
+            self._data = self.given or self._sample.draw(training_distribution, self._stream(DRAWING))
         began = working_time()
         self.model = self._whole(self._data, self.rounds, self.stops)
         self.fit_seconds = working_time() - began
@@ -82,7 +89,7 @@ class Trial:
         def fit() -> Model:
             return self._sample.fit(data, rounds, self._stream(FITTING), stops)
 
-        return call_seeded(fit, self.seed, self.parts.stream, self.n, self.replicate, FITTING)
+        return call_seeded(fit, self.seed, self._subject, self.n, self.replicate, FITTING)
 
     def _whole(self, data: Any, rounds: int, stops: Stops = None) -> Model:
         """For a method with rounds it is a path, though the method may give only its last round."""
@@ -111,12 +118,16 @@ class Trial:
             self._choices[id(rule)] = as_count(f"the t that {rule.label} chose", rule.choose(seen, rounds), 0, rounds)
         return self._choices[id(rule)]
 
+    @property
+    def _subject(self) -> int:
+        return STREAM if self.coupled else self.parts.stream
+
     def _stream(self, stage: int) -> np.random.Generator:
-        return generator(self.seed, self.parts.stream, self.n, self.replicate, stage)
+        return generator(self.seed, self._subject, self.n, self.replicate, stage)
 
     def seed_globals(self, stage: int) -> None:
         """Seed the global generators for a stage: 0 draws, 1 fits and 2 measures."""
-        seed_globals(self.seed, self.parts.stream, self.n, self.replicate, stage)
+        seed_globals(self.seed, self._subject, self.n, self.replicate, stage)
 
     @property
     def _points(self) -> Tally:
@@ -166,7 +177,7 @@ class Trial:
     def evaluator(self, points: int) -> Evaluator:
         """True risks, on about this many test points if they have to be sampled."""
         if points not in self._evaluators:
-            parts, place = self.parts, (self.seed, self.parts.stream, self.replicate, MEASURING)
+            parts, place = self.parts, (self.seed, self._subject, self.replicate, MEASURING)
             if parts.shares_test_points:
                 sets = {points: shared(parts.distribution, self.P, points, place)}
             else:

@@ -35,7 +35,8 @@ class Fit:
         stops = None
         if not any(request.rule for request in requests):
             stops = {request.t or 0 for request in requests}
-        return Trial(sample.parts, self.seed, sample.n, replicate, _rounds(requests), sampling=sample.name, stops=stops)
+        kind: dict[str, Any] = {"sampling": sample.name, "coupled": sample.coupled}
+        return Trial(sample.parts, self.seed, sample.n, replicate, _rounds(requests), stops=stops, **kind)
 
     def seconds(self, requests: Sequence["Request"]) -> float:
         sample = self.sample

@@ -85,6 +85,9 @@ class TwoLabels(Distribution):
         X, y = self.base.sample(n, rng)
         return X, np.where(y == self.place, 1.0, -1.0)
 
+    def labels_for(self, X: Floats, rng: np.random.Generator) -> Floats:
+        return np.where(self.base.labels_for(X, rng) == self.place, 1.0, -1.0)
+
     def draw(self, n: int, rng: np.random.Generator) -> Floats:
         return self.base.draw(n, rng)
 

@@ -1,8 +1,10 @@
 """Label noise on any distribution: in training and testing alike, or in training alone."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +13,8 @@ from simulate.core.arrays import Floats, as_matrix, floats
 from simulate.core.classes import Classes
 from simulate.core.errors import InputError, require
 from simulate.core.identity import added
+from simulate.core.power_law import PowerLaw
+from simulate.core.seeds import globals_kept
 from simulate.core.trust import vouches
 from simulate.distributions.base import Distribution, Legend, as_generator
 from simulate.distributions.cube import PureNoise, Stripes
@@ -20,6 +24,8 @@ from simulate.distributions.multiclass import TwoLabels
 from simulate.distributions.products import Product
 
 Matrix: TypeAlias = tuple[tuple[float, ...], ...]
+_RATES = ("flip_positive", "flip_negative")
+Rate: TypeAlias = float | Callable[..., Any]
 
 
 class Flips(Derived):
@@ -31,16 +37,6 @@ class Flips(Derived):
         self._adopt("base")
 
     @property
-    @abstractmethod
-    def _matrix(self) -> Floats:
-        """Row k is the distribution of the label that class k gets."""
-
-    @property
-    def _rates(self) -> tuple[float, float]:
-        """For two classes, the shares of +1 and of −1 that are flipped."""
-        return float(self._matrix[1, 0]), float(self._matrix[0, 1])
-
-    @property
     def labelling(self) -> Classes:
         return self.base.labelling
 
@@ -48,22 +44,6 @@ class Flips(Derived):
     def with_two_labels(self) -> Distribution:
         """The labels are flipped first, so that every method gets the same ones."""
         return self if self.base.with_two_labels is self.base else TwoLabels(self)
-
-    def _flip(self, eta: Floats) -> Floats:
-        of_positive, of_negative = self._rates
-        return of_negative + (1 - (of_positive + of_negative)) * eta
-
-    def _mixed(self, positive: Any, negative: Any) -> tuple[Any, Any]:
-        """The masses of the two labels after the flips."""
-        of_positive, of_negative = self._rates
-        kept = (1 - of_positive) * positive, (1 - of_negative) * negative
-        return kept[0] + of_negative * negative, of_positive * positive + kept[1]
-
-    def eta(self, X: Floats) -> Floats:
-        eta = self.base.eta(X)
-        if self.labelling.is_binary:
-            return self._flip(eta)
-        return floats(eta @ self._matrix)
 
     @property
     def uniforms(self) -> int | None:
@@ -97,6 +77,36 @@ class Flips(Derived):
     def table_legend(self) -> Legend | None:
         return self.base.table_legend
 
+
+class ConstantFlips(Flips):
+    """With rates that do not depend on x, under which the masses of boxes stay known."""
+
+    @property
+    @abstractmethod
+    def _matrix(self) -> Floats:
+        """Row k is the distribution of the label that class k gets."""
+
+    @property
+    def _rates(self) -> tuple[float, float]:
+        """For two classes, the shares of +1 and of −1 that are flipped."""
+        return float(self._matrix[1, 0]), float(self._matrix[0, 1])
+
+    def _flip(self, eta: Floats) -> Floats:
+        of_positive, of_negative = self._rates
+        return of_negative + (1 - (of_positive + of_negative)) * eta
+
+    def _mixed(self, positive: Any, negative: Any) -> tuple[Any, Any]:
+        """The masses of the two labels after the flips."""
+        of_positive, of_negative = self._rates
+        kept = (1 - of_positive) * positive, (1 - of_negative) * negative
+        return kept[0] + of_negative * negative, of_positive * positive + kept[1]
+
+    def eta(self, X: Floats) -> Floats:
+        eta = self.base.eta(X)
+        if self.labelling.is_binary:
+            return self._flip(eta)
+        return floats(eta @ self._matrix)
+
     @property
     def products(self) -> list[Product] | None:
         products = self.base.products
@@ -106,7 +116,7 @@ class Flips(Derived):
 
     @property
     def has_product_masses(self) -> bool:
-        return type(self).box_masses is Flips.box_masses and self.base.has_product_masses
+        return type(self).box_masses is ConstantFlips.box_masses and self.base.has_product_masses
 
     def box_masses(self, edges: list[Floats]) -> tuple[Floats, Floats] | None:
         masses = self.base.box_masses(edges)
@@ -121,7 +131,7 @@ class Flips(Derived):
 
 
 @dataclass(frozen=True)
-class LabelNoise(Flips):
+class LabelNoise(ConstantFlips):
     """`base` with each label flipped with probability q = `noise`: η becomes q + (1−2q)η.
 
     With more classes a flipped label is any of the others alike. The test distribution is noisy too. For noise in
@@ -177,16 +187,14 @@ class LabelNoise(Flips):
         return replace(self.base.eta_law, values=self._flip(self.base.eta_law.values))
 
 
-@dataclass(frozen=True)
-class Flipped(Flips):
-    """The training distribution of `Corrupted`."""
+class _OfTraining(Flips):
+    """The training distribution of `Corrupted`.
 
-    base: Distribution
-    flips: Matrix
+    Its labels are those of `base`, with some of them flipped afterwards.
+    """
 
-    @property
-    def _matrix(self) -> Floats:
-        return floats(self.flips)
+    @abstractmethod
+    def _flipped(self, X: Floats, y: Floats, rng: np.random.Generator) -> Floats: ...
 
     @property
     def marginal_of(self) -> Distribution:
@@ -199,14 +207,69 @@ class Flipped(Flips):
     def sample(self, n: int, rng: np.random.Generator | int | None = None) -> tuple[Floats, Floats]:
         rng = as_generator(rng)
         X, y = self.base.sample(n, rng)
+        return X, self._flipped(X, y, rng)
+
+    def labels_for(self, X: Floats, rng: np.random.Generator) -> Floats:
+        return self._flipped(X, self.base.labels_for(X, rng), rng)
+
+
+@dataclass(frozen=True)
+class Flipped(_OfTraining, ConstantFlips):
+    """With the same rates everywhere."""
+
+    base: Distribution
+    flips: Matrix
+
+    @property
+    def _matrix(self) -> Floats:
+        return floats(self.flips)
+
+    def _flipped(self, X: Floats, y: Floats, rng: np.random.Generator) -> Floats:
         if not self.labelling.is_binary:
-            return X, self.labelling.draw(self._matrix[self.labelling.indices(y)], rng)
-        return X, np.where(rng.random(len(y)) < np.where(y > 0, *self._rates), -y, y)
+            return self.labelling.draw(self._matrix[self.labelling.indices(y)], rng)
+        return np.where(rng.random(len(y)) < np.where(y > 0, *self._rates), -y, y)
 
     @cached_property
     def eta_law(self) -> EtaLaw:
         distribution = self.base.eta_law.unfolded()
         return replace(distribution, values=self._flip(distribution.values))
+
+
+@dataclass(frozen=True, eq=False)
+class FlippedByX(_OfTraining):
+    """With rates that may depend on x, for two classes."""
+
+    base: Distribution
+    flip_positive: Rate
+    flip_negative: Rate
+
+    def _rate(self, name: str, X: Floats) -> Floats:
+        rate = getattr(self, name)
+        try:
+            values = floats(rate(X.copy()) if callable(rate) else rate).reshape(-1)
+        except Exception as error:
+            raise InputError(f"{name} raised {type(error).__name__}: {error}") from error
+        require(len(values) in (1, len(X)), name, f"one number for each of the {len(X)} rows of X", len(values))
+        for value in values[~((values >= 0) & (values <= 1))][:1]:
+            require(False, name, "between 0 and 1 at every x", float(value))
+        return values
+
+    def eta(self, X: Floats) -> Floats:
+        X = self.rows(X)
+        negative, positive = self.labelling.columns(self.base.eta(X)).T
+        eta = np.minimum(positive * (1 - self._rate("flip_positive", X)) + negative * self._rate("flip_negative", X), 1)
+        return floats(eta if self.labelling.is_binary else np.c_[1 - eta, eta])
+
+    def _flipped(self, X: Floats, y: Floats, rng: np.random.Generator) -> Floats:
+        places = self.labelling.indices(y)
+        rates = np.where(places, self._rate("flip_positive", X), self._rate("flip_negative", X))
+        return floats(self.labelling.labels)[places ^ (rng.random(len(y)) < rates)]
+
+    @cached_property
+    def eta_law(self) -> EtaLaw:
+        if self.support is None:
+            return self.sampled_eta_law(self.risk_points)
+        return EtaLaw(self.eta(self.support[0]), self.support[1])
 
 
 @dataclass(frozen=True)
@@ -216,37 +279,48 @@ class Corrupted(TwoDistributions):
     Parameters
     ----------
     base : any distribution, or a function of n that gives one.
-    flip_positive, flip_negative : the share of +1 that become −1, and of −1 that become +1. They sum to less than 1.
+    flip_positive, flip_negative : the share of +1 that become −1, and of −1 that become +1. Either may be a
+        function of X, which gives a rate from 0 to 1 for each row. Two numbers must sum to less than 1.
     flips : in place of those two, a matrix whose row k is the distribution of the training label when the true one is
         k. For two classes the rows are −1 and +1.
     """
 
     base: Distribution
-    flip_positive: float = 0.1
-    flip_negative: float = 0.1
+    flip_positive: Rate = 0.1
+    flip_negative: Rate = 0.1
     flips: Matrix | None = added(None)
 
     def __post_init__(self) -> None:
-        require(0 <= self.flip_positive < 1, "flip_positive", "from 0 to below 1", self.flip_positive)
-        valid = 0 <= self.flip_negative < 1 - self.flip_positive
-        require(valid, "flip_negative", "from 0 to below 1 − flip_positive", self.flip_negative)
+        numbers = {
+            name: rate for name in _RATES if not callable(rate := getattr(self, name)) or isinstance(rate, PowerLaw)
+        }
+        for name, rate in numbers.items():
+            require(
+                isinstance(rate, Real) and 0 <= float(rate) < 1, name, "from 0 to below 1, or a function of X", rate
+            )
+        require(sum(numbers.values()) < 1, "flip_negative", "below 1 − flip_positive", self.flip_negative)
         self._adopt("base")
         if self.flips is not None:
             if (self.flip_positive, self.flip_negative) != (Corrupted.flip_positive, Corrupted.flip_negative):
                 raise InputError("flips takes the place of flip_positive and flip_negative: give one or the other")
             matrix = as_matrix("flips", self.flips)
             for k, row in enumerate(matrix):
-                is_power_law_value = min(row) >= 0 and abs(sum(row) - 1) < 1e-9
-                require(is_power_law_value, f"flips[{k}]", "probabilities that sum to 1", list(row))
+                are_probabilities = min(row) >= 0 and abs(sum(row) - 1) < 1e-9
+                require(are_probabilities, f"flips[{k}]", "probabilities that sum to 1", list(row))
             object.__setattr__(self, "flips", matrix)
         super().__post_init__()
+        if len(numbers) < len(_RATES) and not self.depends_on_n:  # so that a wrong rate is refused before any fit
+            with globals_kept():
+                self.sample(max(min(4096, 2**22 // self.d), 1), 0)
 
     def distributions_at(self, n: int, rng: np.random.Generator) -> tuple[Distribution, Distribution]:
         train, test = self.base.distributions_at(n, rng)
         count, (positive, negative) = train.n_classes, (self.flip_positive, self.flip_negative)
-        flips = self.flips or ((1 - negative, negative), (positive, 1 - positive))
         expected = f"a matrix of {count} rows and {count} columns, one for each class"
         if self.flips is None and count > 2:
             raise InputError(f"flip_positive and flip_negative need two classes. Give flips, {expected}")
+        if callable(positive) or callable(negative):
+            return FlippedByX(train, positive, negative), test
+        flips = self.flips or ((1 - negative, negative), (positive, 1 - positive))
         require(np.shape(flips) == (count, count), "flips", expected, self.flips)
         return Flipped(train, flips), test

@@ -1,6 +1,7 @@
 """Any scikit-learn-compatible classifier as a method. Its predictions have no φ scale, so it has no loss."""
 
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -12,11 +13,12 @@ from simulate.adapters.models import Probabilities
 from simulate.adapters.reading import Declared, UnreadableError
 from simulate.adapters.recipe import Recipe
 from simulate.adapters.signatures import arity, own_copy, yields
-from simulate.core.arrays import Floats
+from simulate.core.arrays import Floats, as_plain
 from simulate.core.errors import require
 from simulate.core.names import named
 from simulate.core.origins import revision_with_sklearn
 from simulate.core.power_law import Capacity, PowerLaw, as_power_law
+from simulate.core.score import Score
 from simulate.core.trust import is_unchanged
 from simulate.learners import Learner
 from simulate.learners.external import checked
@@ -28,13 +30,25 @@ from simulate.methods.users import UsersFunction
 from simulate.methods.window_vote import WindowVote
 
 
+def _with_choices(score: Score, classifier: Any) -> Fitted:
+    """With a column for each parameter that a search has chosen, whether it is the classifier or a step of it."""
+    classifier = getattr(score, "classifier", classifier)
+    steps = [step[-1] for step in getattr(classifier, "steps", ())]
+    remarks = {}
+    for name, value in (pair for own in (*steps, classifier) for pair in getattr(own, "best_params_", {}).items()):
+        value = as_plain(value)
+        column = "chosen_t_" if name == "t" else f"chosen_{name}"  # the store has chosen_t for a stopping rule's t
+        remarks[column] = value if isinstance(value, int | float | str) else re.sub(r" at 0x\w+", "", str(value))
+    return Fitted(score, remarks)
+
+
 class _Adapter(Method):
     def recipe(self, n: int) -> Recipe:
         raise NotImplementedError
 
     def fit(self, problem: Problem) -> Fitted:
         classifier = self.recipe(problem.n).build(problem.n, int(problem.rng.integers(2**31)))
-        return Fitted(fitted(classifier, problem.X, problem.y, problem.labelling, problem.reading))
+        return _with_choices(fitted(classifier, problem.X, problem.y, problem.labelling, problem.reading), classifier)
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         return 0.05 + 2e-5 * n * d
@@ -127,10 +141,10 @@ class FromFunction(UsersFunction):
             classifier = Recipe.like(self._estimator(problem.n)).build(problem.n, int(problem.rng.integers(2**31)))
             output = fitted(classifier, problem.X, problem.y, problem.labelling, problem.reading)
         else:
-            output = own_copy(self.function)(problem.X.copy(), problem.y.copy())
+            output = classifier = own_copy(self.function)(problem.X.copy(), problem.y.copy())
         if inspect.isgenerator(output):
             raise TypeError("a method's function returned a generator. To have rounds, it must yield by itself")
-        return Fitted(self.read(output, problem))
+        return _with_choices(self.read(output, problem), classifier)
 
 
 @dataclass(frozen=True)

@@ -123,7 +123,7 @@ def _frame(trial: Trial, t: int | None) -> Frame:
 
 def _frames(case: Case, over: str, points: Sequence[Point], n: int | None, replicate: int) -> list[Frame]:
     def trial_at(point: Point) -> Trial:
-        return Trial(case.parts, case.seed, point.n, replicate, point.t or 0)
+        return Trial(case.parts, case.seed, point.n, replicate, point.t or 0, coupled=case.sweep.coupled)
 
     if over == "n":
         trials = [(point, trial_at(point)) for point in points if point.schedule == points[0].schedule]

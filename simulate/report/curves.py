@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from simulate.analysis.best import power_law_through
+from simulate.core.arrays import floats
 from simulate.core.columns import CURVE
 from simulate.report import guides, style
 from simulate.report.evidence import Evidence
+from simulate.report.layout import ROLES
 from simulate.report.names import Name, display
 from simulate.report.options import Math, spelling
 from simulate.report.quantities import Quantity
@@ -71,7 +74,9 @@ class Curves:
                 scale,
             )
         self._keys(ax, rows)
-        if figures.stat == "exceedance":
+        if quantity.curves is not None:
+            self._optima(ax, curves, quantity)
+        elif figures.stat == "exceedance":
             scale.heights += [0, 1]
         else:
             self._guides(ax, curves, quantity, scale)
@@ -152,6 +157,28 @@ class Curves:
         else:
             low = rows["low"].where(rows["value"].notna())
             ax.fill_between(x, low, rows["high"], color=look["color"], alpha=0.2, linewidth=0)
+
+    def _optima(self, ax: Axes, curves: list[tuple[pd.DataFrame, Look]], quantity: Quantity) -> None:
+        """Ring those at the edge of the grid, and give the slope of the others against n."""
+        ring: Look = {"marker": "o", "markersize": 8, "markerfacecolor": "none", "linestyle": ""}
+        for curve, look in curves:
+            edge, inner = curve[curve["at_edge"]], curve[~curve["at_edge"]]
+            if len(edge):
+                ax.plot(edge["place"], edge["value"], color=look["color"], **ring)
+                style.key(ax, "at the edge of the grid", **ring)
+            n = floats(inner["place"])
+            if self.axis.key == "n" and (line := power_law_through(n, floats(inner["value"]))):
+                pen: Look = {
+                    "color": look["color"],
+                    "linewidth": 0.9,
+                    "dashes": (5, 2) if quantity.excess else (1, 1.5),
+                }
+                ax.plot(n, line[1] * n ** line[0], **pen)
+                name = Name.of("excess" if quantity.excess else "best value")
+                owner = (
+                    Name() if len(self.tidy.layout.drop_duplicates(ROLES)) == 1 else sum(curve[ROLES].iloc[0], Name())
+                )
+                style.key(ax, owner + Name.of(Math(f"{name} $\\propto n^{{{line[0]:.2f}}}$")), **pen)
 
     def _guides(self, ax: Axes, curves: list[tuple[pd.DataFrame, Look]], quantity: Quantity, scale: Range) -> None:
         if quantity.level is not None:

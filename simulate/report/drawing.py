@@ -37,6 +37,11 @@ def draw(evidence: Evidence, tidy: Tidy) -> tuple[Figure, str]:
     elif figures.stat == "replicates" or (tidy.rows["replicates"] > 1).any():
         _, shown, band = _STATISTICS[figures.stat]
         notes.insert(0, shown.format(figures.threshold) + (band if not figures.y else "") + ".")
+    if figures.ever:
+        notes.append(
+            "A replicate counts if it is above that at this n or at any larger one that was run. Other sizes are not "
+            "seen, so the share is a lower bound."
+        )
     if not figures.x:
         return _one_point_each(evidence, tidy, notes), _caption(notes)
 
@@ -81,6 +86,7 @@ def _label(tidy: Tidy, quantity: Quantity) -> Name:
     elif quantity.name in figures.labels:
         return label
     ((plain, mathtext),), form = label.words, _STATISTICS[figures.stat][0]
+    form += " from n on" * figures.ever
     return Name(((form.format(plain, figures.threshold), mathtext and form.format(mathtext, figures.threshold)),))
 
 

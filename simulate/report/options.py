@@ -8,13 +8,14 @@ from typing import Any
 import pandas as pd
 
 from simulate.analysis.compare import pairings
-from simulate.analysis.factors import axes_of, factors, is_number
+from simulate.analysis.factors import axes_of, factors, grid_keys, is_number
 from simulate.analysis.statistics import STATISTICS
 from simulate.core.errors import BadValueError, InputError, require, suggest
 from simulate.core.typed import checked
 
 WIDTHS = {"one": 3.3, "two": 6.9}
 SCALES = ("linear", "log", "symlog")
+NEEDS_COUPLING = "without it the samples of one replicate share no point"
 FONT_SIZES = {"paper": 8.5, "talk": 15.0}
 
 
@@ -67,6 +68,9 @@ class Figures:
     stat, threshold : what is shown of the replicates. It is "mean", with a 95% interval; "median", with the band from
         the 10% to the 90% quantile; "replicates", a thin line for each; "exceedance", the share that are above
         `threshold`, with Wilson's 95% interval; or "max".
+    ever : for an exceedance of coupled samples, count a replicate that is above the threshold at this n or any later
+        one.
+    over : for the figure "best", "t" or the key of the grid whose best value is shown.
     x : "n", "t", "alpha", "schedule", a key of the grid, or a column of a measurement's table. With another axis, n is
         one more factor. By default it is n, unless the study has only one size and varies one of the others.
     y : a second such axis, which makes the figure a heat map.
@@ -106,6 +110,8 @@ class Figures:
     title: Any = None
     height: float | None = None
     context: str = "paper"
+    ever: bool = False
+    over: str | None = None
 
     def __post_init__(self) -> None:
         self._check_content()
@@ -115,7 +121,7 @@ class Figures:
         object.__setattr__(self, "title", as_label(self.title, "title"))
 
     def _check_content(self) -> None:
-        for name in ("x", "y", "color", "panel"):
+        for name in ("x", "y", "color", "panel", "over"):
             require(isinstance(getattr(self, name), str | None), name, "the name of a factor", getattr(self, name))
         require(self.color is None or self.color != self.panel, "panel", "another factor than color", self.panel)
         require(self.x is None or self.x != self.y, "y", "another axis than x", self.y)
@@ -151,9 +157,9 @@ class Figures:
 
     @property
     def names(self) -> list[str]:
-        if isinstance(self.name, list | tuple):
-            return list(self.name)
-        return [] if self.name is None else [self.name]
+        """The figures that are asked for. `over` asks for "best"."""
+        names = list(self.name) if isinstance(self.name, list | tuple) else [self.name] * (self.name is not None)
+        return names + ["best"] * bool(self.over and "best" not in names)
 
     @property
     def chosen(self) -> dict[str, Any]:
@@ -174,7 +180,12 @@ class Figures:
 
     def check(self, curves: pd.DataFrame) -> None:
         """Before anything is run. The columns of a quantity that is named are known only afterwards."""
-        if self.names:
+        if self.ever and not curves["is_coupled"].all():
+            raise InputError(f"figures.ever needs coupled=True, since {NEEDS_COUPLING}")
+        if self.over not in (None, "t", *grid_keys(curves)):
+            advice = suggest(self.over or "", ["t", *grid_keys(curves)])
+            raise InputError(f"figures.over: the study does not vary {self.over}. {advice}")
+        if self.name:
             return
         of_curves = [
             name for name in (*factors(curves), "n", "quantity") if name not in ("title", self.x or "n", self.y)

@@ -27,7 +27,7 @@ from simulate.report.options import Questions, as_label, changed, spelling
 from simulate.report.quantities import known_names, naming, select
 from simulate.report.tidy import Tidy, tidied
 
-_OF_CHARTS = ["x", "y", "color", "panel", "order", "stat", "threshold", "slope", "paths", "formulas"]
+_OF_CHARTS = ["x", "y", "color", "panel", "order", "stat", "threshold", "ever", "over", "slope", "paths", "formulas"]
 _OF_SHEETS = ["width", "height", "context", "title", "ax"]
 
 

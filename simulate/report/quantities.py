@@ -6,14 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from simulate.analysis.best import BEST, best_of
 from simulate.analysis.compare import ratios
-from simulate.analysis.factors import factors
+from simulate.analysis.factors import factors, is_number
+from simulate.analysis.statistics import with_band
 from simulate.analysis.tables import excess_columns
 from simulate.core.columns import CURVE
 from simulate.core.errors import InputError, suggest
+from simulate.core.numerals import size
 from simulate.core.typed import checked
+from simulate.core.words import listed
 from simulate.report.evidence import Evidence
-from simulate.report.names import Name, column
+from simulate.report.names import Name, column, key_name
+from simulate.report.options import Math
 from simulate.report.outputs import STANDARD_FIGURES, compared_name
 from simulate.theory.limit_methods import table_names
 
@@ -50,6 +55,7 @@ class Quantity:
     best : the label of that column's line.
     level : the value that means no change, for a comparison.
     note : what the caption must say of it.
+    curves : those that its rows belong to, if they are not the study's. Each is then drawn with its slope.
     """
 
     name: str
@@ -61,6 +67,7 @@ class Quantity:
     best: str = ""
     level: float | None = None
     note: str = ""
+    curves: pd.DataFrame | None = None
 
     @property
     def is_summarised(self) -> bool:
@@ -73,17 +80,19 @@ def select(
     keys: Collection[str] = (),
     own: pd.DataFrame | None = None,
     others: Collection[str] = (),
-) -> Quantity:
+) -> list[Quantity]:
     """A column of the first table that has it, by preference one that has the further `keys` too.
 
     The name TABLE.COLUMN says which table is meant. An experiment's `own` rows take the place of the study's tables.
     If there is none, the message offers the `others` too.
     """
+    if name == "best" and own is None:
+        return _best(evidence)
     tables = {"": own} if own is not None else _tables(evidence)
     for metric in excess_columns(evidence.results) if own is None else ():
         for kind in ("difference", "ratio"):
             if name == compared_name(kind, metric):
-                return _compared(evidence, kind, metric)
+                return [_compared(evidence, kind, metric)]
     table, _, column = checked(name, str, "name").partition(".")
     if table in tables and column:
         tables = {table: tables[table]}
@@ -96,9 +105,9 @@ def select(
         )
     rows = max(holders, key=lambda rows: len(set(keys) & set(rows)))
     if rows is evidence.results:
-        return _column(evidence, with_large_n(evidence), column)
+        return [_column(evidence, with_large_n(evidence), column)]
     own_keys = [str(key) for key in rows if key not in (*evidence.curves, "replicate", "t", "sampling", column)]
-    return replace(_column(evidence, rows.assign(case=rows.get("case", "")), column), keys=own_keys)
+    return [replace(_column(evidence, rows.assign(case=rows.get("case", "")), column), keys=own_keys)]
 
 
 def require_known(evidence: Evidence) -> None:
@@ -123,7 +132,12 @@ def _columns(rows: pd.DataFrame) -> list[str]:
 
 def known_names(evidence: Evidence) -> set[str]:
     names = {name for rows in _tables(evidence).values() for name in _columns(rows)}
-    return {*names, "consistency", "difference", "ratio"} - {*factors(evidence.curves), "alpha", "n", "replicate"}
+    return {*names, "consistency", "best", "difference", "ratio"} - {
+        *factors(evidence.curves),
+        "alpha",
+        "n",
+        "replicate",
+    }
 
 
 def with_large_n(evidence: Evidence) -> pd.DataFrame:
@@ -178,6 +192,42 @@ def naming(evidence: Evidence, name: str) -> tuple[str, Name]:
         return title, Name.of(evidence.figures.labels[name])
     plain = title[:1].lower() + title[1:] if name in _NAMED else words
     return title, Name(((plain, mathtext or None),))
+
+
+def _best(evidence: Evidence) -> list[Quantity]:
+    """The least mean excess risk over a parameter, and the value that gives it."""
+    if not (over := evidence.figures.over):
+        raise InputError('the figure best needs over="t", or a key of the grid such as over="method.k"')
+    table = best_of(evidence.results, evidence.summary, evidence.curves, over)
+    curves = table.drop(columns=BEST).astype(object)
+    table["case"] = curves["case"] = curves.map(repr).agg(" ".join, axis=1)
+    curves = curves.drop_duplicates("case").reindex(columns=evidence.curves.columns.drop(over, errors="ignore"))
+    note = (
+        "Half of the replicates choose the value and the others are scored at it, so the choice does not flatter the "
+        "risk. Bands are 95% intervals. A slope leaves out any size whose best value is at the edge of the grid."
+    )
+    if (at_edge := table["at_edge"]).any():
+        note += f" That is so at n = {listed(list(map(size, sorted(set(table['n'][at_edge])))))}: widen the grid."
+    rows = with_band(table[["case", *BEST]], "least").rename(
+        columns={"least": "value", "least_low": "low", "least_high": "high"}
+    )
+    label = Name.of(Math(f"least {EXCESS}"))
+    found = [
+        Quantity(
+            "excess_risk",
+            "Least excess risk",
+            label,
+            rows.drop(columns="best"),
+            excess="least",
+            note=note,
+            curves=curves,
+        )
+    ]
+    if all(map(is_number, table["best"])):
+        key = key_name(over, evidence.figures) if over != "t" else Name.of(Math("t"))
+        values = rows.drop(columns="best").assign(value=table["best"].astype(float), low=np.nan, high=np.nan)
+        found.append(Quantity("best", "Best value", key, values, curves=curves))
+    return found
 
 
 def _compared(evidence: Evidence, kind: str, metric: str) -> Quantity:

@@ -92,6 +92,8 @@ def value_scale(quantity: Quantity, stat: str, values: "pd.Series[float]") -> st
     """The usual one: logarithmic for an excess, and for anything positive that spans a factor of 30."""
     if stat == "exceedance" or quantity.level == 0 or quantity.name in ("risk", "train_error"):
         return "linear"
+    if quantity.curves is not None and values.min() > 0:  # whose slope is on log scales
+        return "log"
     is_excess = quantity.excess and not quantity.best
     return "log" if is_excess or 0 < 30 * values.min() < values.max() else "linear"
 

@@ -122,7 +122,13 @@ def _on_its_distribution(evidence: Evidence, case: str) -> str:
         first = ["method"]
     distributions = of_the_distribution(factors(curves))
     others = [name for name in factors(curves)[:-2] if name not in distributions]
-    return str(name_of(curve, [*first, *telling(curves, others, [*first, *distributions, "sample"])], evidence.figures))
+    return str(
+        name_of(
+            curve,
+            [*first, *telling(curves, others, [*first, *distributions, "sample", "sample_stream"])],
+            evidence.figures,
+        )
+    )
 
 
 def asked(evidence: Evidence) -> Iterator[Finding]:

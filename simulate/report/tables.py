@@ -167,7 +167,7 @@ def class_table(evidence: Evidence) -> pd.DataFrame:
     best = [BEST_CLASS_ERROR + name.removeprefix(CLASS_ERROR) for name in own]
     means = last.groupby([*CURVE, "distribution", "n"], sort=False)[own + best].mean().reset_index()
     means["curve"], rows = curve_names(means, len(evidence.facts)), []
-    for _, distribution in means.groupby(means["case"].map(lambda case: evidence.facts[case].sample), sort=False):
+    for _, distribution in means.groupby(means["case"].map(lambda case: evidence.facts[case].stream), sort=False):
         rows.append([f"the Bayes rule on {distribution['distribution'].iloc[0]}", "", *distribution[best].mean()])
         rows += [
             [name, size(n), *errors] for name, n, *errors in distribution[["curve", "n", *own]].itertuples(index=False)
@@ -219,7 +219,7 @@ def standard_classifiers_table(evidence: Evidence) -> pd.DataFrame:
     Cases on one distribution share them.
     """
     rows = evidence.tables["yardsticks"]
-    distributions = rows["case"].map(lambda label: evidence.facts[label].sample)
+    distributions = rows["case"].map(lambda label: evidence.facts[label].stream)
     rows = rows[rows["case"] == rows.groupby(distributions)["case"].transform("first")]
     means = rows.groupby(["case", "distribution", "classifier"], sort=False)[["real", "simulated"]].mean()
     return means.droplevel("case").reset_index().rename(columns={"real": "real error", "simulated": "simulated risk"})

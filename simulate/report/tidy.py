@@ -17,11 +17,12 @@ from simulate.report.content import Chart
 from simulate.report.evidence import Evidence
 from simulate.report.layout import arranged, unknown_values
 from simulate.report.names import Name, column
-from simulate.report.options import Figures
+from simulate.report.options import NEEDS_COUPLING, Figures
 from simulate.report.quantities import Quantity, select
 
 _PLACES = ("x", "y", "color", "panel")
 """The options that name a column."""
+_FLAGS = ["large_n", "at_edge"]
 _NUMBERS = ["value", "low", "high", "replicates"]
 
 
@@ -67,18 +68,18 @@ class Tidy:
             whose[name] = whose[name].map(str)
         if len(self.quantities) > 1:
             whose["quantity"] = self.rows["quantity"]
-        return whose.join(self.rows[[*_NUMBERS, "large_n"]])
+        return whose.join(self.rows.filter([*_NUMBERS, *_FLAGS]))
 
 
 def tidied(evidence: Evidence, chart: Chart) -> Tidy:
     """The options are the evidence's own."""
     named = [name for option in _PLACES if (name := getattr(evidence.figures, option))]
-    quantities = [select(evidence, name, named, chart.rows) for name in chart.names]
+    quantities = [own for name in chart.names for own in select(evidence, name, named, chart.rows)]
     tidy = Tidy([own for own in quantities if len(own.rows)] or quantities[:1], evidence.figures)
     first = tidy.quantities[0]
-    curves = _curves(evidence, first.rows)
+    curves = _curves(evidence, first.rows) if first.curves is None else first.curves
     _choose_axes(tidy, evidence, curves)
-    _choose_statistic(tidy)
+    _choose_statistic(tidy, curves)
 
     cell = [name for name in (*CURVE, "n") if name in first.rows]
     cell += [name for name in first.keys if name in (getattr(tidy.figures, option) for option in _PLACES)]
@@ -105,7 +106,7 @@ def _choose_axes(tidy: Tidy, evidence: Evidence, curves: pd.DataFrame) -> None:
     """Set aside a column that is not there, and choose x if none was given."""
     first = tidy.quantities[0]
     has_points = {*CURVE, "n"} <= set(first.rows)
-    axes = [*(name for name in axes_of(curves) if name in curves or has_points), *first.keys]
+    axes = [*(name for name in axes_of(curves) if name in (*curves, *first.rows) or has_points), *first.keys]
     for option in _PLACES:
         name = getattr(tidy.figures, option)
         known = axes if option in ("x", "y") else [*factors(curves), *first.keys, "n", "quantity"]
@@ -140,21 +141,25 @@ def _usual_axis(evidence: Evidence, quantity: Quantity, axes: list[str], figures
     return min(usual, key=lambda name: name in (figures.color, figures.panel), default=None)
 
 
-def _choose_statistic(tidy: Tidy) -> None:
+def _choose_statistic(tidy: Tidy, curves: pd.DataFrame) -> None:
     if any(own.is_summarised for own in tidy.quantities) and tidy.figures.stat != "mean":
         tidy.ignore("the figure shows an estimate with its own interval", "stat", "threshold")
     if tidy.figures.y and tidy.figures.stat == "replicates":
         tidy.ignore("a heat map has one number in each cell", "stat")
     if tidy.figures.stat != "exceedance":
-        tidy.ignore('it is for stat="exceedance"', "threshold")
+        tidy.ignore('it is for stat="exceedance"', "threshold", "ever")
     else:
         tidy.ignore("a share of the replicates has no such line", "slope", "paths")
+    if tidy.figures.ever and not ("is_coupled" in curves and curves["is_coupled"].all()):
+        tidy.ignore(f"it needs coupled=True: {NEEDS_COUPLING}", "ever")
+    if tidy.quantities[0].curves is None:
+        tidy.ignore('it is for the figure "best"', "over")
 
 
 def _statistic(tidy: Tidy, quantity: Quantity, cell: list[str]) -> pd.DataFrame:
     """A row for each cell, or for each replicate in it."""
     figures, rows = tidy.figures, quantity.rows
-    if "large_n" in rows and (tidy.axes != ["n"] or figures.stat == "replicates"):
+    if "large_n" in rows and (tidy.axes != ["n"] or figures.stat == "replicates" or figures.ever):
         rows = rows[~rows["large_n"]]
     if quantity.best:
         rows = rows[rows["best"].notna()]
@@ -163,10 +168,13 @@ def _statistic(tidy: Tidy, quantity: Quantity, cell: list[str]) -> pd.DataFrame:
         raise InputError(f"{quantity.name} is in a table that has no {name}, so it needs a figure of its own")
     _require_one_row_each(quantity, rows, [*cell, "large_n", "replicate"])
     if quantity.is_summarised:
-        return rows.reindex(columns=[*cell, *_NUMBERS, "large_n"]).assign(quantity=quantity.name)
+        return rows.reindex(columns=[*cell, *_NUMBERS, *rows.filter(_FLAGS)]).assign(quantity=quantity.name)
     is_share = figures.stat == "exceedance"
     if quantity.best and is_share:
         rows = rows.assign(value=rows["value"] + rows["best"])
+    if figures.ever:  # the largest value from each n on
+        trajectories = [name for name in (*cell, "replicate") if name != "n"]
+        rows = rows.assign(value=rows.sort_values("n")[::-1].groupby(trajectories, dropna=False)["value"].cummax())
     is_positive = bool(quantity.excess or (rows["value"] >= 0).all())
     kept = [*cell, "large_n", *["best"] * bool(quantity.best)]
     found = statistic(rows, kept, figures.stat, figures.threshold, is_positive=is_positive)

@@ -2,7 +2,8 @@
 
 `Parts` holds the four components of a fit. A `Sample` is one kind of data for them at one n, and knows how to draw and
 fit it, what that costs, and what stands in its way. `Points` is the ordinary kind. Counts give the same fits without
-listing the points, which lets n reach 10⁹ on one dimension and more on a finite support.
+listing the points, which lets n reach 10⁹ on one dimension and more on a finite support. `coupled` nests
+the samples of one replicate.
 """
 
 from collections.abc import Callable
@@ -10,7 +11,6 @@ from enum import StrEnum
 
 from simulate.samples.base import Sample
 from simulate.samples.counts import counts_of
-from simulate.samples.parts import Parts
 from simulate.samples.points import Points
 
 
@@ -21,4 +21,4 @@ class Sampling(StrEnum):
     COUNTS = "counts"
 
 
-SAMPLES: dict[str, Callable[[Parts, int], Sample]] = {Sampling.POINTS: Points, Sampling.COUNTS: counts_of}
+SAMPLES: dict[str, Callable[..., Sample]] = {Sampling.POINTS: Points, Sampling.COUNTS: counts_of}

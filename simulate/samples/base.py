@@ -1,7 +1,7 @@
 """What every kind of sample offers. A new kind subclasses `Sample`, and nothing else needs to know of it."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Protocol
 
@@ -30,6 +30,8 @@ class Sample(ABC):
 
     parts: Parts
     n: int
+    coupled: bool = field(default=False, kw_only=True)
+    """Whether it is the start of its replicate's one endless sample, and not drawn afresh for this n."""
     name: ClassVar[str]
     """For the column `sampling`."""
     setting: ClassVar[str] = "n"
@@ -54,6 +56,10 @@ class Sample(ABC):
     @abstractmethod
     def draw(self, distribution: Distribution, rng: np.random.Generator) -> Any:
         """One replicate's data."""
+
+    def draw_coupled(self, distribution: Distribution, seed: int, replicate: int) -> Any:
+        """Likewise, for a kind that can be coupled. Any other has an `obstacle`."""
+        raise NotImplementedError
 
     def fit(self, data: Any, rounds: int, rng: np.random.Generator, stops: Stops = None) -> Model:
         if data.counts is None:

@@ -16,6 +16,7 @@ from simulate.methods.path import BoostingPath
 from simulate.samples.base import Caps, Sample
 from simulate.samples.cells import WHOLE_LINE, LineCells, compiled_distribution
 from simulate.samples.counted import NODE_BYTES, boost_counts, expected_nodes, first_capacity
+from simulate.samples.coupled import first_counts
 from simulate.samples.parts import Parts
 from simulate.samples.pieces import Pieces
 from simulate.samples.tally import Tally, draw_tally
@@ -61,6 +62,9 @@ class SupportCounts(Counts):
 
     def draw(self, distribution: Distribution, rng: np.random.Generator) -> Tally:
         return draw_tally(distribution, self.n, rng)
+
+    def draw_coupled(self, distribution: Distribution, seed: int, replicate: int) -> Tally:
+        return first_counts(distribution, self.n, seed, replicate)
 
     def obstacle(self) -> str:
         method, learner = self.parts.method, self.parts.fitting[0]
@@ -111,6 +115,8 @@ class LineCounts(Counts):
     def obstacle(self) -> str:
         if self.distribution.d > 1 or self.distribution.box_masses(WHOLE_LINE) is None:
             return "the distribution has neither a finite support nor one dimension and box masses"
+        if self.coupled:
+            return "coupled samples can be counted only on a finite support"
         method, learner = self.parts.method, self.parts.fitting[0]
         return self._untrusted("products", "box_masses") or method.counts_obstacle(learner, 1, on_line=True)
 
@@ -128,9 +134,9 @@ class LineCounts(Counts):
         return 1.25 * NODE_BYTES * expected_nodes(self.n, rounds) + self.parts.method.memory(0, 1, rounds)
 
 
-def counts_of(parts: Parts, n: int) -> Counts:
+def counts_of(parts: Parts, n: int, *, coupled: bool = False) -> Counts:
     """The kind of counts that suits the distribution."""
-    on_line = LineCounts(parts, n)
+    on_line = LineCounts(parts, n, coupled=coupled)
     if on_line.distribution.support is None:
         return on_line
-    return SupportCounts(parts, n)
+    return SupportCounts(parts, n, coupled=coupled)

@@ -10,6 +10,7 @@ from simulate.distributions.multiclass import TwoLabels
 from simulate.distributions.noise import Flips
 from simulate.samples.base import Caps, Sample
 from simulate.samples.counts import counts_of
+from simulate.samples.coupled import first_points
 from simulate.samples.tally import Tally
 
 
@@ -26,6 +27,9 @@ class Points(Sample):
     def draw(self, distribution: Distribution, rng: np.random.Generator) -> Tally:
         return Tally(*distribution.sample(self.n, rng))
 
+    def draw_coupled(self, distribution: Distribution, seed: int, replicate: int) -> Tally:
+        return first_points(distribution, self.n, seed, replicate)
+
     def excuse(self, rounds: int, caps: Caps) -> str:
         if self.n * rounds > (caps.max_work or math.inf):
             return "n·t exceeds sweep.max_work"
@@ -35,7 +39,7 @@ class Points(Sample):
         return {"max_work": self.n * rounds}
 
     def advice(self) -> str:
-        counts = counts_of(self.parts, self.n)
+        counts = counts_of(self.parts, self.n, coupled=self.coupled)
         if self.n > counts.largest or counts.obstacle():
             return ""
         return f". Counts would do here, in far less memory: move the large sizes to sweep.large_n=[{self.n}]"

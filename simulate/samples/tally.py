@@ -54,8 +54,14 @@ def draw_tally(P: Distribution, n: int, rng: np.random.Generator) -> Tally:
     """n independent draws from a distribution with finite support."""
     assert P.support is not None
     X, mass = P.support
-    rows, y, masses = P.labelling.labelled(X, P.eta(X), mass)
-    counts = multinomial(n, masses, rng)
+    return tally_of(P, multinomial(n, P.labelling.labelled(X, P.eta(X), mass)[2], rng))
+
+
+def tally_of(P: Distribution, counts: Floats) -> Tally:
+    """From a count for each point of its support with each label, in the order of `Classes.labelled`."""
+    assert P.support is not None
+    X, mass = P.support
     if P.labelling.is_binary:  # whose rows go point by point
         return Tally.of(X, *counts.reshape(2, -1))
+    rows, y, _ = P.labelling.labelled(X, np.ones((len(X), P.n_classes)), mass)
     return Tally(rows[counts > 0], y[counts > 0], counts[counts > 0])

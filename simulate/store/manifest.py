@@ -133,6 +133,7 @@ class CaseFacts:
     stream : cases that agree in this are on one distribution, whatever their seeds.
     lacks : the grid's keys that do not apply to it, if its columns list those too.
     optimal_phi_risks : R_φ* at each n, if it has a loss.
+    is_coupled : whether the samples of a replicate are nested.
     """
 
     title: str
@@ -151,6 +152,7 @@ class CaseFacts:
     stream: str = ""
     lacks: list[str] = field(default_factory=list)
     optimal_phi_risks: dict[int, float] = field(default_factory=dict)
+    is_coupled: bool = False
 
     def curve(self, schedule: object) -> CurveFacts:
         return next(curve for curve in self.curves if curve.schedule == schedule)

@@ -46,6 +46,7 @@ def analyze(
     target: Sequence[float] | float | None = None,
     figures: Figures | Mapping[str, Any] | None = None,
     by: Sequence[str] | str | None = None,
+    coupled: bool = False,
 ) -> Outcome:
     """Summary, verdicts and plots for your own table, which has a row for each replicate at each n.
 
@@ -57,17 +58,18 @@ def analyze(
     bayes_risk : R*, for a table that has `test_error` or `accuracy` in place of `excess_risk`.
     baseline, target, figures : as for `Study`. Rows are paired if they agree in `replicate` and `distribution`.
     by : the columns that tell curves apart, beside the documented ones such as `method`. No other is then considered.
+    coupled : whether all rows of one replicate come from one growing sample, as under `Study(coupled=True)`.
     """
     source = as_source(path)
     questions = Questions.of(baseline, target, figures)
     by = checked(by, tuple[str | int, ...] | None, "by")
-    results, curves, notes = read_results(source, columns or {}, bayes_risk, by)
+    results, curves, notes = read_results(source, columns or {}, bayes_risk, by, checked(coupled, bool, "coupled"))
     questions.check(curves)
     evidence = _evidence(results, curves, notes).asked(questions)
     require_known(evidence)
     if isinstance(source, Path):
         file, title, name = source, f"Verdicts for {source.name}", public_name(source.resolve())
-        command = _command(source, columns or {}, bayes_risk, questions.baseline, by)
+        command = _command(source, columns or {}, bayes_risk, questions.baseline, by) + " coupled=true" * coupled
         output_dir = _default_folder(source) if output_dir is None else output_dir
     else:
         file, title, name, command = None, "Verdicts", "", "analyze(…)"
@@ -87,7 +89,9 @@ def _evidence(results: pd.DataFrame, curves: pd.DataFrame, notes: list[str]) -> 
     for name in sorted({name for case, name in names.items() if name and losses[case] is None}):
         notes.append(f"The loss {name} is not a built-in one, so its φ-risk does not feed the overall verdict.")
     grounds = {
-        (str(case), str(schedule)): Grounds(losses.get(case), _capacity(rows))
+        (str(case), str(schedule)): Grounds(
+            losses.get(case), _capacity(rows), is_coupled=bool(curves["is_coupled"].any())
+        )
         for (case, schedule), rows in results.groupby(CURVE)
     }
     failed = results.iloc[:0]

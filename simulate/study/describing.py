@@ -120,7 +120,13 @@ def sketch_of(case: Case) -> CaseFacts:
     """The few facts that cost nothing: those that tell its curves apart."""
     curves = [CurveFacts(s.label, s.alpha, s.rounds, bool(case.curve(s))) for s in case.schedules]
     return CaseFacts(
-        case.title, case.sample, curves, case.looks, as_given=list(case.as_given), stream=str(case.parts.stream)
+        case.title,
+        case.sample,
+        curves,
+        case.looks,
+        as_given=list(case.as_given),
+        stream=str(case.parts.stream),
+        is_coupled=case.sweep.coupled,
     )
 
 

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from simulate.analysis.best import BEST, best_of
+from simulate.analysis.factors import BOOKKEEPING
 from simulate.core.errors import InputError, as_count, require
 from simulate.core.outside_text import Terminal, error_in_words, message_of, withholding
 from simulate.core.seeds import globals_kept
@@ -75,7 +77,8 @@ class Outcome(Evidence):
         Parameters
         ----------
         name : a numeric column of `results` or of a measurement's table, or a list of them; "risk" or "phi_risk";
-            "difference" or "ratio", from a baseline; or the name of a figure's file, such as "consistency".
+            "difference" or "ratio", from a baseline; "best", with `over`; or the name of a figure's file, such as
+            "consistency".
         ax : matplotlib Axes to draw into, one for each panel.
         formulas : functions of the axis, by label, to draw as lines. One whose further parameters are named after
             factors, as in `lambda n, d: …`, is drawn for each curve.
@@ -100,6 +103,27 @@ class Outcome(Evidence):
 
         options.pop("ax", None)
         return plot_data(self, self._extras, name, options.pop("formulas", None), options)
+
+    def best(self, over: str) -> pd.DataFrame:
+        """The best value of a parameter, or of t, at each n and each combination of the other factors.
+
+        `best` is the value with the least mean excess risk, and `at_edge` says that it is the smallest or the largest
+        that was tried. `mean` and `se` give the excess risk there. They are not flattered by the choice, since each
+        half of the replicates is scored at the value that the other half chooses. `plot("best", over=…)` draws both.
+
+        Parameters
+        ----------
+        over : "t", or a key of the grid such as "method.k".
+        """
+        table = best_of(self.results, self.summary, self.curves, over).drop(columns=BOOKKEEPING)
+        if count := table["at_edge"].sum():
+            log.warning(
+                "In %d of %d rows the best %s is at the edge of the grid, so a better one may lie beyond it.",
+                count,
+                len(table),
+                over,
+            )
+        return table[[name for name in table if name in BEST or table[name].notna().any()]].infer_objects()
 
     def animate(
         self,
@@ -151,7 +175,15 @@ class Outcome(Evidence):
         replicate = self._replicate(own, replicate, n)
         sampling, rounds = sizes[n]
         with threadpool_limits(1), globals_kept():
-            return Trial(own.parts, own.seed, int(n), replicate, rounds, sampling=sampling)
+            return Trial(
+                own.parts,
+                own.seed,
+                int(n),
+                replicate,
+                rounds,
+                sampling=sampling,
+                coupled=own.sweep.coupled and bool(points),
+            )
 
     def __repr__(self) -> str:
         rows = opening_table(self)

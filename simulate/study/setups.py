@@ -28,7 +28,7 @@ class Setup:
         as a loss. A method that is a function has no loss of its own: this one says that its score is on that scale.
     distribution : for a single case.
     n, large_n, alpha, rounds, stop, replicates, seed, metrics, cost : as for `Study`.
-    max_work, max_large_seconds, effort, far_n : as for `Study`.
+    max_work, max_large_seconds, effort, far_n, coupled : as for `Study`.
     measurements, jobs : in addition to the study's.
     """
 
@@ -52,6 +52,7 @@ class Setup:
     measurements: Sequence[Measurement] = ()
     jobs: Sequence[Job | Callable[..., Job]] = ()
     far_n: Iterable[int] | None = None
+    coupled: bool | None = None
 
     def __post_init__(self) -> None:
         for name in ("n", "large_n", "far_n", "alpha", "rounds", "stop", "metrics", "measurements", "jobs"):

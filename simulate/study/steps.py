@@ -20,7 +20,6 @@ from simulate.design.case import Case
 from simulate.design.guards import Limits, check_case
 from simulate.design.sweep import MIN_REPLICATES, MIN_SIZES, MIN_SPAN, Schedule, Sweep
 from simulate.design.work import Fit, Request
-from simulate.samples.counts import counts_of
 from simulate.samples.points import Points
 from simulate.store.collect import Collected
 from simulate.store.manifest import FIT
@@ -188,7 +187,7 @@ def _takes_counts(case: Case, schedule: Schedule) -> bool:
     """A distribution that moves may stop taking them at any size, so it must be on counts already."""
     if case.parts.scenario.fixed is None and all(point.sample.has_points for point in case.points):
         return False
-    return not (counts_of(case.parts, case.largest_n).obstacle() or schedule.rule)
+    return not (case.counts(case.largest_n).obstacle() or schedule.rule)
 
 
 def _extended(case: Case, schedule: Schedule, count: int, ratio: int) -> Sweep:
@@ -201,9 +200,9 @@ def _extended(case: Case, schedule: Schedule, count: int, ratio: int) -> Sweep:
     if new and not _takes_counts(case, schedule):
         sweep = replace(sweep, n=(*sweep.sizes, *new))
     elif new:
-        sweep = replace(sweep, large_n=(*sweep.large_sizes, *(n for n in new if n <= counts_of(case.parts, n).largest)))
+        sweep = replace(sweep, large_n=(*sweep.large_sizes, *(n for n in new if n <= case.counts(n).largest)))
     for n in (*wanted, *new):
-        sample = Points(case.parts, n) if n in sweep.sizes else counts_of(case.parts, n)
+        sample = Points(case.parts, n) if n in sweep.sizes else case.counts(n)
         for name, needed in sample.caps_for(schedule.t(n) or 0).items():
             if needed > (getattr(sweep, name) or math.inf):
                 raised: dict[str, Any] = {name: needed}

@@ -51,6 +51,8 @@ class Study:
     metrics, cost : "auc", "balanced", "brier", "cost" or `Metric` objects; and for "cost", what a false positive costs,
         or a matrix as for `Cost`.
     replicates, seed : a sample depends only on the seed, the distribution, n and the replicate.
+    coupled : whether a replicate is one growing sample, of which each size takes the start. All distributions then use
+        the same random numbers, so comparisons between them are paired too.
     max_work, max_large_seconds : leave out points whose n·t, or counts whose estimated time, is above this.
     effort : each unit gives the large-n runs and the limits at n = ∞ four times the CPU time.
     cases : single cases, as a mapping from labels to `Setup`s.
@@ -113,6 +115,7 @@ class Study:
         far_n: Iterable[int] | None = None,
         grid: Mapping[str, Any] | None = None,
         test_points: int | None = None,
+        coupled: bool = False,
     ) -> None:
         self.execution = ExecutionOptions.on(
             executor, shard=Shard.parse(shard), verify=verify, invocation=invocation
@@ -138,6 +141,7 @@ class Study:
             max_work=max_work,
             max_large_seconds=max_large_seconds,
             effort=effort,
+            coupled=coupled,
             seed=seed,
             measurements=measurements,
             jobs=[job for job in jobs if not isinstance(job, Job)],
