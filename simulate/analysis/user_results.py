@@ -153,7 +153,19 @@ def _curves(table: UserTable, results: pd.DataFrame, others: list[str], coupled:
     varied = [name for name in table.columns if name not in others and name.startswith(prefixes)]
     cells = _labels(table, ["case", *varied])
     described = results.assign(title=cells.get("case"), **cells[varied].replace("", None))
+    for name in (*others, *varied):
+        described[name] = _as_numbers(described[name])
     return curves_in(described, [*others, *varied], paired="replicate" in table, coupled=coupled)
+
+
+def _as_numbers(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+    """A factor's values, which can then be an axis, if they are numbers that are all different."""
+    words = cells.dropna().unique()
+    numbers = pd.to_numeric(pd.Series(words), errors="coerce")
+    if numbers.nunique() < len(words):
+        return cells
+    by_word = dict(zip(words, numbers.tolist(), strict=True))
+    return pd.Series(list(map(by_word.get, cells)), cells.index, object)
 
 
 def _without_unfilled_labels(table: UserTable) -> UserTable:
