@@ -24,6 +24,7 @@ bench: $(VENV)/.peers $(VENV)/.dask
 	$(BIN)/python benchmarks/counts.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/search.py
+	$(BIN)/python benchmarks/coupled.py
 	$(BIN)/python benchmarks/multiclass.py
 	$(BIN)/python benchmarks/paths.py
 	$(BIN)/python benchmarks/script.py

@@ -21,6 +21,8 @@ def derived_limit(case: Case) -> float:
     P, method = case.parts.distribution, case.parts.method
     if method in (AdaBoost(), Knn()):  # each learns the Bayes rule of the training distribution
         if isinstance(P, Corrupted) and P.base == Tsybakov():
+            if callable(P.flip_positive) or callable(P.flip_negative):
+                return math.nan
             cut = (0.5 - P.flip_negative) / (1 - P.flip_positive - P.flip_negative)
             return round((cut - 0.5) ** 2, 12)
         return 0.0 if isinstance(case.last_distribution, Boxes) else math.nan

@@ -1,5 +1,6 @@
 """The best k of nearest neighbours beside the values of an independent script, and the best t of AdaBoost."""
 
+import math
 from collections.abc import Iterator
 
 import pandas as pd
@@ -9,6 +10,7 @@ from simulate.core.arrays import floats
 from simulate.distributions import Gaussian, GaussianMixture
 from simulate.report.content import Chart, Finding, Item, Table
 from simulate.report.evidence import Evidence
+from simulate.report.options import Math
 
 SETTING = GaussianMixture((Gaussian(1, (1.5,), weight=0.3), Gaussian(-1, (0.0,), weight=0.7)))
 SCRIPT = pd.DataFrame(
@@ -38,11 +40,12 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         best_of(evidence.results, evidence.summary, evidence.curves, over) for over in ("method.k", "t")
     )
     yield Finding(f"{_slopes(neighbours, 'k')} Theory gives n^0.8 and n^-0.8 for the two Gaussians.")
-    yield Finding(_slopes(rounds, "t"))
-    yield Chart("best_k", "The best number of neighbours", "best", options={"over": "method.k"})
+    yield Finding(f"{_slopes(rounds, 't')} That is for AdaBoost on {rounds['distribution'].iloc[0]}.")
+    rate = {Math("n^{-4/5}"): lambda n, quantity: 0.4 * n**-0.8 if quantity == "excess_risk" else math.nan}
+    yield Chart("best", "The best number of neighbours", "best", formulas=rate, options={"over": "method.k"})
     yield Chart("best_t", "The best stopping time", "best", options={"over": "t"})
     table = neighbours[["n", "best", "mean", "se"]].merge(SCRIPT)
-    if len(table) and all(case.parts.distribution == SETTING for case in evidence.cases):
+    if len(table) and all(case.parts.distribution == SETTING for case in evidence.cases if "method.k" in case.varied):
         gap = (table["mean"] - table["script"]) / (table["se"] ** 2 + table["script's s.e."] ** 2) ** 0.5
         table = table.rename(columns={"best": "best k", "mean": "ours", "se": "our s.e."}).assign(
             **{"gap in s.e.": gap.round(1)}

@@ -106,6 +106,6 @@ class TwoGaussians(Mixture):
         object.__setattr__(self, "components", classes)
 
 
-def near_the_boundary(X: Floats, most: float = 0.4, boundary: float = -0.565) -> Floats:
+def near_the_boundary(X: Floats, most: float = 0.3, boundary: float = -0.732) -> Floats:
     """A rate of label noise that is highest where x₁ is at the Bayes boundary, and fades away from it."""
     return floats(most * np.exp(-((X[:, 0] - boundary) ** 2)))

@@ -65,8 +65,9 @@ def best_of(results: pd.DataFrame, summary: pd.DataFrame, curves: pd.DataFrame, 
 
 
 def _choice(values: list[Any], excess: Floats) -> dict[str, Any]:
-    """Of several values that tie exactly, the first is the best."""
-    best = values[int(excess.sum(axis=0).argmin())]
+    """Of several values that tie but for rounding, the first is the best."""
+    totals = excess.sum(axis=0)
+    best = values[int(np.isclose(totals, totals.min(), rtol=1e-10, atol=0).argmax())]
     numbers = list(filter(is_number, values))
     mean, error = cross_fitted(excess)
     at_edge = is_number(best) and best in (min(numbers), max(numbers))

@@ -25,7 +25,7 @@ def read_results(
     columns: Mapping[str, str],
     bayes_risk: float | None,
     by: Sequence[str] | None,
-    coupled: bool,
+    coupled: bool = False,
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """The results, their curves, and what the reader of the report should know about them."""
     for name in set(columns) - set(COLUMNS):

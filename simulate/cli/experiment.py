@@ -68,8 +68,8 @@ def _case(root: Tree, title: str, entry: Any) -> CaseConfig:
     return CaseConfig(tree, list(filter(None, [title])), title, own=own, pinned=pinned)
 
 
-def _own_grid(root: Tree, typed: set[str]) -> dict[str, list[Any]]:
+def _own_grid(root: Tree, typed: set[str]) -> dict[str, Any]:
     """The experiment's, without the keys that are overridden and the parameters of any component that is replaced."""
     chosen = {key.removesuffix("._target_") for key in typed}
-    grid = coerce(root["grid"] or {}, dict[str, list[Any]], "grid")
+    grid = coerce(root["grid"] or {}, dict[str, list[Any] | dict[Any, Any]], "grid")
     return {key: values for key, values in grid.items() if chosen.isdisjoint([key, key.partition(".")[0]])}

@@ -263,7 +263,7 @@ class FlippedByX(_OfTraining):
     def _flipped(self, X: Floats, y: Floats, rng: np.random.Generator) -> Floats:
         places = self.labelling.indices(y)
         rates = np.where(places, self._rate("flip_positive", X), self._rate("flip_negative", X))
-        return floats(self.labelling.labels)[places ^ (rng.random(len(y)) < rates)]
+        return floats(np.take(self.labelling.labels, places ^ (rng.random(len(y)) < rates)))
 
     @cached_property
     def eta_law(self) -> EtaLaw:

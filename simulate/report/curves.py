@@ -145,8 +145,10 @@ class Curves:
             colors = list(self.colors)
             x = x + 0.3 * (colors.index(rows["color"].iloc[0]) - (len(colors) - 1) / 2) / len(colors)
             look = {"markersize": 4} | look | {"linestyle": ""}
-        if len(rows) > MAX_MARKED:
-            is_alone = rows["value"].shift(1).isna() & rows["value"].shift(-1).isna()
+        is_alone = rows["value"].shift(1).isna() & rows["value"].shift(-1).isna()
+        if self.tidy.figures.stat == "replicates" and not self.axis.words:
+            look = look | {"markevery": is_alone.to_numpy()}
+        elif len(rows) > MAX_MARKED:
             along = np.log(x) if self.axis.scale == "log" else x
             look = look | {"markevery": (is_alone | ~pd.cut(along, MAX_MARKED // 2).duplicated()).to_numpy()}
         ax.plot(x, rows["value"], **look)

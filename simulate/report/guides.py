@@ -20,7 +20,7 @@ from simulate.theory.limit_method import Computed
 LEAST = "the least that is possible"
 _OWN_LIMIT = Math(r"limit at $n = \infty$")
 _DASHES = [(5, 2), (5, 2, 1, 2), (1, 2)]
-_FORMULA_DASHES = [(3, 1.5), (7, 1.5, 1, 1.5, 1, 1.5), (9, 2), (1, 1)]
+_FORMULA_DASHES = [(7, 1.5, 1, 1.5), (2, 1.5), (9, 2), (4, 1.5, 1, 1.5, 1, 1.5)]
 
 
 def draw_bounds(ax: Axes, bounds: Sequence[tuple["pd.Series[float]", Look]], label: object) -> Iterator[str]:

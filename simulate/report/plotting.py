@@ -57,7 +57,10 @@ def rendered(evidence: Evidence, item: Chart | Plot) -> tuple[Plot | None, dict[
         ignored = _restyle(evidence, item.figure)
         return item, ignored
     own, tidy = prepared(evidence, item)
-    ignored = tidy.ignored | dict.fromkeys(item.options.keys() - {"labels"}, "the figure sets it itself")
+    overruled = [
+        name for name, value in item.options.items() if name != "labels" and value != getattr(evidence.figures, name)
+    ]
+    ignored = tidy.ignored | dict.fromkeys(overruled, "the figure sets it itself")
     if not tidy.rows["drawn"].any():
         return None, ignored
     figure, caption = _drawn(own, tidy)

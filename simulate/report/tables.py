@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simulate.analysis.factors import is_number
+from simulate.analysis.best import best_of
+from simulate.analysis.factors import factors, is_number, telling
 from simulate.analysis.ranking import contests
 from simulate.core.columns import CURVE
 from simulate.core.numerals import size, with_error
@@ -14,7 +15,7 @@ from simulate.design.standard import BEST_CLASS_ERROR, CLASS_ERROR
 from simulate.methods.base import NO_SCHEDULE
 from simulate.report.evidence import Evidence
 from simulate.report.layout import ROLES
-from simulate.report.names import key_name
+from simulate.report.names import key_name, name_of
 from simulate.report.options import spelling
 from simulate.report.wording import curve_names, farthest, is_computed, largest_size, limit, rate
 
@@ -23,6 +24,8 @@ TIED = " *"
 
 
 def opening_table(evidence: Evidence) -> pd.DataFrame:
+    if evidence.figures.over and len(evidence.summary):
+        return best_table(evidence, evidence.figures.over)
     if evidence._lead.axis:
         return least_table(evidence, evidence._lead.axis)
     if evidence._lead.is_ranking:
@@ -53,6 +56,19 @@ def named_ranking(evidence: Evidence) -> pd.DataFrame:
     numbers = dict(zip(evidence.curves["case"], contests(evidence.curves), strict=True))
     rows = rows.assign(contest=rows["case"].map(numbers))
     return rows.assign(entrants=rows.groupby(["contest", "n"])["n"].transform("size"))
+
+
+def best_table(evidence: Evidence, over: str) -> pd.DataFrame:
+    rows = best_of(evidence.results, evidence.summary, evidence.curves, over)
+    names = telling(rows, [name for name in factors(evidence.curves) if name in rows])
+    table = {
+        "curve": [str(name_of(row, names, evidence.figures)) for row in rows.to_dict("records")],
+        "n": rows["n"].map(size),
+        f"best {key_name(over, evidence.figures)}": rows["best"].map(spelling)
+        + rows["at_edge"].map({True: " (at the edge)", False: ""}),
+        "excess risk": list(map(with_error, rows["mean"], rows["se"])),
+    }
+    return pd.DataFrame(table).drop(columns=[] if names else ["curve"])
 
 
 def least_table(evidence: Evidence, axis: str) -> pd.DataFrame:

@@ -53,7 +53,7 @@ class Tidy:
     def factors_of(self, rows: pd.DataFrame) -> dict[str, Any]:
         """Those that hold along a line."""
         first = rows.iloc[:1].to_dict("records")[0]
-        names = [name for name in (*self.keys, "title", "alpha") if name in rows and name not in self.axes]
+        names = [name for name in (*self.keys, "title", "alpha", "quantity") if name in rows and name not in self.axes]
         found = {name: first[name] for name in names if rows[name].nunique() <= 1}
         if any(name.endswith(".alpha") for name in found):  # a parameter of that name, and not the schedule's
             found.pop("alpha", None)

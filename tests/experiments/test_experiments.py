@@ -54,6 +54,7 @@ SMALLER = {
     "mease_wyner": "sweep.rounds=[50] measurements.path.points=256",
     "multiclass": "jobs.triangles.losses=[softmax,ovr_hinge]",
     "probability_estimates": "sweep.rounds=[5]",
+    "tuned_rates": "sweep.n=[40,160] method.k=1,9,27",
     "toy_example": "sweep.n=null",
     "verdict_calibration": "cases=[checkerboard] jobs.synthetic.trials=1 jobs.synthetic.replicates=1",
 }
@@ -79,6 +80,29 @@ def test_every_figure_is_legible(name, monkeypatch):
     assert "standard report" not in " ".join(outcome.notices)
     assert found
     assert {figure: own for figure, own in found.items() if own} == {}
+
+
+def test_almost_sure(small):
+    outcome = small("sweep.n=[64,512,16384]", "sweep.replicates=8", "references=false", "standard_figures=false")
+    shares = outcome.plot_data("ever_above").pivot(index="n", columns="schedule", values="value")
+    assert shares["t = 3"].tolist() == [1, 1, 1]
+    assert shares["t = n^0.75"].iloc[[0, -1]].tolist() == [1, 0]
+
+
+@pytest.mark.soak
+def test_tuned_rates(small):
+    small("sweep.n=[250,1000]", "sweep.replicates=100", "method.k=17,45,181,513", "measurements.risk.points=256")
+    rows = table("reproduced")
+    assert rows["best k"].tolist() == [45, 181]
+    assert (rows["gap in s.e."].abs() < 3).all()
+
+
+@pytest.mark.soak
+def test_imperfect_labels(small):
+    ratios = small("sweep.n=[100,1600]", "sweep.replicates=12").plot_data("regret_ratio")
+    constant = ratios[ratios["case"].str.startswith("constant")].set_index(["method", "n"])["value"]
+    assert constant["LDA", 1600] > 3 * constant["LDA", 100]
+    assert constant["LDA", 1600] > 5 * constant["k-NN", 1600]
 
 
 def test_double_descent(small):

@@ -1,6 +1,8 @@
 """Coupled samples: nested across n, paired across distributions, and still of the right distribution."""
 
+import runpy
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -218,3 +220,13 @@ def test_noise_that_depends_on_x_has_a_computed_limit(method):
     assert (row["verdict"], row["basis"]) == ("plateau", "limit")
     assert row["floor_low"] <= 0.25 + 1e-9
     assert row["floor_high"] == pytest.approx(0.25, rel=0.05)
+
+
+@pytest.mark.soak
+def test_verdicts_keep_their_error_rates_on_coupled_samples():
+    rows = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "coupled.py"))["judged"](
+        coupled=True, blocks=12
+    )
+    assert rows["right"].sum() > 0.3 * len(rows)
+    for event, rate in {"wrong": 0.02, "lower_end_misses": 0.005, "upper_end_misses": 0.05}.items():
+        assert rows[event].sum() <= binom.ppf(0.99, len(rows), rate)
