@@ -173,15 +173,19 @@ def _sum_of_means(samples: Sequence[Floats]) -> dict[str, float]:
     }
 
 
-def sample_sizes(means: pd.DataFrame, targets: Sequence[float]) -> pd.DataFrame:
+def sample_sizes(means: pd.DataFrame, targets: Sequence[float], large_n: pd.DataFrame | None = None) -> pd.DataFrame:
     """For each curve and target, the n from which its mean excess risk stays at or below the target.
 
     It is interpolated on log scales, and infinite if the last mean is above. `n_low` and `n_high` are the same for
-    the two ends of the 95% band. A curve that starts below the target has its first n, and `from_start`.
+    the two ends of the 95% band. A curve that starts below the target has its first n, and `from_start`. The rows
+    of any `large_n` runs carry the curve on.
     """
     columns, rows = [*CURVE, "target", "n", "n_low", "n_high", "from_start"], []
     if not targets:
         return pd.DataFrame(columns=columns)
+    if large_n is not None and len(large_n):
+        further = large_n.groupby([*CURVE, "n"])["excess_risk"].agg(mean="mean", se="sem", replicates="count")
+        means = pd.concat([means[[*CURVE, "n", *further.columns]], further.reset_index()])
     for (case, schedule), curve in means[means["replicates"] > 0].groupby(CURVE, sort=False):
         n, mean = floats(curve["n"]), floats(curve["mean"])
         margin = np.nan_to_num(floats(curve["se"]) * stdtrit(np.maximum(floats(curve["replicates"]) - 1, 1), 0.975))

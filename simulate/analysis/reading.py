@@ -124,17 +124,20 @@ def _smooth(curve: Curve, recent: int, capacity: CapacityGrowth, allowance: floa
     if ends := _flat_floor(curve, capacity, allowance) or _bent_floor(profile, capacity, allowance):
         low, why = ends[0], f"has levelled off near {end}"
         if level:
-            why = f"is {_flat_at(level)}"
             height, error = _height_of(level)
             if low > height:  # the last few means are high by chance, or the stretch would not be level
                 low = max(height - 2 * error, 0.0)
+            if height <= max(ends[1], ceiling):
+                why = f"is {_flat_at(level)}"
         return reading(Trend.ARRIVED, Need.SIZES, why, low=low, high=max(ends[1], ceiling))
     if rate_high < -FLAT and curve.last(3).rate()[0] < 0:
         return reading(Trend.RISING, Need.SIZES, f"rises to {end}", high=math.inf)
     if level and level.n[-1] >= MIN_SPAN * level.n[0]:
-        return reading(Trend.UNCLEAR, Need.REPLICATES, f"is {_flat_at(level)}, but too rough to rule out a slow fall")
+        needs, doubt = Need.REPLICATES, "but too rough to rule out a slow fall"
+    else:
+        needs, doubt = Need.SIZES, "or in a pause"
     if level:
-        return reading(Trend.UNCLEAR, Need.SIZES, f"is {_flat_at(level)}, or in a pause")
+        return reading(Trend.UNCLEAR, needs, f"is {_flat_at(level)}, {doubt}", high=max(highest, _height_of(level)[0]))
     if rate_low <= FLAT:
         return reading(Trend.UNCLEAR, Need.EITHER, f"is {end}, and neither clearly flat nor falling")
 

@@ -17,6 +17,9 @@ from simulate.core.numerals import interval_in_words
 from simulate.methods.base import CapacityGrowth
 from simulate.theory.limit_interval import Basis, LimitInterval, joined
 
+NEGLIGIBLE, NEGLIGIBLE_SHARE = 1e-4, 1e-3
+"""An upper end is negligible if it is under the first, and under this share of the best constant rule's excess."""
+
 
 class Verdict(StrEnum):
     CONVERGING = "converging"
@@ -69,6 +72,8 @@ def _verdict(interval: LimitInterval, farthest: float, reading: Reading, constan
         return Verdict.PLATEAU
     if _rules_out_half(interval, farthest) and not (constant > 0 and interval.high >= constant / 2):
         return Verdict.CONVERGING
+    if _is_negligible(interval, reading, constant):
+        return Verdict.CONVERGING
     if reading.trend is Trend.RISING and not has_limit:
         return Verdict.DIVERGING
     return Verdict.INCONCLUSIVE
@@ -76,6 +81,11 @@ def _verdict(interval: LimitInterval, farthest: float, reading: Reading, constan
 
 def _rules_out_half(interval: LimitInterval, farthest: float) -> bool:
     return interval.is_zero or (interval.high < farthest / 2 and not interval.suspected)
+
+
+def _is_negligible(interval: LimitInterval, reading: Reading, constant: float) -> bool:
+    is_small = interval.high < NEGLIGIBLE and interval.high < NEGLIGIBLE_SHARE * constant
+    return is_small and reading.trend is Trend.FALLING
 
 
 def decided(
@@ -97,6 +107,9 @@ def decided(
         found = replace(found, n_far=float(curve.n[-1]))
     if verdict is Verdict.INCONCLUSIVE:
         found = _undecided(found, interval, reading, constant)
+    if verdict is Verdict.CONVERGING and not _rules_out_half(interval, farthest):
+        why = f"{reading.interval.why}, and that bound is negligible beside a constant rule's excess of {constant:.2g}"
+        found = replace(found, reason=why)
     if verdict is not Verdict.DIVERGING and (reading.is_judged or interval.high < math.inf):
         found = replace(found, floor_low=interval.low, floor_high=min(interval.high, worst))
         if interval.low > 0 or interval.high < worst:

@@ -23,9 +23,15 @@ class _Vote:
     def _votes(self, X: Floats) -> Floats:
         from scipy.spatial.distance import cdist
 
-        order = np.argsort(cdist(X, self.points, "sqeuclidean"), axis=1)
-        taken = np.diff(np.minimum(np.cumsum(self.mass[order], axis=1), self.share), axis=1, prepend=0)
-        return floats((taken * self.mean_label[order]).sum(axis=1) / self.share)
+        distances = cdist(X, self.points, "sqeuclidean")
+        order = np.argsort(distances, axis=1)
+        is_short = np.cumsum(self.mass[order], axis=1)[:, :-1] < self.share
+        last = np.take_along_axis(order, is_short.sum(axis=1, keepdims=True), axis=1)
+        radius = np.take_along_axis(distances, last, axis=1)
+        # The points on the edge of the ball are equally near, so each gives the same part of its mass.
+        inside, on_edge, labels = distances < radius, distances == radius, self.mass * self.mean_label
+        part = (self.share - inside @ self.mass) / (on_edge @ self.mass)
+        return floats((inside @ labels + part * (on_edge @ labels)) / self.share)
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,7 @@ class NearestShare(Method):
 
     share: float
     max_classes = 2
+    revision = 1  # points that are equally far share the last votes
 
     def fit(self, problem: Problem) -> Fitted:
         points, place = np.unique(problem.X, axis=0, return_inverse=True)

@@ -37,6 +37,8 @@ class Context:
     """As for `Manifest`."""
     earlier: Sequence[str] = ()
     """The link to each earlier report in the folder."""
+    parameters: Mapping[str, str] = field(default_factory=dict)
+    """By case, its parts with their parameters, in words."""
 
 
 @dataclass(frozen=True)

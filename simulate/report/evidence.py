@@ -25,6 +25,7 @@ from simulate.losses import Loss
 from simulate.report.layout import ROLES, arranged
 from simulate.report.names import Name, display, name_of
 from simulate.report.options import Figures, Questions
+from simulate.report.wording import statement
 from simulate.store.manifest import CaseFacts
 from simulate.theory.coverage import Coverage, coverage
 from simulate.theory.limit_method import CurveLimits
@@ -71,7 +72,7 @@ class Evidence:
         labels = list(self.summary.columns[: self.summary.columns.get_loc("n")])
         answers = {
             "comparisons": comparisons(self.results, self.curves, questions.baseline, labels, self.facts),
-            "sample_sizes": sample_sizes(self.means("excess_risk"), questions.targets),
+            "sample_sizes": sample_sizes(self.means("excess_risk"), questions.targets, self.tables.get("far")),
         }
         answers = {name: rows for name, rows in answers.items() if not len(getattr(self, name))}  # unless it is kept
         return replace(self, figures=questions.figures, **answers)  # type: ignore[arg-type]
@@ -186,7 +187,7 @@ class Evidence:
 
     @property
     def overall(self) -> pd.DataFrame:
-        """The overall verdicts, if n varies at all, each with the last mean, standard error and worst replicate."""
+        """The overall verdicts if n varies, with the last `mean`, `se` and `worst`, and a `statement` to quote."""
         return self._overall.copy()
 
     @cached_property
@@ -195,7 +196,8 @@ class Evidence:
         last = self.last("excess_risk")[[*CURVE, "mean", "se", "worst"]]
         if not (rows["n_min"] < rows["n_max"]).any():
             rows = rows.iloc[:0]
-        return rows.merge(last, on=CURVE)
+        rows = rows.merge(last, on=CURVE)
+        return rows.assign(statement=list(map(statement, rows.itertuples())))
 
 
 def largest_n(rows: pd.DataFrame) -> pd.DataFrame:

@@ -25,7 +25,8 @@ from simulate.report.content import Chart, Context, Extras, Finding, Kept, Movie
 from simulate.report.evidence import Evidence
 from simulate.report.exports import as_csv, as_parquet
 from simulate.report.outputs import Drawn
-from simulate.report.sentences import causes, doubts, opening
+from simulate.report.sentences import causes, doubts, opening, statements
+from simulate.report.subject import subject_of
 from simulate.report.tables import opening_table, table_note, verdict_table
 from simulate.store import disk
 from simulate.store.ledger import Ledger
@@ -88,7 +89,8 @@ def write_report(ledger: Ledger, evidence: Evidence, context: Context, extras: E
         lines.append(ledger.write(name, content))
 
     remarks: list[str] = []
-    for name, content in list(_tables(evidence, remarks)):
+    tables = dict(_tables(evidence, remarks))
+    for name, content in tables.items():
         write(name, content)
     drawn, sections = _draw(evidence, extras, kept, remarks)
     for section in sections:
@@ -99,7 +101,8 @@ def write_report(ledger: Ledger, evidence: Evidence, context: Context, extras: E
     write("provenance.json", json.dumps(provenance, indent=2, ensure_ascii=False) + "\n")
     if context.provenance.config:
         write("config.yaml", context.provenance.config)
-    write("report.html", _page(evidence, context, as_texts(drawn.sentences), sections, provenance) + "\n")
+    links = sorted(name for name in tables if not name.endswith(".parquet"))
+    write("report.html", _page(evidence, context, as_texts(drawn.sentences), sections, links, provenance) + "\n")
     drawn = replace(drawn, inputs=inputs)
     ledger.seal(lines, asdict(drawn))
     return drawn
@@ -127,6 +130,7 @@ def _page(
     context: Context,
     sentences: Sequence[str],
     sections: Sequence[_Section],
+    links: Sequence[str],
     provenance: Mapping[str, Any],
 ) -> str:
     judged, answer = evidence.verdicts.query("metric != 'overall'"), opening_table(evidence)
@@ -136,12 +140,15 @@ def _page(
             answer = answer[:0]
     details = judged.assign(rate=[wording.rate(row) for row in judged.itertuples()])
     parts = evidence.curves.drop_duplicates("case") if evidence.facts else pd.DataFrame()
+    if len(parts):
+        parts = parts.assign(parameters=parts["case"].map(context.parameters))
     template = _templates().get_template("page.html")
     return template.render(
         context=context,
         **_top(evidence, sentences, context.notices),
         answer=answer,
-        opens_with_figure=bool(evidence._lead.axis or evidence.figures.names),
+        subject=list(subject_of(evidence, context.parameters)),
+        links=links,
         details=details[[*CURVE, "metric", "verdict", "rate", "reason"]],
         parts=parts.drop(columns=["title", "schedule", "alpha", *BOOKKEEPING], errors="ignore"),
         sections=sections,
@@ -233,10 +240,10 @@ def summary_html(evidence: Evidence, sentences: Sequence[str], notices: Sequence
 
 def _top(evidence: Evidence, sentences: Sequence[str], notices: Sequence[str]) -> dict[str, Any]:
     return {
-        "sentences": in_front(sentences),
+        "sentences": [*statements(evidence), *in_front(sentences)],
         "notices": in_front(notices),
         "doubts": [*filter(None, [table_note(evidence)]), *doubts(evidence)],
-        "quotable": [sentence for sentence in sentences if isinstance(sentence, MinorNotice)],
+        "minor": [sentence for sentence in sentences if isinstance(sentence, MinorNotice)],
         "routine": [notice for notice in notices if isinstance(notice, MinorNotice)],
         "verdicts": verdict_table(evidence),
     }

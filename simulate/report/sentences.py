@@ -9,7 +9,6 @@ import pandas as pd
 
 from simulate.analysis.factors import factors, of_the_distribution, telling
 from simulate.analysis.reading import Need
-from simulate.analysis.rule import Verdict
 from simulate.analysis.tables import METRICS, excess_columns
 from simulate.core.columns import CURVE
 from simulate.core.numerals import interval_in_words, size, with_error
@@ -22,38 +21,35 @@ from simulate.report.names import name_of
 from simulate.report.tables import likeness_table, named_ranking, sizes_table
 from simulate.report.wording import curve_names, grounded, has_bound, stated
 from simulate.store.disk import cause_of
-from simulate.theory.limit_interval import Basis
 
 MAX_SENTENCES = 16
 MAX_DOUBTS = 4
-_OPENINGS = {
-    "zero": "The risk reaches the Bayes risk for",
-    Verdict.CONVERGING: "The excess risk falls, and at most a stated part can stay, for",
-    Verdict.PLATEAU: "The risk levels off above the Bayes risk for",
-    Verdict.DIVERGING: "The risk moves away from the Bayes risk for",
-    Verdict.INCONCLUSIVE: "The data do not decide for",
-}
 
 
-def answer(evidence: Evidence) -> Iterator[Finding]:
-    """A sentence to quote for each kind of verdict, which the table has already; and one for each further metric."""
+def statements(evidence: Evidence) -> list[str]:
+    """One sentence to quote for each curve, where the study is about n and the curves are few."""
+    overall = evidence.overall
+    return overall["statement"].tolist() if evidence._lead.is_about_n and len(overall) <= MAX_SENTENCES else []
+
+
+def further_metrics(evidence: Evidence) -> Iterator[Finding]:
+    """The verdicts on each metric that was asked for."""
     overall = evidence.overall
     if overall.empty:
         return
     overall = overall.assign(curve=curve_names(overall, len(evidence.facts)))
-    is_zero = (
-        (overall["verdict"] == Verdict.CONVERGING) & (overall["basis"] == Basis.LIMIT) & (overall["floor_high"] == 0)
-    )
-    for kind, opening in _OPENINGS.items():
-        was_asked = evidence._lead.is_about_n or kind != Verdict.INCONCLUSIVE
-        if was_asked and len(rows := overall[overall["verdict"].mask(is_zero, "zero") == kind]):
-            yield Finding(MinorNotice(f"{opening} {_with_grounds(rows, len(overall))}."))
     for metric in (name for name in excess_columns(evidence.results) if name not in METRICS):
         judged = evidence.verdicts[evidence.verdicts["metric"] == metric].merge(overall[[*CURVE, "curve"]])
         parts = [f"{verdict} for {_with_grounds(rows, len(overall))}" for verdict, rows in judged.groupby("verdict")]
-        sentence = f"The metric {metric} is {'; '.join(parts) or 'empty, since no method gives a probability'}."
+        sentence = f"The metric {metric} is {'; '.join(parts) or _why_empty(evidence, metric)}."
         says_nothing = not evidence._lead.is_about_n or (bool(parts) and (judged["needs"] == Need.MINIMUM).all())
         yield Finding(MinorNotice(sentence) if says_nothing else sentence)
+
+
+def _why_empty(evidence: Evidence, metric: str) -> str:
+    if any(case.metrics[metric].needs_probability for case in evidence.facts.values() if metric in case.metrics):
+        return "empty. It needs a probability, and is NaN for a method that gives none"
+    return "empty, since it is NaN for every fit"
 
 
 def _with_grounds(rows: pd.DataFrame, total: int) -> str:
@@ -208,7 +204,7 @@ def opening(evidence: Evidence, own: Sequence[Item], remarks: list[str]) -> list
     findings = [item for item in own if isinstance(item, Finding)]
     sources = [winners, contradictions, above_the_least, asked]
     if not findings:
-        sources.insert(0, answer)
+        sources.insert(0, further_metrics)
     for source in sources:
         with optional_output("A sentence of the summary", remarks):
             findings += source(evidence)

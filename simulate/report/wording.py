@@ -1,7 +1,8 @@
 """A verdict and a curve's name in words, for the terminal and the page alike."""
 
 import math
-from typing import Any
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,18 @@ import pandas as pd
 from simulate.analysis.rule import Verdict
 from simulate.core.numerals import interval_ends, interval_in_words, size, with_error
 from simulate.methods.base import NO_SCHEDULE
-from simulate.report.evidence import Evidence
 from simulate.report.names import shortened
 from simulate.theory.limit_interval import Basis
+
+if TYPE_CHECKING:
+    from simulate.report.evidence import Evidence
+
+_OBTAINED = {
+    Basis.LIMIT: "computed from the distribution itself",
+    Basis.CURVE: "estimated from the simulated means",
+    Basis.PHI_RISK: "estimated from the simulated φ-risks, which bound the risk",
+    Basis.BRIER: "estimated from the simulated Brier scores, which bound the risk",
+}
 
 
 def rate(row: Any) -> str:
@@ -74,6 +84,37 @@ def stated(row: Any) -> str:
     return f"{row.verdict} ({grounded(row)})"
 
 
+def statement(row: Any) -> str:
+    """A sentence that a paper could quote: the last mean with its error, and the limit with how it was obtained."""
+    subject = str(row.case)
+    if row.schedule not in ("", NO_SCHEDULE):
+        subject += f" with {row.schedule}"
+    if isinstance(row.distribution, str) and row.distribution not in subject:
+        subject += f" on {row.distribution}"
+    n = size(row.n_max) if math.isnan(row.farthest_mean) else largest_size(row)
+    opening = f"For {subject}, the mean excess risk is {farthest(row)} at n = {n}"
+    if row.verdict == Verdict.DIVERGING:
+        return f"{opening}, and it rises with n."
+    if not has_bound(row):
+        return f"{opening}; the data do not bound its limit."
+    ends = interval_in_words(row.floor_low, row.floor_high)
+    if row.verdict == Verdict.INCONCLUSIVE:
+        return f"{opening}; its limit is {ends}, and the data do not decide whether that is zero."
+    if is_computed(row) and row.floor_low <= row.limit <= row.floor_high and ends.startswith("between"):
+        digits = max(map(_significant_digits, interval_ends(row.floor_low, row.floor_high)))
+        ends = f"{row.limit:.{digits}g} ({ends})"
+    meaning = ""
+    if row.verdict == Verdict.PLATEAU:
+        meaning = ", so the risk stays above the Bayes risk"
+    elif row.floor_high == 0:
+        meaning = ", so the risk tends to the Bayes risk"
+    return f"{opening}; its limit, {_OBTAINED[row.basis]}, is {ends}{meaning}."
+
+
+def _significant_digits(number: str) -> int:
+    return len(Decimal(number).as_tuple().digits)
+
+
 def _name(case: str, schedule: str, *, is_only_case: bool, has_others: bool) -> str:
     schedule = shortened(schedule)
     if is_only_case and has_others:
@@ -90,6 +131,6 @@ def curve_names(rows: pd.DataFrame, cases: int = 1) -> list[str]:
     return [_name(case, schedule, is_only_case=is_only_case, has_others=count > 1) for case, schedule, count in curves]
 
 
-def curve_name(evidence: Evidence, case: str, schedule: str) -> str:
+def curve_name(evidence: "Evidence", case: str, schedule: str) -> str:
     has_others = len(evidence.facts[case].curves) > 1
     return _name(case, schedule, is_only_case=len(evidence.facts) == 1, has_others=has_others)

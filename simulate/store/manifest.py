@@ -86,6 +86,7 @@ class MetricFacts:
     is_signed: bool = False
     cost: float | None = None
     use: str | None = None
+    needs_probability: bool = True
 
 
 @dataclass(frozen=True)

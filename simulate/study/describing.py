@@ -229,5 +229,5 @@ def _loss(loss: Loss | ClassLoss | None, keys: Keys) -> LossFacts | None:
 def _metric(metric: Metric, case: Case) -> MetricFacts:
     label, is_signed = str(metric.label), can_be_negative(metric, case.last_distribution.labelling)
     if isinstance(metric, Cost):
-        return MetricFacts(label, str(metric.cost), is_signed, metric.cut, metric.use)
-    return MetricFacts(label, _lineage(vars(metric)), is_signed)
+        return MetricFacts(label, str(metric.cost), is_signed, metric.cut, metric.use, bool(metric.needs_probability))
+    return MetricFacts(label, _lineage(vars(metric)), is_signed, needs_probability=bool(metric.needs_probability))

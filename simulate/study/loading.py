@@ -61,7 +61,8 @@ class Stored:
             provenance = reached.written_into(provenance)
         stamp = digest([manifest.name, collected.stamp, self.folder.store.size(), len(self.folder.manifests())])
         context = Context(manifest.title, provenance, [*own, *remarks], collected.seconds, self.failures, None, stamp)
-        return replace(context, labels=sorted(manifest.labels), is_private=manifest.is_private)
+        parameters = {entry.label: words for entry in manifest.entries if (words := entry.parameters.get("parameters"))}
+        return replace(context, labels=sorted(manifest.labels), is_private=manifest.is_private, parameters=parameters)
 
     @property
     def failures(self) -> pd.DataFrame:

@@ -190,6 +190,12 @@ def _takes_counts(case: Case, schedule: Schedule) -> bool:
     return not (case.counts(case.largest_n).obstacle() or schedule.rule)
 
 
+def _are_counts_cheaper(case: Case, n: int) -> bool:
+    """One fit serves every schedule, so the longest sets its cost."""
+    rounds = max(schedule.t(n) or 0 for schedule in case.schedules)
+    return case.counts(n).nominal_seconds(rounds) < Points(case.parts, n).nominal_seconds(rounds)
+
+
 def _extended(case: Case, schedule: Schedule, count: int, ratio: int) -> Sweep:
     """With `count` more sizes for one schedule: first those that a guard left out, then new ones."""
     sweep = case.sweep
@@ -197,7 +203,7 @@ def _extended(case: Case, schedule: Schedule, count: int, ratio: int) -> Sweep:
     usable = [*sweep.sizes, *(sweep.large_sizes if _takes_counts(case, schedule) else [])]
     wanted = sorted(n for n in usable if n > last)[:count]
     new = [max(usable) * ratio**k for k in range(1, count - len(wanted) + 1)]
-    if new and not _takes_counts(case, schedule):
+    if new and not (_takes_counts(case, schedule) and (sweep.large_sizes or _are_counts_cheaper(case, new[-1]))):
         sweep = replace(sweep, n=(*sweep.sizes, *new))
     elif new:
         sweep = replace(sweep, large_n=(*sweep.large_sizes, *(n for n in new if n <= case.counts(n).largest)))

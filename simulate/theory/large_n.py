@@ -44,6 +44,8 @@ from simulate.samples.points import Points
 RATIO = 4
 BLOCK, MAX_REPLICATES = 4, 128
 """A size grows by the first, up to the second."""
+TRUSTED = 16
+"""So many replicates show their own variance. Fewer may agree by chance."""
 SECONDS = 10.0
 """A case's budget for climbing, unless its own sweep costs more. As much again may go on further replicates."""
 CHECK_REPLICATES, CHECK_SECONDS = 8, 0.5
@@ -84,7 +86,10 @@ class Allowance:
 
 @dataclass(eq=False)
 class RunsAtSize:
-    """The replicates at one size so far, the CPU time that they took, and the bytes of the first one's model."""
+    """The replicates at one size so far, the CPU time that they took, and the bytes of the first one's model.
+
+    `variance_below` is the relative variance at a smaller size. Half of it is assumed until this size shows its own.
+    """
 
     n: int
     most: int
@@ -92,23 +97,28 @@ class RunsAtSize:
     seconds: float = 0.0
     model_bytes: float = math.nan
     model_growth: float = math.nan
+    variance_below: float = 0.0
+
+    @property
+    def variance(self) -> float:
+        """That of one replicate's excess risk, over the square of the mean."""
+        values = np.array([row["excess_risk"] for row in self.rows])
+        return float(values.var(ddof=1) / values.mean() ** 2) if values.any() else 0.0
 
     def lacking(self, *, is_last: bool) -> int:
         """How many more replicates it should need.
 
         The mean at the last size is wanted to 10%. The others cost less, and are wanted to 5% if 32 replicates do it.
         """
-        values = np.array([row["excess_risk"] for row in self.rows])
-        if len(values) < BLOCK:
+        if len(self.rows) < BLOCK:
             needed = float(BLOCK)
-        elif not values.any():
-            needed = 16.0
+        elif not any(row["excess_risk"] for row in self.rows):
+            needed = float(TRUSTED)
         else:
-            variance = float(values.var(ddof=1) / values.mean() ** 2)
-            needed = variance / 0.1**2
+            needed = max(self.variance / 0.1**2, min(self.variance_below / 2 / 0.1**2, TRUSTED))
             if not is_last:
-                needed = max(needed, min(variance / 0.05**2, 32))
-        return max(BLOCK * math.ceil(min(needed, self.most) / BLOCK) - len(values), 0)
+                needed = max(needed, min(self.variance / 0.05**2, 32))
+        return max(BLOCK * math.ceil(min(needed, self.most) / BLOCK) - len(self.rows), 0)
 
     def seconds_lacking(self, *, is_last: bool) -> float:
         return self.lacking(is_last=is_last) * self.seconds / len(self.rows)
@@ -190,6 +200,11 @@ class LargeNRuns(Job):
         sample = self.sample(n)
         return RunsAtSize(n, int(np.clip(2**26 // (sample.rows * sample.distribution.d), BLOCK, MAX_REPLICATES)))
 
+    def _begun(self, n: int) -> RunsAtSize:
+        """An empty one that knows how far the replicates of a smaller size spread."""
+        below = n // RATIO**2 if n >= 4096 else max(n // RATIO, 1)
+        return replace(self._no_runs(n), variance_below=self._grow(self._no_runs(below), 2 * BLOCK).variance)
+
     def _grow(self, runs: RunsAtSize, count: int) -> RunsAtSize:
         start = working_time()
         for replicate in range(len(runs.rows), len(runs.rows) + count):
@@ -225,12 +240,13 @@ class AtSize(LargeNRuns):
 
     n: int
     is_last: bool
+    revision = 1  # a few replicates that agree are not taken at their word
 
     def _take(self, by_size: list[RunsAtSize]) -> End:
         if obstacle := self.obstacle(self.n):
             return End(Ending.OBSTACLE, obstacle)
         trial, t = self._fitted(max(self.n // RATIO, 1), 0)
-        runs = self._no_runs(self.n)
+        runs = self._begun(self.n)
         while runs.lacking(is_last=self.is_last):
             self._grow(runs, BLOCK)
         runs.model_growth = runs.model_bytes / pickled_size(trial.model.score(t))
@@ -278,6 +294,7 @@ class BudgetedRuns(LargeNRuns):
 
     first: int
     effort: int
+    revision = AtSize.revision
 
     def end_at(self, n: int) -> End | None:
         """What forbids this size, if anything does."""
@@ -311,7 +328,7 @@ class BudgetedRuns(LargeNRuns):
             earlier, last = (runs.seconds / len(runs.rows) for runs in [*below, *reached][-2:])
             if working_time() + BLOCK * last * float(np.clip(last / earlier, RATIO, RATIO**3)) > deadline:
                 return OUT_OF_TIME
-            runs = self._grow(self._no_runs(n), 1)
+            runs = self._grow(self._begun(n), 1)
             if working_time() + (BLOCK - 1) * runs.seconds > deadline + grace:
                 return OUT_OF_TIME
             runs.model_growth = runs.model_bytes / [*below, *reached][-1].model_bytes

@@ -5,6 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+SUSPECTED_ROOM = 1.5
+"""While a positive limit is suspected, the upper end is at least this many times its height, which is only roughly
+known.
+"""
+
 
 class Basis(StrEnum):
     """What a verdict rests on."""
@@ -42,11 +47,14 @@ def joined(intervals: Sequence[LimitInterval]) -> LimitInterval:
         why = f"{highest.why}, and yet {lowest.why}"
         return LimitInterval(lowest.low, highest.high, highest.basis, why, suspected=highest.low)
     if highest.low > 0:
-        return LimitInterval(highest.low, lowest.high, highest.basis, highest.why)
+        positive = [interval for interval in intervals if interval.low > 0]
+        sharpest = min(positive, key=lambda interval: (interval.basis is not Basis.LIMIT, interval.high - interval.low))
+        return LimitInterval(highest.low, lowest.high, sharpest.basis, sharpest.why)
     # A suspicion is answered by an upper end well below it.
     suspicious = max(intervals, key=lambda interval: interval.suspected)
     if 0 < suspicious.suspected < 2 * lowest.high:
-        return replace(suspicious, high=lowest.high, is_zero=False)
+        room = min(suspicious.high, SUSPECTED_ROOM * suspicious.suspected)
+        return replace(suspicious, high=max(lowest.high, room), is_zero=False)
     deciding = min(intervals, key=lambda interval: (not interval.is_zero, interval.high))
     return replace(deciding, high=lowest.high, suspected=0.0)
 

@@ -9,7 +9,9 @@ from simulate.cli import VERBS
 from simulate.cli.load import load
 from simulate.config.registry import GROUPS, Registry
 from simulate.methods import Knn, RandomForest, Svm
+from simulate.methods.nearest_share import NearestShare
 from simulate.methods.window_vote import WindowVote
+from simulate.theory.large_n import AtSize, BudgetedRuns
 from tests.conftest import soak
 from tests.release import pins
 
@@ -39,11 +41,13 @@ def test_a_report_has_its_files_and_their_columns(home):
 
 
 @pytest.fixture(autouse=True)
-def without_sklearns_version(monkeypatch):
-    """The keys of these have since gained it. And the risks of neighbours in one dimension were sampled."""
+def without_later_revisions(monkeypatch):
+    """The keys of these have since gained scikit-learn's version, or a revision for a correction."""
     monkeypatch.setattr(WindowVote, "of", lambda x, y, k: None)
     for method in (Knn, RandomForest, Svm):
         monkeypatch.setattr(method, "revision", 0)
+    for corrected in (NearestShare, AtSize, BudgetedRuns):
+        monkeypatch.setattr(corrected, "revision", 0)
 
 
 def assert_as_pinned(found, pinned):

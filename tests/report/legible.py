@@ -14,10 +14,10 @@ def shown_texts(figure):
     for ax in figure.axes:
         for axis in (ax.xaxis, ax.yaxis):
             low, high = sorted(axis.get_view_interval())
-            slack = 1e-9 * abs(high)
+            low, high = low - 1e-9 * abs(low), high + 1e-9 * abs(high)
             used = axis.get_major_ticks() + axis.get_minor_ticks()
             for tick in {*axis.majorTicks, *axis.minorTicks}:
-                if not (ax.axison and tick in used and low - slack <= tick.get_loc() <= high + slack):
+                if not (ax.axison and tick in used and low <= tick.get_loc() <= high):
                     hidden |= {tick.label1, tick.label2}
     return [
         text for text in figure.findobj(Text) if text.get_visible() and text.get_text().strip() and text not in hidden
