@@ -61,12 +61,12 @@ def case_on(
 
     A search at one `n` chooses the samples itself, on which it pairs the method with any baseline.
     """
-    for name in ("n", "large_n", "replicates", "seed") if n is not None else ():
+    for name in ("n", "large_n", "replicates", "seed", "coupled") if n is not None else ():
         if getattr(setup, name) is not None:
             raise InputError(
                 f"method: a search at n = {n} chooses its own sizes and samples. Leave {name} out of the Setup"
             )
-    base = Setup(n=SIZES, replicates=16, effort=0, seed=seed, measurements=[TrueRisk()])
+    base = Setup(n=SIZES, replicates=16, effort=0, coupled=False, seed=seed, measurements=[TrueRisk()])
     (case,), _ = cases_of(None, None, {"the method": replace(setup, distribution=P)}, base, Grid({}))
     subject = Subject.of(case)  # which refuses several schedules
     if n is not None:

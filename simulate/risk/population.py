@@ -58,7 +58,7 @@ def reference(
     P, method, learner, loss = map(named, PARTS, (P, method, learner, loss))
     parts = Parts(P, method, learner, loss)
     if (distribution := parts.scenario.one_distribution) is None:
-        raise BadValueError(f"P must be one law, which is both drawn from and judged on, not {P!r}")
+        raise BadValueError(f"P must be one distribution, which is both drawn from and judged on, not {P!r}")
     P = distribution
     P.labelling.require_suited(method, f"method: {type(method).__name__}", "Use Samme() or OneVsRest(…)")
     cells = cells or default_cells(P, method)

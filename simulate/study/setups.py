@@ -12,6 +12,7 @@ from simulate.config.grid import CaseConfig, Grid
 from simulate.config.parts import name_of
 from simulate.core.columns import PARTS
 from simulate.core.errors import InputError, require
+from simulate.core.identity import added
 from simulate.design.case import Case
 from simulate.design.measurement import Job, Measurement
 from simulate.design.sweep import Sweep
@@ -52,7 +53,7 @@ class Setup:
     measurements: Sequence[Measurement] = ()
     jobs: Sequence[Job | Callable[..., Job]] = ()
     far_n: Iterable[int] | None = None
-    coupled: bool | None = None
+    coupled: bool | None = added(None)
 
     def __post_init__(self) -> None:
         for name in ("n", "large_n", "far_n", "alpha", "rounds", "stop", "metrics", "measurements", "jobs"):

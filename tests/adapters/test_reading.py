@@ -34,7 +34,7 @@ from simulate.methods.adapter import FromFunction
 from simulate.methods.base import uniform
 from simulate.multiclass import FiniteClasses, GaussianClasses, OneVsRest
 from simulate.risk import Brier, Cost, evaluate
-from simulate.samples import Parts
+from simulate.samples.parts import Parts
 from simulate.study import Serial, Study
 from tests.conftest import QUICK
 

@@ -81,7 +81,7 @@ def test_over_t_and_over_a_key_of_the_grid_in_one_study():
     outcome = load("out")
     means = outcome.means("excess_risk").query("schedule != 'oracle'")
     for over in ("t", "method.k"):
-        own = means.dropna(subset=over)
+        own = means.dropna(subset=over).round({"mean": 12})  # of values that tie, the first is the best
         least = own.loc[own.groupby(["distribution", "n"])["mean"].idxmin()]
         table = outcome.best(over)
         assert table["best"].tolist() == least[over].tolist()
