@@ -12,6 +12,10 @@ from simulate.core.compiled import kernel
 from simulate.core.score import Score, resolution_of, resolved
 from simulate.learners.base import Hypotheses, Learner
 
+BLOCK = 256
+SWEPT_NODES = 256
+"""Few rows reach each later node of a large tree, so those go on from there one by one."""
+
 
 @dataclass(frozen=True, eq=False)
 class Forest:
@@ -91,36 +95,36 @@ class TreeLearner(Learner):
 def _descend(X: Floats, starts: Ints, feature: Ints, threshold: Floats, child: Ints, value: Floats) -> Floats:
     """The sum of the trees at each row of X (n, d).
 
-    A block of rows goes down a tree together, split at each node without a branch to mispredict.
+    A block of rows is copied by column. Each node then moves on those that have reached it, in one pass over the block
+    that has no branch, and that the compiler turns into vector instructions.
     """
-    scores = np.zeros(len(X))
-    block = 256
-    rows, spare = np.empty(block, np.uint32), np.empty(block, np.uint32)
-    spans = np.empty((len(feature), 2), np.uint32)
-    for first in range(0, len(X), block):
-        size = min(block, len(X) - first)
-        for k in range(size):
-            rows[k] = first + k
+    used = np.flatnonzero(np.bincount(feature + 1, minlength=1)[1:])
+    places = np.searchsorted(used, feature)
+    scores, columns, reached = np.zeros(len(X)), np.empty((len(used), BLOCK)), np.empty(BLOCK, np.uint32)
+    for first in range(0, len(X), BLOCK):
+        rows, sums = X[first : first + BLOCK], scores[first : first + BLOCK]
+        for k in range(len(rows)):
+            for j in range(len(used)):
+                columns[j, k] = rows[k, used[j]]
         for tree in range(len(starts) - 1):
-            root = starts[tree]
-            spans[root, 0], spans[root, 1] = 0, size
-            for node in range(root, starts[tree + 1]):
-                mine = rows[spans[node, 0] : spans[node, 1]]
-                if feature[node] < 0:
-                    for k in range(len(mine)):
-                        scores[mine[k]] += value[node]
-                    continue
-                column, cut, left, right = X[:, feature[node]], threshold[node], np.uint64(0), np.uint64(0)
-                for k in range(len(mine)):
-                    row = mine[k]
-                    above = column[row] > cut
-                    mine[left], spare[right] = row, row
-                    left, right = left + np.uint64(not above), right + np.uint64(above)
-                for k in range(right):
-                    mine[left + np.uint64(k)] = spare[k]
-                low = root + child[node]
-                spans[low, 0], spans[low, 1] = spans[node, 0], spans[node, 0] + left
-                spans[low + 1, 0], spans[low + 1, 1] = spans[low, 1], spans[node, 1]
+            root, nodes = starts[tree], min(starts[tree + 1] - starts[tree], SWEPT_NODES)
+            reached[:] = 0
+            for node in range(nodes):
+                if feature[root + node] >= 0:
+                    column, cut, here = columns[places[root + node]], threshold[root + node], np.uint32(node)
+                    left, right = np.uint32(child[root + node]), np.uint32(child[root + node] + 1)
+                    for k in range(len(rows)):
+                        side = right if column[k] > cut else left
+                        reached[k] = side if reached[k] == here else reached[k]
+            if nodes == SWEPT_NODES:
+                for k in range(len(rows)):
+                    at = root + np.int64(reached[k])
+                    while feature[at] >= 0:
+                        at = root + child[at] + (rows[k, feature[at]] > threshold[at])
+                    reached[k] = at - root
+            values = value[root:]
+            for k in range(len(rows)):
+                sums[k] += values[reached[k]]
     return scores
 
 

@@ -113,6 +113,24 @@ def test_gini_trees_equal_scikit_learns(ours, theirs, rng):
         np.testing.assert_array_equal(best(Tree(**ours), X, y * weights)(X), expected)
 
 
+def walked(tree, x):
+    node = 0
+    while tree.feature[node] >= 0:
+        node = tree.child[node] + (x[tree.feature[node]] > tree.threshold[node])
+    return tree.value[node]
+
+
+@pytest.mark.parametrize("leaves", [2, 11, 128, 129, "all"])
+def test_a_sum_of_trees_equals_a_plain_walk_down_each(leaves, rng):
+    X, learner = rng.integers(0, 40, (900, 5)) * 2.0, Tree(leaves)
+    search = learner.prepare(X, rng)
+    trees = [search(rng.normal(size=len(X))) for _ in range(3)] + [search(np.ones(len(X)))]
+    steps, points = rng.random(4), rng.integers(-1, 81, (600, 5)).astype(float)  # some lie on thresholds
+    plain = [sum(step * walked(tree, x) for step, tree in zip(steps, trees, strict=True)) for x in points]
+    assert learner.collect(trees).combine(steps)(points).tolist() == plain
+    assert learner.collect([]).combine(steps[:0])(points).tolist() == [0.0] * len(points)
+
+
 def test_a_fully_grown_tree_fits_the_sample(rng):
     X, y = Checkerboard(noise=0.3).sample(700, rng)
     assert edge(Tree(max_leaves="all"), X, y / 700) == pytest.approx(1)

@@ -82,7 +82,9 @@ def test_metrics_in_a_study_get_columns_verdicts_and_figures():
     )
     outcome = study.run()
     results = outcome.results.set_index("method")
-    assert_allclose(results["excess_cost_risk"], results["excess_risk"] / 2, atol=1e-9)
+    exact, sampled = results.drop(index="knn"), results.loc["knn"]  # the 0-1 risk of neighbours is exact, and no more
+    assert_allclose(exact["excess_cost_risk"], exact["excess_risk"] / 2, atol=1e-9)
+    assert ((sampled["excess_cost_risk"] - sampled["excess_risk"] / 2).abs() < 4 * sampled["excess_cost_risk_se"]).all()
     assert results["excess_brier"].isna().groupby("method").all().to_dict() == {
         "boost": False,
         "knn": False,
