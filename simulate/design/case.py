@@ -89,7 +89,14 @@ class Case:
 
     def curve(self, schedule: Schedule) -> list[Point]:
         """The points of one schedule that are run, by rising n."""
-        return [point for point in self.points if point.schedule == schedule]
+        return self._curves.get(schedule.label, [])
+
+    @cached_property
+    def _curves(self) -> dict[str, list[Point]]:
+        curves: dict[str, list[Point]] = {}
+        for point in self.points:
+            curves.setdefault(point.schedule.label, []).append(point)
+        return curves
 
     def far_sizes(self, schedule: Schedule) -> list[int] | None:
         """Those that were given for a curve's large-n runs, if any were."""

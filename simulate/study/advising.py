@@ -12,7 +12,7 @@ from simulate.design.guards import Limits
 from simulate.distributions.moving import Held
 from simulate.store.collect import Collected
 from simulate.store.manifest import Advice
-from simulate.study.steps import next_step
+from simulate.study.steps import steps_for
 
 MAX_ADVISED = 50
 """With more undecided cases than this, finding each one's next step would take longer than the report."""
@@ -36,15 +36,15 @@ def advice_on(
     found = []
     for case in (_as_far_as_run(case) for case in cases if case.label in chosen):
         mine = rows[(rows["case"] == case.label) & (rows["needs"] != "")]
-        for schedule, need in zip(mine["schedule"], mine["needs"], strict=True):
-            step = next_step(case, {schedule: Need(need)}, collected, Limits(), has_limits)
-            if step is None:
-                continue
+        needs = dict(zip(mine["schedule"], map(Need, mine["needs"]), strict=True))
+        steps = steps_for(case, needs, collected, Limits(), has_limits)
+        seconds = {step: step.expected(collected) for step in set(steps.values())}
+        for schedule, step in steps.items():
             if as_overrides:
                 words = step.as_overrides(is_only_case=len(cases) == 1, has_baseline=has_baseline)
             else:
                 words = step.as_arguments()
-            found.append(Advice(case.label, schedule, words, step.expected(collected)))
+            found.append(Advice(case.label, schedule, words, seconds[step]))
     return found
 
 

@@ -129,18 +129,33 @@ def next_step(
     case: Case, needs: Mapping[str, Need], collected: Collected, limits: Limits, has_limits: bool
 ) -> Step | None:
     """The cheapest step that can meet the needs of some of the case's schedules, given by label."""
+    steps = steps_for(case, needs, collected, limits, has_limits)
+    return min(steps.values(), key=lambda step: step.seconds, default=None)
+
+
+def steps_for(
+    case: Case, needs: Mapping[str, Need], collected: Collected, limits: Limits, has_limits: bool
+) -> dict[str, Step]:
+    """The most promising step for each of those schedules that has one. Equal steps are one object."""
     far = collected.tables.get("far", pd.DataFrame()).reindex(columns=[*CURVE, "ending"])
     is_open = far["ending"].isin([Ending.NONE, Ending.BUDGET, Ending.MEMORY_CAP])
-    halted = far[(far["case"] == case.label) & ~is_open]
-    steps = []
+    halted = set(far.loc[(far["case"] == case.label) & ~is_open, "schedule"])
+    tried: dict[str, Step | None] = {}
+
+    def step_to(sweep: Sweep) -> Step | None:
+        step = Step(case, replace(case, sweep=sweep), has_limits)
+        if (changes := str(step.changes)) not in tried:
+            tried[changes] = step if _is_larger(step.after, case) and _can_run(step.after, limits) else None
+        return tried[changes]
+
+    steps = {}
     for schedule in case.schedules:
         if needs.get(schedule.label, Need.REPAIR) is not Need.REPAIR:
-            can_raise_n = has_limits and schedule.label not in set(halted["schedule"])
+            can_raise_n = has_limits and schedule.label not in halted
             sweeps = _sweeps(case, schedule, needs[schedule.label], limits, has_limits, can_raise_n)
-            afters = (replace(case, sweep=sweep) for sweep in sweeps)
-            if after := next((after for after in afters if _is_larger(after, case) and _can_run(after, limits)), None):
-                steps.append(Step(case, after, has_limits))
-    return min(steps, key=lambda step: step.seconds, default=None)
+            if step := next(filter(None, map(step_to, sweeps)), None):
+                steps[schedule.label] = step
+    return steps
 
 
 def _sweeps(
@@ -199,7 +214,7 @@ def _are_counts_cheaper(case: Case, n: int) -> bool:
 def _extended(case: Case, schedule: Schedule, count: int, ratio: int) -> Sweep:
     """With `count` more sizes for one schedule: first those that a guard left out, then new ones."""
     sweep = case.sweep
-    last = max(point.n for point in case.points if point.schedule == schedule)
+    last = case.curve(schedule)[-1].n
     usable = [*sweep.sizes, *(sweep.large_sizes if _takes_counts(case, schedule) else [])]
     wanted = sorted(n for n in usable if n > last)[:count]
     new = [max(usable) * ratio**k for k in range(1, count - len(wanted) + 1)]
