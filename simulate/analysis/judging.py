@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
@@ -127,7 +128,7 @@ def _grounds(facts: CaseFacts, tables: Mapping[str, pd.DataFrame]) -> Iterator[t
         grounds = Grounds(
             loss, capacity, constant, limit, far, facts.looks, signed, facts.hypercube is not None, facts.is_coupled
         )
-        yield curve.schedule, checked_against_samples(sweep, grounds)
+        yield curve.schedule, checked_against_samples(sweep, replace(grounds, training_rule=facts.training_rule))
 
 
 def _of_schedule(rows: pd.DataFrame, schedule: str) -> pd.DataFrame:

@@ -17,8 +17,8 @@ from simulate.core.columns import CURVE
 from simulate.core.numerals import interval_in_words, size
 from simulate.losses import Loss
 from simulate.methods.base import CapacityGrowth
-from simulate.theory.limit_interval import Basis, LimitInterval, unbounded
-from simulate.theory.limit_method import Computed
+from simulate.theory.limit_interval import SUSPECTED_ROOM, Basis, LimitInterval, unbounded
+from simulate.theory.limit_method import SHARP, Computed
 
 JUDGED = ["metric", "verdict", "rate", "rate_low", "rate_high", "floor_high", "n_min", "n_max", "reason", "basis"]
 JUDGED += ["limit", "limit_error", "power_law", "held_back_by", "needs", "floor_low", "n_far"]
@@ -41,6 +41,7 @@ class Grounds:
     signed : the metrics that can be negative, and so are no excesses.
     moves_in_steps : whether its distribution jumps as n grows, so that no slope over a few sizes is a rate.
     is_coupled : whether the samples of one replicate are nested.
+    training_rule : the excess risk of the training distribution's Bayes rule, where another distribution judges it.
     """
 
     loss: Loss | None = None
@@ -52,6 +53,7 @@ class Grounds:
     signed: Collection[str] = ()
     moves_in_steps: bool = False
     is_coupled: bool = False
+    training_rule: float = 0.0
 
 
 CurveGrounds = Mapping[tuple[str, str], Grounds]
@@ -83,6 +85,8 @@ def judge_curve(rows: pd.DataFrame, grounds: Grounds, failures: int = 0) -> dict
     def judgement(metric: str, computed: LimitInterval | None, bounds: Sequence[LimitInterval] = ()) -> Judgement:
         reading = readings[metric]
         heard = _heard(reading, computed, bounds, may_pause=may_pause, is_on_its_way=is_on_its_way)
+        if metric == "excess_risk" and computed is None:
+            heard = [_above_training_rule(interval, reading, grounds.training_rule) for interval in heard]
         constant, worst = (grounds.constant, 1.0) if metric == "excess_risk" else (math.nan, math.inf)
         found = decided(sweeps[metric], curves[metric], reading, heard, constant, worst)
         if grounds.moves_in_steps:
@@ -155,6 +159,18 @@ def _heard(
             return [replace(curve, why=why), *bounds, unbounded(Basis.LIMIT, why)]
         computed = replace(computed, why=f"{computed.why}, and the samples approach it")
     return [curve, *bounds, computed]
+
+
+def _above_training_rule(interval: LimitInterval, reading: Reading, excess: float) -> LimitInterval:
+    """A method that learns noisy or shifted data ends at their Bayes rule, however fast its curve falls on the way.
+
+    Only a curve that has passed far below that rule's excess shows that it does something else.
+    """
+    if interval.low > 0 or interval.high == math.inf or not 0 < excess < SHARP * reading.farthest:
+        return interval
+    why = f"{interval.why}, but the Bayes rule of the training distribution leaves about {excess:.2g}"
+    high = max(interval.high, SUSPECTED_ROOM * excess)
+    return replace(interval, high=high, why=why, is_zero=False, suspected=max(interval.suspected, excess))
 
 
 def _bounds(rows: pd.DataFrame, readings: Mapping[str, Reading], loss: Loss | None) -> Iterator[LimitInterval]:

@@ -135,6 +135,7 @@ class CaseFacts:
     lacks : the grid's keys that do not apply to it, if its columns list those too.
     optimal_phi_risks : R_φ* at each n, if it has a loss.
     is_coupled : whether the samples of a replicate are nested.
+    training_rule : the excess risk of the training distribution's Bayes rule, where another distribution judges it.
     """
 
     title: str
@@ -154,6 +155,7 @@ class CaseFacts:
     lacks: list[str] = field(default_factory=list)
     optimal_phi_risks: dict[int, float] = field(default_factory=dict)
     is_coupled: bool = False
+    training_rule: float = 0.0
 
     def curve(self, schedule: object) -> CurveFacts:
         return next(curve for curve in self.curves if curve.schedule == schedule)

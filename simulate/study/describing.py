@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from simulate.adapters import reads
-from simulate.core.arrays import in_chunks
+from simulate.core.arrays import Floats, in_chunks
 from simulate.core.columns import PLACE
 from simulate.core.errors import InputError
 from simulate.core.identity import describe, digest, id_of
@@ -23,6 +23,7 @@ from simulate.design.plan import Plan
 from simulate.design.sweep import Schedule
 from simulate.design.work import JobRun, Request, at_default_replicates
 from simulate.distributions import Distribution, Hypercube
+from simulate.distributions.moving import covers
 from simulate.losses import Loss, catalogue
 from simulate.losses.classes import ClassLoss
 from simulate.losses.table import tabulate
@@ -46,6 +47,7 @@ from simulate.store.manifest import (
 from simulate.study.options import AnalysisOptions, ExecutionOptions
 from simulate.study.remarks import remarks_on
 from simulate.study.spelling import parameters_of
+from simulate.theory.by_vote import ROUNDING
 from simulate.theory.coverage import coverage, is_dense
 from simulate.theory.limit_methods import capacity_growth, no_limit, settings_of
 
@@ -154,6 +156,7 @@ def _facts(case: Case, keys: Keys, has_limits: bool) -> CaseFacts:
         bayes_risks=risks,
         dimensions={n: int(distribution.d) for n, distribution in distributions.items()},
         constant=_constant_excess(list(distributions.values())) if len(distributions) > 1 else None,
+        training_rule=_training_rule_excess(case),
         loss=_loss(loss, keys),
         optimal_phi_risks={n: optimal[id(P)] for n, P in distributions.items() if optimal},
         metrics={metric.column: _metric(metric, case) for metric in case.metrics},
@@ -207,12 +210,29 @@ def _constant_excess(distributions: Sequence[Distribution]) -> float:
     """
     excesses = []
     for P in {id(distribution): distribution for distribution in (distributions[0], distributions[-1])}.values():
-        seed_globals(0)
-        count = min(2**15, max(2**22 // max(P.d, P.n_classes), 256))
-        X, mass = P.support or (P.rows(P.draw(count, np.random.default_rng(0))), None)
-        eta = P.labelling.columns(P.eta(X))
-        excesses.append(float(np.average(eta.max(axis=1, keepdims=True) - eta, 0, mass).min()))
+        _, regrets, mass = _regrets(P)
+        excesses.append(float(np.average(regrets, 0, mass).min()))
     return max(excesses)
+
+
+def _training_rule_excess(case: Case) -> float:
+    """That of the rule which a method tends to if it learns the training distribution. A tie goes the better way."""
+    both = case.parts.scenario.fixed
+    if both is None or both.train is both.test or not covers(*both):
+        return 0.0
+    X, regrets, mass = _regrets(both.test)
+    taught = both.train.labelling.columns(both.train.eta(X))
+    is_chosen = taught >= taught.max(axis=1, keepdims=True) - ROUNDING
+    return float(np.average(regrets.min(axis=1, where=is_chosen, initial=1.0), weights=mass))
+
+
+def _regrets(P: Distribution) -> tuple[Floats, Floats, Floats | None]:
+    """Some points of P, the excess risk of predicting each class at each, and their masses if those differ."""
+    seed_globals(0)
+    count = min(2**15, max(2**22 // max(P.d, P.n_classes), 256))
+    X, mass = P.support or (P.rows(P.draw(count, np.random.default_rng(0))), None)
+    eta = P.labelling.columns(P.eta(X))
+    return X, eta.max(axis=1, keepdims=True) - eta, mass
 
 
 def _loss(loss: Loss | ClassLoss | None, keys: Keys) -> LossFacts | None:

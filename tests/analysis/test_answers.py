@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from scipy.special import ndtr
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -98,6 +99,17 @@ def test_a_negligible_bound_is_converging():
     P = D.Corrupted(D.Stripes(2, d=1), 0.2, 0.2)
     row = Study(P, n=[64 * 2**k for k in range(6)], replicates=16, **QUIET).run().overall.iloc[0]
     assert row["verdict"] == "converging" and row["floor_high"] < 1e-4
+
+
+def test_a_curve_that_falls_toward_the_bayes_rule_of_noisy_labels_is_not_converging():
+    P = D.GaussianMixture([D.Gaussian(1, (1.5,), 1.0, 0.9), D.Gaussian(-1, (-1.5,), 1.0, 0.1)])
+    cut = (math.log(0.8 / 0.2) - math.log(9)) / 3  # where 0.6·η + 0.1·(1 − η) = ½
+    truth = 0.9 * ndtr(cut - 1.5) + 0.1 * ndtr(-cut - 1.5) - P.bayes_risk
+    sizes, method = [100 * 2**k for k in range(6)], Knn(PowerLaw(scale=0.5, exponent=2 / 3))
+    outcome = Study(D.Corrupted(P, 0.4, 0.1), method, sizes, replicates=40, references=False, **QUIET).run()
+    row = outcome.overall.iloc[0]
+    assert outcome.facts[row["case"]].training_rule == pytest.approx(truth, rel=0.1)
+    assert row["verdict"] != "converging" and row["floor_low"] <= truth <= row["floor_high"]
 
 
 def test_four_replicates_that_agree_do_not_outweigh_the_spread_at_a_smaller_size():
