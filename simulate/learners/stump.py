@@ -59,7 +59,9 @@ class Splits:
             cuts, cut = np.unique(self.threshold[mine], return_inverse=True)
             passed = np.cumsum(np.bincount(cut, steps[mine] * self.right[mine]))
             ahead = np.cumsum(np.bincount(cut, steps[mine] * self.left[mine])[::-1])[::-1]
-            values, skip = np.r_[0.0, passed] + np.r_[ahead, 0.0], int(cuts[0] == -np.inf)
+            values, skip = np.zeros(len(cuts) + 1), int(cuts[0] == -np.inf)
+            values[1:] = passed
+            values[:-1] += ahead
             terms[int(axis)] = StepFunction(cuts[skip:], values[skip:])
         return Additive(terms, resolution_of(steps * np.maximum(np.abs(self.left), np.abs(self.right))[: len(steps)]))
 
