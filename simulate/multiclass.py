@@ -1,6 +1,7 @@
 """More than two classes. Labels are 0 to K−1, and η and a score have a column for each class."""
 
 from simulate.distributions.class_laws import (
+    Blobs,
     BoxClasses,
     FiniteClasses,
     FromEta,
@@ -15,6 +16,7 @@ from simulate.methods.partition import Partition
 from simulate.methods.samme import Samme
 
 __all__ = [
+    "Blobs",
     "BoxClasses",
     "Calibration",
     "FiniteClasses",

@@ -15,7 +15,7 @@ from simulate.core.errors import InputError
 from simulate.core.typed import locate, normalised
 from simulate.core.words import snake_case
 from simulate.distributions import Distribution
-from simulate.distributions.moving import FunctionOfN
+from simulate.distributions.moving import FunctionOfN, refuse_data
 from simulate.learners import Learner, SklearnLearner
 from simulate.losses import Loss, catalogue
 from simulate.methods import Method
@@ -75,6 +75,8 @@ def as_part(value: Any, group: str) -> Any:
         return normalised(value)
     if inspect.isclass(value):
         raise InputError(f"{group}: {value.__name__} is a class. Give an object, as in {value.__name__}()")
+    if group == "distribution":
+        refuse_data(value, group)
     others, make = _STAND_INS[group]
     if not isinstance(value, tuple(KINDS.values())) and (part := make(value)) is not None:
         return part

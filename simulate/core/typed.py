@@ -67,6 +67,9 @@ def checked(value: Any, hint: Any, key: str) -> Any:
         return _adapter(hint).validate_python(value)
     except ValidationError as error:
         first = error.errors()[0]
+        if first["type"] == "int_from_float":
+            fix = "Round it; for an array, add .round()"
+            raise InputError(f"{key} must be a whole number, not {first['input']!r}. {fix}") from None
         raise InputError(f"{key}: {first['msg'].replace('Input', 'it')}, not {first['input']!r}") from None
 
 

@@ -6,6 +6,7 @@ exactly. A distribution may also depend on n, or differ between training and tes
 pair for one replicate.
 """
 
+from simulate.distributions.arcs import Circles, Moons
 from simulate.distributions.base import Distribution
 from simulate.distributions.boxes import Boxes
 from simulate.distributions.cube import Checkerboard, Disc, MeaseWyner, PureNoise, Stripes
@@ -23,6 +24,7 @@ from simulate.distributions.normal import NestedSpheres, Ringnorm, Ripley, Three
 __all__ = [
     "Boxes",
     "Checkerboard",
+    "Circles",
     "Corrupted",
     "Disc",
     "Distribution",
@@ -36,6 +38,7 @@ __all__ = [
     "LongServedio",
     "MarginalEta",
     "MeaseWyner",
+    "Moons",
     "NestedSpheres",
     "PureNoise",
     "Ringnorm",

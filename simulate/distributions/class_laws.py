@@ -12,6 +12,7 @@ from scipy.special import log_ndtr, ndtri, softmax
 
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import as_count, require
+from simulate.core.typed import checked
 from simulate.distributions import Boxes
 from simulate.distributions.eta_law import EtaLaw
 from simulate.distributions.finite import FiniteSupport
@@ -218,6 +219,23 @@ class GaussianClasses(Multiclass):
     def eta(self, X: Floats) -> Floats:
         shares = softmax(np.column_stack([part.log_density(self.rows(X)) for part in self._parts]), axis=1)
         return floats(shares @ (self._labels[:, None] == np.arange(self.n_classes)))
+
+
+class Blobs(GaussianClasses):
+    """Equally likely round Gaussian classes, as `sklearn.datasets.make_blobs` draws them.
+
+    Parameters
+    ----------
+    centers : the coordinates of each class's centre.
+    cluster_std : the standard deviation of all the classes, or of each.
+    """
+
+    def __init__(self, centers: Any, cluster_std: Any = 1.0) -> None:
+        require(np.iterable(centers), "centers", "the coordinates of each centre, as in [[0, 0], [2, 1]]", centers)
+        spreads = np.array(checked(cluster_std, tuple[float, ...], "cluster_std"))
+        is_valid = len(spreads) in (1, len(centers)) and (spreads > 0).all()
+        require(is_valid, "cluster_std", "a positive number, or one for each centre", cluster_std)
+        super().__init__(centers, np.broadcast_to(spreads**2, len(centers)).tolist())
 
 
 def _half(X: Floats) -> Floats:

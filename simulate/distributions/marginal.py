@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from simulate.core.arrays import Floats, floats
-from simulate.core.errors import require
+from simulate.core.errors import InputError, require
 from simulate.distributions.base import Distribution
 
 
@@ -27,6 +27,10 @@ class MarginalEta(Distribution):
         distributions = list(marginal) if isinstance(marginal, list | tuple) else [marginal]
         usable = marginal is None or all(hasattr(distribution, "rvs") for distribution in distributions)
         require(distributions and usable, "marginal", "a scipy.stats law or a list of them", marginal)
+        for family in filter(callable, distributions):  # a frozen distribution cannot be called
+            name = type(family).__name__.removesuffix("_gen")
+            if type(family).__module__.startswith("scipy.stats.") and name != type(family).__name__:
+                raise InputError(f"marginal: stats.{name} is a family. Call it with any parameters: stats.{name}(…)")
         require(d is None or d >= 1, "d", "at least 1", d)
         self._eta = eta
         self._distributions = distributions if isinstance(marginal, list | tuple) else distributions * (d or 1)

@@ -71,6 +71,7 @@ class _Made(DistributionForEachN):
                 made = self._make(n)
             except Exception as error:
                 raise InputError(f"distribution: at n = {n} it raised {type(error).__name__}: {error}") from error
+            refuse_data(made, "distribution: what the function returns")
             require(isinstance(made, Distribution), "distribution", "a function that gives a Distribution", made)
             self._made[n] = normalised(made)
         return self._made[n]
@@ -124,10 +125,25 @@ class Held(DistributionForEachN):
         return self.source.distributions_at(min(n, self.last), rng)
 
 
+def refuse_data(value: Any, subject: str) -> None:
+    """Refuse a sample in place of a distribution: an array, a DataFrame, a pair (X, y) or a scikit-learn data set."""
+    if isinstance(value, Mapping):
+        value = value.get("data")
+    elif isinstance(value, list | tuple) and value:
+        value = value[0]
+    if np.size(getattr(value, "shape", ())) == 2:
+        raise InputError(
+            f"{subject} is a sample, but the true risk needs a distribution with a known η(x) = P(Y = 1 | x). Use "
+            "Moons, Circles or Blobs for scikit-learn's generators, FromData to fit a distribution to your data, or "
+            "MarginalEta to give η yourself"
+        )
+
+
 def as_distribution(value: Any, name: str) -> Distribution:
     """A distribution, or a function of n that gives one."""
     if isinstance(value, Distribution):
         return value
+    refuse_data(value, name)
     require(callable(value) and not isinstance(value, type), name, "a Distribution, or a function of n", value)
     return FunctionOfN(value)
 

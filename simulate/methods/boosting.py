@@ -55,9 +55,15 @@ class Boost(Method):
     """Whether each of a built-in method's steps is known to gain a fixed share of what a line search on φ would."""
 
     def __post_init__(self) -> None:
+        if isinstance(self.shrinkage, Learner) or hasattr(self.shrinkage, "fit"):
+            booster, learner = type(self).__name__, type(self.shrinkage).__name__
+            raise InputError(
+                f"The first argument of {booster} is its shrinkage. To choose the weak learner, give "
+                f"Setup({booster}(), learner={learner}(…)) as the method"
+            )
         for name in ("shrinkage", "subsample"):
-            distribution = as_power_law(getattr(self, name), name)
-            require(distribution.scale <= 1 and distribution.order <= (0, 0), name, "at most 1", getattr(self, name))
+            share = as_power_law(getattr(self, name), name)
+            require(share.scale <= 1 and share.order <= (0, 0), name, "at most 1", getattr(self, name))
 
     def choose_weights(self, state: Round) -> Floats:
         """A weight for each point, on any scale: by default −φ′ of its margin."""

@@ -16,6 +16,7 @@ from simulate.core.identity import added
 from simulate.design.case import Case
 from simulate.design.measurement import Job, Measurement
 from simulate.design.sweep import Sweep
+from simulate.distributions.moving import refuse_data
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +115,7 @@ def _config(setup: Setup, words: Sequence[str], **more: Any) -> CaseConfig:
 
 def _crossed(distributions: Any, methods: Any, base: Setup) -> Iterator[CaseConfig]:
     """Each method on each distribution."""
+    refuse_data(distributions, "distributions: this")
     groups = {"distribution": distributions, "method": methods}
     given = frozenset(group for group, values in groups.items() if isinstance(values, Mapping))
     distributions = labelled("triangle" if distributions is None else distributions, "distributions")

@@ -181,7 +181,7 @@ def test_workers_are_limited_by_memory_and_by_the_allocation(monkeypatch):
         ("sweep.alpha=[nan]", "sweep.alpha must be"),
         ("sweep.n=[]", "sweep.n must be"),
         ("sweep.n=[0]", "sweep.n must be"),
-        ("sweep.n=[10.5]", "sweep.n: it should be a valid integer"),
+        ("sweep.n=[10.5]", "sweep.n must be a whole number"),
         ("sweep.n=[1,2", "cannot read"),
         ("sweep.n=null references=false", "nothing to run"),
         ("sweep.alpha=[] sweep.rounds=[]", "both empty"),

@@ -1,0 +1,2 @@
+# Two interleaving half circles, as in scikit-learn.
+_target_: simulate.distributions.Moons
