@@ -239,11 +239,12 @@ def summary_html(evidence: Evidence, sentences: Sequence[str], notices: Sequence
 
 
 def _top(evidence: Evidence, sentences: Sequence[str], notices: Sequence[str]) -> dict[str, Any]:
+    shown = [*statements(evidence), *in_front(sentences)]
     return {
-        "sentences": [*statements(evidence), *in_front(sentences)],
+        "sentences": shown,
         "notices": in_front(notices),
         "doubts": [*filter(None, [table_note(evidence)]), *doubts(evidence)],
-        "minor": [sentence for sentence in sentences if isinstance(sentence, MinorNotice)],
+        "minor": [sentence for sentence in sentences if sentence not in shown],
         "routine": [notice for notice in notices if isinstance(notice, MinorNotice)],
         "verdicts": verdict_table(evidence),
     }

@@ -9,6 +9,7 @@ import pandas as pd
 
 from simulate.analysis.factors import factors, of_the_distribution, telling
 from simulate.analysis.reading import Need
+from simulate.analysis.rule import Verdict
 from simulate.analysis.tables import METRICS, excess_columns
 from simulate.core.columns import CURVE
 from simulate.core.numerals import interval_in_words, size, with_error
@@ -27,16 +28,18 @@ MAX_DOUBTS = 4
 
 
 def statements(evidence: Evidence) -> list[str]:
-    """One sentence to quote for each curve, where the study is about n and the curves are few."""
+    """Those that stand in front: each curve's, where the study is about n and the curves are few."""
     overall = evidence.overall
     return overall["statement"].tolist() if evidence._lead.is_about_n and len(overall) <= MAX_SENTENCES else []
 
 
-def further_metrics(evidence: Evidence) -> Iterator[Finding]:
-    """The verdicts on each metric that was asked for."""
+def answer(evidence: Evidence) -> Iterator[Finding]:
+    """Each curve's statement, which the table has already; and the verdicts on each further metric."""
     overall = evidence.overall
     if overall.empty:
         return
+    was_asked = evidence._lead.is_about_n | (overall["verdict"] != Verdict.INCONCLUSIVE)
+    yield from map(Finding, map(MinorNotice, overall.loc[was_asked, "statement"]))
     overall = overall.assign(curve=curve_names(overall, len(evidence.facts)))
     for metric in (name for name in excess_columns(evidence.results) if name not in METRICS):
         judged = evidence.verdicts[evidence.verdicts["metric"] == metric].merge(overall[[*CURVE, "curve"]])
@@ -204,7 +207,7 @@ def opening(evidence: Evidence, own: Sequence[Item], remarks: list[str]) -> list
     findings = [item for item in own if isinstance(item, Finding)]
     sources = [winners, contradictions, above_the_least, asked]
     if not findings:
-        sources.insert(0, further_metrics)
+        sources.insert(0, answer)
     for source in sources:
         with optional_output("A sentence of the summary", remarks):
             findings += source(evidence)

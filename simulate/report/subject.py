@@ -15,7 +15,7 @@ MAX_SPELT = 3
 
 def subject_of(evidence: Evidence, parameters: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """Each line's heading and text. `parameters` has each case's parts in words."""
-    results = evidence.results
+    results = evidence.results.reindex(columns=["method", "distribution", "bayes_risk"])  # a user's may lack any
     if results.empty:
         return
     if methods := [*results["method"].dropna().unique()]:

@@ -89,8 +89,8 @@ def statement(row: Any) -> str:
     subject = str(row.case)
     if row.schedule not in ("", NO_SCHEDULE):
         subject += f" with {row.schedule}"
-    if isinstance(row.distribution, str) and row.distribution not in subject:
-        subject += f" on {row.distribution}"
+    if isinstance(distribution := getattr(row, "distribution", None), str) and distribution not in subject:
+        subject += f" on {distribution}"
     n = size(row.n_max) if math.isnan(row.farthest_mean) else largest_size(row)
     opening = f"For {subject}, the mean excess risk is {farthest(row)} at n = {n}"
     if row.verdict == Verdict.DIVERGING:

@@ -119,6 +119,12 @@ def test_four_replicates_that_agree_do_not_outweigh_the_spread_at_a_smaller_size
     assert RunsAtSize(1000, 128, 4 * alike, variance_below=0.4).lacking(is_last=True) == 0
 
 
+@pytest.mark.parametrize(("sizes", "key"), [([50, 100], "n="), ([10_000, 20_000], "large_n=")])
+def test_the_next_step_takes_counts_only_where_they_are_cheaper(sizes, key):
+    outcome = Study(D.Triangle(), LogitBoost(), sizes, replicates=2, references=False, **QUIET).run()
+    assert any(change.startswith(key) for change in outcome.overall["next"].item().split(", "))
+
+
 def test_a_target_may_be_reached_in_the_large_n_runs():
     options = {"replicates": 10, "target": 0.001, "far_n": [4096]}
     outcome = Study(D.Twonorm(3), LogisticRegression(), [16, 64], **options, **QUIET).run()

@@ -30,7 +30,8 @@ def test_plan_run_status_and_report(cli):
     page = (folder / "report.html").read_text()
     assert "consistent (Bartlett" in page
     assert len(re.findall('src="data:image/png', page)) == len(list(folder.glob("figures/*.png")))
-    assert not re.search('(src|href)="(?!data:)', page)
+    assert not re.search('src="(?!data:)', page)
+    assert all((folder / link).is_file() for link in re.findall('href="([^"]*)', page))
     assert b"/FontFile2" in (folder / "figures/excess_risk.pdf").read_bytes()
     assert json.loads((folder / "provenance.json").read_text())["versions"]["numpy"] == np.__version__
     assert (folder / "costs.csv").read_text().startswith("case,n,t,fit_seconds")

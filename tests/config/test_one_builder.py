@@ -75,6 +75,12 @@ def as_part(node, group):
     return node if is_only_a_node else as_object(node, group)
 
 
+def as_parts(values, key):
+    if isinstance(values, dict):
+        return {label: as_part(value, key) for label, value in values.items()}
+    return [as_part(value, key) for value in values]
+
+
 def python_form(name):
     """An experiment's cases as `Setup`s of live objects, and its grid as `grid`."""
     defaults, own = (OmegaConf.load(BUILT_IN / file) for file in ("defaults.yaml", f"experiment/{name}.yaml"))
@@ -92,7 +98,7 @@ def python_form(name):
         sweep = tree["sweep"] | {"stop": as_object(tree["sweep"]["stop"])}
         measurements = [as_object(node) for node in tree["measurements"].values() if node]
         cases[label] = Setup(**parts, **sweep, metrics=tree["metrics"], cost=tree["cost"], measurements=measurements)
-    grid = {key: [as_part(value, key) for value in values] for key, values in (root["grid"] or {}).items()}
+    grid = {key: as_parts(values, key) for key, values in (root["grid"] or {}).items()}
     takes_parts = [job for job in jobs if set(PARTS) & set(signature(job).parameters) - set(job.keywords)]
     jobs = [job if job in takes_parts else job() for job in jobs]
     return Study(n=None, cases=cases, grid=grid, jobs=jobs, references=root["references"])

@@ -112,7 +112,7 @@ def test_settling_grows_only_the_undecided_and_resumes(home):
     study = Study(cases=cases, settle=1, **QUICK)
     outcome = study.run("out")
     assert outcome.overall["verdict"].tolist() == ["converging", "plateau"]
-    assert outcome.results.groupby("case")["sampling"].nunique().to_dict() == {"enough": 1, "short": 2}
+    assert outcome.results.groupby("case")["n"].nunique().to_dict() == {"enough": 2, "short": 6}
     again = study.run("out")
     assert (
         again.computed == 0
