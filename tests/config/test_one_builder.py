@@ -54,12 +54,12 @@ def as_object(node, group=None):
         del node["name"]
     if "_target_" not in node:
         return node
-    return maker(node) if node.get("_partial_") else maker(node)()
+    return partial(get_object(node["_target_"])) if node.get("_partial_") else maker(node)()
 
 
 def maker(node):
     groups = {"base": "distribution", "train": "distribution", "test": "distribution", "method": "method"}
-    given = {key: as_object(own, groups.get(key)) for key, own in node.items() if not key.startswith("_")}
+    given = {key: as_object(own, groups.get(key)) for key, own in node.items() if key != "_target_"}
     if "eta" in given and isinstance(given["eta"], str):
         given["eta"] = get_object(given["eta"])
     if "components" in given:
