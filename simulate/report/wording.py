@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from simulate.report.evidence import Evidence
 
 _OBTAINED = {
-    Basis.LIMIT: "computed from the distribution itself",
+    Basis.LIMIT: "derived from the known distribution",
     Basis.CURVE: "estimated from the simulated means",
     Basis.PHI_RISK: "estimated from the simulated φ-risks, which bound the risk",
     Basis.BRIER: "estimated from the simulated Brier scores, which bound the risk",
