@@ -45,10 +45,10 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     table = overall[["case", "verdict"]].assign(interval=list(map(limit, overall.itertuples())), derived=derived)
     holds = (overall["floor_low"] - 1e-6 <= derived) & (derived <= overall["floor_high"] + 1e-6)
     yield Finding(
-        f"The bracket holds the derived limit for {holds.sum()} of the {derived.count()} curves that have one."
+        f"The interval holds the derived limit for {holds.sum()} of the {derived.count()} curves that have one."
     )
     caption = (
         "A consistent method learns to cut η at c = (½ − ρ₋)/(1 − ρ₊ − ρ₋), which leaves (c − ½)² here. The limit of "
-        "logistic regression is that of the same model, fitted to the training law itself."
+        "logistic regression is that of the same model, fitted to the training distribution itself."
     )
     yield Table("derived", "Beside the derived limits", table, caption)

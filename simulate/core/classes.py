@@ -44,7 +44,9 @@ class Classes(ABC):
         if part.max_classes > 2:
             raise InputError(f"{name} takes at most {part.max_classes} classes, not {self.count}")
         if self.count == 2:
-            raise InputError(f"{name} needs the labels ±1, which only a binary method gets from this law. {instead}")
+            raise InputError(
+                f"{name} needs the labels ±1, which only a binary method gets from this distribution. {instead}"
+            )
         raise InputError(f"{name} needs two classes, and the distribution has {self.count}. {instead}")
 
     @abstractmethod

@@ -26,7 +26,7 @@ class MarginalEta(Distribution):
     def __init__(self, eta: Callable[[Floats], Floats], marginal: Any = None, d: int | None = None) -> None:
         distributions = list(marginal) if isinstance(marginal, list | tuple) else [marginal]
         usable = marginal is None or all(hasattr(distribution, "rvs") for distribution in distributions)
-        require(distributions and usable, "marginal", "a scipy.stats law or a list of them", marginal)
+        require(distributions and usable, "marginal", "a scipy.stats distribution or a list of them", marginal)
         for family in filter(callable, distributions):  # a frozen distribution cannot be called
             name = type(family).__name__.removesuffix("_gen")
             if type(family).__module__.startswith("scipy.stats.") and name != type(family).__name__:
@@ -39,7 +39,9 @@ class MarginalEta(Distribution):
             self._joint, self.d = marginal, np.size(marginal.rvs(random_state=0))
         require(d in (None, self.d), "d", f"{self.d}, the dimension of the marginal", d)
         self._probe = self.draw(257, np.random.default_rng(0))
-        require(np.isfinite(self._probe).all(), "marginal", "a law with valid parameters", "one that gives NaN")
+        require(
+            np.isfinite(self._probe).all(), "marginal", "a distribution with valid parameters", "one that gives NaN"
+        )
         self.eta(self._probe)
 
     def identity(self) -> object:

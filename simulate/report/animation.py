@@ -108,7 +108,7 @@ def obstacle(case: Case, over: str) -> str:
         return f"it has no sample of at most {MAX_N:,} points"
     for P in (point.sample.distribution for point in _points(case)):
         if P.d > 2 or (P.d == 2 and P.support is not None):
-            return "a fit is drawn on the line, or in the plane if the law has no finite support"
+            return "a fit is drawn in one dimension, or in two if the distribution has no finite support"
     if over == "t" and not case.parts.method.has_rounds:
         return 'its method has no rounds. Use over="n"'
     if over == "n" and len({point.n for point in _points(case)}) < 2:

@@ -49,7 +49,7 @@ def _rounded(mean: float, error: float) -> str:
 def means_table(evidence: Evidence) -> str:
     """The mean excess risk of each curve at as many sizes as fit, in bold where the ranking ties it with the best."""
     rows = evidence.placed(evidence.means("excess_risk").query("replicates > 0"), every=True)
-    heading = "Mean excess risk (standard error). Bold: not worse than the best on its law, at 95% confidence."
+    heading = "Mean excess risk (standard error). Bold: not worse than the best on its distribution, at 95% confidence."
     if rows.empty:
         return f"% {heading} There are no results.\n"
     rows["cell"] = list(map(_mean_cell, rows["mean"], rows["se"], rows["replicates"]))

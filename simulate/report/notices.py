@@ -34,7 +34,7 @@ def notices(evidence: Evidence, collected: Collected, remarks: Sequence[str]) ->
     yield from remarks
     for label in evidence.verdicts.loc[evidence.verdicts["no_limit"] == NoLimit.OWN_FIT, "case"].unique():
         yield (
-            f"{label} has no computed limit, since {NoLimit.OWN_FIT}. If it does heed problem.mass, give the class a "
+            f"{label} has no computed limit, since {NoLimit.OWN_FIT}. If it does use problem.mass, give the class a "
             "method on_population that returns self."
         )
     results = evidence.results
@@ -124,7 +124,7 @@ def _large_n_endings(evidence: Evidence, collected: Collected) -> Iterator[str]:
         early = rows[~rows["ending"].isin([Ending.NONE, Ending.BUDGET])]
         for cause, ending in sorted(set(zip(early["ended"], early["ending"], strict=True))):
             where = f"at n = {size(sizes[-1])}" if sizes else "at once"
-            sentence = f"The far samples of {name} end {where}, since {cause}."
+            sentence = f"The large-n runs of {name} end {where}, since {cause}."
             is_unexpected = ending == Ending.FAILURE or evidence.facts[str(case)].has_far_sizes
             yield sentence if is_unexpected else MinorNotice(sentence)
 

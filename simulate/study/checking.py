@@ -94,7 +94,7 @@ def _claim_problems(P: Distribution, X: Floats, table: Floats) -> Iterator[str]:
     median = np.median(X[:, 0])
     even = P.rows(P.test_points(len(X), np.random.default_rng(3)))
     if _differs(floats(X[:, 0] <= median), float(np.mean(even[:, 0] <= median)), 0.5 / np.sqrt(len(X))):
-        yield "draw and from_uniform give different laws"
+        yield "draw and from_uniform give different distributions"
     if P.support is not None:
         points, mass = P.support
         if _differs(table[:, 0], float(mass @ P.labelling.columns(P.eta(points))[:, 0])):

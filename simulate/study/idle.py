@@ -75,9 +75,9 @@ def _of_case(case: Case, has_limits: bool) -> Iterator[str]:
     if not has_limits:
         for name in ("far_n", "effort"):
             if getattr(sweep, name):
-                yield f"{name} has no effect, since references=false leaves out far samples and limits."
+                yield f"{name} has no effect, since references=false leaves out large-n runs and limits."
         return
     if sweep.far_n and not any(isinstance(measurement, TrueRisk) for measurement in case.measurements):
-        yield "far_n has no effect, since far samples need the true risk."
+        yield "far_n has no effect, since large-n runs need the true risk."
     elif near := [str(n) for n in sweep.far_n or () if isinstance(n, int) and n <= case.largest_n]:
-        yield f"far_n: {listed(near)} is within the sweep, and a curve gets far samples only beyond its last size."
+        yield f"far_n: {listed(near)} is within the sweep, and a curve gets large-n runs only beyond its last size."

@@ -56,7 +56,7 @@ class Stored:
         if reached.sizes:
             setting = reached.spelt(overrides=bool(provenance.config))
             own.append(
-                MinorNotice(f"How far the far samples go depends on the machine. To repeat them, give {setting}")
+                MinorNotice(f"How far the large-n runs go depends on the machine. To repeat them, give {setting}")
             )
             provenance = reached.written_into(provenance)
         stamp = digest([manifest.name, collected.stamp, self.folder.store.size(), len(self.folder.manifests())])

@@ -90,8 +90,8 @@ class Step:
         sweep = self.after.sweep
         words = {
             "replicates": f"{sweep.replicates} replicates",
-            "effort": "farther samples and a sharper limit",
-            "far_n": "farther samples",
+            "effort": "further large-n runs and a sharper limit",
+            "far_n": "further large-n runs",
         }
         sizes = f"n up to {max(point.n for point in self.after.points):,}"
         return " and ".join(dict.fromkeys(words.get(name, sizes) for name in self.changes))

@@ -61,9 +61,9 @@ class Coverage:
 def coverage(parts: Parts, schedule: Schedule) -> Coverage:
     method = parts.method
     if parts.scenario.fixed is None:
-        return Coverage(Claim.NO_THEOREM, "is on record for a law that depends on n")
+        return Coverage(Claim.NO_THEOREM, "is on record for a distribution that depends on n")
     if parts.scenario.one_distribution is None:
-        return Coverage(Claim.NO_THEOREM, "is on record where the training law may differ from the test law")
+        return Coverage(Claim.NO_THEOREM, "is on record where the training and test distributions may differ")
     if is_unchanged(method):
         parts = replace(parts, distribution=parts.scenario.one_distribution)
         if isinstance(method, Boost):

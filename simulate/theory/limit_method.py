@@ -36,11 +36,11 @@ class NoLimit(StrEnum):
     NOT_A_MINIMISER = "its learner or its steps are not known to minimise the φ-risk over the span"
     LARGE_SPAN = "the span of the base class is too large to solve over"
     ONLY_A_PATH = "its rounds never end, so a fit to P itself gives only their path"
-    MOVING_DISTRIBUTION = "its law depends on n"
-    OWN_SAMPLE = "its distribution replaces sample, which may draw from another law"
-    UNSEEN = "the test law may have mass where the training law has none"
+    MOVING_DISTRIBUTION = "its distribution depends on n"
+    OWN_SAMPLE = "its distribution replaces sample, which may draw from another one"
+    UNSEEN = "the test distribution may have mass where the training one has none"
     NO_CURVE = "the true risk is not measured at several n"
-    TOO_EXPENSIVE = "even the smallest cloud is too dear; raise sweep.effort"
+    TOO_EXPENSIVE = "even the smallest population sample is too expensive; raise sweep.effort"
 
 
 @dataclass(frozen=True, eq=False)

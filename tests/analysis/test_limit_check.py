@@ -111,7 +111,7 @@ def test_with_a_fixed_t_the_limit_is_a_mean_over_ties(rng):
 def test_a_cut_in_a_gap_of_the_training_law_gets_no_computed_limit():
     P = D.Shifted(D.Boxes([0, 2], [1, 3], [0.45, 1.0]), D.Boxes([0], [3], [0.9]))
     row = Study(P, rounds=[1], far_n=[], **QUICK).run().overall.iloc[0]
-    assert np.isnan(row["limit"]) and "mass where the training law has none" in row["no_limit"]
+    assert np.isnan(row["limit"]) and "mass where the training one has none" in row["no_limit"]
 
 
 def test_a_solver_that_is_cut_short_has_neither_a_theorem_nor_a_limit():

@@ -30,7 +30,7 @@ def test_a_law_that_depends_on_n_is_one_curve_with_its_own_bayes_risk():
     np.testing.assert_allclose(outcome.results["bayes_risk"], outcome.results["n"] ** -0.5)
     assert outcome.refit(outcome.cases[0].label, 2048).X.shape == (2048, 64)
     row = outcome.overall.iloc[0]
-    assert row["theory"].startswith("no theorem") and row["no_limit"] == "its law depends on n"
+    assert row["theory"].startswith("no theorem") and row["no_limit"] == "its distribution depends on n"
 
 
 @pytest.mark.soak
@@ -80,7 +80,7 @@ def test_a_limit_is_fitted_to_one_law_and_judged_on_the_other():
     row = run(D.Shifted(train, test), rounds=[5], alpha=[0.5]).overall
     np.testing.assert_allclose(row["limit"], 0.8 / 4)
     unseen = run(D.Shifted(test, train), far_n=[]).overall.iloc[0]
-    assert np.isnan(unseen["limit"]) and "where the training law has none" in unseen["no_limit"]
+    assert np.isnan(unseen["limit"]) and "where the training one has none" in unseen["no_limit"]
 
 
 def test_a_subclass_with_its_own_sample_gets_no_limit_and_no_theorem():

@@ -65,5 +65,5 @@ def test_an_animation_ends_on_the_stored_fit_and_saves_as_a_gif(P, method, over,
 
 
 def test_what_cannot_be_drawn_says_why():
-    with pytest.raises(InputError, match="on the line, or in the plane"):
+    with pytest.raises(InputError, match="in one dimension, or in two"):
         run(Twonorm(3)).animate()

@@ -161,7 +161,10 @@ def made(base, **members):
         ({"bayes_risk": 0.2}, "bayes_risk is 0.2"),
         ({"draw": lambda self, n, rng: np.random.default_rng().random((n, 1))}, "one seed gives two"),
         ({"draw": lambda self, n, rng: np.random.default_rng(1).random((n, 1))}, "two seeds give one"),
-        ({"draw": lambda self, n, rng: rng.random((n, 1)) ** 2, "from_uniform": lambda self, U: U}, "different laws"),
+        (
+            {"draw": lambda self, n, rng: rng.random((n, 1)) ** 2, "from_uniform": lambda self, U: U},
+            "different distributions",
+        ),
     ],
 )
 def test_mistakes_in_a_distribution_are_found(members, message):
