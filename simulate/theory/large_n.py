@@ -200,10 +200,9 @@ class LargeNRuns(Job):
         sample = self.sample(n)
         return RunsAtSize(n, int(np.clip(2**26 // (sample.rows * sample.distribution.d), BLOCK, MAX_REPLICATES)))
 
-    def _begun(self, n: int) -> RunsAtSize:
-        """An empty one that knows how far the replicates of a smaller size spread."""
-        below = n // RATIO**2 if n >= 4096 else max(n // RATIO, 1)
-        return replace(self._no_runs(n), variance_below=self._grow(self._no_runs(below), 2 * BLOCK).variance)
+    def _with_variance_below(self, runs: RunsAtSize) -> RunsAtSize:
+        below = runs.n // RATIO**2 if runs.n >= 4096 else max(runs.n // RATIO, 1)
+        return replace(runs, variance_below=self._grow(self._no_runs(below), 2 * BLOCK).variance)
 
     def _grow(self, runs: RunsAtSize, count: int) -> RunsAtSize:
         start = working_time()
@@ -246,7 +245,7 @@ class AtSize(LargeNRuns):
         if obstacle := self.obstacle(self.n):
             return End(Ending.OBSTACLE, obstacle)
         trial, t = self._fitted(max(self.n // RATIO, 1), 0)
-        runs = self._begun(self.n)
+        runs = self._with_variance_below(self._no_runs(self.n))
         while runs.lacking(is_last=self.is_last):
             self._grow(runs, BLOCK)
         runs.model_growth = runs.model_bytes / pickled_size(trial.model.score(t))
@@ -317,6 +316,7 @@ class BudgetedRuns(LargeNRuns):
             ended = self._raise_n(below, reached, began + budget, budget / 2)
         except (Exception, SystemExit) as error:
             ended = _failure(error)
+        reached = list(map(self._with_variance_below, reached))
         while reached and not self._completed(reached, began + 2 * budget):
             reached, ended = reached[:-1], OUT_OF_TIME  # a mean that stays rough would only blur the others
         by_size += [runs.cut_short(is_last=runs is reached[-1]) for runs in reached]
@@ -328,7 +328,7 @@ class BudgetedRuns(LargeNRuns):
             earlier, last = (runs.seconds / len(runs.rows) for runs in [*below, *reached][-2:])
             if working_time() + BLOCK * last * float(np.clip(last / earlier, RATIO, RATIO**3)) > deadline:
                 return OUT_OF_TIME
-            runs = self._grow(self._begun(n), 1)
+            runs = self._grow(self._no_runs(n), 1)
             if working_time() + (BLOCK - 1) * runs.seconds > deadline + grace:
                 return OUT_OF_TIME
             runs.model_growth = runs.model_bytes / [*below, *reached][-1].model_bytes
