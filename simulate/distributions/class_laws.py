@@ -232,7 +232,7 @@ class Blobs(GaussianClasses):
 
     def __init__(self, centers: Any, cluster_std: Any = 1.0) -> None:
         require(np.iterable(centers), "centers", "the coordinates of each centre, as in [[0, 0], [2, 1]]", centers)
-        spreads = np.array(checked(cluster_std, tuple[float, ...], "cluster_std"))
+        spreads = np.array(checked(cluster_std, float | tuple[float, ...], "cluster_std"), ndmin=1)
         is_valid = len(spreads) in (1, len(centers)) and (spreads > 0).all()
         require(is_valid, "cluster_std", "a positive number, or one for each centre", cluster_std)
         super().__init__(centers, np.broadcast_to(spreads**2, len(centers)).tolist())

@@ -81,3 +81,8 @@ def test_a_usual_slip_gets_a_short_message_that_names_the_fix(slip):
     with pytest.raises(InputError, match=fix) as caught:
         call()
     assert len(str(caught.value)) < 350 and "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize("spread", [2, 2.0, [2.0], [2, 2]])
+def test_blobs_take_one_spread_or_one_for_each_centre(spread):
+    assert Blobs([[0], [4]], spread).bayes_risk == pytest.approx(stats.norm.sf(1), abs=1e-4)
