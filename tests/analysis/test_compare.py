@@ -31,7 +31,7 @@ def test_intervals_are_scipys(paired, rng):
 
 @pytest.mark.soak
 def test_coverage_one_at_a_time_and_all_together(rng):
-    curves = curves_in(table(rng), [], paired=True)
+    curves = curves_in(table(rng), [], paired=True, coupled=False)
     trials = [comparisons(table(rng, 0.003), curves, {"method": "a"}, ["case"]) for _ in range(300)]
     assert 0.935 < np.mean([(t["low"] < 0.003) & (t["high"] > 0.003) for t in trials]) < 0.965
     assert 0.92 < np.mean([((t["joint_low"] < 0.003) & (t["joint_high"] > 0.003)).all() for t in trials]) < 0.985
