@@ -104,6 +104,15 @@ def label_axes(ax: Axes, xlabel: object, ylabel: object) -> None:
     ax.set(xlabel=text(xlabel, width), ylabel=text(ylabel, height))
 
 
+class _FewTicks(MaxNLocator):
+    """For a narrow range on a logarithmic axis: at most three round numbers, or two if they have many digits."""
+
+    def tick_values(self, vmin: float, vmax: float) -> list[float]:
+        ticks = [tick for tick in super().tick_values(vmin, vmax) if min(vmin, vmax) <= tick <= max(vmin, vmax)]
+        gaps = 1 if any(len(f"{tick:g}") > 5 for tick in ticks) else 2
+        return ticks[:: max(math.ceil((len(ticks) - 1) / gaps), 1)]
+
+
 def scale_axes(ax: Axes, xscale: str = "log", yscale: str = "log") -> None:
     """Set the scales once the limits are known, with few and short ticks on a logarithmic one."""
     for name, scale in (("x", xscale), ("y", yscale)):
@@ -116,8 +125,8 @@ def scale_axes(ax: Axes, xscale: str = "log", yscale: str = "log") -> None:
         axis.set_minor_locator(NullLocator())
         if high > {"x": 50, "y": 150}[name] * low:
             axis.set_major_formatter(power_of_ten)
-        elif high < 4 * low:
-            axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+        elif high < 5 * low:  # which may hold only one multiple of 1, 2 or 5
+            axis.set_major_locator(_FewTicks(3, steps=[1, 2, 5, 10]))
             axis.set_major_formatter("{x:g}")
         else:
             multiples = (1, 2, 5) if name == "y" or high < 12 * low else (1, 3)
