@@ -2,6 +2,7 @@ import gc
 import logging
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -127,6 +128,8 @@ def launch(home):
 
     def launch(*words, before=(), **options):
         command = [*before, sys.executable, "-m", "simulate", *words]
+        # A suite that runs in the background ignores this signal, and its children would inherit that.
+        options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         started.append(
             subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
         )

@@ -39,12 +39,7 @@ def here(launch, cli, monkeypatch):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL, signal.SIGTERM], ids=lambda stop: stop.name)
 @pytest.mark.soak
 def test_a_stopped_run_resumes_and_leaves_no_worker(stop, launch, cli):
-    process = launch(
-        *RUN,
-        env=faulty("hang"),
-        start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
+    process = launch(*RUN, env=faulty("hang"), start_new_session=True)
     wait_for(lambda: Path("hanging").exists() and stored_tasks(), "a stored batch and a running one")
     children = [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
     # Ctrl-C reaches the whole group, and kill only the one process.
