@@ -24,7 +24,7 @@ def test_the_terminal_leads_with_a_narrow_table_and_the_page_with_the_first_figu
     assert "The risk" not in output and "plateau" in output
     page = (home / "out/report.html").read_text()
     front = page.partition("<details>")[0]
-    assert front.index("based on") < front.index("consistency.pdf") < front.index("animation.gif")
+    assert front.index("consistency.pdf") < front.index("based on") < front.index("animation.gif")
     assert "psi_bound" not in front and (home / "out/figures/psi_bound.pdf").exists() and len(page) < 3e6
 
 
