@@ -202,7 +202,7 @@ def test_a_wrapper_forwards_whatever_a_method_says_of_itself():
     for name in ("default_loss", "schedule", "capacity_growth", "fills_span", "check_parts"):
         assert getattr(OneVsRest(inner), name) == getattr(inner, name)
     own = {name for name in vars(Method) if not name.startswith("_")} - set(vars(Wrapper))
-    of_the_fit = {"fit", "gives_users_score", "counts_obstacle", "on_population", "seconds"}
+    of_the_fit = {"fit", "gives_users_score", "counts_obstacle", "on_population", "seconds", "takes_weights"}
     assert own == {*of_the_fit, "max_classes", "class_loss", "for_two_classes"}
     with pytest.raises(InputError, match="needs two classes"):
         Study(Thirds(), inner)

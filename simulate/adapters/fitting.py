@@ -5,6 +5,7 @@ may lack any class. A parameter that names classes then loses those that are abs
 """
 
 import copy
+import inspect
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -51,6 +52,19 @@ def _may_be_renumbered(estimator: Any) -> bool:
     if all(type(member).__module__.startswith("sklearn.") for member in (estimator, *members(estimator))):
         return False
     return not numbered_keys(_relabelled(copy.deepcopy(estimator), {}))
+
+
+def weight_keyword(classifier: Any) -> str | None:
+    """The argument of its `fit` that takes a weight for each point, if it has one."""
+    name, last = getattr(classifier, "steps", [("", classifier)])[-1]
+    if "sample_weight" not in inspect.signature(last.fit).parameters:
+        return None
+    return f"{name}__sample_weight" if name else "sample_weight"
+
+
+def weight_options(classifier: Any, counts: Floats | None) -> dict[str, Any]:
+    """For `fitted`, where a row stands for so many points."""
+    return {} if counts is None else {str(weight_keyword(classifier)): counts}
 
 
 def fitted(

@@ -19,9 +19,8 @@ from simulate.store.manifest import CaseFacts, CurveFacts, Entry
 from simulate.theory import limit_methods
 from simulate.theory.coverage import Claim
 from simulate.theory.limit_method import Computed
+from simulate.theory.stratified_fits import BOUNDED
 
-BOUNDED = 1.3
-"""A model that grows by less than this, with four times the sample, is of bounded size."""
 _AGAINST: dict[str | None, list[Verdict]] = {
     Claim.CONSISTENT: [Verdict.PLATEAU, Verdict.DIVERGING],
     Claim.NOT_CONSISTENT: [Verdict.CONVERGING],
@@ -82,7 +81,7 @@ def _tables_by_case(
     tables = {"results": results, "far": far_samples(collected)}
     used = {name for facts in cases.values() for curve in facts.curves for name in curve.limit_methods}
     for limit_method in map(limit_methods.named, used):
-        tables[limit_method.table] = collected.tables.get(limit_method.table, pd.DataFrame())
+        tables.setdefault(limit_method.table, collected.tables.get(limit_method.table, pd.DataFrame()))
     groups = {(name, case): own for name, rows in tables.items() if len(rows) for case, own in rows.groupby("case")}
     for label in cases:
         yield label, {name: groups.get((name, label), rows.iloc[:0]) for name, rows in tables.items()}
@@ -100,7 +99,7 @@ def _with_theory(table: pd.DataFrame, curves: Sequence[CurveFacts]) -> pd.DataFr
 
 
 def _no_limit(limit: Computed, curve: CurveFacts) -> str:
-    return limit.withdrawn.get("excess_risk", curve.no_limit)
+    return limit.withdrawn.get("excess_risk", curve.no_limit if limit.lacks is None else limit.lacks)
 
 
 def far_samples(collected: Collected) -> pd.DataFrame:

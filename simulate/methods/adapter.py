@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from simulate.adapters.fitting import fitted
+from simulate.adapters.fitting import fitted, weight_keyword, weight_options
 from simulate.adapters.models import Probabilities
 from simulate.adapters.reading import Declared, UnreadableError
 from simulate.adapters.recipe import Recipe
@@ -23,7 +23,7 @@ from simulate.core.trust import is_unchanged
 from simulate.learners import Learner
 from simulate.learners.external import checked
 from simulate.losses import Loss
-from simulate.methods.base import CapacityGrowth, Fitted, Method, Model, Problem
+from simulate.methods.base import CapacityGrowth, Fitted, Method, Model, Problem, has_power_laws
 from simulate.methods.generated import FromGenerator
 from simulate.methods.nearest_share import NearestShare
 from simulate.methods.users import UsersFunction
@@ -48,7 +48,9 @@ class _Adapter(Method):
 
     def fit(self, problem: Problem) -> Fitted:
         classifier = self.recipe(problem.n).build(problem.n, int(problem.rng.integers(2**31)))
-        return _with_choices(fitted(classifier, problem.X, problem.y, problem.labelling, problem.reading), classifier)
+        weights = weight_options(classifier, problem.counts)
+        score = fitted(classifier, problem.X, problem.y, problem.labelling, problem.reading, **weights)
+        return _with_choices(score, classifier)
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
         return 0.05 + 2e-5 * n * d
@@ -80,6 +82,10 @@ class Sklearn(_Adapter):
         return ", ".join(power_laws) or super().schedule
 
     @property
+    def takes_weights(self) -> bool:
+        return not has_power_laws(self) and weight_keyword(self.estimator.build(100, 0)) is not None
+
+    @property
     def nearest_vote(self) -> PowerLaw | None:
         recipe = self.estimator
         is_neighbours = str(getattr(recipe.target, "__module__", "")).startswith("sklearn.neighbors.")
@@ -90,7 +96,9 @@ class Sklearn(_Adapter):
         is_euclidean = given["metric"] == "euclidean" or (given["metric"], given["p"]) == ("minkowski", 2)
         is_norm = given["metric"] in ("minkowski", "euclidean", "manhattan", "chebyshev")
         # Under any norm a few neighbours close in on x. Only a share of the sample depends on which norm it is.
-        is_plain = given["weights"] == "uniform" and not given.get("metric_params")  # which may ignore a feature
+        # As k grows, weights by distance spread over ever more neighbours, and so average as many labels.
+        is_spread = given["weights"] == "uniform" or (given["weights"] == "distance" and (0, 0) < k.order < (1, 0))
+        is_plain = is_spread and not given.get("metric_params")  # which may ignore a feature
         if is_plain and (is_norm if k.order < (1, 0) else is_euclidean):
             return k
         return None
@@ -103,7 +111,8 @@ class Sklearn(_Adapter):
         score = model.score()
         if self.nearest_vote and isinstance(score, Probabilities):
             shares, k = score.probability(X), score.classifier.n_neighbors
-            if not (np.allclose(k * shares, np.round(k * shares)) and score.classes.follows(score(X), shares)):
+            is_vote = score.classifier.weights == "distance" or np.allclose(k * shares, np.round(k * shares))
+            if not (is_vote and score.classes.follows(score(X), shares)):
                 raise UnreadableError("its predict is not the vote of its neighbours. Fit it in a function of X and y")
 
 

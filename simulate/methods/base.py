@@ -60,6 +60,11 @@ class Problem:
         """The sample size, which power laws in n take."""
         return len(self.y) if self.size is None else self.size
 
+    @property
+    def counts(self) -> Floats | None:
+        """How many points each row stands for; None if each is one."""
+        return None if self.size is None else self.size * self.mass
+
     def search(self) -> Search:
         """The learner's search, prepared for this sample."""
         if self.size is None or not known_facts(self.learner, self.X.shape[1]).counts:
@@ -179,6 +184,11 @@ class Method(ABC):
     def nearest_vote(self) -> PowerLaw | None:
         """k, if the method is a plain vote of the k nearest neighbours."""
         return None
+
+    @property
+    def takes_weights(self) -> bool:
+        """Whether it passes a row's count on to another library's classifier, as its `sample_weight`."""
+        return False
 
     @property
     def gives_users_score(self) -> bool:

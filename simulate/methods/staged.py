@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from simulate.adapters.boosters import ForeignBooster, Stages, booster_of
-from simulate.adapters.fitting import fitted
+from simulate.adapters.fitting import fitted, weight_keyword, weight_options
 from simulate.adapters.models import FEW, Decisions, gives_probabilities
 from simulate.adapters.reading import UnreadableError, as_one_column
 from simulate.adapters.recipe import Recipe
@@ -220,6 +220,10 @@ class Staged(Method):
         return CapacityGrowth.FIXED_PARAMETERS
 
     @property
+    def takes_weights(self) -> bool:
+        return not has_power_laws(self) and weight_keyword(self.estimator.build(100, 0)) is not None
+
+    @property
     def overridden(self) -> list[str]:
         steps = self.estimator.parameters.get("steps")
         given = getattr(steps[-1][1] if steps else self.estimator, "parameters", {})
@@ -250,6 +254,7 @@ class Staged(Method):
             options = {f"{name}__{option}": value for option, value in options.items()}
         else:
             whole = last
+        options = {**options, **weight_options(whole, problem.counts)}
         final = fitted(whole, X, problem.y, problem.labelling, problem.reading, **options)
         if not isinstance(final, Decisions):
             return _OneClass(final)

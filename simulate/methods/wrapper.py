@@ -6,7 +6,7 @@ from simulate.methods.base import Method
 
 _OWN = {
     *("fit", "gives_users_score", "max_classes", "class_loss", "for_two_classes"),
-    *("counts_obstacle", "on_population", "seconds"),
+    *("counts_obstacle", "on_population", "seconds", "takes_weights"),
 }
 """These depend on what the wrapper does to the sample and the score, so the method inside cannot answer for it."""
 

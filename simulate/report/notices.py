@@ -16,7 +16,6 @@ from simulate.report.sentences import MAX_DOUBTS
 from simulate.report.wording import curve_name
 from simulate.store.collect import Collected
 from simulate.theory.large_n import Ending
-from simulate.theory.limit_method import NoLimit
 
 
 def notices(evidence: Evidence, collected: Collected, remarks: Sequence[str]) -> Iterator[str]:
@@ -32,11 +31,6 @@ def notices(evidence: Evidence, collected: Collected, remarks: Sequence[str]) ->
             "they are. The table stored keeps them. To label them, add `report` to the command that made them."
         )
     yield from remarks
-    for label in evidence.verdicts.loc[evidence.verdicts["no_limit"] == NoLimit.OWN_FIT, "case"].unique():
-        yield (
-            f"{label} has no computed limit, since {NoLimit.OWN_FIT}. If it does use problem.mass, give the class a "
-            "method on_population that returns self."
-        )
     results = evidence.results
     yield from _flagged(results, "converged", "fits stopped short of their tolerance", "; raise method.max_iterations")
     few_points = "sampled φ-risks rest on a few test points and may be far too small"
@@ -121,7 +115,7 @@ def _large_n_endings(evidence: Evidence, collected: Collected) -> Iterator[str]:
     for (case, schedule), rows in far.groupby(CURVE, sort=False):
         name = curve_name(evidence, str(case), str(schedule))
         sizes = sorted(set(rows["n"].dropna().astype(int))) if "n" in rows else []
-        early = rows[~rows["ending"].isin([Ending.NONE, Ending.BUDGET])]
+        early = rows[~rows["ending"].isin([Ending.NONE, Ending.BUDGET, Ending.SHARP_LIMIT])]
         for cause, ending in sorted(set(zip(early["ended"], early["ending"], strict=True))):
             where = f"at n = {size(sizes[-1])}" if sizes else "at once"
             sentence = f"The large-n runs of {name} end {where}, since {cause}."

@@ -214,17 +214,10 @@ class Evaluator:
             ranks = on_copies(score.probability, X)
         else:
             ranks = self._scores(score, X)
-
-        def excess(eta: Floats, ranks: Floats, mass: Floats | float = 1.0) -> float:
-            if eta.ndim == 2:  # each class that occurs, against the rest
-                return float(np.mean([excess(own, ranks[:, k], mass) for k, own in enumerate(eta.T) if own.any()]))
-            best, found = (metric.of_scores(order, mass * eta, mass * (1 - eta)) for order in (eta, ranks))
-            return 0.0 if abs(best - found) < 1e-13 else best - found
-
         if self.P.support is not None:
-            return excess(eta, ranks, self.P.support[1]), 0.0
-        sets = list(map(excess, np.split(eta, SETS), np.split(ranks, SETS)))
-        return excess(eta, ranks), float(np.std(sets, ddof=1) / math.sqrt(SETS))
+            return metric.excess_of_order(eta, ranks, self.P.support[1]), 0.0
+        sets = list(map(metric.excess_of_order, np.split(eta, SETS), np.split(ranks, SETS)))
+        return metric.excess_of_order(eta, ranks), float(np.std(sets, ddof=1) / math.sqrt(SETS))
 
     def class_errors(self, score: Score) -> Floats:
         """The chance that a point of each class is misclassified: a row for the score, and one for the Bayes rule."""

@@ -192,6 +192,14 @@ class Ranking(Metric):
     def excess(self, eta: Floats, score: Floats, probability: Floats | None) -> Floats:
         raise TypeError("a ranking has no excess at a single point")
 
+    def excess_of_order(self, eta: Floats, ranks: Floats, mass: Floats | float = 1.0) -> float:
+        """For points with these values of η. With several columns, each class that occurs stands against the rest."""
+        if eta.ndim == 2:
+            excesses = [self.excess_of_order(own, ranks[:, k], mass) for k, own in enumerate(eta.T) if own.any()]
+            return float(np.mean(excesses))
+        best, found = (self.of_scores(order, mass * eta, mass * (1 - eta)) for order in (eta, ranks))
+        return 0.0 if abs(best - found) < 1e-13 else best - found
+
     def of_scores(self, scores: Floats, positive: Floats, negative: Floats) -> float:
         """The quality for points in any order. It is NaN where there is only one label."""
         if not (positive.any() and negative.any()):

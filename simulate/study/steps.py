@@ -138,7 +138,7 @@ def steps_for(
 ) -> dict[str, Step]:
     """The most promising step for each of those schedules that has one. Equal steps are one object."""
     far = collected.tables.get("far", pd.DataFrame()).reindex(columns=[*CURVE, "ending"])
-    is_open = far["ending"].isin([Ending.NONE, Ending.BUDGET, Ending.MEMORY_CAP])
+    is_open = far["ending"].isin([Ending.NONE, Ending.BUDGET, Ending.MEMORY_CAP, Ending.SHARP_LIMIT])
     halted = set(far.loc[(far["case"] == case.label) & ~is_open, "schedule"])
     tried: dict[str, Step | None] = {}
 

@@ -57,7 +57,7 @@ class ByPopulation(LimitMethod):
             if reaches_span(case, schedule):
                 return None
             if case.parts.method.capacity_growth is CapacityGrowth.GROWING and case.parts.learner is None:
-                return Use(lacks=NoLimit.BLACK_BOX)
+                return Use(lacks=NoLimit.NO_WEIGHTS)
             return Use(lacks=NoLimit.TOO_EXPENSIVE)
         jobs = [fits.fine, fits.coarse]
         if fits.earlier:

@@ -16,15 +16,18 @@ from simulate.core.arrays import Floats, floats, in_chunks
 from simulate.core.classes import one_hot
 from simulate.core.score import resolved
 from simulate.design.case import Case
-from simulate.design.measurement import Job, Rows
+from simulate.design.measurement import Job, Rows, as_columns
 from simulate.design.sweep import Schedule
 from simulate.distributions import Distribution
 from simulate.distributions.base import SETS
 from simulate.distributions.moving import covers
 from simulate.distributions.scenario import fixed_distributions
+from simulate.risk.metrics import Metric, Ranking
 from simulate.theory.limit_method import LimitMethod, NoLimit, Use, obstacle_to_any_limit
 
 MAX_OUTCOMES = 2000
+ENDLESS = 10**15
+"""So many votes stand for k → ∞."""
 ROUNDING = 1e-12
 """Classes whose η are this close are tied."""
 
@@ -90,6 +93,40 @@ class Vote(Job):
 
 
 @dataclass(frozen=True)
+class VoteMetrics(Job):
+    """The excess of each further metric under that vote, whose shares are its p̂. The votes are simulated."""
+
+    distribution: Distribution
+    k: int | None
+    metrics: tuple[Metric, ...]
+    table = "vote"
+
+    def run(self, rng: np.random.Generator) -> Rows:
+        train, test = fixed_distributions(self.distribution)
+        labelling, k = test.labelling, self.k or ENDLESS
+        X = test.rows(test.test_points(min(2**19, 2**23 // max(test.d, test.n_classes)), rng))
+        eta, voting = in_chunks(test.eta, X), labelling.columns(in_chunks(train.eta, X))
+        shares = rng.multinomial(k, voting / voting.sum(axis=1, keepdims=True)) / k
+        scores, shares = labelling.from_columns(shares), shares[:, 1] if labelling.is_binary else shares
+        rows = []
+        for metric in (metric.for_law(test) for metric in self.metrics):
+            sets = zip(*(np.split(own, SETS) for own in (eta, scores, shares)), strict=True)
+            if isinstance(metric, Ranking):
+                values = floats([metric.excess_of_order(own, ranks) for own, _, ranks in sets])
+            else:
+                values = floats([np.mean(metric.excess(*own)) for own in sets])
+            value, error = float(values.mean()), 5 * float(values.std(ddof=1)) / math.sqrt(SETS)
+            if value < 1e3 / ENDLESS:
+                value, error = 0.0, 0.0 if self.k is None and train is test else 3 / len(X)
+            ends = {"low": max(value - error, 0.0), "value": value, "high": value + error}
+            rows.append({"metric": metric.column, **ends})
+        return as_columns(rows)
+
+    def seconds(self) -> float:
+        return 0.4
+
+
+@dataclass(frozen=True)
 class ByVote(LimitMethod):
     name: str = "vote"
 
@@ -112,4 +149,8 @@ class ByVote(LimitMethod):
             source = f"a vote of {count} labels from η"
         # In many dimensions a growing k can take long to show that it gains, which a budgeted run may see.
         is_sharp = count is not None or distributions.train.d <= 2
-        return Use([Vote(case.parts.distribution, count)], {"source": source}, is_sharp=is_sharp, serves_search=False)
+        jobs: list[Job] = [Vote(case.parts.distribution, count)]
+        metrics = case.metrics if case.parts.acting_method is case.parts.method else ()
+        if metrics:
+            jobs.append(VoteMetrics(case.parts.distribution, count, metrics))
+        return Use(jobs, {"source": source}, is_sharp=is_sharp, serves_search=False, metrics=metrics)

@@ -9,6 +9,9 @@ rows are stored in the table `far`.
 | `BudgetedRuns` | any other, or one whose limit is rough | as far as a budget of CPU time goes |
 | `AtSize` | sizes that were given | those |
 
+For a curve that no other limit method covers, the runs at the last size come with fits to stratified samples, and
+`BudgetedRuns` stop as soon as those give a sharp limit.
+
 How far `BudgetedRuns` get depends on the machine, but the rows at one size do not: they are those of ordinary trials,
 and their values alone decide how many there are. So giving the sizes that were reached repeats them anywhere.
 """
@@ -16,8 +19,9 @@ and their values alone decide how many there are. So giving the sizes that were 
 import math
 from abc import abstractmethod
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +44,7 @@ from simulate.samples.base import Sample
 from simulate.samples.counts import counts_of
 from simulate.samples.parts import Parts
 from simulate.samples.points import Points
+from simulate.theory.stratified_fits import REAL_FITS, Finding, StratifiedFits
 
 RATIO = 4
 BLOCK, MAX_REPLICATES = 4, 128
@@ -64,6 +69,7 @@ class Ending(StrEnum):
     MEMORY_CAP = "memory_cap"
     OBSTACLE = "obstacle"
     FAILURE = "failure"
+    SHARP_LIMIT = "sharp_limit"
 
 
 class End(NamedTuple):
@@ -84,11 +90,20 @@ class Allowance:
     """How many curves share the case's budget."""
 
 
+class _Run(NamedTuple):
+    """One replicate: its row, the bytes of its model if it is the first, and the CPU time that it took."""
+
+    row: dict[str, Any]
+    model_bytes: float
+    seconds: float
+
+
 @dataclass(eq=False)
 class RunsAtSize:
     """The replicates at one size so far, the CPU time that they took, and the bytes of the first one's model.
 
     `variance_below` is the relative variance at a smaller size. Half of it is assumed until this size shows its own.
+    `finding` is what stratified samples gave beside it.
     """
 
     n: int
@@ -98,6 +113,7 @@ class RunsAtSize:
     model_bytes: float = math.nan
     model_growth: float = math.nan
     variance_below: float = 0.0
+    finding: Finding | None = None
 
     @property
     def variance(self) -> float:
@@ -105,12 +121,18 @@ class RunsAtSize:
         values = np.array([row["excess_risk"] for row in self.rows])
         return float(values.var(ddof=1) / values.mean() ** 2) if values.any() else 0.0
 
+    @property
+    def has_sharp_limit(self) -> bool:
+        return self.finding is not None and self.finding.is_sharp
+
     def lacking(self, *, is_last: bool) -> int:
         """How many more replicates it should need.
 
         The mean at the last size is wanted to 10%. The others cost less, and are wanted to 5% if 32 replicates do it.
         """
-        if len(self.rows) < BLOCK:
+        if is_last and self.has_sharp_limit:
+            needed = float(REAL_FITS)
+        elif len(self.rows) < BLOCK:
             needed = float(BLOCK)
         elif not any(row["excess_risk"] for row in self.rows):
             needed = float(TRUSTED)
@@ -131,18 +153,20 @@ class RunsAtSize:
 
 @dataclass(frozen=True)
 class LargeNRuns(Job):
-    """The excess risks of one curve at some sizes."""
+    """The excess risks of one curve at some sizes, and its limit if it is `stratified`."""
 
     parts: Parts
     schedule: Schedule
     risk: TrueRisk
     seed: int
     allowance: Allowance
+    stratified: bool = field(default=False, kw_only=True)
     table = "far"
     is_optional = True
 
     def identity(self) -> object:
-        return [value for name, value in vars(self).items() if name != "allowance"]
+        unkeyed = ["allowance"] if self.stratified else ["allowance", "stratified"]
+        return [getattr(self, own.name) for own in fields(self) if own.name not in unkeyed]
 
     @property
     def measuring(self) -> tuple[Measurement, StopRule | None]:
@@ -155,12 +179,14 @@ class LargeNRuns(Job):
     def run(self, rng: np.random.Generator) -> Rows:
         by_size: list[RunsAtSize] = []
         try:
-            ended = self._take(by_size)
+            ended = replace(self)._take(by_size)  # the copy keeps the fits, and goes with them
         except (Exception, SystemExit) as error:
             ended = _failure(error)
         sizes = ({"model_bytes": runs.model_bytes, "model_growth": runs.model_growth} for runs in by_size)
         rows = [row | size for runs, size in zip(by_size, sizes, strict=True) for row in runs.rows] or [{"n": None}]
-        columns = {name: [row.get(name) for row in rows] for name in rows[0]}
+        columns: dict[str, Any] = {name: [row.get(name) for row in rows] for name in rows[0]}
+        if by_size and by_size[-1].finding:
+            columns |= by_size[-1].finding.columns
         return columns | {"schedule": self.schedule.label, "ended": ended.words, "ending": str(ended.kind)}
 
     def sample(self, n: int) -> Sample:
@@ -205,15 +231,38 @@ class LargeNRuns(Job):
         return replace(runs, variance_below=self._grow(self._no_runs(below), 2 * BLOCK).variance)
 
     def _grow(self, runs: RunsAtSize, count: int) -> RunsAtSize:
-        start = working_time()
         for replicate in range(len(runs.rows), len(runs.rows) + count):
-            trial, t = self._fitted(runs.n, replicate)
-            if replicate == 0:
-                runs.model_bytes = pickled_size(trial.model.score(t))
-            place = {"n": runs.n, "t": t, "replicate": replicate, "sampling": str(trial.sampling)}
-            runs.rows.append(place | self._risks(trial, t))
-        runs.seconds += max(working_time() - start, 1e-4)
+            run = self._run(runs.n, replicate)
+            runs.rows.append(run.row)
+            runs.seconds += run.seconds
+        runs.model_bytes = self._run(runs.n, 0).model_bytes
         return runs
+
+    @cached_property
+    def _runs(self) -> dict[tuple[int, int], _Run]:
+        return {}
+
+    def _run(self, n: int, replicate: int) -> _Run:
+        if (n, replicate) not in self._runs:
+            start = working_time()
+            trial, t = self._fitted(n, replicate)
+            model_bytes = pickled_size(trial.model.score(t)) if replicate == 0 else math.nan
+            row = {"n": n, "t": t, "replicate": replicate, "sampling": str(trial.sampling)} | self._risks(trial, t)
+            self._runs[n, replicate] = _Run(row, model_bytes, max(working_time() - start, 1e-4))
+        return self._runs[n, replicate]
+
+    @cached_property
+    def _stratified_fits(self) -> StratifiedFits:
+        return StratifiedFits(self.parts, self.schedule, self.risk, self.seed, lambda n, k: self._run(n, k).row)
+
+    def _finding(self, n: int) -> Finding | None:
+        """A failure on a stratified sample costs only the limit."""
+        if not self.stratified:
+            return None
+        try:
+            return self._stratified_fits.finding(n, self.sample(n).nominal_seconds(self._rounds(n)))
+        except (Exception, SystemExit) as error:
+            return Finding(doubt=f"a fit to a stratified sample failed with {error_in_words(error)}")
 
     def _risks(self, trial: Trial, t: int | None) -> dict[str, Any]:
         """A small excess needs more test points, or their noise would hide a floor and their grain would fake one."""
@@ -244,11 +293,11 @@ class AtSize(LargeNRuns):
     def _take(self, by_size: list[RunsAtSize]) -> End:
         if obstacle := self.obstacle(self.n):
             return End(Ending.OBSTACLE, obstacle)
-        trial, t = self._fitted(max(self.n // RATIO, 1), 0)
         runs = self._with_variance_below(self._no_runs(self.n))
+        runs.finding = self._finding(self.n)
         while runs.lacking(is_last=self.is_last):
             self._grow(runs, BLOCK)
-        runs.model_growth = runs.model_bytes / pickled_size(trial.model.score(t))
+        runs.model_growth = runs.model_bytes / self._run(max(self.n // RATIO, 1), 0).model_bytes
         by_size.append(runs)
         return End()
 
@@ -307,8 +356,9 @@ class BudgetedRuns(LargeNRuns):
 
     def _take(self, by_size: list[RunsAtSize]) -> End:
         began = working_time()
-        # Fits within the sweep tell what it cost, and how the cost grows. The first only warms up.
-        below = [self._grow(self._no_runs(max(self.first // RATIO**k, 1)), 1) for k in (2, 2, 1)][1:]
+        # Fits within the sweep tell what it cost, and how the cost grows. A further one warms up.
+        self._run(max(self.first // RATIO**2, 1), 1)
+        below = [self._grow(self._no_runs(max(self.first // RATIO**k, 1)), 1) for k in (2, 1)]
         sweep_seconds = 2 * self.allowance.sweep.replicates * below[-1].seconds
         budget = min(max(SECONDS / self.allowance.curves, sweep_seconds) * 4**self.effort, room().seconds / 3)
         reached: list[RunsAtSize] = []
@@ -316,6 +366,9 @@ class BudgetedRuns(LargeNRuns):
             ended = self._raise_n(below, reached, began + budget, budget / 2)
         except (Exception, SystemExit) as error:
             ended = _failure(error)
+        if reached and reached[-1].has_sharp_limit:  # its own runs are the check, and the smaller sizes add nothing
+            by_size.append(self._grow(reached[-1], reached[-1].lacking(is_last=True)))
+            return ended
         reached = list(map(self._with_variance_below, reached))
         while reached and not self._completed(reached, began + 2 * budget):
             reached, ended = reached[:-1], OUT_OF_TIME  # a mean that stays rough would only blur the others
@@ -323,16 +376,24 @@ class BudgetedRuns(LargeNRuns):
         return ended
 
     def _raise_n(self, below: list[RunsAtSize], reached: list[RunsAtSize], deadline: float, grace: float) -> End:
-        n = self.first
+        """The time of the stratified fits counts half, so a curve without a limit loses little of its reach."""
+        n, finding_seconds = self.first, 0.0
         while (end := self.end_at(n)) is None:
             earlier, last = (runs.seconds / len(runs.rows) for runs in [*below, *reached][-2:])
-            if working_time() + BLOCK * last * float(np.clip(last / earlier, RATIO, RATIO**3)) > deadline:
+            growth = float(np.clip(last / earlier, RATIO, RATIO**3))
+            if working_time() + BLOCK * last * growth + finding_seconds > deadline:
                 return OUT_OF_TIME
             runs = self._grow(self._no_runs(n), 1)
             if working_time() + (BLOCK - 1) * runs.seconds > deadline + grace:
                 return OUT_OF_TIME
             runs.model_growth = runs.model_bytes / [*below, *reached][-1].model_bytes
             reached.append(self._grow(runs, BLOCK - 1))
+            start = working_time()
+            runs.finding = self._finding(n)
+            finding_seconds = working_time() - start
+            deadline += finding_seconds / 2
+            if sum(own.has_sharp_limit for own in reached) > self.effort and runs.has_sharp_limit:
+                return End(Ending.SHARP_LIMIT, "its computed limit is sharp")
             if len(reached) >= 3 and not any(row["excess_risk"] for own in reached[-3:] for row in own.rows):
                 return End(Ending.OBSTACLE, "three sizes in a row left no excess")
             n *= RATIO
@@ -356,10 +417,14 @@ class BudgetedRuns(LargeNRuns):
 
 
 def large_n_runs_of(
-    case: Case, guards: Limits, limited: Collection[Schedule], sharp: Collection[Schedule]
+    case: Case,
+    guards: Limits,
+    limited: Collection[Schedule],
+    sharp: Collection[Schedule],
+    stratified: Collection[Schedule],
 ) -> Iterator[LargeNRuns]:
     """Those of each curve. The `limited` ones have a computed limit, and the `sharp` ones need no budgeted run beside
-    it.
+    it. The `stratified` ones get their limit from these runs.
     """
     risk = next((m for m in case.measurements if m.table == "results"), None)
     if not isinstance(risk, TrueRisk) or not acts_as(risk, TrueRisk):
@@ -370,9 +435,11 @@ def large_n_runs_of(
         shared = case.parts, schedule, risk, case.seed, Allowance(case.sweep, guards, len(budgeted_curves))
         last, given = points[-1].n, case.far_sizes(schedule)
         if given is not None:
-            yield from (AtSize(*shared, n, n == max(given)) for n in given if n > last)
+            for n in (n for n in given if n > last):
+                yield AtSize(*shared, n, n == max(given), stratified=n == max(given) and schedule in stratified)
         elif schedule in budgeted_curves:
-            if not (budgeted := BudgetedRuns(*shared, RATIO * last, case.sweep.effort)).end_at(budgeted.first):
+            budgeted = BudgetedRuns(*shared, RATIO * last, case.sweep.effort, stratified=schedule in stratified)
+            if not budgeted.end_at(budgeted.first):
                 yield budgeted
         elif schedule in limited:
             sweep_seconds = case.sweep.replicates * sum(point.sample.nominal_seconds(point.t or 0) for point in points)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from simulate.core.arrays import Floats
 from simulate.core.score import Score
@@ -27,8 +27,8 @@ SHARP = 10
 class NoLimit(StrEnum):
     """Why a curve has no computed limit."""
 
-    OWN_FIT = "its class replaces fit, which may not heed the masses of weighted points"
-    BLACK_BOX = "the method cannot be fitted to P itself"
+    NO_WEIGHTS = "the method is not known to use the weights of a population sample"
+    NO_LARGE_N = "its limit is computed beside large-n runs, and there were none"
     NO_MINIMISER = "some class has η = 0 somewhere, so SAMME's loss may have no minimiser"
     INFINITE_CLASS = "the base class is not known to have finite VC dimension"
     MANY_ROUNDS = "t is not o(n)"
@@ -83,6 +83,7 @@ class Computed:
     points, converged : for a fixed capacity, how many points it was fitted to, and whether a solver met its tolerance.
     spread, least_n : how far single samples differ at n = ∞, and the least n at which they may be near the limit.
     withdrawn : by metric, why the samples have overruled an interval, which is then left out.
+    lacks : why there is no limit, or "", where only the computation could tell.
     """
 
     value: float = math.nan
@@ -97,6 +98,7 @@ class Computed:
     spread: float = 0.0
     least_n: int = 0
     withdrawn: Mapping[str, str] = field(default_factory=dict)
+    lacks: str | None = None
 
     @property
     def is_fixed(self) -> bool:
@@ -119,6 +121,8 @@ class LimitMethod:
 
     name: str
     way: str = ""
+    is_last_resort: ClassVar[bool] = False
+    """Whether it is used only for curves whose limit no other method gives."""
 
     @property
     def table(self) -> str:
@@ -173,18 +177,21 @@ def obstacle_to_any_limit(case: Case, schedule: Schedule) -> NoLimit | None:
     return None if distributions.train.samples_by_eta else NoLimit.OWN_SAMPLE
 
 
+def has_many_rounds(schedule: Schedule) -> bool:
+    """Whether t is not o(n)."""
+    return schedule.alpha is not None and schedule.alpha <= 0
+
+
 def obstacle_to_fitting(case: Case, schedule: Schedule) -> NoLimit | None:
     """What rules out any fit to P itself."""
     method = case.parts.method
     if obstacle := obstacle_to_any_limit(case, schedule):
         return obstacle
-    if case.parts.at_infinity is None:
-        return NoLimit.BLACK_BOX
-    if not vouches(method, "on_population", "fit"):
-        return NoLimit.OWN_FIT
+    if case.parts.at_infinity is None or not vouches(method, "on_population", "fit"):
+        return NoLimit.NO_WEIGHTS
     if not known_facts(case.parts.fitting[0], case.last_distribution.d).finite_vc:
         return NoLimit.INFINITE_CLASS
-    if schedule.alpha is not None and schedule.alpha <= 0:
+    if has_many_rounds(schedule):
         return NoLimit.MANY_ROUNDS
     return None
 

@@ -8,6 +8,7 @@
 | a fit to a population sample | a growing t or network | the path at n = ∞; ends only if no other gives any |
 | a vote of labels from η | k = o(n) neighbours | both ends |
 | the theorem | a kernel machine or a forest in its range | zero |
+| fits to stratified samples | any other classifier whose model has a bounded size | both ends |
 
 Every limit is checked against real samples at large n. A curve that none of these methods decides sharply gets
 large-n runs as far as a budget of time allows.
@@ -29,17 +30,18 @@ from simulate.methods.base import CapacityGrowth, has_power_laws
 from simulate.theory.approximation import approximation_jobs
 from simulate.theory.by_population import ByPopulation
 from simulate.theory.by_span import BySpan
+from simulate.theory.by_stratified import ByStratified
 from simulate.theory.by_support import BySupport
 from simulate.theory.by_theorem import ByTheorem
 from simulate.theory.by_vote import ByVote
 from simulate.theory.large_n import LargeNRuns, large_n_runs_of
 from simulate.theory.limit_interval import joined
-from simulate.theory.limit_method import Computed, LimitMethod, Use
+from simulate.theory.limit_method import Computed, LimitMethod, NoLimit, Use
 
 if TYPE_CHECKING:
     import pandas as pd
 
-LIMIT_METHODS: list[LimitMethod] = [BySpan(), ByPopulation(), BySupport(), ByVote(), ByTheorem()]
+LIMIT_METHODS: list[LimitMethod] = [BySpan(), ByPopulation(), BySupport(), ByVote(), ByTheorem(), ByStratified()]
 """Where two give a value, a reason or an objective for a search, the earlier is taken. Intervals are joined."""
 MAX_EFFORT = 4
 
@@ -50,14 +52,16 @@ def uses(case: Case, schedule: Schedule) -> dict[LimitMethod, Use]:
 
 @lru_cache(maxsize=4096)
 def _uses(case: Case, schedule: Schedule, listed: tuple[LimitMethod, ...]) -> dict[LimitMethod, Use]:
-    found = {limit_method: limit_method.use(case, schedule) for limit_method in listed}
-    return {limit_method: use for limit_method, use in found.items() if use is not None}
+    found = {limit_method: use for limit_method in listed if (use := limit_method.use(case, schedule))}
+    if all(use.lacks for use in found.values()):
+        return found
+    return {limit_method: use for limit_method, use in found.items() if not limit_method.is_last_resort}
 
 
 def no_limit(case: Case, schedule: Schedule) -> str:
-    """Why the curve has no computed limit, or nothing."""
+    """Why the curve has no computed limit, or nothing. That a method takes no weights is seldom the whole reason."""
     reasons = [str(use.lacks) for use in uses(case, schedule).values()]
-    return reasons[0] if reasons and all(reasons) else ""
+    return min(reasons, key=lambda reason: reason == NoLimit.NO_WEIGHTS) if reasons and all(reasons) else ""
 
 
 def settings_of(case: Case, schedule: Schedule) -> dict[str, dict[str, Any]]:
@@ -71,9 +75,11 @@ def jobs_of(case: Case, schedule: Schedule) -> list[Job]:
 
 
 def far_jobs(case: Case, guards: Limits) -> list[LargeNRuns]:
-    limited = [schedule for schedule in case.schedules if settings_of(case, schedule)]
+    names = {schedule: settings_of(case, schedule).keys() for schedule in case.schedules}
+    stratified = [schedule for schedule in names if ByStratified.name in names[schedule]]
+    limited = [schedule for schedule in names if names[schedule] - {ByStratified.name}]
     sharp = [schedule for schedule in limited if any(use.settles(case) for use in uses(case, schedule).values())]
-    return list(large_n_runs_of(case, guards, limited, sharp))
+    return list(large_n_runs_of(case, guards, limited, sharp, stratified))
 
 
 def limit_jobs(case: Case, guards: Limits, *, approximation: bool = False) -> list[Job]:
@@ -119,6 +125,7 @@ def _together(findings: Sequence[Computed]) -> Computed:
         phi_error=phi.phi_error,
         path=next((found.path for found in findings if found.path), {}),
         path_end=first_with("path_end").path_end,
+        lacks=next((found.lacks for found in findings if found.lacks is not None), None),
     )
 
 

@@ -192,7 +192,7 @@ def test_a_row_has_one_answer_for_infinite_n():
     assert row["limit"] == row["reference_excess_risk"] == reference["excess_risk"] > 0
 
 
-def test_a_class_that_replaces_fit_is_told_why_it_has_no_limit_and_how_to_get_one():
+def test_a_class_that_replaces_fit_is_given_weighted_points_only_if_it_says_that_it_takes_them():
     class Own(Boost):
         def fit(self, problem):
             return super().fit(problem)
@@ -204,4 +204,4 @@ def test_a_class_that_replaces_fit_is_told_why_it_has_no_limit_and_how_to_get_on
     methods = {"own": Own(), "vouching": Vouching()}
     outcome = Study(D.Stripes(4, d=1), methods, [32, 64], rounds=[1], replicates=2, **QUICK).run()
     assert outcome.overall["limit"].isna().tolist() == [True, False]
-    assert [notice.split()[0] for notice in outcome.notices if "no computed limit" in notice] == ["own"]
+    assert set(outcome.tables["population"]["case"]) == {"vouching"}

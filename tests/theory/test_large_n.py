@@ -147,5 +147,5 @@ def test_the_saved_config_and_the_printed_command_repeat_the_far_samples_on_a_sl
 
 def test_a_ladder_that_ends_at_its_own_cap_on_memory_says_what_raises_it(monkeypatch):
     monkeypatch.setattr(large_n, "MEMORY", 1e6)
-    outcome = Study(D.Stripes(2, 1), lambda X, y: lambda Z: Z[:, 0] - 0.4, **QUICK).run()
+    outcome = Study(D.Stripes(2, 1), lambda X, y: lambda Z: Z[:, 0] - X[0, 0], **QUICK).run()
     assert "would pass 0.001 GB" in " ".join(outcome.notices) and "sweep.effort" in " ".join(outcome.notices)

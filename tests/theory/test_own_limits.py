@@ -51,6 +51,22 @@ def test_other_neighbours_get_none(options):
     assert np.isnan(overall(D.Ripley(), KNeighborsClassifier(**options))["limit"])
 
 
+def test_weights_by_distance_do_not_matter_once_k_grows():
+    method = KNeighborsClassifier(PowerLaw(exponent=0.5), weights="distance")
+    assert overall(D.Corrupted(D.Tsybakov(), 0.3, 0.1), method)["limit"] == pytest.approx(1 / 36, rel=1e-3)
+
+
+@pytest.mark.parametrize("k", [1, 3, PowerLaw(exponent=0.5)], ids=str)
+def test_a_vote_has_a_limit_for_every_metric(k):
+    """η is uniform, so E η(1−η) = 1/6 and the best AUC is 5/6. One neighbour's AUC is 2/3, and three have 3/4."""
+    options = {"metrics": ["brier", "auc"], "replicates": 2, "far_n": [], "executor": Serial()}
+    rows = Study(D.Tsybakov(), Knn(k), [128, 256], **options).run().verdicts.set_index("metric")
+    truths = {1: (1 / 6, 1 / 6), 3: (1 / 18, 1 / 12)}.get(k, (0, 0))
+    for metric, truth in zip(["excess_brier", "excess_auc"], truths, strict=True):
+        low, high = rows.loc[metric, ["floor_low", "floor_high"]]
+        assert (low <= truth <= high < low + 0.02) if truth else not low > 0
+
+
 def test_a_share_of_the_sample_votes_over_an_interval():
     # With half of the line voting, the mean of η stays under ½ everywhere, so the narrow box is lost.
     P = D.Boxes([0, 0.4, 0.5], [0.4, 0.5, 1], [0.1, 0.9, 0.1], [4, 1, 5])
