@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 ARGS ?= experiment=adaboost_consistency
 
-.PHONY: run test soak lint bench gallery
+.PHONY: run test soak lint bench gallery docs
 
 run: $(VENV)/.run
 	$(BIN)/python -m simulate $(ARGS)
@@ -31,9 +31,12 @@ bench: $(VENV)/.peers $(VENV)/.dask
 	$(BIN)/python benchmarks/from_data.py
 	$(BIN)/python benchmarks/dask_tasks.py
 
-gallery: $(VENV)/.peers
+gallery: $(VENV)/.peers $(VENV)/.test
 	$(BIN)/python docs/refresh.py
-	$(BIN)/python docs/reference.py
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/jupyter execute --inplace docs/tutorial.ipynb
+
+docs: $(VENV)/.docs
+	$(BIN)/python -m sphinx --quiet --fresh-env --fail-on-warning docs docs/_build/html
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,9 +1,11 @@
-"""Run every experiment, then renew the pictures and tables that the docs show: make gallery
+"""Run every experiment and example, then renew the pictures and tables that the docs show: make gallery
 
 A picture is a link to results/gallery/EXPERIMENT.FIGURE.png. A table lies between <!-- NAME --> and <!-- end -->.
 """
 
+import contextlib
 import re
+import runpy
 import shutil
 from pathlib import Path
 
@@ -15,10 +17,11 @@ from simulate.config.registry import Registry
 from simulate.core.numerals import number
 from simulate.methods import AdaBoost
 from simulate.report.tables import answer_table
-from simulate.study import run
+from simulate.study import load, run
 
 ROOT = Path(__file__).resolve().parent.parent
-RESULTS = ROOT / "results"
+DOCS, RESULTS = ROOT / "docs", ROOT / "results"
+EXAMPLES = sorted(DOCS.glob("examples/*/*.py"))
 EVERY_METHOD = [
     "method=glob(*)",
     "sweep.n=[32,64,128,256,512,1024,2048,4096]",
@@ -38,36 +41,50 @@ def saved(experiment: str, name: str) -> pd.DataFrame:
     return pd.read_csv(RESULTS / experiment / "tables" / f"{name}.csv")
 
 
-def main() -> None:
+def draw_example(script: Path) -> None:
+    """Each script leaves its picture in the variable `figure`."""
+    print(script.stem, flush=True)
+    figures = RESULTS / "examples" / "figures"
+    figures.mkdir(parents=True, exist_ok=True)
+    with contextlib.chdir(figures):
+        runpy.run_path(str(script), run_name="__main__")["figure"].savefig(f"{script.stem}.png", dpi=150)
+
+
+def run_experiments() -> None:
     jobs = {name: (name, []) for name in Registry().options("experiment")}
-    outcomes = {}
     for name, (experiment, overrides) in (jobs | {"methods": ("adaboost_consistency", EVERY_METHOD)}).items():
         print(name, flush=True)
-        outcomes[name] = run(experiment, [*overrides, f"output_dir='{RESULTS / name}'"])
-        if not outcomes[name].ok:
-            raise SystemExit(f"{name} has failed tasks: see {outcomes[name].report}")
+        outcome = run(experiment, [*overrides, f"output_dir='{RESULTS / name}'"])
+        if not outcome.ok:
+            raise SystemExit(f"{name} has failed tasks: see {outcome.report}")
     find_counterexample(AdaBoost(), Atoms(d=2), output_dir=RESULTS / "refute")
     draw_verdicts(RESULTS / "verdicts")
-    published = [saved(name, "reproduced") for name in ("mease_wyner", "nested_spheres", "long_servedio")]
-    tables = {
-        "main": answer_table(outcomes["adaboost_consistency"]),
-        "methods": answer_table(outcomes["methods"]),
-        "libraries": answer_table(outcomes["library_boosters"]),
-        "descent": saved("gradient_descent_stopping", "reproduced"),
-        "reproduced": pd.concat(published),
-        **{name: saved("verdict_calibration", name) for name in ("targets", "confusion", "controls", "real")},
-    }
-    tables["targets"] = tables["targets"].drop(columns="target")
-    (RESULTS / "gallery").mkdir(exist_ok=True)
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
-        text = page.read_text(encoding="utf-8")
-        for experiment, figure in re.findall(r"results/gallery/(\w+)\.(\w+)\.png", text):
-            source = RESULTS / experiment / "figures" / f"{figure}.png"
-            shutil.copy(source, RESULTS / "gallery" / f"{experiment}.{figure}.png")
-        pattern = r"<!-- (\w+) -->\n.*?<!-- end -->"
-        text = re.sub(pattern, lambda m: f"<!-- {m[1]} -->\n{markdown(tables[m[1]])}<!-- end -->", text, flags=re.S)
-        page.write_text(text, encoding="utf-8")
+
+
+def table(name: str) -> pd.DataFrame:
+    answers = {"main": "adaboost_consistency", "methods": "methods", "libraries": "library_boosters"}
+    if name in answers:
+        return answer_table(load(RESULTS / answers[name]))
+    if name == "descent":
+        return saved("gradient_descent_stopping", "reproduced")
+    if name == "reproduced":
+        return pd.concat(saved(own, name) for own in ("mease_wyner", "nested_spheres", "long_servedio"))
+    return saved("verdict_calibration", name).drop(columns="target", errors="ignore")
+
+
+def renew(page: Path) -> None:
+    text = page.read_text(encoding="utf-8")
+    for experiment, figure in re.findall(r"results/gallery/(\w+)\.(\w+)\.png", text):
+        source = RESULTS / experiment / "figures" / f"{figure}.png"
+        shutil.copy(source, RESULTS / "gallery" / f"{experiment}.{figure}.png")
+    pattern = r"<!-- (\w+) -->\n.*?<!-- end -->"
+    text = re.sub(pattern, lambda m: f"<!-- {m[1]} -->\n{markdown(table(m[1]))}<!-- end -->", text, flags=re.S)
+    page.write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":
-    main()
+    run_experiments()
+    for script in EXAMPLES:
+        draw_example(script)
+    for page in (ROOT / "README.md", *DOCS.glob("*.md"), *DOCS.glob("reference/*.md"), *EXAMPLES):
+        renew(page)
