@@ -1,8 +1,8 @@
-"""Exams for the verdicts, on cases that no rule was tuned on: python benchmarks/exam.py [first|second|third] [SEED]
+"""Exams for the verdicts, on cases that no rule was tuned on: python benchmarks/exam.py [EXAM] [SEED]
 
 The truths are worked out and printed first, by theorems, closed forms, other libraries' fits to P and vast samples.
 Each case then runs n = 32 to 4,096 with 16 replicates and default settings, on one thread. Once a rule is changed to
-suit an exam, it is no exam.
+suit an exam, it is no exam: only the last of `EXAMS` is still one.
 """
 
 import math
@@ -248,7 +248,39 @@ THIRD = {
     "11 neighbours, twonorm 2": (D.Twonorm(2), M.Knn(11), vote(11)),
     "LogitBoost, ringnorm 2": (D.Ringnorm(2), M.LogitBoost(), zero),
 }
-EXAMS = {"first": FIRST, "second": SECOND, "third": THIRD}
+WIDE = D.GaussianMixture(
+    (D.Gaussian(1, [1, 0, 0.5, 0], [2, 1, 0.5, 1], 0.6), D.Gaussian(-1, [-0.5, 0.5, 0, 0], [0.6, 1, 1, 1.5], 0.4))
+)
+BLUNT = D.MarginalEta(lambda X: expit(4 * X[:, 0] ** 2 + 2 * X[:, 1] - 2.5), d=2)
+FIVE = Blobs([[0, 0], [2, 0], [4, 1], [1, 2], [3, 3]], [0.5, 0.8, 1.0, 0.7, 1.2])
+QUADRATIC = make_pipeline(PolynomialFeatures(2), StandardScaler(), LinearSVC())
+FOURTH = {
+    "strongly penalised logistic regression": library(WIDE, LogisticRegression(C=0.003)),
+    "linear SVC, a curved boundary": library(BLUNT, LinearSVC()),
+    "ridge, five blobs": library(FIVE, RidgeClassifier()),
+    "softmax regression, five blobs": library(FIVE, LogisticRegression()),
+    "quadratic SVC, moons": library(D.Moons(0.4), QUADRATIC),
+    "naive Bayes, threenorm 4": library(D.Threenorm(4), GaussianNB()),
+    "Bernoulli naive Bayes, twonorm 7": library(D.Twonorm(7), BernoulliNB()),
+    "tree of 5 leaves, five blobs": library(FIVE, DecisionTreeClassifier(max_leaf_nodes=5)),
+    "5 boosted trees, a curved boundary": library(BLUNT, GradientBoostingClassifier(n_estimators=5, max_depth=2)),
+    "logistic regression, flips by class": library(D.Corrupted(WIDE, 0.1, 0.25), LogisticRegression()),
+    "LDA, wide classes": (WIDE, LinearDiscriminantAnalysis(), vast_samples),
+    "class medians, a shift": (D.Shifted(UNEVEN, MOVED), class_medians, vast_samples),
+    "descent as a generator, wide classes": (WIDE, Setup(logistic_descent, alpha=[0.5]), fitted(logistic)),
+    "5 neighbours as a function": (D.Ripley(), neighbours(lambda n: 5), vote(5)),
+    "naive Bayes, wide classes": (WIDE, GaussianNB(), zero),
+    "QDA, five blobs": (FIVE, QuadraticDiscriminantAnalysis(), zero),
+    "quadratic logistic regression": (BLUNT, make_pipeline(PolynomialFeatures(2), LogisticRegression()), zero),
+    "ridge, noisy twonorm 3": (D.Corrupted(D.Twonorm(3), 0.2, 0.2), RidgeClassifier(alpha=50), zero),
+    "leaves of √n, moons": (D.Moons(0.4), lambda n: DecisionTreeClassifier(min_samples_leaf=int(n**0.5)), zero),
+    "AdaBoost, wide classes": (WIDE, M.AdaBoost(), zero),
+    "L2Boost, moons": (D.Moons(0.2), M.L2Boost(), fitted(additive)),
+    "3 neighbours, a curved boundary": (BLUNT, M.Knn(3), vote(3)),
+    "4 rounds, wide classes": (WIDE, Setup(alpha=[], rounds=[4]), vast_samples),
+    "gradient descent, noisy twonorm 5": (D.LabelNoise(D.Twonorm(5), 0.1), M.GradientDescent(), zero),
+}
+EXAMS = {"first": FIRST, "second": SECOND, "third": THIRD, "fourth": FOURTH}
 
 
 def study_of(P, method, seed):
@@ -266,7 +298,7 @@ def answered(study):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     threadpool_limits(1)
-    exam, seed = EXAMS[(*sys.argv, "second")[1]], int(sys.argv[2]) if sys.argv[2:] else 0
+    exam, seed = EXAMS[(*sys.argv, "fourth")[1]], int(sys.argv[2]) if sys.argv[2:] else 0
     studies = {label: study_of(P, method, seed) for label, (P, method, _) in exam.items()}
     truths = [exam[label][2](study.cases[0]) for label, study in studies.items()]
     rows = pd.DataFrame(truths, index=list(exam), columns=["truth", "error"])

@@ -76,6 +76,15 @@ def objection(limit: Computed, metric: str, curve: Curve, *, may_move: bool) -> 
     return f"{last}, and have come no nearer since n = {size(earlier.n)}"
 
 
+def has_just_passed(interval: LimitInterval, curve: Curve) -> bool:
+    """Whether the means have only lately fallen through the interval, so that they may yet come back up to it.
+
+    That happens while a penalty fades: the shrunken score can pass the Bayes rule on the way to its own limit.
+    """
+    earlier = Mean.before(curve, MIN_SPAN)
+    return earlier is not None and earlier.value > interval.low > curve.means[-1]
+
+
 def stretched(interval: LimitInterval, curve: Curve, spread: float) -> LimitInterval:
     """A lower end that stands is still not put above what the largest samples have, less their error."""
     last = Mean.at(curve, -1, spread)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from simulate.analysis.curve import Curve
-from simulate.analysis.limit_check import is_falling, objection, stretched
+from simulate.analysis.limit_check import has_just_passed, is_falling, objection, stretched
 from simulate.analysis.reading import Need, Reading, Trend, read, unread
 from simulate.analysis.rule import Judgement, Verdict, decided
 from simulate.analysis.tables import METRICS, excess_columns
@@ -42,6 +42,7 @@ class Grounds:
     moves_in_steps : whether its distribution jumps as n grows, so that no slope over a few sizes is a rate.
     is_coupled : whether the samples of one replicate are nested.
     training_rule : the excess risk of the training distribution's Bayes rule, where another distribution judges it.
+    passed : the upper end of a limit that was withdrawn because the means had just fallen through it.
     """
 
     loss: Loss | None = None
@@ -54,6 +55,7 @@ class Grounds:
     moves_in_steps: bool = False
     is_coupled: bool = False
     training_rule: float = 0.0
+    passed: float = 0.0
 
 
 CurveGrounds = Mapping[tuple[str, str], Grounds]
@@ -87,6 +89,7 @@ def judge_curve(rows: pd.DataFrame, grounds: Grounds, failures: int = 0) -> dict
         heard = _heard(reading, computed, bounds, may_pause=may_pause, is_on_its_way=is_on_its_way)
         if metric == "excess_risk" and computed is None:
             heard = [_above_training_rule(interval, reading, grounds.training_rule) for interval in heard]
+            heard = [_with_room_for(interval, grounds.passed, "it may yet come back up") for interval in heard]
         constant, worst = (grounds.constant, 1.0) if metric == "excess_risk" else (math.nan, math.inf)
         found = decided(sweeps[metric], curves[metric], reading, heard, constant, worst)
         if grounds.moves_in_steps:
@@ -128,7 +131,9 @@ def checked_against_samples(rows: pd.DataFrame, grounds: Grounds) -> Grounds:
         else:
             intervals[metric] = stretched(interval, curves[metric], limit.spread)
     if "excess_risk" in withdrawn:
-        return replace(grounds, limit=Computed(withdrawn=withdrawn))
+        interval = limit.intervals["excess_risk"]
+        passed = interval.high if has_just_passed(interval, curves["excess_risk"]) else 0.0
+        return replace(grounds, limit=Computed(withdrawn=withdrawn), passed=passed)
     return replace(grounds, limit=replace(limit, intervals=intervals, withdrawn=withdrawn))
 
 
@@ -166,11 +171,17 @@ def _above_training_rule(interval: LimitInterval, reading: Reading, excess: floa
 
     Only a curve that has passed far below that rule's excess shows that it does something else.
     """
-    if interval.low > 0 or interval.high == math.inf or not 0 < excess < SHARP * reading.farthest:
+    if not excess < SHARP * reading.farthest:
         return interval
-    why = f"{interval.why}, but the Bayes rule of the training distribution leaves about {excess:.2g}"
-    high = max(interval.high, SUSPECTED_ROOM * excess)
-    return replace(interval, high=high, why=why, is_zero=False, suspected=max(interval.suspected, excess))
+    return _with_room_for(interval, excess, f"the Bayes rule of the training distribution leaves about {excess:.2g}")
+
+
+def _with_room_for(interval: LimitInterval, suspected: float, cause: str) -> LimitInterval:
+    """An upper end that allows for a limit of about this height, which the curve itself does not show."""
+    if interval.low > 0 or interval.high == math.inf or not suspected > 0:
+        return interval
+    high, why = max(interval.high, SUSPECTED_ROOM * suspected), f"{interval.why}, but {cause}"
+    return replace(interval, high=high, why=why, is_zero=False, suspected=max(interval.suspected, suspected))
 
 
 def _bounds(rows: pd.DataFrame, readings: Mapping[str, Reading], loss: Loss | None) -> Iterator[LimitInterval]:

@@ -54,6 +54,7 @@ class Trial:
     stops : the only stopping times that will be measured, if those are known.
     coupled : whether its sample is the start of the replicate's one endless sample. None of its random numbers then
         depends on the distribution.
+    has_own_test_points : whether its test points are drawn afresh, and not shared with the replicate's other sizes.
     """
 
     parts: Parts
@@ -67,6 +68,7 @@ class Trial:
     given: Tally | None = field(default=None, kw_only=True)
     stops: Stops = field(default=None, kw_only=True)
     coupled: bool = field(default=False, kw_only=True)
+    has_own_test_points: bool = field(default=False, kw_only=True)
     fit_seconds: float = field(init=False)
     _sample: Sample = field(init=False)
     _data: Any = field(init=False)
@@ -178,7 +180,7 @@ class Trial:
         """True risks, on about this many test points if they have to be sampled."""
         if points not in self._evaluators:
             parts, place = self.parts, (self.seed, self._subject, self.replicate, MEASURING)
-            if parts.shares_test_points:
+            if parts.shares_test_points and not self.has_own_test_points:
                 sets = {points: shared(parts.distribution, self.P, points, place)}
             else:
                 sets = {}

@@ -22,7 +22,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -163,6 +163,8 @@ class LargeNRuns(Job):
     stratified: bool = field(default=False, kw_only=True)
     table = "far"
     is_optional = True
+    has_own_test_points: ClassVar[bool] = True
+    """A verdict takes the means at different sizes as independent, which they would not be with shared test points."""
 
     def identity(self) -> object:
         unkeyed = ["allowance"] if self.stratified else ["allowance", "stratified"]
@@ -219,6 +221,7 @@ class LargeNRuns(Job):
 
     def _fitted(self, n: int, replicate: int) -> tuple[Trial, int | None]:
         trial = Trial(self.parts, self.seed, n, replicate, self._rounds(n), sampling=self.sample(n).name)
+        trial.has_own_test_points = self.has_own_test_points
         return trial, trial.stopping_time(self.schedule.rule, self.schedule.t(n))
 
     def _no_runs(self, n: int) -> RunsAtSize:
@@ -288,7 +291,7 @@ class AtSize(LargeNRuns):
 
     n: int
     is_last: bool
-    revision = 1  # a few replicates that agree are not taken at their word
+    revision = 2  # a few replicates that agree are not taken at their word, and each size has its own test points
 
     def _take(self, by_size: list[RunsAtSize]) -> End:
         if obstacle := self.obstacle(self.n):
@@ -313,6 +316,7 @@ class CheckRuns(LargeNRuns):
     """A few replicates at each of some sizes."""
 
     sizes: tuple[int, ...] = ()
+    has_own_test_points = False  # their computed limit decides
 
     def within(self, last: int, seconds: float) -> "CheckRuns":
         """At the largest size beyond `last` that this nominal time covers, and at a 16th and a 256th of it."""

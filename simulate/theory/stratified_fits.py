@@ -6,17 +6,20 @@ from the regular labels what it never learns from real ones. So a value counts o
 
 1. The fitted model does not grow with its sample, except by its rounds.
 2. The fitted score has come to rest across the sizes m/16, m/4 and m.
-3. Giving every point a large weight, where the method takes weights, changes little. That exposes a penalty which
-   would fade only at far larger n.
-4. Real samples close in on the value.
+3. Real samples close in on the value.
+
+A method that takes weights is given the same large weight for every point, so a penalty that would fade only at a far
+larger n has faded already.
 
 All of it depends only on the seed and on the size of the large-n runs that it accompanies.
 """
 
 import math
+import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,7 +41,7 @@ BOUNDED = 1.3
 FITS, SMALL_FITS, REAL_FITS = 4, 16, 8
 """How many fits there are at m and m/4; at m/16, stratified or real; and to real samples of the largest size."""
 LEAST_SIZE, SCORED_POINTS = 2**12, 2**11
-TOTAL_WEIGHT = 10**10
+WEIGHT = 10**6
 SLOWING = 0.75
 """A change from one size to the next must be under this share of the change before it."""
 SHARP_SHARE = 0.08
@@ -53,7 +56,6 @@ class Doubt(StrEnum):
     TOO_SMALL = "no stratified sample of a useful size was affordable; raise sweep.effort"
     GROWS = "its fitted model grows with the sample, so a fit to a stratified sample would mislead"
     MOVING = "its fits to stratified samples have not come to rest"
-    PENALTY = "its fits change when the sample gets a larger weight, so a penalty has yet to fade"
     APART = "real samples do not close in on its fits to stratified samples"
 
 
@@ -67,7 +69,8 @@ class Estimate(NamedTuple):
 class Finding:
     """The limit of each metric that has one, or the `doubt` about that of the 0-1 risk.
 
-    `weighted` is the excess risk under large weights, where that is under half of what it is without them.
+    Where there is a doubt, `weighted` is the excess risk under large weights, if that is under half of what it is
+    without them. A level stretch of the curve may then be only a pause.
     """
 
     limits: dict[str, Estimate] = field(default_factory=dict)
@@ -103,28 +106,23 @@ class StratifiedFits:
     risk: TrueRisk
     seed: int
     real: Callable[[int, int], dict[str, Any]]
-    _fits: dict[tuple[int, int, bool], _Fit] = field(default_factory=dict)
+    _fits: dict[tuple[int, int, int], _Fit] = field(default_factory=dict)
 
     def finding(self, n: int, seconds: float) -> Finding:
         """Beside real samples of size n, one fit to which takes so many nominal `seconds`."""
         size = self._affordable(n, 2 * seconds)
         if size < LEAST_SIZE:
             return Finding(doubt=Doubt.TOO_SMALL)
-        if self._grows(size // 4):
+        if self._grows(size // 4, weight=1):  # under large weights, a kernel machine could take hours
             return Finding(doubt=Doubt.GROWS)
         metrics = ["excess_risk", *(metric.column for metric in self.risk.metrics)]
         metrics = [name for name in metrics if not math.isnan(self._fit(size // 4, 0).risks[name])]
+        estimate = self._estimate("excess_risk", size)
+        if estimate is None or not self._with_real_samples(estimate, "excess_risk", size, n):
+            return Finding(doubt=Doubt.APART if estimate else Doubt.MOVING, weighted=self._gained_by_weights(size // 4))
         found = {name: self._estimate(name, size) for name in metrics}
-        if found["excess_risk"] is None:
-            return Finding(doubt=Doubt.MOVING)
-        plain, weighted = (self._mean_of_two("excess_risk", size // 4, is_weighted=flag) for flag in (False, True))
-        found = {name: own and self._with_weights(own, name, size) for name, own in found.items()}
-        if found["excess_risk"] is None:
-            return Finding(doubt=Doubt.PENALTY, weighted=weighted if weighted < plain / 2 else math.nan)
         found = {name: own and self._with_real_samples(own, name, size, n) for name, own in found.items()}
         limits = {name: own for name, own in found.items() if own}
-        if "excess_risk" not in limits:
-            return Finding(doubt=Doubt.APART)
         sharp = [name for name in limits if self._is_sharp(limits[name], name, n)]
         return Finding(limits, is_sharp=sharp == metrics)
 
@@ -140,32 +138,46 @@ class StratifiedFits:
             size //= 4
         return size
 
-    def _fit(self, size: int, replicate: int, *, is_weighted: bool = False) -> _Fit:
-        if (size, replicate, is_weighted) in self._fits:
-            return self._fits[size, replicate, is_weighted]
-        train, test = self.parts.scenario.at(size)
+    def _trial(self, size: int, replicate: int, weight: int) -> Trial:
         place = self.seed, self.parts.stream, size, replicate, _STRATIFYING
         seed_globals(*place)
-        sample, n, rounds = stratified_sample(train, size, generator(*place)), size, self._rounds(size)
-        if is_weighted:
-            sample, n = replace(sample, counts=np.full(size, TOTAL_WEIGHT / size)), TOTAL_WEIGHT
-        trial = Trial(self.parts, self.seed, n, replicate, rounds, given=sample, stops=[rounds])
+        train, rounds = self.parts.scenario.at(size).train, self._rounds(size)
+        sample = stratified_sample(train, size, generator(*place))
+        if weight > 1:
+            sample = replace(sample, counts=np.full(size, float(weight)))
+        return Trial(self.parts, self.seed, weight * size, replicate, rounds, given=sample, stops=[rounds])
+
+    def _fit(self, size: int, replicate: int, weight: int | None = None) -> _Fit:
+        weight = weight or self._weight
+        if (size, replicate, weight) in self._fits:
+            return self._fits[size, replicate, weight]
+        trial, rounds = self._trial(size, replicate, weight), self._rounds(size)
+        test = self.parts.scenario.at(size).test
         score = trial.model.score(rounds or None)
         model_size = pickled_size(score)
         risks = replace(self.risk, points=_test_points(size)).true_risks(trial, rounds or None)
         seed_globals(self.seed, _STRATIFYING)
         scores = _real_scores(score, test.rows(test.draw(SCORED_POINTS, generator(self.seed, _STRATIFYING))))
-        return self._fits.setdefault((size, replicate, is_weighted), _Fit(risks, scores, model_size / max(rounds, 1)))
+        return self._fits.setdefault((size, replicate, weight), _Fit(risks, scores, model_size / max(rounds, 1)))
 
     def _values(self, metric: str, size: int, count: int = FITS) -> Floats:
         return floats([self._fit(size, replicate).risks[metric] for replicate in range(count)])
 
-    def _mean_of_two(self, metric: str, size: int, *, is_weighted: bool) -> float:
-        is_weighted = is_weighted and self.parts.method.takes_weights
-        return float(np.mean([self._fit(size, k, is_weighted=is_weighted).risks[metric] for k in range(2)]))
+    @cached_property
+    def _weight(self) -> int:
+        """That of each point. Some ensembles draw one row for each unit of weight, which shows in their memory."""
+        if not self.parts.method.takes_weights:
+            return 1
+        size, weight = 2**8, 2**12
+        light, heavy = (_peak_bytes(partial(self._trial, size, 0, own)) for own in (2, weight))
+        return WEIGHT if heavy < light + size * weight else 1
 
-    def _grows(self, size: int) -> bool:
-        return self._fit(size, 0).size > BOUNDED * self._fit(size // 4, 0).size
+    def _gained_by_weights(self, size: int) -> float:
+        weighted, plain = self._values("excess_risk", size), self._fit(size, 0, weight=1).risks["excess_risk"]
+        return float(weighted.mean()) if weighted.max() < plain / 2 else math.nan
+
+    def _grows(self, size: int, weight: int | None = None) -> bool:
+        return self._fit(size, 0, weight).size > BOUNDED * self._fit(size // 4, 0, weight).size
 
     def _estimate(self, metric: str, size: int) -> Estimate | None:
         """A positive limit if the value has come to rest, and an upper bound if it falls fast."""
@@ -208,17 +220,6 @@ class StratifiedFits:
         small, middle, large = (own / np.maximum(own.std(axis=1, keepdims=True), 1e-300) for own in scores)
         return _distance(middle, large) > max(SLOWING * _distance(small, middle, sure=False), 1e-3)
 
-    def _with_weights(self, estimate: Estimate, metric: str, size: int) -> Estimate | None:
-        """Widened by what large weights change, of which a part is left at this size."""
-        plain, weighted = (self._mean_of_two(metric, size // 4, is_weighted=flag) for flag in (False, True))
-        low, value, high = estimate
-        if not math.isfinite(change := weighted - plain):
-            return None
-        if not low:
-            return Estimate(0.0, value, high + max(change, 0))
-        low, high = min(low, value + change), max(high, value + change)
-        return Estimate(low, value, high) if high < 2 * low else None
-
     def _real_values(self, metric: str, n: int, count: int) -> Floats:
         return floats([self.real(n, replicate)[metric] for replicate in range(count)])
 
@@ -230,7 +231,9 @@ class StratifiedFits:
         low, value, high = estimate
         real, earlier = self._real_values(metric, n, REAL_FITS), self._real_values(metric, n // 16, SMALL_FITS)
         near, far = (math.sqrt(np.mean((own - value) ** 2)) for own in (real, earlier))
-        if not near <= max(0.6 * far, 2 * self._values(metric, size).std(ddof=1) + (high - value) / 2):
+        by_test_points = max(self.real(n, replicate)[f"{metric}_se"] for replicate in range(REAL_FITS))
+        scatter = math.hypot(self._values(metric, size).std(ddof=1), by_test_points)
+        if not near <= max(0.6 * far, 2 * scatter + (high - value) / 2):
             return None
         lasting = max(near - (far - near) / (16 ** (1 / 3) - 1), 0)
         end = value + float(np.clip(real.mean() - value, -lasting, lasting))
@@ -239,9 +242,26 @@ class StratifiedFits:
         return Estimate(min(low, end), value, max(high, end))
 
     def _is_sharp(self, estimate: Estimate, metric: str, n: int) -> bool:
+        """A positive limit is not, while real samples lie well under it: larger ones must show them coming back."""
+        real = float(self._real_values(metric, n, REAL_FITS).mean())
         if estimate.low:
-            return estimate.high - estimate.low < SHARP_SHARE * estimate.value
-        return estimate.high < max(float(self._real_values(metric, n, REAL_FITS).mean()) / 4, 1e-5)
+            return estimate.high - min(estimate.low, real / 0.9) < SHARP_SHARE * estimate.value
+        return estimate.high < max(real / 4, 1e-5)
+
+
+def _peak_bytes(trial_of: Callable[[], Trial]) -> int:
+    """The most memory that its fit takes at once."""
+    was_tracing = tracemalloc.is_tracing()
+    tracemalloc.start()
+    try:
+        tracemalloc.reset_peak()
+        before = tracemalloc.get_traced_memory()[0]
+        trial = trial_of()
+        trial.model.score(trial.rounds or None)
+        return tracemalloc.get_traced_memory()[1] - before
+    finally:
+        if not was_tracing:
+            tracemalloc.stop()
 
 
 def _test_points(size: int) -> int:

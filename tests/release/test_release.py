@@ -12,7 +12,7 @@ from simulate.methods import Knn, RandomForest, Svm
 from simulate.methods.nearest_share import NearestShare
 from simulate.methods.window_vote import WindowVote
 from simulate.theory import limit_methods
-from simulate.theory.large_n import AtSize, BudgetedRuns
+from simulate.theory.large_n import AtSize, BudgetedRuns, LargeNRuns
 from tests.conftest import soak
 from tests.release import pins
 
@@ -49,6 +49,7 @@ def without_later_revisions(monkeypatch):
         monkeypatch.setattr(method, "revision", 0)
     for corrected in (NearestShare, AtSize, BudgetedRuns):
         monkeypatch.setattr(corrected, "revision", 0)
+    monkeypatch.setattr(LargeNRuns, "has_own_test_points", False)
     earlier = [each for each in limit_methods.LIMIT_METHODS if not each.is_last_resort]
     monkeypatch.setattr(limit_methods, "LIMIT_METHODS", earlier)
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
-from scipy import stats
+from scipy import integrate, stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LogisticRegression
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -17,6 +18,7 @@ from simulate.methods import GradientDescent, Linear
 from simulate.multiclass import Blobs
 from simulate.samples.stratified import stratified_sample
 from simulate.study import Serial, Study, load
+from simulate.theory.stratified_fits import StratifiedFits
 from tests.conftest import soak
 from tests.theory import outside
 
@@ -92,7 +94,7 @@ def test_a_path_that_has_come_to_rest_has_a_limit():
         (DecisionTreeClassifier(), "grows"),
         (make_pipeline(StandardScaler(), KNeighborsClassifier()), "grows"),
         soak(SVC(), "grows"),
-        (LogisticRegression(C=1e-9), "rest"),
+        (LogisticRegression(C=1e-6), "do not close in"),
         (GradientDescent(1e-5), "rest"),
         (outside.tiny_penalty_weight, "rest"),
     ],
@@ -102,6 +104,43 @@ def test_a_capacity_that_grows_unseen_gets_no_limit(method, reason):
     row = row_of(OBLONG, method, test_points=1024, far_n=[2**14 if isinstance(method, GradientDescent) else 2**12])
     assert np.isnan(row["limit"])
     assert reason in row["no_limit"]
+
+
+class ByResampling(LogisticRegression):
+    def fit(self, X, y, sample_weight=None):
+        rows = np.repeat(np.arange(len(y)), 1 if sample_weight is None else sample_weight.astype(int))
+        return super().fit(X[rows[:: len(rows) // len(y)]], y[rows[:: len(rows) // len(y)]])
+
+
+def test_a_penalty_that_fades_slowly_does_not_hide_a_positive_limit():
+    """Without a penalty, the least-squares line for 2η − 1 = 2x² − 1 is 2x − 4/3. It cuts at ⅔, and η at √½."""
+    P = D.MarginalEta(lambda X: X[:, 0] ** 2, stats.uniform())
+    truth = integrate.quad(lambda x: 1 - 2 * x**2, 2 / 3, 0.5**0.5)[0]
+    passing = row_of(P, RidgeClassifier(alpha=1000), far_n=[2**16])
+    assert passing["farthest_mean"] < truth / 5
+    assert passing["floor_low"] <= truth <= passing["floor_high"]
+    returning = row_of(P, RidgeClassifier(alpha=1000), far_n=[2**16, 2**19])
+    assert returning["verdict"] == "plateau"
+    assert returning["limit"] == pytest.approx(truth, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("method", "is_weighted"),
+    [
+        (DecisionTreeClassifier(max_depth=2), True),
+        (RandomForestClassifier(3, max_depth=2, max_samples=100), True),
+        (make_pipeline(StandardScaler(), ByResampling()), False),
+    ],
+)
+def test_a_method_that_draws_a_row_for_each_unit_of_weight_is_given_no_weights(method, is_weighted):
+    case = Study("ripley", method).cases[0]
+    fits = StratifiedFits(case.parts, case.schedules[0], case.measurements[0], 0, real=None)
+    assert (fits._weight > 1) == is_weighted
+
+
+def test_large_n_runs_at_different_sizes_have_independent_test_points():
+    far = Study("twonorm", lambda X, y: lambda Z: Z[:, 0], far_n=[2048, 4096], **SWEEP).run().tables["far"]
+    assert far.query("replicate == 0")["excess_risk"].nunique() == 2
 
 
 def test_a_sharp_limit_ends_the_large_n_runs_and_their_sizes_repeat_it(home):
