@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, require
 from simulate.learners import ExactTree, HalfSpace, Learner, Stump, Tree
@@ -30,6 +31,7 @@ class TrainingBounds:
     exponential: Floats
 
 
+@checks_types
 def training_bounds(errors: ArrayLike) -> TrainingBounds:
     """From the weighted errors ε_t, as in a fitted model's `errors_`. The edge is 1 − 2ε_t = 2γ_t.
 
@@ -43,6 +45,7 @@ def training_bounds(errors: ArrayLike) -> TrainingBounds:
     return TrainingBounds(edges, normalisers, np.cumprod(normalisers), np.exp(-np.cumsum(edges**2) / 2))
 
 
+@checks_types
 def margin_distribution(margins: ArrayLike, theta: ArrayLike) -> Floats:
     """The share of the margins that are at most θ.
 
@@ -54,6 +57,7 @@ def margin_distribution(margins: ArrayLike, theta: ArrayLike) -> Floats:
     return floats(np.searchsorted(ordered, floats(theta), side="right") / len(ordered))
 
 
+@checks_types
 def vc_dimension(learner: Learner, d: int) -> int:
     """An upper bound on the VC dimension of a base class; exact for half-spaces, and for stumps if d = 1.
 
@@ -97,6 +101,7 @@ def _deviation(dimension: float, n: int, delta: float, scale: float = 1.0) -> fl
     return scale * complexity + math.sqrt(math.log(1 / delta) / (2 * n))
 
 
+@checks_types
 def vc_bound(train_error: float, n: int, rounds: int, dimension: int, delta: float = 0.05) -> float:
     """With probability 1−δ, a bound on the risk of any vote of `rounds` functions from a class of this VC dimension.
 
@@ -110,6 +115,7 @@ def vc_bound(train_error: float, n: int, rounds: int, dimension: int, delta: flo
     return train_error + _deviation(combined, n, delta)
 
 
+@checks_types
 def margin_bound(margins: ArrayLike, theta: ArrayLike, dimension: int, delta: float = 0.05) -> float:
     """With probability 1−δ, a bound on the risk from the training margins, whatever the number of rounds.
 

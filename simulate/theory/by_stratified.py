@@ -46,7 +46,7 @@ class ByStratified(LimitMethod):
     def read(self, settings: Mapping[str, Any], rows: "pd.DataFrame", farthest: Mapping[str, float]) -> Computed:
         if rows.empty or "no_limit" not in rows:
             return Computed()
-        row = rows.loc[rows["n"].idxmax()].dropna().to_dict()
+        row = rows.iloc[int(rows["n"].argmax())].dropna().to_dict()
         intervals = {}
         for metric in (str(name).removeprefix(_VALUE) for name in row if str(name).startswith(_VALUE)):
             low, high = row[f"limit_low_{metric}"], row[f"limit_high_{metric}"]

@@ -282,4 +282,4 @@ def _distance(first: Floats, second: Floats, *, sure: bool = True) -> float:
     """
     square = np.mean((first.mean(axis=0) - second.mean(axis=0)) ** 2)
     by_chance = sum(np.mean(own.var(axis=0, ddof=1)) / len(own) for own in (first, second))
-    return math.sqrt(max(square - (3 if sure else 1) * by_chance, 0) / max(np.mean(second**2), 1e-300))
+    return math.sqrt(max(float(square - (3 if sure else 1) * by_chance), 0) / max(float(np.mean(second**2)), 1e-300))
