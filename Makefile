@@ -32,8 +32,7 @@ bench: $(VENV)/.peers $(VENV)/.dask
 	$(BIN)/python benchmarks/dask_tasks.py
 
 gallery: $(VENV)/.peers $(VENV)/.test
-	$(BIN)/python docs/refresh.py
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/jupyter execute --inplace docs/tutorial.ipynb
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python docs/refresh.py
 
 docs: $(VENV)/.docs
 	$(BIN)/python -m sphinx --quiet --fresh-env --fail-on-warning docs docs/_build/html

@@ -1,4 +1,4 @@
-# What an experiment gets unless it says otherwise. docs/configuration.md explains each key.
+# What an experiment gets unless it says otherwise. docs/reference/commands.md explains each key.
 defaults:
   - _self_
   - distribution: null

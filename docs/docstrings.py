@@ -11,8 +11,15 @@ from typing import Any
 _SECTION = re.compile(r"\n*^(Parameters|Attributes|Examples)\n-+\n", re.M)
 
 
+def is_result(value: Any) -> bool:
+    """Whether it is a class that users are given and never make, so that its attributes matter and not its call."""
+    titles = sections(inspect.getdoc(value) or "")
+    has_only_attributes = "Attributes" in titles and "Parameters" not in titles
+    return inspect.isclass(value) and (has_only_attributes or issubclass(value, Exception))
+
+
 def parameters(value: Any) -> list[str]:
-    if not (inspect.isfunction(value) or inspect.isclass(value)) or value.__name__.endswith("Error"):
+    if not (inspect.isfunction(value) or inspect.isclass(value)) or is_result(value):
         return []
     return [name for name in inspect.signature(value).parameters if not name.startswith("_") and name != "self"]
 
@@ -45,6 +52,7 @@ def _escaped(text: str) -> str:
     if text.lstrip().startswith(">>>"):
         return text
     pieces = text.split("`")
+    pieces[2::2] = [re.sub(r"^(?=[^\W_])", r"\\ ", piece) for piece in pieces[2::2]]  # as in the plural of a class
     return "`".join(piece if k % 2 else re.sub(r"([*|_])", r"\\\1", piece) for k, piece in enumerate(pieces))
 
 
@@ -71,6 +79,13 @@ def _convert(app: Any, what: str, name: str, value: Any, options: Any, lines: li
     lines[:] = [*"\n\n".join(filter(None, blocks)).split("\n"), ""]
 
 
+def _signature(
+    app: Any, what: str, name: str, value: Any, options: Any, signature: Any, returns: Any
+) -> tuple[str, None] | None:
+    return ("", None) if is_result(value) and signature else None
+
+
 def setup(app: Any) -> dict[str, bool]:
     app.connect("autodoc-process-docstring", _convert)
+    app.connect("autodoc-process-signature", _signature)
     return {"parallel_read_safe": True}

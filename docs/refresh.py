@@ -7,8 +7,11 @@ import contextlib
 import re
 import runpy
 import shutil
+import tempfile
 from pathlib import Path
 
+import nbclient
+import nbformat
 import pandas as pd
 from four_verdicts import draw_verdicts
 
@@ -50,6 +53,17 @@ def draw_example(script: Path) -> None:
         runpy.run_path(str(script), run_name="__main__")["figure"].savefig(f"{script.stem}.png", dpi=150)
 
 
+def run_tutorial() -> None:
+    """It keeps its output, without the progress bars."""
+    notebook = nbformat.read(DOCS / "tutorial.ipynb", 4)
+    with tempfile.TemporaryDirectory() as folder:
+        nbclient.NotebookClient(notebook, record_timing=False, resources={"metadata": {"path": folder}}).execute()
+    for cell in notebook.cells:
+        if ".run(" in cell.source and cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.output_type != "stream"]
+    nbformat.write(notebook, DOCS / "tutorial.ipynb")
+
+
 def run_experiments() -> None:
     jobs = {name: (name, []) for name in Registry().options("experiment")}
     for name, (experiment, overrides) in (jobs | {"methods": ("adaboost_consistency", EVERY_METHOD)}).items():
@@ -84,6 +98,7 @@ def renew(page: Path) -> None:
 
 if __name__ == "__main__":
     run_experiments()
+    run_tutorial()
     for script in EXAMPLES:
         draw_example(script)
     for page in (ROOT / "README.md", *DOCS.glob("*.md"), *DOCS.glob("reference/*.md"), *EXAMPLES):

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -109,6 +110,8 @@ class BoostingClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _parts(self) -> tuple[Boost, Learner, Loss]:
         method = named("method", self.method or Boost())
         as_count("n_rounds", self.n_rounds)
+        is_seed = isinstance(self.random_state, Integral | np.random.RandomState | None)
+        require(is_seed, "random_state", "a whole number, a RandomState or None", self.random_state)
         require(isinstance(method, Boost), "method", "a boosting method such as AdaBoost()", method)
         learner = method.default_learner if self.learner is None else named("learner", self.learner)
         if hasattr(learner, "get_params"):

@@ -12,6 +12,7 @@ from simulate import multiclass
 from simulate.adversary.families import Space
 from simulate.adversary.nodes import node_of
 from simulate.adversary.rounding import Draft, plain_coordinates, plain_etas, plain_masses, plain_odds, with_one_rounded
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import require, require_count
 from simulate.core.identity import added
@@ -116,6 +117,7 @@ class _OnGrid(Space):
         return min((self.count, 4, self.count, 1, self.count, 3, self.count, 2)[restart % 8], self.count)
 
 
+@checks_types
 @dataclass(frozen=True)
 class Atoms(_OnGrid):
     """Distributions on a few points, each with a mass and an η.

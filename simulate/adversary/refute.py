@@ -28,6 +28,7 @@ from simulate.adversary.searching import (
     search,
 )
 from simulate.analysis.rule import Verdict
+from simulate.core.arguments import checks_types
 from simulate.core.errors import InputError
 from simulate.core.names import named
 from simulate.core.numerals import size, with_error
@@ -99,6 +100,7 @@ class Refutation:
         return printable("\n".join([self.sentence, *table, *self.notices]))
 
 
+@checks_types
 def find_counterexample(
     method: Any,
     family: Any = None,

@@ -25,6 +25,7 @@ from simulate.adversary.searching import (
     save,
     search,
 )
+from simulate.core.arguments import checks_types
 from simulate.core.errors import InputError, as_count
 from simulate.core.names import named
 from simulate.core.numerals import with_error
@@ -80,6 +81,7 @@ class Worst:
         return printable("\n".join([self.sentence, exhibit.as_text(self.table), *self.notices]))
 
 
+@checks_types
 def find_worst(
     method: Any,
     family: Any = None,

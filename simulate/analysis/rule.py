@@ -1,4 +1,4 @@
-"""The verdict, which is read off an interval. docs/verdicts.md states the rule."""
+"""The verdict, which is read off an interval. docs/reference/limits.md states the rule."""
 
 import math
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from simulate.analysis.curve import Curve
 from simulate.analysis.floor import is_power_law
 from simulate.analysis.reading import Need, Reading, Trend, read
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import floats
 from simulate.core.errors import require
 from simulate.core.numerals import interval_in_words
@@ -142,6 +143,7 @@ def _with_rate(found: Judgement, upper: Curve) -> Judgement:
     return replace(found, rate=rate, rate_low=low, rate_high=high, power_law=True)
 
 
+@checks_types
 def judge(n: ArrayLike, excess: ArrayLike, present: ArrayLike | None = None, *, looks: int = 1) -> Judgement:
     """The verdict on one curve, from its numbers alone.
 

@@ -4,9 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from simulate.core.arguments import checks_types
 from simulate.core.errors import require
 
 
+@checks_types
 @dataclass(frozen=True)
 class PowerLaw:
     """scale · n^exponent · (ln n)^log_exponent.

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats
 from simulate.core.errors import require
 
@@ -91,6 +92,7 @@ class Additive:
         return resolved(sum((self.term(axis)(x) for axis, x in enumerate(corners)), np.zeros(1)), self.resolution)
 
 
+@checks_types
 @dataclass(frozen=True, eq=False)
 class Linear:
     """f(x) = weights·x + offset. On a Gaussian mixture or a `LogisticModel` its risks are exact.

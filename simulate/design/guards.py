@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.errors import InputError, require
 from simulate.core.seeds import globals_kept
 from simulate.design.case import Case
@@ -12,6 +13,7 @@ from simulate.distributions import Distribution
 from simulate.samples.points import Points
 
 
+@checks_types
 @dataclass(frozen=True)
 class Limits:
     """Far above real use: they turn a slip of the keyboard into a message instead of a frozen machine.

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, Ints
 from simulate.core.errors import InputError, require, suggest
 from simulate.core.power_law import Capacity, PowerLaw, as_power_law
@@ -83,6 +84,7 @@ class _HeldOut(_Bounded):
         return _first_least(totals)
 
 
+@checks_types
 @dataclass(frozen=True)
 class Validation(_HeldOut):
     """The earliest t that does best on a held-out share of the sample, for a fit to the rest.
@@ -105,6 +107,7 @@ class Validation(_HeldOut):
         return self._best(trial, rounds, [trial.rng().permutation(trial.n)[: math.ceil(self.share * trial.n)]])
 
 
+@checks_types
 @dataclass(frozen=True)
 class CrossValidation(_HeldOut):
     """The earliest t that does best in cross-validation.
@@ -130,6 +133,7 @@ class CrossValidation(_HeldOut):
         return self._best(trial, rounds, np.array_split(trial.rng().permutation(trial.n), self.folds))
 
 
+@checks_types
 @dataclass(frozen=True)
 class Oracle(_Bounded):
     """The earliest t of least true risk. It needs P, so it is a yardstick and no learning rule.

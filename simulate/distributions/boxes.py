@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import require
 from simulate.distributions.base import Distribution
@@ -23,6 +24,7 @@ class _Uniform:
             return floats(np.log(np.diff(np.clip(edges, self.low, self.high)) / (self.high - self.low)))
 
 
+@checks_types
 class Boxes(Distribution):
     """X falls in one of some boxes, with probabilities proportional to `mass`, and is uniform inside it.
 

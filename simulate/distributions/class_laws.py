@@ -1,7 +1,7 @@
 """The built-in distributions of several classes."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtri, softmax
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import as_count, require
 from simulate.core.typed import checked
@@ -34,6 +35,7 @@ class _OnPoints(Multiclass):
         return self._atoms.from_uniform(U)
 
 
+@checks_types
 class FiniteClasses(_OnPoints):
     """X is one of `points`, with probabilities proportional to `mass`.
 
@@ -58,6 +60,7 @@ class FiniteClasses(_OnPoints):
         return np.column_stack([distribution.eta(X) for distribution in self._each])
 
 
+@checks_types
 class BoxClasses(Multiclass):
     """X falls in one of some boxes, with probabilities proportional to `mass`, and is uniform inside it.
 
@@ -108,6 +111,7 @@ class BoxClasses(Multiclass):
 _DIGITS = ["1110111", "0010010", "1011101", "1011011", "0111010", "1101011", "1101111", "1010010", "1111111", "1111011"]
 
 
+@checks_types
 @dataclass(frozen=True)
 class Led(_OnPoints):
     """Ten equally likely digits on a display of seven segments, each of which is wrong with probability `noise`.
@@ -169,6 +173,7 @@ class Waveform(Multiclass):
         return floats(softmax(np.column_stack(logs), axis=1))
 
 
+@checks_types
 class GaussianClasses(Multiclass):
     """Classes that are Gaussians, or mixtures of them.
 
@@ -183,16 +188,21 @@ class GaussianClasses(Multiclass):
     has_variance = True
     density_box = (-np.inf, np.inf)
 
-    def __init__(self, means: Any, covariances: Any = 1.0, weights: Any = None, labels: Any = None) -> None:
-        count = as_count("the number of means", len(means), 2, MAX_CLASSES if labels is None else 10**6)
-        spreads = [covariances] * count if isinstance(covariances, int | float) else covariances
+    def __init__(
+        self,
+        means: ArrayLike,
+        covariances: ArrayLike = 1.0,
+        weights: Collection[float] | None = None,
+        labels: ArrayLike | None = None,
+    ) -> None:
+        centres = np.atleast_1d(floats(means)).tolist()
+        count = as_count("the number of means", len(centres), 2, MAX_CLASSES if labels is None else 10**6)
+        spreads: Any = [covariances] * count if isinstance(covariances, int | float) else covariances
         shares = [1.0] * count if weights is None else weights
         self._labels = np.arange(count) if labels is None else np.asarray(labels)
         for name, values in (("covariances", spreads), ("weights", shares), ("labels", self._labels)):
             require(len(values) == count, name, f"given for each of the {count} means", values)
-        self._parts = [
-            Gaussian(1, *own) for own in zip(floats(means).tolist(), spreads, map(float, shares), strict=True)
-        ]
+        self._parts = [Gaussian(1, *own) for own in zip(centres, spreads, map(float, shares), strict=True)]
         self.d, self.n_classes = len(self._parts[0].mean), len(set(self._labels))
         is_numbered = set(self._labels) == set(range(self.n_classes))
         require(is_numbered and self.n_classes >= 2, "labels", "the numbers from 0 to K−1, for K ≥ 2", labels)
@@ -243,6 +253,7 @@ def _half(X: Floats) -> Floats:
     return np.full(len(X), 0.5)
 
 
+@checks_types
 class FromEta(Multiclass):
     """X has the distribution `marginal`, and the classes have the probabilities eta(X).
 

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Bools, Floats, floats
 from simulate.core.errors import require, require_count
 from simulate.distributions.base import UnitCube
@@ -54,6 +55,7 @@ def _cell(x: Floats, cells: int) -> Floats:
     return np.minimum(np.floor(x * cells), cells - 1)
 
 
+@checks_types
 @dataclass(frozen=True)
 class Checkerboard(_NoisyRegion):
     """`cells` squares a side, with η = 1−q on those of the origin's colour and q on the others.
@@ -89,6 +91,7 @@ class Checkerboard(_NoisyRegion):
         return self._parity_products(self.cells, self.d) if self.d <= 8 else None  # there are 2^d
 
 
+@checks_types
 @dataclass(frozen=True)
 class Stripes(_NoisyRegion):
     """Bands across the first coordinate, with η = 1−q and q in turn.
@@ -121,6 +124,7 @@ class Stripes(_NoisyRegion):
         return self._parity_products(self.stripes, 1)
 
 
+@checks_types
 @dataclass(frozen=True)
 class Disc(_NoisyRegion):
     """η = 1−q on a disc in the middle of the unit square, and q around it.
@@ -171,6 +175,7 @@ class Disc(_NoisyRegion):
         return floats(np.sign(u) * np.sign(v) * self.radius**2 * (flat * b + arc))
 
 
+@checks_types
 @dataclass(frozen=True)
 class MeaseWyner(_NoisyRegion):
     """η = q + (1−2q)·1{x₁+…+x_J > J/2}, with J = `relevant`.
@@ -198,6 +203,7 @@ class MeaseWyner(_NoisyRegion):
         return self.relevant == 1 or self.noise in (0, 0.5)
 
 
+@checks_types
 @dataclass(frozen=True)
 class PureNoise(UnitCube):
     """Y does not depend on X: η = `p` everywhere.

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, require
 from simulate.distributions.base import Distribution
@@ -19,6 +20,7 @@ def _as_keys(X: Floats) -> np.ndarray[tuple[int], np.dtype[np.void]]:
     return np.ascontiguousarray(X + 0.0, dtype=">f8").view(f"V{8 * X.shape[1]}").ravel()
 
 
+@checks_types
 class FiniteSupport(Distribution):
     """X is one of `points`, with probabilities proportional to `mass`, and `eta` gives η at each.
 
@@ -124,6 +126,7 @@ def _long_servedio() -> tuple[Floats, Floats]:
     return np.vstack([points, -points]), np.r_[mass, mass] / 2
 
 
+@checks_types
 @dataclass(frozen=True)
 class LongServedio(Distribution):
     """21 features ±1 whose majority is the label, which then flips with probability `noise`.

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats
 from simulate.core.errors import require_count
 from simulate.core.origins import revision_with_sklearn
@@ -43,6 +44,7 @@ class _Joined(Multiclass):
     support = property(attrgetter("marginal.support"))
 
 
+@checks_types
 class FromData(Distribution):
     """A model of a table. Its R* is the model's, and not the real data's.
 

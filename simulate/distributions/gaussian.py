@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import require
 from simulate.core.score import Linear
@@ -24,6 +25,7 @@ def _as_tuples(value: Any) -> Any:
     return tuple(map(_as_tuples, value))
 
 
+@checks_types
 @dataclass(frozen=True)
 class Gaussian:
     """One component. `covariance` is a variance, one variance per coordinate, or a matrix.
@@ -161,6 +163,7 @@ class Mixture(Distribution):
         ]
 
 
+@checks_types
 @dataclass(frozen=True)
 class GaussianMixture(Mixture):
     """Any labelled Gaussian components; their weights are scaled to sum to 1.

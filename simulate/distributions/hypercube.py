@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, as_count, require, require_count
 from simulate.core.power_law import PowerLaw
@@ -16,6 +17,7 @@ from simulate.distributions.moving import DistributionForEachN
 MAX_CELLS = 2**24
 
 
+@checks_types
 @dataclass(frozen=True)
 class Hypercube(DistributionForEachN):
     """The hardest distributions of a given smoothness and margin. No method's mean excess is below `least_excess(n)`.

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import require, require_count
 from simulate.distributions.base import UnitCube
@@ -49,6 +50,7 @@ class Triangle(UnitCube):
         ]
 
 
+@checks_types
 @dataclass(frozen=True)
 class Tsybakov(UnitCube):
     """η(x) = ½ + ½ sign(2x−1) |2x−1|^p; the noise exponent is 1/p.

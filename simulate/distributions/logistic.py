@@ -6,12 +6,14 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, ndtri
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import require
 from simulate.distributions.base import Distribution
 from simulate.distributions.eta_law import EtaLaw, normal_rule
 
 
+@checks_types
 @dataclass(frozen=True)
 class LogisticModel(Distribution):
     """X ~ N(0, diag(variances)), and the log-odds are intercept + coefficients·x.

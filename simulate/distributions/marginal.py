@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, require
 from simulate.distributions.base import Distribution
 
 
+@checks_types
 class MarginalEta(Distribution):
     """X has the distribution `marginal`, and P(Y=1 | X) = eta(X) for X of shape (n, d).
 

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, as_matrix, floats
 from simulate.core.classes import Classes
 from simulate.core.errors import InputError, require
@@ -130,6 +131,7 @@ class ConstantFlips(Flips):
         return super().is_additive
 
 
+@checks_types
 @dataclass(frozen=True)
 class LabelNoise(ConstantFlips):
     """`base` with each label flipped with probability q = `noise`: η becomes q + (1−2q)η.

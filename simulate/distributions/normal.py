@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import chdtri, expit, ndtr, ndtri
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import as_count, require, require_count
 from simulate.core.identity import added
@@ -72,6 +73,7 @@ class Threenorm(_Breiman):
         )
 
 
+@checks_types
 @dataclass(frozen=True)
 class Ringnorm(_Breiman):
     """+1: N(0, 4I); −1: N(a·1, I) with a = `shift`/√d. Some sources use a shift of 2.

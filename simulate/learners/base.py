@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats
 from simulate.core.errors import InputError
 from simulate.core.score import Score, resolution_of, resolved
@@ -24,6 +25,7 @@ Regression: TypeAlias = Callable[[Floats, Floats], Score]
 """From targets and positive weights to their weighted least-squares fit."""
 
 
+@checks_types
 @dataclass(frozen=True)
 class Facts:
     """What theory needs to know of a base class in a given dimension. None means unknown.

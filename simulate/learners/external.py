@@ -9,6 +9,7 @@ from simulate.adapters.fitting import fitted
 from simulate.adapters.foreign import members
 from simulate.adapters.private import validate_parameters
 from simulate.adapters.recipe import Recipe
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats
 from simulate.core.errors import InputError
 from simulate.core.score import Score, predict
@@ -35,6 +36,7 @@ def checked(recipe: Recipe, n: int, key: str) -> Any:
     return estimator
 
 
+@checks_types
 @dataclass(frozen=True)
 class SklearnLearner(Learner):
     """Any classifier whose `fit` takes `sample_weight`. The weights that it gets have mean 1, and each round

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, dense
 from simulate.core.errors import InputError, require
 from simulate.learners.base import Facts, Regression, Search
@@ -14,6 +15,7 @@ from simulate.learners.growth import Criterion, Grower
 from simulate.learners.presort import Presorted, midpoint
 
 
+@checks_types
 @dataclass(frozen=True)
 class Tree(TreeLearner):
     """A tree grown by always making the split that most lowers the weighted Gini impurity, or error.

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, as_count, require
 from simulate.core.terminal import printable
@@ -131,6 +132,7 @@ def _check_runs(failing: Floats) -> Floats:
     return floats(alike[np.linalg.norm(alike - alike.mean(axis=0), axis=1).argmin()])
 
 
+@checks_types
 def calibration(loss: str | Callable[[Floats], Floats], classes: int = 3, sum_to_zero: bool = False) -> Calibration:
     """Whether minimising a loss gives the Bayes rule, with a witness where it does not, and ψ.
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import entr, expit, logit, xlog1py
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, dense, floats
 from simulate.core.errors import require
 from simulate.losses.base import Loss
@@ -190,6 +191,7 @@ class _Squared(_Convex):
         return (self.target * floats(theta)) ** 2
 
 
+@checks_types
 @dataclass(frozen=True)
 class Quadratic(_Squared):
     """φ(a) = (m−a)², with m = `target`.
@@ -206,6 +208,7 @@ class Quadratic(_Squared):
         return float((mass * direction) @ self._shortfall(margin) / (mass @ direction**2))
 
 
+@checks_types
 @dataclass(frozen=True)
 class TruncatedQuadratic(_Squared):
     """φ(a) = max(0, m−a)², with m = `target`.

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import BadValueError, require
 from simulate.losses.base import Loss
 
 
+@checks_types
 @dataclass(frozen=True)
 class FunctionLoss(Loss):
     """The loss φ = `phi`, with everything else derived numerically.
@@ -43,6 +45,7 @@ class FunctionLoss(Loss):
             return floats(self.phi(floats(margin)))
 
 
+@checks_types
 def from_function(phi: Callable[[Floats], Floats], search_range: float = 1e9) -> FunctionLoss:
     """The loss with any vectorised, non-negative φ, convex or not.
 

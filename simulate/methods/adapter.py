@@ -13,6 +13,7 @@ from simulate.adapters.models import Probabilities
 from simulate.adapters.reading import Declared, UnreadableError
 from simulate.adapters.recipe import Recipe
 from simulate.adapters.signatures import arity, own_copy, yields
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, as_plain
 from simulate.core.errors import require
 from simulate.core.names import named
@@ -62,6 +63,7 @@ class _Adapter(Method):
         return None
 
 
+@checks_types
 @dataclass(frozen=True)
 class Sklearn(_Adapter):
     """`estimator`, any of whose parameters may be a power law of n.
@@ -156,6 +158,7 @@ class FromFunction(UsersFunction):
         return _with_choices(self.read(output, problem), classifier)
 
 
+@checks_types
 @dataclass(frozen=True)
 class Knn(_Adapter):
     """The vote of the ⌈`k`⌉ nearest neighbours, or of all n; a tie gives −1. Stone needs k → ∞ and k/n → 0.
@@ -202,6 +205,7 @@ class Knn(_Adapter):
         return as_power_law(self.k) if is_unchanged(self) else None
 
 
+@checks_types
 @dataclass(frozen=True)
 class RandomForest(_Adapter):
     """A forest whose leaves hold ⌈`min_leaf`⌉ points or more: like k for neighbours, it should grow, but slowly.

@@ -11,6 +11,7 @@ import numpy as np
 
 from simulate.adapters.reading import UNDECIDED, Reading
 from simulate.adapters.recipe import Recipe, recipes_in
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats
 from simulate.core.classes import ANY_NUMBER, TWO_CLASSES, Classes
 from simulate.core.errors import InputError
@@ -86,6 +87,7 @@ class Model(Protocol):
         """Columns for the results table, such as a certificate or the reason for an early stop."""
 
 
+@checks_types
 @dataclass(frozen=True, eq=False)
 class Fitted:
     """The model of a method without rounds.

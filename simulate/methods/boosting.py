@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar, Protocol, cast
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, Ints
 from simulate.core.errors import InputError, require
 from simulate.core.identity import added
@@ -32,6 +33,7 @@ class CountedLine(Protocol):
         """What the loop descends on, for any other loss."""
 
 
+@checks_types
 @dataclass(frozen=True)
 class Boost(Method):
     """Greedy descent on any differentiable, convex, calibrated loss, with an exact line search.
@@ -179,11 +181,13 @@ class NamedBoost(Boost):
         self._require_own_loss(loss, "method=boost")
 
 
+@checks_types
 @dataclass(frozen=True)
 class AdaBoost(NamedBoost):
     """The h of least weighted error ε, with the step ½ ln((1−ε)/ε)."""
 
 
+@checks_types
 @dataclass(frozen=True)
 class LogitBoost(NamedBoost):
     """Greedy descent on the logistic φ-risk."""
@@ -191,6 +195,7 @@ class LogitBoost(NamedBoost):
     default_loss = Logistic()
 
 
+@checks_types
 @dataclass(frozen=True)
 class L2Boost(NamedBoost):
     """Greedy descent on the quadratic φ-risk."""
@@ -198,6 +203,7 @@ class L2Boost(NamedBoost):
     default_loss = Quadratic()
 
 
+@checks_types
 @dataclass(frozen=True)
 class BoundedStep(Boost):
     """Boosting with steps of at most ε_n = `max_step`.
@@ -220,6 +226,7 @@ class BoundedStep(Boost):
         return LineSearch(self._shrinkage(n), as_power_law(self.max_step)(n))
 
 
+@checks_types
 @dataclass(frozen=True)
 class RealAdaBoost(NamedBoost):
     """AdaBoost with real-valued base functions, each added as it is."""
@@ -238,6 +245,7 @@ class RealAdaBoost(NamedBoost):
             )
 
 
+@checks_types
 @dataclass(frozen=True)
 class MarginalBoost(NamedBoost):
     """AdaBoost*: with an exact learner, within ν = `nu` of the maximum margin after 2 ln(n)/ν² rounds.

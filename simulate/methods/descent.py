@@ -7,6 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
 from simulate.core.power_law import Capacity, as_power_law
 from simulate.core.score import Linear
@@ -94,6 +95,7 @@ class _Descent(Path):
         return self._progress(t, DIVERGED)
 
 
+@checks_types
 @dataclass(frozen=True)
 class GradientDescent(Method):
     """f(x) = w·x from w = 0, with w ← w − step·∇R̂_φ. It takes any smooth loss, and by default the logistic.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError
 from simulate.core.origins import revision_with_sklearn
@@ -88,6 +89,7 @@ class KernelMethod(Method):
         return self.width_power_law(X.shape[1])(problem.n) * (math.sqrt(variances.sum()) or 1.0)
 
 
+@checks_types
 @dataclass(frozen=True)
 class Svm(KernelMethod):
     """The hinge loss, by libsvm with C = 1/(2nλ_n). libsvm adds an unpenalised offset.
@@ -115,6 +117,7 @@ class Svm(KernelMethod):
         return min(4.0 * n * n, 2.1e8)  # libsvm's cache
 
 
+@checks_types
 @dataclass(frozen=True)
 class LsSvm(KernelMethod):
     """The quadratic loss: (K + nλ_n I)c = m·y, by a Cholesky factorisation.

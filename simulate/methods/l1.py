@@ -5,6 +5,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+from simulate.core.arguments import checks_types
 from simulate.core.errors import InputError, require
 from simulate.core.power_law import Capacity, PowerLaw, as_power_law
 from simulate.learners import Learner, Stump
@@ -68,6 +69,7 @@ class L1Method(Method):
         return Fitted(solution.score, notes)
 
 
+@checks_types
 @dataclass(frozen=True)
 class L1Constrained(L1Method):
     """Minimise R̂_φ over γ_n·co(F), with γ_n = `gamma`.
@@ -94,6 +96,7 @@ class L1Constrained(L1Method):
         return self._solve(problem, as_power_law(self.gamma)(problem.n), 0.0, "duality_gap")
 
 
+@checks_types
 @dataclass(frozen=True)
 class L1Penalized(L1Method):
     """Minimise R̂_φ(f) + λ_n‖f‖₁ over the span of F, with λ_n = `penalty`.

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, Ints, dense, floats
 from simulate.core.compiled import summing_kernel
 from simulate.core.score import Score
@@ -145,6 +146,7 @@ class StepRule(Protocol):
         """The coefficient of this round's h; infinite if more of it is always better."""
 
 
+@checks_types
 @dataclass(frozen=True)
 class LineSearch:
     """`shrinkage` times the best step of at most `cap`. Under a booster's own weights, the exponential loss takes

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, dense, floats
 from simulate.core.errors import InputError, require
 from simulate.core.score import Score
@@ -43,6 +44,7 @@ def _sample(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     return X, y
 
 
+@checks_types
 def max_l1_margin(X: ArrayLike, y: ArrayLike, learner: Learner | None = None, tolerance: float = 1e-7) -> MaxMargin:
     """max over a of min_i y_i Σ a_k h_k(x_i) / ‖a‖₁: boosting's margin, by linear programming.
 
@@ -93,6 +95,7 @@ def max_l1_margin(X: ArrayLike, y: ArrayLike, learner: Learner | None = None, to
     return MaxMargin(reached, max(upper, reached), learner.collect(chosen).combine(a))
 
 
+@checks_types
 def max_l2_margin(X: ArrayLike, y: ArrayLike, learner: Learner | None = None) -> MaxMargin:
     """max over a of min_i y_i a·h(x_i) / (‖a‖₂ max_i ‖h(x_i)‖₂): the hard-margin SVM's, without an offset.
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import require
 from simulate.core.identity import added
@@ -29,6 +30,7 @@ class Network:
         return floats(self.outer[0] + self.outer[1:] @ np.tanh(self.inner @ self.inputs(X)))
 
 
+@checks_types
 @dataclass(frozen=True)
 class NeuralNet(Method):
     """⌈`width`⌉ tanh units, fitted by L-BFGS from a random start, so the minimum is a local one.

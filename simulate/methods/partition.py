@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, Ints
 from simulate.core.classes import Classes, one_hot
 from simulate.core.power_law import Capacity, PowerLaw, as_power_law
@@ -35,6 +36,7 @@ class _Table:
         return self.labelling.from_columns(self.scores[np.where(self.occupied[row] == cells, row, -1)])
 
 
+@checks_types
 @dataclass(frozen=True)
 class Partition(Method):
     """The scores of least mean loss in each cell of a grid. With ever more cells, only the loss can hold it back.

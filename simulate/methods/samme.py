@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import softmax
 
 from simulate.adapters.fitting import fitted
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, Ints, dense, floats
 from simulate.core.classes import one_hot
 from simulate.core.errors import InputError, require
@@ -75,6 +76,7 @@ class _Voters(Listed):
         return _Tally(votes)
 
 
+@checks_types
 @dataclass(frozen=True)
 class Samme(Method):
     """Each round's classifier of weighted error ε gets the vote ln((1−ε)/ε) + ln(K−1). For K = 2 it is AdaBoost.

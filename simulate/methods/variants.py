@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import InputError, require
 from simulate.core.power_law import as_power_law
@@ -16,6 +17,7 @@ from simulate.methods.boosting import NamedBoost
 from simulate.methods.loop import Round
 
 
+@checks_types
 @dataclass(frozen=True)
 class MadaBoost(NamedBoost):
     """AdaBoost's choice and step under the weights min(1, exp(−yf)), after Domingo and Watanabe (2000)."""
@@ -43,6 +45,7 @@ class _LeastSquares(NamedBoost):
         learner.prepare_regression(np.zeros((1, d)), np.random.default_rng(0))
 
 
+@checks_types
 @dataclass(frozen=True)
 class GentleAdaBoost(_LeastSquares):
     """Adds the least-squares fit of y under the weights exp(−yf), after Friedman, Hastie and Tibshirani (2000)."""
@@ -54,6 +57,7 @@ class GentleAdaBoost(_LeastSquares):
         return as_power_law(self.shrinkage)(state.n)
 
 
+@checks_types
 @dataclass(frozen=True)
 class NewtonLogitBoost(_LeastSquares):
     """Friedman, Hastie and Tibshirani's LogitBoost. With p = 1/(1 + exp(−2f)), it adds half the least-squares fit of

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
+from simulate.core.arguments import checks_types
 from simulate.core.errors import require
 from simulate.core.typed import locate
 from simulate.store.manifest import Exhibit, Provenance
@@ -80,6 +81,7 @@ class Extras:
         return found or (lambda _: ())
 
 
+@checks_types
 @dataclass(frozen=True)
 class Finding:
     """A sentence, generated from the numbers, for the top of the report.
@@ -92,6 +94,7 @@ class Finding:
     text: str
 
 
+@checks_types
 @dataclass(frozen=True, eq=False)
 class Plot:
     """A figure, saved as figures/<name>.pdf and .png.
@@ -109,7 +112,11 @@ class Plot:
     caption: str
     folded: bool = False
 
+    def __post_init__(self) -> None:
+        require(hasattr(self.figure, "savefig"), "figure", "a matplotlib figure", self.figure)
 
+
+@checks_types
 @dataclass(frozen=True, eq=False)
 class Chart:
     """A figure that needs no drawing code. It is drawn as `Outcome.plot` would, and saved as a `Plot` is.
@@ -152,6 +159,7 @@ class Movie:
     folded: bool = False
 
 
+@checks_types
 @dataclass(frozen=True, eq=False)
 class Table:
     """A table for the page, saved as tables/<name>.csv.

@@ -10,6 +10,7 @@ import pandas as pd
 from simulate.analysis.compare import pairings
 from simulate.analysis.factors import axes_of, factors, grid_keys, is_number
 from simulate.analysis.statistics import STATISTICS
+from simulate.core.arguments import checks_types
 from simulate.core.errors import BadValueError, InputError, require, suggest
 from simulate.core.typed import checked
 
@@ -58,6 +59,7 @@ def as_label(label: object, name: str) -> Any:
     return label
 
 
+@checks_types
 @dataclass(frozen=True)
 class Figures:
     """What the figures show, and how they look.

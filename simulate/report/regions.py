@@ -3,7 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Ints, floats
 from simulate.core.errors import InputError
 from simulate.distributions import Distribution
@@ -41,7 +43,10 @@ def draw_regions(ax: "Axes", P: Distribution, classes: Ints) -> None:
     ax.set(xlabel="$x_1$", ylabel="$x_2$", xlim=frame[:2], ylim=frame[2:], box_aspect=1)
 
 
-def plot_regions(P: Distribution, model: Any, X: Any = None, y: Any = None, *, ax: "Axes | None" = None) -> "Figure":
+@checks_types
+def plot_regions(
+    P: Distribution, model: Any, X: ArrayLike | None = None, y: ArrayLike | None = None, *, ax: "Axes | None" = None
+) -> "Figure":
     """Where a fitted model predicts each label, with the Bayes boundary over it.
 
     Parameters
@@ -62,9 +67,10 @@ def plot_regions(P: Distribution, model: Any, X: Any = None, y: Any = None, *, a
         scores = floats(score_for(P, model)(pixels(P, 2 * PIXELS)[2]))
         draw_regions(axes, P, labelling.indices(labelling.predict(scores)))
         if X is not None:
-            labels = np.zeros(len(X)) if y is None else np.asarray(y)
+            points = P.rows(floats(X))
+            labels = np.zeros(len(points)) if y is None else np.asarray(y)
             places = np.unique(labels, return_inverse=True)[1] + labelling.count - len(np.unique(labels))
-            axes.scatter(P.rows(X)[:, 0], P.rows(X)[:, 1], s=4, linewidths=0, c=np.array(DOTS)[places % len(DOTS)])
+            axes.scatter(points[:, 0], points[:, 1], s=4, linewidths=0, c=np.array(DOTS)[places % len(DOTS)])
         if ax is None:
             sheet.offer_to_show(sheet.finish(figure))
     return figure

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, Ints, as_matrix, floats
 from simulate.core.classes import ANY_NUMBER, Classes
 from simulate.core.errors import InputError, require
@@ -155,6 +156,7 @@ def _regret(costs: Floats, action: Ints) -> Floats:
     return np.where(regret > 1e-14 * np.abs(costs).max(axis=1), regret, 0.0)
 
 
+@checks_types
 @dataclass(frozen=True)
 class Balanced(Metric):
     """The mean of the classes' error rates under the model's own predictions, less the least possible.

@@ -13,6 +13,7 @@ from simulate.adapters.foreign import gives_raw_scores
 from simulate.adapters.models import Decisions, gives_probabilities, read
 from simulate.adapters.reading import DECLARE, Declared, Probability, Reading, are_probabilities
 from simulate.adapters.scores import as_score, require_plain_columns
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, on_copies
 from simulate.core.errors import InputError, as_count, require
 from simulate.core.names import named
@@ -111,6 +112,7 @@ def _of_classifier(P: Distribution, model: Any, X: Floats, y: Floats) -> Score:
     return decisions
 
 
+@checks_types
 def evaluate(
     P: Distribution,
     model: Any,
@@ -118,7 +120,7 @@ def evaluate(
     *,
     clip: float = math.inf,
     points: int = 2**17,
-    rng: np.random.Generator | int = 0,
+    rng: np.random.Generator | int | None = 0,
     score: Scale = "auto",
     metrics: Sequence[Metric] = (),
 ) -> Risks:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simulate.core.arguments import checks_types
 from simulate.core.columns import PARTS
 from simulate.core.errors import BadValueError
 from simulate.core.names import named
@@ -41,6 +42,7 @@ def population_fit(P: Distribution, method: Method, learner: Learner, loss: Loss
     return grid.fit(grid.draw(P, rng), rounds, rng)
 
 
+@checks_types
 def reference(
     P: Distribution, method: Method, learner: Learner, loss: Loss, rounds: int = 0, cells: int | None = None
 ) -> Reference:

@@ -8,6 +8,7 @@ takes them through a run and is the file to read first. Every way in gives an `O
 from collections.abc import Sequence
 from pathlib import Path
 
+from simulate.core.arguments import checks_types
 from simulate.core.errors import InputError
 from simulate.design.guards import Limits
 from simulate.report.options import Figures
@@ -42,6 +43,7 @@ __all__ = [
 ]
 
 
+@checks_types
 def run(experiment: str, overrides: Sequence[str] = (), *, config_dir: str | Path | None = None) -> Outcome:
     """Run what a named experiment is missing, then report.
 

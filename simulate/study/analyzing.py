@@ -16,6 +16,7 @@ from simulate.analysis.tables import LABELS, excess_columns, summarise
 from simulate.analysis.user_results import read_results
 from simulate.analysis.verdicts import Grounds, verdicts
 from simulate.config.parts import named_loss
+from simulate.core.arguments import checks_types
 from simulate.core.columns import CURVE
 from simulate.core.errors import InputError
 from simulate.core.files import require_writable
@@ -36,6 +37,7 @@ from simulate.store.manifest import Provenance
 from simulate.study.outcome import Outcome, publish
 
 
+@checks_types
 def analyze(
     path: str | Path | pd.DataFrame,
     output_dir: str | Path | None = None,

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from simulate.core.arguments import checks_types
 from simulate.core.errors import InputError
 from simulate.core.identity import digest
 from simulate.core.optional_output import optional_output
@@ -79,6 +80,7 @@ class Stored:
             )
 
 
+@checks_types
 def load(folder: str | Path) -> Outcome:
     """The outcome of the last study that was run or reported in a folder, from its files alone.
 

@@ -12,6 +12,7 @@ import pandas as pd
 from simulate.adapters.mirror import Mirror
 from simulate.analysis.reading import Need
 from simulate.analysis.rule import Verdict
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Ints
 from simulate.core.errors import InputError, require
 from simulate.core.names import named
@@ -99,6 +100,7 @@ class ExecutionOptions:
         return self.command("replay") + " task={}"
 
 
+@checks_types
 @dataclass(frozen=True)
 class Settle:
     """How far to grow a study.

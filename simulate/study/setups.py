@@ -10,6 +10,7 @@ import numpy as np
 from simulate.config.cases import build_case
 from simulate.config.grid import CaseConfig, Grid
 from simulate.config.parts import name_of
+from simulate.core.arguments import checks_types
 from simulate.core.columns import PARTS
 from simulate.core.errors import InputError, require
 from simulate.core.identity import added
@@ -19,6 +20,7 @@ from simulate.design.sweep import Sweep
 from simulate.distributions.moving import refuse_data
 
 
+@checks_types
 @dataclass(frozen=True, eq=False)
 class Setup:
     """A method with settings of its own, or a single case. Whatever is None is taken from the study.

@@ -9,6 +9,7 @@ import numpy as np
 from simulate.analysis.factors import curves_of
 from simulate.config.cases import job_for
 from simulate.config.grid import CaseConfig, Grid
+from simulate.core.arguments import checks_types
 from simulate.core.errors import InputError, as_count, require
 from simulate.design.case import Case
 from simulate.design.guards import Limits
@@ -31,50 +32,80 @@ from simulate.study.setups import Setup, as_sequence, cases_of
 from simulate.sweep.executors import Executor
 
 
+@checks_types
 class Study:
-    """Each method on each distribution, at growing sample sizes.
+    """Fit each method to samples of growing size from each distribution, and measure its true risk.
 
-    Any name that `python -m simulate list` shows may stand for a distribution, a method or an executor, as in
-    `Study("triangle", ["adaboost", "svm"], executor="serial").run()`.
+    Any name that `python -m simulate list` shows may stand for a distribution, a method or an executor.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from simulate import Study
+    >>> methods = {"logistic": LogisticRegression(), "boosting": "adaboost"}
+    >>> outcome = Study("moons", methods, n=[50, 200], replicates=4, references=False).run()
+    >>> len(outcome.results)  # two methods, two sizes and four replicates
+    16
+    >>> figure = outcome.plot("excess_risk")
 
     Parameters
     ----------
-    distributions : a mapping from labels to distributions, a list of them, or one. A function of n may stand for one.
-    methods : likewise. Each is a Method; a scikit-learn classifier or Pipeline; a function of n that returns a
-        classifier; a function of (X, y) that returns a score; or a `Setup`, for a learner or a loss of its own.
-    n : sample sizes, drawn as points.
-    large_n : further sizes, drawn as counts by the cases that can.
-    far_n : the sizes of the large-n runs. By default they go as far as about ten CPU seconds allow; [] leaves them out.
-    alpha : schedules t = ⌈n^(1−α)⌉. By default ½, unless other schedules are given.
-    rounds : fixed stopping times.
-    stop : stopping rules: "validation", "cv", "oracle" or `StopRule` objects.
-    metrics, cost : "auc", "balanced", "brier", "cost" or `Metric` objects; and for "cost", what a false positive costs,
-        or a matrix as for `Cost`.
-    replicates, seed : a sample depends only on the seed, the distribution, n and the replicate.
+    What to fit:
+    distributions : a distribution, a list of them, or a mapping from labels to them. A function of n may stand for one.
+    methods : a method, a list of them, or a mapping from labels to them. A method is a scikit-learn classifier or
+        Pipeline, a built-in `Method`, a function of n that returns a classifier, a function of (X, y) that returns a
+        score, or a `Setup`, which gives a booster its own weak learner or loss.
+    grid : makes a case for each combination of values, as in {"distribution.d": [2, 5], "method.max_depth": [1, 3]}. A
+        key may name a parameter of any distribution, method, weak learner or loss. It may also be seed, cost or
+        sweep.NAME.
+    cases : single combinations of a distribution and a method, as a mapping from labels to `Setup`s.
+
+    The samples:
+    n : the sample sizes.
+    replicates, seed : how many independent samples are drawn at each size, and the random seed. A sample depends only
+        on the seed, the distribution, n and the number of the replicate.
     coupled : whether a replicate is one growing sample, of which each size takes the start. All distributions then use
         the same random numbers, so comparisons between them are paired too.
-    max_work, max_large_seconds : leave out points whose n·t, or counts whose estimated time, is above this.
-    effort : each unit gives the large-n runs and the limits at n = ∞ four times the CPU time.
-    cases : single cases, as a mapping from labels to `Setup`s.
-    grid : a case for each combination of values, as in {"distribution.d": [2, 5], "method.max_depth": [1, 3]}. A key
-        may name a parameter of any part, of an outside classifier or of a function; or seed, cost or sweep.NAME.
-    test_points : how many test points a sampled risk is computed from; by default 16,384.
-    measurements : Measurements beside the true risk and the fitted score. One replaces that of its table.
-    jobs : Jobs. A class or function that takes parts by name makes one for each case.
-    references : whether to compute the risks at n = ∞ and the large-n runs; "limits" keeps only those that verdicts
-        use.
-    settle : minutes of CPU time, or a `Settle`, for growing the study until its verdicts are decided.
-    baseline : a column and its value, as in {"method": "adaboost"}, with which the other curves are compared.
-    target : excess risks; the report says at which n each curve reaches them. With a baseline it is 0.01 by default.
-    figures : a `Figures`, or a mapping of its parameters.
-    title, findings, standard_figures : the report's heading; a function from `Evidence` to `Finding`s, `Plot`s and
-        `Table`s; and whether the standard figures follow those.
-    executor : `Local()`, which uses every core, `Serial()`, `Dask(…)` or `Slurm(…)`.
-    output_dir : the default for `run`.
-    shard : "I/K" runs one part of the work.
-    verify : whether to repeat a stored task of your own code before its rows are reused, and a few small fits of it
-        on each worker of a cluster.
-    limits : `Limits`, to raise the guards against a slip of the keyboard.
+    large_n : further sizes, up to about 10⁹, for the cases whose samples can be drawn as counts.
+
+    When an iterative method stops:
+    alpha : each value α gives the schedule t = ⌈n^(1−α)⌉. The default is ½, unless `rounds` or `stop` is given.
+    rounds : fixed numbers of rounds.
+    stop : rules that choose t from the data: "validation", "cv", "oracle" or `StopRule` objects.
+
+    What to measure:
+    metrics : further metrics, beside the excess risk: "auc", "balanced", "brier", "cost" or `Metric` objects.
+    cost : for the metric "cost", the cost of a false positive, or a matrix as for `Cost`.
+    test_points : how many test points are used for a risk that cannot be computed exactly. The default is 16,384.
+    measurements : further `Measurement` objects. One that has the table of a standard measurement replaces it.
+    jobs : further `Job` objects. A class or function whose parameters name components makes one job for each case.
+
+    The limits and the verdicts:
+    references : whether to compute each curve's limit as n → ∞, and to make large-n runs. False gives only the curves,
+        and is much faster. "limits" computes only what the verdicts use.
+    far_n : the sizes of the large-n runs. By default they go as far as about ten CPU seconds allow. [] leaves them out.
+    effort : each unit gives the large-n runs and the computed limits four times the CPU time.
+    settle : lets the study grow until its verdicts are decided, for this many minutes of CPU time. It may be a
+        `Settle`.
+
+    The report:
+    baseline : a column and its value, as in {"method": "adaboost"}. The other curves are compared with that one.
+    target : one or more excess risks. The report says at which n each curve reaches them. With a baseline, the default
+        is 0.01.
+    figures : options for the figures: a `Figures`, or a mapping of its parameters.
+    title : the heading of the report.
+    findings : a function that adds to the report. It takes an `Evidence`, and yields `Finding`s, `Plot`s and `Table`s.
+    standard_figures : whether the report has the standard figures.
+
+    Where and how to run:
+    executor : `Local()`, which is the default and uses every core, `Serial()`, `Dask(…)` or `Slurm(…)`.
+    output_dir : the folder that `run` uses if it is given none.
+    shard : "I/K" runs only the I-th of K shares of the work.
+    verify : whether to repeat a stored task of your own code before its rows are reused, and to check each worker of a
+        cluster with a few small fits.
+    max_work : leaves out any fit for which n·t is above this.
+    max_large_seconds : leaves out any size of `large_n` at which one fit is estimated to take longer than this.
+    limits : a `Limits`, to allow a study that would otherwise be refused as too large.
     invocation : set by the command line, for the commands that a report prints.
     """
 
@@ -84,7 +115,7 @@ class Study:
         methods: Any = None,
         n: Iterable[int] | None = (64, 128, 256, 512, 1024, 2048, 4096),
         *,
-        large_n: Iterable[int] = (),
+        large_n: Iterable[int] | None = (),
         alpha: Iterable[float] | float | None = None,
         rounds: Sequence[int] | int = (),
         stop: Sequence[Any] = (),

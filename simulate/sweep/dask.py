@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from simulate.adapters.sending import packed
+from simulate.core.arguments import checks_types
 from simulate.core.errors import InputError, require
 from simulate.design.work import Task
 from simulate.sweep import machine, remote
@@ -49,6 +50,7 @@ class SchedulerError(InputError, ConnectionError):
     """A scheduler cannot be reached, or has been lost."""
 
 
+@checks_types
 @dataclass(frozen=True)
 class Dask(Executor):
     """The workers of a Dask cluster. They need the same simulate and libraries, but not your modules or your folder.

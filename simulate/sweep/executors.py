@@ -12,6 +12,7 @@ from typing import ClassVar
 
 from simulate.adapters.mirror import Mirror
 from simulate.adapters.sending import obstacle_to_sending
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Ints
 from simulate.core.columns import PARTS
 from simulate.core.errors import InputError, require
@@ -185,6 +186,7 @@ def carry_out(
     return Receipt(len(first) + len(rest), notices=[*notices, *skipping])
 
 
+@checks_types
 @dataclass(frozen=True)
 class Local(Executor):
     """Worker processes on this machine.

@@ -18,6 +18,7 @@ import numpy as np
 
 from simulate.adapters.mirror import Mirror
 from simulate.adapters.sending import packed, unpacked
+from simulate.core.arguments import checks_types
 from simulate.core.arrays import Ints
 from simulate.core.errors import InputError, require
 from simulate.core.files import require_writable
@@ -36,6 +37,7 @@ _VARIABLES = {"time": "timelimit", "mem": "mem-per-node", "array": "array-inx", 
 """The options whose variables have another name."""
 
 
+@checks_types
 @dataclass(frozen=True)
 class Slurm(Executor):
     """A job array on a Slurm cluster.

@@ -113,7 +113,7 @@ def test_the_documented_example_runs_in_workers_and_an_edit_recomputes(cli, home
     Path("my.py").write_text(Path("my.py").read_text().replace("np.sin", "-np.sin"))
     importlib.reload(sys.modules["my"])
     assert "12 missing" in cli("status", *words)[1]
-    page = (EXAMPLE.parent / "extending.md").read_text()
+    page = (EXAMPLE.parent / "reference" / "own_code.md").read_text()
     assert all(path.read_text() in page for path in EXAMPLE.rglob("*") if path.suffix in (".py", ".yaml"))
 
 

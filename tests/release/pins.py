@@ -1,6 +1,6 @@
 """What the release, 38a5657, documents and computes, in a form that any later version can be asked for too.
 
-pins.json is this module's output with that commit on the path: python tests/release/pins.py PATH/TO/ITS/docs/api.md
+pins.json was made with that commit on the path. To pin a new release: python tests/release/pins.py docs/reference/api
 """
 
 import contextlib
@@ -101,16 +101,12 @@ def parameters_of(name):
     return []
 
 
-def documented(page):
-    module = name = ""
-    for line in page.splitlines():
-        if found := re.fullmatch("## `(.*)`", line):
-            module = found[1]
-        elif found := re.fullmatch("### (.*)", line):
-            name = found[1]
-            yield f"{module}:{name}"
-        elif found := re.match(r"- `\.(\w+)", line):
-            yield f"{module}:{name}.{found[1]}"
+def documented(folder):
+    """The public names, which are those that the pages of the API list."""
+    text = "".join(page.read_text(encoding="utf-8") for page in sorted(Path(folder).glob("*.md")))
+    for module, name, members in re.findall(r"^\.\. auto\w+:: ([\w.]+)\.(\w+)(?:\n +:members: (.*))?", text, re.M):
+        yield f"{module}:{name}"
+        yield from (f"{module}:{name}.{member}" for member in members.split(", ") if member)
 
 
 def config_keys():
@@ -140,7 +136,7 @@ def outputs(folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         pins = {
-            "names": {name: parameters_of(name) for name in documented(Path(sys.argv[1]).read_text(encoding="utf-8"))},
+            "names": {name: parameters_of(name) for name in documented(sys.argv[1])},
             "choices": {"verbs": VERBS, "keys": config_keys()} | {g: list(Registry().options(g)) for g in GROUPS},
             "outputs": outputs(scratch),
             "parts": computed([*choices(), *FEATURES]),

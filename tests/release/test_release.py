@@ -20,8 +20,7 @@ PINS = json.loads(pins.FILE.read_text())
 
 
 def test_public_names_are_still_listed_and_keep_their_parameters_in_order():
-    page = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
-    assert set(PINS["names"]) <= set(pins.documented(page))
+    assert set(PINS["names"]) <= set(pins.documented(Path(__file__).parents[2] / "docs" / "reference" / "api"))
     for name, parameters in PINS["names"].items():
         now = pins.parameters_of(name)
         if parameters[-1:] == ["options"] == now[-1:]:  # keywords, which more may precede

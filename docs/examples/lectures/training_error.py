@@ -25,5 +25,6 @@ ax.plot(rounds, bounds.exponential, label=r"$\exp(-2 \sum \gamma_t^2)$")
 ax.plot(rounds, bounds.product, label=r"$\prod Z_t$")
 ax.plot(rounds, [(predicted != y).mean() for predicted in model.staged_predict(X)], label="training error")
 ax.set(xlabel="round $t$", xscale="log")
+ax.set_yscale("symlog", linthresh=1e-3)  # one point in 1,000
 ax.legend()
 figure.savefig("training_error.pdf")
