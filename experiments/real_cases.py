@@ -26,7 +26,7 @@ def real_cases(evidence: Evidence) -> pd.DataFrame:
     rows["holds"] = (rows["floor_low"] <= rows["truth"] + rows["error"]) & (
         rows["truth"] - rows["error"] <= rows["floor_high"]
     )
-    rows["kind"] = np.where(rows["search"].isna(), "black box", "boosting")
+    rows["kind"] = np.where(rows["search"].isna(), "other", "boosting")
     shown = [
         "case",
         "kind",
@@ -45,7 +45,7 @@ def real_cases(evidence: Evidence) -> pd.DataFrame:
 
 def scores(rows: pd.DataFrame) -> pd.DataFrame:
     """Counts for each kind of method and of truth."""
-    events = pd.DataFrame({"runs": 1, "bracket holds": rows["holds"]})
+    events = pd.DataFrame({"runs": 1, "interval holds": rows["holds"]})
     events = events.join(pd.get_dummies(rows["outcome"]).reindex(columns=["right", "undecided", "wrong"], fill_value=0))
     groups = [rows["kind"].rename("method"), (rows["truth"] == 0).map(TRUTHS)]
     return events.astype(int).groupby(groups).sum().reset_index()
@@ -54,10 +54,10 @@ def scores(rows: pd.DataFrame) -> pd.DataFrame:
 def on_real_cases(rows: pd.DataFrame) -> Iterator[Item]:
     consistent, floors = rows[rows["truth"] == 0], rows[rows["truth"] >= VISIBLE]
     yield Finding(
-        f"In {len(rows)} runs of real cases, the bracket holds the true limit {rows['holds'].mean():.1%} of the time, "
+        f"In {len(rows)} runs of real cases, the interval holds the true limit {rows['holds'].mean():.1%} of the time, "
         f"and {(rows['outcome'] == 'right').mean():.1%} are decided and right. "
         f"{(consistent['verdict'] == 'plateau').sum()} of the {len(consistent)} consistent ones are called a plateau, "
-        f"and {(floors['verdict'] == 'converging').sum()} of the {len(floors)} with a floor of {VISIBLE:g} or more are "
+        f"and {(floors['verdict'] == 'converging').sum()} of the {len(floors)} with a limit of {VISIBLE:g} or more are "
         "taken to reach R*."
     )
     yield Table("real", "Real cases", scores(rows))
