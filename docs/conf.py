@@ -23,7 +23,6 @@ nb_execution_mode = "off"
 add_module_names = False
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
-maximum_signature_line_length = 100
 toc_object_entries_show_parents = "hide"
 
 sphinx_gallery_conf = {

@@ -85,4 +85,4 @@ def _triangles(rows: pd.DataFrame) -> Iterator[Item]:
     yield Finding(f"The calibrated losses are {listed(good) or 'none'}. These are not: {listed(bad) or 'none'}.")
     caption = "Each triangle holds all η, coloured by what the loss's minimiser predicts. Grey is where it fails."
     yield Plot("triangles", "What each loss predicts", figure, caption)
-    yield Table("losses", "The losses", pd.DataFrame(table), "At the witness, a wrong class can lead at no cost.")
+    yield Table("losses", "The losses", pd.DataFrame(table), "At the star, a wrong class can lead at no cost.")

@@ -37,13 +37,13 @@ def targets(rows: pd.DataFrame) -> pd.DataFrame:
     )
     requirements: list[tuple[str, str, Any, Any]] = [
         (
-            "converging, though constant, rising or with a floor of 75% or more",
+            "converging, though constant, rising or with a limit of 75% of the last mean or more",
             "at most 2%",
             rows["floor"] >= 0.75,
             rows["converging"],
         ),
         ("plateau or diverging, though a power law", "at most 2%", is_power_law, rows["plateau"] + rows["diverging"]),
-        ("converging, with a floor of half the last value", "at most 10%", half, rows["converging"]),
+        ("converging, with a limit of half the last mean", "at most 10%", half, rows["converging"]),
         ("the same, for c + A·n^−b alone", "at most 10%", half & modelled, rows["converging"]),
         (
             "decisive and right at log-s.d. 0.15",
@@ -64,7 +64,7 @@ def targets(rows: pd.DataFrame) -> pd.DataFrame:
             rows["rate_covered"] * rows["trials"] / rows["rated"],
         ),
         (
-            "floor_high is below the true floor",
+            "the upper end is below the true limit",
             "at most 5%",
             rows["kind"].str.startswith("floor"),
             rows["floor_missed"],
@@ -118,7 +118,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
     yield Finding(
         f"On {rows['trials'].sum():,} synthetic data sets, {shares[0]:g}% of the curves that stay high are called "
         "converging, and "
-        f"{shares[1]:g}% of the power laws a plateau or diverging. A floor of half the last value passes as converging "
+        f"{shares[1]:g}% of the power laws a plateau or diverging. A limit of half the last mean passes as converging "
         f"{shares[2]:g}% of the time, and {shares[3]:g}% where the curve is c + A·n^−b."
     )
     yield Finding(
@@ -135,8 +135,7 @@ def findings(evidence: Evidence) -> Iterator[Item]:
         "confusion",
         "Synthetic curves",
         confusion(rows),
-        "The constant, and the curves that the rule was not tuned on. A floor is the limit as a share of the last "
-        "mean.",
+        "The constant, and the curves that the rule was not tuned on. A limit is given as a share of the last mean.",
     )
     yield _operating_curve(rows)
     if len(rows := real_cases(evidence)):

@@ -20,4 +20,4 @@ jobs:
   triangles: {_target_: simulate.experiments.multiclass.Triangles}
 figures:
   panel: distribution
-  labels: {from_eta: three classes on the line}
+  labels: {from_eta: three classes in one dimension}

@@ -9,7 +9,7 @@ sweep:
 measurements: {curve: null}
 cases:
   "costs, SAMME": &costs
-    distribution: &law
+    distribution: &base
       name: finite_classes
       points: [[0, 0], [0, 1], [0, 2], [1, 0], [1, 1], [1, 2], [2, 0], [2, 1], [2, 2]]
       eta:
@@ -29,10 +29,10 @@ cases:
   "costs, stumps against the rest": {<<: *costs, method: &rest {name: one_vs_rest, method: logitboost}}
   "costs, trees against the rest": {<<: *costs, method: *rest, learner: exact_tree}
   "even flips, SAMME": &even
-    distribution: {name: corrupted, base: *law, flips: [[0.8, 0.1, 0.1], [0.1, 0.8, 0.1], [0.1, 0.1, 0.8]]}
+    distribution: {name: corrupted, base: *base, flips: [[0.8, 0.1, 0.1], [0.1, 0.8, 0.1], [0.1, 0.1, 0.8]]}
     method: samme
   "even flips, trees against the rest": {<<: *even, method: *rest, learner: exact_tree}
   "uneven flips, SAMME": &uneven
-    distribution: {name: corrupted, base: *law, flips: [[0.7, 0.3, 0], [0, 1, 0], [0.1, 0, 0.9]]}
+    distribution: {name: corrupted, base: *base, flips: [[0.7, 0.3, 0], [0, 1, 0], [0.1, 0, 0.9]]}
     method: samme
   "uneven flips, trees against the rest": {<<: *uneven, method: *rest, learner: exact_tree}

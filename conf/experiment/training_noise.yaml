@@ -1,5 +1,5 @@
 # Labels flipped in training only, and a covariate shift, beside the limits that they should leave.
-title: What if the training law is not the test law?
+title: What if the training data come from another distribution than the test data?
 findings: simulate.experiments.training_noise.findings
 settle: {minutes: 3}
 sweep:

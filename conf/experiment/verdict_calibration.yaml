@@ -64,7 +64,7 @@ cases:
   "naive Bayes, threenorm": {<<: *real, distribution: {name: threenorm, d: 2}, method: {_target_: sklearn.naive_bayes.GaussianNB}}
   "full tree, triangle": {<<: *real, method: {_target_: sklearn.tree.DecisionTreeClassifier}}
   "31-NN, Tsybakov": {<<: *real, distribution: tsybakov, method: {name: knn, k: 31}}
-  # Small floors and their slow rivals, in 1 to 20 dimensions.
+  # Small positive limits and their slow rivals, in 1 to 20 dimensions.
   "LDA, unequal spreads 1":
     <<: *real
     distribution: {name: gaussian_mixture, components: [{label: 1, mean: [1.0], covariance: 1.0, weight: 0.5}, {label: -1, mean: [-1.0], covariance: 2.5, weight: 0.5}]}

@@ -130,7 +130,7 @@ def _undecided(found: Judgement, interval: LimitInterval, reading: Reading, cons
     if _rules_out_half(interval, found.farthest_mean):
         why = f"{why}, but a constant rule's excess is only {constant:.2g}"
     elif reading.trend is Trend.FALLING and why == seen and not interval.suspected:
-        why = f"{why}, but a floor of half that is not ruled out"
+        why = f"{why}, but a limit of half that is not ruled out"
     is_limits_doubt = interval.suspected > 0 and interval.basis is Basis.LIMIT
     return replace(found, reason=why, needs=(Need.LIMIT if is_limits_doubt else reading.needs).value)
 

@@ -160,7 +160,7 @@ def _heard(
         return [curve, computed] if curve.low > 0 else [computed]
     if not computed.suspected and curve.low == 0 and computed.high < math.inf:
         if not (reading.is_judged and (reading.trend is Trend.FALLING or is_on_its_way)):
-            why = f"{curve.why}; no floor was computed, but the sample is not yet seen to approach R*"
+            why = f"{curve.why}; no positive limit was computed, but the samples are not yet seen to approach R*"
             return [replace(curve, why=why), *bounds, unbounded(Basis.LIMIT, why)]
         computed = replace(computed, why=f"{computed.why}, and the samples approach it")
     return [curve, *bounds, computed]

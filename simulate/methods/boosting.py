@@ -149,9 +149,9 @@ class Boost(Method):
         if self.subsample != 1:
             return "subsample needs the points"
         if on_line and not acts_as(learner, Stump):
-            return f"on the line only stumps take counts, and not {type(learner).__name__}"
+            return f"in one dimension only stumps take counts, and not {type(learner).__name__}"
         if on_line and not self._keeps("base"):
-            return "on the line only ±1-valued stumps take counts"
+            return "in one dimension only ±1-valued stumps take counts"
         return learner_obstacle(learner, d)
 
     def line_seconds(self, n: int, rounds: int, loss: Loss) -> float:

@@ -31,7 +31,7 @@ class Groups(ABC):
 
     @property
     def points(self) -> "PointGroups":
-        raise TypeError("a sample of counts on the line has no list of points")
+        raise TypeError("a sample of counts in one dimension has no list of points")
 
     @abstractmethod
     def choose(self, state: "Round", booster: "Booster") -> tuple[Score, bool]:

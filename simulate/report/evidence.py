@@ -136,7 +136,7 @@ class Evidence:
 
     def case(self, label: object) -> Case:
         if not self.cases:
-            raise InputError("case: stored rows have no live parts. For those, run or report the study itself")
+            raise InputError("case: a folder holds no distribution or method objects. For those, run the study itself")
         for case in self.cases:
             if case.label == label:
                 return case

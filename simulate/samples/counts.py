@@ -100,7 +100,7 @@ class LineCounts(Counts):
     @property
     def _booster(self) -> Boost:
         if not isinstance(self.parts.method, Boost):
-            raise InputError("method: on the line only boosting takes counts")
+            raise InputError("method: in one dimension only boosting takes counts")
         return self.parts.method
 
     def draw(self, distribution: Distribution, rng: np.random.Generator) -> LineSample:
@@ -122,7 +122,7 @@ class LineCounts(Counts):
 
     def check(self) -> None:
         if self.n > self.largest:
-            raise InputError(f"sweep.large_n: on the line, counts are limited to n = {self.largest:.0e}, not {self.n}")
+            raise InputError(f"sweep.large_n: n must be at most {self.largest:.0e} in one dimension, not {self.n}")
         super().check()
 
     def nominal_seconds(self, rounds: int) -> float:

@@ -50,7 +50,7 @@ class SpanRole(Enum):
     BOTH_ENDS = "it is the limit"
     UPPER_END = "the limit is no worse"
     GOAL = "the steps head for it, and get there unless they are too large"
-    HINT = "nothing is proved, but a floor of the span is likely to be the curve's too"
+    HINT = "nothing is proved, but the curve is unlikely to beat the best score in the span"
 
     @property
     def is_proved(self) -> bool:

@@ -260,7 +260,7 @@ def _neighbours(parts: Parts, method: Knn) -> Coverage:
 def _forest(parts: Parts, method: RandomForest) -> Coverage:
     leaf = as_power_law(method.min_leaf).order
     hypotheses: Conditions = [
-        (parts.distribution.d == 1, "beyond the line, greedy cuts may never shrink a leaf"),
+        (parts.distribution.d == 1, "with more than one feature, greedy cuts may never shrink a leaf"),
         (leaf > (0, 1), "the leaves do not outgrow ln n"),
         (leaf < (1, 0), "the leaves do not shrink"),
     ]

@@ -84,7 +84,7 @@ def test_load_gives_what_the_run_gave_and_writes_nothing(home):
     assert (loaded.findings, loaded.notices, loaded.ok) == (ran.findings, ran.notices, True)
     assert loaded.verdicts["next"].str.contains("replicates").any()
     assert loaded.plot().get_figwidth() == 3.3
-    with pytest.raises(InputError, match="no live parts"):
+    with pytest.raises(InputError, match="no distribution or method"):
         loaded.refit("soft", 16)
 
 
