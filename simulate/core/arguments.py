@@ -39,9 +39,9 @@ _COMPONENTS = ("Distribution", "Method", "Learner", "Loss")
 """A name or a function may stand for one of these, and None for the default."""
 
 
-def _is_array(value: Any) -> bool:
+def is_array(value: Any) -> bool:
     if isinstance(value, list | tuple):
-        return all(isinstance(item, str) or _is_array(item) for item in value[:8])
+        return all(isinstance(item, str) or is_array(item) for item in value[:8])
     return hasattr(value, "__array__") or (isinstance(value, Real | Iterable) and not isinstance(value, str | Mapping))
 
 
@@ -49,7 +49,7 @@ def _expected(hint: Any, value: Any) -> str:
     """What the annotation asks for, in words, or "" if the value is of that kind."""
     origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
     if origin is np.ndarray or hint in _ARRAYS:
-        return "" if _is_array(value) else "an array"
+        return "" if is_array(value) else "an array"
     if origin in (typing.Union, UnionType):
         options = [_expected(option, value) for option in arguments]
         return " or ".join(dict.fromkeys(options)) if all(options) else ""

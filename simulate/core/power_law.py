@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import TypeAlias
 
-from simulate.core.arguments import checks_types
 from simulate.core.errors import require
 
 
-@checks_types
 @dataclass(frozen=True)
 class PowerLaw:
     """scale · n^exponent · (ln n)^log_exponent.
@@ -23,6 +22,8 @@ class PowerLaw:
     log_exponent: float = 0.0
 
     def __post_init__(self) -> None:
+        for name, value in vars(self).items():  # `checks_types` would import numpy, which `list` does without
+            require(isinstance(value, Real), name, "a number", value)
         require(0 < self.scale < math.inf, "scale", "a positive number", self.scale)
         require(abs(self.exponent) <= 16, "exponent", "between -16 and 16", self.exponent)
         require(abs(self.log_exponent) <= 16, "log_exponent", "between -16 and 16", self.log_exponent)

@@ -1,7 +1,7 @@
 """The built-in distributions of several classes."""
 
 import itertools
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtri, softmax
 
-from simulate.core.arguments import checks_types
+from simulate.core.arguments import checks_types, is_array
 from simulate.core.arrays import Floats, floats
 from simulate.core.errors import as_count, require
 from simulate.core.typed import checked
@@ -173,7 +173,6 @@ class Waveform(Multiclass):
         return floats(softmax(np.column_stack(logs), axis=1))
 
 
-@checks_types
 class GaussianClasses(Multiclass):
     """Classes that are Gaussians, or mixtures of them.
 
@@ -188,13 +187,9 @@ class GaussianClasses(Multiclass):
     has_variance = True
     density_box = (-np.inf, np.inf)
 
-    def __init__(
-        self,
-        means: ArrayLike,
-        covariances: ArrayLike = 1.0,
-        weights: Collection[float] | None = None,
-        labels: ArrayLike | None = None,
-    ) -> None:
+    def __init__(self, means: Any, covariances: Any = 1.0, weights: Any = None, labels: Any = None) -> None:
+        for name, given in {"means": means, "covariances": covariances, "weights": weights, "labels": labels}.items():
+            require(given is None or is_array(given), name, "an array", given)
         centres = np.atleast_1d(floats(means)).tolist()
         count = as_count("the number of means", len(centres), 2, MAX_CLASSES if labels is None else 10**6)
         spreads: Any = [covariances] * count if isinstance(covariances, int | float) else covariances

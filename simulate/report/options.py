@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any
 
 import pandas as pd
@@ -49,6 +50,7 @@ def as_label(label: object, name: str) -> Any:
     if isinstance(label, Mapping):
         require(set(label) == {"math"}, name, "text, or {math: FORMULA}", dict(label))
         label = Math(label["math"])
+    require(isinstance(label, Math | str | Real | None), name, "text or a Math label", label)
     if isinstance(label, Math):
         from matplotlib.mathtext import MathTextParser
 

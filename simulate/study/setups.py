@@ -55,7 +55,7 @@ class Setup:
     seed: int | None = None
     measurements: Sequence[Measurement] = ()
     jobs: Sequence[Job | Callable[..., Job]] = ()
-    far_n: Iterable[int] | None = None
+    far_n: Iterable[Any] | None = None
     coupled: bool | None = added(None)
 
     def __post_init__(self) -> None:

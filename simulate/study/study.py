@@ -143,7 +143,7 @@ class Study:
         verify: bool = True,
         limits: Limits | None = None,
         invocation: Invocation | None = None,
-        far_n: Iterable[int] | None = None,
+        far_n: Iterable[Any] | None = None,
         grid: Mapping[str, Any] | None = None,
         test_points: int | None = None,
         coupled: bool = False,
