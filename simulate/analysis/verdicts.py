@@ -104,6 +104,8 @@ def judge_curve(rows: pd.DataFrame, grounds: Grounds, failures: int = 0) -> dict
         overall = replace(overall, held_back_by=_held_back_by(limit, overall.n_max, last))
     judged = {"overall": overall}
     further = {metric: interval for metric, interval in limit.intervals.items() if metric not in METRICS}
+    if (own := limit.intervals.get("excess_risk")) and own.low > 0:  # a curve may fall and yet have a known limit
+        further["excess_risk"] = own
     judged |= {metric: judgement(metric, further.get(metric)) for metric in metrics}
     for metric, why in limit.withdrawn.items():
         name = "overall" if metric == "excess_risk" else metric

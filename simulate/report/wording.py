@@ -100,9 +100,10 @@ def statement(row: Any) -> str:
     ends = interval_in_words(row.floor_low, row.floor_high)
     if row.verdict == Verdict.INCONCLUSIVE:
         return f"{opening}; its limit is {ends}, and the data do not decide whether that is zero."
-    if is_computed(row) and row.floor_low <= row.limit <= row.floor_high and ends.startswith("between"):
+    is_sharp = 0.75 * row.floor_high <= row.floor_low <= row.limit <= row.floor_high  # or the value says no more
+    if is_computed(row) and is_sharp and ends.startswith("between"):
         digits = max(map(_significant_digits, interval_ends(row.floor_low, row.floor_high)))
-        ends = f"{row.limit:.{digits}g} ({ends})"
+        ends = f"{row.limit:.{digits}g} ({ends})".replace("e-0", "e-")
     meaning = ""
     if row.verdict == Verdict.PLATEAU:
         meaning = ", so the risk stays above the Bayes risk"
