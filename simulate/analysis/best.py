@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from simulate.analysis.factors import BOOKKEEPING, along, factors, grid_keys, is_number, points_of
-from simulate.core.arrays import Floats, floats
+from simulate.core.arrays import Bools, Floats, floats
 from simulate.core.columns import CURVE
 from simulate.core.errors import InputError, suggest
 
 SPLITS = 32
-BEST = ["n", "best", "mean", "se", "at_edge", "replicates"]
+BEST = ["n", "best", "mean", "se", "at_edge", "replicates", "tied"]
 
 
 def cross_fitted(excess: Floats) -> tuple[float, float]:
@@ -71,7 +72,19 @@ def _choice(values: list[Any], excess: Floats) -> dict[str, Any]:
     numbers = list(filter(is_number, values))
     mean, error = cross_fitted(excess)
     at_edge = is_number(best) and best in (min(numbers), max(numbers))
-    return {"best": best, "mean": mean, "se": error, "at_edge": bool(at_edge), "replicates": len(excess)}
+    row = {"best": best, "mean": mean, "se": error, "at_edge": bool(at_edge), "replicates": len(excess)}
+    tied = [value for value, is_tied in zip(values, _is_tied(excess), strict=True) if is_tied and value != best]
+    return row | {"tied": ", ".join(map(str, tied))}
+
+
+def _is_tied(excess: Floats) -> Bools:
+    """Which columns are not clearly above the lowest, by paired t-tests at 95% for all of them together."""
+    count, columns = excess.shape
+    if count < 2:
+        return np.ones(columns, bool)
+    gaps = excess - excess[:, [excess.sum(axis=0).argmin()]]
+    quantile = stdtrit(count - 1, 1 - 0.05 / max(columns - 1, 1))
+    return np.less_equal(gaps.mean(axis=0), quantile * gaps.std(axis=0, ddof=1) / math.sqrt(count))
 
 
 def power_law_through(n: Floats, values: Floats) -> tuple[float, float] | None:

@@ -75,7 +75,7 @@ class Curves:
             )
         self._keys(ax, rows)
         if quantity.curves is not None:
-            self._optima(ax, curves, quantity)
+            self._optima(ax, curves, quantity, scale)
         elif figures.stat == "exceedance":
             scale.heights += [0, 1]
         else:
@@ -160,11 +160,13 @@ class Curves:
             low = rows["low"].where(rows["value"].notna())
             ax.fill_between(x, low, rows["high"], color=look["color"], alpha=0.2, linewidth=0)
 
-    def _optima(self, ax: Axes, curves: list[tuple[pd.DataFrame, Look]], quantity: Quantity) -> None:
+    def _optima(self, ax: Axes, curves: list[tuple[pd.DataFrame, Look]], quantity: Quantity, scale: Range) -> None:
         """Ring those at the edge of the grid, and give the slope of the others against n."""
         ring: Look = {"marker": "o", "markersize": 8, "markerfacecolor": "none", "linestyle": ""}
         for curve, look in curves:
             edge, inner = curve[curve["at_edge"]], curve[~curve["at_edge"]]
+            if curve["value"].nunique() == 1:  # or the ticks would be 5.9, 6 and 6.1
+                scale.heights += [curve["value"].max() / 2, curve["value"].max() * 2]
             if len(edge):
                 ax.plot(edge["place"], edge["value"], color=look["color"], **ring)
                 style.key(ax, "at the edge of the grid", **ring)
@@ -180,7 +182,7 @@ class Curves:
                 owner = (
                     Name() if len(self.tidy.layout.drop_duplicates(ROLES)) == 1 else sum(curve[ROLES].iloc[0], Name())
                 )
-                style.key(ax, owner + Name.of(Math(f"{name} $\\propto n^{{{line[0]:.2f}}}$")), **pen)
+                style.key(ax, owner + Name.of(Math(f"{name} $\\propto n^{{{round(line[0], 2) + 0.0:.2f}}}$")), **pen)
 
     def _guides(self, ax: Axes, curves: list[tuple[pd.DataFrame, Look]], quantity: Quantity, scale: Range) -> None:
         if quantity.level is not None:

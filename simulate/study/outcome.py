@@ -109,7 +109,8 @@ class Outcome(Evidence):
 
         `best` is the value with the least mean excess risk, and `at_edge` says that it is the smallest or the largest
         that was tried. `mean` and `se` give the excess risk there. They are not flattered by the choice, since each
-        half of the replicates is scored at the value that the other half chooses. `plot("best", over=…)` draws both.
+        half of the replicates is scored at the value that the other half chooses. `tied` lists any other values that
+        are not clearly worse. `plot("best", over=…)` draws the best value and its excess risk.
 
         Parameters
         ----------

@@ -109,3 +109,13 @@ def test_a_search_records_what_it_chose(method):
     assert outcome.results[["chosen_max_depth", "chosen_criterion"]].drop_duplicates().to_numpy().tolist() == [
         [2, "gini"]
     ]
+
+
+def test_values_that_are_not_clearly_worse_are_listed_as_tied(rng):
+    rows = [
+        {"n": 100, "method.depth": depth, "replicate": k, "excess_risk": mean + 0.01 * rng.standard_normal()}
+        for depth, mean in {1: 0.3, 2: 0.1, 3: 0.1, 4: 0.2}.items()
+        for k in range(16)
+    ]
+    row = analyze(pd.DataFrame(rows), by=["method.depth"]).best("method.depth").iloc[0]
+    assert {row["best"], int(row["tied"])} == {2, 3}
