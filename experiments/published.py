@@ -102,8 +102,8 @@ def mease_wyner(evidence: Evidence) -> Iterator[Item]:
     source = "Mease & Wyner, JMLR 9, 2008"
     claims = [
         Claim("Error of 1,000 depth-3 trees", 0.246, source, "trees", 1000, runs=100, tested=1000),
-        Claim("Stumps' error less the trees'", 0.031, source, "stumps", 1000, runs=100, tested=1000, minus="trees"),
-        Claim("LogitBoost's error less the trees'", 0.031, source, "logitboost", 1000, 100, 1000, minus="trees"),
+        Claim("Stumps' error minus the trees'", 0.031, source, "stumps", 1000, runs=100, tested=1000, minus="trees"),
+        Claim("LogitBoost's error minus the trees'", 0.031, source, "logitboost", 1000, 100, 1000, minus="trees"),
         Claim("The same, with 1 − p by subtraction", 0.031, source, "plain_logitboost", 1000, 100, 1000, minus="trees"),
         Claim("Error of 1-NN", 0.376, source, "1-NN", None, runs=100, tested=1000),
     ]

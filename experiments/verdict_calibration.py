@@ -91,7 +91,8 @@ def targets(rows: pd.DataFrame) -> pd.DataFrame:
 def confusion(rows: pd.DataFrame) -> pd.DataFrame:
     totals = rows[~rows["tuning"] | (rows["kind"] == "constant")].groupby(["kind", "log_sd"], sort=False)[COUNTS].sum()
     shares = (100 * totals[list(VERDICTS)].div(totals["trials"], axis=0)).round(1).add_suffix(" %")
-    return shares.assign(trials=totals["trials"]).reset_index().rename(columns={"kind": "truth", "log_sd": "log-s.d."})
+    table = shares.assign(trials=totals["trials"]).reset_index().rename(columns={"kind": "truth", "log_sd": "log-s.d."})
+    return table.assign(truth=table["truth"].str.replace("floor", "limit"))
 
 
 def controls(evidence: Evidence) -> pd.DataFrame:

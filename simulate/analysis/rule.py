@@ -109,7 +109,7 @@ def decided(
     if verdict is Verdict.INCONCLUSIVE:
         found = _undecided(found, interval, reading, constant)
     if verdict is Verdict.CONVERGING and not _rules_out_half(interval, farthest):
-        why = f"{reading.interval.why}, and that bound is negligible beside a constant rule's excess of {constant:.2g}"
+        why = f"{reading.interval.why}. That bound is negligible: always guessing one class leaves {constant:.2g}"
         found = replace(found, reason=why)
     if verdict is not Verdict.DIVERGING and (reading.is_judged or interval.high < math.inf):
         found = replace(found, floor_low=interval.low, floor_high=min(interval.high, worst))

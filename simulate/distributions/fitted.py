@@ -92,7 +92,7 @@ class FromData(Distribution):
         shares = [f"{kind} ({share:.0%})" for kind, share in sorted(model.leaning.items(), key=lambda pair: -pair[1])]
         if not shares:
             return distribution, "No model predicts the labels better than chance, so its η is constant"
-        return distribution, f"Its η leans on {listed(shares)}, which favours methods of those kinds"
+        return distribution, f"Its labels come from {listed(shares)}, so similar methods may look too good"
 
     def _mixed(self, X: Floats, y: Any) -> tuple[Distribution, str]:
         mixture, labels = mixture_of(X, y, self._most or 1)
@@ -141,7 +141,7 @@ class FromData(Distribution):
     def remarks(self, n: int) -> Iterator[str]:
         named = listed([f"{name} ({own})" for name, own in zip(self.classes, self.labelling.names, strict=True)])
         yield (
-            f"R* = {self.bayes_risk:.2g} is that of a model of {len(self.y):,} rows, and not of the real data. "
-            f"{self._account}. The classes are {named}."
+            f"The Bayes risk of {self.bayes_risk:.2g} is that of a model fitted to {len(self.y):,} rows, and not that "
+            f"of the real data. {self._account}. The classes are {named}."
         )
         yield from self._remarks

@@ -203,7 +203,10 @@ class Curves:
 
     def _limits(self, ax: Axes, rows: pd.DataFrame, metric: str, color: Any, scale: Range) -> None:
         curve, best = tuple(rows[CURVE].iloc[0]), np.nan_to_num(rows.iloc[-1].get("best", 0.0))
-        scale.heights += guides.draw_limits(ax, self.evidence, curve, metric, best, color)
+        heights = guides.draw_limits(ax, self.evidence, curve, metric, best, color)
+        scale.heights += heights
+        if heights:
+            self.notes.append("A dashed level line is a computed limit, and any pale band around it is its interval.")
         if self.tidy.figures.paths:
             guides.draw_path(ax, self.evidence, curve, metric, color)
 

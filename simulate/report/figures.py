@@ -106,7 +106,7 @@ def _against_time(evidence: Evidence) -> Iterator[Chart]:
     rows = rows[(rows["t"].fillna(0) == rows["t_fitted"].fillna(0)) & (rows["fit_seconds"] > 0)]
     caption = (
         "Each mark is one n. The time is that of the fit alone, on one thread, without compilation or prediction. "
-        "Of several schedules, only the longest at each n is timed."
+        "Where a method has several stopping times, the longest is timed."
     )
     options = {"x": "fit_seconds", "xscale": "log", "labels": {"fit_seconds": "CPU seconds for one fit"}}
     if len(rows):
@@ -131,7 +131,7 @@ def _tables(evidence: Evidence) -> Iterator[Table]:
         )
         yield Table("classes", "Each class's error", by_class, caption)
     if len(evidence.sample_sizes):
-        caption = "Interpolated on log scales. The range is where the two ends of the mean's 95% band get there."
+        caption = "Each n is interpolated between the sizes that were run. Its range comes from the mean's 95% band."
         yield Table("reaching", "The sample size that reaches an excess risk", tables.sizes_table(evidence), caption)
     if len(evidence.tables.get("likeness", ())):
         caption = (

@@ -25,7 +25,7 @@ from simulate.theory.limit_methods import table_names
 EXCESS = r"$R(f) - R^*$"
 EXCESS_PHI = r"$R_\varphi(f) - R_\varphi^*$"
 _NAMED = {
-    "excess_risk": ("Excess risk", EXCESS),
+    "excess_risk": ("Excess risk", f"excess risk {EXCESS}"),
     "excess_phi_risk": ("Excess φ-risk", EXCESS_PHI),
     "excess_clipped_phi_risk": ("Excess φ-risk of the clipped score", r"$R_\varphi(\pi_\lambda f) - R_\varphi^*$"),
     "excess_brier": ("Excess Brier score", r"$\mathrm{E}(\hat p - \eta)^2$"),
@@ -242,7 +242,7 @@ def _compared(evidence: Evidence, kind: str, metric: str) -> Quantity:
         note = f"Each curve's mean over that of its baseline, so that below one is better. {bands}"
     else:
         rows, level, words = rows.assign(value=rows["difference"]), 0.0, "difference from the baseline"
-        note = f"Each curve's mean less that of its baseline, so that below zero is better. {bands}"
+        note = f"Each curve's mean minus that of its baseline, so that below zero is better. {bands}"
     baselines = zip(rows["baseline_case"], rows["baseline_schedule"], strict=True)
     rows = rows.assign(baseline=column(_against(evidence, baselines)))
     label = Name.of(evidence.figures.labels.get(name, words))

@@ -136,8 +136,8 @@ def asked(evidence: Evidence) -> Iterator[Finding]:
         yield from map(Finding, _against_baselines(evidence))
     if 0 < len(evidence.sample_sizes) <= MAX_SENTENCES:
         for target, group in sizes_table(evidence).groupby("excess risk", sort=False):
-            pairs = [f"{curve}: {n}" for curve, n in zip(group["curve"], group["n"], strict=True)]
-            yield Finding(f"The n that brings the excess risk to {target} is, for {'; '.join(pairs)}.")
+            pairs = [f"{n} ({curve})" for curve, n in zip(group["curve"], group["n"], strict=True)]
+            yield Finding(f"The sample size needed for an excess risk of {target}: {'; '.join(pairs)}.")
     if len(evidence.tables.get("likeness", ())):
         for row in likeness_table(evidence)[:MAX_SENTENCES].to_dict("records"):
             yield Finding(
@@ -160,7 +160,7 @@ def _against_baselines(evidence: Evidence) -> Iterator[str]:
         mine, theirs = (", ".join(word for word in name if word not in shared) for name in (own, other))
         opening = f"For {', '.join(shared)}, against" if shared else "Against"
         yield f"{opening} {theirs}, the excess risk of {mine} is {words}."
-    closing = f"That is at 95% confidence for all {len(rows)} comparisons together."
+    closing = f"This holds with 95% confidence, allowing for the {len(rows)} comparisons."
     if len(groups) > MAX_SENTENCES:
         yield f"{closing} The other {len(groups) - MAX_SENTENCES} curves are in comparisons.csv."
     elif groups:

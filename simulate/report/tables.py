@@ -96,7 +96,7 @@ def least_table(evidence: Evidence, axis: str) -> pd.DataFrame:
         elif len(line):
             found.append([name, *(at(line.iloc[k]) for k in (line["mean"].argmin(), 0, -1))])
         found += [[f"{name}, {rule['schedule']}", at(rule), "", ""] for rule in own[own["is_rule"]].to_dict("records")]
-    return pd.DataFrame(found, columns=["curve", "least excess risk", "first", "last"])
+    return pd.DataFrame(found, columns=["curve", "least excess risk", "at the first value", "at the last value"])
 
 
 def answer_table(evidence: Evidence) -> pd.DataFrame:

@@ -50,7 +50,7 @@ class ByStratified(LimitMethod):
         intervals = {}
         for metric in (str(name).removeprefix(_VALUE) for name in row if str(name).startswith(_VALUE)):
             low, high = row[f"limit_low_{metric}"], row[f"limit_high_{metric}"]
-            why = "fits to stratified samples " + ("come to rest there" if low else "leave no more than that")
+            why = "fits to nearly noise-free samples " + ("settle there" if low else "leave no more than that")
             intervals[metric] = LimitInterval(low, high, Basis.LIMIT, why)
         if "excess_risk" not in intervals:
             return Computed(lacks=row.get("no_limit"), path_end=row.get("weighted_excess_risk", math.nan))
