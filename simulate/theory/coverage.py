@@ -153,13 +153,17 @@ def _conclude(hypotheses: Conditions, source: str, *, is_checked: bool = True) -
 def _base_class(parts: Parts) -> Conditions:
     facts = known_facts(parts.fitting[0], parts.distribution.d)
     return [
-        _known(facts.finite_vc, "F has infinite VC dimension", "F's VC dimension is unknown"),
+        _known(facts.finite_vc, "the VC dimension is infinite", "the VC dimension is unknown"),
         _known(
             is_dense(parts),
             "the base class is not dense for this distribution",
             "the base class is not known to be dense for this distribution",
         ),
-        _known(facts.binary, "real-valued base functions are an open problem", "F is not known to be ±1-valued"),
+        _known(
+            facts.binary,
+            "real-valued base functions are an open problem",
+            "the base class is not known to be ±1-valued",
+        ),
         (facts.exact, "the learner is greedy"),
     ]
 
