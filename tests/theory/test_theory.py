@@ -38,7 +38,7 @@ class Reckless(M.Boost):
         (D.Twonorm(), M.L2Boost(), None, 0.5, "not covered: F is not known"),
         (D.Checkerboard(d=3), M.AdaBoost(), L.ExactTree(), 0.5, "not covered: F is not known"),
         (D.Twonorm(), M.AdaBoost(), L.Tree(), 0.5, "not covered: the learner is greedy"),
-        (D.Triangle(), M.AdaBoost(), L.Tree("all"), 0.5, "not covered: F has infinite VC"),
+        (D.Triangle(), M.AdaBoost(), L.Tree("all"), 0.5, "not covered: the VC dimension is infinite"),
         (D.Triangle(), M.LogitBoost(), None, 0.5, "not covered: Telgarsky 2013"),
         (D.Triangle(), M.RealAdaBoost(), None, 0.5, "not covered: real-valued"),
         (D.Triangle(), M.BoundedStep(), None, 0.5, "consistent"),
