@@ -34,7 +34,8 @@ def dense(values: object) -> Floats:
 def weighted(weight: Floats, value: Floats) -> Floats:
     """weight · value, where a zero weight cancels an infinite value."""
     with np.errstate(invalid="ignore", over="ignore"):
-        return np.where(weight == 0, 0.0, weight * value)
+        product = floats(weight * value)
+    return np.where(weight == 0, 0.0, product) if np.isnan(product).any() else product
 
 
 def in_chunks(function: Callable[[Floats], Floats], X: Floats, width: int = 1) -> Floats:

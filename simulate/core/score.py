@@ -4,12 +4,14 @@ A score f predicts +1 where f > 0 and −1 elsewhere. An axis-aligned cell is op
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
 from simulate.core.arguments import checks_types
-from simulate.core.arrays import Floats
+from simulate.core.arrays import Floats, Ints, dense
+from simulate.core.compiled import kernel
 from simulate.core.errors import require
 
 
@@ -76,10 +78,20 @@ class Additive:
 
     terms: dict[int, StepFunction]
     resolution: float = 0.0
+    only_reads = True
 
     def __call__(self, X: Floats) -> Floats:
-        scores = sum((term(X[:, axis]) for axis, term in self.terms.items()), np.zeros(len(X)))
-        return resolved(scores, self.resolution)
+        if self.terms.keys() <= {0}:  # which spares the main experiment a compilation
+            return resolved(self.term(0)(X[:, 0]), self.resolution)
+        require(max(self.terms) < X.shape[1], "X", "an array with a column for each feature", X.shape)
+        return resolved(_sum_of_steps(dense(X), *self._flat), self.resolution)
+
+    @cached_property
+    def _flat(self) -> tuple[Ints, Ints, Floats, Floats]:
+        terms = self.terms.values()
+        starts = np.cumsum([0, *(len(term.cuts) for term in terms)])
+        cuts, values = np.concatenate([term.cuts for term in terms]), np.concatenate([term.values for term in terms])
+        return np.array(list(self.terms)), starts, cuts, values
 
     def term(self, axis: int) -> StepFunction:
         return self.terms.get(axis, FLAT)
@@ -90,6 +102,31 @@ class Additive:
     def on_grid(self, edges: list[Floats]) -> Floats:
         corners = np.meshgrid(*(side[1:] for side in edges), indexing="ij", sparse=True)
         return resolved(sum((self.term(axis)(x) for axis, x in enumerate(corners)), np.zeros(1)), self.resolution)
+
+
+@kernel
+def _sum_of_steps(X: Floats, axes: Ints, starts: Ints, cuts: Floats, values: Floats) -> Floats:
+    """Term k has the cuts starts[k]:starts[k+1], and one more value.
+
+    The rows of a block take each step of their binary searches together, so none waits for its last comparison.
+    """
+    scores, column, place = np.zeros(len(X)), np.empty(256), np.empty(256, np.uint64)
+    for first in range(0, len(X), 256):
+        rows, sums = X[first : first + 256], scores[first : first + 256]
+        for term in range(len(axes)):
+            for k in range(len(rows)):
+                column[k], place[k] = rows[k, np.uint64(axes[term])], 0
+            cells = starts[term + 1] - starts[term] + 1
+            while cells > 1:
+                half = cells // 2
+                middles = cuts[starts[term] + half - 1 :]
+                for k in range(len(rows)):
+                    place[k] += np.uint64(half) * np.uint64(middles[place[k]] < column[k])
+                cells -= half
+            own = values[starts[term] + term :]
+            for k in range(len(rows)):
+                sums[k] += own[place[k]]
+    return scores
 
 
 @checks_types

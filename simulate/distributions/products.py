@@ -42,11 +42,15 @@ class Normal:
 
     def log_masses(self, edges: Floats) -> Floats:
         z = (edges - self.mean) / self.deviation
-        upper_tail = z[:-1] > 0  # reflected, so that the difference is taken between small numbers
-        low = log_ndtr(np.where(upper_tail, -z[1:], z[:-1]))
-        high = log_ndtr(np.where(upper_tail, -z[:-1], z[1:]))
-        with np.errstate(divide="ignore"):
-            return floats(high + np.log(-np.expm1(np.minimum(low - high, 0.0))))
+        return _standard_log_masses(z[:-1], z[1:])
+
+
+def _standard_log_masses(starts: Floats, ends: Floats) -> Floats:
+    upper_tail = starts > 0  # reflected, so that the difference is taken between small numbers
+    low = log_ndtr(np.where(upper_tail, -ends, starts))
+    high = log_ndtr(np.where(upper_tail, -starts, ends))
+    with np.errstate(divide="ignore"):
+        return floats(high + np.log(-np.expm1(np.minimum(low - high, 0.0))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +91,17 @@ class Product:
     factors: Sequence[LineMeasure]
     positive: float
     negative: float
+
+    def log_masses(self, edges: Sequence[Floats]) -> Floats:
+        """Those of each factor between its own edges, one factor after another."""
+        normals = [factor for factor in self.factors if type(factor) is Normal]
+        if len(normals) < len(self.factors):
+            return np.concatenate([factor.log_masses(own) for factor, own in zip(self.factors, edges, strict=True)])
+        counts = list(map(len, edges))
+        mean, deviation = np.repeat([(factor.mean, factor.deviation) for factor in normals], counts, axis=0).T
+        z = (np.concatenate(edges) - mean) / deviation
+        starts = np.delete(np.arange(len(z)), np.cumsum(counts) - 1)
+        return _standard_log_masses(z[starts], z[starts + 1])
 
 
 def box_masses(products: Sequence[Product], edges: list[Floats]) -> tuple[Floats, Floats]:

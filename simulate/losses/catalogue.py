@@ -75,7 +75,8 @@ class Logistic(_Convex):
     """φ(a) = ln(1 + exp(−2a)), in LogitBoost's scaling."""
 
     def __call__(self, margin: Floats) -> Floats:
-        return floats(np.logaddexp(0, -2 * floats(margin)))
+        doubled = 2 * floats(margin)  # `logaddexp` has the same formula, but is not vectorised
+        return floats(np.log1p(np.exp(-np.abs(doubled))) + np.maximum(-doubled, 0))
 
     def derivative(self, margin: Floats) -> Floats:
         return floats(-2 * expit(-2 * floats(margin)))

@@ -53,14 +53,14 @@ def grid_risks(P: Distribution, score: AxisAligned, loss: Loss | None, clip: flo
 
 def factorised_risk(products: Sequence[Product], score: Additive) -> float:
     """E exp(−Y f(X)): under a product distribution it is a product of one sum per coordinate, taken here in logs."""
+    steps = [score.term(axis) for axis in range(len(products[0].factors))]
+    edges, values = [_edges(step.cuts) for step in steps], np.concatenate([step.values for step in steps])
+    starts = np.cumsum([0, *(len(step.values) for step in steps[:-1])])
     terms = []
     for product in products:
-        pieces = [
-            (factor.log_masses(_edges(score.cuts(axis))), score.term(axis).values)
-            for axis, factor in enumerate(product.factors)
-        ]
+        log_masses = product.log_masses(edges)
         for y, weight in ((1, product.positive), (-1, product.negative)):
             if weight > 0:
-                terms.append(math.log(weight) + sum(np.logaddexp.reduce(m - y * g) for m, g in pieces))
+                terms.append(math.log(weight) + np.logaddexp.reduceat(log_masses - y * values, starts).sum())
     with np.errstate(over="ignore"):
         return float(np.exp(np.logaddexp.reduce(terms)))
