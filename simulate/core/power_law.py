@@ -1,5 +1,6 @@
 """Quantities that grow or shrink with the sample size."""
 
+import functools
 import math
 from dataclasses import dataclass
 from numbers import Real
@@ -60,4 +61,7 @@ def as_power_law(value: Capacity, name: str = "value") -> PowerLaw:
     if isinstance(value, PowerLaw):
         return value
     require(0 < value < math.inf, name, "a positive number or {scale: c, exponent: p}", value)
-    return PowerLaw(float(value))
+    return _constant(float(value))
+
+
+_constant = functools.lru_cache(PowerLaw)  # a booster asks for its shrinkage in every round

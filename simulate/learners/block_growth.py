@@ -4,15 +4,13 @@ Each feature's order is cut into blocks. A node's totals in the blocks bound the
 only blocks whose bound can beat the best gain are scanned. A node's totals are its parent's less its sibling's.
 """
 
-import math
-
 import numpy as np
 
 from simulate.core.arrays import Bools, Floats, Ints
 from simulate.core.compiled import finite_kernel, inlined, kernel
 from simulate.learners.base import TIE
 from simulate.learners.growth import OFF_GRID, Criterion, Nodes
-from simulate.learners.presort import Presorted
+from simulate.learners.presort import Presorted, block_edges
 
 LIGHT = 1 / 64
 """Totals are not taken as a difference where they are under this share of the weight that was summed for it."""
@@ -24,31 +22,43 @@ class BlockGrower:
         return leaves <= 64 and n >= 128 * leaves
 
     def __init__(self, sample: Presorted) -> None:
-        d, n = sample.order.shape
         self._sample = sample
-        self._block = max(round(math.sqrt(n) * 0.7), 2)
-        self._rank = np.empty_like(sample.order)
-        np.put_along_axis(self._rank, sample.order, np.arange(n, dtype=np.uint32), axis=1)
-        first = -(-n // self._block) * np.arange(d)
-        self._slot = np.ascontiguousarray(2 * (self._rank.T // self._block + first), np.uint32)
+        self._edges = block_edges(sample.order.shape[1])
+        self._rank, self._slot = _places(sample.order, self._edges)
 
     def __call__(self, signed: Floats, weights: Floats, leaves: int, depth: int, criterion: Criterion) -> Nodes:
         sample = self._sample
-        tables = (sample.columns, sample.order, sample.can_cut, self._rank, self._slot, self._block)
+        tables = (sample.columns, sample.order, sample.can_cut, self._rank, self._slot, self._edges)
         return _grow(*tables, signed, weights, leaves, depth, int(criterion))
 
 
 @kernel
+def _places(order: Ints, edges: Ints) -> tuple[Ints, Ints]:
+    """Each point's position in each order (d, n), and where its block's totals are kept (n, d)."""
+    (d, n), blocks = order.shape, len(edges) - 1
+    rank, slot = np.empty_like(order), np.empty((n, d), np.uint32)
+    for j in range(d):
+        for b in range(blocks):
+            for k in range(edges[b], edges[b + 1]):
+                rank[j, order[j, k]], slot[order[j, k], j] = k, j * blocks + b
+    return rank, slot
+
+
+@kernel
 def _tally(points: Ints, slot: Ints, signed: Floats, weights: Floats, totals: Floats, criterion: int) -> None:
-    """totals (2, 2·d·blocks): each block's positive and negative sum and, for least squares, its weight."""
-    totals[:] = 0.0
-    sums, masses = totals[0], totals[1]
+    """totals (3, d·blocks): each block's positive sum, its negative sum and, for least squares, its weight."""
+    totals[: 3 if criterion == Criterion.SQUARES else 2] = 0.0
+    d, slots, sums, masses = np.uint64(slot.shape[1]), slot.ravel(), totals.ravel(), totals[2]
     for i in points:
-        size, is_negative, slots = abs(signed[i]), np.uint32(signed[i] < 0), slot[i]
-        for j in range(len(slots)):
-            sums[slots[j] + is_negative] += size
-        for j in range(len(slots) if criterion == Criterion.SQUARES else 0):
-            masses[slots[j]] += weights[i]
+        size, weight, row = abs(signed[i]), weights[i], np.uint64(signed[i] < 0) * np.uint64(len(masses))
+        if criterion == Criterion.SQUARES:
+            for at in range(i * d, i * d + d):
+                place = slots[at]
+                sums[row + place] += size
+                masses[place] += weight
+        else:
+            for at in range(i * d, i * d + d):
+                sums[row + slots[at]] += size
 
 
 @inlined
@@ -60,46 +70,46 @@ def _gain(s: float, w: float, total: float, criterion: int) -> tuple[float, floa
 
 
 @finite_kernel
-def _candidates(
-    totals: Floats, can_cut: Bools, block: int, total: float, scale: float, criterion: int, found: Floats
-) -> tuple[int, float]:
-    """List in `found` the bound, feature, first position, s and w of each block that may hold the best cut.
+def _bound_blocks(
+    totals: Floats, ends_at_cut: Bools, total: float, scale: float, criterion: int, found: Floats
+) -> float:
+    """Put into `found` each block's s and w at its start, and a bound on the gain inside it.
 
-    Return their number, and the best gain at the end of a block.
+    Return the best gain at the end of a block. The second loop has no branch, and becomes vector instructions.
     """
-    d, n = can_cut.shape
-    blocks = (n + block - 1) // block
-    count, reached = 0, -1.0
+    d, blocks = ends_at_cut.shape
+    sums, weights, bounds, gains, is_cut = found[0], found[1], found[2], found[3], ends_at_cut.ravel()
+    is_squares, is_error = criterion == Criterion.SQUARES, criterion == Criterion.ERROR
+    ups, downs, masses = totals[0], totals[1], totals[2]
+    for k in range(0 if is_squares else len(masses)):
+        masses[k] = ups[k] + downs[k]
     for j in range(d):
         s = w = 0.0
-        for b in range(blocks):
-            at = np.uint32(2 * (j * blocks + b))
-            up, down = totals[0, at] * scale, totals[0, at + np.uint32(1)] * scale
-            mass = totals[1, at] * scale if criterion == Criterion.SQUARES else up + down
-            ends = w * (1 - w), (w + mass) * (1 - w - mass)
-            if criterion == Criterion.ERROR:
-                top, bottom = max(_gain(s + up, w, total, 0)[0], _gain(s - down, w, total, 0)[0]), 1.0
-            else:
-                centred = s - w * total
-                top = max(centred + up + max(-total, 0.0) * mass, down + max(total, 0.0) * mass - centred) ** 2
-                bottom = max(min(ends[0], ends[1]), TIE / 16)
-            if top > (reached - 2 * TIE) * bottom and (mass > TIE / 64 or max(ends[0], ends[1]) > TIE / 16):
-                found[count, 0], found[count, 1], found[count, 2] = top / bottom, j, b * block
-                found[count, 3], found[count, 4] = s, w
-                count += 1
-                top, bottom = _gain(s + (up - down), w + mass, total, criterion)
-                if top > reached * bottom and ends[1] > 1e-6 and can_cut[j, min((b + 1) * block, n) - 1]:
-                    reached = top / bottom
-            s += up - down
-            w += mass
-    return count, reached
+        for k in range(np.uint64(j * blocks), np.uint64((j + 1) * blocks)):
+            sums[k], weights[k] = s, w
+            s, w = s + (ups[k] - downs[k]) * scale, w + masses[k] * scale
+    for k in range(d * blocks):
+        s, w, up, down, mass = sums[k], weights[k], ups[k] * scale, downs[k] * scale, masses[k] * scale
+        start, end = w * (1 - w), (w + mass) * (1 - w - mass)
+        # These are the most that the block can move s − w·total, each way.
+        rise = up + max(-total, 0.0) * mass if is_squares else up * (1 - total)
+        fall = down + max(total, 0.0) * mass if is_squares else down * (1 + total)
+        bound = max(s - w * total + rise, fall - (s - w * total)) ** 2 / max(min(start, end), TIE / 16)
+        if is_error:
+            bound = max(_gain(s + up, w, total, 0)[0], _gain(s - down, w, total, 0)[0])
+        bounds[k] = bound if (mass > TIE / 64) | (max(start, end) > TIE / 16) else -2.0
+        top, bottom = _gain(s + (up - down), w + mass, total, criterion)
+        gains[k] = top / max(bottom, 1e-6) if (end > 1e-6) & is_cut[k] else 0.0
+    largest = np.int64(gains.view(np.int64).max())  # positive doubles order as their bits do, which is quicker
+    return float(largest.view(np.float64))
 
 
 @finite_kernel
 def _best_cut(
     order: Ints,
     can_cut: Bools,
-    block: int,
+    ends_at_cut: Bools,
+    edges: Ints,
     signed: Floats,
     weights: Floats,
     owner: Ints,
@@ -113,15 +123,18 @@ def _best_cut(
     if sums[1] == 0 or (abs(sums[0]) == sums[1] and criterion != Criterion.SQUARES):
         return 0.0, -1, 0
     total, scale = sums[0] / sums[1], 1 / sums[1]
-    count, reached = _candidates(totals, can_cut, block, total, scale, criterion, found)
+    reached = _bound_blocks(totals, ends_at_cut, total, scale, criterion, found)
     feature, position, best, bar = -1, 0, 0.0, reached - 2 * TIE - 1e-9 * abs(reached)
-    for c in range(count):
-        if found[c, 0] <= bar:
+    bounds, shares = found[2], np.zeros(128)
+    shares[node] = scale  # a comparison with each owner would be a mispredicted branch
+    for c in range(len(bounds)):
+        if bounds[c] <= bar:
             continue
-        j, first, s, w = np.uint32(found[c, 1]), np.uint32(found[c, 2]), found[c, 3], found[c, 4]
-        for k in range(first, np.uint32(min(first + block, order.shape[1]))):
+        j, b = np.uint32(c) // np.uint32(len(edges) - 1), np.uint32(c) % np.uint32(len(edges) - 1)
+        s, w = found[0, c], found[1, c]
+        for k in range(np.uint32(edges[b]), np.uint32(edges[b + 1])):
             i = order[j, k]
-            share = scale * (owner[i] == node)
+            share = shares[owner[i]]
             s += signed[i] * share
             w += weights[i] * share
             top, bottom = _gain(s, w, total, criterion)
@@ -132,27 +145,37 @@ def _best_cut(
 
 
 @kernel
-def _divide(points: Ints, rank: Ints, position: int, left_node: int, owner: Ints, spare: Ints) -> int:
-    """Move the points left of a cut to the front, keeping their order, and return their number."""
+def _divide(
+    points: Ints,
+    rank: Ints,
+    position: int,
+    left_node: int,
+    owner: Ints,
+    spare: Ints,
+    signed: Floats,
+    weights: Floats,
+    sums: Floats,
+) -> int:
+    """Move the points left of a cut to the front, in their order, and return their number. Set both sides' sums."""
     left = right = np.uint64(0)
+    left_total = left_weight = right_total = right_weight = 0.0
     for k in range(len(points)):
         i = points[k]
         is_right = rank[i] > position
         points[left], spare[right], owner[i] = i, i, left_node + is_right
         left, right = left + np.uint64(not is_right), right + np.uint64(is_right)
+        total, weight = signed[i] * is_right, weights[i] * is_right
+        left_total, left_weight = left_total + (signed[i] - total), left_weight + (weights[i] - weight)
+        right_total, right_weight = right_total + total, right_weight + weight
     for k in range(right):
         points[left + np.uint64(k)] = spare[k]
+    sums[left_node, 0], sums[left_node, 1:] = left_total, left_weight
+    sums[left_node + 1, 0], sums[left_node + 1, 1:] = right_total, right_weight
     return int(np.int64(left))
 
 
 @kernel
-def _add_up(points: Ints, signed: Floats, weights: Floats, sums: Floats, criterion: int) -> float:
-    """Set a node's signed sum and its weight, and return its value as a leaf."""
-    total = weight = 0.0
-    for i in points:
-        total += signed[i]
-        weight += weights[i]
-    sums[0], sums[1], sums[2] = total, weight, weight
+def _value(total: float, weight: float, criterion: int) -> float:
     if criterion == Criterion.SQUARES:
         return total / weight if weight > 0 else 0.0
     return 1.0 if total > TIE * weight else -1.0
@@ -173,7 +196,7 @@ def _grow(
     can_cut: Bools,
     rank: Ints,
     slot: Ints,
-    block: int,
+    edges: Ints,
     signed: Floats,
     weights: Floats,
     leaves: int,
@@ -184,20 +207,24 @@ def _grow(
     feature, child = np.full(most, -1), np.zeros(most, np.int64)
     gap, value = np.zeros((most, 2)), np.zeros(most)
     points, spare, owner = np.arange(n).astype(np.uint32), np.empty(n, np.uint32), np.zeros(n, np.uint8)
-    size = d * ((n + block - 1) // block)
-    totals, found = np.empty((most, 2, 2 * size)), np.empty((size, 5))
+    size = d * (len(edges) - 1)
+    totals, found = np.empty((most, 3, size)), np.empty((4, size))
+    ends_at_cut = np.empty((d, len(edges) - 1), np.bool_)
+    for j, b in np.ndindex(ends_at_cut.shape):
+        ends_at_cut[j, b] = can_cut[j, edges[b + 1] - 1]
     sums = np.empty((most, 3))  # the signed sum, the weight, and the weight that was summed for its totals
     span, level = np.zeros((most, 2), np.int64), np.zeros(most, np.int64)
     ranks, cuts = np.zeros(most), np.full((most, 2), -1)
     span[0, 1] = n
-    value[0] = _add_up(points, signed, weights, sums[0], criterion)
+    sums[0, 0], sums[0, 1:] = signed.sum(), weights.sum()
+    value[0] = _value(sums[0, 0], sums[0, 1], criterion)
     _tally(points, slot, signed, weights, totals[0], criterion)
     searched, nodes = 0, 1
     while nodes < most:
         for k in range(searched, nodes):
             if level[k] < depth:
                 ranks[k], cuts[k, 0], cuts[k, 1] = _best_cut(
-                    order, can_cut, block, signed, weights, owner, k, totals[k], sums[k], criterion, found
+                    order, can_cut, ends_at_cut, edges, signed, weights, owner, k, totals[k], sums[k], criterion, found
                 )
         searched, node = nodes, -1
         for k in range(nodes):
@@ -209,20 +236,23 @@ def _grow(
         feature[node], child[node] = j, nodes
         gap[node, 0] = _nearest(columns[j], order[j], owner, node, position, -1)
         gap[node, 1] = _nearest(columns[j], order[j], owner, node, position + 1, 1)
-        middle = low + _divide(points[low:high], rank[j], position, nodes, owner, spare)
+        middle = low + _divide(points[low:high], rank[j], position, nodes, owner, spare, signed, weights, sums)
         span[nodes, 0], span[nodes, 1], span[nodes + 1, 0], span[nodes + 1, 1] = low, middle, middle, high
         small = nodes + int(middle - low > high - middle)
         grows = level[node] + 1 < depth and nodes + 2 < most
         for k in (small, 2 * nodes + 1 - small):
             members = points[span[k, 0] : span[k, 1]]
             level[k] = level[node] + 1
-            value[k] = _add_up(members, signed, weights, sums[k], criterion)
+            value[k] = _value(sums[k, 0], sums[k, 1], criterion)
             if grows and k != small and sums[k, 1] > LIGHT * sums[node, 2]:
                 sums[k, 2] = sums[node, 2]
-                for row in range(1 + int(criterion == Criterion.SQUARES)):
-                    for at in range(2 * size):
-                        totals[k, row, at] = totals[node, row, at] - totals[small, row, at]
+                own, parent, sibling = totals[k].ravel(), totals[node].ravel(), totals[small].ravel()
+                for at in range((3 if criterion == Criterion.SQUARES else 2) * size):
+                    own[at] = parent[at] - sibling[at]
             elif grows:
                 _tally(members, slot, signed, weights, totals[k], criterion)
         nodes += 2
-    return feature[:nodes], gap[:nodes], child[:nodes], value[:nodes]
+    scores = np.empty(n)
+    for i in range(n):
+        scores[i] = value[owner[i]]
+    return feature[:nodes], gap[:nodes], child[:nodes], value[:nodes], scores

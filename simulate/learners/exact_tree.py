@@ -87,7 +87,7 @@ def _stump_within(sample: Presorted, signed: Floats, side: Bools) -> Split:
         return _constant(signed)
     below, above = _neighbours(sample.columns[feature], sample.order[feature], side, position)
     sign = 1.0 if edge > 0 else -1.0
-    return Split(feature, float(midpoint(floats(below), floats(above))), -sign, sign)
+    return Split(feature, midpoint(below, above), -sign, sign)
 
 
 @finite_kernel

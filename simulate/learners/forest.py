@@ -1,7 +1,7 @@
 """Weighted sums of axis-aligned trees; a single tree is a forest of one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import cast
 
@@ -27,12 +27,21 @@ class Forest:
     child: Ints  # the left child, counted from the tree's root; the right child follows it
     value: Floats
     resolution: float = 0.0
+    _grown_on: list[tuple[Floats, Floats]] = field(default_factory=list, init=False, repr=False)
+    only_reads = True
 
     @classmethod
     def tree(cls, feature: Ints, threshold: Floats, child: Ints, value: Floats) -> "Forest":
         return cls(np.array([0, len(feature)]), feature, threshold, child, value)
 
+    def grown_on(self, X: Floats, scores: Floats) -> "Forest":
+        """Keep its scores on its own sample for the first call, since that is what a booster asks for next."""
+        self._grown_on.append((X, scores))
+        return self
+
     def __call__(self, X: Floats) -> Floats:
+        if self._grown_on and (known := self._grown_on.pop())[0] is X:
+            return known[1]
         scores = _descend(dense(X), self.starts, self.feature, self.threshold, self.child, self.value)
         return resolved(scores, self.resolution)
 

@@ -11,8 +11,9 @@ from simulate.core.compiled import kernel
 from simulate.learners.base import TIE
 from simulate.learners.presort import Presorted
 
-Nodes: TypeAlias = tuple[Ints, Floats, Ints, Floats]
-"""Each node's feature, the two values that its threshold lies between, its left child and its value."""
+Nodes: TypeAlias = tuple[Ints, Floats, Ints, Floats, Floats]
+"""Each node's feature, the two values that its threshold lies between, its left child and its value; and the value at
+each point of the sample."""
 OFF_GRID = 0.381966
 """Gains are ranked in whole units of TIE, with their borders where no simple fraction lies."""
 
@@ -105,6 +106,7 @@ def _grow(
     gap, value = np.zeros((most, 2)), np.zeros(most)
     side, spare = np.empty(n, np.uint8), np.empty(n, np.uint32)
     value[0] = _value(signed.sum(), weights.sum(), criterion)
+    scores = np.full(n, value[0])
     rank, j, position = _best_cut(columns, order, signed, weights, 0, n, criterion)
     queue, nodes = [(-rank, 0, 0, 0, n, j, position)], 1
     while queue and nodes < most:
@@ -119,8 +121,10 @@ def _grow(
         for start, stop in ((low, position + 1), (position + 1, high)):
             total, weight = _sums(order[j, start:stop], signed, weights)
             value[nodes] = _value(total, weight, criterion)
+            for i in order[j, start:stop]:
+                scores[i] = value[nodes]
             if grows:
                 rank, k, cut = _best_cut(columns, order, signed, weights, start, stop, criterion)
                 heapq.heappush(queue, (-rank, nodes, level + 1, start, stop, k, cut))
             nodes += 1
-    return feature[:nodes], gap[:nodes], child[:nodes], value[:nodes]
+    return feature[:nodes], gap[:nodes], child[:nodes], value[:nodes], scores

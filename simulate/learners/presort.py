@@ -1,10 +1,16 @@
 """The one sort of a fit."""
 
+import math
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from simulate.core.arrays import Bools, Floats, Ints, dense
+
+Number = TypeVar("Number", float, Floats)
+BLOCKS = 1.6
+"""There are about this many times √n."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +35,23 @@ class Presorted:
         """The threshold of a cut; position −1, which leaves the left empty, has threshold −∞."""
         if position < 0:
             return -np.inf
-        below, above = (self.columns[feature, self.order[feature, k]] for k in (position, position + 1))
-        return float(midpoint(below, above))
+        column, order = self.columns[feature], self.order[feature]
+        return midpoint(column.item(order[position]), column.item(order[position + 1]))
 
 
-def midpoint(below: Floats, above: Floats) -> Floats:
+def midpoint(below: Number, above: Number) -> Number:
     """A threshold with below ≤ threshold < above: halfway, unless the two are adjacent doubles."""
     middle = below / 2 + above / 2
-    return np.where((below <= middle) & (middle < above), middle, below)
+    is_between = (below <= middle) & (middle < above)
+    if isinstance(middle, float):
+        return middle if is_between else below
+    return np.where(is_between, middle, below)
+
+
+def block_edges(n: int) -> Ints:
+    """Where to divide a feature's order into blocks, for a search that bounds the gain inside each.
+
+    The few points of a block matter more to a cut that has few others on one side, so the outer blocks are smaller.
+    """
+    angles = np.linspace(0, np.pi / 2, math.ceil(BLOCKS * math.sqrt(n)) + 1)
+    return np.unique(np.round(n * np.sin(angles) ** 2).astype(np.int64))

@@ -8,6 +8,7 @@ import numpy as np
 from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, dense
 from simulate.core.errors import InputError, require
+from simulate.core.score import Score
 from simulate.learners.base import Facts, Regression, Search
 from simulate.learners.block_growth import BlockGrower
 from simulate.learners.forest import Forest, TreeLearner
@@ -72,15 +73,20 @@ class Tree(TreeLearner):
         if self.criterion != "gini":
             raise InputError("learner.criterion: a least-squares tree splits on its own criterion. Leave it out")
         grow = self._prepared(X, Criterion.SQUARES)
-        return lambda target, weights: grow(target * weights / weights.sum(), weights / weights.sum())
+
+        def regress(target: Floats, weights: Floats) -> Score:
+            shares = weights / weights.sum()
+            return grow(target * shares, shares)
+
+        return regress
 
     def _prepared(self, X: Floats, criterion: Criterion) -> Regression:
         leaves, depth = (int(min(limit, len(X))) for limit in self.limits(X.shape[1]))
         grower = (BlockGrower if BlockGrower.suits(len(X), leaves) else Grower)(Presorted.of(X))
 
         def grow(signed: Floats, weights: Floats) -> Forest:
-            feature, gap, child, value = grower(dense(signed), dense(weights), leaves, depth, criterion)
-            return Forest.tree(feature, midpoint(gap[:, 0], gap[:, 1]), child, value)
+            feature, gap, child, value, scores = grower(dense(signed), dense(weights), leaves, depth, criterion)
+            return Forest.tree(feature, midpoint(gap[:, 0], gap[:, 1]), child, value).grown_on(X, scores)
 
         return grow
 

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from simulate.core.arguments import checks_types
 from simulate.core.arrays import Floats, floats
@@ -78,8 +77,9 @@ class NewtonLogitBoost(_LeastSquares):
 
     def response(self, state: Round) -> tuple[Floats, Floats]:
         """|z|, and p(1−p) with a floor that keeps an uncapped z finite."""
-        wrong = expit(-2 * state.margin)
-        variance = np.maximum(wrong * expit(2 * state.margin), 1e-24)
+        odds = np.exp(np.minimum(2 * state.margin, 600.0))
+        wrong = 1 / (1 + odds)
+        variance = np.maximum(wrong * (odds * wrong), 1e-24)
         return np.minimum(wrong / variance, self.max_response or math.inf), variance
 
     def choose_weights(self, state: Round) -> Floats:

@@ -101,6 +101,31 @@ def test_real_stumps_equal_brute_force(sample):
     assert h.right == pytest.approx(np.log((plus + 1 / len(y)) / (minus + 1 / len(y))) / 2)
 
 
+@pytest.mark.parametrize("levels", [7, 300, 10**6])
+@pytest.mark.parametrize("spread", [0.0, 3.0, 30.0])
+def test_real_stumps_find_the_purest_cut_among_many_blocks(levels, spread, rng):
+    X = rng.integers(0, levels, (700, 3)).astype(float)
+    y = np.where(rng.random(700) < 0.2 + 0.6 * (X[:, 1] > levels * rng.random()), 1.0, -1.0)
+    weights = np.exp(spread * rng.normal(size=700))
+    weights /= weights.sum()
+
+    def impurity(left):
+        return sum(np.sqrt((weights @ (side & (y > 0))) * (weights @ (side & (y < 0)))) for side in (left, ~left))
+
+    h = best(RealStump(), X, y * weights)
+    assert impurity(X[:, h.feature] <= h.threshold) == pytest.approx(min(map(impurity, brute.sides(X))), abs=1e-11)
+
+
+@pytest.mark.parametrize("rounds", [0, 1, 3, 400])
+def test_a_sum_of_stumps_equals_the_stumps_added_one_by_one(rounds, rng):
+    X, learner = rng.integers(0, 60, (600, 4)) * 2.0, RealStump()
+    search, steps = learner.prepare(X, rng), rng.normal(size=rounds)
+    stumps = [search(rng.normal(size=600) / 600) for _ in steps]
+    points = rng.integers(-2, 122, (1000, 4)).astype(float)  # the odd ones lie on thresholds
+    expected = sum((step * h(points) for step, h in zip(steps, stumps, strict=True)), np.zeros(1000))
+    np.testing.assert_allclose(learner.collect(stumps).combine(steps)(points), expected, atol=1e-12)
+
+
 @pytest.mark.parametrize(
     ("ours", "theirs"),
     [({"max_leaves": 8}, {"max_leaf_nodes": 8}), ({"max_depth": 3},) * 2, ({}, {"max_leaf_nodes": 5})],
