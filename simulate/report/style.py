@@ -72,9 +72,9 @@ def _with_formulas(words: Sequence[tuple[str, str | None]], width: int) -> str:
     lines: list[str] = []
     room = 0
     for plain, mathtext in words:
-        length = len(re.sub(r"\\[a-z]+", "x", re.sub(r"[${}^_]", "", mathtext))) if mathtext else len(plain)
+        length = _length(mathtext) if mathtext else len(plain)
         is_apart = not mathtext and bool(re.search(r"[$\\]", plain) or fonts.lacking(plain, [fonts.FIRST]))
-        shown = mathtext or _plain(plain, width)
+        shown = _wrapped(mathtext, width) if mathtext else _plain(plain, width)
         if length + 2 <= room and not is_apart:
             lines[-1] += f", {shown}"
             room -= length + 2
@@ -82,6 +82,23 @@ def _with_formulas(words: Sequence[tuple[str, str | None]], width: int) -> str:
             lines.append(shown)
             room = 0 if is_apart else width - length % width
     return ",\n".join(lines)
+
+
+def _length(mathtext: str) -> int:
+    """About how many letters wide it is when typeset."""
+    return len(re.sub(r"\\[a-z]+", "x", re.sub(r"[${}^_]", "", mathtext)))
+
+
+def _wrapped(mathtext: str, width: int) -> str:
+    """Broken only at the spaces outside its formulas."""
+    if _length(mathtext) <= width:
+        return mathtext
+    lines = [""]
+    for word in re.findall(r"(?:\\\$|\$(?:\\.|[^$\\])*\$|\S)+", mathtext):
+        if lines[-1] and _length(f"{lines[-1]} {word}") > width:
+            lines.append("")
+        lines[-1] = f"{lines[-1]} {word}".strip()
+    return "\n".join(lines)
 
 
 def inches(ax: Axes) -> tuple[float, float]:
