@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import entr, expit, logit, xlog1py
 
 from simulate.core.arguments import checks_types
-from simulate.core.arrays import Floats, dense, floats
+from simulate.core.arrays import Floats, dense, floats, weighted
 from simulate.core.errors import require
 from simulate.losses.base import Loss
 from simulate.losses.line import logistic_step, logistic_weights, sides
@@ -75,8 +75,13 @@ class Logistic(_Convex):
     """φ(a) = ln(1 + exp(−2a)), in LogitBoost's scaling."""
 
     def __call__(self, margin: Floats) -> Floats:
-        doubled = 2 * floats(margin)  # `logaddexp` has the same formula, but is not vectorised
-        return floats(np.log1p(np.exp(-np.abs(doubled))) + np.maximum(-doubled, 0))
+        return floats(np.logaddexp(0, -2 * floats(margin)))
+
+    def conditional_risk(self, eta: ArrayLike, margin: ArrayLike) -> Floats:
+        """φ(|a|) for either label, and 2|a| more for the label that a gets wrong."""
+        doubled = 2 * np.abs(floats(margin))
+        wrong = np.where(floats(margin) > 0, 1 - floats(eta), eta)
+        return floats(np.log1p(np.exp(-doubled)) + weighted(wrong, doubled))
 
     def derivative(self, margin: Floats) -> Floats:
         return floats(-2 * expit(-2 * floats(margin)))

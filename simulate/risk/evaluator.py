@@ -291,7 +291,10 @@ class Evaluator:
             terms[1] = np.maximum(self.loss.conditional_risk(eta, f) - optimal, 0)
             terms[2] = np.nan  # with more classes, clipping would change what is predicted
         if isinstance(self.loss, Loss):
-            terms[2] = np.maximum(self.loss.conditional_risk(eta, np.clip(f, -clip, clip)) - optimal, 0)
+            terms[2], far = terms[1], np.flatnonzero(np.abs(f) > clip)
+            if len(far):
+                clipped = self.loss.conditional_risk(eta[far], np.copysign(clip, f[far]))
+                terms[2, far] = np.maximum(clipped - optimal[far], 0)
         if self.P.support is not None:
             return _Excesses(weighted(self.P.support[1], terms).sum(axis=1).tolist(), [0.0, 0.0, 0.0], "finite")
         with np.errstate(over="ignore", invalid="ignore"):
