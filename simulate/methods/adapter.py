@@ -183,9 +183,9 @@ class Knn(_Adapter):
         return min(as_power_law(self.k).ceil(n), n)
 
     def recipe(self, n: int) -> Recipe:
-        from sklearn.neighbors import KNeighborsClassifier
+        from simulate.methods.neighbours import CountingNeighbours
 
-        return Recipe(KNeighborsClassifier, {"n_neighbors": self._neighbours(n)})
+        return Recipe(CountingNeighbours, {"n_neighbors": self._neighbours(n)})
 
     def fit(self, problem: Problem) -> Fitted:
         is_on_line = problem.X.shape[1] == 1 and problem.labelling.is_binary and is_unchanged(self)

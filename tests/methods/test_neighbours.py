@@ -9,6 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from simulate import distributions as D
 from simulate.methods import Knn, Problem
 from simulate.methods.base import uniform
+from simulate.methods.neighbours import CountingNeighbours
 from simulate.study import Study
 from tests.conftest import QUICK
 
@@ -30,3 +31,23 @@ def test_its_risk_is_exact_and_its_metrics_use_the_shares():
     assert ours["excess_risk"].tolist() == pytest.approx(theirs["excess_risk"].tolist(), abs=3e-4)
     for metric in ("excess_brier", "excess_auc", "excess_cost_risk"):
         assert ours[metric].tolist() == pytest.approx(theirs[metric].tolist())
+
+
+@given(st.integers(2, 400), st.integers(1, 90), st.sampled_from([2, 3, 7, 18]), st.integers(2, 4), st.integers(0, 999))
+def test_counted_votes_are_those_of_scikit_learn(n, k, d, classes, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.standard_t(2, (n, d)) * 10.0 ** rng.integers(-6, 7)
+    y, Z = rng.integers(classes, size=n), np.r_[X, rng.permuted(X, axis=0), 3 * X[:1].repeat(40, axis=0)]
+    ours, theirs = (kind(min(k, n)).fit(X, y) for kind in (CountingNeighbours, KNeighborsClassifier))
+    assert ours.counts_votes_
+    np.testing.assert_array_equal(ours.predict_proba(Z), theirs.predict_proba(Z))
+    np.testing.assert_array_equal(ours.predict(Z), theirs.predict(Z))
+
+
+@pytest.mark.parametrize("k", [1, 2, 5])
+def test_a_tie_for_the_last_neighbour_is_broken_as_scikit_learn_does(k, rng):
+    X, y = np.c_[np.arange(60), rng.integers(3, size=60)] / 10, rng.choice([-1, 1], 60)
+    Z = rng.integers(0, [120, 5], (500, 2)) / 20
+    ours, theirs = (kind(k).fit(X, y) for kind in (CountingNeighbours, KNeighborsClassifier))
+    assert ours.counts_votes_
+    np.testing.assert_array_equal(ours.predict_proba(Z), theirs.predict_proba(Z))
