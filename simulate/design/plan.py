@@ -16,6 +16,10 @@ from simulate.design.keys import Keys
 from simulate.design.measurement import Job
 from simulate.design.work import Request, Task
 
+ALL = slice(None)
+EARLY, LATE = slice(2048), slice(2048, None)
+"""The early replicates run before the tasks of the others are even listed, which for millions takes a while."""
+
 
 @dataclass(frozen=True)
 class Shard:
@@ -74,19 +78,25 @@ class Plan:
         return {request.key for request in self.requests}
 
     @property
+    def replicates(self) -> int:
+        """The most that any request has."""
+        return max((request.replicates for request in self.requests), default=0)
+
+    @property
     def size(self) -> int:
         """The number of tasks."""
         return sum(max(request.replicates for request in group) for group in self._groups)
 
-    def tasks(self, done: Mapping[str, Ints], shard: Shard | None = None) -> Iterator[Task]:
-        """The tasks with a key that is not done. A shard's share depends on the config alone."""
+    def tasks(self, done: Mapping[str, Ints], shard: Shard | None = None, among: slice = ALL) -> Iterator[Task]:
+        """Those `among` the replicates with a key that is not done. A shard's share depends on the config alone."""
         shard = shard or Shard()
         dealt = 0
         for group in self._groups:
             work = group[0].work
-            replicates = np.arange(max(request.replicates for request in group))
+            count = max(request.replicates for request in group)
+            replicates = np.arange(*among.indices(count))
             share = replicates[(dealt + replicates) % shard.count == shard.index]
-            dealt += len(replicates)
+            dealt += count
             lacks = np.array([(share < r.replicates) & ~np.isin(share, done.get(r.key, ())) for r in group])
             if not lacks.any():
                 continue

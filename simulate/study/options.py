@@ -18,7 +18,7 @@ from simulate.core.errors import InputError, require
 from simulate.core.names import named
 from simulate.core.spelling import as_yaml
 from simulate.core.terminal import command_line
-from simulate.design.plan import Plan, Shard
+from simulate.design.plan import ALL, Plan, Shard
 from simulate.design.work import Task
 from simulate.report.content import Extras
 from simulate.report.options import Questions
@@ -81,9 +81,9 @@ class ExecutionOptions:
     def queued(self, folder: Folder) -> Mapping[str, Ints]:
         return self.executor.queued(folder.store.folder.parent)
 
-    def missing_tasks(self, plan: Plan, folder: Folder) -> list[Task]:
+    def missing_tasks(self, plan: Plan, folder: Folder, among: slice = ALL) -> list[Task]:
         # The queue is asked first: a job that ends between the two questions is then found in the store.
-        return self.order(plan, folder).missing(self.queued(folder))
+        return self.order(plan, folder).missing(self.queued(folder), among)
 
     def command(self, verb: str = "") -> str:
         """How to run, or to report on, the study again."""

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from simulate.core.errors import InputError
 from simulate.core.files import require_writable
-from simulate.design.plan import Plan
+from simulate.design.plan import EARLY, Plan
 from simulate.store.earlier import keep_last_copy
 from simulate.store.folder import Folder
 from simulate.study import reporting, resuming
@@ -92,6 +92,6 @@ def _folder(plan: Plan, execution: ExecutionOptions) -> Iterator[Folder]:
             yield Folder(Path(path), is_new=True)
     else:
         folder = execution.folder()
-        execution.executor.workers(execution.missing_tasks(plan, folder))
+        execution.executor.workers(execution.missing_tasks(plan, folder, EARLY))
         require_writable(folder.path)
         yield folder

@@ -20,6 +20,7 @@ from typing import Any
 from simulate.adapters.sending import packed
 from simulate.core.arguments import checks_types
 from simulate.core.errors import InputError, require
+from simulate.design.plan import EARLY
 from simulate.design.work import Task
 from simulate.sweep import machine, remote
 from simulate.sweep.batches import Advance, Batch, batched
@@ -217,7 +218,7 @@ class _Session:
         for refusal in filter(None, self._client.run(_remote_call(), self._versions, "", on_error="ignore").values()):
             raise InputError(refusal)
         if limits := [own["memory_limit"] or math.inf for own in self._client.scheduler_info()["workers"].values()]:
-            require_room(order.missing(), max(limits), "the workers' memory_limit")
+            require_room(order.missing(among=EARLY), max(limits), "the workers' memory_limit")
         self._proofs = self._executor.proofs(order)
         mirror = order.mirror()
         modules = remote.modules_of(mirror, order.runner.sources)

@@ -4,6 +4,7 @@ import logging
 import math
 import multiprocessing
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -18,13 +19,13 @@ from simulate.core.columns import PARTS
 from simulate.core.errors import InputError, require
 from simulate.core.room import Room
 from simulate.core.words import counted
-from simulate.design.plan import Plan, Shard
+from simulate.design.plan import ALL, EARLY, LATE, Plan, Shard
 from simulate.design.work import JobRun, Request, Task
 from simulate.risk.test_set import sharing_test_sets
 from simulate.store.disk import Record, Store
 from simulate.sweep import machine
 from simulate.sweep.batches import batched
-from simulate.sweep.first_tasks import after_first_tasks, first_tasks_of
+from simulate.sweep.first_tasks import after_first_tasks, first_tasks_of, skipping
 from simulate.sweep.interrupts import careful_interrupts
 from simulate.sweep.memory import MemoryLimit
 from simulate.sweep.piloting import run_pilots
@@ -41,7 +42,7 @@ WORKER_BYTES = 3.5e8
 
 
 def _largest(tasks: Sequence[Task]) -> Task:
-    kinds = {(task.work, task.requests): task for task in tasks}
+    kinds = {id(task.requests): task for task in tasks}  # the replicates of one fit share that tuple
     return max(kinds.values(), key=lambda task: task.work.memory(task.requests))
 
 
@@ -96,11 +97,12 @@ class Order:
     ahead: int = 0
     """How many tasks may follow, for which the same workers should serve."""
 
-    def missing(self, queued: Mapping[str, Ints] | None = None) -> list[Task]:
+    def missing(self, queued: Mapping[str, Ints] | None = None, among: slice = ALL) -> list[Task]:
         done = self.runner.store.read(self.plan.requested).done
         for key, replicates in (queued or {}).items():
             done[key] = [*done.get(key, ()), *replicates]  # type: ignore[assignment]
-        return [task for task in self.plan.tasks(done, self.shard) if self.only is None or task.name in self.only]
+        tasks = self.plan.tasks(done, self.shard, among)
+        return [task for task in tasks if self.only is None or task.name in self.only]
 
 
 @dataclass(frozen=True)
@@ -172,18 +174,20 @@ def carry_out(
     notices = verify(order.plan, order.runner.store, into) if order.verify else []
     if notices and (records := run_pilots(order.plan, order.runner.store, into)):  # retired with their rows
         order.runner.store.append(records)
-    tasks = order.missing()
-    if tasks and not order.quiet:
-        used = min(workers(tasks), len(tasks))
-        log.info("Computing %s on %s.", counted(len(tasks), "task"), counted(used, "worker"))
-    firsts = first_tasks_of(tasks)
-    first = [task for own in firsts.values() for task in own]
-    if first:
-        engine(first, order.runner)
-    rest, skipping = after_first_tasks(tasks, firsts, order.runner.store)
-    if rest:
-        engine(rest, order.runner)
-    return Receipt(len(first) + len(rest), notices=[*notices, *skipping])
+    computed, skipped = 0, Counter[str]()
+    firsts: dict[str, list[Task]] = {}
+    for among in (EARLY, LATE) if order.plan.replicates > EARLY.stop else (ALL,):
+        tasks = order.missing(among=among)
+        if tasks and not order.quiet:
+            count = counted(len(tasks), "more task" if computed else "task")
+            log.info("Computing %s on %s.", count, counted(min(workers(tasks), len(tasks)), "worker"))
+        if among != LATE and (firsts := first_tasks_of(tasks)):
+            engine(first := [task for own in firsts.values() for task in own], order.runner)
+            computed += len(first)
+        if rest := after_first_tasks(tasks, firsts, order.runner.store, skipped):
+            engine(rest, order.runner)
+            computed += len(rest)
+    return Receipt(computed, notices=[*notices, *skipping(firsts, order.runner.store, skipped)])
 
 
 @checks_types

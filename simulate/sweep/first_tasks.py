@@ -1,7 +1,7 @@
 """Trying a case of outside code on a few tasks, before spending all the rest on it."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from simulate.core.words import counted
@@ -45,19 +45,28 @@ def hopeless(firsts: Mapping[str, Sequence[Task]], store: Store) -> Iterator[tup
 
 
 def after_first_tasks(
-    tasks: Sequence[Task], firsts: Mapping[str, Sequence[Task]], store: Store
-) -> tuple[list[Task], list[str]]:
-    """The tasks that are still worth running, and a notice for each case that is not."""
+    tasks: list[Task], firsts: Mapping[str, Sequence[Task]], store: Store, skipped: Counter[str]
+) -> list[Task]:
+    """The tasks that are still worth running. The others are counted in `skipped`, by case."""
+    if not firsts:
+        return tasks
     tried, causes = {task.name for own in firsts.values() for task in own}, dict(hopeless(firsts, store))
-    rest = [task for task in tasks if task.name not in tried]
-    skipped = [task for task in rest if _owner(task) in causes and isinstance(task.work, Fit)]
-    notices = [
-        f"{owner}: its first {len(firsts[owner])} tasks, at every size, all failed in one way, so the other "
-        f"{counted(sum(_owner(task) == owner for task in skipped), 'task')} did not run. {cause}"
-        for owner, cause in causes.items()
-    ]
-    names = {task.name for task in skipped}
-    return _as_timed([task for task in rest if task.name not in names], firsts, store), notices
+    rest = []
+    for task in (task for task in tasks if task.name not in tried):
+        if _owner(task) in causes and isinstance(task.work, Fit):
+            skipped[_owner(task)] += 1
+        else:
+            rest.append(task)
+    return _as_timed(rest, firsts, store)
+
+
+def skipping(firsts: Mapping[str, Sequence[Task]], store: Store, skipped: Counter[str]) -> Iterator[str]:
+    """A notice for each case whose tasks were skipped."""
+    for owner, cause in hopeless({owner: firsts[owner] for owner in skipped}, store):
+        yield (
+            f"{owner}: its first {len(firsts[owner])} tasks, at every size, all failed in one way, so the other "
+            f"{counted(skipped[owner], 'task')} did not run. {cause}"
+        )
 
 
 def _as_timed(tasks: Sequence[Task], firsts: Mapping[str, Sequence[Task]], store: Store) -> list[Task]:

@@ -13,6 +13,7 @@ from sklearn.neighbors import NearestCentroid
 from simulate import distributions as D
 from simulate.adversary import Atoms, Family, Patches, find_counterexample, find_worst
 from simulate.core import InputError, origins
+from simulate.design.plan import EARLY
 from simulate.learners import Stump
 from simulate.losses import Exponential
 from simulate.methods import AdaBoost, Knn
@@ -145,6 +146,18 @@ def test_a_case_that_always_fails_is_given_up_but_not_one_that_fails_when_small(
     ).run()
     assert outcome.computed == 6 + 18 and len(outcome.results) == 6 and not outcome.ok
     assert [notice.partition(":")[0] for notice in outcome.notices if "did not run" in notice] == ["never"]
+
+
+def test_thousands_of_replicates_each_run_once_and_a_failing_case_is_given_up_for_all_of_them(caplog):
+    def never(X, y):
+        raise ValueError("no")
+
+    replicates = EARLY.stop + 30
+    with caplog.at_level("INFO", "simulate"):
+        outcome = Study(methods={"knn": Knn(1), "never": never}, n=[2, 3], **QUICK | {"replicates": replicates}).run()
+    assert outcome.computed == 2 * replicates + 4 and "Computing 120 more tasks" in caplog.text
+    assert sorted(outcome.results.query("n == 3")["replicate"]) == list(range(replicates))
+    assert any(f"the other {2 * replicates - 4:,} tasks did not run" in notice for notice in outcome.notices)
 
 
 def test_functions_of_one_name_have_different_keys_and_a_strangers_identity_is_not_called():
