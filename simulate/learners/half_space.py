@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulate.core.arrays import Bools, Floats, Ints, dense, floats
-from simulate.core.compiled import kernel
+from simulate.core.compiled import finite_kernel, kernel
 from simulate.core.errors import InputError
 from simulate.core.score import Score
 from simulate.learners.base import TIE, Facts, Learner, Search
@@ -118,18 +118,41 @@ class _Pencils:
         return [np.array([-math.sin(along), math.cos(along)])]
 
 
+@finite_kernel
+def _swings(order: Ints, sided: Floats) -> Floats:
+    """For each pivot, the largest edge on the other points if the line could stop after any one of them.
+
+    Four pivots are swept together, so that no sum waits for its own last addition.
+    """
+    n = len(order)
+    swings = np.full(n, np.inf)
+    for p in range(0, n - 3, 4):
+        a = b = c = d = 0.0
+        high = low = (0.0, 0.0, 0.0, 0.0)
+        first, second, third, fourth = order[p], order[p + 1], order[p + 2], order[p + 3]
+        for k in range(n):
+            a, b, c, d = a + sided[first[k]], b + sided[second[k]], c + sided[third[k]], d + sided[fourth[k]]
+            high = max(high[0], a), max(high[1], b), max(high[2], c), max(high[3], d)
+            low = min(low[0], a), min(low[1], b), min(low[2], c), min(low[3], d)
+        for k, passed in enumerate((a, b, c, d)):
+            swings[p + k] = max(2 * high[k] - passed, passed - 2 * low[k])
+    return swings
+
+
 @kernel
 def _best_line(order: Ints, opens: Bools, signed: Floats) -> tuple[int, int]:
     """The pivot and the gap between angles for the line of largest edge; the pivot joins the better side."""
     n = len(signed)
     sided = np.concatenate((signed, -signed, np.zeros(n)))
-    pivot, position, bar = -1, 0, -1.0
+    pivot, position, bar, swings = -1, 0, -1.0, _swings(order, sided)
     for p in range(n):
         codes, own = order[p], 0.0
         for k in range(n - 1, -1, -1):
             if codes[k] < 2 * n:
                 break
             own += signed[codes[k] - 2 * n]
+        if swings[p] + abs(own) <= bar:
+            continue
         # The edge at angle 0 is the final value of `passed`, so its extremes are all that need keeping.
         passed, high, low, at_high, at_low = 0.0, -np.inf, np.inf, 0, 0
         for k in range(n):
