@@ -85,7 +85,8 @@ class TrueRisk(Measurement):
         on_the_sample = 5e-4 + 3e-8 * n * d
         if d == 1 and t:  # where a booster's risks are exact
             return on_the_sample
-        return on_the_sample + 1e-7 * self.points * (d + min(t or 0, 100))
+        each_point = 1e-7 * d if t is None else 1.5e-8 * (d + min(t, 1000) / 8)
+        return on_the_sample + self.points * each_point
 
 
 @dataclass(frozen=True)
