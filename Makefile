@@ -20,6 +20,7 @@ lint: $(VENV)/.lint
 	PYTHON=$(abspath $(BIN))/python .ci/check-source
 
 bench: $(VENV)/.peers $(VENV)/.dask
+	$(BIN)/python benchmarks/studies.py
 	$(BIN)/python benchmarks/rounds.py
 	$(BIN)/python benchmarks/counts.py
 	$(BIN)/python benchmarks/scale.py
@@ -27,7 +28,7 @@ bench: $(VENV)/.peers $(VENV)/.dask
 	$(BIN)/python benchmarks/coupled.py
 	$(BIN)/python benchmarks/multiclass.py
 	$(BIN)/python benchmarks/paths.py
-	$(BIN)/python benchmarks/script.py
+	$(BIN)/python benchmarks/wide.py
 	$(BIN)/python benchmarks/from_data.py
 	$(BIN)/python benchmarks/dask_tasks.py
 
