@@ -36,7 +36,7 @@ class Presorted:
         if position < 0:
             return -np.inf
         column, order = self.columns[feature], self.order[feature]
-        return midpoint(column.item(order[position]), column.item(order[position + 1]))
+        return midpoint(float(column[order[position]]), float(column[order[position + 1]]))
 
 
 def midpoint(below: Number, above: Number) -> Number:
