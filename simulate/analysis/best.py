@@ -84,7 +84,8 @@ def _is_tied(excess: Floats) -> Bools:
         return np.ones(columns, bool)
     gaps = excess - excess[:, [excess.sum(axis=0).argmin()]]
     quantile = stdtrit(count - 1, 1 - 0.05 / max(columns - 1, 1))
-    return np.less_equal(gaps.mean(axis=0), quantile * gaps.std(axis=0, ddof=1) / math.sqrt(count))
+    is_tied: Bools = gaps.mean(axis=0) <= quantile * gaps.std(axis=0, ddof=1) / math.sqrt(count)
+    return is_tied
 
 
 def power_law_through(n: Floats, values: Floats) -> tuple[float, float] | None:
