@@ -121,6 +121,11 @@ class RunsAtSize:
         values = np.array([row["excess_risk"] for row in self.rows])
         return float(values.var(ddof=1) / values.mean() ** 2) if values.any() else 0.0
 
+    def columns(self, *, is_last: bool) -> dict[str, Any]:
+        """What each of its rows says of the whole size. Only the last size's finding is ever read."""
+        model = {"model_bytes": self.model_bytes, "model_growth": self.model_growth}
+        return model | (self.finding.columns if is_last and self.finding else {})
+
     @property
     def has_sharp_limit(self) -> bool:
         return self.finding is not None and self.finding.is_sharp
@@ -184,11 +189,10 @@ class LargeNRuns(Job):
             ended = replace(self)._take(by_size)  # the copy keeps the fits, and goes with them
         except (Exception, SystemExit) as error:
             ended = _failure(error)
-        sizes = ({"model_bytes": runs.model_bytes, "model_growth": runs.model_growth} for runs in by_size)
-        rows = [row | size for runs, size in zip(by_size, sizes, strict=True) for row in runs.rows] or [{"n": None}]
-        columns: dict[str, Any] = {name: [row.get(name) for row in rows] for name in rows[0]}
-        if by_size and by_size[-1].finding:
-            columns |= by_size[-1].finding.columns
+        rows = [row | runs.columns(is_last=runs is by_size[-1]) for runs in by_size for row in runs.rows]
+        rows = rows or [{"n": None}]
+        names = dict.fromkeys(name for row in rows for name in row)
+        columns: dict[str, Any] = {name: [row.get(name) for row in rows] for name in names}
         return columns | {"schedule": self.schedule.label, "ended": ended.words, "ending": str(ended.kind)}
 
     def sample(self, n: int) -> Sample:
