@@ -4,7 +4,7 @@ import doctest
 import importlib
 import re
 import runpy
-from inspect import isclass, isfunction
+from inspect import currentframe, isclass, isfunction
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -40,11 +40,15 @@ def short_name(path):
 
 @pytest.fixture
 def tiny_studies(monkeypatch):
-    """Every study gets two replicates, and no computed limits or large-n runs. None of its tasks may fail."""
+    """Every study gets two replicates, and no computed limits or large-n runs. None of its tasks may fail.
+
+    A study by which the search confirms a counterexample keeps its size.
+    """
     make, run = Study.__init__, Study.run
 
     def make_tiny(self, *arguments, **options):
-        options |= {"replicates": 2, "references": False, "settle": None}
+        if not currentframe().f_back.f_globals["__name__"].startswith("simulate.adversary"):
+            options |= {"replicates": 2, "references": False, "settle": None}
         options.setdefault("executor", "serial")
         make(self, *arguments, **options)
 
@@ -102,7 +106,7 @@ def test_an_example_draws_its_figure(script, tiny_studies):
 @pytest.mark.parametrize("page", [page for page in PAGES if code_of(page)], ids=short_name)
 def test_each_block_of_code_runs_by_itself(page, tiny_studies):
     for number, code in enumerate(code_of(page)):
-        script = Path(f"block{number}.py")
+        script = Path(f"block{number}.py").resolve()  # a spawned worker reads it again
         script.write_text(code, encoding="utf-8")
         assert runpy.run_path(str(script), run_name="__main__")
 
