@@ -41,7 +41,7 @@ WORK: list[tuple[str, Distribution, int, Learner, Boost, int, int]] = [
 
 
 @numba.njit(fastmath=True)
-def floor(order: np.ndarray, weights: np.ndarray, rounds: int) -> float:
+def bare_pass(order: np.ndarray, weights: np.ndarray, rounds: int) -> float:
     """Gather and sum the weights once in each feature's order, with the additions free to reorder."""
     total = 0.0
     for t in range(rounds):
@@ -73,7 +73,7 @@ def contestants(work: tuple[str, Distribution, int, Learner, Boost, int, int]) -
         extreme = XGBClassifier(n_estimators=rounds, learning_rate=0.1, n_jobs=1, tree_method="hist", **size)
         found["XGBoost"] = lambda: extreme.fit(X, y > 0).get_booster().num_boosted_rounds()
     order = np.ascontiguousarray(np.argsort(X, axis=0).T, dtype=np.uint32)
-    found["floor"] = lambda: rounds if floor(order, np.ones(n), rounds) else 0
+    found["bare pass"] = lambda: rounds if bare_pass(order, np.ones(n), rounds) else 0
     return found
 
 
@@ -84,13 +84,13 @@ def per_round(fit: Callable[[], int]) -> float:
 
 
 def main(only: list[str]) -> None:
-    names = ["scikit-learn", "LightGBM", "XGBoost", "floor"]
+    names = ["scikit-learn", "LightGBM", "XGBoost", "bare pass"]
     print("| round | data | n | d | ours | " + " | ".join(names) + " |\n" + "|---" * 9 + "|")
     for work in WORK:
         if only and not any(word in work[0] for word in only):
             continue
         fits = contestants(work)
-        for name in ("ours", "floor"):
+        for name in ("ours", "bare pass"):
             fits[name]()  # compile
         with threadpool_limits(1):
             times = [{name: per_round(fit) for name, fit in fits.items()} for _ in range(REPEATS)]
