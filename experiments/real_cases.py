@@ -11,7 +11,7 @@ from simulate.report.evidence import Evidence
 
 TRUTHS = {True: "reaches R*", False: "stays above R*"}
 VISIBLE = 0.0004
-"""A lower floor may be far below all that can be run."""
+"""A lower limit may be far below all that can be run."""
 
 
 def real_cases(evidence: Evidence) -> pd.DataFrame:
@@ -21,7 +21,7 @@ def real_cases(evidence: Evidence) -> pd.DataFrame:
     rows = evidence.overall.drop_duplicates("case", keep=False).merge(evidence.curves[["case", "title"]]).merge(known)
     right = np.where(rows["truth"] == 0, "converging", "plateau")
     rows["outcome"] = np.select(
-        [rows["verdict"] == "inconclusive", rows["verdict"] == right], ["undecided", "right"], "wrong"
+        [rows["verdict"] == "inconclusive", rows["verdict"] == right], ["inconclusive", "right"], "wrong"
     )
     rows["holds"] = (rows["floor_low"] <= rows["truth"] + rows["error"]) & (
         rows["truth"] - rows["error"] <= rows["floor_high"]
@@ -46,7 +46,9 @@ def real_cases(evidence: Evidence) -> pd.DataFrame:
 def scores(rows: pd.DataFrame) -> pd.DataFrame:
     """Counts for each kind of method and of truth."""
     events = pd.DataFrame({"runs": 1, "interval holds": rows["holds"]})
-    events = events.join(pd.get_dummies(rows["outcome"]).reindex(columns=["right", "undecided", "wrong"], fill_value=0))
+    events = events.join(
+        pd.get_dummies(rows["outcome"]).reindex(columns=["right", "inconclusive", "wrong"], fill_value=0)
+    )
     groups = [rows["kind"].rename("method"), (rows["truth"] == 0).map(TRUTHS)]
     return events.astype(int).groupby(groups).sum().reset_index()
 
