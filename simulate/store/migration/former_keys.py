@@ -87,7 +87,8 @@ def under_former_keys(
     manifest: Manifest, plan: Plan, store: Store, history: Sequence[Manifest], experiment: str
 ) -> Manifest | None:
     """A live manifest as an earlier release would have had it; None if the store has no rows that need that."""
-    old = [part for name, part in store.read().parts.items() if store.formats()[name] == 1 and len(part)]
+    formats = store.formats()
+    old = [part for name, part in store.read().parts.items() if formats.get(name) == 1 and len(part)]
     if not old:
         return None
     past = _Past(plan, old, store.read().done, history)
