@@ -52,8 +52,11 @@ def _escaped(text: str) -> str:
     if text.lstrip().startswith(">>>"):
         return text
     pieces = text.split("`")
-    pieces[2::2] = [re.sub(r"^(?=[^\W_])", r"\\ ", piece) for piece in pieces[2::2]]  # as in the plural of a class
-    return "`".join(piece if k % 2 else re.sub(r"([*|_])", r"\\\1", piece) for k, piece in enumerate(pieces))
+    pieces[::2] = [re.sub(r"([*|_])", r"\\\1", piece) for piece in pieces[::2]]
+    # Code that touches other text, as in ⌈`k`⌉ or the plural of a class, needs an escaped space on that side.
+    pieces[2::2] = [re.sub(r"\A(?=\S)", r"\\ ", piece) for piece in pieces[2::2]]
+    pieces[:-1:2] = [re.sub(r"(?<=\S)\Z", r"\\ ", piece) for piece in pieces[:-1:2]]
+    return "`".join(pieces)
 
 
 def _prose(text: str) -> str:
