@@ -22,14 +22,18 @@ from simulate.study import Serial, Setup, Study
 SWEEPS = [([2**k for k in range(6, 13)], 32), ([256, 2048, 16_384], 8)]
 
 
-def boosted(leaves, X, y):
+def root(X):
+    return math.ceil(math.sqrt(len(X)))
+
+
+def boosted(leaves, X, y, Z, z):
     settings = {"objective": "binary", "num_leaves": leaves, "min_data_in_leaf": 1, "num_threads": 1, "verbose": -1}
-    model = lightgbm.train(settings, lightgbm.Dataset(X, y > 0), math.ceil(math.sqrt(len(X))))
-    return lambda points: model.predict(points, num_threads=1) > 0.5
+    model = lightgbm.train(settings, lightgbm.Dataset(X, y > 0), root(X))
+    return np.mean((model.predict(Z, num_threads=1) > 0.5) != (z > 0))
 
 
-def neighbours(X, y):
-    return KNeighborsClassifier(math.ceil(math.sqrt(len(X)))).fit(X, y > 0).predict
+def neighbours(X, y, Z, z):
+    return np.mean(KNeighborsClassifier(root(X)).fit(X, y > 0).predict(Z) != (z > 0))
 
 
 STUDIES = {
@@ -43,16 +47,20 @@ STUDIES = {
 }
 
 
-def script(P, fit, sizes, replicates):
+def script(P, judge, sizes, replicates):
+    """`judge` fits a model to the sample X, y, and scores it on the test points Z, z."""
     rng = np.random.default_rng(0)
     for _ in range(replicates):
-        X, y = P.sample(16_384, rng)
+        test = P.sample(16_384, rng)
         for n in sizes:
-            np.mean(fit(*P.sample(n, rng))(X) != (y > 0))
+            judge(*P.sample(n, rng), *test)
 
 
-def study(P, setup, sizes, replicates):
-    Study(P, setup, sizes, replicates=replicates, references=False, standard_figures=False, executor=Serial()).run()
+def study(P, method, options, sizes, replicates):
+    options = options | {"replicates": replicates, "references": False, "standard_figures": False}
+    outcome = Study(P, method, sizes, executor=Serial(), **options).run()
+    for key in options.get("grid", ()):
+        outcome.best(key)
 
 
 def seconds(work, *arguments):
@@ -61,13 +69,19 @@ def seconds(work, *arguments):
     return time.process_time() - start
 
 
+def share(ours, plain):
+    return f"{ours / plain:.2f} ({ours:.2f} s against {plain:.2f} s)"
+
+
 if __name__ == "__main__":
     with threadpool_limits(1):
-        for name, (P, setup, fit) in STUDIES.items():
+        for name, (P, setup, judge) in STUDIES.items():
             if all(word in name for word in sys.argv[1:]):
                 cells = []
                 for sweep in SWEEPS:
-                    times = [(seconds(script, P, fit, *sweep), seconds(study, P, setup, *sweep)) for _ in range(3)]
+                    times = [
+                        (seconds(script, P, judge, *sweep), seconds(study, P, setup, {}, *sweep)) for _ in range(3)
+                    ]
                     plain, ours = np.min(times, axis=0)
-                    cells.append(f"{ours / plain:.2f} ({ours:.2f} s against {plain:.2f} s)")
+                    cells.append(share(ours, plain))
                 print(f"| {name} | `{type(P).__name__}`, d = {P.d} | {' | '.join(cells)} |", flush=True)

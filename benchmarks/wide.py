@@ -23,23 +23,19 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import KBinsDiscretizer
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
-from studies import seconds
+from studies import root, script, seconds, share, study
 from threadpoolctl import threadpool_limits
 
 from simulate import distributions as D
 from simulate import learners as L
 from simulate import methods as M
 from simulate.multiclass import OneVsRest, Partition, Samme, Waveform
-from simulate.study import Serial, Setup, Study
+from simulate.study import Setup
 
 SWEEPS = [([50, 150, 500, 1500], 16), ([6000], 4)]
 PLANE, TEN = D.Moons(noise=0.3), D.Ringnorm(10)
 STUMPS = {"num_leaves": 2, "min_data_in_leaf": 1, "num_threads": 1, "verbose": -1}
 KS = [1, 3, 9, 27]
-
-
-def root(X):
-    return math.ceil(math.sqrt(len(X)))
 
 
 def error(make):
@@ -183,21 +179,6 @@ ROWS = {
 }
 
 
-def script(P, judge, sizes, replicates):
-    rng = np.random.default_rng(0)
-    for _ in range(replicates):
-        test = P.sample(16_384, rng)
-        for n in sizes:
-            judge(*P.sample(n, rng), *test)
-
-
-def study(P, method, options, sizes, replicates):
-    options = options | {"replicates": replicates, "references": False, "standard_figures": False}
-    outcome = Study(P, method, sizes, executor=Serial(), **options).run()
-    for key in options.get("grid", ()):
-        outcome.best(key)
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
@@ -205,8 +186,8 @@ if __name__ == "__main__":
             if not sys.argv[1:] or any(word in name for word in sys.argv[1:]):
                 script(P, judge, [50], 1)
                 study(P, method, options, [50, 1500], 2)
-                times = [
-                    (seconds(study, P, method, options, *sweep), seconds(script, P, judge, *sweep)) for sweep in SWEEPS
+                ratios = [
+                    share(seconds(study, P, method, options, *sweep), seconds(script, P, judge, *sweep))
+                    for sweep in SWEEPS
                 ]
-                ratios = [f"{ours / plain:.2f} ({ours:.2f} s against {plain:.2f} s)" for ours, plain in times]
                 print(f"| {name} | {' | '.join(ratios)} |", flush=True)
