@@ -87,11 +87,11 @@ def under_former_keys(
     manifest: Manifest, plan: Plan, store: Store, history: Sequence[Manifest], experiment: str
 ) -> Manifest | None:
     """A live manifest as an earlier release would have had it; None if the store has no rows that need that."""
-    formats = store.formats()
-    old = [part for name, part in store.read().parts.items() if formats.get(name) == 1 and len(part)]
+    contents, formats = store.read(), store.formats()
+    old = [part for name, part in contents.parts.items() if formats[name] == 1 and len(part)]
     if not old:
         return None
-    past = _Past(plan, old, store.read().done, history)
+    past = _Past(plan, old, contents.done, history)
     entries = []
     for entry in manifest.entries:
         requests = list(past.requests(entry))
