@@ -53,7 +53,7 @@ def resolution_of(terms: Floats) -> float:
 
 def resolved(scores: Floats, resolution: float | Floats) -> Floats:
     """With 0 for each score that is zero but for rounding, which must not decide a label."""
-    if not np.any(resolution):
+    if isinstance(resolution, float) and not resolution:
         return scores
     return np.where(np.abs(scores) <= resolution, 0.0, scores)
 
@@ -108,24 +108,33 @@ class Additive:
 def _sum_of_steps(X: Floats, axes: Ints, starts: Ints, cuts: Floats, values: Floats) -> Floats:
     """Term k has the cuts starts[k]:starts[k+1], and one more value.
 
-    The rows of a block take each step of their binary searches together, so none waits for its last comparison.
+    A block of rows passes each of a few cuts in vector instructions. Among many cuts, the rows take each step of their
+    binary searches together, so none waits for its last comparison.
     """
-    scores, column, place = np.zeros(len(X)), np.empty(256), np.empty(256, np.uint64)
+    scores, column, found, place = np.zeros(len(X)), np.empty(256), np.empty(256), np.empty(256, np.uint64)
     for first in range(0, len(X), 256):
         rows, sums = X[first : first + 256], scores[first : first + 256]
         for term in range(len(axes)):
+            own, cells = values[starts[term] + term :], starts[term + 1] - starts[term] + 1
             for k in range(len(rows)):
-                column[k], place[k] = rows[k, np.uint64(axes[term])], 0
-            cells = starts[term + 1] - starts[term] + 1
-            while cells > 1:
-                half = cells // 2
-                middles = cuts[starts[term] + half - 1 :]
+                column[k], found[k] = rows[k, np.uint64(axes[term])], own[0]
+            if cells <= 32:
+                for cell in range(1, cells):
+                    cut, value = cuts[starts[term] + cell - 1], own[cell]
+                    for k in range(len(rows)):  # without the 0 this would be a masked store, which is slow
+                        found[k] = (value if cut < column[k] else found[k]) + 0.0
+            else:
+                place[:] = 0
+                while cells > 1:
+                    half = cells // 2
+                    middles = cuts[starts[term] + half - 1 :]
+                    for k in range(len(rows)):
+                        place[k] += np.uint64(half) * np.uint64(middles[place[k]] < column[k])
+                    cells -= half
                 for k in range(len(rows)):
-                    place[k] += np.uint64(half) * np.uint64(middles[place[k]] < column[k])
-                cells -= half
-            own = values[starts[term] + term :]
+                    found[k] = own[place[k]]
             for k in range(len(rows)):
-                sums[k] += own[place[k]]
+                sums[k] += found[k]
     return scores
 
 

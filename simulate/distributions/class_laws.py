@@ -17,7 +17,7 @@ from simulate.core.typed import checked
 from simulate.distributions import Boxes
 from simulate.distributions.eta_law import EtaLaw
 from simulate.distributions.finite import FiniteSupport
-from simulate.distributions.gaussian import Gaussian
+from simulate.distributions.gaussian import Gaussian, drawn_from, shares_at
 from simulate.distributions.marginal import MarginalEta
 from simulate.distributions.multiclass import MAX_CLASSES, Multiclass
 
@@ -216,14 +216,10 @@ class GaussianClasses(Multiclass):
 
     def from_uniform(self, U: Floats) -> Floats:
         ends = np.cumsum([part.weight for part in self._parts])
-        chosen, X = np.searchsorted(ends[:-1] / ends[-1], U[:, 0]), floats(ndtri(U[:, 1:]))
-        for k, part in enumerate(self._parts):
-            X[chosen == k] = part.colour(X[chosen == k])
-        return X
+        return drawn_from(self._parts, np.searchsorted(ends[:-1] / ends[-1], U[:, 0]), U[:, 1:])
 
     def eta(self, X: Floats) -> Floats:
-        shares = softmax(np.column_stack([part.log_density(self.rows(X)) for part in self._parts]), axis=1)
-        return floats(shares @ (self._labels[:, None] == np.arange(self.n_classes)))
+        return floats(shares_at(self._parts, self.rows(X)).T @ (self._labels[:, None] == np.arange(self.n_classes)))
 
 
 class Blobs(GaussianClasses):

@@ -6,10 +6,11 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, ndtr, ndtri
+from scipy.spatial.distance import cdist
+from scipy.special import ndtr, ndtri, softmax
 
 from simulate.core.arguments import checks_types
-from simulate.core.arrays import Floats, floats
+from simulate.core.arrays import Floats, Ints, floats
 from simulate.core.errors import require
 from simulate.core.score import Linear
 from simulate.distributions.base import Distribution
@@ -70,9 +71,7 @@ class Gaussian:
         centred = X - self.centre
         if self.root.ndim == 2:
             return floats(np.linalg.solve(self.root, centred.T).T)
-        if (self.root == 1).all():
-            return centred
-        return np.divide(centred, self.root, out=centred)
+        return floats(centred / self.root)
 
     def colour(self, Z: Floats) -> Floats:
         """The inverse of `whiten`."""
@@ -91,16 +90,36 @@ class Gaussian:
 
     def log_density(self, X: Floats) -> Floats:
         """ln(weight · density), up to a constant that depends on d alone."""
-        Z = self.whiten(X)
-        scales = self.root if self.root.ndim == 1 else np.diag(self.root)
-        return floats(np.log(self.weight) - np.log(scales).sum() - np.einsum("ij,ij->i", Z, Z) / 2)
+        if self.root.ndim == 2:
+            scales, squares = np.diag(self.root), np.square(self.whiten(X)).sum(axis=1)
+        else:
+            scales, (squares,) = self.root, cdist(self.centre[None], X, "sqeuclidean", w=self.root**-2)
+        return floats(np.log(self.weight) - np.log(scales).sum() - squares / 2)
+
+
+def shares_at(components: Sequence[Gaussian], X: Floats) -> Floats:
+    """A row for each component: the chance that each point came from it."""
+    return floats(softmax([part.log_density(X) for part in components], axis=0))
 
 
 def _eta(components: Sequence[Gaussian], X: Floats) -> Floats:
-    positive, negative = (
-        np.logaddexp.reduce([part.log_density(X) for part in components if part.label == label]) for label in (1, -1)
-    )
-    return floats(expit(positive - negative))
+    shares, is_positive = shares_at(components, X), np.array([part.label == 1 for part in components])
+    positive = shares[is_positive].sum(axis=0)
+    return floats(positive / (positive + shares[~is_positive].sum(axis=0)))
+
+
+def drawn_from(components: Sequence[Gaussian], chosen: Ints, U: Floats) -> Floats:
+    """A draw for each row of uniform numbers, from the component that is chosen for it."""
+    X = floats(ndtri(U))
+    if all(part.root.ndim == 1 for part in components):
+        roots = floats([part.root for part in components])
+        if (roots != 1).any():
+            X *= roots.take(chosen, axis=0)
+        X += floats([part.centre for part in components]).take(chosen, axis=0)
+        return X
+    for k, part in enumerate(components):
+        X[chosen == k] = part.colour(X[chosen == k])
+    return X
 
 
 class Mixture(Distribution):
@@ -120,16 +139,7 @@ class Mixture(Distribution):
         return self.d + 1
 
     def from_uniform(self, U: Floats) -> Floats:
-        chosen = np.searchsorted(np.cumsum(self.shares)[:-1], U[:, 0])
-        X = floats(ndtri(U[:, 1:]))
-        if all(part.root.ndim == 1 for part in self.components):
-            roots = floats([part.root for part in self.components])
-            X *= roots[0] if (roots == roots[0]).all() else roots[chosen]
-            X += floats([part.centre for part in self.components])[chosen]
-            return X
-        for k, part in enumerate(self.components):
-            X[chosen == k] = part.colour(X[chosen == k])
-        return X
+        return drawn_from(self.components, np.searchsorted(np.cumsum(self.shares)[:-1], U[:, 0]), U[:, 1:])
 
     def eta(self, X: Floats) -> Floats:
         return _eta(self.components, self.rows(X))

@@ -139,7 +139,8 @@ class NestedSpheres(Distribution):
         return floats(ndtri(U))
 
     def eta(self, X: Floats) -> Floats:
-        return floats(np.square(self.rows(X)).sum(axis=1) > chdtri(self.d, 0.5))
+        X = self.rows(X)
+        return floats(np.einsum("ij,ij->i", X, X) > chdtri(self.d, 0.5))
 
     @cached_property
     def eta_law(self) -> EtaLaw:

@@ -16,19 +16,30 @@ LIGHT = 1 / 64
 """Totals are not taken as a difference where they are under this share of the weight that was summed for it."""
 
 
-class BlockGrower:
+class Blocks:
+    """A sorted sample, with each feature's order cut at the `edges`."""
+
+    def __init__(self, sample: Presorted) -> None:
+        self._sample = sample
+        self.edges = block_edges(sample.order.shape[1])
+        self._rank, self._slot = _places(sample.order, self.edges)
+        self._points = np.arange(len(self._slot), dtype=np.uint32)
+
+    def totals(self, signed: Floats) -> Floats:
+        """Each block's positive sum in row 0, and its negative sum in row 1, one feature after another."""
+        totals = np.empty((3, len(self._rank) * (len(self.edges) - 1)))
+        _tally(self._points, self._slot, signed, signed, totals, int(Criterion.ERROR))
+        return totals
+
+
+class BlockGrower(Blocks):
     @staticmethod
     def suits(n: int, leaves: float) -> bool:
         return leaves <= 64 and n >= 128 * leaves
 
-    def __init__(self, sample: Presorted) -> None:
-        self._sample = sample
-        self._edges = block_edges(sample.order.shape[1])
-        self._rank, self._slot = _places(sample.order, self._edges)
-
     def __call__(self, signed: Floats, weights: Floats, leaves: int, depth: int, criterion: Criterion) -> Nodes:
         sample = self._sample
-        tables = (sample.columns, sample.order, sample.can_cut, self._rank, self._slot, self._edges)
+        tables = (sample.columns, sample.order, sample.can_cut, self._rank, self._slot, self.edges)
         return _grow(*tables, signed, weights, leaves, depth, int(criterion))
 
 

@@ -26,9 +26,9 @@ class Presorted:
         columns = dense(X.T)
         order, can_cut = np.empty(columns.shape, np.uint32), np.zeros(columns.shape, np.bool_)
         for j, column in enumerate(columns):
-            order[j] = np.argsort(column)
-            values = column[order[j]]
-            can_cut[j, :-1] = values[:-1] < values[1:]
+            order[j] = places = column.argsort()
+            values = column.take(places)
+            np.less(values[:-1], values[1:], out=can_cut[j, :-1])
         return cls(columns, order, can_cut)
 
     def threshold(self, feature: int, position: int) -> float:

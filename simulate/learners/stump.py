@@ -9,11 +9,12 @@ from typing import TypeAlias, cast
 import numpy as np
 
 from simulate.core.arrays import Bools, Floats, Ints, dense, floats
-from simulate.core.compiled import finite_kernel, kernel, summing_kernel
+from simulate.core.compiled import finite_kernel, kernel
 from simulate.core.score import Additive, Score, StepFunction, resolution_of
 from simulate.learners.base import TIE, Facts, Hypotheses, Learner, Regression, Search
+from simulate.learners.block_growth import Blocks
 from simulate.learners.forest import Forest
-from simulate.learners.presort import Presorted, block_edges
+from simulate.learners.presort import Presorted
 from simulate.learners.tree import Tree
 
 Pair: TypeAlias = tuple[float, float]
@@ -143,72 +144,76 @@ class RealStump(_StumpLearner):
 
     def prepare_counts(self, X: Floats, counts: Floats, rng: np.random.Generator) -> Search:
         sample = Presorted.of(X)
-        smoothing, edges = 1 / counts.sum(), block_edges(len(X))
+        smoothing, blocks = 1 / float(counts.sum()), Blocks(sample)
 
         def leaf(positive: float, negative: float) -> float:
             return math.log((positive + smoothing) / (negative + smoothing)) / 2
 
         def search(signed: Floats) -> Split:
-            feature, position, left, right = _purest_cut(sample.order, sample.can_cut, edges, signed)
+            totals = blocks.totals(signed)
+            feature, position, left, right = _purest_cut(sample.order, sample.can_cut, blocks.edges, signed, totals)
             return Split(feature, sample.threshold(feature, position), leaf(*left), leaf(*right))
 
         return search
 
 
-@summing_kernel
-def _block_sums(order: Ints, edges: Ints, signed: Floats) -> Floats:
-    """For each feature and each edge of a block: the positive and the negative weight on its left, and on its right.
+@finite_kernel
+def _bounded(totals: Floats, d: int) -> tuple[Floats, Floats, Floats]:
+    """At each edge of each feature's blocks: W₊ and W₋ on its left and on its right; its impurity; and a bound on the
+    impurity of the cuts in the next block.
 
     Each side is summed from its own end, since a square root would magnify the rounding error of a difference.
+    The impurity is concave in the two weights on the left. So no cut inside a block beats both of the block's ends
+    and both of the cuts that would part it by label.
     """
-    blocks = len(edges) - 1
-    sums, own = np.zeros((len(order), blocks + 1, 4)), np.empty((blocks, 2))
-    for j in range(len(order)):
+    blocks = totals.shape[1] // d
+    sums, impurities, bounds = np.zeros((4, d * (blocks + 1))), np.empty(d * (blocks + 1)), np.empty(d * (blocks + 1))
+    plus, minus, plus_after, minus_after = sums[0], sums[1], sums[2], sums[3]
+    for j in range(d):
+        passed = to_come = (0.0, 0.0)
         for b in range(blocks):
-            plus = minus = 0.0
-            for k in range(edges[b], edges[b + 1]):
-                value = signed[order[j, k]]
-                plus, minus = plus + (abs(value) + value), minus + (abs(value) - value)
-            own[b, 0], own[b, 1] = plus / 2, minus / 2
-        for b in range(blocks):
-            for sign in range(2):
-                sums[j, b + 1, sign] = sums[j, b, sign] + own[b, sign]
-                sums[j, blocks - b - 1, 2 + sign] = sums[j, blocks - b, 2 + sign] + own[blocks - b - 1, sign]
-    return sums
+            k, back = np.uint64(j * blocks + b), np.uint64((j + 1) * blocks - 1 - b)
+            passed = passed[0] + totals[0, k], passed[1] + totals[1, k]
+            to_come = to_come[0] + totals[0, back], to_come[1] + totals[1, back]
+            plus[k + np.uint64(j + 1)], minus[k + np.uint64(j + 1)] = passed
+            plus_after[back + np.uint64(j)], minus_after[back + np.uint64(j)] = to_come
+    for b in range(len(plus)):
+        impurities[b] = math.sqrt(plus[b] * minus[b]) + math.sqrt(plus_after[b] * minus_after[b])
+    for b in range(len(plus) - 1):
+        positives_first = math.sqrt(plus[b + 1] * minus[b]) + math.sqrt(plus_after[b + 1] * minus_after[b])
+        negatives_first = math.sqrt(plus[b] * minus[b + 1]) + math.sqrt(plus_after[b] * minus_after[b + 1])
+        bounds[b] = min(positives_first, negatives_first, impurities[b], impurities[b + 1])
+    return sums.reshape(4, d, -1), impurities.reshape(d, -1), bounds.reshape(d, -1)
 
 
 @finite_kernel
-def _purest_cut(order: Ints, can_cut: Bools, edges: Ints, signed: Floats) -> tuple[int, int, Pair, Pair]:
-    """The feature and position of the cut with the least Σ√(W₊W₋), and W₊ and W₋ on each side of it.
-
-    That impurity is concave in the two weights on the left. So no cut inside a block beats both of the block's ends
-    and both of the cuts that would part it by label, and most blocks need not be scanned.
-    """
-    sums = _block_sums(order, edges, signed)
-    impurities = np.sqrt(sums[:, :, 0] * sums[:, :, 1]) + np.sqrt(sums[:, :, 2] * sums[:, :, 3])
+def _purest_cut(
+    order: Ints, can_cut: Bools, edges: Ints, signed: Floats, totals: Floats
+) -> tuple[int, int, Pair, Pair]:
+    """The feature and position of the cut with the least Σ√(W₊W₋), and W₊ and W₋ on each side of it."""
+    sums, impurities, bounds = _bounded(totals, len(order))
     bar = impurities[0, 0] - TIE
     for j in range(len(order)):
         for b in range(1, len(edges)):
-            if can_cut[j, edges[b] - 1]:
-                bar = min(bar, impurities[j, b] + 4 * TIE)
-    feature, position, left, right = 0, -1, (0.0, 0.0), (sums[0, 0, 2], sums[0, 0, 3])
-    rest = np.empty((len(signed), 2))
+            if impurities[j, b] + 4 * TIE < bar and can_cut[j, edges[b] - 1]:
+                bar = impurities[j, b] + 4 * TIE
+    feature, position, left, right = 0, -1, (0.0, 0.0), (sums[2, 0, 0], sums[3, 0, 0])
+    values, rest = np.empty(len(signed)), np.empty((len(signed), 2))
     for j in range(len(order)):
         for b in range(len(edges) - 1):
-            start, end = sums[j, b], sums[j, b + 1]
-            positives_first = math.sqrt(end[0] * start[1]) + math.sqrt(end[2] * start[3])
-            negatives_first = math.sqrt(start[0] * end[1]) + math.sqrt(start[2] * end[3])
-            if min(positives_first, negatives_first, impurities[j, b], impurities[j, b + 1]) >= bar + TIE:
+            if bounds[j, b] >= bar + TIE:
                 continue
-            points, plus, minus = order[j, edges[b] : edges[b + 1]], end[2], end[3]
-            for k in range(len(points) - 1, -1, -1):
-                rest[k, 0], rest[k, 1] = plus, minus
-                plus, minus = plus + max(signed[points[k]], 0.0), minus + max(-signed[points[k]], 0.0)
-            plus, minus = start[0], start[1]
-            for k in range(len(points)):
-                plus, minus = plus + max(signed[points[k]], 0.0), minus + max(-signed[points[k]], 0.0)
+            first, size = np.uint64(edges[b]), np.uint64(edges[b + 1] - edges[b])
+            plus, minus = sums[2, j, b + 1], sums[3, j, b + 1]
+            for step in range(size):
+                k = size - step - np.uint64(1)
+                values[k], rest[k, 0], rest[k, 1] = signed[order[j, first + k]], plus, minus
+                plus, minus = plus + max(values[k], 0.0), minus + max(-values[k], 0.0)
+            plus, minus = sums[0, j, b], sums[1, j, b]
+            for k in range(size):
+                plus, minus = plus + max(values[k], 0.0), minus + max(-values[k], 0.0)
                 impurity = math.sqrt(plus * minus) + math.sqrt(rest[k, 0] * rest[k, 1])
-                if impurity < bar and can_cut[j, edges[b] + k]:
-                    feature, position, bar = j, edges[b] + k, impurity - TIE
+                if impurity < bar and can_cut[j, first + k]:
+                    feature, position, bar = j, int(np.int64(first + k)), impurity - TIE
                     left, right = (plus, minus), (rest[k, 0], rest[k, 1])
     return feature, position, left, right

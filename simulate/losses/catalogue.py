@@ -75,12 +75,13 @@ class Logistic(_Convex):
     """φ(a) = ln(1 + exp(−2a)), in LogitBoost's scaling."""
 
     def __call__(self, margin: Floats) -> Floats:
-        return floats(np.logaddexp(0, -2 * floats(margin)))
+        doubled = 2 * floats(margin)
+        return floats(np.log1p(np.exp(-np.abs(doubled))) - np.minimum(doubled, 0.0))
 
     def conditional_risk(self, eta: ArrayLike, margin: ArrayLike) -> Floats:
         """φ(|a|) for either label, and 2|a| more for the label that a gets wrong."""
         doubled = 2 * np.abs(floats(margin))
-        wrong = np.where(floats(margin) > 0, 1 - floats(eta), eta)
+        wrong = np.abs((floats(margin) > 0) - floats(eta))
         return floats(np.log1p(np.exp(-doubled)) + weighted(wrong, doubled))
 
     def derivative(self, margin: Floats) -> Floats:
@@ -109,7 +110,7 @@ class Logistic(_Convex):
 
     def optimal_risk(self, eta: ArrayLike) -> Floats:
         """H(η) is the binary entropy, in nats."""
-        return floats(entr(floats(eta)) + entr(1 - floats(eta)))
+        return floats(0.0 - sum(p * np.log(p + (p == 0)) for p in (floats(eta), 1 - floats(eta))))
 
     def gap(self, theta: ArrayLike) -> Floats:
         """½[(1+θ) ln(1+θ) + (1−θ) ln(1−θ)]."""
