@@ -33,10 +33,6 @@ _OF_THE_DISTRIBUTION = [
 _OF_X = ["support", "has_variance", "density_box"]
 
 
-def _bayes_error(eta: Floats) -> Floats:
-    return np.minimum(eta, 1 - eta)
-
-
 def _level(size: int) -> int:
     return max(int(np.ceil(np.log2(size / SETS))), 0)
 
@@ -185,12 +181,12 @@ class Distribution(ABC):
     @property
     def bayes_risk(self) -> float:
         """R* = E min(η, 1−η)."""
-        return self.eta_law.expect(_bayes_error)
+        return self.eta_law.bayes_risk[0]
 
     @property
     def bayes_risk_se(self) -> float:
         """The standard error of R*; 0 unless it is sampled."""
-        return self.eta_law.error(_bayes_error)
+        return self.eta_law.bayes_risk[1]
 
     @cached_property
     def priors(self) -> Floats:
@@ -284,6 +280,10 @@ class Distribution(ABC):
         """The mass of Y = +1 and of Y = −1 in each cell of a grid, if they are known exactly."""
         products = self.products
         return None if products is None else box_masses(products, edges)
+
+    @cached_property
+    def has_box_masses(self) -> bool:
+        return self.box_masses([np.array([-np.inf, np.inf])] * self.d) is not None
 
 
 class UnitCube(Distribution):

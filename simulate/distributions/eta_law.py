@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit, logit
@@ -37,6 +38,15 @@ class EtaLaw:
         if self.values.ndim == 1:
             return 0.0
         return float(self._estimates(function).std(ddof=1) / np.sqrt(len(self.values)))
+
+    @cached_property
+    def bayes_risk(self) -> tuple[float, float]:
+        """R* and its standard error, which every exact risk asks for."""
+        return self.expect(_bayes_error), self.error(_bayes_error)
+
+
+def _bayes_error(eta: Floats) -> Floats:
+    return np.minimum(eta, 1 - eta)
 
 
 def two_sided(noise: float, share: float) -> EtaLaw:

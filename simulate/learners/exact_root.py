@@ -13,8 +13,8 @@ from simulate.core.arrays import Bools, Floats, Ints
 from simulate.core.compiled import finite_kernel, inlined
 from simulate.learners.base import TIE
 
-_SHIFT = np.uint64(4)
-"""A leaf of the segment tree is a block of 2⁴ ranks."""
+_SHIFT = np.uint64(5)
+"""A leaf of the segment tree is a block of 2⁵ ranks."""
 
 
 @finite_kernel
@@ -25,13 +25,17 @@ def best_root(
     d, n = order.shape
     total = signed.sum()
     feature, position, splits, bar = 0, -1, (False, False), abs(total) + TIE
-    reached = abs(total)
+    reached = _coarse_edge(rank, signed, total)
     values, passed, rest = np.empty(n), np.empty(n), np.empty(n)
     left, right, ranks = np.empty(n), np.empty(n), np.empty(n, np.uint32)
+    backwards, cuts_backwards = np.empty(n, np.uint32), np.zeros(n, np.bool_)
     for j in range(d):
+        for k in range(n):
+            backwards[k] = order[j, np.uint64(n - 1 - k)]
+        for k in range(n - 1):
+            cuts_backwards[k] = can_cut[j, np.uint64(n - 2 - k)]
         for flipped in (False, True):
-            points, best = (order[j, ::-1].copy(), right) if flipped else (order[j], left)
-            cuts = np.append(can_cut[j, : n - 1][::-1], False) if flipped else can_cut[j]
+            points, cuts, best = (backwards, cuts_backwards, right) if flipped else (order[j], can_cut[j], left)
             _sweep_along(points, cuts, signed, values, passed, best)
             for k in range(n):
                 other_side = abs(total - passed[k]) if not both else left[n - 2 - k] if flipped else np.inf
@@ -42,15 +46,41 @@ def best_root(
                     for k in range(n):
                         ranks[k] = rank[other, points[k]]
                     reached = _sweep_across(ranks, values, rest, reached, best)
-        right_of, passed_of = right[: n - 1][::-1], passed[: n - 1][::-1]
         for k in range(n - 1):
-            split_left = left[k] + (right_of[k] if both else abs(passed_of[k]))
-            split_right = abs(total - passed_of[k]) + right_of[k]
+            back = np.uint64(n - 2 - k)
+            split_left = left[k] + (right[back] if both else abs(passed[back]))
+            split_right = abs(total - passed[back]) + right[back]
             if max(split_left, split_right) > bar and can_cut[j, k]:
                 on_left = both or split_left > split_right - TIE
                 feature, position, splits = j, k, (on_left, both or not on_left)
                 bar = max(split_left, split_right) + TIE
     return feature, position, splits
+
+
+@finite_kernel
+def _coarse_edge(rank: Ints, signed: Floats, total: float) -> float:
+    """The best edge of 3 leaves whose cuts lie on a coarse grid of ranks. The sweeps skip most of what is below it."""
+    d, n = rank.shape
+    shift = np.uint32(math.log2(n) / 2 + 2.5)
+    cells, edge = (n >> shift) + 1, abs(total)
+    table, lower = np.empty((cells, cells)), np.empty((cells, cells))
+    for j in range(d):
+        for other in range(j + 1, d):
+            table[:] = 0.0
+            for i in range(n):
+                table[rank[j, i] >> shift, rank[other, i] >> shift] += signed[i]
+            for a in range(cells):
+                passed = 0.0
+                for b in range(cells):
+                    passed += table[a, b]
+                    lower[a, b] = passed + (lower[a - 1, b] if a else 0.0)
+            for a in range(cells):
+                left = lower[a, -1]
+                for b in range(cells):
+                    split_left = abs(left - 2 * lower[a, b]) + abs(total - left)
+                    split_right = abs(total - left - 2 * (lower[-1, b] - lower[a, b])) + abs(left)
+                    edge = max(edge, split_left, split_right)
+    return edge
 
 
 @finite_kernel

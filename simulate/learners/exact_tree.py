@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simulate.core.arrays import Bools, Floats, Ints, floats
-from simulate.core.compiled import finite_kernel
+from simulate.core.arrays import Bools, Floats, Ints
+from simulate.core.compiled import finite_kernel, summing_kernel
 from simulate.core.errors import InputError, require
 from simulate.learners.base import TIE, Facts, Search
 from simulate.learners.exact_root import best_root
@@ -49,14 +49,14 @@ class ExactTree(TreeLearner):
 
         def search(signed: Floats) -> Forest:
             feature, position, splits = best_root(sample.order, sample.can_cut, rank, signed, both)
-            if position < 0:
-                return _tree(0, np.inf, [_constant(signed)])
             threshold = sample.threshold(feature, position)
-            sides = _divided(sample.columns[feature], threshold, signed)
-            children = [
-                _stump_within(sample, weights, side) if split else _constant(weights)
-                for side, weights, split in zip(*sides, splits, strict=True)
-            ]
+            sides, weights, signs = _divided(sample.columns[feature], threshold, signed)
+            children = [Split(0, -np.inf, 0.0, sign) for sign in signs]
+            if position < 0:
+                return _tree(0, np.inf, children[1:])
+            for k in (0, 1):
+                if splits[k]:
+                    children[k] = _stump_within(sample, weights[k], sides[k]) or children[k]
             return _tree(feature, threshold, children)
 
         return search
@@ -65,26 +65,27 @@ class ExactTree(TreeLearner):
         return 1e-4 + 2e-9 * n * d * d * math.log2(n + 1)
 
 
-def _constant(signed: Floats) -> Split:
-    return Split(0, -np.inf, 0.0, 1.0 if signed.sum() > TIE * np.abs(signed).sum() else -1.0)
+@summing_kernel
+def _divided(column: Floats, threshold: float, signed: Floats) -> tuple[Bools, Floats, tuple[float, float]]:
+    """For each side of the root: its points, the weights with the other side's set to zero, and its best constant."""
+    sides, weights = np.empty((2, len(signed)), np.bool_), np.empty((2, len(signed)))
+    signs = np.empty(2)
+    for side in range(2):
+        total = size = 0.0
+        for i in range(len(signed)):
+            is_here = (column[i] > threshold) == (side == 1)
+            sides[side, i], weights[side, i] = is_here, signed[i] * is_here
+            total, size = total + signed[i] * is_here, size + abs(signed[i]) * is_here
+        signs[side] = 1.0 if total > TIE * size else -1.0
+    return sides, weights, (signs[0], signs[1])
 
 
-@finite_kernel
-def _divided(column: Floats, threshold: float, signed: Floats) -> tuple[tuple[Bools, Bools], tuple[Floats, Floats]]:
-    """The points on each side of the root, and the weights with the other side's set to zero."""
-    left, on_left, on_right = np.empty(len(signed), np.bool_), np.empty(len(signed)), np.empty(len(signed))
-    for i in range(len(signed)):
-        left[i] = column[i] <= threshold
-        on_left[i] = signed[i] * (column[i] <= threshold)
-        on_right[i] = signed[i] - on_left[i]
-    return (left, ~left), (on_left, on_right)
-
-
-def _stump_within(sample: Presorted, signed: Floats, side: Bools) -> Split:
-    """The best stump on one side of the root, with its threshold midway between points of that side."""
+def _stump_within(sample: Presorted, signed: Floats, side: Bools) -> Split | None:
+    """The best stump on one side of the root, unless a constant is as good. Its threshold is midway between points of
+    that side."""
     feature, position, edge = best_stump(sample.order, sample.can_cut, signed)
     if position < 0:
-        return _constant(signed)
+        return None
     below, above = _neighbours(sample.columns[feature], sample.order[feature], side, position)
     sign = 1.0 if edge > 0 else -1.0
     return Split(feature, midpoint(below, above), -sign, sign)
@@ -110,5 +111,4 @@ def _tree(feature: int, threshold: float, children: list[Split]) -> Forest:
         else:
             rows.append((h.feature, h.threshold, 3 + len(leaves), 0.0))
             leaves += [(-1, 0.0, 0, h.left), (-1, 0.0, 0, h.right)]
-    features, thresholds, child, values = floats(rows + leaves).T.copy()
-    return Forest.tree(features.astype(np.int64), thresholds, child.astype(np.int64), values)
+    return Forest.tree(*map(np.array, zip(*rows, *leaves, strict=True)))

@@ -46,11 +46,11 @@ class Exponential(_Convex):
 
     def line_search(self, margin: Floats, direction: Floats, mass: Floats, weights: Floats) -> float:
         """Along a ±1 direction, a = ½ ln((1−ε)/ε)."""
+        right, wrong, is_binary = sides(dense(direction), dense(weights))
+        if wrong > max(1e-200 * right, 0.0) and is_binary:
+            return math.log(right / wrong) / 2
         if (direction >= 0).all():
             return math.inf
-        right, wrong, is_binary = sides(dense(direction), dense(weights))
-        if wrong > 1e-200 * right and is_binary:
-            return math.log(right / wrong) / 2
         return super().line_search(margin, direction, mass, weights)
 
     def minimiser(self, eta: ArrayLike) -> Floats:

@@ -24,7 +24,7 @@ def has_grid(P: Distribution, score: object, max_cells: int) -> bool:
     if P.d > 2 or not P.labelling.is_binary or not isinstance(score, AxisAligned):
         return False
     cells = math.prod(len(score.cuts(axis)) + 1 for axis in range(P.d))
-    return cells <= max_cells and P.box_masses([_edges(np.empty(0))] * P.d) is not None
+    return cells <= max_cells and P.has_box_masses
 
 
 def strips(P: Distribution, score: AxisAligned) -> Iterator[tuple[list[Floats], Floats, Floats]]:
