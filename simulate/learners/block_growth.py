@@ -22,8 +22,10 @@ class Blocks:
     def __init__(self, sample: Presorted) -> None:
         self._sample = sample
         self.edges = block_edges(sample.order.shape[1])
-        self._rank, self._slot = _places(sample.order, self.edges)
-        self._points = np.arange(len(self._slot), dtype=np.uint32)
+        d, n = sample.order.shape
+        self._rank, self._points = np.empty_like(sample.order), np.arange(n, dtype=np.uint32)
+        self._slot = np.empty((n, d), np.uint16 if d * len(self.edges) <= 2**16 else np.uint32)
+        _set_places(sample.order, self.edges, self._rank, self._slot)
 
     def totals(self, signed: Floats) -> Floats:
         """Each block's positive sum in row 0, and its negative sum in row 1, one feature after another."""
@@ -37,22 +39,24 @@ class BlockGrower(Blocks):
     def suits(n: int, leaves: float) -> bool:
         return leaves <= 64 and n >= 128 * leaves
 
+    def __init__(self, sample: Presorted) -> None:
+        super().__init__(sample)
+        self._ends_at_cut = np.ascontiguousarray(sample.can_cut[:, self.edges[1:] - 1])
+
     def __call__(self, signed: Floats, weights: Floats, leaves: int, depth: int, criterion: Criterion) -> Nodes:
         sample = self._sample
-        tables = (sample.columns, sample.order, sample.can_cut, self._rank, self._slot, self.edges)
-        return _grow(*tables, signed, weights, leaves, depth, int(criterion))
+        tables = (sample.columns, sample.order, sample.can_cut, self._ends_at_cut, self._rank, self._slot, self.edges)
+        return _grow(*tables, self._points.copy(), signed, weights, leaves, depth, int(criterion))
 
 
 @kernel
-def _places(order: Ints, edges: Ints) -> tuple[Ints, Ints]:
+def _set_places(order: Ints, edges: Ints, rank: Ints, slot: Ints) -> None:
     """Each point's position in each order (d, n), and where its block's totals are kept (n, d)."""
-    (d, n), blocks = order.shape, len(edges) - 1
-    rank, slot = np.empty_like(order), np.empty((n, d), np.uint32)
+    d, blocks = len(order), len(edges) - 1
     for j in range(d):
         for b in range(blocks):
             for k in range(edges[b], edges[b + 1]):
                 rank[j, order[j, k]], slot[order[j, k], j] = k, j * blocks + b
-    return rank, slot
 
 
 @kernel
@@ -128,14 +132,19 @@ def _best_cut(
     totals: Floats,
     sums: Floats,
     criterion: int,
+    least: float,
     found: Floats,
 ) -> tuple[float, int, int]:
-    """The rank and feature of a node's best cut, and its position in the whole sample; feature −1 if none."""
+    """The rank and feature of a node's best cut, and its position in the whole sample; rank −∞ if none.
+
+    A cut well below the rank `least` is as good as none, since better ones will take all the splits that are left.
+    """
     if sums[1] == 0 or (abs(sums[0]) == sums[1] and criterion != Criterion.SQUARES):
-        return 0.0, -1, 0
+        return -np.inf, -1, 0
     total, scale = sums[0] / sums[1], 1 / sums[1]
     reached = _bound_blocks(totals, ends_at_cut, total, scale, criterion, found)
     feature, position, best, bar = -1, 0, 0.0, reached - 2 * TIE - 1e-9 * abs(reached)
+    bar = max(bar, (least - 4) * TIE * scale)
     bounds, shares = found[2], np.zeros(128)
     shares[node] = scale  # a comparison with each owner would be a mispredicted branch
     for c in range(len(bounds)):
@@ -147,12 +156,12 @@ def _best_cut(
             i = order[j, k]
             share = shares[owner[i]]
             s += signed[i] * share
-            w += weights[i] * share
+            w += (weights[i] if criterion == Criterion.SQUARES else abs(signed[i])) * share
             top, bottom = _gain(s, w, total, criterion)
             if top > bar * bottom and w * (1 - w) > TIE / 16 and can_cut[j, k]:
                 feature, position, best = int(np.int64(j)), int(np.int64(k)), top / bottom
                 bar = best + TIE
-    return np.floor(best * sums[1] / TIE + OFF_GRID), feature, position
+    return np.floor(best * sums[1] / TIE + OFF_GRID) if feature >= 0 else -np.inf, feature, position
 
 
 @kernel
@@ -201,13 +210,28 @@ def _nearest(column: Floats, order: Ints, owner: Ints, node: int, k: int, direct
 
 
 @kernel
+def _least_needed(ranks: Floats, splits: int) -> float:
+    """The highest rank that this many of the waiting nodes reach."""
+    least = -np.inf
+    for rank in ranks:
+        count = 0
+        for other in ranks:
+            count += other >= rank
+        if count >= splits:
+            least = max(least, rank)
+    return least
+
+
+@kernel
 def _grow(
     columns: Floats,
     order: Ints,
     can_cut: Bools,
+    ends_at_cut: Bools,
     rank: Ints,
     slot: Ints,
     edges: Ints,
+    points: Ints,
     signed: Floats,
     weights: Floats,
     leaves: int,
@@ -217,51 +241,51 @@ def _grow(
     (d, n), most = order.shape, 2 * leaves - 1
     feature, child = np.full(most, -1), np.zeros(most, np.int64)
     gap, value = np.zeros((most, 2)), np.zeros(most)
-    points, spare, owner = np.arange(n).astype(np.uint32), np.empty(n, np.uint32), np.zeros(n, np.uint8)
+    spare, owner = np.empty(n, np.uint32), np.zeros(n, np.uint8)
     size = d * (len(edges) - 1)
-    totals, found = np.empty((most, 3, size)), np.empty((4, size))
-    ends_at_cut = np.empty((d, len(edges) - 1), np.bool_)
-    for j, b in np.ndindex(ends_at_cut.shape):
-        ends_at_cut[j, b] = can_cut[j, edges[b + 1] - 1]
+    totals, found = np.empty((leaves, 3, size)), np.empty((4, size))
+    home = np.zeros(most, np.int64)  # where a node's totals are: the larger child takes over its parent's
     sums = np.empty((most, 3))  # the signed sum, the weight, and the weight that was summed for its totals
     span, level = np.zeros((most, 2), np.int64), np.zeros(most, np.int64)
-    ranks, cuts = np.zeros(most), np.full((most, 2), -1)
+    ranks, cuts = np.full(most, -np.inf), np.empty((most, 2), np.int64)  # −∞ unless the node awaits a split
     span[0, 1] = n
-    sums[0, 0], sums[0, 1:] = signed.sum(), weights.sum()
-    value[0] = _value(sums[0, 0], sums[0, 1], criterion)
+    total = weight = 0.0
+    for i in range(n):
+        total, weight = total + signed[i], weight + weights[i]
+    sums[0, 0], sums[0, 1:], value[0] = total, weight, _value(total, weight, criterion)
     _tally(points, slot, signed, weights, totals[0], criterion)
     searched, nodes = 0, 1
     while nodes < most:
         for k in range(searched, nodes):
             if level[k] < depth:
+                least = _least_needed(ranks[:k], (most - nodes) // 2)
+                tables = (order, can_cut, ends_at_cut, edges, signed, weights, owner)
                 ranks[k], cuts[k, 0], cuts[k, 1] = _best_cut(
-                    order, can_cut, ends_at_cut, edges, signed, weights, owner, k, totals[k], sums[k], criterion, found
+                    *tables, k, totals[home[k]], sums[k], criterion, least, found
                 )
-        searched, node = nodes, -1
-        for k in range(nodes):
-            if feature[k] < 0 and cuts[k, 0] >= 0 and (node < 0 or ranks[k] > ranks[node]):
-                node = k
-        if node < 0:
+        searched, node = nodes, np.argmax(ranks)
+        if ranks[node] == -np.inf:
             break
         j, position, low, high = cuts[node, 0], cuts[node, 1], span[node, 0], span[node, 1]
-        feature[node], child[node] = j, nodes
+        feature[node], child[node], ranks[node] = j, nodes, -np.inf
         gap[node, 0] = _nearest(columns[j], order[j], owner, node, position, -1)
         gap[node, 1] = _nearest(columns[j], order[j], owner, node, position + 1, 1)
         middle = low + _divide(points[low:high], rank[j], position, nodes, owner, spare, signed, weights, sums)
         span[nodes, 0], span[nodes, 1], span[nodes + 1, 0], span[nodes + 1, 1] = low, middle, middle, high
         small = nodes + int(middle - low > high - middle)
         grows = level[node] + 1 < depth and nodes + 2 < most
+        home[small], home[2 * nodes + 1 - small] = (nodes + 1) // 2, home[node]
         for k in (small, 2 * nodes + 1 - small):
             members = points[span[k, 0] : span[k, 1]]
             level[k] = level[node] + 1
             value[k] = _value(sums[k, 0], sums[k, 1], criterion)
             if grows and k != small and sums[k, 1] > LIGHT * sums[node, 2]:
                 sums[k, 2] = sums[node, 2]
-                own, parent, sibling = totals[k].ravel(), totals[node].ravel(), totals[small].ravel()
+                own, sibling = totals[home[k]].ravel(), totals[home[small]].ravel()
                 for at in range((3 if criterion == Criterion.SQUARES else 2) * size):
-                    own[at] = parent[at] - sibling[at]
+                    own[at] -= sibling[at]
             elif grows:
-                _tally(members, slot, signed, weights, totals[k], criterion)
+                _tally(members, slot, signed, weights, totals[home[k]], criterion)
         nodes += 2
     scores = np.empty(n)
     for i in range(n):

@@ -42,10 +42,9 @@ class Presorted:
 def midpoint(below: Number, above: Number) -> Number:
     """A threshold with below ≤ threshold < above: halfway, unless the two are adjacent doubles."""
     middle = below / 2 + above / 2
-    is_between = (below <= middle) & (middle < above)
     if isinstance(middle, float):
-        return middle if is_between else below
-    return np.where(is_between, middle, below)
+        return middle if middle < above else below
+    return np.where(middle < above, middle, below)
 
 
 def block_edges(n: int) -> Ints:

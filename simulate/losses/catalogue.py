@@ -42,7 +42,7 @@ class Exponential(_Convex):
 
     def weights(self, margin: Floats) -> Floats:
         # The floor keeps denormals, which are slow, out of the sums.
-        return floats(np.exp(np.maximum(margin.min() - margin, -600.0)))
+        return floats(np.exp((margin.min() - margin).clip(-600.0, 0.0)))
 
     def line_search(self, margin: Floats, direction: Floats, mass: Floats, weights: Floats) -> float:
         """Along a ±1 direction, a = ½ ln((1−ε)/ε)."""

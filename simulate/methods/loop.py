@@ -231,7 +231,7 @@ def descend(
             break
         h, saw_all = groups.choose(state, booster)
         state.edge, reach, error = _alignment(state.weights, state.direction)
-        if not np.isfinite(state.edge):
+        if not math.isfinite(state.edge):
             raise FloatingPointError("the learner returned a function with values that are not finite")
         if (state.edge <= TIE * reach or _is_spent(state)) and saw_all:  # another subsample may yet find an edge
             stopped = NO_EDGE
@@ -262,7 +262,7 @@ def _weigh(state: Round, booster: Booster) -> bool:
     at zero after an underflow."""
     weights = _one_each(booster.choose_weights(state), state, "the weights")
     state.weights, total = _normalised(state.mass, dense(weights))
-    if not np.isfinite(total):
+    if not math.isfinite(total):
         raise FloatingPointError(f"the weights, by default the loss's slopes, are not finite in round {state.number}")
     return total > 0
 

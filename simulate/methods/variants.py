@@ -77,16 +77,23 @@ class NewtonLogitBoost(_LeastSquares):
 
     def response(self, state: Round) -> tuple[Floats, Floats]:
         """|z|, and p(1−p) with a floor that keeps an uncapped z finite."""
-        odds = np.exp(np.minimum(2 * state.margin, 600.0))
+        odds = np.exp((2 * state.margin).clip(-math.inf, 600.0))
         wrong = 1 / (1 + odds)
-        variance = np.maximum(wrong * (odds * wrong), 1e-24)
-        return np.minimum(wrong / variance, self.max_response or math.inf), variance
+        variance = (wrong * (odds * wrong)).clip(1e-24, 1.0)
+        return (wrong / variance).clip(0.0, self.max_response or math.inf), variance
+
+    def _response_once(self, state: Round) -> tuple[Floats, Floats]:
+        """The weights and the base function need the same, unless the second sees only some rows."""
+        number, margin, response = state.notes.get("response", (0, None, ()))
+        if number != state.number or margin is not state.margin:
+            state.notes["response"] = state.number, state.margin, (response := self.response(state))
+        return response
 
     def choose_weights(self, state: Round) -> Floats:
-        return floats(np.multiply(*self.response(state)))
+        return floats(np.multiply(*self._response_once(state)))
 
     def choose_base(self, state: Round) -> Score:
-        size, variance = self.response(state)
+        size, variance = self._response_once(state)
         return state.regress(state.y * size, state.mass * variance)
 
     def choose_step(self, state: Round) -> float:
