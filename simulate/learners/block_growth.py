@@ -249,11 +249,10 @@ def _grow(
     span, level = np.zeros((most, 2), np.int64), np.zeros(most, np.int64)
     ranks, cuts = np.full(most, -np.inf), np.empty((most, 2), np.int64)  # −∞ unless the node awaits a split
     span[0, 1] = n
-    total = weight = 0.0
-    for i in range(n):
-        total, weight = total + signed[i], weight + weights[i]
-    sums[0, 0], sums[0, 1:], value[0] = total, weight, _value(total, weight, criterion)
     _tally(points, slot, signed, weights, totals[0], criterion)
+    up, down = totals[0, 0, : size // d].sum(), totals[0, 1, : size // d].sum()
+    total, weight = up - down, totals[0, 2, : size // d].sum() if criterion == Criterion.SQUARES else up + down
+    sums[0, 0], sums[0, 1:], value[0] = total, weight, _value(total, weight, criterion)
     searched, nodes = 0, 1
     while nodes < most:
         for k in range(searched, nodes):
