@@ -10,7 +10,6 @@ import re
 from collections.abc import Sequence
 
 import pandas as pd
-from scipy.stats import kruskal
 
 from simulate.adapters.headers import column_name
 from simulate.adapters.user_table import UserTable, plain_spelling
@@ -140,6 +139,8 @@ def _groups_replicates(rows: pd.DataFrame) -> bool:
 
 def _sorts_replicates(rows: pd.DataFrame, risks: "pd.Series[float]") -> bool:
     """Whether it groups the replicates, and the groups differ in their risks."""
+    from scipy.stats import kruskal
+
     if not _groups_replicates(rows):
         return False
     ranks = risks[rows.index].groupby([rows["curve"], rows["n"]]).rank(pct=True)

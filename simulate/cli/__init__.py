@@ -17,6 +17,7 @@ from types import FrameType
 
 from simulate.config.registry import GROUPS, Registry, description
 from simulate.core.errors import InputError, suggest
+from simulate.core.garbage import rarely_collected
 from simulate.core.terminal import taking_any_text
 
 VERBS = ("plan", "status", "report", "replay", "list", "analyze", "refute", "worst")
@@ -86,7 +87,8 @@ def _dispatch(options: argparse.Namespace) -> int:
         )
     if verb == "list":
         return _list(Registry(options.config_dir), words)
-    from simulate.cli import commands  # numpy and the rest, which --help and list do without
+    with rarely_collected():
+        from simulate.cli import commands  # numpy and the rest, which --help and list do without
 
     return commands.perform(verb, words, options.multirun, options.config_dir, bool(options.cfg))
 

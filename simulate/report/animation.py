@@ -153,7 +153,7 @@ def _weights(trial: Trial, scores: Floats) -> Floats:
 
 
 def _places(P: Distribution) -> Floats:
-    return np.sort(P.rows(P.quick_test_points(2048, np.random.default_rng(0))), axis=0)
+    return np.sort(P.rows(P.draw(2048, np.random.default_rng(0))), axis=0)
 
 
 def _draw_fit(ax: Axes, frame: Frame) -> None:

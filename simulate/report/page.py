@@ -16,6 +16,7 @@ import pandas as pd
 
 from simulate.analysis.factors import BOOKKEEPING
 from simulate.core.columns import CURVE
+from simulate.core.garbage import rarely_collected
 from simulate.core.numerals import number
 from simulate.core.optional_output import optional_output
 from simulate.core.paths import published
@@ -92,7 +93,8 @@ def write_report(ledger: Ledger, evidence: Evidence, context: Context, extras: E
     tables = dict(_tables(evidence, remarks))
     for name, content in tables.items():
         write(name, content)
-    drawn, sections = _draw(evidence, extras, kept, remarks)
+    with rarely_collected():
+        drawn, sections = _draw(evidence, extras, kept, remarks)
     for section in sections:
         for name, content in zip(section.exhibit.files, section.contents, strict=True):
             write(name, content)

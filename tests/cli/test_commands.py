@@ -123,6 +123,7 @@ def test_the_documented_example_runs_in_workers_and_an_edit_recomputes(cli, home
         ("from simulate.cli import main; main(['list'])", "numpy hydra"),
         ("import simulate.sweep.worker, simulate.design.standard", "matplotlib seaborn sklearn pandas hydra"),
         ("import simulate.study", "matplotlib seaborn sklearn hydra"),
+        ("import simulate.cli.commands", "matplotlib sklearn scipy.stats"),
     ],
 )
 def test_heavy_libraries_are_imported_only_when_needed(code, absent):
