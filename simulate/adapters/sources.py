@@ -4,7 +4,6 @@ import ast
 import functools
 import sys
 from collections.abc import Iterator
-from importlib import metadata
 from importlib.machinery import PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType
@@ -12,7 +11,7 @@ from types import CodeType
 import psutil
 
 from simulate.core.errors import InputError
-from simulate.core.origins import bytecode, file_digest, file_of, is_given, is_installed
+from simulate.core.origins import bytecode, file_digest, file_of, is_given, is_installed, recorded_version
 
 _PYTHONS_FOLDERS = [
     str(Path(ast.__file__).parent),
@@ -35,8 +34,7 @@ def installed_version(package: str) -> str | None:
     spec = getattr(sys.modules.get(package), "__spec__", None) or PathFinder.find_spec(package)
     if spec is None or not is_installed(spec.origin):
         return None
-    owners = metadata.packages_distributions().get(package, [])
-    return metadata.version(owners[0]) if owners else None
+    return recorded_version(package)
 
 
 def own_files(module: str) -> Iterator[tuple[str, str]]:

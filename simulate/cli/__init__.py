@@ -7,6 +7,7 @@ imports no numpy, so `--help` and `list` answer at once.
 
 import argparse
 import errno
+import gc
 import logging
 import signal
 import sys
@@ -89,6 +90,7 @@ def _dispatch(options: argparse.Namespace) -> int:
         return _list(Registry(options.config_dir), words)
     with rarely_collected():
         from simulate.cli import commands  # numpy and the rest, which --help and list do without
+    gc.freeze()  # which hides those libraries from the garbage collector
 
     return commands.perform(verb, words, options.multirun, options.config_dir, bool(options.cfg))
 
@@ -123,3 +125,4 @@ def _main(arguments: Sequence[str] | None) -> int:
     finally:
         signal.signal(signal.SIGTERM, previous)
         log.removeHandler(handler)
+        gc.unfreeze()

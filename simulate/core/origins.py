@@ -56,8 +56,16 @@ def _recorded(root: Path) -> set[str]:
 def version(package: str) -> str | None:
     """An installed library's version, since its behaviour lies in more files than one."""
     stated = getattr(sys.modules.get(package), "__version__", None)
-    owners = [] if stated else metadata.packages_distributions().get(package, [])
-    return metadata.version(owners[0]) if owners else stated
+    return stated or recorded_version(package)
+
+
+def recorded_version(package: str) -> str | None:
+    """That in the installer's record."""
+    owners = _owners().get(package, [])
+    return metadata.version(owners[0]) if owners else None
+
+
+_owners = functools.cache(metadata.packages_distributions)  # which reads every installed library's list of files
 
 
 def bytecode(code: CodeType) -> str:
@@ -76,4 +84,4 @@ def bytecode(code: CodeType) -> str:
 
 def revision_with_sklearn(_: object) -> str:
     """The `revision` of a built-in part that scikit-learn fits, so that its keys change with that library."""
-    return f"1, with scikit-learn {version('sklearn')}"
+    return f"1, with scikit-learn {metadata.version('scikit-learn')}"

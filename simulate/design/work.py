@@ -159,7 +159,8 @@ def listed_rows(rows: Rows) -> list[dict[str, Any]]:
     lengths = {len(values) for values in columns.values() if isinstance(values, list)} or {1}
     if len(lengths) > 1:
         raise ValueError(f"the columns of a table must have one length, not {sorted(lengths)}")
-    listed = [{name: v[k] if isinstance(v, list) else v for name, v in columns.items()} for k in range(*lengths)]
+    filled = [values if isinstance(values, list) else [values] * max(lengths) for values in columns.values()]
+    listed = [dict(zip(columns, row, strict=True)) for row in zip(*filled, strict=True)] if columns else [{}]
     if not listed:
         return []
     for name, value in listed[0].items():

@@ -78,8 +78,13 @@ def _log_integral(kappa: Floats, low: Floats, high: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         width = np.maximum(np.arccos(np.maximum(top - DEPTH / kappa, np.cos(high))) - low, 0)
         nodes = zip(*roots_legendre(NODES), strict=True)
-        total = sum(weight * np.exp(kappa * (np.cos(low + width * (node + 1) / 2) - top)) for node, weight in nodes)
+        total = sum(weight * np.exp(kappa * (_cos(low + width * ((node + 1) / 2)) - top)) for node, weight in nodes)
         return floats(kappa * top + np.log(total * width / 2))
+
+
+def _cos(angles: Floats) -> Floats:
+    """Within [0, π]. NumPy has vector instructions for the tangent of a double, and none for its cosine."""
+    return floats(2 / (1 + np.tan(angles / 2) ** 2) - 1)
 
 
 @dataclass(frozen=True)

@@ -163,7 +163,7 @@ class Mixture(Distribution):
     def eta_law(self) -> EtaLaw:
         return _integrated(self.components) or super().eta_law
 
-    @property
+    @cached_property
     def products(self) -> list[Product] | None:
         if any(part.root.ndim == 2 for part in self.components):
             return None

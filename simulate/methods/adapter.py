@@ -224,13 +224,13 @@ class RandomForest(_Adapter):
         as_power_law(self.trees, "trees")
 
     def recipe(self, n: int) -> Recipe:
-        from sklearn.ensemble import RandomForestClassifier
+        from simulate.methods.random_forest import SweptForest
 
         sizes = {
             "min_samples_leaf": as_power_law(self.min_leaf).ceil(n),
             "n_estimators": as_power_law(self.trees).ceil(n),
         }
-        return Recipe(RandomForestClassifier, sizes)
+        return Recipe(SweptForest, sizes)
 
     @property
     def schedule(self) -> str:

@@ -84,16 +84,18 @@ class NeuralNet(Method):
         anchors = (X[problem.rng.integers(len(X), size=width)] - centre) / spread
         inner = np.column_stack([-(slopes * anchors).sum(axis=1), slopes])
         start = np.r_[problem.rng.normal(size=width + 1) / (10 * np.sqrt(width)), inner.ravel()]
-        inputs = network(start).inputs(X)
+        inputs, hidden = network(start).inputs(X), np.empty((width, len(X)))
         decay = 0.0 if self.decay is None else as_power_law(self.decay)(problem.n)
 
         def risk(parameters: Floats) -> tuple[float, Floats]:
             net = network(parameters)
-            hidden = np.tanh(net.inner @ inputs)
+            np.tanh(np.matmul(net.inner, inputs, out=hidden), out=hidden)
             margin = y * (net.outer[0] + net.outer[1:] @ hidden)
             pull = mass * y * loss.derivative(margin)
-            through = net.outer[1:, None] * ((1 - hidden**2) @ (inputs * pull).T)
-            gradient = np.r_[pull.sum(), hidden @ pull, through.ravel()]
+            of_outer = hidden @ pull
+            np.subtract(1, np.square(hidden, out=hidden), out=hidden)
+            through = net.outer[1:, None] * (hidden @ (inputs * pull).T)
+            gradient = np.concatenate([[pull.sum()], of_outer, through.ravel()])
             if not decay:
                 return float(mass @ loss(margin)), gradient
             return float(mass @ loss(margin) + decay * parameters @ parameters), gradient + 2 * decay * parameters

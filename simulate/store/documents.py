@@ -1,5 +1,6 @@
 """A store's manifests, or its notes, as numbered JSON files. Each is written once, and the highest is the latest."""
 
+import functools
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,7 @@ from simulate.store.manifest import Manifest, Notes
 
 Document = TypeVar("Document", Manifest, Notes)
 PREFIXES = {Manifest: "plan", Notes: "notes"}
+_adapter = functools.cache(TypeAdapter)
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class DocumentFiles(Generic[Document]):
                 return None
             refuse_newer(self.folder, version)
             try:
-                document = TypeAdapter(self.kind).validate_python(content)
+                document = _adapter(self.kind).validate_python(content)
             except ValueError:
                 return None
             # A later version may have added fields, which would give it another hash than the one that notes know.

@@ -6,6 +6,7 @@ import tempfile
 import threading
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -77,7 +78,7 @@ def test_stored_rows_show_their_parameters_and_seed():
 def test_rows_that_scikit_learn_fits_are_not_reused_under_another_version(method, monkeypatch):
     study(methods=method, rounds=()).run("out")
     assert study(methods=method, rounds=()).run("out").computed == 0
-    monkeypatch.setattr("simulate.core.origins.version", lambda package: "9.9")
+    monkeypatch.setattr("simulate.core.origins.metadata", SimpleNamespace(version=lambda name: "9.9"))
     assert study(methods=method, rounds=()).run("out").computed == 4
 
 
