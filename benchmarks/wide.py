@@ -11,7 +11,7 @@ import warnings
 import lightgbm
 import numpy as np
 from sklearn import metrics
-from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
@@ -121,8 +121,16 @@ def forest(X):
     return RandomForestClassifier(min_samples_leaf=root(X))
 
 
-def half_spaces(X):
-    return AdaBoostClassifier(LogisticRegression(C=1e4), n_estimators=root(X))
+def half_spaces(X, y, Z, z):
+    """√n rounds of AdaBoost on logistic regressions. scikit-learn's own would give up after one to three."""
+    margin, scores = np.zeros(len(X)), np.zeros(len(Z))
+    for _ in range(root(X)):
+        weights = np.exp(-margin) / np.exp(-margin).mean()
+        h = LogisticRegression(C=1e4).fit(X, y, weights)
+        right = y * h.predict(X)
+        step = np.arctanh(0.999 * np.mean(weights * right))
+        margin, scores = margin + step * right, scores + step * h.predict(Z)
+    return np.mean(np.sign(scores) != z)
 
 
 def own(model):
@@ -154,8 +162,8 @@ ROWS = {
     "`OneVsRest`, three classes": (Waveform(), OneVsRest(), {}, error(lambda X: OneVsRestClassifier(booster(X)))),
     "`L1Penalized`": (TEN, M.L1Penalized(), {}, error(lasso)),
     "`L1Constrained`, γ = 4": (TEN, M.L1Constrained(4), {}, error(lasso)),
-    "`HalfSpace` in the plane": (PLANE, Setup(M.AdaBoost(), L.HalfSpace()), {}, error(half_spaces)),
-    "`HalfSpace`, d = 10": (TEN, Setup(M.AdaBoost(), L.HalfSpace()), {}, error(half_spaces)),
+    "`HalfSpace` in the plane": (PLANE, Setup(M.AdaBoost(), L.HalfSpace()), {}, half_spaces),
+    "`HalfSpace`, d = 10": (TEN, Setup(M.AdaBoost(), L.HalfSpace()), {}, half_spaces),
     "the Brier score": (TEN, M.LogitBoost(), {"metrics": ["brier"]}, scored(metrics.brier_score_loss)),
     "the AUC": (TEN, M.LogitBoost(), {"metrics": ["auc"]}, scored(metrics.roc_auc_score)),
     "the balanced error": (
