@@ -262,7 +262,7 @@ def _grow(
                 ranks[k], cuts[k, 0], cuts[k, 1] = _best_cut(
                     *tables, k, totals[home[k]], sums[k], criterion, least, found
                 )
-        searched, node = nodes, np.argmax(ranks)
+        searched, node = nodes, int(np.argmax(ranks))
         if ranks[node] == -np.inf:
             break
         j, position, low, high = cuts[node, 0], cuts[node, 1], span[node, 0], span[node, 1]

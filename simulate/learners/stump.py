@@ -206,9 +206,9 @@ def _purest_cut(
             first, size = np.uint64(edges[b]), np.uint64(edges[b + 1] - edges[b])
             plus, minus = sums[2, j, b + 1], sums[3, j, b + 1]
             for step in range(size):
-                k = size - step - np.uint64(1)
-                values[k], rest[k, 0], rest[k, 1] = signed[order[j, first + k]], plus, minus
-                plus, minus = plus + max(values[k], 0.0), minus + max(-values[k], 0.0)
+                back = size - step - np.uint64(1)
+                values[back], rest[back, 0], rest[back, 1] = signed[order[j, first + back]], plus, minus
+                plus, minus = plus + max(values[back], 0.0), minus + max(-values[back], 0.0)
             plus, minus = sums[0, j, b], sums[1, j, b]
             for k in range(size):
                 plus, minus = plus + max(values[k], 0.0), minus + max(-values[k], 0.0)

@@ -84,10 +84,11 @@ class NewtonLogitBoost(_LeastSquares):
 
     def _response_once(self, state: Round) -> tuple[Floats, Floats]:
         """The weights and the base function need the same, unless the second sees only some rows."""
-        number, margin, response = state.notes.get("response", (0, None, ()))
+        number, margin, size, variance = state.notes.get("response", (0, None, None, None))
         if number != state.number or margin is not state.margin:
-            state.notes["response"] = state.number, state.margin, (response := self.response(state))
-        return response
+            size, variance = self.response(state)
+            state.notes["response"] = state.number, state.margin, size, variance
+        return size, variance
 
     def choose_weights(self, state: Round) -> Floats:
         return floats(np.multiply(*self._response_once(state)))

@@ -2,9 +2,10 @@
 
 import functools
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -15,7 +16,7 @@ from simulate.store.manifest import Manifest, Notes
 
 Document = TypeVar("Document", Manifest, Notes)
 PREFIXES = {Manifest: "plan", Notes: "notes"}
-_adapter = functools.cache(TypeAdapter)
+_adapter: Callable[[type], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from sklearn.tree import DecisionTreeClassifier
 from simulate.core import InputError
 from simulate.distributions import Checkerboard, MeaseWyner, Twonorm
 from simulate.learners import Columns, ExactTree, HalfSpace, RealStump, Stump, Tree
+from simulate.learners.half_plane import HalfPlanes
 from tests import brute
 
 
@@ -63,6 +64,44 @@ def test_three_leaves_find_the_best_quadrant_or_slab_among_many_blocks(levels, s
 def test_half_planes_equal_brute_force(sample):
     X, y, weights = sample
     assert edge(HalfSpace(), X, y * weights) == pytest.approx(brute.half_plane_edge(X, y * weights), abs=1e-11)
+
+
+PLANAR = {
+    "normal": lambda rng, n: rng.normal(size=(n, 2)),
+    "heavy tails": lambda rng, n: rng.standard_cauchy((n, 2)),
+    "lattice": lambda rng, n: rng.integers(0, 7, (n, 2)) / 3,
+    "clusters": lambda rng, n: rng.integers(0, 3, (n, 2)) + 1e-3 * rng.normal(size=(n, 2)),
+    "one line": lambda rng, n: rng.normal(size=(n, 1)) * [1, -1],
+}
+
+
+@pytest.mark.parametrize("points", PLANAR)
+@pytest.mark.parametrize("spread", [0, 1, 12])
+def test_branch_and_bound_finds_the_very_line_that_a_turn_about_every_pivot_finds(points, spread, rng):
+    for n in rng.integers(3, 150, 12):
+        Z = PLANAR[points](rng, n)
+        signed = rng.choice([-1, 1], n) * np.exp(spread * rng.normal(size=n))
+        signed /= np.abs(signed).sum()
+        bounded, swept = HalfPlanes(Z), HalfPlanes(Z)
+        bounded._budget, swept._budget = 10**9, -1
+        assert np.array_equal(bounded.normals(signed, 0.0), swept.normals(signed, 0.0))
+        assert bounded._budget > 0
+
+
+def test_branch_and_bound_gives_way_to_a_turn_about_every_pivot_where_points_all_but_coincide(rng):
+    Z = rng.integers(0, 2, (40, 2)) + 1e-8 * rng.normal(size=(40, 2))
+    signed = rng.normal(size=40) / 40
+    tried, swept = HalfPlanes(Z), HalfPlanes(Z)
+    swept._budget = -1
+    assert np.array_equal(tried.normals(signed, 0.0), swept.normals(signed, 0.0))
+    assert tried._budget < 0
+
+
+def test_the_best_half_plane_is_found_by_sorting_about_few_pivots(rng):
+    X, y = Checkerboard().sample(600, rng)
+    planes = HalfPlanes((X - X.mean(axis=0)) / X.std(axis=0))
+    planes.normals(y * rng.dirichlet(np.ones(600)), 0.0)
+    assert 0 < (planes._row >= 0).sum() < 30
 
 
 def test_half_planes_separate_two_thousand_points_whatever_their_units(rng):
