@@ -99,7 +99,8 @@ class Distribution(ABC):
 
     def draw(self, n: int, rng: np.random.Generator) -> Floats:
         """n independent draws of X."""
-        return self.from_uniform(np.maximum(rng.random((n, self.uniforms or self.d)), 2.0**-54))
+        U = rng.random((n, self.uniforms or self.d))
+        return self.from_uniform(U.clip(2.0**-54, 1.0, out=U))
 
     def sample(self, n: int, rng: np.random.Generator | int | None = None) -> tuple[Floats, Floats]:
         """n independent draws: X of shape (n, d), and labels ±1. `rng` is a generator or a seed."""

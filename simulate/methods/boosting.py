@@ -16,7 +16,7 @@ from simulate.learners import Learner, RealStump, Stump
 from simulate.losses import Exponential, Logistic, Loss, Quadratic
 from simulate.methods.base import Method, Problem, learner_obstacle, require_smooth
 from simulate.methods.fused import boost_stumps
-from simulate.methods.fused_smooth import begin_stumps
+from simulate.methods.fused_smooth import begin_stumps, shape_of
 from simulate.methods.loop import ConstantStep, Groups, LineSearch, MarginTarget, Round, StepRule, boost, descend
 from simulate.methods.path import BoostingPath
 
@@ -128,9 +128,7 @@ class Boost(Method):
             return None
         if acts_as(loss, Exponential):
             return boost_stumps
-        if acts_as(loss, Logistic) or acts_as(loss, Quadratic):
-            return begin_stumps
-        return None
+        return begin_stumps if shape_of(loss) else None
 
     def fit(self, problem: Problem) -> BoostingPath:
         kernel = self._kernel(problem.n, problem.learner, problem.loss)
@@ -166,7 +164,8 @@ class Boost(Method):
         require_smooth(loss, "boosting by gradient", convex=acts_as(self, guarantor(type(self)), "choose_step", "rule"))
 
     def nominal_seconds(self, n: int, d: int, rounds: int, learner: Learner, loss: Loss) -> float:
-        if kernel := self._kernel(n, learner, loss):
+        kernel, shape = self._kernel(n, learner, loss), shape_of(loss)
+        if kernel and not (shape and shape.is_cut):
             each_point = 3e-10 * d if kernel is boost_stumps else 4e-9 + 1e-9 * d
             return 1e-7 * n * d + rounds * (2e-7 + each_point * n)
         sorting = 0 if self.subsample == 1 else 3e-8 * n * d

@@ -10,6 +10,7 @@ from simulate.core import InputError
 from simulate.distributions import Checkerboard, MeaseWyner, Triangle, Twonorm
 from simulate.learners import Columns, HalfSpace, RealStump, Stump, Tree
 from simulate.losses import (
+    CappedExponential,
     Exponential,
     Hinge,
     Logistic,
@@ -76,7 +77,9 @@ def test_screening_loses_no_minimum_late_in_a_long_fit(P, digits, rng):
 
 @pytest.mark.parametrize("P", [Triangle(), Checkerboard(), Twonorm(5)], ids=str)
 @pytest.mark.parametrize("rule", [LineSearch(), LineSearch(0.3, 0.1)])
-@pytest.mark.parametrize("loss", [Exponential(), Logistic(), Quadratic(0.8)], ids=str)
+@pytest.mark.parametrize(
+    "loss", [Exponential(), Logistic(), Quadratic(0.8), TruncatedQuadratic(0.8), CappedExponential()], ids=str
+)
 def test_the_fused_kernel_equals_the_general_loop(P, rule, loss, rng):
     X, y = P.sample(900, rng)
     given = problem(X.round(3), y, 300, loss=loss)
@@ -86,7 +89,7 @@ def test_the_fused_kernel_equals_the_general_loop(P, rule, loss, rng):
     assert_allclose(fused.score()(X), slow.score()(X), atol=1e-8)
 
 
-@pytest.mark.parametrize("loss", [Logistic(), Quadratic()], ids=str)
+@pytest.mark.parametrize("loss", [Logistic(), Quadratic(), TruncatedQuadratic(), CappedExponential()], ids=str)
 @given(brute.samples(max_n=30))
 def test_a_smooth_kernel_hands_delicate_rounds_to_the_general_loop(loss, sample):
     given = Problem(*sample, loss=loss, rounds=8)
