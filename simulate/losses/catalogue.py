@@ -75,8 +75,7 @@ class Logistic(_Convex):
     """φ(a) = ln(1 + exp(−2a)), in LogitBoost's scaling."""
 
     def __call__(self, margin: Floats) -> Floats:
-        doubled = 2 * floats(margin)
-        return floats(np.log1p(np.exp(-np.abs(doubled))) - np.minimum(doubled, 0.0))
+        return floats(np.logaddexp(0, -2 * floats(margin)))
 
     def conditional_risk(self, eta: ArrayLike, margin: ArrayLike) -> Floats:
         """φ(|a|) for either label, and 2|a| more for the label that a gets wrong."""
