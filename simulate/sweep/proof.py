@@ -102,7 +102,8 @@ def _files(records: Iterable[Record]) -> dict[str, set[str]]:
     return dict(found)
 
 
-_PASSED: set[str] = set()
+_REPEATED: dict[str, str | None] = {}
+"""By name, the proofs that this process has repeated without a difference, each with what `repeat` returned."""
 
 
 @dataclass(frozen=True)
@@ -123,10 +124,10 @@ class Proof:
         own = self._request.origin.partition("/")[0]
         return any(r.origin and r.origin.partition("/")[0] == own for task in tasks for r in task.requests)
 
-    def require(self, run: Callable[[Task], list[Record]]) -> None:
-        """Repeat them, once in each process. Where they fail the real tasks do too, and store no number."""
-        if self.name in _PASSED:
-            return
+    def repeat(self, run: Callable[[Task], list[Record]]) -> str | None:
+        """Once in each process. Return the error of a fit that fails only here, which leaves its numbers unchecked."""
+        if self.name in _REPEATED:
+            return _REPEATED[self.name]
         records = [record for task in self.tasks for record in run(task)]
         for difference in self._differences(records):
             raise WorkerRefusedError(
@@ -134,7 +135,9 @@ class Proof:
                 f"that started the study does: {difference}. Give the workers the same files, libraries and "
                 "variables of the environment. If such a difference is to be expected, add verify=false"
             )
-        _PASSED.add(self.name)
+        error = next((record.error for record in records if record.error and self.numbers), None)
+        _REPEATED[self.name] = error and f"This task was not run, since a small fit failed on its worker.\n{error}"
+        return _REPEATED[self.name]
 
     def _differences(self, records: Sequence[Record]) -> Iterator[str]:
         for name, contents in _files(records).items():

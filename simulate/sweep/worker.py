@@ -169,9 +169,10 @@ class Runner:
                 return records
 
             for task in batch:
-                for proof in (own for own in self.proofs if own.covers([task])):
-                    proof.require(run)
-                batch_log.finish(run(task))
+                errors = [error for proof in self.proofs if proof.covers([task]) and (error := proof.repeat(run))]
+                if errors:
+                    batch_log.begin()
+                batch_log.finish(failures_of(task, errors[0]) if errors else run(task))
         return withheld
 
     def record_failure(self, task: Task, error: str) -> None:

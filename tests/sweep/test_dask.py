@@ -224,6 +224,21 @@ def test_a_worker_whose_environment_gives_other_numbers_is_refused(cut, is_refus
     assert Study(Tsybakov(), by_value(cut_at), verify=not is_refused, **options).run().ok
 
 
+def fails_on_small_samples_elsewhere(X, y):
+    if len(X) < 5000 and "SIMULATE_TEST_CUT" not in os.environ:
+        raise RuntimeError("no kernel for small samples")
+    cut = float(os.environ.get("SIMULATE_TEST_CUT", 0.5)) + np.mean(y) / 50
+    return lambda Z: Z[:, 0] - cut
+
+
+def test_a_worker_that_cannot_repeat_the_small_fits_stores_no_number(address, monkeypatch):
+    monkeypatch.setenv("SIMULATE_TEST_CUT", "0.9")
+    options = QUICK | {"executor": Dask(address), "n": [5000]}
+    outcome = Study(Tsybakov(), by_value(fails_on_small_samples_elsewhere), **options).run()
+    assert outcome.results.empty and len(outcome.failures)
+    assert outcome.failures["error"].str.contains("no kernel for small samples").all()
+
+
 def by_value(function):
     """As if a script had defined it."""
     return types.FunctionType(function.__code__, {"__name__": "__main__", "os": os, "np": np, "time": time})
