@@ -5,6 +5,7 @@ It needs no lock, so it works on a cluster's shared disk, and copying parts into
 
 import json
 import re
+import textwrap
 import time
 import uuid
 from collections.abc import Collection, Sequence
@@ -78,8 +79,12 @@ class Record:
 
 
 def cause_of(error: str) -> str:
-    """The last line of a record's traceback."""
-    return error.splitlines()[-1]
+    """What follows the frames of a record's traceback, on one line: the last exception and its message."""
+    *frames, last = re.split(r'^  File ".*\n(?: .*\n)*', error, flags=re.MULTILINE)
+    if not (frames and last.strip()):
+        return error.splitlines()[-1]
+    cause = " ".join(line.strip() for line in last.splitlines() if line.strip())
+    return cause if len(last.splitlines()) == 1 else textwrap.shorten(cause, 400, placeholder=" …")
 
 
 def refuse_newer(folder: Path, version: int) -> None:

@@ -10,6 +10,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from simulate.core import InputError
+from simulate.core.outside_text import traceback_of
 from simulate.store import disk as store
 from tests.conftest import SMALL, assert_same, snapshot, soak
 
@@ -88,6 +89,19 @@ def test_shards_are_fixed_by_the_config_and_merge_by_copying(sweep, cli):
     merged = sweep()
     assert merged.computed == 0
     assert_same(merged, whole)
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        ("no luck", "ValueError: no luck"),
+        ("X has NaN.\n\nSee the guide:\n  an address", "ValueError: X has NaN. See the guide: an address"),
+    ],
+)
+def test_the_cause_of_a_failure_is_the_last_exception_with_its_whole_message(message, cause):
+    with pytest.raises(ValueError, match=message[:5]) as caught:
+        raise ValueError(message) from KeyError("earlier")
+    assert store.cause_of(traceback_of(caught.value)) == cause
 
 
 def test_damaged_and_foreign_files_are_named_and_their_rows_recomputed(sweep):
