@@ -63,6 +63,8 @@ def analyze(
     coupled : whether all rows of one replicate come from one growing sample, as under `Study(coupled=True)`.
     """
     source = as_source(path)
+    if isinstance(source, Path) and source.is_dir():
+        raise InputError(f"{path} is a folder, and analyze takes a table. For a study's folder, use report or load")
     questions = Questions.of(baseline, target, figures)
     by = checked(by, tuple[str | int, ...] | None, "by")
     results, curves, notes = read_results(source, columns or {}, bayes_risk, by, checked(coupled, bool, "coupled"))

@@ -203,3 +203,8 @@ def test_by_names_the_columns_and_no_other_is_considered(rng):
     rows = two_models(rng).assign(host=["a", "b"] * 160)
     verdicts = analyze(rows, by="Model").overall.set_index("case")["verdict"]
     assert verdicts.to_dict() == {"forest": "converging", "svm": "plateau"}
+
+
+def test_a_folder_is_refused_with_the_command_that_takes_one(tmp_path):
+    with pytest.raises(InputError, match=r"is a folder.*report"):
+        analyze(tmp_path)
