@@ -101,15 +101,24 @@ class TreeLearner(Learner):
 
 
 @kernel
+def _blocks(count: int) -> Floats:
+    """Rows for a block each. They start on a cache line, and are one line longer so as not to compete for the same."""
+    space = np.empty(count * (BLOCK + 8) + 8)
+    skipped = -np.int64(space.ctypes.data) % 64 // 8
+    return space[skipped : skipped + count * (BLOCK + 8)].reshape(count, BLOCK + 8)
+
+
+@kernel
 def _descend(X: Floats, starts: Ints, feature: Ints, threshold: Floats, child: Ints, value: Floats) -> Floats:
     """The sum of the trees at each row of X (n, d).
 
-    A block of rows is copied by column. Each node then moves on those that have reached it, in one pass over the block
-    that has no branch, and that the compiler turns into vector instructions.
+    A block of rows is copied by column. From the last node up, each then takes for every row what one of its children
+    has found, in a pass that has no branch and becomes vector instructions. That is a leaf's value or, in a large tree,
+    the node to go on from.
     """
     used = np.flatnonzero(np.bincount(feature + 1, minlength=1)[1:])
     places = np.searchsorted(used, feature)
-    scores, columns, reached = np.zeros(len(X)), np.empty((len(used), BLOCK)), np.empty(BLOCK, np.uint32)
+    scores, columns, found = np.zeros(len(X)), _blocks(len(used)), _blocks(SWEPT_NODES + 1)
     for first in range(0, len(X), BLOCK):
         rows, sums = X[first : first + BLOCK], scores[first : first + BLOCK]
         for k in range(len(rows)):
@@ -117,23 +126,27 @@ def _descend(X: Floats, starts: Ints, feature: Ints, threshold: Floats, child: I
                 columns[j, k] = rows[k, used[j]]
         for tree in range(len(starts) - 1):
             root, nodes = starts[tree], min(starts[tree + 1] - starts[tree], SWEPT_NODES)
-            reached[:] = 0
-            for node in range(nodes):
+            is_large = nodes == SWEPT_NODES
+            if feature[root] < 0:
+                found[0] = value[root]
+            for node in range(nodes - 1, -1, -1):
                 if feature[root + node] >= 0:
-                    column, cut, here = columns[places[root + node]], threshold[root + node], np.uint32(node)
-                    left, right = np.uint32(child[root + node]), np.uint32(child[root + node] + 1)
+                    j, cut, left = places[root + node], threshold[root + node], child[root + node]
+                    low, high = (left + 0.0, left + 1.0) if is_large else (value[root + left], value[root + left + 1])
+                    has_left = left < nodes and feature[root + left] >= 0
+                    has_right = left + 1 < nodes and feature[root + left + 1] >= 0
+                    left = min(left, nodes - 1)
                     for k in range(len(rows)):
-                        side = right if column[k] > cut else left
-                        reached[k] = side if reached[k] == here else reached[k]
-            if nodes == SWEPT_NODES:
-                for k in range(len(rows)):
-                    at = root + np.int64(reached[k])
-                    while feature[at] >= 0:
-                        at = root + child[at] + (rows[k, feature[at]] > threshold[at])
-                    reached[k] = at - root
-            values = value[root:]
+                        on_left, on_right = found[left, k], found[left + 1, k]
+                        on_left, on_right = on_left if has_left else low, on_right if has_right else high
+                        found[node, k] = on_right if columns[j, k] > cut else on_left
+            for k in range(len(rows) if is_large else 0):
+                at = root + np.int64(found[0, k])
+                while feature[at] >= 0:
+                    at = root + child[at] + (rows[k, feature[at]] > threshold[at])
+                found[0, k] = value[at]
             for k in range(len(rows)):
-                sums[k] += values[reached[k]]
+                sums[k] += found[0, k]
     return scores
 
 

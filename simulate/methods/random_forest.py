@@ -15,8 +15,8 @@ class SweptForest(RandomForestClassifier):  # type: ignore[misc]
     def predict_proba(self, X: Floats) -> Any:
         trees, rows = [tree.tree_ for tree in self.estimators_], np.asarray(X, np.float32)
         # As measured: scikit-learn is faster for large trees, and for many features or classes.
-        work = (sum(tree.node_count for tree in trees) + 60 * self.n_features_in_) * self.n_classes_
-        if not (work <= 700 * len(trees) and rows.shape[1:] == (self.n_features_in_,) and np.isfinite(rows).all()):
+        work = (sum(tree.node_count for tree in trees) + 20 * self.n_features_in_) * self.n_classes_
+        if not (work <= 600 * len(trees) and rows.shape[1:] == (self.n_features_in_,) and np.isfinite(rows).all()):
             return super().predict_proba(X)
         X = dense(rows)  # as rounded to single precision, which is what its thresholds lie between
         return np.column_stack([forest(X) for forest in _by_class(trees)]) / len(trees)
