@@ -41,7 +41,7 @@ def process_seconds(*arguments, folder=None):
 
 def command_seconds(P, method, options, sizes, replicates):
     setup = method if isinstance(method, Setup) else Setup(method)
-    parts = {"distribution": P, "method": setup.method, "learner": setup.learner}
+    parts = {"distribution": P, "method": setup.method, "learner": setup.learner, "loss": setup.loss}
     sweep = {key: options[key] for key in ("alpha", "stop") if key in options}
     experiment = {key: value for key, value in options.items() if key not in sweep}
     experiment |= {name: node(part) for name, part in parts.items() if part is not None}

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from simulate import distributions as D
 from simulate import learners as L
 from simulate import methods as M
+from simulate.losses import CappedExponential, TruncatedQuadratic
 from simulate.study import Serial, Setup, Study
 
 SWEEPS = [([2**k for k in range(6, 13)], 32), ([256, 2048, 16_384], 8)]
@@ -39,6 +40,13 @@ def neighbours(X, y, Z, z):
 STUDIES = {
     "AdaBoost, stumps": (D.Twonorm(20), Setup(M.AdaBoost()), partial(boosted, 2)),
     "LogitBoost, stumps": (D.Twonorm(20), Setup(M.LogitBoost()), partial(boosted, 2)),
+    "L2Boost, stumps": (D.Twonorm(20), Setup(M.L2Boost()), partial(boosted, 2)),
+    "truncated quadratic loss, stumps": (
+        D.Twonorm(20),
+        Setup(M.Boost(), loss=TruncatedQuadratic()),
+        partial(boosted, 2),
+    ),
+    "capped exponential loss, stumps": (D.Twonorm(20), Setup(M.Boost(), loss=CappedExponential()), partial(boosted, 2)),
     "AdaBoost, 11 leaves": (D.NestedSpheres(10), Setup(M.AdaBoost(), L.Tree(11)), partial(boosted, 11)),
     "Newton LogitBoost, 8 leaves": (D.NestedSpheres(10), Setup(M.NewtonLogitBoost(), L.Tree(8)), partial(boosted, 8)),
     "real AdaBoost, stumps": (D.NestedSpheres(10), Setup(M.RealAdaBoost()), partial(boosted, 2)),
