@@ -26,9 +26,7 @@ class Presorted:
         columns = dense(X.T)
         order, can_cut = np.empty(columns.shape, np.uint32), np.zeros(columns.shape, np.bool_)
         for j, column in enumerate(columns):
-            order[j] = places = column.argsort()
-            values = column.take(places)
-            np.less(values[:-1], values[1:], out=can_cut[j, :-1])
+            order[j], can_cut[j, :-1] = _sorted(column)
         return cls(columns, order, can_cut)
 
     def threshold(self, feature: int, position: int) -> float:
@@ -37,6 +35,25 @@ class Presorted:
             return -np.inf
         column, order = self.columns[feature], self.order[feature]
         return midpoint(float(column[order[position]]), float(column[order[position + 1]]))
+
+
+def _sorted(column: Floats) -> tuple[Ints, Bools]:
+    """The order, and whether each value in it is below the next.
+
+    A sort is twice as fast as an argsort. So each value first gives up its last bits to its position, which puts
+    them in order unless two are all but equal. In a long column some always are.
+    """
+    if 2**10 <= len(column) <= 2**16:
+        last = (1 << len(column).bit_length()) - 1
+        order = column.view(np.int64) & ~last | np.arange(len(column))
+        order.view(np.float64).sort()
+        order &= last
+        values = column.take(order, mode="clip")  # an infinite value has lost its position
+        if (rises := values[:-1] < values[1:]).all():
+            return order, rises
+    order = column.argsort()
+    values = column.take(order)
+    return order, values[:-1] < values[1:]
 
 
 def midpoint(below: Number, above: Number) -> Number:

@@ -44,7 +44,7 @@ def shape_of(loss: Loss) -> Shape | None:
 def begin_stumps(problem: Problem, rule: LineSearch) -> BoostingPath:
     """As many of the first rounds as are plain."""
     runs, shape = Runs.of(problem), cast(Shape, shape_of(problem.loss))
-    sample = (runs.sorted.order, runs.sorted.can_cut, dense(runs.y), dense(runs.mass), 3 * runs.block)
+    sample = (runs.sorted.order, runs.sorted.can_cut, dense(runs.y), dense(runs.mass), 2 * runs.block)
     feature, position, sign, steps, errors = _rounds(*sample, shape, problem.rounds, rule.shrinkage, rule.cap)
     return BoostingPath(runs.stumps(feature, position, sign), steps, errors)
 

@@ -7,6 +7,7 @@ from simulate.core import InputError
 from simulate.distributions import Checkerboard, MeaseWyner, Twonorm
 from simulate.learners import Columns, ExactTree, HalfSpace, RealStump, Stump, Tree
 from simulate.learners.half_plane import HalfPlanes
+from simulate.learners.presort import Presorted
 from tests import brute
 
 
@@ -64,6 +65,17 @@ def test_three_leaves_find_the_best_quadrant_or_slab_among_many_blocks(levels, s
 def test_half_planes_equal_brute_force(sample):
     X, y, weights = sample
     assert edge(HalfSpace(), X, y * weights) == pytest.approx(brute.half_plane_edge(X, y * weights), abs=1e-11)
+
+
+@pytest.mark.parametrize("n", [1, 5, 1024, 3000])
+@pytest.mark.parametrize("last_two", [(0.3, -2.0), (0.0, -0.0), (np.nextafter(0.3, 1), 0.3), (np.inf, -np.inf)])
+def test_a_presorted_sample_is_in_order_however_close_its_values_are(n, last_two, rng):
+    X = rng.normal(size=(n + 2, 2))
+    X[-2:, 0] = last_two
+    sample = Presorted.of(X)
+    values = np.take_along_axis(X.T, sample.order, axis=1)
+    assert np.array_equal(values, np.sort(X.T)) and (np.sort(sample.order) == np.arange(n + 2)).all()
+    assert np.array_equal(sample.can_cut[:, :-1], np.diff(values) > 0) and not sample.can_cut[:, -1].any()
 
 
 PLANAR = {
