@@ -60,7 +60,7 @@ class Judged(NamedTuple):
 
 def judge_study(entries: Sequence[Entry], collected: Collected) -> Judged:
     results = in_order(collected.tables.get("results", pd.DataFrame()), entries)
-    results = results.astype({"case": str, "schedule": str})  # an empty table would hold numbers
+    results = results.assign(**{name: results[name].astype(str) for name in CURVE})  # an empty table would hold numbers
     cases = {entry.label: entry.facts for entry in entries if entry.facts}
     grounds = {
         (label, schedule): found

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from simulate.analysis.statistics import standard_errors
@@ -33,11 +34,14 @@ def summarise(results: pd.DataFrame, failed: pd.DataFrame, labels: Sequence[str]
         if heads["t"].notna().all() and rows["t"].dtype != float:
             heads["t"] = heads["t"].astype(int)
     lost = rows["failed"].groupby(cell).sum().to_numpy()
-    pieces = []
-    for metric, values in rows.reindex(columns=excess_columns(results) + TRAINING).astype(float).items():
-        piece = heads.assign(metric=str(metric), **_statistics(values, cell), failed=lost)
-        pieces.append(piece[(piece["replicates"] > 0) | ((piece["failed"] > 0) & (metric == "excess_risk"))])
-    return pd.concat(pieces).sort_index(kind="stable").reset_index(drop=True)
+    metrics = excess_columns(results) + TRAINING
+    values = pd.Series(rows.reindex(columns=metrics).astype(float).to_numpy().T.ravel())
+    own = (len(heads) * np.arange(len(metrics))[:, None] + cell).ravel()  # a cell for each metric too
+    metric, head = np.divmod(np.arange(len(metrics) * len(heads)), max(len(heads), 1))
+    table = heads.take(head).reset_index(drop=True)
+    table = table.assign(metric=pd.Series(metrics).array[metric], **_statistics(values, own), failed=lost[head])
+    is_shown = (table["replicates"] > 0) | ((table["failed"] > 0) & (table["metric"] == "excess_risk"))
+    return table.set_axis(head)[is_shown.to_numpy()].sort_index(kind="stable").reset_index(drop=True)
 
 
 def _statistics(values: "pd.Series[float]", cell: Any) -> dict[str, Any]:

@@ -70,7 +70,8 @@ def verdicts(results: pd.DataFrame, failed: pd.DataFrame, labels: Sequence[str],
         judged = judge_curve(curve, grounds.get((str(case), str(schedule)), Grounds()), lost.get((case, schedule), 0))
         head = curve.iloc[0].reindex(list(labels)).to_dict()
         rows += [head | {"metric": metric} | vars(found) for metric, found in judged.items()]
-    return pd.DataFrame(rows, columns=[*labels, *JUDGED]).astype({"alpha": float})
+    table = pd.DataFrame(rows, columns=[*labels, *JUDGED])
+    return table.assign(alpha=table["alpha"].astype(float))
 
 
 def judge_curve(rows: pd.DataFrame, grounds: Grounds, failures: int = 0) -> dict[str, Judgement]:

@@ -94,7 +94,7 @@ def above_the_least(evidence: Evidence) -> Iterator[Finding]:
     """How far each method is above the least excess that any can have, on a distribution that knows it."""
     last = evidence.last("excess_risk")
     phrases = defaultdict(list)
-    for row in last.query("replicates > 0").to_dict("records"):
+    for row in last[last["replicates"] > 0].to_dict("records"):
         if P := evidence._minimax_distribution(row["case"]):
             name = _on_its_distribution(evidence, row["case"])
             if row["schedule"] != NO_SCHEDULE:

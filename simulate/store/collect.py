@@ -129,7 +129,8 @@ def _wanted(requests: Sequence[tuple[Entry, StoredRequest]]) -> pd.DataFrame:
         for e, w in requests
     ]
     sizes = pd.array([stored_request.place.get("n") for _, stored_request in requests], "Int64")
-    return pd.DataFrame(rows, columns=list(_WANTED)).astype(_WANTED).assign(n=sizes).reset_index(names="request")
+    columns = {name: pd.Series([row[k] for row in rows], dtype=kind) for k, (name, kind) in enumerate(_WANTED.items())}
+    return pd.DataFrame({"request": np.arange(len(rows)), **columns, "n": sizes})
 
 
 def _index(contents: Contents) -> pd.DataFrame:
@@ -193,7 +194,8 @@ def _labelled(requests: Sequence[tuple[Entry, StoredRequest]], name: str, record
     ]
     labels = pd.DataFrame([_labels(*requests[k]) for k in chosen], index=chosen)
     if "t" in labels and "alpha" in labels:
-        labels = labels.astype({"alpha": float, "t": float if labels["t"].isna().any() else int})
+        labels["alpha"] = labels["alpha"].astype(float)
+        labels["t"] = labels["t"].astype(float if labels["t"].isna().any() else int)
     return labels.loc[records["request"]].reset_index(drop=True).assign(replicate=records["replicate"].to_numpy())
 
 
@@ -221,9 +223,11 @@ def _table(
     values = values_of(contents, name, records["record"])
     if values is None:
         return _labelled(requests, name, records.iloc[:0])
-    joined = records[["request", "replicate", "record"]].add_prefix("_").merge(values.reset_index(names="_row"))
-    joined = joined.sort_values(["_request", "_replicate", "_row"], ignore_index=True)
-    labels = _labelled(requests, name, joined[["_request", "_replicate"]].set_axis(["request", "replicate"], axis=1))
+    # The records are in the order of their requests and replicates, and each one's values are a run of rows.
+    first, end = (np.searchsorted(values["_record"], records["record"], side) for side in ("left", "right"))
+    owners = np.repeat(np.arange(len(records)), end - first)
+    joined = values.take(np.arange(len(owners)) + (end - np.cumsum(end - first))[owners]).reset_index(drop=True)
+    labels = _labelled(requests, name, records[["request", "replicate"]].take(owners))
     own = sorted(column for column in values.columns if not column.startswith("_") and column != CHOSEN)
     if CHOSEN in joined:
         t = labels["t"].fillna(joined[CHOSEN])
