@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import logsumexp
 
 from simulate.core.arrays import Floats, Ints, floats, weighted
 from simulate.core.errors import InputError, require, suggest
@@ -30,10 +29,16 @@ def _against_each(f: Floats) -> Floats:
     return floats(_hinge(f[:, None, :] - f[:, :, None]) * (1 - np.eye(f.shape[1])))
 
 
+def _softmax(f: Floats) -> Floats:
+    """ln Σ exp(f_k − f_y). On a search's small arrays, SciPy's `logsumexp` takes most of the time for the same bits."""
+    behind = f.max(axis=1, keepdims=True) - f
+    leaders = (behind == 0).sum(axis=1, keepdims=True)
+    others = (np.exp(-behind) * (behind > 0)).sum(axis=1, keepdims=True)
+    return floats(np.log1p(others / leaders) + np.log(leaders) + behind)
+
+
 NAMED: dict[str, Callable[[Floats], Floats]] = {
-    "softmax": lambda f: (
-        logsumexp(f - f.max(axis=1, keepdims=True), axis=1, keepdims=True) + (f.max(axis=1, keepdims=True) - f)
-    ),
+    "softmax": _softmax,
     "exponential": lambda f: np.exp(-f),
     "ovr_quadratic": lambda f: _of_the_others(f**2) + (f - 1) ** 2,
     "lee_lin_wahba": lambda f: _of_the_others(_hinge(f)),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import optimize
+from scipy import optimize, special
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
@@ -202,6 +202,14 @@ def test_calibration_of_the_named_losses(name):
     if not found.is_calibrated:
         assert found.witness.min() == 0 if name == "exponential" else found.witness.max() <= 0.5
         assert min(found.gap(found.witness, k) for k in np.flatnonzero(found.witness < found.witness.max())) < 1e-10
+
+
+@pytest.mark.parametrize("scale", [0.5, 40, 2**20])
+def test_the_softmax_loss_keeps_its_digits_with_ties_and_far_leaders(scale):
+    scores = scale * np.array(list(itertools.product([-1, 0, 0.3, 1], repeat=4)))
+    behind = scores.max(axis=1, keepdims=True) - scores
+    truth = special.logsumexp(-behind, axis=1, keepdims=True) + behind
+    np.testing.assert_allclose(NAMED["softmax"](scores), truth, rtol=1e-14)
 
 
 @pytest.mark.soak
