@@ -272,5 +272,5 @@ def require_smooth(loss: Loss, purpose: str, *, convex: bool = True) -> None:
         if found:
             raise InputError(
                 f"loss: {type(loss).__name__} cannot be used for {purpose}: it {problem}. Choose exponential, "
-                "logistic, quadratic or truncated_quadratic; the hinge is method=svm"
+                "capped_exponential, logistic, quadratic or truncated_quadratic; the hinge is method=svm"
             )
