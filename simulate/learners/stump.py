@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias, cast
 
 import numpy as np
@@ -56,13 +57,23 @@ class Splits:
     def __getitem__(self, k: int) -> Split:
         return Split(int(self.feature[k]), float(self.threshold[k]), float(self.left[k]), float(self.right[k]))
 
-    def combine(self, steps: Floats) -> Additive:
-        order = np.lexsort((self.threshold[: len(steps)], self.feature[: len(steps)]))
+    @cached_property
+    def _cuts(self) -> tuple[Ints, Floats, Ints]:
+        """The features and thresholds of the distinct cuts, in order, and which of them each stump takes."""
+        order = self.threshold.argsort()
+        order = order[self.feature[order].argsort(kind="stable")]
         feature, threshold = self.feature[order], self.threshold[order]
-        is_new = np.ones(len(order), bool)
+        is_new, taken = np.ones(len(order), bool), np.empty_like(order)
         is_new[1:] = (feature[1:] != feature[:-1]) | (threshold[1:] != threshold[:-1])
-        left, right = (np.bincount(is_new.cumsum() - 1, steps[order] * side[order]) for side in (self.left, self.right))
-        feature, cuts, terms = feature[is_new], threshold[is_new], {}
+        taken[order] = is_new.cumsum() - 1
+        return feature[is_new], threshold[is_new], taken
+
+    def combine(self, steps: Floats) -> Additive:
+        feature, cuts, taken = self._cuts
+        taken = taken[: len(steps)]
+        used = np.flatnonzero(np.bincount(taken))
+        left, right = (np.bincount(taken, steps * side[: len(steps)])[used] for side in (self.left, self.right))
+        feature, cuts, terms = feature[used], cuts[used], {}
         bounds = np.flatnonzero(np.diff(feature, prepend=-1, append=-1))
         for first, end in itertools.pairwise(bounds.tolist()):
             values, skip = np.zeros(end - first + 1), int(cuts[first] == -np.inf)
