@@ -72,11 +72,18 @@ def _weigh(shape: Shape, y: Floats, mass: Floats, margin: Floats, odds: Floats, 
 
 @kernel
 def _tally(slot: Ints, signed: Floats, totals: Floats) -> None:
+    """Four features share a pass over the weights, and their totals are few enough to stay in the cache."""
     totals[:] = 0.0
-    for i in range(len(signed)):
-        size, is_negative, slots = abs(signed[i]), np.uint32(signed[i] < 0), slot[i]
-        for j in range(len(slots)):
-            totals[slots[j] + is_negative] += size
+    grouped = len(slot) - len(slot) % 4
+    for j in range(0, grouped, 4):
+        four = slot[j], slot[j + 1], slot[j + 2], slot[j + 3]
+        for i in range(len(signed)):
+            size, is_negative = abs(signed[i]), np.uint32(signed[i] < 0)
+            for k in range(4):
+                totals[four[k][i] + is_negative] += size
+    for j in range(grouped, len(slot)):
+        for i in range(len(signed)):
+            totals[slot[j, i] + np.uint32(signed[i] < 0)] += abs(signed[i])
 
 
 @finite_kernel
@@ -159,11 +166,11 @@ def _rounds(
     """Each round's feature, position, sign, step and error."""
     d, n = order.shape
     blocks = (n + block - 1) // block
-    slot, rank = np.empty((n, d), np.uint32), np.empty((d, n), np.uint32)
+    slot, rank = np.empty((d, n), np.uint32), np.empty((d, n), np.uint32)
     for j in range(d):
         for b in range(blocks):
             for k in range(b * block, min((b + 1) * block, n)):
-                slot[order[j, k], j], rank[j, order[j, k]] = 2 * (j * blocks + b), k
+                slot[j, order[j, k]], rank[j, order[j, k]] = 2 * (j * blocks + b), k
     totals = np.empty((d, blocks, 2))
     margin, odds, signed, direction = np.zeros(n), np.ones(n), np.empty(n), np.empty(n)
     features, positions = np.empty(rounds, np.int64), np.empty(rounds, np.int64)
