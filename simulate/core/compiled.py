@@ -47,8 +47,12 @@ def _remove_damaged(folder: str) -> None:
 
 
 def summing_kernel(function: Function) -> Function:
-    """A kernel whose sums may be taken in any fixed order, so that they vectorise."""
-    return kernel(function, fastmath={"reassoc", "nsz"})
+    """A kernel whose sums may be taken in any fixed order, so that they vectorise.
+
+    numba optimises a callee again with each caller, and that can reorder its sums. Which of those copies a call reaches
+    depends on what the process has compiled and what it has loaded. Inlined, each caller always runs its own.
+    """
+    return kernel(function, fastmath={"reassoc", "nsz"}, forceinline=True)
 
 
 def finite_kernel(function: Function) -> Function:
