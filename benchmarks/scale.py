@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 MAIN = ["-m", "simulate", "experiment=adaboost_consistency"]
 FIT = """
@@ -77,6 +78,13 @@ def main(folder: Path) -> None:
     print(f"| what `plan` foretold | {next(line for line in planned.splitlines() if 'CPU' in line)} |")
     again, importing = measured(*MAIN, "executor.n_jobs=2", f"output_dir={folder}/two")[0], measured("-c", LIBRARIES)[0]
     print(f"| a rerun with nothing to compute | {again:.1f} s, where importing its libraries takes {importing:.1f} s |")
+    (folder / "two" / "report.html").unlink()
+    redrawn = measured(*MAIN, "executor.n_jobs=2", f"output_dir={folder}/two")[0]
+    drawing = cpu_seconds(folder / "two")["report"]
+    print(f"| a rerun that only draws the report | {redrawn:.1f} s, of which the report takes {drawing:.1f} s |")
+    with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(folder / "kernels")):
+        first = measured(*MAIN, "executor.n_jobs=2", f"output_dir={folder}/first")[0]
+    print(f"| the first run on two workers, which also compiles | {first:.0f} s |")
     alone = measured(*MAIN, "executor.n_jobs=1", f"output_dir={folder}/one")[0]
     print(f"| the whole command on one worker | {alone:.0f} s, {alone / whole:.2f}× as long |")
     print(
