@@ -86,6 +86,14 @@ def test_links_lead_somewhere(page):
             assert anchor[1:] in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], anchor
 
 
+def test_the_readme_repeats_the_measured_headline_figures():
+    speed = PAGES[0].read_text(encoding="utf-8").split("## Speed")[1].split("\n## ")[0]
+    measured = (DOCS / "performance.md").read_text(encoding="utf-8")
+    rows = ["AdaBoost, stumps", "AdaBoost, 11 leaves", "AdaBoost | 1,000,000,000"]
+    firsts = [re.search(rf"^\| {re.escape(row)} \|.*?(\d+\.\d+)", measured, re.MULTILINE)[1] for row in rows]
+    assert re.findall(r"\d+\.\d+", speed) == firsts
+
+
 @pytest.mark.parametrize("script", EXAMPLES, ids=short_name)
 def test_every_example_has_its_picture(script):
     picture = f"results/gallery/examples.{script.stem}.png"
