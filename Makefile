@@ -30,6 +30,7 @@ bench: $(VENV)/.peers $(VENV)/.dask
 	$(BIN)/python benchmarks/paths.py
 	$(BIN)/python benchmarks/wide.py
 	$(BIN)/python benchmarks/command_line.py
+	$(BIN)/python benchmarks/reports.py
 	$(BIN)/python benchmarks/growth.py
 	$(BIN)/python benchmarks/from_data.py
 	$(BIN)/python benchmarks/dask_tasks.py

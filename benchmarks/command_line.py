@@ -39,7 +39,7 @@ def process_seconds(*arguments, folder=None):
     return end.children_user + end.children_system - start.children_user - start.children_system
 
 
-def command_seconds(P, method, options, sizes, replicates):
+def command_seconds(P, method, options, sizes, replicates, figures=False):
     setup = method if isinstance(method, Setup) else Setup(method)
     parts = {"distribution": P, "method": setup.method, "learner": setup.learner, "loss": setup.loss}
     sweep = {key: options[key] for key in ("alpha", "stop") if key in options}
@@ -49,7 +49,7 @@ def command_seconds(P, method, options, sizes, replicates):
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "experiment").mkdir()
         (Path(folder) / "experiment" / "timed.yaml").write_text(json.dumps(experiment, default=node))
-        words = ["-cd", folder, "experiment=timed", "executor=serial", "standard_figures=false"]
+        words = ["-cd", folder, "experiment=timed", "executor=serial", f"standard_figures={figures}"]
         return process_seconds("-m", "simulate", *words, folder=folder)
 
 
