@@ -71,8 +71,9 @@ class Splits:
     def combine(self, steps: Floats) -> Additive:
         feature, cuts, taken = self._cuts
         taken = taken[: len(steps)]
+        on_left, on_right = steps * self.left[: len(steps)], steps * self.right[: len(steps)]
         used = np.flatnonzero(np.bincount(taken))
-        left, right = (np.bincount(taken, steps * side[: len(steps)])[used] for side in (self.left, self.right))
+        left, right = np.bincount(taken, on_left)[used], np.bincount(taken, on_right)[used]
         feature, cuts, terms = feature[used], cuts[used], {}
         bounds = np.flatnonzero(np.diff(feature, prepend=-1, append=-1))
         for first, end in itertools.pairwise(bounds.tolist()):
@@ -80,7 +81,7 @@ class Splits:
             values[1:] = right[first:end].cumsum()
             values[:-1] += left[first:end][::-1].cumsum()[::-1]
             terms[int(feature[first])] = StepFunction(cuts[first + skip : end], values[skip:])
-        return Additive(terms, resolution_of(steps * np.maximum(np.abs(self.left), np.abs(self.right))[: len(steps)]))
+        return Additive(terms, resolution_of(np.maximum(np.abs(on_left), np.abs(on_right))))
 
 
 class _StumpLearner(Learner):
